@@ -1,0 +1,23 @@
+cmake_minimum_required(VERSION 3.25)
+project(qvmap VERSION 0.1.0 DESCRIPTION "Batched quantum programs" LANGUAGES C)
+
+option(QVMAP_RUNTIME_ONLY "Build libqvmap alone, without MLIR" OFF)
+option(QVMAP_TESTS "Build the tests" ON)
+option(QVMAP_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(QVMAP_FUZZ "Build the libFuzzer targets (needs Clang)" OFF)
+
+list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
+include(GNUInstallDirs)
+include(Flags)
+include(Testing)
+
+add_subdirectory(runtime)
+add_subdirectory(bench)
+if(NOT QVMAP_RUNTIME_ONLY)
+  add_subdirectory(passes)
+  add_subdirectory(frontend)
+  add_subdirectory(tools)
+  if(QVMAP_TESTS)
+    add_subdirectory(lit-tests)
+  endif()
+endif()

@@ -1,0 +1,12 @@
+/* OpenQASM 2 and 3 in, an MLIR module out. */
+#ifndef QV_FRONTEND_QASM_H
+#define QV_FRONTEND_QASM_H
+
+#include "passes/dialect.h"
+
+/* `path` names the text in diagnostics, and includes are sought beside it. The caller owns the
+ * module. It is null after an error, which has then gone to `sink`. */
+MlirModule qv_qasm_import(MlirContext context, const char *path, const char *text, size_t length,
+                          qv_diagnostic_sink sink);
+
+#endif

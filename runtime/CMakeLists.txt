@@ -1,0 +1,2 @@
+add_library(qvmap_headers INTERFACE)
+target_include_directories(qvmap_headers INTERFACE include)

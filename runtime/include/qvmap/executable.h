@@ -1,0 +1,76 @@
+/* A program and a request, planned once for a context and then run on any number of tables. */
+#ifndef QVMAP_EXECUTABLE_H
+#define QVMAP_EXECUTABLE_H
+
+#include "qvmap/context.h"
+#include "qvmap/program.h"
+#include "qvmap/request.h"
+
+/* Any thread may run an executable, also while another does. */
+typedef struct qv_executable qv_executable;
+
+/* Parameter c of row r is data[r * row_stride + c * column_stride]. Strides count elements, and may
+ * be negative or zero. `data` may be NULL if there are no columns. */
+typedef struct qv_table {
+  const double *data;
+  size_t rows;
+  size_t columns;
+  ptrdiff_t row_stride;
+  ptrdiff_t column_stride;
+} qv_table;
+
+/* Row r's results are `columns` adjacent elements from data + r * row_stride, as double or float by
+ * the request's precision. Nothing between the rows is touched. */
+typedef struct qv_slice {
+  void *data;
+  size_t rows;
+  size_t columns;
+  ptrdiff_t row_stride;
+} qv_slice;
+
+typedef struct qv_executable_info {
+  size_t result_bits;
+  size_t columns;
+  size_t element_size;
+  uint32_t simulated_qubits; /* those left in the state after pruning */
+  size_t passes;             /* over one row's state */
+  /* The floating-point operations that the plan spends on an amplitude; an FMA is one. */
+  double operations_per_amplitude;
+  uint64_t state_bytes;         /* of one row */
+  uint64_t min_workspace_bytes; /* the least memory limit that it runs under */
+  uint64_t workspace_bytes;     /* the most that a run takes under this context's limit */
+  /* A table of a multiple of this many rows keeps every thread and vector lane busy. */
+  size_t row_multiple;
+} qv_executable_info;
+
+/* Called now and then on the thread that started the run, with the share that is done, from 0 to 1.
+ * Returning false ends the run with QV_CODE_CANCELLED. It must not use the run's context. */
+typedef bool (*qv_progress_callback)(void *user, double fraction);
+
+/* Plans the run. The executable keeps nothing of `program` or `request`; a NULL request is a new
+ * one. A state or a row of results that cannot fit is QV_CODE_OUT_OF_MEMORY, with the sizes. */
+QV_API QV_MUST_USE qv_status qv_executable_create(qv_context *context, const qv_program *program,
+                                                  const qv_request *request,
+                                                  qv_executable **out_executable);
+
+/* Accepts NULL. */
+QV_API void qv_executable_destroy(qv_executable *executable);
+
+QV_API qv_executable_info qv_executable_describe(const qv_executable *executable);
+
+/* Lowers this executable's memory limit, so that fewer states are in flight. Fails, and changes
+ * nothing, below min_workspace_bytes. */
+QV_API QV_MUST_USE qv_status qv_executable_limit_memory(qv_executable *executable, uint64_t bytes);
+
+/* A NULL callback removes it. */
+QV_API void qv_executable_set_progress(qv_executable *executable, qv_progress_callback callback,
+                                       void *user);
+
+/* Writes each row's probabilities to its row of `out_probs`. The caller owns both buffers. A row's
+ * result is the same, bit for bit, for any thread count and wherever the row stands in a table. A
+ * non-finite angle is QV_CODE_NON_FINITE, with the first such row and its gate; after any failure
+ * `out_probs` holds no meaning. Only a run with more rows than those before it allocates. */
+QV_API QV_MUST_USE qv_status qv_executable_probs(qv_executable *executable, qv_table params,
+                                                 qv_slice out_probs);
+
+#endif

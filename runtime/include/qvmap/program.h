@@ -1,0 +1,65 @@
+/* A circuit, free of any target: gates whose operands are expressions of a row's parameters. */
+#ifndef QVMAP_PROGRAM_H
+#define QVMAP_PROGRAM_H
+
+#include "qvmap/gate.h"
+#include "qvmap/operator.h"
+#include "qvmap/status.h"
+
+/* Every addition is checked, and one that fails leaves the program as it was. One thread at a time
+ * may add to a program; any number may read it. */
+typedef struct qv_program qv_program;
+
+/* A real number that a row determines. It belongs to the program that returned it. */
+typedef uint32_t qv_value;
+
+typedef struct qv_control {
+  uint32_t qubit;
+  bool negated; /* the gate acts where this qubit is 0 */
+} qv_control;
+
+typedef struct qv_gate {
+  qv_gate_kind kind;
+  const uint32_t *targets;
+  size_t target_count;
+  const qv_control *controls;
+  size_t control_count;
+  const qv_value *operands;
+  size_t operand_count;
+  qv_location location; /* optional; errors of a run name it */
+} qv_gate;
+
+/* All qubits start in |0>. A row of a table has `parameter_count` columns. */
+QV_API QV_MUST_USE qv_status qv_program_create(uint32_t qubit_count, uint32_t bit_count,
+                                               uint32_t parameter_count, qv_program **out_program);
+
+/* Accepts NULL. */
+QV_API void qv_program_destroy(qv_program *program);
+
+QV_API QV_MUST_USE qv_status qv_program_add_constant(qv_program *program, double constant,
+                                                     qv_value *out_value);
+
+/* The row's entry in column `index`. */
+QV_API QV_MUST_USE qv_status qv_program_add_parameter(qv_program *program, uint32_t index,
+                                                      qv_value *out_value);
+
+/* A unary operator ignores `b`. */
+QV_API QV_MUST_USE qv_status qv_program_add_operation(qv_program *program, qv_operator op,
+                                                      qv_value a, qv_value b, qv_value *out_value);
+
+/* Copies all that `gate` points to. A gate on a measured qubit is QV_CODE_UNSUPPORTED. */
+QV_API QV_MUST_USE qv_status qv_program_add_gate(qv_program *program, const qv_gate *gate);
+
+/* A terminal measurement. A qubit may go into several bits; a bit keeps the last one. */
+QV_API QV_MUST_USE qv_status qv_program_add_measure(qv_program *program, uint32_t qubit,
+                                                    uint32_t bit);
+
+QV_API uint32_t qv_program_qubit_count(const qv_program *program);
+QV_API uint32_t qv_program_bit_count(const qv_program *program);
+QV_API uint32_t qv_program_parameter_count(const qv_program *program);
+QV_API size_t qv_program_gate_count(const qv_program *program);
+
+/* The qubit that is measured into `bit`, or -1 if none is. */
+QV_API int64_t qv_program_bit_source(const qv_program *program, uint32_t bit);
+
+#endif

@@ -1,0 +1,13 @@
+/* The whole public interface of libqvmap. */
+#ifndef QVMAP_QVMAP_H
+#define QVMAP_QVMAP_H
+
+#include "qvmap/context.h"
+#include "qvmap/executable.h"
+#include "qvmap/gate.h"
+#include "qvmap/operator.h"
+#include "qvmap/program.h"
+#include "qvmap/request.h"
+#include "qvmap/status.h"
+
+#endif

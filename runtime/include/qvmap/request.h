@@ -1,0 +1,35 @@
+/* What to measure, and how precisely. */
+#ifndef QVMAP_REQUEST_H
+#define QVMAP_REQUEST_H
+
+#include "qvmap/status.h"
+
+/* A new request asks, in f64, for the probability of every outcome of k result bits: the classical
+ * bits that the program measures into, ascending, or all its qubits if it measures nothing. It is
+ * checked against a program when an executable is created. */
+typedef struct qv_request qv_request;
+
+/* The type of the amplitudes and of the results. Parameters and angles are always f64. */
+typedef enum qv_precision { QV_PRECISION_F64, QV_PRECISION_F32 } qv_precision;
+
+/* Which end of a column's number the first result bit is. */
+typedef enum qv_bit_order { QV_BIT_ORDER_LSB, QV_BIT_ORDER_MSB } qv_bit_order;
+
+QV_API QV_MUST_USE qv_status qv_request_create(qv_request **out_request);
+
+/* Accepts NULL. */
+QV_API void qv_request_destroy(qv_request *request);
+
+QV_API QV_MUST_USE qv_status qv_request_set_precision(qv_request *request, qv_precision precision);
+QV_API QV_MUST_USE qv_status qv_request_set_bit_order(qv_request *request, qv_bit_order order);
+
+/* Makes these distinct qubits the result bits, in this order, whatever the program measures. */
+QV_API QV_MUST_USE qv_status qv_request_set_qubits(qv_request *request, const uint32_t *qubits,
+                                                   size_t count);
+
+/* Adds a column for one outcome; a request with outcomes has no other columns. bits[i] is the value
+ * of result bit i, whatever the bit order, and `count` must be k, which may pass 64. */
+QV_API QV_MUST_USE qv_status qv_request_add_outcome(qv_request *request, const bool *bits,
+                                                    size_t count);
+
+#endif

@@ -1,0 +1,51 @@
+/* The way from a user's file to a program: front end, pipeline, lowering. */
+#ifndef QV_DRIVER_DRIVER_H
+#define QV_DRIVER_DRIVER_H
+
+#include "passes/diagnostic.h"
+#include "passes/dialect.h"
+#include "qvmap/program.h"
+
+#include <stdio.h>
+
+typedef struct qv_input {
+  const char *name; /* an array's elements are inputs of their own: "theta[0]" */
+  qv_input_type type;
+  qv_location location;
+} qv_input;
+
+/* Consecutive qubits or bits under one name. */
+typedef struct qv_register {
+  const char *name; /* "$90" for a physical qubit */
+  uint32_t size;
+  bool indexed;            /* false for a lone qubit or bit */
+  int64_t physical_number; /* -1 unless it is a physical qubit */
+  qv_location location;
+} qv_register;
+
+/* A program with the names that its source gave. Each list is in the program's order. */
+typedef struct qv_compiled {
+  qv_program *program;
+  const qv_input *inputs;
+  size_t input_count;
+  const qv_register *qubit_registers;
+  size_t qubit_register_count;
+  const qv_register *bit_registers;
+  size_t bit_register_count;
+  double parse_seconds;
+  double compile_seconds;
+  size_t compiles; /* runs of the pipeline */
+} qv_compiled;
+
+/* Compiles OpenQASM, or MLIR if the name ends in .mlir; "-" is OpenQASM on standard input. NULL
+ * after an error, which has then gone to `sink`. */
+qv_compiled *qv_driver_compile_file(const char *path, qv_diagnostic_sink sink);
+
+/* Frees the program and the names too. Accepts NULL. */
+void qv_compiled_destroy(qv_compiled *compiled);
+
+/* Prints "file:line:column: error: cause", then the source line and a caret. A diagnostic without
+ * its source line gets it from the file, if that can be read. */
+void qv_diagnostic_print(FILE *stream, const qv_diagnostic *diagnostic);
+
+#endif
