@@ -1,0 +1,165 @@
+#include "program/program.h"
+
+#include "base/error.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+qv_status qv_program_create(uint32_t qubit_count, uint32_t bit_count, uint32_t parameter_count,
+                            qv_program **out_program) {
+  QV_REQUIRE_POINTER(out_program);
+  *out_program = NULL;
+  QV_REQUIRE(qubit_count <= QV_PROGRAM_MAX_WIDTH && bit_count <= QV_PROGRAM_MAX_WIDTH,
+             "%u qubits and %u bits are too many; a program holds up to %u of each", qubit_count,
+             bit_count, QV_PROGRAM_MAX_WIDTH);
+  qv_program *program = calloc(1, sizeof *program);
+  if (!program) return qv_status_out_of_memory();
+  program->qubit_count = qubit_count;
+  program->bit_count = bit_count;
+  program->parameter_count = parameter_count;
+  program->qubits = calloc((size_t)qubit_count + 1, sizeof *program->qubits);
+  program->bit_sources = calloc((size_t)bit_count + 1, sizeof *program->bit_sources);
+  if (!program->qubits || !program->bit_sources) {
+    qv_program_destroy(program);
+    return qv_status_out_of_memory();
+  }
+  *out_program = program;
+  return QV_OK;
+}
+
+void qv_program_destroy(qv_program *program) {
+  if (!program) return;
+  for (size_t i = 0; i < program->files.count; i++) free(program->files.data[i]);
+  free((void *)program->files.data);
+  free(program->nodes.data);
+  free(program->gates.data);
+  free(program->targets.data);
+  free(program->controls.data);
+  free(program->operands.data);
+  free(program->qubits);
+  free(program->bit_sources);
+  free(program);
+}
+
+static qv_status add_node(qv_program *program, qv_node node, qv_value *out_value) {
+  QV_REQUIRE_POINTER(out_value);
+  QV_REQUIRE(program->nodes.count < INT32_MAX, "a program holds up to %d values", INT32_MAX);
+  if (!QV_RESERVE(program->nodes, 1)) return qv_status_out_of_memory();
+  *out_value = (qv_value)program->nodes.count;
+  program->nodes.data[program->nodes.count++] = node;
+  return QV_OK;
+}
+
+qv_status qv_program_add_constant(qv_program *program, double constant, qv_value *out_value) {
+  QV_REQUIRE_POINTER(program);
+  return add_node(program, (qv_node){.kind = QV_NODE_CONSTANT, .constant = constant}, out_value);
+}
+
+qv_status qv_program_add_parameter(qv_program *program, uint32_t index, qv_value *out_value) {
+  QV_REQUIRE_POINTER(program);
+  QV_REQUIRE(index < program->parameter_count, "there is no parameter %u; the program has %u",
+             index, program->parameter_count);
+  return add_node(program, (qv_node){.kind = QV_NODE_PARAMETER, .a = index}, out_value);
+}
+
+qv_status qv_program_add_operation(qv_program *program, qv_operator op, qv_value a, qv_value b,
+                                   qv_value *out_value) {
+  QV_REQUIRE_POINTER(program);
+  QV_REQUIRE(qv_operator_arity(op) > 0, "there is no operator %d", (int)op);
+  if (qv_operator_arity(op) == 1) b = a;
+  QV_REQUIRE(QV_MAX(a, b) < program->nodes.count, "value %u is not of this program", QV_MAX(a, b));
+  qv_node left = program->nodes.data[a], right = program->nodes.data[b];
+  if (left.kind == QV_NODE_CONSTANT && right.kind == QV_NODE_CONSTANT) {
+    double result = qv_operator_evaluate(op, left.constant, right.constant);
+    return qv_program_add_constant(program, result, out_value);
+  }
+  return add_node(program, (qv_node){.kind = QV_NODE_OPERATION, .op = op, .a = a, .b = b},
+                  out_value);
+}
+
+/* The program's own copy of a file's name, or NULL without memory. */
+static const char *intern_file(qv_program *program, const char *file) {
+  /* Only recent names are compared, so that a program of many files is built in linear time. */
+  enum { RECENT = 16 };
+  for (size_t i = program->files.count, seen = 0; i-- > 0 && seen < RECENT; seen++)
+    if (strcmp(program->files.data[i], file) == 0) return program->files.data[i];
+  char *copy = QV_RESERVE(program->files, 1) ? strdup(file) : NULL;
+  if (copy) program->files.data[program->files.count++] = copy;
+  return copy;
+}
+
+qv_status qv_program_add_gate(qv_program *program, const qv_gate *gate) {
+  QV_REQUIRE_POINTER(program);
+  QV_REQUIRE_POINTER(gate);
+  QV_TRY(qv_status_locate(qv_program_check_gate(program, gate), gate->location, -1));
+  qv_location location = gate->location;
+  if (location.file) location.file = intern_file(program, location.file);
+  if ((gate->location.file && !location.file) || !QV_RESERVE(program->gates, 1) ||
+      !QV_RESERVE(program->targets, gate->target_count) ||
+      !QV_RESERVE(program->controls, gate->control_count) ||
+      !QV_RESERVE(program->operands, gate->operand_count))
+    return qv_status_out_of_memory();
+
+  program->gates.data[program->gates.count++] = (qv_stored_gate){
+      .kind = gate->kind,
+      .target_count = (uint32_t)gate->target_count,
+      .control_count = (uint32_t)gate->control_count,
+      .operand_count = (uint32_t)gate->operand_count,
+      .first_target = program->targets.count,
+      .first_control = program->controls.count,
+      .first_operand = program->operands.count,
+      .location = location,
+  };
+  for (size_t i = 0; i < gate->target_count; i++)
+    program->targets.data[program->targets.count++] = gate->targets[i];
+  for (size_t i = 0; i < gate->control_count; i++)
+    program->controls.data[program->controls.count++] = gate->controls[i];
+  for (size_t i = 0; i < gate->operand_count; i++)
+    program->operands.data[program->operands.count++] = gate->operands[i];
+  return QV_OK;
+}
+
+qv_status qv_program_add_measure(qv_program *program, uint32_t qubit, uint32_t bit) {
+  QV_REQUIRE_POINTER(program);
+  QV_REQUIRE(qubit < program->qubit_count, "there is no qubit %u; the program has %u", qubit,
+             program->qubit_count);
+  QV_REQUIRE(bit < program->bit_count, "there is no bit %u; the program has %u", bit,
+             program->bit_count);
+  program->qubits[qubit].measured = true;
+  program->bit_sources[bit] = qubit + 1;
+  return QV_OK;
+}
+
+qv_gate qv_program_gate(const qv_program *program, size_t index) {
+  const qv_stored_gate *stored = &program->gates.data[index];
+  return (qv_gate){
+      .kind = stored->kind,
+      .targets = program->targets.data + stored->first_target,
+      .target_count = stored->target_count,
+      .controls = program->controls.data + stored->first_control,
+      .control_count = stored->control_count,
+      .operands = program->operands.data + stored->first_operand,
+      .operand_count = stored->operand_count,
+      .location = stored->location,
+  };
+}
+
+uint32_t qv_program_qubit_count(const qv_program *program) {
+  return program ? program->qubit_count : 0;
+}
+
+uint32_t qv_program_bit_count(const qv_program *program) {
+  return program ? program->bit_count : 0;
+}
+
+uint32_t qv_program_parameter_count(const qv_program *program) {
+  return program ? program->parameter_count : 0;
+}
+
+size_t qv_program_gate_count(const qv_program *program) {
+  return program ? program->gates.count : 0;
+}
+
+int64_t qv_program_bit_source(const qv_program *program, uint32_t bit) {
+  return bit < qv_program_bit_count(program) ? (int64_t)program->bit_sources[bit] - 1 : -1;
+}

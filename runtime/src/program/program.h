@@ -1,0 +1,52 @@
+/* The inside of a program. */
+#ifndef QV_PROGRAM_PROGRAM_H
+#define QV_PROGRAM_PROGRAM_H
+
+#include "base/array.h"
+#include "qvmap/program.h"
+
+/* Of qubits, and of classical bits. */
+#define QV_PROGRAM_MAX_WIDTH (UINT32_C(1) << 26)
+
+typedef enum qv_node_kind { QV_NODE_CONSTANT, QV_NODE_PARAMETER, QV_NODE_OPERATION } qv_node_kind;
+
+/* A value. Its operands come before it, and an operation on constants is stored as its result. */
+typedef struct qv_node {
+  qv_node_kind kind;
+  qv_operator op;
+  uint32_t a, b; /* the operands; a parameter's column is `a` */
+  double constant;
+} qv_node;
+
+/* A gate whose lists are ranges of the program's pools. */
+typedef struct qv_stored_gate {
+  qv_gate_kind kind;
+  uint32_t target_count, control_count, operand_count;
+  size_t first_target, first_control, first_operand;
+  qv_location location;
+} qv_stored_gate;
+
+typedef struct qv_qubit_state {
+  bool measured;
+  bool in_gate; /* set only while a gate is checked for repeated qubits */
+} qv_qubit_state;
+
+struct qv_program {
+  uint32_t qubit_count, bit_count, parameter_count;
+  QV_ARRAY(qv_node) nodes;
+  QV_ARRAY(qv_stored_gate) gates;
+  QV_ARRAY(uint32_t) targets;
+  QV_ARRAY(qv_control) controls;
+  QV_ARRAY(qv_value) operands;
+  QV_ARRAY(char *) files;
+  qv_qubit_state *qubits;
+  uint32_t *bit_sources; /* the qubit plus one, or 0 */
+};
+
+/* A view that lasts until the program is added to. */
+qv_gate qv_program_gate(const qv_program *program, size_t index);
+
+/* All that qv_program_add_gate demands of a gate. */
+qv_status qv_program_check_gate(qv_program *program, const qv_gate *gate);
+
+#endif
