@@ -5,6 +5,10 @@ if(QVMAP_TESTS)
   pkg_check_modules(Check REQUIRED IMPORTED_TARGET check)
 endif()
 
+# Each builds one kind of test, and only the code under it.
+add_custom_target(unit_tests)
+add_custom_target(fuzzers)
+
 # qv_add_test(NAME SOURCES ... LINK ...): a Check executable, run by ctest under the label "unit".
 function(qv_add_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINK")
@@ -13,6 +17,7 @@ function(qv_add_test name)
   endif()
   add_executable(${name} ${arg_SOURCES})
   target_link_libraries(${name} PRIVATE ${arg_LINK} PkgConfig::Check)
+  add_dependencies(unit_tests ${name})
   add_test(NAME ${name} COMMAND ${name})
   # Tests count and never time, so Check's own clock is off; ctest's catches a hang.
   set_tests_properties(${name} PROPERTIES LABELS unit TIMEOUT 900
@@ -29,6 +34,7 @@ function(qv_add_fuzzer name)
   add_executable(${name} ${arg_SOURCES})
   target_link_libraries(${name} PRIVATE ${arg_LINK})
   target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  add_dependencies(fuzzers ${name})
   set(found "${CMAKE_CURRENT_BINARY_DIR}/${name}.corpus")
   file(MAKE_DIRECTORY "${found}")
   add_test(NAME ${name} COMMAND ${name} -seed=1 -runs=${arg_RUNS} ${arg_ARGS} "${found}" "${arg_SEEDS}")

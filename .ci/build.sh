@@ -1,0 +1,35 @@
+# shellcheck shell=bash
+# The CMake build folders that ./dev keeps under build/.
+
+# False also in a checkout that was moved or copied, whose build would compile the old place.
+is_configured() {
+  [[ -f $1/build.ninja ]] && grep -qsxF "CMAKE_HOME_DIRECTORY:INTERNAL=$root" "$1/CMakeCache.txt"
+}
+
+# configure FOLDER OPTION...
+configure() {
+  local folder=$1 first_time=()
+  shift
+  if ! is_configured "$folder"; then
+    first_time=(--fresh -G Ninja "-DCMAKE_PREFIX_PATH=$llvm" "-DCMAKE_C_COMPILER=$llvm/bin/clang"
+      "-DCMAKE_CXX_COMPILER=$llvm/bin/clang++" -DCMAKE_{EXE,SHARED,MODULE}_LINKER_FLAGS=-fuse-ld=lld)
+  fi
+  cmake --log-level=WARNING -Wno-dev --no-warn-unused-cli -S "$root" -B "$folder" \
+    "${first_time[@]}" "$@"
+}
+
+# build_release TARGET...: silent when there is nothing to do.
+build_release() {
+  mkdir -p "$build"
+  # Several ./dev run may start at once, and Ninja does not guard its folder.
+  (
+    flock 9 || exit
+    is_configured "$build" || configure "$build" -DQVMAP_TESTS=OFF || exit
+    [[ $(ninja -C "$build" -n "$@" 2>&1) == *"no work to do"* ]] || ninja -C "$build" "$@"
+  ) 9>"$build/lock"
+}
+
+# The fuzzers' folder. It holds every C file of the project, so clang-tidy reads it too.
+configure_fuzz() {
+  configure "$build/fuzz" -DCMAKE_BUILD_TYPE=Checked -DQVMAP_SANITIZE=ON -DQVMAP_FUZZ=ON
+}

@@ -1,0 +1,49 @@
+# shellcheck shell=bash
+# The checks of ./dev lint, and ./dev format.
+
+# find_sources TEST...: the project's files that pass find's tests, each ended by a NUL.
+find_sources() {
+  find "$root" \( -path "$root/build*" -o -name .git \) -prune -o -type f \( "$@" \) -print0
+}
+
+clang_format() {
+  find_sources -name '*.[ch]' -o -name '*.cc' | xargs -0 "$llvm/bin/clang-format" "$@"
+}
+
+python_tool() {
+  require_venv tools "$root/.ci/requirements.txt"
+  (cd "$root" && "$build/venv/tools/bin/$1" "${@:2}")
+}
+
+lint_format() { clang_format --dry-run --Werror; }
+
+lint_tidy() {
+  configure_fuzz
+  find_sources -name '*.c' |
+    xargs -0 -n 4 -P "$(nproc)" "$llvm/bin/clang-tidy" --quiet -p "$build/fuzz"
+}
+
+lint_python() {
+  python_tool ruff check
+  python_tool ruff format --check
+  python_tool mypy
+}
+
+# The files that dev sources are checked through it, where their shared variables are set.
+lint_shell() {
+  cd "$root" || return
+  shellcheck --check-sourced --external-sources dev .ci/run .ci/install-check/run
+}
+
+run_lint() {
+  (($#)) || set -- format tidy python shell
+  require_packages build test format lint python
+  run_steps lint "$@"
+}
+
+format_sources() {
+  require_packages format python
+  clang_format -i
+  python_tool ruff check --select I --fix --quiet
+  python_tool ruff format --quiet
+}

@@ -1,0 +1,104 @@
+# shellcheck shell=bash
+# Finds or installs what ./dev needs: system packages and pinned Python environments.
+
+say() { printf 'dev: %s\n' "$*" >&2; }
+
+die() {
+  say "error: $*"
+  exit 1
+}
+
+find_llvm_prefix() {
+  local config
+  if [[ ! -d /usr/lib/llvm-22 ]]; then
+    for config in llvm-config-22 llvm-config; do
+      if [[ $("$config" --version 2>/dev/null) == 22.* ]]; then
+        "$config" --prefix
+        return
+      fi
+    done
+  fi
+  echo /usr/lib/llvm-22
+}
+llvm=${QVMAP_LLVM_PREFIX:-$(find_llvm_prefix)}
+
+any_file_matches() {
+  local pattern
+  for pattern in "$@"; do
+    if compgen -G "$pattern" >/dev/null; then return 0; fi
+  done
+  return 1
+}
+
+probe_succeeds() {
+  local name=${1#*:}
+  case ${1%%:*} in
+    command) command -v "$name" >/dev/null ;;
+    llvm) any_file_matches "$llvm/$name" ;;
+    header) any_file_matches /usr/{,local/}include/{,*/}"$name" ;;
+    python) python3 -c "import $name" 2>/dev/null ;;
+    *) die "unknown probe '$1' in .ci/packages.txt" ;;
+  esac
+}
+
+# Prints the package, probe and reason of each one in the given groups that is not there.
+list_missing() {
+  local group package probe reason
+  while read -r group package probe reason; do
+    if [[ " $* " == *" $group "* ]] && ! probe_succeeds "$probe"; then
+      printf '  %-20s %s (no %s)\n' "$package" "$reason" "${probe/:/ }"
+    fi
+  done <"$root/.ci/packages.txt"
+}
+
+is_debian_12() {
+  grep -qsx 'ID=debian' /etc/os-release && grep -qsx 'VERSION_ID="12"' /etc/os-release
+}
+
+apt_install() {
+  local as_root=(env DEBIAN_FRONTEND=noninteractive)
+  if ((EUID != 0)); then as_root=(sudo "${as_root[@]}"); fi
+  local apt=("${as_root[@]}" apt-get -q -o DPkg::Lock::Timeout=300 -o Acquire::Retries=3)
+  # One broken third-party source fails the update, yet leaves Debian's own lists usable.
+  "${apt[@]}" update || say "warning: apt-get update failed; trying the lists that there are"
+  "${apt[@]}" install -y --no-install-recommends "$@"
+}
+
+# require_packages GROUP...: returns once all of the groups' packages are there, or exits.
+require_packages() {
+  local missing packages obstacle
+  missing=$(list_missing "$@") || exit
+  [[ $missing ]] || return 0
+  packages=$(while read -r package _; do printf ' %s' "$package"; done <<<"$missing")
+
+  if ! is_debian_12; then
+    obstacle="packages are installed only on Debian 12. Install this system's equivalents, and set
+QVMAP_LLVM_PREFIX if LLVM and MLIR 22 are not in $llvm. With apt, run as root:"
+  elif ((EUID != 0)) && ! { sudo -n true || sudo -v; } 2>/dev/null; then
+    obstacle="installing them takes root, and sudo is absent or refused. Run as root:"
+  else
+    say "installing$packages"
+    # shellcheck disable=SC2086 # a list of words
+    if apt_install $packages </dev/null >&2; then
+      missing=$(list_missing "$@")
+      [[ $missing ]] || return 0
+    fi
+    obstacle="apt did not install them. LLVM 22 is in the bookworm-security suite, which must be
+among apt's sources. Then run as root:"
+  fi
+  die "these are missing:
+$missing
+${obstacle^}
+  apt-get update && apt-get install --no-install-recommends$packages"
+}
+
+# require_venv NAME REQUIREMENTS: build/venv/NAME, made anew when the pins change or it has moved.
+require_venv() {
+  local venv=$build/venv/$1 wanted
+  wanted=$(echo "$venv" && cat "$2")
+  if [[ -x $venv/bin/python && $(cat "$venv/pins" 2>/dev/null) == "$wanted" ]]; then return; fi
+  say "installing ${2#"$root/"} into build/venv/$1"
+  python3 -m venv --clear "$venv"
+  "$venv/bin/pip" install --quiet --disable-pip-version-check --requirement "$2"
+  echo "$wanted" >"$venv/pins"
+}

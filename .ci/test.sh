@@ -1,0 +1,74 @@
+# shellcheck shell=bash
+# The stages of ./dev test.
+
+# run_steps PREFIX NAME...: runs each function PREFIX_NAME, and fails at the end if one did.
+run_steps() {
+  local prefix=$1 name start status failed=()
+  shift
+  for name in "$@"; do
+    declare -F "${prefix}_$name" >/dev/null || die "'$name' is no part of $prefix; see ./dev help"
+  done
+  for name in "$@"; do
+    say "$prefix $name"
+    start=$SECONDS
+    # Not `step || status=$?`: there, the shell would carry on after an error inside the step.
+    set +e
+    (
+      set -e
+      "${prefix}_$name"
+    )
+    status=$?
+    set -e
+    ((status == 0)) || failed+=("$name")
+    say "$prefix $name: $( ((status == 0)) && echo ok || echo FAILED) in $((SECONDS - start)) s"
+  done
+  ((${#failed[@]} == 0)) || die "$prefix failed: ${failed[*]}"
+}
+
+run_ctest() {
+  ctest --test-dir "$1" --label-regex "$2" --parallel "$(nproc)" --output-on-failure --no-tests=error
+}
+
+test_release() {
+  configure "$build" -DQVMAP_TESTS=ON
+  build_release all
+  run_ctest "$build" unit
+  run_ctest "$build" lit
+}
+
+test_sanitize() {
+  configure "$build/sanitize" -DCMAKE_BUILD_TYPE=Checked -DQVMAP_SANITIZE=ON
+  ninja -C "$build/sanitize" unit_tests
+  run_ctest "$build/sanitize" unit
+}
+
+test_fuzz() {
+  configure_fuzz
+  ninja -C "$build/fuzz" fuzzers
+  run_ctest "$build/fuzz" fuzz
+}
+
+# MLIR and Check are on this machine, so CMake is forbidden to find them.
+test_runtime() {
+  configure "$build/runtime-only" -DQVMAP_RUNTIME_ONLY=ON -DQVMAP_TESTS=OFF \
+    -DCMAKE_C_COMPILER=gcc -DCMAKE_{EXE,SHARED,MODULE}_LINKER_FLAGS= \
+    -DCMAKE_DISABLE_FIND_PACKAGE_{MLIR,LLVM,PkgConfig}=ON
+  ninja -C "$build/runtime-only"
+}
+
+test_install() {
+  build_release all
+  CC=gcc CXX=$llvm/bin/clang++ "$root/.ci/install-check/run" "$build"
+}
+
+test_python() {
+  require_venv tools "$root/.ci/requirements.txt"
+  build_release qrun qvmap_worker
+  cd "$root" && "$build/venv/tools/bin/python" -m pytest
+}
+
+run_tests() {
+  (($#)) || set -- release sanitize fuzz runtime install python
+  require_packages build test python
+  run_steps test "$@"
+}
