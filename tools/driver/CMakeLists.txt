@@ -1,0 +1,7 @@
+add_library(qv_driver STATIC driver.c print_diagnostic.c session.c source.c)
+target_include_directories(qv_driver PUBLIC include)
+target_link_libraries(qv_driver PUBLIC qv_passes)
+if(TARGET qv_frontend)
+  target_link_libraries(qv_driver PRIVATE qv_frontend)
+  target_compile_definitions(qv_driver PRIVATE QV_HAS_FRONTEND)
+endif()

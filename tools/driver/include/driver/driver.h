@@ -4,24 +4,10 @@
 
 #include "passes/diagnostic.h"
 #include "passes/dialect.h"
+#include "passes/lower.h"
 #include "qvmap/program.h"
 
 #include <stdio.h>
-
-typedef struct qv_input {
-  const char *name; /* an array's elements are inputs of their own: "theta[0]" */
-  qv_input_type type;
-  qv_location location;
-} qv_input;
-
-/* Consecutive qubits or bits under one name. */
-typedef struct qv_register {
-  const char *name; /* "$90" for a physical qubit */
-  uint32_t size;
-  bool indexed;            /* false for a lone qubit or bit */
-  int64_t physical_number; /* -1 unless it is a physical qubit */
-  qv_location location;
-} qv_register;
 
 /* A program with the names that its source gave. Each list is in the program's order. */
 typedef struct qv_compiled {

@@ -1,0 +1,43 @@
+"""What a test may use.
+
+Commands: qopt, qrun, FileCheck, not, count, split-file and mlir-opt, all on PATH. RUN lines are bash.
+Substitutions: %python, %root (the checkout), and %shared (the folder of that name beside it).
+Features: `shared` if that folder exists, `sanitize` in a build with sanitizers.
+Folders named Inputs hold no tests.
+"""
+
+import os
+import shlex
+
+import lit.formats
+
+config.name = "qvmap"
+config.test_format = lit.formats.ShTest(execute_external=True)
+config.suffixes = [".mlir", ".qasm", ".test"]
+config.excludes = ["Inputs"]
+config.test_source_root = os.path.join(config.qvmap_source, "lit-tests")
+config.test_exec_root = os.path.join(config.qvmap_build, "lit-tests")
+
+config.environment["PATH"] = os.pathsep.join(
+    [
+        os.path.join(config.qvmap_build, "bin"),
+        os.path.join(config.llvm_root, "bin"),
+        config.environment["PATH"],
+    ]
+)
+config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
+# A sanitizer's default status is 1, which `not` would take for a clean refusal.
+for name in ("ASAN_OPTIONS", "UBSAN_OPTIONS"):
+    config.environment[name] = "abort_on_error=1:" + os.environ.get(name, "")
+
+shared = os.path.join(os.path.dirname(config.qvmap_source), "shared")
+if os.path.isdir(shared):
+    config.available_features.add("shared")
+if config.sanitize:
+    config.available_features.add("sanitize")
+
+config.substitutions += [
+    ("%python", shlex.quote(config.python)),
+    ("%root", shlex.quote(config.qvmap_source)),
+    ("%shared", shlex.quote(shared)),
+]

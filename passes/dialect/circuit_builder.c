@@ -1,0 +1,255 @@
+/* Builds the module that a front end yields: a circuit, and the loop that calls it for each row. */
+#include "dialect/ops.h"
+
+#include <stdio.h>
+
+/* The columns are a value and not part of the type, since 2^k need not fit in an index. */
+static const char skeleton[] =
+    "!table = tensor<?x%1$uxf64>\n"
+    "!row = tensor<%1$uxf64>\n"
+    "func.func private @circuit(%%row: !row) -> tensor<?xf64> attributes {qv.circuit} {\n"
+    "  %%probs = \"qv.probs\"() : () -> tensor<?xf64>\n"
+    "  return %%probs : tensor<?xf64>\n"
+    "}\n"
+    "func.func @main(%%table: !table) -> tensor<?x?xf64> {\n"
+    "  %%zero = arith.constant 0 : index\n"
+    "  %%one = arith.constant 1 : index\n"
+    "  %%rows = tensor.dim %%table, %%zero : !table\n"
+    "  %%columns = \"qv.columns\"() {callee = @circuit} : () -> index\n"
+    "  %%empty = tensor.empty(%%rows, %%columns) : tensor<?x?xf64>\n"
+    "  %%all = scf.for %%r = %%zero to %%rows step %%one iter_args(%%out = %%empty)\n"
+    "      -> tensor<?x?xf64> {\n"
+    "    %%row = tensor.extract_slice %%table[%%r, %2$s] [1, %1$u] [1, 1] : !table to !row\n"
+    "    %%probs = func.call @circuit(%%row) : (!row) -> tensor<?xf64>\n"
+    "    %%next = tensor.insert_slice %%probs into %%out[%%r, 0] [1, %%columns] [1, 1]\n"
+    "        : tensor<?xf64> into tensor<?x?xf64>\n"
+    "    scf.yield %%next : tensor<?x?xf64>\n"
+    "  }\n"
+    "  return %%all : tensor<?x?xf64>\n"
+    "}\n";
+
+typedef struct physical_qubit {
+  uint32_t number, qubit;
+  MlirLocation location;
+  MlirOperation op;
+} physical_qubit;
+
+struct qv_circuit_builder {
+  qv_ops *ops;
+  MlirLocation location;
+  /* The circuit's body. Its one argument is the row, whose length is known only at the end. */
+  MlirBlock block;
+  MlirOperation last_declaration;
+  uint32_t input_count, qubit_count;
+  QV_ARRAY(physical_qubit) physical;
+  qv_map constant_by_bits;
+  QV_ARRAY(MlirValue) constants;
+};
+
+qv_circuit_builder *qv_circuit_builder_create(MlirContext context, qv_location location) {
+  qv_circuit_builder *builder = qv_allocate(1, sizeof *builder);
+  builder->ops = qv_ops_create(context);
+  builder->location = qv_location_to_mlir(context, location);
+  MlirType row = mlirUnrankedTensorTypeGet(builder->ops->f64);
+  builder->block = mlirBlockCreate(1, &row, &builder->location);
+  return builder;
+}
+
+void qv_circuit_builder_destroy(qv_circuit_builder *builder) {
+  if (!builder) return;
+  if (builder->block.ptr) mlirBlockDestroy(builder->block);
+  qv_ops_destroy(builder->ops);
+  qv_map_clear(&builder->constant_by_bits);
+  free(builder->constants.items);
+  free(builder->physical.items);
+  free(builder);
+}
+
+static qv_cursor at_end(const qv_circuit_builder *builder) {
+  return (qv_cursor){.block = builder->block};
+}
+
+static MlirLocation locate(const qv_circuit_builder *builder, qv_location location) {
+  return qv_location_to_mlir(builder->ops->context, location);
+}
+
+static MlirNamedAttribute number(const qv_circuit_builder *builder, const char *name, int64_t n) {
+  return qv_named(name, qv_integer_attribute(builder->ops->context, n));
+}
+
+static MlirNamedAttribute string(const qv_circuit_builder *builder, const char *name,
+                                 const char *text) {
+  return qv_named(name, qv_string_attribute(builder->ops->context, text));
+}
+
+/* Declarations gather at the top, where no pass has to look past them. */
+static MlirOperation declare(qv_circuit_builder *builder, qv_op_parts parts) {
+  MlirOperation next = builder->last_declaration.ptr
+                           ? mlirOperationGetNextInBlock(builder->last_declaration)
+                           : mlirBlockGetFirstOperation(builder->block);
+  builder->last_declaration = qv_build((qv_cursor){builder->block, next}, parts);
+  return builder->last_declaration;
+}
+
+MlirValue qv_circuit_builder_declare_input(qv_circuit_builder *builder, const char *name,
+                                           qv_input_type type, qv_location location) {
+  MlirValue row = mlirBlockGetArgument(builder->block, 0);
+  MlirNamedAttribute attributes[3] = {number(builder, "column", builder->input_count++),
+                                      string(builder, "name", name)};
+  size_t count = 2;
+  if (type != QV_INPUT_FLOAT)
+    attributes[count++] = string(builder, "type", qv_input_type_name(type));
+  return qv_result(declare(builder, (qv_op_parts){.name = "qv.input",
+                                                  .location = locate(builder, location),
+                                                  .operands = &row,
+                                                  .operand_count = 1,
+                                                  .attributes = attributes,
+                                                  .attribute_count = count,
+                                                  .results = &builder->ops->f64,
+                                                  .result_count = 1}));
+}
+
+static void declare_register(qv_circuit_builder *builder, const char *op_name, const char *name,
+                             uint32_t count, bool indexed, qv_location location) {
+  MlirNamedAttribute attributes[] = {string(builder, "name", name), number(builder, "size", count)};
+  declare(builder, (qv_op_parts){.name = op_name,
+                                 .location = locate(builder, location),
+                                 .attributes = attributes,
+                                 .attribute_count = indexed || count != 1 ? 2 : 1});
+}
+
+void qv_circuit_builder_declare_qubits(qv_circuit_builder *builder, const char *name,
+                                       uint32_t count, bool indexed, qv_location location) {
+  declare_register(builder, "qv.qubits", name, count, indexed, location);
+  builder->qubit_count += count;
+}
+
+void qv_circuit_builder_declare_bits(qv_circuit_builder *builder, const char *name, uint32_t count,
+                                     bool indexed, qv_location location) {
+  declare_register(builder, "qv.bits", name, count, indexed, location);
+}
+
+void qv_circuit_builder_declare_physical_qubit(qv_circuit_builder *builder, uint32_t physical,
+                                               qv_location location) {
+  MlirNamedAttribute attribute = number(builder, "number", physical);
+  physical_qubit qubit = {physical, builder->qubit_count++, locate(builder, location), {0}};
+  qubit.op = declare(builder, (qv_op_parts){.name = "qv.physical_qubit",
+                                            .location = qubit.location,
+                                            .attributes = &attribute,
+                                            .attribute_count = 1});
+  QV_PUSH(builder->physical, qubit);
+}
+
+MlirValue qv_circuit_builder_constant(qv_circuit_builder *builder, double constant) {
+  qv_key key = qv_key_double(constant);
+  uint32_t index = qv_map_get(&builder->constant_by_bits, key);
+  if (index != QV_NONE) return builder->constants.items[index];
+  MlirValue value =
+      qv_ops_build_constant(builder->ops, at_end(builder), constant, builder->location);
+  qv_map_set(&builder->constant_by_bits, key, (uint32_t)builder->constants.count);
+  QV_PUSH(builder->constants, value);
+  return value;
+}
+
+MlirValue qv_circuit_builder_operation(qv_circuit_builder *builder, qv_operator op, MlirValue a,
+                                       MlirValue b, qv_location location) {
+  return qv_ops_build_arithmetic(builder->ops, at_end(builder), op, a, b,
+                                 locate(builder, location));
+}
+
+void qv_circuit_builder_gate(qv_circuit_builder *builder, const qv_circuit_gate *gate) {
+  qv_ops_build_gate(builder->ops, at_end(builder), gate, locate(builder, gate->location));
+}
+
+void qv_circuit_builder_measure(qv_circuit_builder *builder, uint32_t qubit, uint32_t bit,
+                                qv_location location) {
+  MlirNamedAttribute attributes[] = {number(builder, "bit", bit), number(builder, "qubit", qubit)};
+  qv_build(at_end(builder), (qv_op_parts){.name = "qv.measure",
+                                          .location = locate(builder, location),
+                                          .attributes = attributes,
+                                          .attribute_count = QV_COUNT_OF(attributes)});
+}
+
+static void set_number(MlirOperation op, const char *name, int64_t n) {
+  mlirOperationSetAttributeByName(op, qv_ref(name),
+                                  qv_integer_attribute(mlirOperationGetContext(op), n));
+}
+
+static uint32_t renumbered(const qv_map *moves, uint32_t qubit) {
+  uint32_t moved = qv_map_get(moves, qv_key_number(qubit));
+  return moved == QV_NONE ? qubit : moved;
+}
+
+static void renumber_list(MlirOperation gate, const char *name, const qv_map *moves) {
+  MlirAttribute list = qv_attribute(gate, name);
+  if (!list.ptr) return;
+  intptr_t count = mlirDenseArrayGetNumElements(list);
+  int32_t *qubits = qv_allocate((size_t)count, sizeof *qubits);
+  for (intptr_t i = 0; i < count; i++)
+    qubits[i] = (int32_t)renumbered(moves, (uint32_t)mlirDenseI32ArrayGetElement(list, i));
+  mlirOperationSetAttributeByName(
+      gate, qv_ref(name), mlirDenseI32ArrayGet(mlirOperationGetContext(gate), count, qubits));
+  free(qubits);
+}
+
+static int compare_numbers(const void *a, const void *b) {
+  uint32_t left = ((const physical_qubit *)a)->number;
+  uint32_t right = ((const physical_qubit *)b)->number;
+  return (left > right) - (left < right);
+}
+
+/* The declarations stay where they are, and trade their numbers. */
+static void sort_physical_qubits(qv_circuit_builder *builder) {
+  size_t count = builder->physical.count;
+  if (!count) return;
+  physical_qubit *sorted = qv_allocate(count, sizeof *sorted);
+  memcpy(sorted, builder->physical.items, count * sizeof *sorted);
+  qsort(sorted, count, sizeof *sorted, compare_numbers);
+  qv_map moves = {0};
+  for (size_t i = 0; i < count; i++) {
+    physical_qubit place = builder->physical.items[i];
+    set_number(place.op, "number", sorted[i].number);
+    mlirOperationSetLocation(place.op, sorted[i].location);
+    qv_map_set(&moves, qv_key_number(sorted[i].qubit), place.qubit);
+  }
+  QV_EACH_OP(op, builder->block) {
+    qv_op_class op_class = qv_ops_classify(builder->ops, op).op_class;
+    if (op_class == QV_OP_MEASURE)
+      set_number(op, "qubit", renumbered(&moves, qv_number(op, "qubit")));
+    if (op_class != QV_OP_GATE) continue;
+    renumber_list(op, "targets", &moves);
+    renumber_list(op, "controls", &moves);
+    renumber_list(op, "negcontrols", &moves);
+  }
+  qv_map_clear(&moves);
+  free(sorted);
+}
+
+static MlirLocation same_location(MlirLocation old, void *location) {
+  (void)old;
+  return *(MlirLocation *)location;
+}
+
+MlirModule qv_circuit_builder_finish(qv_circuit_builder *builder) {
+  sort_physical_qubits(builder);
+  /* MLIR rejects a literal offset into an axis of length 0, even for a slice of length 0. */
+  const char *first_column = builder->input_count ? "0" : "%zero";
+  char text[sizeof skeleton + 64];
+  (void)snprintf(text, sizeof text, skeleton, builder->input_count, first_column);
+  MlirModule module = mlirModuleCreateParse(builder->ops->context, qv_ref(text));
+  qv_relocate(mlirModuleGetOperation(module), same_location, &builder->location);
+
+  /* The built block takes the place and the ending of the skeleton's, so no gate has to move. */
+  MlirBlock stub = qv_body(mlirBlockGetFirstOperation(mlirModuleGetBody(module)));
+  mlirBlockArgumentSetType(mlirBlockGetArgument(builder->block, 0),
+                           mlirValueGetType(mlirBlockGetArgument(stub, 0)));
+  for (MlirOperation op; (op = mlirBlockGetFirstOperation(stub)).ptr;) {
+    mlirOperationRemoveFromParent(op);
+    mlirBlockAppendOwnedOperation(builder->block, op);
+  }
+  mlirRegionAppendOwnedBlock(mlirBlockGetParentRegion(stub), builder->block);
+  builder->block = (MlirBlock){0};
+  mlirBlockDetach(stub);
+  mlirBlockDestroy(stub);
+  return module;
+}

@@ -1,0 +1,208 @@
+#include "dialect/ops.h"
+
+#include <stdio.h>
+
+static const char *const class_names[] = {
+    [QV_OP_INPUT] = "qv.input",
+    [QV_OP_QUBITS] = "qv.qubits",
+    [QV_OP_PHYSICAL_QUBIT] = "qv.physical_qubit",
+    [QV_OP_BITS] = "qv.bits",
+    [QV_OP_MEASURE] = "qv.measure",
+    [QV_OP_PROBS] = "qv.probs",
+    [QV_OP_COLUMNS] = "qv.columns",
+    [QV_OP_BATCH] = "qv.batch",
+    [QV_OP_CONSTANT] = "arith.constant",
+};
+
+static const char *const operator_names[] = {
+    [QV_OPERATOR_ADD] = "arith.addf",     [QV_OPERATOR_SUB] = "arith.subf",
+    [QV_OPERATOR_MUL] = "arith.mulf",     [QV_OPERATOR_DIV] = "arith.divf",
+    [QV_OPERATOR_POW] = "math.powf",      [QV_OPERATOR_FMOD] = "arith.remf",
+    [QV_OPERATOR_ATAN2] = "math.atan2",   [QV_OPERATOR_COPYSIGN] = "math.copysign",
+    [QV_OPERATOR_MIN] = "arith.minimumf", [QV_OPERATOR_MAX] = "arith.maximumf",
+    [QV_OPERATOR_NEG] = "arith.negf",     [QV_OPERATOR_ABS] = "math.absf",
+    [QV_OPERATOR_SIGN] = "qv.sign",       [QV_OPERATOR_FLOOR] = "math.floor",
+    [QV_OPERATOR_CEIL] = "math.ceil",     [QV_OPERATOR_TRUNC] = "math.trunc",
+    [QV_OPERATOR_SQRT] = "math.sqrt",     [QV_OPERATOR_EXP] = "math.exp",
+    [QV_OPERATOR_LOG] = "math.log",       [QV_OPERATOR_SIN] = "math.sin",
+    [QV_OPERATOR_COS] = "math.cos",       [QV_OPERATOR_TAN] = "math.tan",
+    [QV_OPERATOR_ASIN] = "math.asin",     [QV_OPERATOR_ACOS] = "math.acos",
+    [QV_OPERATOR_ATAN] = "math.atan",
+};
+_Static_assert(QV_COUNT_OF(operator_names) == QV_OPERATOR_COUNT, "each operator needs an op");
+
+static const char *const input_type_names[] = {
+    [QV_INPUT_FLOAT] = "float", [QV_INPUT_ANGLE] = "angle", [QV_INPUT_INT] = "int",
+    [QV_INPUT_UINT] = "uint",   [QV_INPUT_BOOL] = "bool",
+};
+
+/* Returns the context's copy of the name. */
+static const char *learn(qv_ops *ops, const char *name, qv_op_kind kind) {
+  MlirIdentifier identifier = mlirIdentifierGet(ops->context, qv_ref(name));
+  qv_map_set(&ops->kind_by_name, qv_key_pointer(identifier.ptr), (uint32_t)ops->kinds.count);
+  QV_PUSH(ops->kinds, kind);
+  return mlirIdentifierStr(identifier).data;
+}
+
+qv_ops *qv_ops_create(MlirContext context) {
+  qv_ops *ops = qv_allocate(1, sizeof *ops);
+  ops->context = context;
+  ops->f64 = mlirF64TypeGet(context);
+  ops->value = mlirIdentifierGet(context, qv_ref("value"));
+  ops->targets = mlirIdentifierGet(context, qv_ref("targets"));
+  ops->controls = mlirIdentifierGet(context, qv_ref("controls"));
+  ops->negcontrols = mlirIdentifierGet(context, qv_ref("negcontrols"));
+  for (qv_op_class c = QV_OP_INPUT; c < QV_COUNT_OF(class_names); c++)
+    learn(ops, class_names[c], (qv_op_kind){.op_class = c});
+  for (qv_operator op = 0; op < QV_OPERATOR_COUNT; op++)
+    learn(ops, operator_names[op], (qv_op_kind){.op_class = QV_OP_ARITHMETIC, .arithmetic = op});
+  for (qv_gate_kind kind = 0; kind < QV_GATE_KIND_COUNT; kind++) {
+    char name[64];
+    (void)snprintf(name, sizeof name, "qv.%s", qv_gate_describe(kind)->name);
+    ops->gate_names[kind] = learn(ops, name, (qv_op_kind){.op_class = QV_OP_GATE, .gate = kind});
+  }
+  return ops;
+}
+
+void qv_ops_destroy(qv_ops *ops) {
+  qv_map_clear(&ops->kind_by_name);
+  free(ops->kinds.items);
+  free(ops->read_targets.items);
+  free(ops->read_controls.items);
+  free(ops->read_operands.items);
+  free(ops->written_qubits.items);
+  free(ops);
+}
+
+qv_op_kind qv_ops_classify(const qv_ops *ops, MlirOperation op) {
+  qv_op_kind other = {.op_class = QV_OP_OTHER};
+  if (!op.ptr) return other;
+  uint32_t index = qv_map_get(&ops->kind_by_name, qv_key_pointer(mlirOperationGetName(op).ptr));
+  if (index == QV_NONE) return other;
+  qv_op_kind kind = ops->kinds.items[index];
+  if (kind.op_class != QV_OP_CONSTANT && kind.op_class != QV_OP_ARITHMETIC) return kind;
+  return mlirValueGetType(qv_result(op)).ptr == ops->f64.ptr ? kind : other;
+}
+
+static void read_controls(qv_ops *ops, MlirAttribute list, bool negated) {
+  intptr_t count = list.ptr ? mlirDenseArrayGetNumElements(list) : 0;
+  for (intptr_t i = 0; i < count; i++)
+    QV_PUSH(ops->read_controls,
+            (qv_control){(uint32_t)mlirDenseI32ArrayGetElement(list, i), negated});
+}
+
+qv_circuit_gate qv_ops_read_gate(qv_ops *ops, MlirOperation op, qv_gate_kind kind) {
+  ops->read_targets.count = ops->read_controls.count = ops->read_operands.count = 0;
+  MlirAttribute targets = qv_attribute(op, "targets");
+  for (intptr_t i = 0, n = mlirDenseArrayGetNumElements(targets); i < n; i++)
+    QV_PUSH(ops->read_targets, (uint32_t)mlirDenseI32ArrayGetElement(targets, i));
+  read_controls(ops, qv_attribute(op, "controls"), false);
+  read_controls(ops, qv_attribute(op, "negcontrols"), true);
+  for (size_t i = 0, n = qv_operand_count(op); i < n; i++)
+    QV_PUSH(ops->read_operands, qv_operand(op, i));
+  return (qv_circuit_gate){.kind = kind,
+                           .targets = ops->read_targets.items,
+                           .target_count = ops->read_targets.count,
+                           .controls = ops->read_controls.items,
+                           .control_count = ops->read_controls.count,
+                           .operands = ops->read_operands.items,
+                           .operand_count = ops->read_operands.count};
+}
+
+/* Makes an attribute of the written qubits, and starts a new list. */
+static MlirNamedAttribute take_qubits(qv_ops *ops, MlirIdentifier name) {
+  intptr_t count = (intptr_t)ops->written_qubits.count;
+  ops->written_qubits.count = 0;
+  return mlirNamedAttributeGet(
+      name, mlirDenseI32ArrayGet(ops->context, count, ops->written_qubits.items));
+}
+
+MlirOperation qv_ops_build_gate(qv_ops *ops, qv_cursor cursor, const qv_circuit_gate *gate,
+                                MlirLocation location) {
+  MlirNamedAttribute attributes[3];
+  size_t count = 0;
+  for (int negated = 0; negated < 2; negated++) {
+    for (size_t i = 0; i < gate->control_count; i++)
+      if (gate->controls[i].negated == negated)
+        QV_PUSH(ops->written_qubits, (int32_t)gate->controls[i].qubit);
+    if (ops->written_qubits.count)
+      attributes[count++] = take_qubits(ops, negated ? ops->negcontrols : ops->controls);
+  }
+  for (size_t i = 0; i < gate->target_count; i++)
+    QV_PUSH(ops->written_qubits, (int32_t)gate->targets[i]);
+  attributes[count++] = take_qubits(ops, ops->targets);
+  return qv_build(cursor, (qv_op_parts){.name = ops->gate_names[gate->kind],
+                                        .location = location,
+                                        .operands = gate->operands,
+                                        .operand_count = gate->operand_count,
+                                        .attributes = attributes,
+                                        .attribute_count = count});
+}
+
+MlirValue qv_ops_build_constant(const qv_ops *ops, qv_cursor cursor, double constant,
+                                MlirLocation location) {
+  MlirNamedAttribute value =
+      mlirNamedAttributeGet(ops->value, mlirFloatAttrDoubleGet(ops->context, ops->f64, constant));
+  return qv_result(qv_build(cursor, (qv_op_parts){.name = class_names[QV_OP_CONSTANT],
+                                                  .location = location,
+                                                  .attributes = &value,
+                                                  .attribute_count = 1,
+                                                  .results = &ops->f64,
+                                                  .result_count = 1}));
+}
+
+MlirValue qv_ops_build_arithmetic(const qv_ops *ops, qv_cursor cursor, qv_operator op, MlirValue a,
+                                  MlirValue b, MlirLocation location) {
+  return qv_result(qv_build(cursor, (qv_op_parts){.name = operator_names[op],
+                                                  .location = location,
+                                                  .operands = (MlirValue[]){a, b},
+                                                  .operand_count = (size_t)qv_operator_arity(op),
+                                                  .results = &ops->f64,
+                                                  .result_count = 1}));
+}
+
+const char *qv_operator_op_name(qv_operator op) { return operator_names[op]; }
+
+const char *qv_input_type_name(qv_input_type type) { return input_type_names[type]; }
+
+bool qv_input_type_find(const char *name, qv_input_type *out_type) {
+  for (qv_input_type type = 0; type < QV_COUNT_OF(input_type_names); type++) {
+    if (strcmp(name, input_type_names[type]) != 0) continue;
+    *out_type = type;
+    return true;
+  }
+  return false;
+}
+
+uint32_t qv_number(MlirOperation op, const char *name) {
+  return (uint32_t)mlirIntegerAttrGetValueInt(qv_attribute(op, name));
+}
+
+uint32_t qv_declared_size(MlirOperation declaration) {
+  return qv_attribute(declaration, "size").ptr ? qv_number(declaration, "size") : 1;
+}
+
+bool qv_is_circuit(MlirOperation op) {
+  return qv_op_is(op, "func.func") && qv_attribute(op, "qv.circuit").ptr;
+}
+
+MlirOperation qv_called_circuit(MlirSymbolTable symbols, MlirOperation op) {
+  MlirAttribute callee = qv_attribute(op, "callee");
+  if (!callee.ptr || !mlirAttributeIsAFlatSymbolRef(callee)) return (MlirOperation){0};
+  MlirOperation function = mlirSymbolTableLookup(symbols, mlirFlatSymbolRefAttrGetValue(callee));
+  return qv_is_circuit(function) ? function : (MlirOperation){0};
+}
+
+uint32_t qv_result_bits(const qv_ops *ops, MlirOperation circuit) {
+  uint32_t qubits = 0;
+  qv_map measured = {0};
+  QV_EACH_OP(op, qv_body(circuit)) {
+    qv_op_class op_class = qv_ops_classify(ops, op).op_class;
+    if (op_class == QV_OP_QUBITS || op_class == QV_OP_PHYSICAL_QUBIT)
+      qubits += qv_declared_size(op);
+    if (op_class == QV_OP_MEASURE) qv_map_set(&measured, qv_key_number(qv_number(op, "bit")), 0);
+  }
+  uint32_t bits = measured.count ? (uint32_t)measured.count : qubits;
+  qv_map_clear(&measured);
+  return bits;
+}

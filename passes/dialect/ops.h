@@ -1,0 +1,90 @@
+/* The ops of a circuit: telling them apart, reading them and building them. docs/passes.md says
+ * what each means. */
+#ifndef QV_PASSES_DIALECT_OPS_H
+#define QV_PASSES_DIALECT_OPS_H
+
+#include "passes/dialect.h"
+#include "support/array.h"
+#include "support/ir.h"
+#include "support/map.h"
+
+typedef enum qv_op_class {
+  QV_OP_OTHER,
+  QV_OP_INPUT,
+  QV_OP_QUBITS,
+  QV_OP_PHYSICAL_QUBIT,
+  QV_OP_BITS,
+  QV_OP_MEASURE,
+  QV_OP_PROBS,
+  QV_OP_COLUMNS,
+  QV_OP_BATCH,
+  QV_OP_CONSTANT,   /* an f64 */
+  QV_OP_ARITHMETIC, /* a qv_operator on f64 */
+  QV_OP_GATE,
+} qv_op_class;
+
+typedef struct qv_op_kind {
+  qv_op_class op_class;
+  qv_gate_kind gate;      /* of QV_OP_GATE */
+  qv_operator arithmetic; /* of QV_OP_ARITHMETIC */
+} qv_op_kind;
+
+/* One context's uniqued names, so that an op is recognised by a pointer and not by its text. */
+typedef struct qv_ops {
+  MlirContext context;
+  MlirType f64;
+  MlirIdentifier value, targets, controls, negcontrols;
+  const char *gate_names[QV_GATE_KIND_COUNT];
+  qv_map kind_by_name;
+  QV_ARRAY(qv_op_kind) kinds;
+  /* What qv_ops_read_gate returns points into these. */
+  QV_ARRAY(uint32_t) read_targets;
+  QV_ARRAY(qv_control) read_controls;
+  QV_ARRAY(MlirValue) read_operands;
+  QV_ARRAY(int32_t) written_qubits;
+} qv_ops;
+
+qv_ops *qv_ops_create(MlirContext context);
+void qv_ops_destroy(qv_ops *ops);
+
+qv_op_kind qv_ops_classify(const qv_ops *ops, MlirOperation op);
+
+/* The result lasts until the next call, and has no location. Plain controls come first. */
+qv_circuit_gate qv_ops_read_gate(qv_ops *ops, MlirOperation op, qv_gate_kind kind);
+
+/* `location` stands in for the gate's own. */
+MlirOperation qv_ops_build_gate(qv_ops *ops, qv_cursor cursor, const qv_circuit_gate *gate,
+                                MlirLocation location);
+MlirValue qv_ops_build_constant(const qv_ops *ops, qv_cursor cursor, double constant,
+                                MlirLocation location);
+/* A unary operator ignores `b`. */
+MlirValue qv_ops_build_arithmetic(const qv_ops *ops, qv_cursor cursor, qv_operator op, MlirValue a,
+                                  MlirValue b, MlirLocation location);
+
+/* The op that computes it: "arith.addf". */
+const char *qv_operator_op_name(qv_operator op);
+
+const char *qv_input_type_name(qv_input_type type);
+bool qv_input_type_find(const char *name, qv_input_type *out_type);
+
+/* A verified integer attribute. */
+uint32_t qv_number(MlirOperation op, const char *name);
+
+/* How many qubits or bits a verified declaration adds. */
+uint32_t qv_declared_size(MlirOperation declaration);
+
+/* Whether `op` is a func.func marked qv.circuit. False for a null `op`. */
+bool qv_is_circuit(MlirOperation op);
+
+/* The circuit that `op`'s callee attribute names, or null. */
+MlirOperation qv_called_circuit(MlirSymbolTable symbols, MlirOperation op);
+
+/* The k of a verified circuit whose rows have 2^k probabilities. */
+uint32_t qv_result_bits(const qv_ops *ops, MlirOperation circuit);
+
+/* Whether 2^bits is `columns`. */
+static inline bool qv_is_column_count(int64_t columns, uint32_t bits) {
+  return bits < 63 && columns == INT64_C(1) << bits;
+}
+
+#endif

@@ -1,0 +1,116 @@
+#include "passes/text.h"
+
+#include "passes/verify.h"
+#include "support/array.h"
+#include "support/ir.h"
+
+/* The C API takes no file name for a module's text, and calls it this. */
+static const char unnamed[] = "-";
+
+static bool is_unnamed(qv_location location) {
+  return location.file && strcmp(location.file, unnamed) == 0;
+}
+
+typedef struct file {
+  MlirContext context;
+  const char *name, *text;
+} file;
+
+static bool fail_at(const file *source, const char *at, const char *message) {
+  qv_location place = {unnamed, 1, 1};
+  for (const char *c = source->text; c < at; c++) {
+    place.line += *c == '\n';
+    place.column = *c == '\n' ? 1 : place.column + 1;
+  }
+  mlirEmitError(qv_location_to_mlir(source->context, place), message);
+  return false;
+}
+
+/* Returns the last character of the string or the comment that starts at `c`, or else `c`. */
+static const char *skip_opaque(const char *c) {
+  if (c[0] == '/' && c[1] == '/') return c + strcspn(c, "\r\n") - 1;
+  if (c[0] != '"') return c;
+  while (c[1] && c[1] != '"' && c[1] != '\n') c += c[1] == '\\' && c[2] ? 2 : 1;
+  return c[1] ? c + 1 : c;
+}
+
+/* Turns away what MLIR's parser would overflow its stack on, or take for bytecode and trust. */
+static bool check_text(const file *source, size_t length) {
+  if (strncmp(source->text, "ML\xefR", 4) == 0)
+    return fail_at(source, source->text, "this is MLIR bytecode; convert it to text with mlir-opt");
+  const char *nul = memchr(source->text, 0, length);
+  if (nul) return fail_at(source, nul, "a NUL byte; this is not MLIR text");
+  int depth = 0;
+  int signs = 0;
+  for (const char *c = source->text; *c; c = skip_opaque(c) + 1) {
+    if (c[0] == '-' && c[1] == '>') {
+      c++;
+    } else if (strchr("([{<", *c)) {
+      depth++;
+    } else if (strchr(")]}>", *c) && depth > 0) {
+      depth--;
+    } else if (*c == '-') {
+      signs++;
+    } else if (*c > ' ' && *c != '/') {
+      signs = 0;
+    }
+    if (depth + signs > QV_TEXT_MAX_NESTING)
+      return fail_at(source, c, "nested too deeply; the limit is 200 levels");
+  }
+  return true;
+}
+
+static MlirLocation name_location(MlirLocation old, void *user) {
+  const file *source = user;
+  qv_location place = qv_location_from_mlir(old);
+  if (!is_unnamed(place)) return old;
+  place.file = source->name;
+  return qv_location_to_mlir(source->context, place);
+}
+
+MlirModule qv_text_parse(MlirContext context, const char *name, const char *text, size_t length) {
+  file source = {context, name, text};
+  if (!check_text(&source, length)) return (MlirModule){0};
+  MlirModule module = mlirModuleCreateParse(context, mlirStringRefCreate(text, length));
+  if (!module.ptr) return module;
+  qv_relocate(mlirModuleGetOperation(module), name_location, &source);
+  if (qv_verify(module)) return module;
+  mlirModuleDestroy(module);
+  return (MlirModule){0};
+}
+
+static void write_to_stream(MlirStringRef text, void *stream) {
+  fwrite(text.data, 1, text.length, stream);
+}
+
+void qv_text_print(MlirModule module, MlirOpPrintingFlags flags, FILE *stream) {
+  mlirOperationPrintWithFlags(mlirModuleGetOperation(module), flags, write_to_stream, stream);
+}
+
+typedef QV_ARRAY(char) string;
+
+static void append_to_string(MlirStringRef text, void *user) {
+  string *message = user;
+  for (size_t i = 0; i < text.length; i++) QV_PUSH(*message, text.data[i]);
+}
+
+char *qv_text_of_diagnostic(MlirDiagnostic diagnostic) {
+  string message = {0};
+  mlirDiagnosticPrint(diagnostic, append_to_string, &message);
+  QV_PUSH(message, '\0');
+  return message.items;
+}
+
+/* MLIR's columns count bytes, and ours code points. */
+static uint32_t code_point_column(const char *text, qv_location place) {
+  for (uint32_t line = 1; line < place.line && *text; text++) line += *text == '\n';
+  uint32_t column = place.column;
+  for (uint32_t i = 0; i + 1 < place.column && text[i]; i++) column -= (text[i] & 0xc0) == 0x80;
+  return column;
+}
+
+qv_location qv_text_place(MlirLocation location, const char *name, const char *text) {
+  qv_location place = qv_location_from_mlir(location);
+  if (is_unnamed(place)) return (qv_location){name, place.line, code_point_column(text, place)};
+  return place.file ? place : (qv_location){.file = name};
+}

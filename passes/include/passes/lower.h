@@ -1,0 +1,42 @@
+/* The last step: a module that is one batched circuit becomes a program. LLVM takes no part. */
+#ifndef QV_PASSES_LOWER_H
+#define QV_PASSES_LOWER_H
+
+#include "passes/dialect.h"
+
+#include <stdio.h>
+
+typedef struct qv_input {
+  const char *name; /* an array's elements are inputs of their own: "theta[0]" */
+  qv_input_type type;
+  qv_location location;
+} qv_input;
+
+/* Consecutive qubits or bits under one name. */
+typedef struct qv_register {
+  const char *name; /* "$90" for a physical qubit */
+  uint32_t size;
+  bool indexed;            /* false for a lone qubit or bit */
+  int64_t physical_number; /* -1 unless it is a physical qubit */
+  qv_location location;
+} qv_register;
+
+/* It keeps nothing of the module or its context. Each list is in the program's order. */
+typedef struct qv_lowered {
+  qv_program *program;
+  const qv_input *inputs;
+  size_t input_count;
+  const qv_register *qubit_registers;
+  size_t qubit_register_count;
+  const qv_register *bit_registers;
+  size_t bit_register_count;
+} qv_lowered;
+
+/* Lowers a verified module, and writes each thing that the program gets to `listing` unless that is
+ * NULL. Returns NULL after an error, which has then gone to the context's handlers. */
+qv_lowered *qv_lower(MlirModule module, FILE *listing);
+
+/* Frees the program too. Accepts NULL. */
+void qv_lowered_destroy(qv_lowered *lowered);
+
+#endif

@@ -1,0 +1,55 @@
+#include "lower/listing.h"
+
+#include "dialect/ops.h"
+
+static void list_registers(FILE *stream, const char *sort, const qv_register *list, size_t count) {
+  for (size_t i = 0; i < count; i++) {
+    fprintf(stream, "%s %s", sort, list[i].name);
+    if (list[i].indexed) fprintf(stream, "[%u]", list[i].size);
+    fputc('\n', stream);
+  }
+}
+
+void qv_list_declarations(FILE *stream, const qv_lowered *lowered) {
+  if (!stream) return;
+  for (size_t i = 0; i < lowered->input_count; i++)
+    fprintf(stream, "input %s %s\n", qv_input_type_name(lowered->inputs[i].type),
+            lowered->inputs[i].name);
+  list_registers(stream, "qubit", lowered->qubit_registers, lowered->qubit_register_count);
+  list_registers(stream, "bit", lowered->bit_registers, lowered->bit_register_count);
+}
+
+void qv_list_parameter(FILE *stream, qv_value value, uint32_t column) {
+  if (stream) fprintf(stream, "v%u = parameter %u\n", value, column);
+}
+
+void qv_list_constant(FILE *stream, qv_value value, double constant) {
+  if (stream) fprintf(stream, "v%u = %.17g\n", value, constant);
+}
+
+void qv_list_operation(FILE *stream, qv_value value, qv_operator op, qv_value a, qv_value b) {
+  if (!stream) return;
+  fprintf(stream, "v%u = %s v%u", value, strchr(qv_operator_op_name(op), '.') + 1, a);
+  if (qv_operator_arity(op) == 2) fprintf(stream, " v%u", b);
+  fputc('\n', stream);
+}
+
+void qv_list_gate(FILE *stream, const qv_gate *gate) {
+  if (!stream) return;
+  fputs(qv_gate_describe(gate->kind)->name, stream);
+  for (size_t i = 0; i < gate->operand_count; i++)
+    fprintf(stream, "%sv%u", i ? ", " : "(", gate->operands[i]);
+  if (gate->operand_count) fputc(')', stream);
+  for (size_t i = 0; i < gate->target_count; i++) fprintf(stream, " q%u", gate->targets[i]);
+  if (gate->control_count) fputs(" if", stream);
+  for (size_t i = 0; i < gate->control_count; i++)
+    fprintf(stream, " %sq%u", gate->controls[i].negated ? "!" : "", gate->controls[i].qubit);
+  if (gate->location.file)
+    fprintf(stream, "  // %s:%u:%u", gate->location.file, gate->location.line,
+            gate->location.column);
+  fputc('\n', stream);
+}
+
+void qv_list_measure(FILE *stream, uint32_t qubit, uint32_t bit) {
+  if (stream) fprintf(stream, "measure q%u -> b%u\n", qubit, bit);
+}

@@ -1,0 +1,14 @@
+/* A program as text for people, a line for each addition. Each call ignores a NULL stream. */
+#ifndef QV_PASSES_LOWER_LISTING_H
+#define QV_PASSES_LOWER_LISTING_H
+
+#include "passes/lower.h"
+
+void qv_list_declarations(FILE *stream, const qv_lowered *lowered);
+void qv_list_parameter(FILE *stream, qv_value value, uint32_t column);
+void qv_list_constant(FILE *stream, qv_value value, double constant);
+void qv_list_operation(FILE *stream, qv_value value, qv_operator op, qv_value a, qv_value b);
+void qv_list_gate(FILE *stream, const qv_gate *gate);
+void qv_list_measure(FILE *stream, uint32_t qubit, uint32_t bit);
+
+#endif

@@ -1,0 +1,207 @@
+#include "passes/lower.h"
+
+#include "lower/entry.h"
+#include "lower/listing.h"
+
+#include <obstack.h>
+
+#define obstack_chunk_alloc malloc
+#define obstack_chunk_free free
+
+typedef QV_ARRAY(qv_register) register_list;
+
+/* A qv_lowered, and what it points to. */
+typedef struct storage {
+  qv_lowered lowered;
+  struct obstack strings;
+  QV_ARRAY(qv_input) inputs;
+  register_list qubit_registers, bit_registers;
+} storage;
+
+typedef struct lowering {
+  qv_ops *ops;
+  storage *out;
+  FILE *listing;
+  uint32_t qubit_count, bit_count;
+  const char *last_file, *last_file_copy;
+  qv_map values; /* from MLIR's to the program's */
+  QV_ARRAY(qv_value) operands;
+} lowering;
+
+static const char *keep_string(lowering *self, const char *text) {
+  return obstack_copy0(&self->out->strings, text, (int)strlen(text));
+}
+
+static qv_location keep_location(lowering *self, MlirOperation op) {
+  qv_location location = qv_location_from_mlir(mlirOperationGetLocation(op));
+  if (!location.file) return location;
+  if (location.file != self->last_file) {
+    self->last_file = location.file;
+    self->last_file_copy = keep_string(self, location.file);
+  }
+  location.file = self->last_file_copy;
+  return location;
+}
+
+static qv_input read_input(lowering *self, MlirOperation op) {
+  qv_input input = {keep_string(self, qv_string_of(qv_attribute(op, "name"))), QV_INPUT_FLOAT,
+                    keep_location(self, op)};
+  MlirAttribute type = qv_attribute(op, "type");
+  if (type.ptr) qv_input_type_find(qv_string_of(type), &input.type);
+  return input;
+}
+
+static qv_register read_register(lowering *self, MlirOperation op, bool physical) {
+  qv_register declared = {.size = qv_declared_size(op),
+                          .indexed = qv_attribute(op, "size").ptr != NULL,
+                          .physical_number = physical ? (int64_t)qv_number(op, "number") : -1,
+                          .location = keep_location(self, op)};
+  char number[16];
+  if (physical) snprintf(number, sizeof number, "$%u", qv_number(op, "number"));
+  declared.name = keep_string(self, physical ? number : qv_string_of(qv_attribute(op, "name")));
+  return declared;
+}
+
+static void read_declarations(lowering *self, MlirBlock body) {
+  storage *out = self->out;
+  QV_EACH_OP(op, body) {
+    qv_op_class op_class = qv_ops_classify(self->ops, op).op_class;
+    if (op_class == QV_OP_INPUT) {
+      QV_PUSH(out->inputs, read_input(self, op));
+    } else if (op_class == QV_OP_QUBITS || op_class == QV_OP_PHYSICAL_QUBIT) {
+      QV_PUSH(out->qubit_registers, read_register(self, op, op_class == QV_OP_PHYSICAL_QUBIT));
+      self->qubit_count += qv_declared_size(op);
+    } else if (op_class == QV_OP_BITS) {
+      QV_PUSH(out->bit_registers, read_register(self, op, false));
+      self->bit_count += qv_declared_size(op);
+    }
+  }
+  out->lowered = (qv_lowered){.inputs = out->inputs.items,
+                              .input_count = out->inputs.count,
+                              .qubit_registers = out->qubit_registers.items,
+                              .qubit_register_count = out->qubit_registers.count,
+                              .bit_registers = out->bit_registers.items,
+                              .bit_register_count = out->bit_registers.count};
+  qv_list_declarations(self->listing, &out->lowered);
+}
+
+/* Reports the runtime's refusal at `op`. */
+static bool accepted(MlirOperation op, qv_status status) {
+  if (status == QV_OK) return true;
+  qv_fail(op, "%s", qv_status_message(status));
+  qv_status_destroy(status);
+  return false;
+}
+
+static qv_value operand_value(const lowering *self, MlirOperation op, size_t index) {
+  return qv_map_get(&self->values, qv_key_pointer(qv_operand(op, index).ptr));
+}
+
+static bool lower_value(lowering *self, MlirOperation op, qv_op_kind kind) {
+  qv_program *program = self->out->lowered.program;
+  qv_value value = 0;
+  double constant = 0;
+  if (kind.op_class == QV_OP_INPUT) {
+    uint32_t column = qv_number(op, "column");
+    if (!accepted(op, qv_program_add_parameter(program, column, &value))) return false;
+    qv_list_parameter(self->listing, value, column);
+  } else if (qv_match_f64(qv_result(op), &constant)) {
+    if (!accepted(op, qv_program_add_constant(program, constant, &value))) return false;
+    qv_list_constant(self->listing, value, constant);
+  } else {
+    qv_value a = operand_value(self, op, 0);
+    qv_value b = operand_value(self, op, qv_operand_count(op) - 1);
+    if (!accepted(op, qv_program_add_operation(program, kind.arithmetic, a, b, &value)))
+      return false;
+    qv_list_operation(self->listing, value, kind.arithmetic, a, b);
+  }
+  qv_map_set(&self->values, qv_key_pointer(qv_result(op).ptr), value);
+  return true;
+}
+
+static bool lower_gate(lowering *self, MlirOperation op, qv_gate_kind kind) {
+  qv_circuit_gate read = qv_ops_read_gate(self->ops, op, kind);
+  self->operands.count = 0;
+  for (size_t i = 0; i < read.operand_count; i++)
+    QV_PUSH(self->operands, operand_value(self, op, i));
+  qv_gate gate = {.kind = kind,
+                  .targets = read.targets,
+                  .target_count = read.target_count,
+                  .controls = read.controls,
+                  .control_count = read.control_count,
+                  .operands = self->operands.items,
+                  .operand_count = self->operands.count,
+                  .location = qv_location_from_mlir(mlirOperationGetLocation(op))};
+  qv_list_gate(self->listing, &gate);
+  return accepted(op, qv_program_add_gate(self->out->lowered.program, &gate));
+}
+
+static bool lower_measure(lowering *self, MlirOperation op) {
+  uint32_t qubit = qv_number(op, "qubit");
+  uint32_t bit = qv_number(op, "bit");
+  qv_list_measure(self->listing, qubit, bit);
+  return accepted(op, qv_program_add_measure(self->out->lowered.program, qubit, bit));
+}
+
+static bool lower_op(lowering *self, MlirOperation op) {
+  qv_op_kind kind = qv_ops_classify(self->ops, op);
+  switch (kind.op_class) {
+  case QV_OP_QUBITS:
+  case QV_OP_PHYSICAL_QUBIT:
+  case QV_OP_BITS:
+  case QV_OP_PROBS:
+    return true;
+  case QV_OP_INPUT:
+  case QV_OP_CONSTANT:
+  case QV_OP_ARITHMETIC:
+    return lower_value(self, op, kind);
+  case QV_OP_GATE:
+    return lower_gate(self, op, kind.gate);
+  case QV_OP_MEASURE:
+    return lower_measure(self, op);
+  default:
+    return qv_op_is(op, "func.return") ||
+           qv_fail(op, "cannot run '%s' in a circuit, which holds only gates and f64 arithmetic",
+                   qv_op_name(op));
+  }
+}
+
+static bool lower_circuit(lowering *self, MlirOperation circuit) {
+  read_declarations(self, qv_body(circuit));
+  qv_lowered *lowered = &self->out->lowered;
+  if (!accepted(circuit, qv_program_create(self->qubit_count, self->bit_count,
+                                           (uint32_t)lowered->input_count, &lowered->program)))
+    return false;
+  QV_EACH_OP(op, qv_body(circuit)) {
+    if (!lower_op(self, op)) return false;
+  }
+  return true;
+}
+
+qv_lowered *qv_lower(MlirModule module, FILE *listing) {
+  lowering self = {.ops = qv_ops_create(mlirModuleGetContext(module)),
+                   .out = qv_allocate(1, sizeof(storage)),
+                   .listing = listing};
+  obstack_init(&self.out->strings);
+  qv_lowered *lowered = &self.out->lowered;
+  MlirOperation circuit = qv_entry_circuit(self.ops, module);
+  if (!circuit.ptr || !lower_circuit(&self, circuit)) {
+    qv_lowered_destroy(lowered);
+    lowered = NULL;
+  }
+  qv_map_clear(&self.values);
+  free(self.operands.items);
+  qv_ops_destroy(self.ops);
+  return lowered;
+}
+
+void qv_lowered_destroy(qv_lowered *lowered) {
+  if (!lowered) return;
+  storage *owner = (storage *)lowered;
+  qv_program_destroy(lowered->program);
+  obstack_free(&owner->strings, NULL);
+  free(owner->inputs.items);
+  free(owner->qubit_registers.items);
+  free(owner->bit_registers.items);
+  free(owner);
+}

@@ -1,0 +1,98 @@
+/* MLIR's C API in fewer words, for any dialect: reading, building and reporting. */
+#ifndef QV_PASSES_SUPPORT_IR_H
+#define QV_PASSES_SUPPORT_IR_H
+
+#include "mlir-c/BuiltinAttributes.h"
+#include "mlir-c/BuiltinTypes.h"
+#include "mlir-c/IR.h"
+#include "qvmap/status.h"
+
+#include <string.h>
+
+/* The body may not erase or move `op`. */
+#define QV_EACH_OP(op, block)                                                                      \
+  /* NOLINTNEXTLINE(bugprone-macro-parentheses): a declared name takes none */                     \
+  for (MlirOperation op = mlirBlockGetFirstOperation(block); (op).ptr;                             \
+       (op) = mlirOperationGetNextInBlock(op))
+
+static inline MlirStringRef qv_ref(const char *text) {
+  return mlirStringRefCreate(text, strlen(text));
+}
+
+static inline MlirValue qv_operand(MlirOperation op, size_t index) {
+  return mlirOperationGetOperand(op, (intptr_t)index);
+}
+static inline size_t qv_operand_count(MlirOperation op) {
+  return (size_t)mlirOperationGetNumOperands(op);
+}
+static inline MlirValue qv_result(MlirOperation op) { return mlirOperationGetResult(op, 0); }
+static inline bool qv_same(MlirValue a, MlirValue b) { return a.ptr == b.ptr; }
+static inline bool qv_is_unused(MlirValue value) { return !mlirValueGetFirstUse(value).ptr; }
+
+/* An inherent or a discardable attribute; null if there is none. */
+static inline MlirAttribute qv_attribute(MlirOperation op, const char *name) {
+  return mlirOperationGetAttributeByName(op, qv_ref(name));
+}
+
+/* These live as long as the context. */
+const char *qv_op_name(MlirOperation op);
+const char *qv_string_of(MlirAttribute string);
+
+/* False for a null `op`. */
+bool qv_op_is(MlirOperation op, const char *name);
+
+/* Null for a block's argument. */
+MlirOperation qv_definition(MlirValue value);
+
+/* The first block of the first region; null if that region is empty. */
+MlirBlock qv_body(MlirOperation op);
+
+/* False unless the value is an arith.constant of that sort. */
+bool qv_match_f64(MlirValue value, double *out_constant);
+bool qv_match_index(MlirValue value, int64_t *out_constant);
+
+bool qv_is_f64_tensor(MlirType type, int64_t rank);
+
+/* New ops go into `block` ahead of `before`, or at its end if that is null. */
+typedef struct qv_cursor {
+  MlirBlock block;
+  MlirOperation before;
+} qv_cursor;
+
+static inline qv_cursor qv_cursor_before(MlirOperation op) {
+  return (qv_cursor){mlirOperationGetBlock(op), op};
+}
+
+typedef struct qv_op_parts {
+  const char *name;
+  MlirLocation location;
+  const MlirValue *operands;
+  size_t operand_count;
+  const MlirNamedAttribute *attributes;
+  size_t attribute_count;
+  const MlirType *results;
+  size_t result_count;
+} qv_op_parts;
+
+MlirOperation qv_build(qv_cursor cursor, qv_op_parts parts);
+
+MlirNamedAttribute qv_named(const char *name, MlirAttribute attribute);
+MlirAttribute qv_string_attribute(MlirContext context, const char *text);
+MlirAttribute qv_integer_attribute(MlirContext context, int64_t number);
+
+/* Erases `op`, after giving its results' uses to those of `replacement`. */
+void qv_replace_op(MlirOperation op, MlirOperation replacement);
+
+MlirLocation qv_location_to_mlir(MlirContext context, qv_location location);
+
+/* The first place in a file that `location` holds. Its name lives as long as the context. */
+qv_location qv_location_from_mlir(MlirLocation location);
+
+/* Replaces the location of `root`, and of every op and block argument in it. */
+void qv_relocate(MlirOperation root, MlirLocation (*replace)(MlirLocation old, void *user),
+                 void *user);
+
+/* Reports an error at `op` to the context's handlers, and returns false. */
+__attribute__((format(printf, 2, 3))) bool qv_fail(MlirOperation op, const char *format, ...);
+
+#endif

@@ -1,0 +1,171 @@
+#include "options.h"
+
+#include "passes/pipeline.h"
+#include "schedule.h"
+
+#include <getopt.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char usage[] =
+    "Usage: qopt [FILE] [PASS]... [OPTION]...\n"
+    "Runs passes, in the order given, on MLIR or OpenQASM, and prints the result.\n"
+    "Without FILE, or with -, it reads standard input.\n"
+    "\n"
+    "Options:\n"
+    "  -o FILE                     Write to FILE, which a failure leaves as it was\n"
+    "  --from=mlir|qasm            The input's language, if not as its name or first word says\n"
+    "  --emit=mlir|program         Print the IR (the default), or the program that it lowers to\n"
+    "  --pass-pipeline=PIPELINE    Passes as text: 'builtin.module(qv-batch,qv-simplify)'\n"
+    "  --split-input-file          Treat each part between '// -----' lines on its own\n"
+    "  --verify-diagnostics        Check diagnostics against 'expected-error {{...}}' comments\n"
+    "  --mlir-print-ir-before-all  Print the IR to standard error before each pass\n"
+    "  --mlir-print-ir-after-all   Print the IR to standard error after each pass\n"
+    "  --mlir-print-debuginfo      Print source locations\n"
+    "  --mlir-print-op-generic     Print every op in the generic form\n"
+    "  --mlir-timing               Print each pass's time to standard error\n"
+    "  --list-passes, --help, --version\n"
+    "\n"
+    "Passes:\n";
+
+static const char examples[] =
+    "\n"
+    "Examples:\n"
+    "  qopt circuit.qasm                                   the front end's module\n"
+    "  qopt circuit.qasm --qv-lower-vmap -o circuit.mlir   batched and simplified\n"
+    "  qopt circuit.qasm --qv-lower-vmap --emit=program    what the runtime gets\n"
+    "\n"
+    "Exit status: 0 done, 1 bad input or a failed pass, 2 bad usage.\n";
+
+enum { FROM = 256, EMIT, PIPELINE, LIST_PASSES, VERSION, PASS, SWITCH };
+
+__attribute__((format(printf, 1, 2))) static int bad_usage(const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  fputs("qopt: error: ", stderr);
+  vfprintf(stderr, format, arguments);
+  fputs("\nTry 'qopt --help'.\n", stderr);
+  va_end(arguments);
+  return QOPT_BAD_USAGE;
+}
+
+static void list_passes(void) {
+  qv_pass pass;
+  for (size_t i = 0; qopt_describe_pass(i, &pass); i++)
+    printf("  --%-16s%s\n", pass.name, pass.summary);
+}
+
+static int set_language(qopt_options *options, const char *name) {
+  options->has_language = true;
+  options->language = strcmp(name, "qasm") == 0 ? QV_LANGUAGE_QASM : QV_LANGUAGE_MLIR;
+  if (options->language == QV_LANGUAGE_QASM || strcmp(name, "mlir") == 0) return QOPT_GO_ON;
+  return bad_usage("--from takes mlir or qasm, not '%s'", name);
+}
+
+static int set_emit(qopt_options *options, const char *name) {
+  options->emit_program = strcmp(name, "program") == 0;
+  if (options->emit_program || strcmp(name, "mlir") == 0) return QOPT_GO_ON;
+  if (strcmp(name, "llvm") == 0 || strcmp(name, "object") == 0 || strcmp(name, "header") == 0)
+    return bad_usage("--emit=%s is not implemented yet; this version emits mlir or program", name);
+  return bad_usage("--emit takes mlir or program, not '%s'", name);
+}
+
+static int apply(qopt_options *options, int code, const char *name, const char *word) {
+  switch (code) {
+  case 1:
+    if (options->input) return bad_usage("a second input file, '%s'", optarg);
+    options->input = optarg;
+    return QOPT_GO_ON;
+  case 'o':
+    options->output = optarg;
+    return QOPT_GO_ON;
+  case FROM:
+    return set_language(options, optarg);
+  case EMIT:
+    return set_emit(options, optarg);
+  case PASS:
+  case PIPELINE:
+    options->steps[options->step_count++] = code == PASS ? name : optarg;
+    return QOPT_GO_ON;
+  case LIST_PASSES:
+    list_passes();
+    return QOPT_DONE;
+  case 'h':
+    fputs(usage, stdout);
+    list_passes();
+    fputs(examples, stdout);
+    return QOPT_DONE;
+  case VERSION:
+    printf("qopt %s\n", qv_version());
+    return QOPT_DONE;
+  case ':':
+    return bad_usage("'%s' needs a value", word);
+  default:
+    return bad_usage("unknown option '%s'", word);
+  }
+}
+
+static int parse(int argc, char **argv, struct option *table, qopt_options *options) {
+  const struct {
+    const char *name;
+    bool *field;
+  } switches[] = {
+      {"split-input-file", &options->split_input},
+      {"verify-diagnostics", &options->verify_diagnostics},
+      {"mlir-print-ir-before-all", &options->print_before_all},
+      {"mlir-print-ir-after-all", &options->print_after_all},
+      {"mlir-print-debuginfo", &options->print_locations},
+      {"mlir-print-op-generic", &options->print_generic},
+      {"mlir-timing", &options->timing},
+  };
+  size_t count = 0;
+  for (; count < sizeof switches / sizeof *switches; count++)
+    table[count] = (struct option){switches[count].name, no_argument, NULL, SWITCH + (int)count};
+  table[count++] = (struct option){"from", required_argument, NULL, FROM};
+  table[count++] = (struct option){"emit", required_argument, NULL, EMIT};
+  table[count++] = (struct option){"pass-pipeline", required_argument, NULL, PIPELINE};
+  table[count++] = (struct option){"list-passes", no_argument, NULL, LIST_PASSES};
+  table[count++] = (struct option){"version", no_argument, NULL, VERSION};
+  table[count++] = (struct option){"help", no_argument, NULL, 'h'};
+  qv_pass pass;
+  for (size_t i = 0; qopt_describe_pass(i, &pass); i++)
+    table[count++] = (struct option){pass.name, no_argument, NULL, PASS};
+
+  int status = QOPT_GO_ON;
+  while (status == QOPT_GO_ON) {
+    const char *word = argv[optind];
+    int index = 0;
+    /* As in mlir-opt, a long option may have one dash. */
+    int code = getopt_long_only(argc, argv, "-:o:h", table, &index);
+    if (code < 0) break;
+    if (code >= SWITCH)
+      *switches[code - SWITCH].field = true;
+    else if (code == PASS && strcmp(word + strspn(word, "-"), table[index].name) != 0)
+      status = bad_usage("unknown option '%s'", word); /* getopt took it for an abbreviation */
+    else
+      status = apply(options, code, table[index].name, word);
+  }
+  for (; status == QOPT_GO_ON && optind < argc; optind++) {
+    optarg = argv[optind];
+    status = apply(options, 1, NULL, optarg);
+  }
+  return status;
+}
+
+int qopt_parse_options(int argc, char **argv, qopt_options *out_options) {
+  enum { ROOM_FOR_OTHER_OPTIONS = 32 };
+  size_t pass_count = 0;
+  for (qv_pass pass; qopt_describe_pass(pass_count, &pass);) pass_count++;
+  struct option *table = calloc(pass_count + ROOM_FOR_OTHER_OPTIONS, sizeof *table);
+  *out_options = (qopt_options){.output = "-", .steps = calloc((size_t)argc, sizeof(char *))};
+  int status = QOPT_FAILED;
+  if (table && out_options->steps)
+    status = parse(argc, argv, table, out_options);
+  else
+    perror("qopt: error");
+  if (!out_options->input) out_options->input = "-";
+  free(table);
+  return status;
+}

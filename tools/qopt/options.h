@@ -1,0 +1,25 @@
+/* qopt's command line. */
+#ifndef QOPT_OPTIONS_H
+#define QOPT_OPTIONS_H
+
+#include "driver/module.h"
+
+enum { QOPT_DONE = 0, QOPT_FAILED = 1, QOPT_BAD_USAGE = 2, QOPT_GO_ON = -1 };
+
+typedef struct qopt_options {
+  const char *input, *output; /* "-" for the standard streams */
+  /* Pass names and pipelines in the order given. The caller frees the list. */
+  const char **steps;
+  size_t step_count;
+  bool has_language;
+  qv_language language;
+  bool emit_program;
+  bool split_input, verify_diagnostics;
+  bool print_before_all, print_after_all, timing;
+  bool print_locations, print_generic;
+} qopt_options;
+
+/* Returns QOPT_GO_ON; or the exit status, once it has printed help or an error. */
+int qopt_parse_options(int argc, char **argv, qopt_options *out_options);
+
+#endif
