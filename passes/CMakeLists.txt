@@ -14,6 +14,19 @@ add_library(qv_passes STATIC
   support/map.c
   support/window.c
   transforms/batch.c
-  transforms/pipeline.c)
+  transforms/pipeline.c
+  transforms/simplify.c
+  transforms/simplify/algebra.c
+  transforms/simplify/angles.c
+  transforms/simplify/sums.c
+  transforms/simplify/wires.c)
 target_include_directories(qv_passes PUBLIC include PRIVATE .)
 target_link_libraries(qv_passes PUBLIC qv_mlir qvmap_static)
+
+qv_add_test(passes_test
+  SOURCES tests/builder_test.c tests/main.c tests/map_test.c tests/random_circuit.c
+          tests/simplify_test.c tests/unitary.c
+  LINK qv_passes)
+if(QVMAP_TESTS)
+  target_include_directories(passes_test PRIVATE .)
+endif()

@@ -7,6 +7,7 @@
 
 static const qv_pass pipeline[] = {
     {"qv-batch", "Turn a loop of independent circuit calls into one batched op", qv_batch_run},
+    {"qv-simplify", "Cancel and merge gates, and fold and share their angles", qv_simplify_run},
 };
 
 const qv_pass *qv_pipeline_pass(size_t index) {

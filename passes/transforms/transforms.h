@@ -6,5 +6,6 @@
 #include "mlir-c/IR.h"
 
 bool qv_batch_run(MlirOperation module);
+bool qv_simplify_run(MlirOperation module);
 
 #endif

@@ -1,0 +1,41 @@
+/* The arithmetic of one block's angles: folded, shared, and dropped when nothing uses it. */
+#ifndef QV_PASSES_TRANSFORMS_SIMPLIFY_ANGLES_H
+#define QV_PASSES_TRANSFORMS_SIMPLIFY_ANGLES_H
+
+#include "dialect/ops.h"
+
+/* Starts zeroed but for `ops`. */
+typedef struct qv_angles {
+  qv_ops *ops;
+  qv_cursor cursor; /* where new arithmetic goes: after all that is known so far */
+  qv_map by_definition;
+  qv_map finite;              /* the values that are, whenever the inputs are */
+  QV_ARRAY(MlirValue) values; /* each after its operands */
+} qv_angles;
+
+/* scale * base, or the constant `scale` if `base` is null. */
+typedef struct qv_term {
+  double scale;
+  MlirValue base;
+} qv_term;
+
+/* Takes an input, a constant or an operation, and erases it if a known value can stand for it. */
+void qv_angles_adopt(qv_angles *angles, MlirOperation op, qv_op_kind kind);
+
+MlirValue qv_angles_constant(qv_angles *angles, double constant, MlirLocation location);
+/* A unary operator ignores `b`. */
+MlirValue qv_angles_apply(qv_angles *angles, qv_operator op, MlirValue a, MlirValue b,
+                          MlirLocation location);
+MlirValue qv_angles_scale(qv_angles *angles, double scale, MlirValue base, MlirLocation location);
+
+/* Whether finite inputs may make it NaN or infinite, other than by a sum or product that overflows.
+ * A run reports such an angle at its gate, so that gate must stay. */
+bool qv_angles_may_fail(const qv_angles *angles, MlirValue value);
+
+/* Takes constant factors out of a value. One that may fail is its own base. */
+qv_term qv_angles_term(const qv_angles *angles, MlirValue value);
+
+/* Erases the unused arithmetic, and frees the tables. */
+void qv_angles_finish(qv_angles *angles);
+
+#endif
