@@ -11,8 +11,8 @@ configure() {
   local folder=$1 first_time=()
   shift
   if ! is_configured "$folder"; then
-    first_time=(--fresh -G Ninja "-DCMAKE_PREFIX_PATH=$llvm" "-DCMAKE_C_COMPILER=$llvm/bin/clang"
-      "-DCMAKE_CXX_COMPILER=$llvm/bin/clang++" -DCMAKE_{EXE,SHARED,MODULE}_LINKER_FLAGS=-fuse-ld=lld)
+    first_time=(--fresh -G Ninja "-DQVMAP_LLVM_ROOT=$llvm" "-DCMAKE_C_COMPILER=$llvm/bin/clang"
+      -DCMAKE_{EXE,SHARED,MODULE}_LINKER_FLAGS=-fuse-ld=lld)
   fi
   cmake --log-level=WARNING -Wno-dev --no-warn-unused-cli -S "$root" -B "$folder" \
     "${first_time[@]}" "$@"

@@ -20,7 +20,7 @@ lint_format() { clang_format --dry-run --Werror; }
 lint_tidy() {
   configure_fuzz
   find_sources -name '*.c' |
-    xargs -0 -n 4 -P "$(nproc)" "$llvm/bin/clang-tidy" --quiet -p "$build/fuzz"
+    xargs -0 -n 1 -P "$(nproc)" "$llvm/bin/clang-tidy" --quiet -p "$build/fuzz"
 }
 
 lint_python() {

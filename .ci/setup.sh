@@ -20,7 +20,7 @@ find_llvm_prefix() {
   fi
   echo /usr/lib/llvm-22
 }
-llvm=${QVMAP_LLVM_PREFIX:-$(find_llvm_prefix)}
+llvm=${QVMAP_LLVM_ROOT:-$(find_llvm_prefix)}
 
 any_file_matches() {
   local pattern
@@ -73,7 +73,7 @@ require_packages() {
 
   if ! is_debian_12; then
     obstacle="packages are installed only on Debian 12. Install this system's equivalents, and set
-QVMAP_LLVM_PREFIX if LLVM and MLIR 22 are not in $llvm. With apt, run as root:"
+QVMAP_LLVM_ROOT if LLVM and MLIR 22 are not in $llvm. With apt, run as root:"
   elif ((EUID != 0)) && ! { sudo -n true || sudo -v; } 2>/dev/null; then
     obstacle="installing them takes root, and sudo is absent or refused. Run as root:"
   else

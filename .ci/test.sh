@@ -48,11 +48,15 @@ test_fuzz() {
   run_ctest "$build/fuzz" fuzz
 }
 
-# MLIR and Check are on this machine, so CMake is forbidden to find them.
 test_runtime() {
   configure "$build/runtime-only" -DQVMAP_RUNTIME_ONLY=ON -DQVMAP_TESTS=OFF \
-    -DCMAKE_C_COMPILER=gcc -DCMAKE_{EXE,SHARED,MODULE}_LINKER_FLAGS= \
-    -DCMAKE_DISABLE_FIND_PACKAGE_{MLIR,LLVM,PkgConfig}=ON
+    -DCMAKE_DISABLE_FIND_PACKAGE_PkgConfig=ON -DCMAKE_C_COMPILER=gcc \
+    -DCMAKE_{EXE,SHARED,MODULE}_LINKER_FLAGS= "-DCMAKE_IGNORE_PATH=$llvm"
+  # MLIR and Check are on this machine, so a build that works does not prove that it needs neither.
+  if grep -E "(INCLUDES|LIBRARIES|FLAGS) = .*(/llvm|MLIR|libcheck|-lcheck)" \
+    "$build/runtime-only/build.ninja"; then
+    die "the runtime alone uses MLIR or Check, in the lines above"
+  fi
   ninja -C "$build/runtime-only"
 }
 
