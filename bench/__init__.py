@@ -1,0 +1,1 @@
+"""Times qvmap beside its peers. Run it as ./dev bench."""

@@ -1,0 +1,118 @@
+"""The command line of ./dev bench."""
+
+import argparse
+import os
+import sys
+import time
+from pathlib import Path
+
+from bench import report
+from bench.cases import Case, select_cases
+from bench.contenders import OURS, PEERS
+from bench.engine import BUILD, Options
+from bench.machine import cpu_model
+from bench.process import measure_process
+from bench.race import race
+from bench.results import CaseResult
+
+_EXAMPLES = """examples:
+  ./dev bench                                  everything
+  ./dev bench --cases '*-12x*' --peers qsim    three cases, beside one peer
+  ./dev bench --cases brick-13x77 --peers      a case of any size, qvmap alone
+  ./dev bench --only qrun                      start-up, compile time and memory
+
+The exit status is 1 if a contender failed or its results differed from qvmap's."""
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) == 0:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a positive integer")
+    return int(text)
+
+
+def _parse_arguments() -> tuple[argparse.Namespace, list[Case]]:
+    parser = argparse.ArgumentParser(
+        prog="./dev bench",
+        description="Times qvmap beside its peers, and measures the qrun process.",
+        epilog=_EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    peers = [peer.name for peer in PEERS]
+    add = parser.add_argument
+    add(
+        "--cases",
+        nargs="+",
+        metavar="CASE",
+        help="globs over the standard cases, or WORKLOAD-QUBITSxROWS; implies --only calls",
+    )
+    add("--peers", nargs="*", choices=peers, default=peers, help="default: all")
+    add("--only", choices=["calls", "qrun"], help="the warm calls, or the qrun process, alone")
+    add("--isa", choices=["avx512", "avx2", "portable"], help="hold qvmap and qsim to this")
+    add("--threads", type=_positive, default=len(os.sched_getaffinity(0)), help="default: all")
+    add("--repeats", type=_positive, default=Options.repeats, help="default: %(default)s")
+    add(
+        "--call-seconds",
+        type=float,
+        default=Options.call_seconds,
+        metavar="S",
+        help="time a slower peer on fewer rows; inf never does (default: %(default)s)",
+    )
+    add(
+        "--out",
+        type=Path,
+        default=BUILD / "bench",
+        metavar="FOLDER",
+        help="where results.md and results.json go (default: build/bench)",
+    )
+    arguments = parser.parse_args()
+    arguments.only = arguments.only or ("calls" if arguments.cases else None)
+    if not arguments.call_seconds > 0:
+        parser.error("--call-seconds must be positive")
+    try:
+        return arguments, [] if arguments.only == "qrun" else select_cases(arguments.cases or ["*"])
+    except ValueError as error:
+        parser.error(str(error))
+
+
+def _facts(options: Options, results: list[CaseResult]) -> dict[str, str]:
+    setups = [timing.setup for result in results for timing in result.timings.values()]
+    facts = {"CPU": cpu_model(), "Threads": str(options.threads)}
+    if results and (ours := results[0].timings.get(OURS[0].name)):
+        held = ", and qsim is held to it" if options.instruction_set else ""
+        facts["Instruction set"] = f"{ours.setup.settings['isa']}{held}"
+    if setups:
+        facts["Versions"] = "; ".join(dict.fromkeys(setup.version for setup in setups))
+    return facts
+
+
+def main() -> int:
+    arguments, cases = _parse_arguments()
+    options = Options(arguments.threads, arguments.isa, arguments.repeats, arguments.call_seconds)
+    contenders = OURS + [peer for peer in PEERS if peer.name in arguments.peers]
+    names = [contender.name for contender in contenders]
+    arguments.out.mkdir(parents=True, exist_ok=True)
+    start = time.monotonic()
+
+    def announce(step: str) -> None:
+        print(f"bench: {time.monotonic() - start:4.0f} s  {step}", file=sys.stderr)
+
+    process = None
+    if arguments.only != "calls":
+        announce("the qrun process")
+        process = measure_process(options)
+    results = []
+    for number, case in enumerate(cases, 1):
+        announce(f"{case.name} ({number} of {len(cases)})")
+        results.append(race(case, contenders, options))
+
+    facts = _facts(options, results)
+    text = report.as_markdown(facts, results, names, process)
+    (arguments.out / "results.json").write_text(report.as_json(facts, results, names, process))
+    (arguments.out / "results.md").write_text(text)
+    print(text, end="")
+    announce(f"wrote results.md and results.json in {arguments.out}")
+    return 1 if any(result.failures for result in results) else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

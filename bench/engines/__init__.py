@@ -1,0 +1,1 @@
+"""One module a simulator. Each has a subclass of `bench.engine.Engine`."""

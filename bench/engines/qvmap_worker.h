@@ -1,0 +1,23 @@
+/* The driver and the runtime behind a few calls that qvmap.py can make. Errors go to stderr. */
+#ifndef QV_BENCH_QVMAP_WORKER_H
+#define QV_BENCH_QVMAP_WORKER_H
+
+#include "qvmap/api.h"
+
+typedef struct worker worker;
+
+QV_API const char *worker_version(void);
+
+/* The name lives until the next call. Empty if no context can be made. */
+QV_API const char *worker_default_instruction_set(void);
+
+/* NULL on failure. */
+QV_API worker *worker_create(const char *path, bool f32, uint32_t threads,
+                             const char *instruction_set);
+
+/* Both buffers are dense, a row after a row. */
+QV_API bool worker_run(const worker *self, const double *table, size_t rows, void *out_probs);
+
+QV_API void worker_destroy(worker *self);
+
+#endif

@@ -1,0 +1,154 @@
+"""A run's results as Markdown and as JSON."""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict
+
+from bench.contenders import FLOORS, Floor
+from bench.process import ProcessResult
+from bench.results import CaseResult, Spread
+
+
+def _table(header: list[str], rows: Iterable[list[str]]) -> str:
+    lines = [header, ["---"] + ["--:"] * (len(header) - 1), *rows]
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+
+
+def _number(value: float) -> str:
+    """Three significant digits, and never an exponent for a large value."""
+    return f"{float(f'{value:.3g}'):,.10g}"
+
+
+def _milliseconds(seconds: Spread) -> str:
+    spread = f" ±{seconds.half_range:.0%}" if len(seconds.repeats) > 1 else ""
+    return _number(1e3 * seconds.median) + spread
+
+
+def _time_cell(result: CaseResult, name: str) -> str:
+    if name not in result.timings:
+        return "failed" if name in result.failures else "not run"
+    timing = result.timings[name]
+    return _milliseconds(timing.seconds) + (" †" if timing.setup.timed_rows < result.rows else "")
+
+
+def _ratio_cell(result: CaseResult, floor: Floor) -> str:
+    ratio = result.ratio(floor.ours, floor.peer)
+    return "none" if ratio is None else _number(ratio)
+
+
+def floors_among(names: list[str]) -> list[Floor]:
+    return [floor for floor in FLOORS if floor.ours in names and floor.peer in names]
+
+
+def meets(result: CaseResult, floor: Floor) -> bool:
+    """A case without both times has not met its floor."""
+    return (result.ratio(floor.ours, floor.peer) or 0) >= floor.ratio
+
+
+def times_table(results: list[CaseResult], names: list[str]) -> str:
+    floors = floors_among(names)
+    header = ["Case", *names, *(f"{floor.peer} ÷ {floor.ours}" for floor in floors)]
+    rows = [
+        [
+            result.name,
+            *(_time_cell(result, name) for name in names),
+            *(_ratio_cell(result, floor) for floor in floors),
+        ]
+        for result in results
+    ]
+    if floors:
+        header.append("Floor")
+        for row, result in zip(rows, results, strict=True):
+            row.append("met" if all(meets(result, floor) for floor in floors) else "**missed**")
+    notes = [
+        "Milliseconds for all rows: the median of the repeats, ± half their range.",
+        "† Timed on the first rows only, and scaled up; the settings say how many.",
+        *(
+            f"The floor for {floor.peer} ÷ {floor.ours} is {floor.ratio:g}: met in "
+            f"{sum(meets(result, floor) for result in results)} of {len(results)} cases."
+            for floor in floors
+        ),
+        *(f"{r.name}, {name}: {why}" for r in results for name, why in r.failures.items()),
+    ]
+    return _table(header, rows) + "\n\n" + "\n".join(f"- {note}" for note in notes)
+
+
+def _settings_cell(result: CaseResult, name: str) -> str:
+    if name not in result.timings:
+        return ""
+    setup = result.timings[name].setup
+    words = [f"{setting}={value}" for setting, value in setup.settings.items()]
+    if setup.timed_rows < result.rows:
+        words.append(f"† {setup.timed_rows:,} rows")
+    return ", ".join(words)
+
+
+def settings_table(results: list[CaseResult], names: list[str]) -> str:
+    rows = ([r.name, *(_settings_cell(r, name) for name in names)] for r in results)
+    return _table(["Case", *names], rows)
+
+
+def process_tables(result: ProcessResult) -> str:
+    start_up = (
+        f"A whole process on an empty {result.start_up_qubits}-qubit circuit, writing .npy: "
+        f"{_milliseconds(result.start_up)} ms."
+    )
+    compiles = _table(
+        ["Gates", "Parse and compile, ms", "µs a gate", "Plan, ms"],
+        (
+            [
+                f"{entry.gates:,}",
+                _milliseconds(entry.parse_and_compile),
+                _number(1e6 * entry.parse_and_compile.median / entry.gates),
+                _milliseconds(entry.plan),
+            ]
+            for entry in result.compiles
+        ),
+    )
+    memory = _table(
+        ["Case", "Result, MB", "States in flight, MB", "Chunk, MB", "Peak RSS, MB", "The rest, MB"],
+        (
+            [
+                entry.name,
+                *(
+                    _number(size / 1e6)
+                    for size in (entry.result, entry.states, entry.chunk, entry.peak, entry.rest)
+                ),
+            ]
+            for entry in result.memory
+        ),
+    )
+    return f"{start_up}\n\n{compiles}\n\n{memory}"
+
+
+def as_markdown(
+    facts: Mapping[str, str],
+    results: list[CaseResult],
+    names: list[str],
+    process: ProcessResult | None,
+) -> str:
+    sections = ["\n".join(f"- {name}: {value}" for name, value in facts.items())]
+    if results:
+        sections += ["## Warm calls", times_table(results, names)]
+        sections += ["## Settings", settings_table(results, names)]
+    if process:
+        sections += ["## qrun", process_tables(process)]
+    return "\n\n".join(sections) + "\n"
+
+
+def as_json(
+    facts: Mapping[str, str],
+    results: list[CaseResult],
+    names: list[str],
+    process: ProcessResult | None,
+) -> str:
+    def verdict(result: CaseResult, floor: Floor) -> dict[str, object]:
+        measured = result.ratio(floor.ours, floor.peer)
+        return asdict(floor) | {"measured": measured, "met": meets(result, floor)}
+
+    cases = [
+        asdict(result) | {"floors": [verdict(result, floor) for floor in floors_among(names)]}
+        for result in results
+    ]
+    record = {"facts": facts, "cases": cases, "qrun": process and asdict(process)}
+    return json.dumps(record, indent=1) + "\n"

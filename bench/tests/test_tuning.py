@@ -1,0 +1,22 @@
+import pytest
+
+from bench.tuning import descend, rows_within
+
+
+def test_descent_keeps_the_best_value_of_each_setting_and_tries_none_twice():
+    tried = []
+
+    def cost(settings):
+        tried.append((settings["width"], settings["mode"]))
+        return abs(settings["width"] - 4) + {"a": 2, "b": 1}[settings["mode"]]
+
+    assert descend({"width": [2, 4, 5], "mode": ["a", "b"]}, cost) == ({"width": 4, "mode": "b"}, 1)
+    assert tried == [(2, "a"), (4, "a"), (5, "a"), (4, "b")]
+
+
+@pytest.mark.parametrize(
+    ("row_seconds", "all_rows", "expected"),
+    [(0.001, 777, 777), (0.01, 777, 99), (5.0, 777, 3), (5.0, 2, 2)],
+)
+def test_a_subset_fits_the_time_and_leaves_no_thread_idle(row_seconds, all_rows, expected):
+    assert rows_within(1.0, row_seconds, all_rows, threads=3) == expected

@@ -1,0 +1,81 @@
+"""One contender on one case, in a process of its own.
+
+Peers bring their own OpenMP and LLVM, set floating-point modes, and may crash: none of that must
+reach another contender.
+"""
+
+import multiprocessing
+import statistics
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+
+from bench.agreement import check_agreement
+from bench.cases import Case
+from bench.contenders import Contender
+from bench.engine import Job, Options, Precision
+from bench.results import Setup
+from bench.tuning import rows_within, time_calls, tune
+
+_SLOW_CALL_SECONDS = 5.0
+_REPEAT_SECONDS = 0.2
+
+_job: Job  # set in the child, whose only job it is
+
+
+def _start(contender: Contender, case: Case, options: Options) -> Setup:
+    global _job
+    engine = contender.create_engine(options)
+    if contender.is_peer:
+        settings, row_seconds = tune(engine, case)
+        rows = rows_within(options.call_seconds, row_seconds, case.rows, options.threads)
+        slow = rows * row_seconds > _SLOW_CALL_SECONDS
+    else:
+        settings, rows, slow = engine.likeliest_settings(case.circuit), case.rows, False
+    _job = engine.prepare(case.circuit, case.table(rows), settings)
+    if not slow:
+        _job.run()
+    return Setup(engine.version(), settings, rows, slow)
+
+
+def _repeat() -> float:
+    return statistics.median(time_calls(_job.run, _REPEAT_SECONDS))
+
+
+def _save(reference: Path) -> None:
+    np.save(reference, _job.results())
+
+
+def _check(reference: Path, rows: int, precision: Precision) -> float:
+    return check_agreement(_job.results(), np.load(reference, mmap_mode="r")[:rows], precision)
+
+
+class Trial:
+    """The parent's handle. Each method waits for the child, and raises what the child raised."""
+
+    def __init__(
+        self, child: ProcessPoolExecutor, contender: Contender, case: Case, options: Options
+    ) -> None:
+        self._child = child
+        self._precision = contender.precision
+        self.setup = child.submit(_start, contender, case, options).result()
+
+    def repeat(self) -> float:
+        """The seconds that a call on the timed rows takes."""
+        return self._child.submit(_repeat).result()
+
+    def save(self, reference: Path) -> None:
+        self._child.submit(_save, reference).result()
+
+    def check(self, reference: Path) -> float:
+        rows = self.setup.timed_rows
+        return self._child.submit(_check, reference, rows, self._precision).result()
+
+
+@contextmanager
+def start_trial(contender: Contender, case: Case, options: Options) -> Iterator[Trial]:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as child:
+        yield Trial(child, contender, case, options)
