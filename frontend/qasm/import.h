@@ -1,0 +1,19 @@
+/* The import, with the settings that tests and the fuzzer change. */
+#ifndef QV_QASM_IMPORT_H
+#define QV_QASM_IMPORT_H
+
+#include "frontend/qasm.h"
+
+typedef struct qv_qasm_options {
+  bool reads_files; /* if not, only the built-in libraries can be included */
+  int64_t steps;
+  /* A circuit that grows past this is only counted at first, and built once it is known to fit. */
+  size_t trusted_bytes;
+} qv_qasm_options;
+
+qv_qasm_options qv_qasm_default_options(void);
+
+MlirModule qv_qasm_import_with(MlirContext context, const char *path, const char *text,
+                               size_t length, qv_diagnostic_sink sink, qv_qasm_options options);
+
+#endif

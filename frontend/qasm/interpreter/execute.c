@@ -1,0 +1,133 @@
+/* Files and statements, one after another. */
+#include "interpreter/machine.h"
+
+#include "syntax/parser.h"
+
+static void include(qv_qasm_machine *machine, const qv_qasm_statement *statement) {
+  qv_qasm_unit *unit = machine->unit;
+  const char *file = statement->name->text;
+  if (qv_qasm_library_include(unit, file)) return;
+  if (!machine->reads_files)
+    qv_qasm_fail(unit, statement->name_place, "cannot include '%s': reading files is turned off",
+                 file);
+  if (machine->include_depth == QV_QASM_MAX_INCLUDE_DEPTH)
+    qv_qasm_fail(unit, statement->name_place, "includes nest more than %d deep",
+                 QV_QASM_MAX_INCLUDE_DEPTH);
+  qv_qasm_watermark watermark = qv_qasm_save_temporaries(machine);
+  qv_qasm_source *source = qv_qasm_source_from_include(unit, file, statement->name_place);
+  qv_qasm_free_temporaries(machine, watermark);
+  qv_qasm_call_site site = {"the include of", file, statement->place, unit->calls};
+  unit->calls = &site;
+  machine->include_depth++;
+  qv_qasm_run_source(machine, source);
+  machine->include_depth--;
+  unit->calls = site.outer;
+}
+
+/* Time does not pass in a simulation, but the operands must still be qubits. */
+static void idle(qv_qasm_machine *machine, const qv_qasm_statement *statement) {
+  for (const qv_qasm_expression *operand = statement->operands.first; operand;
+       operand = operand->next)
+    qv_qasm_evaluate_qubits(machine, operand);
+}
+
+static qv_qasm_flow perform(qv_qasm_machine *machine, const qv_qasm_statement *statement) {
+  switch (statement->kind) {
+  case STATEMENT_INCLUDE:
+    include(machine, statement);
+    break;
+  case STATEMENT_DECLARATION:
+    qv_qasm_declare(machine, statement);
+    break;
+  case STATEMENT_ALIAS:
+    qv_qasm_declare_alias(machine, statement);
+    break;
+  case STATEMENT_GATE_CALL:
+    qv_qasm_call_gate(machine, statement);
+    break;
+  case STATEMENT_ASSIGNMENT:
+    qv_qasm_assign(machine, statement);
+    break;
+  case STATEMENT_EXPRESSION:
+    qv_qasm_evaluate(machine, statement->value);
+    break;
+  case STATEMENT_RESET:
+    qv_qasm_reset(machine, statement);
+    break;
+  case STATEMENT_IDLE:
+    idle(machine, statement);
+    break;
+  case STATEMENT_BLOCK:
+    return qv_qasm_execute_block(machine, statement->body);
+  case STATEMENT_IF:
+    return qv_qasm_execute_if(machine, statement);
+  case STATEMENT_SWITCH:
+    return qv_qasm_execute_switch(machine, statement);
+  case STATEMENT_FOR:
+    return qv_qasm_execute_for(machine, statement);
+  case STATEMENT_WHILE:
+    return qv_qasm_execute_while(machine, statement);
+  case STATEMENT_BREAK:
+    return FLOW_BREAK;
+  case STATEMENT_CONTINUE:
+    return FLOW_CONTINUE;
+  case STATEMENT_RETURN:
+    qv_qasm_return(machine, statement);
+    return FLOW_RETURN;
+  case STATEMENT_END:
+    if (machine->gate_depth > 0)
+      qv_qasm_fail(machine->unit, statement->place, "a gate cannot end the program");
+    longjmp(machine->unit->exit, OUTCOME_ENDED);
+  default:
+    break; /* the checker has entered the definitions */
+  }
+  return FLOW_NEXT;
+}
+
+static bool declares(qv_qasm_statement_kind kind) {
+  return kind == STATEMENT_INCLUDE || kind == STATEMENT_DECLARATION || kind == STATEMENT_ALIAS;
+}
+
+static bool defines(qv_qasm_statement_kind kind) {
+  return kind == STATEMENT_INCLUDE || (kind >= STATEMENT_GATE && kind <= STATEMENT_EXTERN);
+}
+
+qv_qasm_flow qv_qasm_execute(qv_qasm_machine *machine, const qv_qasm_statement *statements) {
+  qv_qasm_flow flow = FLOW_NEXT;
+  for (const qv_qasm_statement *statement = statements; statement && flow == FLOW_NEXT;
+       statement = statement->next) {
+    qv_qasm_spend(machine->unit, 1);
+    qv_qasm_descend(machine->unit, statement->place);
+    qv_qasm_watermark watermark = qv_qasm_save_temporaries(machine);
+    flow = perform(machine, statement);
+    if (!declares(statement->kind)) qv_qasm_free_temporaries(machine, watermark);
+    qv_qasm_ascend(machine->unit);
+  }
+  return flow;
+}
+
+qv_qasm_flow qv_qasm_execute_block(qv_qasm_machine *machine, const qv_qasm_statement *statements) {
+  qv_qasm_scope scope = qv_qasm_open_scope(machine);
+  qv_qasm_flow flow = qv_qasm_execute(machine, statements);
+  qv_qasm_close_scope(machine, scope);
+  return flow;
+}
+
+void qv_qasm_run_source(qv_qasm_machine *machine, qv_qasm_source *source) {
+  qv_qasm_unit *unit = machine->unit;
+  qv_qasm_parser parser = qv_qasm_parser_start(unit, source, machine->version);
+  if (machine->version == 0) {
+    machine->version = parser.version;
+    qv_qasm_library_install_builtins(unit, parser.version);
+  }
+  source->is_open = true;
+  while (parser.token.kind != TOKEN_END) {
+    qv_qasm_arena_mark mark = qv_qasm_arena_save(&unit->syntax);
+    qv_qasm_statement *statement = qv_qasm_parse_statement(&parser);
+    unit->statement = statement->place;
+    qv_qasm_check(machine, statement);
+    qv_qasm_execute(machine, statement);
+    if (!defines(statement->kind)) qv_qasm_arena_restore(&unit->syntax, mark);
+  }
+  source->is_open = false;
+}
