@@ -2,8 +2,36 @@
 find_package(Threads REQUIRED)
 
 add_library(qvmap_objects OBJECT
+  src/base/arena.c
   src/base/array.c
+  src/base/limits.c
+  src/base/memo.c
   src/base/status.c
+  src/context.c
+  src/cpu/device.c
+  src/cpu/pool.c
+  src/cpu/results.c
+  src/cpu/run.c
+  src/cpu/steps.c
+  src/cpu/workspace.c
+  src/executable.c
+  src/plan/encode.c
+  src/plan/encode_gate.c
+  src/plan/encode_matrix.c
+  src/plan/encode_phases.c
+  src/plan/frame.c
+  src/plan/index.c
+  src/plan/layout.c
+  src/plan/lower.c
+  src/plan/partition.c
+  src/plan/phases.c
+  src/plan/plan.c
+  src/plan/prune.c
+  src/plan/readout.c
+  src/plan/schedule.c
+  src/plan/share.c
+  src/plan/slots.c
+  src/plan/values.c
   src/program/check_gate.c
   src/program/gate_table.c
   src/program/operator.c
@@ -14,6 +42,36 @@ target_compile_definitions(qvmap_objects PRIVATE QV_VERSION="${PROJECT_VERSION}"
 
 set(objects $<TARGET_OBJECTS:qvmap_objects>)
 set(libraries Threads::Threads m)
+
+# glibc has had a vector tangent since 2.35. Without it, the kernels take one lane at a time.
+include(CheckLibraryExists)
+check_library_exists(mvec _ZGVdN4v_tan "" QV_HAS_VECTOR_TAN)
+if(QV_HAS_VECTOR_TAN)
+  list(PREPEND libraries mvec)
+endif()
+
+# Compiles the one kernel source for an instruction set, in both precisions.
+macro(add_kernels isa vector_bytes register_bits)
+  foreach(bits 64 32)
+    set(kernels qv_kernels_${isa}_f${bits})
+    math(EXPR real_bytes "${bits} / 8")
+    add_library(${kernels} OBJECT src/cpu/kernels/kernels.c)
+    target_include_directories(${kernels} PRIVATE include src)
+    target_compile_definitions(${kernels} PRIVATE
+      QV_KERNELS=${kernels} QV_VECTOR_BYTES=${vector_bytes} QV_REAL_BYTES=${real_bytes}
+      QV_REGISTER_BITS=${register_bits} $<$<BOOL:${QV_HAS_VECTOR_TAN}>:QV_HAS_VECTOR_TAN>)
+    # Vectors wider than a register pass only between inlined functions, where no ABI applies.
+    target_compile_options(${kernels} PRIVATE -ffp-contract=fast -fno-math-errno -Wno-psabi ${ARGN})
+    list(APPEND objects $<TARGET_OBJECTS:${kernels}>)
+  endforeach()
+endmacro()
+
+add_kernels(portable 16 2)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  set(avx2 -mavx2 -mfma -mbmi -mbmi2)
+  add_kernels(avx2 32 2 ${avx2})
+  add_kernels(avx512 64 3 ${avx2} -mavx512f -mavx512dq -mavx512vl -mprefer-vector-width=512)
+endif()
 
 add_library(qvmap SHARED ${objects})
 add_library(qvmap_static STATIC ${objects})
@@ -28,3 +86,5 @@ endforeach()
 
 install(TARGETS qvmap qvmap_static EXPORT qvmap)
 install(DIRECTORY include/qvmap TYPE INCLUDE)
+
+add_subdirectory(tests)

@@ -1,0 +1,12 @@
+/* What the machine and the process's cgroups allow. `root` is put before /proc and /sys. */
+#ifndef QV_BASE_LIMITS_H
+#define QV_BASE_LIMITS_H
+
+#include <stdint.h>
+
+uint32_t qv_available_cores(const char *root);
+
+/* The bytes that the process could still take. Caches that the kernel would give up count. */
+uint64_t qv_available_memory(const char *root);
+
+#endif

@@ -1,0 +1,44 @@
+/* One run in progress. steps.c does its pieces, and run.c shares them among threads. */
+#ifndef QV_CPU_JOB_H
+#define QV_CPU_JOB_H
+
+#include "cpu/cpu.h"
+
+#include <stdatomic.h>
+
+typedef struct qv_job {
+  qv_cpu_runner *runner;
+  const qv_run *run;
+  size_t batches, workers;
+  size_t first_pass, end_pass; /* a first pass above 0 starts from the kept state */
+  bool streams;
+  /* For threads that share states: the seats in use, and the pass that they are in. */
+  size_t seats, first_batch, pass;
+  /* The caller's floating-point mode, and the work that it has done since it last reported. */
+  unsigned caller_mode;
+  double unreported, reported_fraction;
+  double batch_operations;
+  bool cancelled;
+  _Alignas(64) atomic_size_t next;
+  _Alignas(64) atomic_bool stopped;
+} qv_job;
+
+/* Evaluates a batch's values. False if a row makes an angle non-finite. */
+bool qv_job_seat_batch(const qv_job *job, qv_seat *seat, size_t batch);
+
+/* The error for the first such row of the table. */
+qv_status qv_job_blame(const qv_job *job, qv_seat *seat);
+
+uint64_t qv_job_task_count(const qv_job *job, size_t pass);
+
+/* Computes a pass's coefficients for a seat. Tasks of that pass and seat may follow. */
+void qv_job_bind(const qv_job *job, qv_worker *worker, const qv_seat *seat, size_t pass);
+
+/* A task is a tile, or in the last pass all tiles that add into one part of a section. */
+void qv_job_run_tasks(const qv_job *job, qv_worker *worker, qv_seat *seat, size_t pass,
+                      uint64_t first, uint64_t end);
+
+/* After the last pass's tasks. */
+void qv_job_finish_batch(const qv_job *job, qv_seat *seat);
+
+#endif

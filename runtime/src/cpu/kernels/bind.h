@@ -1,0 +1,134 @@
+/* Layout: a row to a lane, or the same row in all; values in f64, slots in the state's precision.
+ * Bound by: the tangents, which are most of the work at a few qubits. */
+#ifndef QV_CPU_KERNELS_BIND_H
+#define QV_CPU_KERNELS_BIND_H
+
+#include "cpu/kernels.h"
+#include "cpu/kernels/simd.h"
+
+/* A rotation with this tangent is a quarter turn, to within the precision. Eight such rotations
+ * take the least squared norm to below the greatest. */
+#if QV_REAL_BYTES == 8
+#define MAX_TANGENT 0x1p56
+#define MIN_NORM 0x1p-400
+#define MAX_NORM 0x1p500
+#else
+#define MAX_TANGENT 0x1p26F
+#define MIN_NORM 0x1p-170
+#define MAX_NORM 0x1p248
+#endif
+
+INLINE wide operate(qv_operator op, wide a, wide b) {
+  switch (op) {
+  case QV_OPERATOR_ADD:
+    return a + b;
+  case QV_OPERATOR_SUB:
+    return a - b;
+  case QV_OPERATOR_MUL:
+    return a * b;
+  case QV_OPERATOR_DIV:
+    return a / b;
+  case QV_OPERATOR_NEG:
+    return -a;
+  default:
+    for (int lane = 0; lane < LANES; lane++) a[lane] = qv_operator_evaluate(op, a[lane], b[lane]);
+    return a;
+  }
+}
+
+static bool evaluate(const qv_plan *plan, const qv_table *params, qv_batch batch, double *out) {
+  wide *values = (wide *)out;
+  /* Lanes past the last row repeat it, and are never written out. */
+  ptrdiff_t rows[LANES];
+  for (size_t lane = 0; lane < LANES; lane++)
+    rows[lane] = (ptrdiff_t)(batch.first_row + QV_MIN(lane, batch.rows - 1)) * params->row_stride;
+  for (size_t i = 0; i < plan->value_count; i++) {
+    const qv_node *node = &plan->values[i];
+    if (node->kind == QV_NODE_PARAMETER) {
+      const double *column = params->data + (ptrdiff_t)node->a * params->column_stride;
+      UNROLL for (size_t lane = 0; lane < LANES; lane++) out[i * LANES + lane] = column[rows[lane]];
+    } else if (node->kind == QV_NODE_CONSTANT) {
+      values[i] = splat_wide(node->constant);
+    } else {
+      values[i] = operate(node->op, values[node->a], values[node->b]);
+    }
+  }
+  wide poison = {0};
+  for (size_t i = 0; i < plan->use_count; i++) poison += values[plan->uses[i].value] * 0.0;
+  bool finite = true;
+  for (int lane = 0; lane < LANES; lane++) finite &= poison[lane] == 0;
+  return finite;
+}
+
+INLINE cvec tangent_slot(wide tangent) {
+  vec t = narrow(tangent);
+  t = blend(t > MAX_TANGENT, splat(MAX_TANGENT), t);
+  t = blend(t < -MAX_TANGENT, splat(-MAX_TANGENT), t);
+  return (cvec){t, -t};
+}
+
+/* One tangent gives both the cosine and the sine, for about half the work. */
+INLINE cvec cis_slot(wide angle) {
+  wide half = tan_wide(angle * 0.5), scale = 2.0 / (1.0 + half * half);
+  return (cvec){narrow(scale - 1.0), narrow(half * scale)};
+}
+
+INLINE cvec compute(const qv_formula *f, const wide *values, const cvec *slots) {
+  switch ((qv_formula_kind)f->kind) {
+  case QV_FORMULA_VALUES:
+    return (cvec){narrow(values[f->a]), narrow(values[f->b])};
+  case QV_FORMULA_CIS:
+    return cis_slot(values[f->a] * f->x);
+  case QV_FORMULA_TANGENT:
+    return tangent_slot(tan_wide(f->a == QV_NO_VALUE ? splat_wide(f->x) : values[f->a] * f->x));
+  case QV_FORMULA_CONJUGATE:
+    return (cvec){slots[f->a].re, -slots[f->a].im};
+  case QV_FORMULA_SUM:
+    return (cvec){slots[f->a].re + slots[f->b].re, slots[f->a].im + slots[f->b].im};
+  case QV_FORMULA_PRODUCT:
+    return multiply(slots[f->a], slots[f->b]);
+  case QV_FORMULA_TIMES_REAL:
+    return (cvec){slots[f->a].re * slots[f->b].re, slots[f->a].im * slots[f->b].re};
+  case QV_FORMULA_TIMES_IMAG:
+    return (cvec){slots[f->a].re * slots[f->b].im, slots[f->a].im * slots[f->b].im};
+  case QV_FORMULA_SELECT:
+    return (cvec){blend(lanes_in(f->lanes), slots[f->a].re, slots[f->b].re),
+                  blend(lanes_in(f->lanes), slots[f->a].im, slots[f->b].im)};
+  case QV_FORMULA_CONSTANT:
+    break;
+  }
+  return (cvec){splat((real)f->x), splat((real)f->y)};
+}
+
+/* Each lane decides alone, and by a power of two, so that no row's result depends on another. */
+static __attribute__((noinline)) void choose_rescale(const wide *growth, wide *norms, cvec *slot) {
+  for (int lane = 0; lane < LANES; lane++) {
+    int exponent = 0;
+    if ((*norms)[lane] * (*growth)[lane] > MAX_NORM)
+      exponent = (ilogb(fmax(1 / (*growth)[lane], MIN_NORM)) - ilogb((*norms)[lane]) - 3) / 4;
+    (*norms)[lane] = ldexp((*norms)[lane], 4 * exponent);
+    slot->re[lane] = (real)ldexp(1, exponent);
+  }
+}
+
+static void bind(const qv_pass *pass, size_t first, const double *values, char *slot_bytes,
+                 qv_norms *out_norms) {
+  cvec *slots = (cvec *)slot_bytes;
+  for (const qv_formula *f = pass->formulas + first; f < pass->formulas + pass->formula_count; f++)
+    slots[f->slot] = compute(f, (const wide *)values, slots);
+
+  wide *norms = (wide *)out_norms->lanes;
+  for (const qv_rescale *r = pass->rescales; r < pass->rescales + pass->rescale_count; r++) {
+    wide growth = splat_wide(1);
+    for (uint32_t i = 0; i < r->count; i++) {
+      wide tangent = widen(slots[r->tangents[i]].re);
+      growth *= 1.0 + tangent * tangent;
+    }
+    bool overflows = any_above(*norms * growth, MAX_NORM);
+    if (overflows) choose_rescale(&growth, norms, &slots[r->slot]);
+    slots[r->slot].im = splat(overflows);
+    *norms *= growth;
+  }
+}
+
+#endif

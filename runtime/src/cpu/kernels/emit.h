@@ -1,0 +1,90 @@
+/* Layout: a finished tile, still in the cache; results are rows of reals, or totals in f64.
+ * Bound by: the stores to memory. */
+#ifndef QV_CPU_KERNELS_EMIT_H
+#define QV_CPU_KERNELS_EMIT_H
+
+#include "cpu/kernels.h"
+#include "cpu/kernels/simd.h"
+
+INLINE vec scale_of(const qv_norms *norms) {
+  wide roots = {0};
+  UNROLL for (int lane = 0; lane < LANES; lane++) roots[lane] = sqrt(norms->lanes[lane]);
+  return narrow(1.0 / roots);
+}
+
+/* Scaled first: the square of a stored amplitude may overflow. */
+INLINE vec probability(const char *amplitude, vec scale) {
+  vec re = ((const cvec *)amplitude)->re * scale, im = ((const cvec *)amplitude)->im * scale;
+  return re * re + im * im;
+}
+
+INLINE void transpose(vec *square) {
+  UNROLL for (int bit = 1; bit < LANES; bit *= 2) {
+    ivec upper = (lane_numbers() & bit) != 0, pattern = flip_pattern((unsigned)bit);
+    UNROLL for (int i = 0; i < LANES; i++) {
+      if (i & bit) continue;
+      vec low = square[i], high = square[i + bit];
+      square[i] = blend(upper, permute(high, pattern), low);
+      square[i + bit] = blend(upper, high, permute(low, pattern));
+    }
+  }
+}
+
+/* Lanes are rows, and the one tile is walked in the order of the columns. */
+INLINE void write_rows(const qv_plan *plan, const char *state, vec scale, const qv_destination *to,
+                       bool streams) {
+  uint64_t address = 0;
+  for (size_t column = 0; column < plan->readout.columns; column += LANES) {
+    vec square[LANES];
+    UNROLL for (size_t i = 0; i < LANES; i++) {
+      square[i] = probability(state + address, scale);
+      address ^= plan->readout.steps[__builtin_ctzll(column + i + 1)];
+    }
+    transpose(square);
+    UNROLL for (size_t row = 0; row < LANES; row++) {
+      if (row < to->rows)
+        store_result(to->first_row + (ptrdiff_t)row * to->row_bytes + column * sizeof(real),
+                     square[row], streams);
+    }
+  }
+}
+
+INLINE void write_columns(const qv_plan *plan, const qv_tile_work *work, vec scale, real *row,
+                          bool streams) {
+  const qv_readout *readout = &plan->readout;
+  uint64_t address = qv_tile_origin(work->pass, work->tile);
+  uint64_t column = qv_combine(readout->section_columns, work->tile);
+  for (uint64_t next = 1; next <= QV_BIT(readout->total_bits); next++) {
+    store_result(row + column, probability(work->state + address, scale), streams);
+    address ^= readout->steps[__builtin_ctzll(next)];
+    column ^= readout->total_column_steps[__builtin_ctzll(next)];
+  }
+}
+
+static void write_tile(const qv_plan *plan, const qv_tile_work *work, const qv_norms *norms,
+                       const qv_destination *to) {
+  bool streams =
+      to->streams && ((uintptr_t)to->first_row | (uintptr_t)to->row_bytes) % sizeof(vec) == 0;
+  if (plan->lane_qubits)
+    write_columns(plan, work, scale_of(norms), (real *)to->first_row, streams);
+  else
+    write_rows(plan, work->state, scale_of(norms), to, streams);
+}
+
+static void sum_tile(const qv_plan *plan, const qv_tile_work *work, const qv_norms *norms,
+                     double *totals) {
+  const qv_readout *readout = &plan->readout;
+  vec scale = scale_of(norms);
+  uint64_t address = qv_tile_origin(work->pass, work->tile), next = 1;
+  uint64_t terms = QV_BIT(work->pass->tile_bits - readout->total_bits);
+  for (uint64_t total = 0; total < QV_BIT(readout->total_bits); total++) {
+    wide sum = {0};
+    for (uint64_t i = 0; i < terms; i++) {
+      sum += widen(probability(work->state + address, scale));
+      address ^= readout->steps[__builtin_ctzll(next++)];
+    }
+    ((wide *)totals)[total] += sum;
+  }
+}
+
+#endif

@@ -1,0 +1,160 @@
+/* Layout: a tile in the second cache, a block of it in the first, and a set of it in registers.
+ * Bound by: the FMA units, while a group's ops outlast its stores; else by the caches. */
+#ifndef QV_CPU_KERNELS_SWEEP_H
+#define QV_CPU_KERNELS_SWEEP_H
+
+#include "cpu/kernels/ops.h"
+
+enum { LINE_BYTES = 64 };
+
+/* Brings in the next tile a little at a time, so that memory works while the FMA units do. */
+typedef struct fetcher {
+  const uint64_t *steps;
+  uint64_t address, next, count;
+  uint64_t due, rate; /* in 256ths of a vector; `rate` falls due for each set of registers */
+} fetcher;
+
+INLINE void fetch_some(const char *state, fetcher *f) {
+  for (f->due += f->rate; f->due >= 256 && f->next <= f->count; f->due -= 256) {
+    for (size_t line = 0; line < sizeof(cvec); line += LINE_BYTES)
+      __builtin_prefetch(state + f->address + line, 0, 2);
+    f->address ^= f->steps[__builtin_ctzll(f->next++)];
+  }
+}
+
+INLINE void advance(qv_cursor *cursor, const qv_group *group, uint64_t next_set) {
+  const qv_cursor *step = &group->steps[__builtin_ctzll(next_set)];
+  cursor->address ^= step->address;
+  cursor->selector ^= step->selector;
+}
+
+/* A case for each partner that a register can have. */
+#define CASE(kind, function, across, flip)                                                         \
+  case QV_OP_CODE(kind, across, flip):                                                             \
+    function(v, c, across, flip);                                                                  \
+    continue;
+#define CASES_OF_FLIP(kind, function, flip)                                                        \
+  CASE(kind, function, 0, flip) CASE(kind, function, 1, flip)
+#if QV_REGISTER_BITS == 3
+#define HIGH_CASES(kind, function)                                                                 \
+  CASES_OF_FLIP(kind, function, 4)                                                                 \
+  CASES_OF_FLIP(kind, function, 5) CASES_OF_FLIP(kind, function, 6)                                \
+      CASES_OF_FLIP(kind, function, 7)
+#else
+#define HIGH_CASES(kind, function)
+#endif
+#define CASES(kind, function)                                                                      \
+  CASE(kind, function, 1, 0)                                                                       \
+  CASES_OF_FLIP(kind, function, 1) CASES_OF_FLIP(kind, function, 2)                                \
+      CASES_OF_FLIP(kind, function, 3) HIGH_CASES(kind, function)
+
+INLINE void run_ops(cvec *v, op_context c) {
+  for (;; c.op++) {
+    switch (c.op->code) {
+    case QV_OP_CODE(QV_OP_END, 0, 0):
+      return;
+    case QV_OP_CODE(QV_OP_RESCALE, 0, 0):
+      rescale(v, c);
+      continue;
+    case QV_OP_CODE(QV_OP_PHASE, 0, 0):
+      phase(v, c, true);
+      continue;
+    case QV_OP_CODE(QV_OP_PHASE_SOME, 0, 0):
+      phase(v, c, false);
+      continue;
+      CASES(QV_OP_ROTATE_X, rotate_x)
+      CASES(QV_OP_ROTATE_Y, rotate_y)
+      CASES(QV_OP_ROTATE_Y_HALVES, rotate_y_halves)
+      CASES(QV_OP_MIX_REAL, mix_real)
+      CASES(QV_OP_MIX_IMAG, mix_imag)
+    default:
+      __builtin_unreachable();
+    }
+  }
+}
+
+static __attribute__((noinline)) void sweep(const qv_tile_work *work, const qv_group *group,
+                                            uint64_t block, qv_cursor *saved, fetcher *fetch) {
+  char *state = work->state;
+  qv_cursor cursor = *saved;
+  op_context c = {group->ops, work->slots, 0};
+  if (c.op->code == QV_OP_CODE(QV_OP_RESCALE, 0, 0) && slot_at(c, 0)->im[0] == 0) c.op++;
+  uint64_t set = block << group->sweep_bits, end = set + QV_BIT(group->sweep_bits);
+  do {
+    cvec v[REGISTERS];
+    if (group->creates) {
+      UNROLL for (int k = 0; k < REGISTERS; k++) v[k] = (cvec){splat(1), splat(0)};
+    } else {
+      UNROLL for (int k = 0; k < REGISTERS; k++) v[k] =
+          *(const cvec *)(state + (cursor.address ^ group->registers[k]));
+    }
+    if (fetch) fetch_some(state, fetch);
+    c.selector = cursor.selector;
+    run_ops(v, c);
+    UNROLL for (int k = 0; k < REGISTERS; k++) *
+        (cvec *)(state + (cursor.address ^ group->registers[k])) = v[k];
+    advance(&cursor, group, ++set);
+  } while (set < end);
+  *saved = cursor;
+}
+
+static __attribute__((noinline)) void sweep_dense(const qv_tile_work *work, const qv_group *group,
+                                                  uint64_t block, qv_cursor *cursor) {
+  const qv_dense *dense = group->dense;
+  size_t vectors = (size_t)1 << dense->rank, terms = (size_t)1 << dense->target_count;
+  cvec old[1 << QV_MATRIX_MAX_TARGETS];
+  uint64_t set = block << group->sweep_bits, end = set + QV_BIT(group->sweep_bits);
+  for (; set < end; advance(cursor, group, ++set)) {
+    if ((cursor->selector & dense->test_mask) != dense->test_value) continue;
+    for (size_t i = 0; i < vectors; i++)
+      old[i] = *(const cvec *)(work->state + (cursor->address ^ dense->places[i].address));
+    for (size_t i = 0; i < vectors; i++) {
+      size_t entry = (cursor->selector & dense->mask) ^ dense->places[i].selector;
+      cvec sum = {{0}, {0}};
+      for (size_t d = 0; d < terms; d++) {
+        cvec term = multiply(*(const cvec *)(work->slots + dense->table[entry * terms + d]),
+                             partner(old[i ^ dense->flips[d]], dense->lane_flips[d],
+                                     flip_pattern(dense->lane_flips[d])));
+        sum = (cvec){sum.re + term.re, sum.im + term.im};
+      }
+      *(cvec *)(work->state + (cursor->address ^ dense->places[i].address)) = sum;
+    }
+  }
+}
+
+/* Steps are running XORs, so a direction is the difference of two. */
+INLINE qv_cursor tile_cursor(const qv_group *group, int set_bits, uint64_t tile) {
+  qv_cursor cursor = {0};
+  for (; tile; tile &= tile - 1) {
+    int bit = set_bits + __builtin_ctzll(tile);
+    qv_cursor below = bit ? group->steps[bit - 1] : (qv_cursor){0};
+    cursor.address ^= group->steps[bit].address ^ below.address;
+    cursor.selector ^= group->steps[bit].selector ^ below.selector;
+  }
+  return cursor;
+}
+
+static void run_tile(const qv_tile_work *work) {
+  const qv_pass *pass = work->pass;
+  fetcher next_tile = {.steps = pass->tile_steps, .next = 1, .count = QV_BIT(pass->tile_bits)};
+  fetcher *fetch = work->fetches_next && pass->group_count ? &next_tile : NULL;
+  if (fetch) {
+    fetch->address = qv_tile_origin(pass, work->tile + 1);
+    fetch->rate = ((uint64_t)256 * REGISTERS + pass->group_count - 1) / pass->group_count;
+  }
+  for (const qv_block *block = pass->blocks; block < pass->blocks + pass->block_count; block++) {
+    for (size_t g = 0; g < block->group_count; g++)
+      work->cursors[g] = tile_cursor(&block->groups[g],
+                                     block->groups[g].sweep_bits + block->count_bits, work->tile);
+    for (uint64_t b = 0; b < QV_BIT(block->count_bits); b++) {
+      for (size_t g = 0; g < block->group_count; g++) {
+        if (block->groups[g].dense)
+          sweep_dense(work, &block->groups[g], b, &work->cursors[g]);
+        else
+          sweep(work, &block->groups[g], b, &work->cursors[g], fetch);
+      }
+    }
+  }
+}
+
+#endif

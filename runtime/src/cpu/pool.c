@@ -1,0 +1,122 @@
+#include "cpu/pool.h"
+
+#include <linux/futex.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* Some tens of microseconds: passes follow each other sooner than a sleeping thread wakes. */
+enum { SPINS = 2000 };
+
+/* A helper's state. The caller offers work and takes back an offer that nobody took in time. */
+enum { IDLE, OFFERED, WORKING, STOPPED };
+
+typedef struct helper {
+  _Alignas(64) atomic_uint state;
+  atomic_uint sleepers;
+  pthread_t thread;
+  qv_pool *pool;
+} helper;
+
+struct qv_pool {
+  size_t size, started;
+  pid_t process;
+  helper *helpers;
+  void (*work)(void *argument, size_t number);
+  void *argument;
+};
+
+static void wait_while(helper *h, unsigned state) {
+  for (int spin = 0; spin < SPINS && atomic_load(&h->state) == state; spin++) {
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#endif
+  }
+  while (atomic_load(&h->state) == state) {
+    atomic_fetch_add(&h->sleepers, 1);
+    syscall(SYS_futex, &h->state, FUTEX_WAIT_PRIVATE, state, NULL, NULL, 0);
+    atomic_fetch_sub(&h->sleepers, 1);
+  }
+}
+
+static void set_state(helper *h, unsigned state) {
+  atomic_store(&h->state, state);
+  if (atomic_load(&h->sleepers))
+    syscall(SYS_futex, &h->state, FUTEX_WAKE_PRIVATE, 2, NULL, NULL, 0);
+}
+
+static void *help(void *argument) {
+  helper *h = argument;
+  for (;;) {
+    wait_while(h, IDLE);
+    unsigned state = OFFERED;
+    if (atomic_compare_exchange_strong(&h->state, &state, WORKING)) {
+      h->pool->work(h->pool->argument, (size_t)(h - h->pool->helpers) + 1);
+      set_state(h, IDLE);
+    } else if (state == STOPPED) {
+      return NULL;
+    }
+  }
+}
+
+/* A forked child has none of its parent's threads, and starts its own. */
+static void forget_lost_helpers(qv_pool *pool) {
+  pid_t process = getpid();
+  if (process != pool->process) pool->started = 0;
+  pool->process = process;
+}
+
+static void start_helpers(qv_pool *pool, size_t count) {
+  /* Signals are for the program's own threads. */
+  sigset_t all, before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  for (; pool->started < count; pool->started++) {
+    helper *h = &pool->helpers[pool->started];
+    *h = (helper){.pool = pool};
+    if (pthread_create(&h->thread, NULL, help, h) != 0) break;
+  }
+  pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+qv_pool *qv_pool_create(size_t size) {
+  qv_pool *pool = calloc(1, sizeof *pool);
+  if (!pool) return NULL;
+  pool->size = size;
+  pool->helpers = aligned_alloc(_Alignof(helper), size * sizeof(helper));
+  if (pool->helpers) return pool;
+  free(pool);
+  return NULL;
+}
+
+void qv_pool_destroy(qv_pool *pool) {
+  if (!pool) return;
+  forget_lost_helpers(pool);
+  for (size_t i = 0; i < pool->started; i++) set_state(&pool->helpers[i], STOPPED);
+  for (size_t i = 0; i < pool->started; i++) pthread_join(pool->helpers[i].thread, NULL);
+  free(pool->helpers);
+  free(pool);
+}
+
+void qv_pool_run(qv_pool *pool, size_t count, void (*work)(void *argument, size_t number),
+                 void *argument) {
+  size_t helpers = (count < pool->size ? count : pool->size) - 1;
+  if (helpers > 0) {
+    forget_lost_helpers(pool);
+    if (pool->started < helpers) start_helpers(pool, helpers);
+    if (pool->started < helpers) helpers = pool->started;
+    pool->work = work;
+    pool->argument = argument;
+  }
+  for (size_t i = 0; i < helpers; i++) set_state(&pool->helpers[i], OFFERED);
+  work(argument, 0);
+  for (size_t i = 0; i < helpers; i++) {
+    unsigned offered = OFFERED;
+    if (!atomic_compare_exchange_strong(&pool->helpers[i].state, &offered, IDLE))
+      wait_while(&pool->helpers[i], WORKING);
+  }
+}

@@ -1,0 +1,18 @@
+/* Threads that wait for work. They start when they are first needed. */
+#ifndef QV_CPU_POOL_H
+#define QV_CPU_POOL_H
+
+#include <stddef.h>
+
+typedef struct qv_pool qv_pool;
+
+/* NULL without memory. `size` counts the caller. */
+qv_pool *qv_pool_create(size_t size);
+void qv_pool_destroy(qv_pool *pool);
+
+/* Calls `work` on up to `count` threads at once, each with a number of its own below `count`, and
+ * waits. The caller is 0. Others may be missing or late, so `work` claims its tasks as it goes. */
+void qv_pool_run(qv_pool *pool, size_t count, void (*work)(void *argument, size_t number),
+                 void *argument);
+
+#endif

@@ -1,0 +1,187 @@
+/* Shares a run among threads: whole batches where states are small, and else each pass's tiles.
+ * Neither changes what is computed, or in which order it is summed. */
+#include "base/error.h"
+#include "cpu/job.h"
+
+#include <math.h>
+#include <string.h>
+
+#if defined(__x86_64__)
+#include <xmmintrin.h>
+#endif
+
+/* In operations on a vector, each about a cycle. */
+#define WORTH_A_THREAD 5e4
+#define WORTH_A_CLAIM 1e5
+#define WORTH_A_REPORT 3e7
+
+/* Results larger than this would leave the caches before the caller reads them. */
+#define STREAMING_BYTES (16.0 * 1024 * 1024)
+
+/* Denormals are far below any precision here, and some processors take a hundred cycles on one. */
+static unsigned enter_kernel_mode(void) {
+#if defined(__x86_64__)
+  unsigned mode = _mm_getcsr();
+  _mm_setcsr(_MM_MASK_MASK | _MM_FLUSH_ZERO_ON);
+  return mode;
+#else
+  return 0;
+#endif
+}
+
+static void leave_kernel_mode(unsigned mode) {
+#if defined(__x86_64__)
+  _mm_sfence(); /* for the streaming stores */
+  _mm_setcsr(mode);
+#else
+  (void)mode;
+#endif
+}
+
+/* Loads and stores count as four operations, and a formula as ten. */
+static double pass_operations(const qv_plan *plan, size_t pass) {
+  return (plan->passes[pass].operations + 4) * (double)QV_BIT(plan->vector_bits) +
+         10 * (double)plan->passes[pass].formula_count;
+}
+
+static void stop(qv_job *job) { atomic_store(&job->stopped, true); }
+static bool is_stopped(qv_job *job) {
+  return atomic_load_explicit(&job->stopped, memory_order_relaxed);
+}
+
+/* The caller's thread has done more work, and the run is about `batches_done` far. */
+static void report(qv_job *job, double operations, double batches_done) {
+  job->unreported += operations;
+  if (!job->run->progress || job->unreported < WORTH_A_REPORT) return;
+  job->unreported = 0;
+  if (job->end_pass == job->runner->plan->pass_count)
+    job->reported_fraction = fmax(job->reported_fraction, batches_done / (double)job->batches);
+  leave_kernel_mode(job->caller_mode);
+  job->cancelled = !job->run->progress(job->run->progress_user, job->reported_fraction);
+  enter_kernel_mode();
+  if (job->cancelled) stop(job);
+}
+
+static double passes_done(const qv_job *job, double pass) {
+  return (pass - (double)job->first_pass) / (double)(job->end_pass - job->first_pass);
+}
+
+static void run_batch(qv_job *job, size_t number, size_t batch) {
+  qv_worker *worker = &job->runner->workers[number];
+  qv_seat *seat = &job->runner->seats[number];
+  if (!qv_job_seat_batch(job, seat, batch)) stop(job);
+  for (size_t pass = job->first_pass; pass < job->end_pass; pass++) {
+    if (is_stopped(job)) return;
+    qv_job_bind(job, worker, seat, pass);
+    qv_job_run_tasks(job, worker, seat, pass, 0, qv_job_task_count(job, pass));
+    if (number == 0 && job->run->progress)
+      report(job, pass_operations(job->runner->plan, pass),
+             (double)batch + passes_done(job, (double)pass + 1));
+  }
+  qv_job_finish_batch(job, seat);
+}
+
+static void work_on_batches(void *argument, size_t number) {
+  qv_job *job = argument;
+  unsigned mode = enter_kernel_mode();
+  size_t fair = job->batches / (4 * job->workers);
+  size_t claim = QV_MIN((size_t)(WORTH_A_CLAIM / job->batch_operations), fair) + 1;
+  for (size_t first;
+       !is_stopped(job) && (first = atomic_fetch_add(&job->next, claim)) < job->batches;)
+    for (size_t batch = first; batch < QV_MIN(first + claim, job->batches); batch++)
+      run_batch(job, number, batch);
+  leave_kernel_mode(mode);
+}
+
+/* Claims shrink towards the end: long ones let a thread fetch ahead, and short ones even it out. */
+static bool claim_tasks(qv_job *job, size_t per_seat, size_t *out_first, size_t *out_end) {
+  enum { MAX_CLAIM = 64 };
+  size_t total = per_seat * job->seats;
+  *out_first = atomic_load(&job->next);
+  do {
+    if (*out_first >= total || is_stopped(job)) return false;
+    size_t claim = QV_MIN((total - *out_first) / (2 * job->workers) + 1, MAX_CLAIM);
+    *out_end = *out_first + QV_MIN(claim, per_seat - *out_first % per_seat);
+  } while (!atomic_compare_exchange_weak(&job->next, out_first, *out_end));
+  return true;
+}
+
+static void work_on_tiles(void *argument, size_t number) {
+  qv_job *job = argument;
+  qv_worker *worker = &job->runner->workers[number];
+  unsigned mode = enter_kernel_mode();
+  size_t per_seat = qv_job_task_count(job, job->pass), first, end;
+  for (const qv_seat *bound = NULL; claim_tasks(job, per_seat, &first, &end);) {
+    qv_seat *seat = &job->runner->seats[first / per_seat];
+    if (seat != bound) qv_job_bind(job, worker, seat, job->pass);
+    bound = seat;
+    qv_job_run_tasks(job, worker, seat, job->pass, first % per_seat, (end - 1) % per_seat + 1);
+    if (number > 0) continue;
+    double pass = (double)job->pass + (double)end / (double)(per_seat * job->seats);
+    report(job,
+           pass_operations(job->runner->plan, job->pass) * (double)(end - first) / (double)per_seat,
+           (double)job->first_batch + (double)job->seats * passes_done(job, pass));
+  }
+  leave_kernel_mode(mode);
+}
+
+static void run_on_shared_states(qv_job *job, size_t seats) {
+  qv_cpu_runner *runner = job->runner;
+  for (job->first_batch = 0; job->first_batch < job->batches; job->first_batch += seats) {
+    job->seats = QV_MIN(seats, job->batches - job->first_batch);
+    for (size_t i = 0; i < job->seats; i++)
+      if (!qv_job_seat_batch(job, &runner->seats[i], job->first_batch + i)) stop(job);
+    for (job->pass = job->first_pass; job->pass < job->end_pass && !is_stopped(job); job->pass++) {
+      atomic_store(&job->next, 0);
+      qv_pool_run(runner->device->pool, job->workers, work_on_tiles, job);
+    }
+    if (is_stopped(job)) return;
+    for (size_t i = 0; i < job->seats; i++) qv_job_finish_batch(job, &runner->seats[i]);
+  }
+}
+
+static qv_status run_passes(qv_cpu_runner *runner, const qv_run *run, size_t batches,
+                            size_t first_pass, size_t end_pass) {
+  const qv_plan *plan = runner->plan;
+  double row_bytes = (double)(plan->readout.columns * runner->element_size);
+  qv_job job = {.runner = runner,
+                .run = run,
+                .batches = batches,
+                .first_pass = first_pass,
+                .end_pass = end_pass,
+                .streams = row_bytes * (double)run->params.rows > STREAMING_BYTES,
+                .batch_operations = row_bytes * (double)runner->batch_rows / 16};
+  for (size_t pass = first_pass; pass < end_pass; pass++)
+    job.batch_operations += pass_operations(plan, pass);
+  size_t seats = QV_MIN(runner->max_seats, batches);
+  double worthwhile = job.batch_operations * (double)batches / WORTH_A_THREAD + 1;
+  job.workers =
+      (size_t)fmin((double)QV_MIN(runner->max_workers, seats * runner->tiles), worthwhile);
+  bool own_states = qv_cpu_prefers_own_states(runner) && seats >= job.workers;
+  if (own_states) seats = job.workers;
+  QV_TRY(qv_cpu_reserve(runner, seats, job.workers, end_pass < plan->pass_count));
+
+  job.caller_mode = enter_kernel_mode();
+  if (own_states)
+    qv_pool_run(runner->device->pool, job.workers, work_on_batches, &job);
+  else
+    run_on_shared_states(&job, seats);
+  qv_status status = job.cancelled ? qv_status_create(QV_CODE_CANCELLED, "the run was cancelled")
+                     : is_stopped(&job) ? qv_job_blame(&job, &runner->seats[0])
+                                        : QV_OK;
+  leave_kernel_mode(job.caller_mode);
+  return status;
+}
+
+qv_status qv_cpu_probs(void *opaque, const qv_run *run) {
+  qv_cpu_runner *runner = opaque;
+  size_t shared = runner->plan->shared_pass_count;
+  size_t batches = (run->params.rows - 1) / runner->batch_rows + 1;
+  if (runner->may_keep_start && !runner->has_start && batches > 1) {
+    QV_TRY(run_passes(runner, run, 1, 0, shared));
+    memcpy(runner->start, runner->seats[0].state, runner->state_bytes);
+    runner->start_norms = runner->seats[0].norms[shared % 2];
+    runner->has_start = true;
+  }
+  return run_passes(runner, run, batches, runner->has_start ? shared : 0, runner->plan->pass_count);
+}

@@ -1,0 +1,151 @@
+/* A runner's memory: how much of it fits the limit, and getting it when a run first needs it. */
+#include "base/error.h"
+#include "cpu/cpu.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#define HUGE_PAGE ((size_t)1 << 21)
+
+enum { ALIGNMENT = 128 };
+
+static size_t round_up(size_t bytes, size_t unit) { return (bytes + unit - 1) / unit * unit; }
+
+static size_t values_bytes(const qv_cpu_runner *runner) {
+  return round_up(runner->plan->value_count * sizeof(double) << runner->kernels->lane_bits,
+                  ALIGNMENT);
+}
+
+static size_t slots_bytes(const qv_cpu_runner *runner) {
+  return round_up(runner->plan->max_slots << runner->kernels->vector_byte_bits, ALIGNMENT);
+}
+
+static size_t seat_bytes(const qv_cpu_runner *runner, bool padded) {
+  size_t parts = runner->plan->readout.part_bits ? qv_readout_tasks(runner->plan) : 0;
+  size_t bytes = runner->state_bytes + values_bytes(runner) + parts * runner->totals_bytes;
+  /* A state of many small pages misses the TLB, and lands in the cache's sets at random. */
+  return padded && runner->state_bytes >= HUGE_PAGE / 16 ? round_up(bytes, HUGE_PAGE) : bytes;
+}
+
+static size_t worker_bytes(const qv_cpu_runner *runner) {
+  return slots_bytes(runner) + runner->totals_bytes + runner->plan->max_groups * sizeof(qv_cursor);
+}
+
+static qv_status acquire(char **out_data, size_t bytes) {
+  void *data;
+  if (posix_memalign(&data, bytes >= HUGE_PAGE ? HUGE_PAGE : ALIGNMENT, round_up(bytes, ALIGNMENT)))
+    return qv_status_create(QV_CODE_OUT_OF_MEMORY, "the system refused %s of memory for a run",
+                            qv_size_format((double)bytes).text);
+  /* Only advice: small pages work too. */
+  if (bytes >= HUGE_PAGE) (void)madvise(data, bytes / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+  *out_data = data;
+  return QV_OK;
+}
+
+static void release_all(qv_cpu_runner *runner) {
+  for (size_t i = 0; i < runner->device->threads; i++) {
+    free(runner->seats[i].state);
+    free(runner->workers[i].slots);
+    runner->seats[i] = (qv_seat){0};
+    runner->workers[i] = (qv_worker){0};
+  }
+  free(runner->start);
+  runner->start = NULL;
+  runner->has_start = false;
+}
+
+static void *allocate_zeroed(size_t bytes) {
+  void *data = aligned_alloc(ALIGNMENT, round_up(bytes, ALIGNMENT));
+  return data ? memset(data, 0, bytes) : NULL;
+}
+
+qv_status qv_cpu_create_runner(void *opaque, const qv_plan *plan, qv_precision precision,
+                               void **out_runner) {
+  const qv_cpu_device *device = opaque;
+  const qv_kernels *kernels = device->kernels[precision];
+  qv_cpu_runner *runner = allocate_zeroed(sizeof *runner);
+  qv_seat *seats = allocate_zeroed(device->threads * sizeof *seats);
+  qv_worker *workers = allocate_zeroed(device->threads * sizeof *workers);
+  if (!runner || !seats || !workers) {
+    free(runner);
+    free(seats);
+    free(workers);
+    return qv_status_out_of_memory();
+  }
+  size_t totals = plan->readout.is_straight ? 0 : (size_t)1 << plan->readout.total_bits;
+  *runner = (qv_cpu_runner){
+      .device = device,
+      .plan = plan,
+      .kernels = kernels,
+      .element_size = (size_t)1 << (kernels->vector_byte_bits - kernels->lane_bits - 1),
+      .state_bytes = (size_t)1 << (plan->vector_bits + kernels->vector_byte_bits),
+      .totals_bytes = totals * sizeof(double) << kernels->lane_bits,
+      .batch_rows = plan->lane_qubits ? 1 : (size_t)1 << kernels->lane_bits,
+      .tiles = QV_BIT(plan->vector_bits - plan->passes[0].tile_bits),
+      .seats = seats,
+      .workers = workers,
+  };
+  *out_runner = runner;
+  return QV_OK;
+}
+
+void qv_cpu_destroy_runner(void *opaque) {
+  qv_cpu_runner *runner = opaque;
+  release_all(runner);
+  free(runner->seats);
+  free(runner->workers);
+  free(runner);
+}
+
+bool qv_cpu_prefers_own_states(const qv_cpu_runner *runner) {
+  return runner->tiles == 1 || runner->state_bytes <= 2 * runner->device->second_cache_bytes;
+}
+
+qv_status qv_cpu_limit_memory(void *opaque, uint64_t bytes, qv_executable_info *info) {
+  qv_cpu_runner *runner = opaque;
+  size_t threads = runner->device->threads, worker = worker_bytes(runner);
+  size_t least = seat_bytes(runner, false) + worker;
+  if (bytes < least)
+    return qv_status_create(
+        QV_CODE_OUT_OF_MEMORY,
+        "a state of %d qubits and its coefficients take %s, and the memory limit leaves %s",
+        runner->plan->live_qubits, qv_size_format((double)least).text,
+        qv_size_format((double)bytes).text);
+  release_all(runner);
+
+  /* Threads that share states need a few tiles each, to finish a pass together. */
+  size_t wanted = qv_cpu_prefers_own_states(runner)
+                      ? threads
+                      : QV_MIN((4 * threads + runner->tiles - 1) / runner->tiles, threads);
+  size_t start = runner->plan->shared_pass_count ? runner->state_bytes : 0;
+  runner->pads_to_huge_pages =
+      wanted * seat_bytes(runner, true) + threads * worker + start <= bytes;
+  size_t seat = seat_bytes(runner, runner->pads_to_huge_pages);
+  runner->max_seats = QV_MIN(wanted, bytes / (seat + worker));
+  size_t left = bytes - runner->max_seats * seat;
+  runner->max_workers = QV_MIN(QV_MIN(threads, runner->max_seats * runner->tiles), left / worker);
+  left -= runner->max_workers * worker;
+  runner->may_keep_start = start && start <= left;
+
+  info->min_workspace_bytes = least;
+  info->workspace_bytes = bytes - left + (runner->may_keep_start ? start : 0);
+  info->row_multiple = runner->max_seats * runner->batch_rows;
+  return QV_OK;
+}
+
+qv_status qv_cpu_reserve(qv_cpu_runner *runner, size_t seats, size_t workers, bool start) {
+  for (qv_seat *seat = runner->seats; seat < runner->seats + seats; seat++) {
+    if (seat->state) continue;
+    QV_TRY(acquire(&seat->state, seat_bytes(runner, runner->pads_to_huge_pages)));
+    seat->values = (double *)(seat->state + runner->state_bytes);
+    seat->parts = (double *)(seat->state + runner->state_bytes + values_bytes(runner));
+  }
+  for (qv_worker *worker = runner->workers; worker < runner->workers + workers; worker++) {
+    if (worker->slots) continue;
+    QV_TRY(acquire(&worker->slots, worker_bytes(runner)));
+    worker->totals = (double *)(worker->slots + slots_bytes(runner));
+    worker->cursors = (qv_cursor *)(worker->slots + slots_bytes(runner) + runner->totals_bytes);
+  }
+  return start && !runner->start ? acquire(&runner->start, runner->state_bytes) : QV_OK;
+}

@@ -1,0 +1,152 @@
+/* Checks a caller's arguments, takes the context's turn, and hands the work to the back end. */
+#include "backend.h"
+#include "base/error.h"
+
+#include <stdlib.h>
+
+struct qv_executable {
+  qv_context *context;
+  qv_plan *plan;
+  void *runner;
+  qv_executable_info info;
+  qv_progress_callback progress;
+  void *progress_user;
+};
+
+static qv_executable_info describe_plan(const qv_plan *plan, qv_precision precision) {
+  qv_executable_info info = {
+      .result_bits = plan->readout.result_bits,
+      .columns = plan->readout.columns,
+      .element_size = precision == QV_PRECISION_F32 ? sizeof(float) : sizeof(double),
+      .simulated_qubits = (uint32_t)plan->live_qubits,
+      .passes = plan->pass_count,
+  };
+  info.state_bytes = (uint64_t)2 * info.element_size << plan->live_qubits;
+  for (size_t i = plan->shared_pass_count; i < plan->pass_count; i++)
+    info.operations_per_amplitude += plan->passes[i].operations;
+  return info;
+}
+
+static qv_status prepare(qv_executable *executable, const qv_program *program,
+                         const qv_request *request, const qv_geometry *geometry) {
+  qv_context *context = executable->context;
+  uint64_t limit = context->options.memory_limit;
+  QV_TRY(qv_plan_create(program, request, geometry, limit, &executable->plan));
+  executable->info = describe_plan(executable->plan, request->precision);
+  uint64_t row_bytes = executable->info.columns * executable->info.element_size;
+  if (row_bytes > limit)
+    return qv_status_create(QV_CODE_OUT_OF_MEMORY,
+                            "one row of %zu probabilities takes %s, and the memory limit is %s",
+                            executable->info.columns, qv_size_format((double)row_bytes).text,
+                            qv_size_format((double)limit).text);
+  pthread_mutex_lock(&context->turn);
+  qv_status status = context->backend->create_runner(context->device, executable->plan,
+                                                     request->precision, &executable->runner);
+  pthread_mutex_unlock(&context->turn);
+  return status == QV_OK ? qv_executable_limit_memory(executable, limit) : status;
+}
+
+qv_status qv_executable_create_with(qv_context *context, const qv_program *program,
+                                    const qv_request *request, const qv_geometry *geometry,
+                                    qv_executable **out_executable) {
+  qv_executable *executable = calloc(1, sizeof *executable);
+  if (!executable) return qv_status_out_of_memory();
+  executable->context = context;
+  qv_status status = prepare(executable, program, request, geometry);
+  if (status == QV_OK)
+    *out_executable = executable;
+  else
+    qv_executable_destroy(executable);
+  return status;
+}
+
+qv_status qv_executable_create(qv_context *context, const qv_program *program,
+                               const qv_request *request, qv_executable **out_executable) {
+  QV_REQUIRE_POINTER(out_executable);
+  *out_executable = NULL;
+  QV_REQUIRE_POINTER(context);
+  QV_REQUIRE_POINTER(program);
+  const qv_request everything = {0};
+  if (!request) request = &everything;
+  qv_geometry geometry = context->backend->geometry(context->device, request->precision);
+  return qv_executable_create_with(context, program, request, &geometry, out_executable);
+}
+
+void qv_executable_destroy(qv_executable *executable) {
+  if (!executable) return;
+  pthread_mutex_lock(&executable->context->turn);
+  if (executable->runner) executable->context->backend->destroy_runner(executable->runner);
+  pthread_mutex_unlock(&executable->context->turn);
+  qv_plan_destroy(executable->plan);
+  free(executable);
+}
+
+qv_executable_info qv_executable_describe(const qv_executable *executable) {
+  if (!executable) return (qv_executable_info){0};
+  pthread_mutex_lock(&executable->context->turn);
+  qv_executable_info info = executable->info;
+  pthread_mutex_unlock(&executable->context->turn);
+  return info;
+}
+
+qv_status qv_executable_limit_memory(qv_executable *executable, uint64_t bytes) {
+  QV_REQUIRE_POINTER(executable);
+  qv_context *context = executable->context;
+  pthread_mutex_lock(&context->turn);
+  qv_status status = context->backend->limit_memory(
+      executable->runner, QV_MIN(bytes, context->options.memory_limit), &executable->info);
+  pthread_mutex_unlock(&context->turn);
+  return status;
+}
+
+void qv_executable_set_progress(qv_executable *executable, qv_progress_callback callback,
+                                void *user) {
+  if (!executable) return;
+  pthread_mutex_lock(&executable->context->turn);
+  executable->progress = callback;
+  executable->progress_user = user;
+  pthread_mutex_unlock(&executable->context->turn);
+}
+
+/* Whether `count` steps of `stride` elements can be counted in bytes. */
+static bool is_addressable(size_t count, ptrdiff_t stride) {
+  ptrdiff_t bytes;
+  return count <= PTRDIFF_MAX && !__builtin_mul_overflow((ptrdiff_t)count, stride, &bytes) &&
+         !__builtin_mul_overflow(bytes, (ptrdiff_t)(2 * sizeof(double)), &bytes);
+}
+
+static qv_status check_buffers(const qv_executable *executable, qv_table params, qv_slice out) {
+  size_t columns = executable->plan->readout.columns;
+  QV_REQUIRE(params.columns == executable->plan->parameter_count,
+             "the table has %zu columns, and the program takes %u parameters", params.columns,
+             executable->plan->parameter_count);
+  QV_REQUIRE(out.rows == params.rows && out.columns == columns,
+             "the output has shape (%zu, %zu), and the results have shape (%zu, %zu)", out.rows,
+             out.columns, params.rows, columns);
+  if (params.rows == 0) return QV_OK;
+  QV_REQUIRE(params.data || params.columns == 0, "the table's data is NULL");
+  QV_REQUIRE(out.data, "the output's data is NULL");
+  QV_REQUIRE((uintptr_t)params.data % sizeof(double) == 0 &&
+                 (uintptr_t)out.data % executable->info.element_size == 0,
+             "the table or the output is not aligned to the size of its elements");
+  QV_REQUIRE(is_addressable(params.rows, params.row_stride) &&
+                 is_addressable(params.columns, params.column_stride) &&
+                 is_addressable(out.rows, out.row_stride),
+             "a stride reaches beyond the address space");
+  QV_REQUIRE(out.rows == 1 || (size_t)llabs(out.row_stride) >= columns,
+             "the output's rows overlap: its stride is %td, and a row has %zu results",
+             out.row_stride, columns);
+  return QV_OK;
+}
+
+qv_status qv_executable_probs(qv_executable *executable, qv_table params, qv_slice out_probs) {
+  QV_REQUIRE_POINTER(executable);
+  qv_context *context = executable->context;
+  pthread_mutex_lock(&context->turn);
+  qv_status status = check_buffers(executable, params, out_probs);
+  qv_run run = {params, out_probs, executable->progress, executable->progress_user};
+  if (status == QV_OK && params.rows > 0)
+    status = context->backend->probs(executable->runner, &run);
+  pthread_mutex_unlock(&context->turn);
+  return status;
+}

@@ -1,0 +1,206 @@
+/* Walks the schedule, and opens and closes passes, blocks and groups around its ops. */
+#include "plan/encoder.h"
+
+typedef struct writer {
+  qv_encoder encoder;
+  QV_ARRAY(qv_pass) passes;
+  QV_ARRAY(qv_block) blocks;
+  QV_ARRAY(qv_group) groups;
+  /* What is open, or NULL. */
+  const qv_basis *tile, *block, *registers;
+  qv_span all_tiles;  /* the tile's basis, then what numbers the tiles */
+  qv_span all_blocks; /* the block's basis, then what numbers the blocks of a tile */
+  bool state_exists, shared;
+} writer;
+
+static void close_group(writer *self) {
+  qv_encoder *encoder = &self->encoder;
+  qv_planner *planner = encoder->planner;
+  qv_arena *arena = &planner->plan->arena;
+  if (!self->registers) return;
+  self->registers = NULL;
+  if (self->state_exists && !encoder->op_count && !encoder->dense) return;
+
+  qv_cursor *steps = QV_NEW(arena, qv_cursor, (size_t)encoder->direction_count + 1), sum = {0};
+  for (int i = 0; i < encoder->direction_count; i++) {
+    sum.address ^= qv_address(planner, encoder->directions[i]);
+    sum.selector ^= encoder->selectors[i];
+    steps[i] = sum;
+  }
+  encoder->ops[encoder->op_count++] = (qv_op){.code = QV_OP_CODE(QV_OP_END, 0, 0)};
+  qv_group group = {.ops = qv_arena_copy(arena, encoder->ops, encoder->op_count, sizeof(qv_op)),
+                    .dense = encoder->dense,
+                    .creates = !self->state_exists,
+                    .sweep_bits = self->block->rank - encoder->registers.rank,
+                    .steps = steps};
+  for (size_t k = 0; !group.dense && k < QV_BIT(encoder->registers.rank); k++)
+    group.registers[k] = qv_address(planner, qv_combine(encoder->registers.basis, k));
+  QV_PUSH(planner->scratch, self->groups, group);
+  self->state_exists = true;
+}
+
+static void close_block(writer *self) {
+  qv_planner *planner = self->encoder.planner;
+  close_group(self);
+  if (self->block && self->groups.count)
+    QV_PUSH(planner->scratch, self->blocks,
+            (qv_block){QV_KEEP(&planner->plan->arena, self->groups), self->groups.count,
+                       self->tile->rank - self->block->rank});
+  self->groups.count = 0;
+  self->block = NULL;
+}
+
+static void close_pass(writer *self) {
+  qv_encoder *encoder = &self->encoder;
+  qv_planner *planner = encoder->planner;
+  qv_plan *plan = planner->plan;
+  close_block(self);
+  if (!self->tile) return;
+
+  /* Fetching a tile in the order of its addresses suits the memory best. */
+  qv_span tile;
+  tile.rank = 0;
+  uint64_t addresses[QV_MAX_DIMENSIONS];
+  for (int i = 0; i < plan->vector_bits; i++)
+    addresses[i] = qv_address(planner, self->all_tiles.basis[i]);
+  for (int i = 0; i < self->tile->rank; i++) qv_span_add(&tile, addresses[i]);
+  qv_span_sort(&tile);
+
+  qv_pass pass = {.rescales = QV_KEEP(&plan->arena, encoder->rescales),
+                  .rescale_count = encoder->rescales.count,
+                  .blocks = QV_KEEP(&plan->arena, self->blocks),
+                  .block_count = self->blocks.count,
+                  .tile_bits = tile.rank,
+                  .tile_steps = qv_plan_steps(planner, tile.basis, tile.rank),
+                  .tile_origins =
+                      qv_arena_copy(&plan->arena, addresses + tile.rank,
+                                    (size_t)(plan->vector_bits - tile.rank), sizeof *addresses),
+                  .operations = encoder->operations};
+  for (size_t i = 0; i < pass.block_count; i++) pass.group_count += pass.blocks[i].group_count;
+  plan->max_groups = QV_MAX(plan->max_groups, pass.group_count);
+  qv_slots_finish_pass(&encoder->slots, &pass);
+  QV_PUSH(planner->scratch, self->passes, pass);
+  if (self->shared) plan->shared_pass_count = self->passes.count;
+  self->tile = NULL;
+}
+
+static void open_pass(writer *self, const qv_task *task) {
+  self->tile = task->tile;
+  self->shared = task->shared;
+  qv_span_all_tiles(self->encoder.planner, task->tile, &self->all_tiles);
+  qv_slots_start_pass(&self->encoder.slots);
+  self->blocks.count = self->encoder.rescales.count = 0;
+  self->encoder.operations = 0;
+}
+
+static void open_block(writer *self, const qv_basis *block) {
+  self->block = block;
+  self->all_blocks.rank = 0;
+  qv_span_extend(&self->all_blocks, block->vectors, block->rank, block->rank);
+  qv_span_extend(&self->all_blocks, self->tile->vectors, self->tile->rank, self->tile->rank);
+}
+
+/* Any register's index may be added to a direction. Doing so until the gates' conditions do not
+ * change along the directions lets each gate skip the same registers in every set. */
+static void align_directions(qv_encoder *encoder, const qv_task *task, const qv_task *end) {
+  uint64_t spare[QV_MAX_DIMENSIONS];
+  int count = encoder->registers.rank;
+  for (int i = 0; i < count; i++) spare[i] = encoder->registers.basis[i];
+  for (const qv_task *t = task; t < end && t->registers == task->registers; t++) {
+    for (uint32_t c = 0; t->gate && c < t->gate->condition_count; c++) {
+      uint64_t form = qv_vector_part(encoder->planner, t->gate->forms[c]);
+      int found = 0;
+      while (found < count && !qv_parity(form & spare[found])) found++;
+      if (found == count) continue;
+      uint64_t used = spare[found];
+      spare[found] = spare[--count];
+      for (int i = 0; i < count; i++) spare[i] ^= qv_parity(form & spare[i]) ? used : 0;
+      for (int i = 0; i < encoder->direction_count; i++)
+        encoder->directions[i] ^= qv_parity(form & encoder->directions[i]) ? used : 0;
+    }
+  }
+}
+
+static bool is_matrix(const qv_task *task) {
+  return task->gate && task->gate->primitive == QV_PRIMITIVE_MATRIX;
+}
+
+static void open_group(writer *self, const qv_task *task, const qv_task *end, bool for_matrix) {
+  qv_encoder *encoder = &self->encoder;
+  const qv_plan *plan = encoder->planner->plan;
+  self->registers = task->registers;
+  encoder->registers.rank = 0;
+  bool is_wide = task->registers->rank > plan->geometry.register_bits && !is_matrix(task);
+  for (uint32_t i = 0; (for_matrix || is_wide) && task->gate && i < task->gate->target_count; i++)
+    qv_span_add(&encoder->registers, qv_vector_part(encoder->planner, task->gate->flips[i]));
+  if (!for_matrix)
+    qv_span_extend(&encoder->registers, task->registers->vectors, task->registers->rank,
+                   plan->geometry.register_bits);
+
+  qv_span sweep = encoder->registers;
+  qv_span_extend(&sweep, self->block->vectors, self->block->rank, self->block->rank);
+  encoder->direction_count = 0;
+  for (int i = encoder->registers.rank; i < plan->vector_bits; i++) {
+    const qv_span *from = i < self->block->rank  ? &sweep
+                          : i < self->tile->rank ? &self->all_blocks
+                                                 : &self->all_tiles;
+    encoder->selectors[encoder->direction_count] = 0;
+    encoder->directions[encoder->direction_count++] = from->basis[i];
+  }
+  align_directions(encoder, task, task + QV_MIN(end - task, QV_MAX_GROUP_OPS));
+  encoder->selector_bits = 0;
+  encoder->op_count = 0;
+  encoder->dense = NULL;
+  encoder->rescale_is_open = false;
+}
+
+/* Whether the open group has room for a task and a rescale. */
+static bool has_room(const qv_encoder *encoder, const qv_task *task) {
+  uint32_t forms = task->gate ? task->gate->read_count : 0;
+  for (size_t i = 0; i < task->phase_count; i++) forms += task->phases[i]->condition_count;
+  if (task->phase_count > 1) forms = QV_MIN(forms, QV_MAX_TABLE_BITS);
+  return !encoder->dense && encoder->op_count + 2 <= QV_MAX_GROUP_OPS &&
+         encoder->selector_bits + (int)forms <= QV_SELECTOR_BITS;
+}
+
+/* A matrix wider than the registers widens their basis, of which an ordinary group takes a part. */
+static bool reaches(const qv_encoder *encoder, const qv_task *task) {
+  return !task->gate || !qv_span_reduce(&encoder->registers,
+                                        qv_vector_part(encoder->planner, task->gate->flips[0]));
+}
+
+static void write_task(writer *self, const qv_task *task, const qv_task *end) {
+  qv_encoder *encoder = &self->encoder;
+  if (task->registers != self->registers || is_matrix(task) || !has_room(encoder, task) ||
+      !reaches(encoder, task))
+    close_group(self);
+  bool is_full = !self->registers && (task->gate || task->phase_count) &&
+                 encoder->slots.all.count > encoder->planner->plan->geometry.slots_per_pass;
+  if (task->tile != self->tile || is_full) close_pass(self);
+  if (task->block != self->block) close_block(self);
+  if (!self->tile) open_pass(self, task);
+  if (!self->block) open_block(self, task->block);
+  if (is_matrix(task) && !self->state_exists) {
+    open_group(self, task, end, false);
+    close_group(self);
+  }
+  if (!self->registers) open_group(self, task, end, is_matrix(task));
+
+  if (is_matrix(task))
+    qv_encode_matrix(encoder, task->gate);
+  else if (task->gate)
+    qv_encode_gate(encoder, task->gate);
+  else if (task->phase_count)
+    qv_encode_phases(encoder, task->phases, task->phase_count);
+}
+
+void qv_plan_encode(qv_planner *planner) {
+  writer *self = QV_NEW(planner->scratch, writer, 1);
+  self->encoder.planner = self->encoder.slots.planner = planner;
+  const qv_task *end = planner->tasks.data + planner->tasks.count;
+  for (const qv_task *task = planner->tasks.data; task < end; task++) write_task(self, task, end);
+  close_pass(self);
+  planner->plan->passes = QV_KEEP(&planner->plan->arena, self->passes);
+  planner->plan->pass_count = self->passes.count;
+  qv_plan_readout(planner, end[-1].tile);
+}

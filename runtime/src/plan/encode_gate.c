@@ -1,0 +1,67 @@
+/* Rotations and controlled flips: ops that mix each amplitude with one partner. */
+#include "plan/encoder.h"
+
+/* Makes sure that an op before this rotation can take back the growth that it causes. */
+static void cover_by_rescale(qv_encoder *encoder, qv_slot tangent) {
+  qv_planner *planner = encoder->planner;
+  if (!encoder->rescale_is_open ||
+      encoder->rescales.data[encoder->rescales.count - 1].count == QV_ROTATIONS_PER_RESCALE) {
+    qv_slot slot = qv_slot_reserve(&encoder->slots);
+    uint32_t *table = QV_NEW(&planner->plan->arena, uint32_t, 1);
+    table[0] = qv_slot_address(&encoder->slots, slot);
+    /* As a group's first op it is skipped once for a whole sweep. Phases do not mind its place. */
+    size_t place = encoder->rescale_is_open ? encoder->op_count : 0;
+    for (size_t i = encoder->op_count++; i > place; i--) encoder->ops[i] = encoder->ops[i - 1];
+    encoder->ops[place] = (qv_op){.code = QV_OP_CODE(QV_OP_RESCALE, 0, 0), .table = table};
+    QV_PUSH(planner->scratch, encoder->rescales, (qv_rescale){.slot = slot});
+    encoder->rescale_is_open = true;
+  }
+  qv_rescale *rescale = &encoder->rescales.data[encoder->rescales.count - 1];
+  rescale->tangents[rescale->count++] = tangent;
+}
+
+static bool splits_in_halves(const qv_encoder *encoder, const qv_op *op, unsigned flip) {
+  unsigned lowest = flip & -flip;
+  for (unsigned k = 0; k < QV_BIT(encoder->registers.rank); k++)
+    if (op->offsets[k] != op->offsets[k & lowest]) return false;
+  return true;
+}
+
+void qv_encode_gate(qv_encoder *encoder, const qv_frame_op *gate) {
+  qv_planner *planner = encoder->planner;
+  qv_slots *slots = &encoder->slots;
+  bool about_y = gate->primitive == QV_PRIMITIVE_ROTATE_Y;
+  /* A controlled rotation must keep its cosine: it does not scale all amplitudes alike. */
+  bool scaled = gate->condition_count == 0;
+
+  /* The coefficient where the target is 1, and where it is 0. */
+  qv_slot one = gate->primitive == QV_PRIMITIVE_FLIP ? qv_slot_constant(slots, 0, 1)
+                : scaled                             ? qv_slot_tangent(slots, gate->angle)
+                                                     : qv_slot_cis(slots, gate->angle);
+  qv_slot zero = !about_y ? one
+                 : scaled ? qv_slot_product(slots, one, qv_slot_constant(slots, -1, 0))
+                          : qv_slot_conjugate(slots, one);
+  if (scaled) cover_by_rescale(encoder, one);
+
+  qv_index index;
+  qv_index_start(encoder, gate, &index);
+  qv_table_form target = {0};
+  if (about_y) target = qv_index_add_form(encoder, &index, gate->forms[gate->condition_count]);
+  qv_slot *table = QV_NEW(&planner->plan->arena, qv_slot, QV_BIT(index.forms.rank));
+  for (size_t entry = 0; entry < QV_BIT(index.forms.rank); entry++) {
+    unsigned active = qv_active_lanes(encoder, index.conditions, index.condition_count, entry);
+    qv_slot mix = qv_slot_select(slots, qv_form_lanes(encoder, target, entry), one, zero);
+    table[entry] = qv_slot_select(slots, active, mix, QV_SLOT_ONE);
+  }
+
+  qv_op *op = qv_encoder_add_op(encoder, &index, table, scaled ? 2 : 4);
+  unsigned flip =
+      (unsigned)qv_span_coordinates(&encoder->registers, qv_vector_part(planner, gate->flips[0]));
+  op->lane_flip = (uint8_t)qv_lane_part(planner, gate->flips[0]);
+  qv_op_kind kind = gate->primitive == QV_PRIMITIVE_ROTATE_X ? QV_OP_MIX_IMAG : QV_OP_MIX_REAL;
+  if (scaled && about_y)
+    kind = splits_in_halves(encoder, op, flip) ? QV_OP_ROTATE_Y_HALVES : QV_OP_ROTATE_Y;
+  else if (scaled)
+    kind = QV_OP_ROTATE_X;
+  op->code = (uint8_t)QV_OP_CODE(kind, op->lane_flip != 0, flip);
+}

@@ -1,0 +1,226 @@
+/* Greedy choice of subspaces: add the dimension that lets the most gates run, until none is left.
+ * Only a window of the next ops is looked at, so the time is linear in the circuit. */
+#include "plan/planner.h"
+
+#include <string.h>
+
+enum { MAX_WINDOW = 512, WORDS = MAX_WINDOW / 64 };
+
+/* In place of what an op's flips lack of the subspace, where that is more than one dimension. */
+#define SEVERAL UINT64_MAX
+
+typedef struct slot_set {
+  uint64_t words[WORDS];
+} slot_set;
+
+/* A subspace on trial, and the window's ops that it leaves waiting. */
+typedef struct trial {
+  qv_span span;
+  slot_set waiting;
+  size_t gain;
+  uint64_t lacks[MAX_WINDOW];
+} trial;
+
+struct qv_partitioner {
+  qv_planner *planner;
+  size_t window, words, starts;
+  qv_part whole;
+  size_t admitted;
+  const qv_frame_op *ops[MAX_WINDOW];
+  slot_set before[MAX_WINDOW]; /* the earlier ops that each conflicts with */
+  slot_set live;
+  uint16_t order[MAX_WINDOW]; /* the first `count` slots are live, oldest first */
+  size_t count;
+  trial first, current;
+};
+
+qv_partitioner *qv_partitioner_create(qv_planner *planner, size_t window, size_t starts) {
+  qv_partitioner *self = QV_NEW(planner->scratch, qv_partitioner, 1);
+  self->planner = planner;
+  self->window = QV_MIN(window, MAX_WINDOW);
+  self->words = (self->window + 63) / 64;
+  self->starts = starts;
+  for (size_t i = 0; i < self->window; i++) self->order[i] = (uint16_t)i;
+  return self;
+}
+
+static bool has(const slot_set *set, size_t slot) { return set->words[slot / 64] >> slot % 64 & 1; }
+static void toggle(slot_set *set, size_t slot) { set->words[slot / 64] ^= QV_BIT(slot % 64); }
+
+static bool is_ready(const qv_partitioner *self, size_t slot, const slot_set *waiting) {
+  uint64_t blocked = 0;
+  for (size_t i = 0; i < self->words; i++)
+    blocked |= self->before[slot].words[i] & waiting->words[i];
+  return !blocked;
+}
+
+static uint64_t lack_of(const qv_partitioner *self, const qv_span *span, const qv_frame_op *op) {
+  uint64_t lack = 0;
+  for (uint32_t i = 0; i < op->target_count; i++) {
+    uint64_t left = qv_span_reduce(span, qv_vector_part(self->planner, op->flips[i]));
+    if (left && lack && left != lack) return SEVERAL;
+    lack |= left;
+  }
+  return lack;
+}
+
+static void add_flips(const qv_partitioner *self, qv_span *span, const qv_frame_op *op) {
+  for (uint32_t i = 0; i < op->target_count; i++)
+    qv_span_add(span, qv_vector_part(self->planner, op->flips[i]));
+}
+
+static void fill_window(qv_partitioner *self) {
+  while (self->count < self->window && self->admitted < self->whole.op_count) {
+    const qv_frame_op *op = self->whole.ops[self->admitted++];
+    size_t slot = self->order[self->count];
+    self->ops[slot] = op;
+    self->before[slot] = (slot_set){0};
+    for (size_t i = 0; i < self->count; i++)
+      if (qv_ops_conflict(op, self->ops[self->order[i]]))
+        toggle(&self->before[slot], self->order[i]);
+    toggle(&self->live, slot);
+    self->count++;
+  }
+}
+
+/* Takes out of `waiting` what runs if the subspace gains `extra`, and counts the gates. */
+static size_t run(const qv_partitioner *self, const uint64_t *lacks, uint64_t extra,
+                  slot_set *waiting) {
+  size_t gain = 0;
+  for (size_t i = 0; i < self->count; i++) {
+    size_t slot = self->order[i];
+    if ((lacks[slot] && lacks[slot] != extra) || !has(waiting, slot)) continue;
+    if (!is_ready(self, slot, waiting)) continue;
+    toggle(waiting, slot);
+    gain += self->ops[slot]->primitive != QV_PRIMITIVE_PHASE;
+  }
+  return gain;
+}
+
+static void extend(const qv_partitioner *self, trial *t, size_t chosen) {
+  int rank = t->span.rank;
+  add_flips(self, &t->span, self->ops[chosen]);
+  uint64_t added = t->span.reduced[rank];
+  for (size_t i = 0; i < self->count; i++) {
+    uint64_t *lack = &t->lacks[self->order[i]];
+    if (*lack == SEVERAL || t->span.rank > rank + 1)
+      *lack = lack_of(self, &t->span, self->ops[self->order[i]]);
+    else
+      *lack = QV_MIN(*lack, *lack ^ added);
+  }
+  t->gain += run(self, t->lacks, 0, &t->waiting);
+}
+
+/* The ready ops that each lack another dimension, oldest first. A matrix that lacks several is
+ * offered alone, if it fits or nothing else can start the part. */
+static size_t find_choices(const qv_partitioner *self, const trial *t, int rank,
+                           uint16_t *choices) {
+  size_t count = 0;
+  for (size_t i = 0; i < self->count && count < QV_MAX_DIMENSIONS; i++) {
+    uint16_t slot = self->order[i];
+    if (!has(&t->waiting, slot) || !is_ready(self, slot, &t->waiting)) continue;
+    if (t->lacks[slot] == SEVERAL) {
+      qv_span wider = t->span;
+      add_flips(self, &wider, self->ops[slot]);
+      if (count > 0 || (wider.rank > rank && t->gain > 0)) continue;
+      choices[0] = slot;
+      return 1;
+    }
+    size_t same = 0;
+    while (same < count && t->lacks[choices[same]] != t->lacks[slot]) same++;
+    if (same == count) choices[count++] = slot;
+  }
+  return count;
+}
+
+static void grow_greedily(const qv_partitioner *self, trial *t, int rank) {
+  while (t->span.rank < rank) {
+    uint16_t choices[QV_MAX_DIMENSIONS];
+    size_t count = find_choices(self, t, rank, choices), best = 0, best_gain = 0;
+    if (count == 0) return;
+    for (size_t i = 0; count > 1 && i < count; i++) {
+      slot_set waiting = t->waiting;
+      size_t gain = run(self, t->lacks, t->lacks[choices[i]], &waiting);
+      if (gain > best_gain) {
+        best = i;
+        best_gain = gain;
+      }
+    }
+    extend(self, t, choices[best]);
+  }
+}
+
+/* Widens `span` by the best of several greedy searches. */
+static void choose_span(qv_partitioner *self, int rank, bool has_gates, qv_span *span) {
+  trial *first = &self->first, *current = &self->current;
+  first->span = *span;
+  first->waiting = self->live;
+  first->gain = has_gates;
+  for (size_t i = 0; i < self->count; i++)
+    first->lacks[self->order[i]] = lack_of(self, span, self->ops[self->order[i]]);
+  uint16_t choices[QV_MAX_DIMENSIONS];
+  size_t count = find_choices(self, first, rank, choices), best_gain = 0;
+  for (size_t i = 0; i < QV_MIN(count, self->starts); i++) {
+    memcpy(current, first, offsetof(trial, lacks) + self->window * sizeof *first->lacks);
+    extend(self, current, choices[i]);
+    grow_greedily(self, current, rank);
+    if (current->gain <= best_gain) continue;
+    best_gain = current->gain;
+    *span = current->span;
+  }
+}
+
+/* Moves all that can run in `span` to the part, and says whether a gate was among it. */
+static bool take_ops(qv_partitioner *self, const qv_span *span, qv_part *part) {
+  bool has_gates = false;
+  for (size_t taken = 1; taken > 0;) {
+    fill_window(self);
+    uint16_t freed[MAX_WINDOW];
+    size_t kept = taken = 0;
+    for (size_t i = 0; i < self->count; i++) {
+      uint16_t slot = self->order[i];
+      if (!is_ready(self, slot, &self->live) || lack_of(self, span, self->ops[slot])) {
+        self->order[kept++] = slot;
+        continue;
+      }
+      toggle(&self->live, slot);
+      freed[taken++] = slot;
+      part->ops[part->op_count++] = self->ops[slot];
+      has_gates |= self->ops[slot]->primitive != QV_PRIMITIVE_PHASE;
+    }
+    memcpy(&self->order[kept], freed, taken * sizeof *freed);
+    self->count = kept;
+    for (size_t i = 0; taken > 0 && i < kept; i++)
+      for (size_t j = 0; j < self->words; j++)
+        self->before[self->order[i]].words[j] &= self->live.words[j];
+  }
+  return has_gates;
+}
+
+void qv_partition(qv_partitioner *self, qv_part whole, qv_basis given, int rank,
+                  qv_parts *out_parts) {
+  qv_arena *arena = self->planner->scratch;
+  self->whole = whole;
+  self->admitted = 0;
+  /* Parts take their ops no faster than the window admits them, so they reuse the list. */
+  const qv_frame_op **next = whole.ops;
+  out_parts->count = 0;
+  do {
+    qv_span span;
+    span.rank = 0;
+    qv_span_extend(&span, given.vectors, given.rank, given.rank);
+    qv_part part = {.ops = next};
+    bool has_gates = take_ops(self, &span, &part);
+    for (int before = -1; span.rank < rank && span.rank > before;) {
+      before = span.rank;
+      choose_span(self, rank, has_gates, &span);
+      has_gates |= take_ops(self, &span, &part);
+    }
+    qv_span_extend(&span, whole.basis.vectors, whole.basis.rank, rank);
+    take_ops(self, &span, &part);
+    part.basis.rank = span.rank;
+    part.basis.vectors = qv_arena_copy(arena, span.basis, (size_t)span.rank, sizeof *span.basis);
+    next += part.op_count;
+    QV_PUSH(arena, *out_parts, part);
+  } while (self->count > 0);
+}

@@ -1,0 +1,74 @@
+/* The planner from end to end. */
+#include "base/error.h"
+#include "plan/planner.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static qv_status shape_state(qv_plan *plan, size_t qubits, uint64_t memory_limit) {
+  const qv_geometry *geometry = &plan->geometry;
+  int amplitude_bits = geometry->vector_byte_bits - geometry->lane_bits;
+  if (qubits > QV_MAX_DIMENSIONS)
+    return qv_status_create(QV_CODE_OUT_OF_MEMORY,
+                            "a state of %zu qubits takes 2^%zu bytes, and the memory limit is %s",
+                            qubits, qubits + (size_t)amplitude_bits,
+                            qv_size_format((double)memory_limit).text);
+  double bytes = ldexp(1, (int)qubits + amplitude_bits);
+  if (bytes > (double)memory_limit)
+    return qv_status_create(QV_CODE_OUT_OF_MEMORY,
+                            "a state of %zu qubits takes %s, and the memory limit is %s", qubits,
+                            qv_size_format(bytes).text, qv_size_format((double)memory_limit).text);
+  plan->live_qubits = (int)qubits;
+  bool lanes_are_rows = plan->live_qubits <= QV_MIN(geometry->max_row_qubits, geometry->whole_bits);
+  plan->lane_qubits = lanes_are_rows ? 0 : geometry->lane_bits;
+  plan->vector_bits = QV_MAX(plan->live_qubits - plan->lane_qubits, geometry->register_bits);
+  return QV_OK;
+}
+
+static qv_status run_stages(qv_planner *planner, uint64_t memory_limit) {
+  QV_TRY(qv_plan_results(planner));
+  qv_plan_values(planner);
+  qv_plan_lower(planner);
+  QV_TRY(shape_state(planner->plan, qv_plan_prune(planner), memory_limit));
+  qv_plan_share(planner);
+  qv_plan_frame(planner);
+  qv_plan_schedule(planner);
+  qv_plan_layout(planner);
+  qv_plan_encode(planner);
+  return QV_OK;
+}
+
+/* Apart from its caller, so that no local that the jump could clobber is read after it. */
+static __attribute__((noinline)) qv_status guard_stages(qv_planner *planner, jmp_buf *out_of_memory,
+                                                        uint64_t memory_limit) {
+  if (setjmp(*out_of_memory)) return qv_status_out_of_memory();
+  return run_stages(planner, memory_limit);
+}
+
+qv_status qv_plan_create(const qv_program *program, const qv_request *request,
+                         const qv_geometry *geometry, uint64_t memory_limit, qv_plan **out_plan) {
+  *out_plan = NULL;
+  qv_plan *plan = malloc(sizeof *plan);
+  if (!plan) return qv_status_out_of_memory();
+  jmp_buf out_of_memory;
+  qv_arena scratch = {.out_of_memory = &out_of_memory};
+  *plan = (qv_plan){.arena = scratch,
+                    .geometry = *geometry,
+                    .parameter_count = program->parameter_count,
+                    .first_norm = 1};
+  qv_planner planner = {.scratch = &scratch, .plan = plan, .program = program, .request = request};
+  qv_status status = guard_stages(&planner, &out_of_memory, memory_limit);
+  qv_arena_release(&scratch);
+  plan->arena.out_of_memory = NULL;
+  if (status == QV_OK)
+    *out_plan = plan;
+  else
+    qv_plan_destroy(plan);
+  return status;
+}
+
+void qv_plan_destroy(qv_plan *plan) {
+  if (!plan) return;
+  qv_arena_release(&plan->arena);
+  free(plan);
+}

@@ -1,0 +1,199 @@
+/* A program and a request, laid out for a device. docs/planner.md explains the method.
+ *
+ * A state is an array of complex vectors: the real parts of all lanes, then the imaginary parts.
+ * Lanes are either rows or the lowest qubits. A pass visits tiles, a tile blocks, and a block sets
+ * of registers; each is a coset of a subspace of the vectors' indices, so a walk is a chain of
+ * XORs.
+ */
+#ifndef QV_PLAN_PLAN_H
+#define QV_PLAN_PLAN_H
+
+#include "base/arena.h"
+#include "plan/span.h"
+#include "program/program.h"
+#include "program/request.h"
+
+#define QV_NO_VALUE UINT32_MAX
+
+enum {
+  QV_MAX_REGISTER_BITS = 3,
+  QV_MAX_REGISTERS = 1 << QV_MAX_REGISTER_BITS,
+  QV_MAX_LANES = 16,
+  /* Rotations between two chances to rescale. Each may grow the state by the largest tangent. */
+  QV_ROTATIONS_PER_RESCALE = 8,
+};
+
+/* All that the planner knows of a device. Sizes are base-2 logarithms, in complex vectors. */
+typedef struct qv_geometry {
+  int lane_bits;
+  int vector_byte_bits;
+  int register_bits;
+  int block_bits;                    /* stays in the first cache */
+  int tile_bits;                     /* stays in the second */
+  int whole_bits;                    /* a state of up to this size is one tile */
+  int run_bits;                      /* adjacent in memory, within a tile */
+  int block_set_bits, tile_set_bits; /* of an address, that choose a set in those caches */
+  int max_row_qubits;                /* up to here, lanes are rows */
+  size_t slots_per_pass;             /* a pass ends once it has more coefficients */
+} qv_geometry;
+
+/* Coefficients. Each slot is a complex vector, computed for a pass from the rows' values. */
+typedef enum qv_formula_kind {
+  QV_FORMULA_CONSTANT,  /* x + iy */
+  QV_FORMULA_VALUES,    /* value a + i value b */
+  QV_FORMULA_CIS,       /* exp(ix value a) */
+  QV_FORMULA_TANGENT,   /* t - it, for t = tan(x value a), or tan(x) with QV_NO_VALUE */
+  QV_FORMULA_CONJUGATE, /* of slot a */
+  QV_FORMULA_SUM,       /* of slots a and b */
+  QV_FORMULA_PRODUCT,
+  QV_FORMULA_TIMES_REAL, /* slot a times the real part of slot b */
+  QV_FORMULA_TIMES_IMAG,
+  QV_FORMULA_SELECT, /* slot a in `lanes`, slot b in the others */
+} qv_formula_kind;
+
+typedef struct qv_formula {
+  uint16_t kind, lanes;
+  uint32_t slot, a, b;
+  double x, y;
+} qv_formula;
+
+/* Rotations leave their cosines out. Before some of them, a power of two in `slot` takes back what
+ * would overflow: the state is multiplied twice by the real part, if the imaginary part is not 0.
+ */
+typedef struct qv_rescale {
+  uint32_t slot, count;
+  uint32_t tangents[QV_ROTATIONS_PER_RESCALE];
+} qv_rescale;
+
+/* What happens to a set of registers. v is an amplitude, p its partner, and e its table entry. */
+typedef enum qv_op_kind {
+  QV_OP_END,
+  QV_OP_RESCALE,
+  QV_OP_PHASE,           /* v e */
+  QV_OP_PHASE_SOME,      /* the same, in the active registers, if the test holds */
+  QV_OP_ROTATE_X,        /* v - i e p, for one real e */
+  QV_OP_ROTATE_Y,        /* v + e p, for real e */
+  QV_OP_ROTATE_Y_HALVES, /* the same, where e depends only on the lowest flipped register bit */
+  QV_OP_MIX_REAL,        /* re(e) v + im(e) p, in the active registers, if the test holds */
+  QV_OP_MIX_IMAG,        /* re(e) v - i im(e) p, likewise */
+} qv_op_kind;
+
+/* The partner of register k is register k ^ flip; with `across`, in lane l ^ lane_flip. */
+#define QV_OP_CODE(kind, across, flip) ((((kind) * 2 + (across)) << QV_MAX_REGISTER_BITS) + (flip))
+
+/* Register k's entry is at byte table[((selector >> shift) & mask) ^ offsets[k]] of the slots. */
+typedef struct qv_op {
+  uint8_t code, shift, lane_flip, active;
+  uint32_t mask;
+  const uint32_t *table;
+  uint16_t offsets[QV_MAX_REGISTERS];
+  uint64_t test_mask, test_value; /* on the selector */
+} qv_op;
+
+/* Where a set of registers is: a byte in the state, and the bits that its ops choose entries by. */
+typedef struct qv_cursor {
+  uint64_t address, selector;
+} qv_cursor;
+
+/* A matrix on 2^rank vectors. Vector i becomes the sum over d < 2^target_count of the entry
+ * table[(s << target_count) + d] times vector i ^ flips[d], in lane l ^ lane_flips[d], where s is
+ * (selector & mask) ^ places[i].selector. */
+typedef struct qv_dense {
+  int rank, target_count;
+  const qv_cursor *places;
+  const uint8_t *flips, *lane_flips;
+  const uint32_t *table;
+  uint64_t mask, test_mask, test_value;
+} qv_dense;
+
+/* Ops that run between one load and one store, or else a matrix. */
+typedef struct qv_group {
+  const qv_op *ops;
+  const qv_dense *dense;
+  bool creates;   /* it starts from amplitudes of 1, and loads nothing */
+  int sweep_bits; /* sets of registers in a block */
+  uint64_t registers[QV_MAX_REGISTERS];
+  /* Sets are numbered through the whole state; from i - 1 to i, XOR steps[ctz(i)]. */
+  const qv_cursor *steps;
+} qv_group;
+
+typedef struct qv_block {
+  const qv_group *groups;
+  size_t group_count;
+  int count_bits; /* blocks in a tile */
+} qv_block;
+
+typedef struct qv_pass {
+  const qv_formula *formulas; /* those that are the same for all rows come first */
+  size_t formula_count, shared_formula_count;
+  const qv_rescale *rescales;
+  size_t rescale_count;
+  const qv_block *blocks;
+  size_t block_count, group_count;
+  int tile_bits;
+  const uint64_t *tile_steps;   /* byte steps through a tile's vectors, as a group's */
+  const uint64_t *tile_origins; /* the byte address that each bit of a tile's number adds */
+  double operations;            /* on an amplitude */
+} qv_pass;
+
+/* A result that the request picked out. */
+typedef struct qv_pick {
+  uint64_t section;
+  uint32_t total, lane;
+  size_t column;
+} qv_pick;
+
+/* How the last pass turns tiles into results. A tile holds 2^total_bits totals, each a sum over its
+ * other vectors. The low `summed_tile_bits` of a tile's number tell apart tiles that add into the
+ * same totals; the rest number a section of the results. */
+typedef struct qv_readout {
+  size_t result_bits, columns;
+  int total_bits, summed_tile_bits;
+  int kept_lane_bits; /* of the lanes that are qubits, the low ones that are measured */
+  /* A section is summed in this many parts, whatever the threads, so that rounding is the same. */
+  int part_bits;
+  const uint64_t *steps; /* byte steps through a tile: first the summed vectors, then the totals */
+  /* A result's column is the XOR of `first_column` and what its total, section and lane add. */
+  uint64_t first_column;
+  const uint64_t *total_column_steps, *section_columns;
+  uint64_t lane_columns[QV_MAX_LANES];
+  bool has_picks;
+  const qv_pick *picks; /* by section */
+  size_t pick_count;
+  bool has_zeros;   /* some columns cannot occur */
+  bool is_straight; /* amplitude i is column i, and the columns fill whole vectors */
+} qv_readout;
+
+/* The first gate that uses a value, to blame when it is not finite. */
+typedef struct qv_value_use {
+  uint32_t value;
+  qv_gate_kind kind;
+  qv_location location;
+} qv_value_use;
+
+typedef struct qv_plan {
+  qv_arena arena;
+  qv_geometry geometry;
+  uint32_t parameter_count;
+  int live_qubits;
+  int lane_qubits; /* 0 where lanes are rows */
+  int vector_bits; /* of a state */
+  const qv_node *values;
+  size_t value_count;
+  const qv_value_use *uses;
+  size_t use_count;
+  double first_norm; /* the squared norm that the state has before any rotation */
+  const qv_pass *passes;
+  size_t pass_count;
+  size_t shared_pass_count; /* leading passes that are the same for all rows */
+  size_t max_slots, max_groups;
+  qv_readout readout;
+} qv_plan;
+
+/* Pure: it reads nothing but its arguments. A state above `memory_limit` is refused unplanned. */
+qv_status qv_plan_create(const qv_program *program, const qv_request *request,
+                         const qv_geometry *geometry, uint64_t memory_limit, qv_plan **out_plan);
+
+void qv_plan_destroy(qv_plan *plan);
+
+#endif

@@ -1,0 +1,94 @@
+/* Orders the circuit into passes, blocks and groups. */
+#include "plan/planner.h"
+
+typedef struct level {
+  qv_partitioner *partitioner;
+  qv_basis given;
+  int rank;
+  qv_parts parts;
+} level;
+
+enum { TILES, BLOCKS, GROUPS, LEVELS };
+
+typedef struct scheduler {
+  qv_planner *planner;
+  level levels[LEVELS];
+  const qv_basis *bases[LEVELS];
+  bool shared;
+  qv_tasks gates;
+  qv_op_list phases;
+  QV_ARRAY(size_t) places;
+} scheduler;
+
+static void add_task(scheduler *self, const qv_frame_op *gate) {
+  QV_PUSH(self->planner->scratch, self->gates,
+          (qv_task){.tile = self->bases[TILES],
+                    .block = self->bases[BLOCKS],
+                    .registers = self->bases[GROUPS],
+                    .gate = gate,
+                    .shared = self->shared});
+}
+
+static void add_group(scheduler *self, qv_part group) {
+  for (size_t i = 0; i < group.op_count; i++) {
+    if (group.ops[i]->primitive != QV_PRIMITIVE_PHASE) {
+      add_task(self, group.ops[i]);
+      continue;
+    }
+    QV_PUSH(self->planner->scratch, self->phases, group.ops[i]);
+    QV_PUSH(self->planner->scratch, self->places, self->gates.count);
+  }
+}
+
+static void descend(scheduler *self, int depth, qv_part whole) {
+  if (depth == LEVELS) {
+    add_group(self, whole);
+    return;
+  }
+  level *at = &self->levels[depth];
+  /* Registers are always searched for: their basis decides which form each op takes. */
+  if (depth != GROUPS && whole.basis.rank <= at->rank) {
+    at->parts.count = 0;
+    QV_PUSH(self->planner->scratch, at->parts, whole);
+  } else {
+    qv_partition(at->partitioner, whole, at->given, at->rank, &at->parts);
+  }
+  for (size_t i = 0; i < at->parts.count; i++) {
+    qv_part part = at->parts.data[i];
+    self->bases[depth] = qv_arena_copy(self->planner->scratch, &part.basis, 1, sizeof part.basis);
+    descend(self, depth + 1, part);
+  }
+}
+
+static void schedule(scheduler *self, qv_basis all, const qv_op_list *ops, bool shared) {
+  self->shared = shared;
+  self->gates.count = self->phases.count = self->places.count = 0;
+  descend(self, TILES, (qv_part){all, ops->data, ops->count});
+  /* A last task without a gate gives the tables after all gates a place. */
+  add_task(self, NULL);
+  qv_place_phases(self->planner, &self->gates, &self->phases, self->places.data, shared);
+}
+
+void qv_plan_schedule(qv_planner *planner) {
+  const qv_geometry *geometry = &planner->plan->geometry;
+  int bits = planner->plan->vector_bits;
+  uint64_t *units = QV_NEW(planner->scratch, uint64_t, (size_t)bits);
+  for (int i = 0; i < bits; i++) units[i] = QV_BIT(i);
+
+  /* The search may take about as long as a few rows do, so it widens with the state. */
+  size_t qubits = (size_t)bits + (size_t)planner->plan->lane_qubits;
+  bool thorough = bits >= 13 || planner->row_ops.count < 2000;
+  size_t starts = thorough ? QV_MAX_DIMENSIONS : 1;
+  scheduler self = {.planner = planner};
+  self.levels[TILES] = (level){.partitioner = qv_partitioner_create(planner, 24 * qubits, starts),
+                               .given = {geometry->run_bits, units},
+                               .rank = bits <= geometry->whole_bits ? bits : geometry->tile_bits};
+  self.levels[BLOCKS] =
+      (level){.partitioner = qv_partitioner_create(planner, 10 * qubits, thorough ? 4 : 1),
+              .rank = geometry->block_bits};
+  self.levels[GROUPS] = (level){.partitioner = qv_partitioner_create(planner, 64, thorough ? 8 : 1),
+                                .rank = geometry->register_bits};
+  qv_basis all = {bits, units};
+  if (planner->shared_ops.count) schedule(&self, all, &planner->shared_ops, true);
+  schedule(&self, all, &planner->row_ops, false);
+}

@@ -1,0 +1,11 @@
+if(NOT QVMAP_TESTS)
+  return()
+endif()
+
+add_library(qv_runtime_test_support STATIC circuit.c conformance.c reference.c support.c)
+target_include_directories(qv_runtime_test_support PUBLIC ../src)
+target_link_libraries(qv_runtime_test_support PUBLIC qvmap_static PkgConfig::Check m)
+
+foreach(name conformance)
+  qv_add_test(runtime_${name}_test SOURCES ${name}_test.c LINK qv_runtime_test_support)
+endforeach()

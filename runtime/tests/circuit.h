@@ -1,0 +1,54 @@
+/* A plain circuit for tests: it becomes a program for the runtime, and the reference runs it as is.
+ */
+#ifndef QV_TESTS_CIRCUIT_H
+#define QV_TESTS_CIRCUIT_H
+
+#include "qvmap/qvmap.h"
+
+#include <complex.h>
+
+enum { TEST_MAX_QUBITS = 24, TEST_PARAMETERS = 6 };
+
+/* offset + factor * the row's parameter; a factor of 0 makes it a constant. */
+typedef struct test_angle {
+  double offset, factor;
+  uint32_t parameter;
+} test_angle;
+
+typedef struct test_gate {
+  qv_gate_kind kind;
+  size_t target_count, control_count;
+  uint32_t targets[QV_MATRIX_MAX_TARGETS];
+  qv_control controls[TEST_MAX_QUBITS];
+  test_angle angles[3];
+  /* A matrix gate is this unitary with its first row multiplied by exp(i angles[0]). */
+  double complex *matrix;
+} test_gate;
+
+typedef struct test_circuit {
+  uint32_t qubit_count;
+  size_t gate_count, capacity;
+  test_gate *gates;
+} test_circuit;
+
+uint64_t test_random(uint64_t *seed, uint64_t bound);
+double test_uniform(uint64_t *seed, double low, double high);
+
+test_gate *test_add(test_circuit *circuit, test_gate gate);
+/* A table gate on one target with up to one control (-1 for none). */
+void test_add_simple(test_circuit *circuit, qv_gate_kind kind, uint32_t target, int control,
+                     test_angle angle);
+/* A gate of that shape on random qubits, with random angles. */
+test_gate *test_add_random(test_circuit *circuit, uint64_t *seed, qv_gate_kind kind,
+                           size_t matrix_targets, size_t controls);
+/* A general one-qubit gate on each qubit. */
+void test_add_layer(test_circuit *circuit, uint64_t *seed);
+
+/* Each seed has its own mix of gates, so that runs of phases, flips or constants all occur. */
+test_circuit test_random_circuit(uint64_t *seed, uint32_t qubits, size_t gates);
+void test_circuit_destroy(test_circuit *circuit);
+
+/* With a classical bit for each qubit, and no measurement. */
+qv_program *test_program(const test_circuit *circuit);
+
+#endif

@@ -1,0 +1,140 @@
+/* The back end against the reference simulator. A loop test's index is its seed. */
+#include "conformance.h"
+#include "support.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static uint64_t seed_of(int test, int index) {
+  return ((uint64_t)test << 32 | (uint64_t)index) * UINT64_C(0x9e3779b97f4a7c15);
+}
+
+static void check_and_destroy(test_circuit *circuit, trial t) {
+  t.circuit = circuit;
+  check_conformance(t);
+  test_circuit_destroy(circuit);
+}
+
+START_TEST(random_circuits_agree_across_small_tiles) {
+  uint64_t seed = seed_of(1, _i);
+  uint32_t qubits = (uint32_t)_i % 13;
+  test_circuit circuit = test_random_circuit(&seed, qubits, 1 + test_random(&seed, 120));
+  size_t rows = 1 + test_random(&seed, qubits < 8 ? 37 : 3);
+  check_and_destroy(
+      &circuit,
+      (trial){.seed = seed, .rows = rows, .small_geometry = true, .random_request = _i % 4 != 0});
+}
+END_TEST
+
+/* The sizes at which lanes turn from rows to qubits, and a state outgrows a block and a tile. */
+START_TEST(random_circuits_agree_at_every_size) {
+  uint64_t seed = seed_of(2, _i);
+  uint32_t qubits = 1 + (uint32_t)_i / 2;
+  test_circuit circuit = test_random_circuit(&seed, qubits, qubits < 16 ? 150 : 30);
+  if (qubits >= 16) test_add_layer(&circuit, &seed);
+  size_t rows = qubits <= 11 ? 19 : qubits <= 16 ? 3 : 1;
+  check_and_destroy(&circuit, (trial){.seed = seed, .rows = rows, .random_request = _i % 2});
+}
+END_TEST
+
+/* General gates on both sides make each phase count, and leave nothing to prune. */
+START_TEST(each_gate_agrees_at_every_target_with_any_controls) {
+  uint64_t seed = seed_of(3, _i);
+  test_circuit circuit = {.qubit_count = 9};
+  qv_gate_kind kind = (qv_gate_kind)(_i % QV_GATE_KIND_COUNT);
+  test_add_layer(&circuit, &seed);
+  for (uint32_t target = 0; target < circuit.qubit_count; target++) {
+    test_gate *gate;
+    do gate = test_add_random(&circuit, &seed, kind, 2, (size_t)_i / QV_GATE_KIND_COUNT);
+    while (gate->target_count && gate->targets[0] != target);
+    test_add_layer(&circuit, &seed);
+  }
+  check_and_destroy(&circuit, (trial){.seed = seed, .rows = 2, .small_geometry = true});
+}
+END_TEST
+
+START_TEST(matrices_of_every_width_agree) {
+  uint64_t seed = seed_of(4, _i);
+  test_circuit circuit = {.qubit_count = 11};
+  size_t targets = 1 + (size_t)_i / 2;
+  if (_i % 2) test_add_layer(&circuit, &seed);
+  test_add_random(&circuit, &seed, QV_GATE_MATRIX, targets, (size_t)_i % 2 * 2);
+  for (int i = 0; i < 6; i++) test_add_random(&circuit, &seed, QV_GATE_X, 0, 1);
+  test_add_layer(&circuit, &seed);
+  check_and_destroy(&circuit, (trial){.seed = seed, .rows = 2, .small_geometry = _i % 4 != 0});
+}
+END_TEST
+
+/* Phases of one angle share their products, in tables wider than the usual ones. */
+START_TEST(layers_of_equal_phases_agree) {
+  uint64_t seed = seed_of(5, _i);
+  test_circuit circuit = {.qubit_count = 9 + (uint32_t)_i};
+  for (uint32_t q = 0; q < circuit.qubit_count; q++)
+    test_add_simple(&circuit, QV_GATE_H, q, -1, (test_angle){0});
+  for (uint32_t layer = 0; layer < 2; layer++) {
+    for (uint32_t edge = 0; edge < 2 * circuit.qubit_count; edge++)
+      test_add_random(&circuit, &seed, QV_GATE_RZZ, 0, 0)->angles[0] = (test_angle){0, 2, layer};
+    for (uint32_t q = 0; q < circuit.qubit_count; q++)
+      test_add_simple(&circuit, QV_GATE_RX, q, -1, (test_angle){0, 2, 2 + layer});
+  }
+  check_and_destroy(&circuit, (trial){.seed = seed, .rows = 2});
+}
+END_TEST
+
+/* Each rotation by pi grows the stored state by the largest tangent, in some lanes and not others.
+ */
+START_TEST(rotations_by_pi_neither_overflow_nor_lose_precision) {
+  enum { ROWS = 17 };
+  static const double angles[] = {M_PI, -M_PI, 0, M_PI - 1e-7, 3 * M_PI, 1e-300, M_PI_2, 3.1};
+  uint64_t seed = seed_of(6, _i);
+  double table[ROWS * TEST_PARAMETERS];
+  for (size_t i = 0; i < (size_t)ROWS * TEST_PARAMETERS; i++)
+    table[i] = i < TEST_PARAMETERS ? M_PI : angles[test_random(&seed, 8)];
+  test_circuit circuit = {.qubit_count = _i % 2 ? 2 : 8};
+  test_add_layer(&circuit, &seed);
+  for (uint32_t i = 0; i < 400; i++) {
+    test_add_random(&circuit, &seed, i % 3 ? QV_GATE_RY : QV_GATE_RX, 0, 0)->angles[0] =
+        (test_angle){0, 1, i % TEST_PARAMETERS};
+    if (i % 20 == 0) test_add_random(&circuit, &seed, QV_GATE_H, 0, 1);
+  }
+  check_and_destroy(&circuit,
+                    (trial){.seed = seed, .rows = ROWS, .table = table, .small_geometry = _i >= 2});
+}
+END_TEST
+
+START_TEST(huge_angles_are_reduced_exactly) {
+  uint64_t seed = seed_of(7, _i);
+  const double table[2 * TEST_PARAMETERS] = {1e6, -3e9, 7e15, 1e22, -1e300, 0.5, 1, 2, 3, 4, 5, 6};
+  test_circuit circuit = {.qubit_count = 3};
+  test_add_layer(&circuit, &seed);
+  for (size_t i = 0; i < circuit.gate_count; i++)
+    for (size_t j = 0; j < 3; j++) circuit.gates[i].angles[j].factor = 0;
+  for (uint32_t i = 0; i < 24; i++)
+    test_add_random(&circuit, &seed, QV_GATE_RX + i % 3, 0, i % 2)->angles[0] =
+        (test_angle){0, 1, i / 4};
+  check_and_destroy(&circuit, (trial){.seed = seed, .rows = 2, .table = table});
+}
+END_TEST
+
+START_TEST(deep_circuits_keep_their_precision) {
+  uint64_t seed = seed_of(8, _i);
+  test_circuit circuit = test_random_circuit(&seed, 3 + 2 * (uint32_t)_i, 6000);
+  check_and_destroy(
+      &circuit, (trial){.seed = seed, .rows = 3, .small_geometry = _i % 2, .f32_tolerance = 5e-4});
+}
+END_TEST
+
+void test_register(TCase *tests) {
+  /* More seeds, for a long run after a change to the planner. */
+  const char *more = getenv("QVMAP_TEST_SEEDS");
+  int seeds = more ? (int)strtol(more, NULL, 10) : 260;
+  tcase_add_loop_test(tests, random_circuits_agree_across_small_tiles, 0, seeds);
+  tcase_add_loop_test(tests, random_circuits_agree_at_every_size, 0, 2 * 19);
+  tcase_add_loop_test(tests, each_gate_agrees_at_every_target_with_any_controls, 0,
+                      3 * QV_GATE_KIND_COUNT);
+  tcase_add_loop_test(tests, matrices_of_every_width_agree, 0, 2 * QV_MATRIX_MAX_TARGETS);
+  tcase_add_loop_test(tests, layers_of_equal_phases_agree, 0, 8);
+  tcase_add_loop_test(tests, rotations_by_pi_neither_overflow_nor_lose_precision, 0, 4);
+  tcase_add_test(tests, huge_angles_are_reduced_exactly);
+  tcase_add_loop_test(tests, deep_circuits_keep_their_precision, 0, 3);
+}
