@@ -1,0 +1,55 @@
+find_package(Threads REQUIRED)
+find_library(QVMAP_UTF8PROC NAMES libutf8proc.a utf8proc REQUIRED)
+
+# All that needs neither MLIR nor a running circuit, so that tests and fuzzers link in a moment. Of
+# the driver it takes only the types that describe a circuit's inputs.
+add_library(qv_qrun_io STATIC
+  base/decimal.c
+  base/descriptor.c
+  base/formula.c
+  base/heap.c
+  base/prose.c
+  base/say.c
+  base/spelling.c
+  flags/command.c
+  flags/help.c
+  flags/values.c
+  input/binding.c
+  input/csv_layout.c
+  input/csv_number.c
+  input/csv_reader.c
+  input/csv_record.c
+  input/csv_rows.c
+  input/grid.c
+  input/inputs.c
+  input/npy_header.c
+  input/spool.c
+  input/stored_array.c
+  input/table_file.c
+  input/text_stream.c
+  output/bars.c
+  output/cells.c
+  output/csv.c
+  output/destination.c
+  output/draft.c
+  output/json.c
+  output/likeliest.c
+  output/npy.c
+  output/pieces.c
+  output/result.c
+  output/terminal.c
+  run/budget.c)
+target_include_directories(qv_qrun_io PUBLIC . $<TARGET_PROPERTY:qv_driver,INTERFACE_INCLUDE_DIRECTORIES>)
+target_include_directories(qv_qrun_io SYSTEM PUBLIC $<TARGET_PROPERTY:qv_mlir,INTERFACE_INCLUDE_DIRECTORIES>)
+target_link_libraries(qv_qrun_io PUBLIC Threads::Threads m PRIVATE ${QVMAP_UTF8PROC} stdc++)
+
+add_executable(qrun
+  main.c
+  run/describe.c
+  run/job.c
+  run/profile.c
+  run/progress.c
+  run/selection.c
+  run/stream.c)
+target_link_libraries(qrun PRIVATE qv_qrun_io qv_driver qvmap_static)
+install(TARGETS qrun)

@@ -1,0 +1,19 @@
+#include "base/say.h"
+
+#include "base/prose.h"
+
+#include <stdlib.h>
+
+void qv_say(qv_diagnostic_sink sink, qv_severity severity, qv_spot spot, const char *format, ...) {
+  qv_prose message = {0};
+  va_list arguments;
+  va_start(arguments, format);
+  qv_prose_add_va(&message, format, arguments);
+  va_end(arguments);
+  sink.report(sink.user, &(qv_diagnostic){.severity = severity,
+                                          .location = spot.location,
+                                          .message = message.text,
+                                          .source_line = spot.line,
+                                          .source_line_length = spot.line_length});
+  free(message.text);
+}

@@ -1,0 +1,261 @@
+#include "flags/command.h"
+
+#include "base/heap.h"
+#include "base/prose.h"
+#include "base/say.h"
+#include "base/spelling.h"
+
+#include <getopt.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+
+enum {
+  OPERAND = 1,
+  FLAG_HELP = 'h',
+  FLAG_OUTPUT = 'o',
+  FLAG_PARAMS = 256,
+  FLAG_SET,
+  FLAG_SWEEP,
+  FLAG_DESCRIBE,
+  FLAG_QUBITS,
+  FLAG_OUTCOME,
+  FLAG_BIT_ORDER,
+  FLAG_FORMAT,
+  FLAG_DEVICE,
+  FLAG_PRECISION,
+  FLAG_THREADS,
+  FLAG_MEMORY_LIMIT,
+  FLAG_METHOD,
+  FLAG_PROFILE,
+  FLAG_VERSION,
+  FLAG_ABSENT, /* this and all above it are reserved for what this version lacks */
+};
+
+static const struct option flags[] = {
+    {"params", required_argument, NULL, FLAG_PARAMS},
+    {"set", required_argument, NULL, FLAG_SET},
+    {"sweep", required_argument, NULL, FLAG_SWEEP},
+    {"describe", no_argument, NULL, FLAG_DESCRIBE},
+    {"qubits", required_argument, NULL, FLAG_QUBITS},
+    {"outcome", required_argument, NULL, FLAG_OUTCOME},
+    {"bit-order", required_argument, NULL, FLAG_BIT_ORDER},
+    {"output", required_argument, NULL, FLAG_OUTPUT},
+    {"format", required_argument, NULL, FLAG_FORMAT},
+    {"device", required_argument, NULL, FLAG_DEVICE},
+    {"precision", required_argument, NULL, FLAG_PRECISION},
+    {"threads", required_argument, NULL, FLAG_THREADS},
+    {"memory-limit", required_argument, NULL, FLAG_MEMORY_LIMIT},
+    {"method", required_argument, NULL, FLAG_METHOD},
+    {"profile", optional_argument, NULL, FLAG_PROFILE},
+    {"help", no_argument, NULL, FLAG_HELP},
+    {"version", no_argument, NULL, FLAG_VERSION},
+    {"expval", optional_argument, NULL, FLAG_ABSENT},
+    {"grad", optional_argument, NULL, FLAG_ABSENT + 1},
+    {"shots", optional_argument, NULL, FLAG_ABSENT + 2},
+    {"seed", optional_argument, NULL, FLAG_ABSENT + 3},
+    {"state", optional_argument, NULL, FLAG_ABSENT + 4},
+    {"compress", optional_argument, NULL, FLAG_ABSENT + 5},
+    {"plot", optional_argument, NULL, FLAG_ABSENT + 6},
+    {"entry", optional_argument, NULL, FLAG_ABSENT + 7},
+    {"arg", optional_argument, NULL, FLAG_ABSENT + 8},
+    {0},
+};
+
+static const char *flag_name(int id) {
+  for (const struct option *flag = flags; flag->name; flag++)
+    if (flag->val == id) return flag->name;
+  return NULL;
+}
+
+/* The place of `word` among choices written as "a|b|c", or -1. */
+static int find_choice(const char *word, const char *choices) {
+  for (int index = 0; *choices; index++) {
+    size_t length = strcspn(choices, "|");
+    if (strlen(word) == length && strncasecmp(word, choices, length) == 0) return index;
+    choices += length + (choices[length] == '|');
+  }
+  return -1;
+}
+
+static qv_format format_named(const char *name) {
+  return (qv_format)(QV_FORMAT_NPY + find_choice(name, "npy|csv|json"));
+}
+
+static const char *add_outcome(qv_command *command, const char *value) {
+  char **added = &command->outcomes[command->outcome_count++];
+  const char *fault = qv_flag_parse_outcome(value, added);
+  for (char **earlier = command->outcomes; !fault && earlier < added; earlier++)
+    if (strcmp(*earlier, *added) == 0) fault = "this outcome is listed twice";
+  return fault;
+}
+
+static const char *apply_choice(qv_command *command, int id, const char *value) {
+  int choice = 0;
+  switch (id) {
+  case FLAG_BIT_ORDER:
+    if ((choice = find_choice(value, "lsb|msb")) < 0) return "expected lsb or msb";
+    command->bit_order = (qv_bit_order)choice;
+    return NULL;
+  case FLAG_DEVICE:
+    if ((choice = find_choice(value, "auto|cpu|cuda")) < 0) return "expected auto, cpu or cuda";
+    command->context.device = (qv_device)choice;
+    return NULL;
+  case FLAG_PRECISION:
+    if ((choice = find_choice(value, "f64|f32")) < 0) return "expected f64 or f32";
+    command->precision = (qv_precision)choice;
+    return NULL;
+  case FLAG_PROFILE:
+    if ((choice = find_choice(value, "text|json")) < 0) return "expected text or json";
+    command->profile = (qv_profile_style)(QV_PROFILE_TEXT + choice);
+    return NULL;
+  case FLAG_FORMAT:
+    command->format = format_named(value);
+    return command->format == QV_FORMAT_BARS ? "expected npy, csv or json" : NULL;
+  default:
+    if (strcmp(value, "tensor") == 0) return "this version has only the statevector method";
+    return find_choice(value, "auto|statevector") < 0 ? "expected auto or statevector" : NULL;
+  }
+}
+
+/* Returns what is wrong with the value, or NULL. */
+static const char *apply_value(qv_command *command, int id, const char *value) {
+  switch (id) {
+  case FLAG_PARAMS:
+    command->sources[command->source_count++] = (qv_source_flag){.argument = value};
+    return *value ? NULL : "expected the name of a file";
+  case FLAG_SET:
+    return qv_flag_parse_set(value, &command->sources[command->source_count++]);
+  case FLAG_SWEEP:
+    return qv_flag_parse_sweep(value, &command->sources[command->source_count++]);
+  case FLAG_QUBITS:
+    if (command->qubits) return "list all the qubits in one --qubits";
+    return qv_flag_parse_qubits(value, &command->qubits, &command->qubit_count);
+  case FLAG_OUTCOME:
+    return add_outcome(command, value);
+  case FLAG_OUTPUT:
+    if (command->output) return "a circuit has one result, so -o may be given only once";
+    command->output = value;
+    return *value ? NULL : "expected the name of a file";
+  case FLAG_THREADS:
+    return qv_flag_parse_threads(value, &command->context.threads);
+  case FLAG_MEMORY_LIMIT:
+    return qv_flag_parse_size(value, &command->context.memory_limit);
+  default:
+    return apply_choice(command, id, value);
+  }
+}
+
+static bool fail_on_unknown_flag(const char *word, qv_diagnostic_sink sink) {
+  if (flag_name(optopt))
+    return QV_SAY_ERROR(sink, QV_NOWHERE, "--%s takes no value", flag_name(optopt));
+  char *typed = qv_heap_text(word, strcspn(word, "="));
+  qv_spelling spelling = {.typed = typed + strspn(typed, "-")};
+  for (const struct option *flag = flags; flag->name; flag++)
+    qv_spelling_offer(&spelling, flag->name);
+  qv_say(sink, QV_SEVERITY_ERROR, QV_NOWHERE, "unknown flag '%s'%s%s%s", qv_phrase_text(typed).text,
+         spelling.best ? "; did you mean '--" : "", spelling.best ? spelling.best : "",
+         spelling.best ? "'?" : "");
+  free(typed);
+  return false;
+}
+
+static bool take_operand(qv_command *command, const char *word, qv_diagnostic_sink sink) {
+  if (!command->circuit) {
+    command->circuit = word;
+    return true;
+  }
+  if (command->profile && find_choice(word, "text|json") >= 0)
+    return QV_SAY_ERROR(sink, QV_NOWHERE, "write --profile=%s, with the '='", word);
+  return QV_SAY_ERROR(sink, QV_NOWHERE,
+                      "unexpected '%s': qrun takes one circuit; a table follows --params, and "
+                      "NAME=VALUE follows --set",
+                      qv_phrase_text(word).text);
+}
+
+/* `word` is the argument that the flag stands in. */
+static bool take_flag(qv_command *command, int id, const char *word, qv_diagnostic_sink sink) {
+  if (id == '?') return fail_on_unknown_flag(word, sink);
+  if (id == ':') return QV_SAY_ERROR(sink, QV_NOWHERE, "%s needs a value", word);
+  if (id == OPERAND) return take_operand(command, word, sink);
+  if (id >= FLAG_ABSENT)
+    return QV_SAY_ERROR(sink, QV_NOWHERE,
+                        "this version has no --%s: it computes the probabilities of a circuit",
+                        flag_name(id));
+  if (id == FLAG_DESCRIBE) {
+    command->action = QV_ACTION_DESCRIBE;
+    return true;
+  }
+  const char *value = optarg ? optarg : "text"; /* only --profile may go without one */
+  const char *fault = apply_value(command, id, value);
+  return !fault || QV_SAY_ERROR(sink, QV_NOWHERE, "--%s '%s': %s", flag_name(id),
+                                qv_phrase_text(value).text, fault);
+}
+
+static bool is_stream(const char *path) {
+  struct stat status;
+  return strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0 ||
+         (stat(path, &status) == 0 && !S_ISREG(status.st_mode));
+}
+
+static bool choose_format(qv_command *command, qv_diagnostic_sink sink) {
+  const char *path = command->output;
+  if (!path) command->output = "-";
+  if (!path || command->format != QV_FORMAT_BARS) return true;
+  const char *suffix = strrchr(path, '.');
+  if (suffix) command->format = format_named(suffix + 1);
+  if (command->format != QV_FORMAT_BARS) return true;
+  if (!is_stream(path))
+    return QV_SAY_ERROR(
+        sink, QV_NOWHERE,
+        "-o '%s': the name must end in .npy, .csv or .json, unless --format is given", path);
+  /* Whoever discards the result is timing the run, and not the formatting. */
+  command->format = strcmp(path, "/dev/null") == 0 ? QV_FORMAT_NPY : QV_FORMAT_CSV;
+  return true;
+}
+
+static bool is_stdin(const char *path) {
+  return strcmp(path, "-") == 0 || strcmp(path, "/dev/stdin") == 0;
+}
+
+static bool check_whole(qv_command *command, qv_diagnostic_sink sink) {
+  if (!command->circuit)
+    return QV_SAY_ERROR(sink, QV_NOWHERE, "no circuit; the usage is qrun CIRCUIT.qasm [FLAG]...");
+  size_t stdin_readers = is_stdin(command->circuit);
+  for (size_t i = 0; i < command->source_count; i++)
+    stdin_readers += is_stdin(command->sources[i].argument);
+  if (stdin_readers > 1)
+    return QV_SAY_ERROR(sink, QV_NOWHERE, "only one file can come from standard input");
+  if (command->action == QV_ACTION_DESCRIBE && command->output)
+    return QV_SAY_ERROR(sink, QV_NOWHERE, "--describe prints to standard output, and takes no -o");
+  return choose_format(command, sink);
+}
+
+bool qv_command_parse(qv_command *command, int argc, char **argv, qv_diagnostic_sink sink) {
+  *command = (qv_command){.sources = qv_heap_zeroed((size_t)argc, sizeof(qv_source_flag)),
+                          .outcomes = (char **)qv_heap_zeroed((size_t)argc, sizeof(char *))};
+  optind = 0; /* getopt starts afresh */
+  for (;;) {
+    const char *word = argv[optind ? optind : 1];
+    int id = getopt_long(argc, argv, "-:ho:", flags, NULL);
+    if (id == -1) break;
+    if (id == FLAG_HELP || id == FLAG_VERSION) {
+      command->action = id == FLAG_HELP ? QV_ACTION_HELP : QV_ACTION_VERSION;
+      return true;
+    }
+    if (!take_flag(command, id, word, sink)) return false;
+  }
+  for (int i = optind; i < argc; i++)
+    if (!take_operand(command, argv[i], sink)) return false;
+  return check_whole(command, sink);
+}
+
+void qv_command_destroy(qv_command *command) {
+  for (size_t i = 0; i < command->source_count; i++) qv_source_flag_destroy(&command->sources[i]);
+  for (size_t i = 0; i < command->outcome_count; i++) free(command->outcomes[i]);
+  free(command->sources);
+  free((void *)command->outcomes);
+  free(command->qubits);
+  *command = (qv_command){0};
+}

@@ -1,0 +1,48 @@
+/* The values of qrun's flags. Each parser returns NULL, or what is wrong as static text. */
+#ifndef QV_QRUN_FLAGS_VALUES_H
+#define QV_QRUN_FLAGS_VALUES_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef enum qv_source_kind { QV_SOURCE_TABLE, QV_SOURCE_SET, QV_SOURCE_SWEEP } qv_source_kind;
+
+typedef struct qv_sweep {
+  double start;
+  double stop;
+  uint64_t count;
+} qv_sweep;
+
+/* One --params, --set or --sweep. */
+typedef struct qv_source_flag {
+  qv_source_kind kind;
+  const char *argument; /* as typed; borrowed */
+  char *name;
+  double *values; /* of a --set: one, or one for each element of an array */
+  size_t value_count;
+  bool has_truth; /* a value was typed as true or false */
+  qv_sweep sweep;
+} qv_source_flag;
+
+/* Destroy the flag after a failure too. */
+const char *qv_flag_parse_set(const char *text, qv_source_flag *out_flag);
+const char *qv_flag_parse_sweep(const char *text, qv_source_flag *out_flag);
+void qv_source_flag_destroy(qv_source_flag *flag);
+
+/* "--set", say. */
+const char *qv_source_flag_spelling(const qv_source_flag *flag);
+
+/* As numpy.linspace computes it. */
+double qv_sweep_value(const qv_sweep *sweep, uint64_t index);
+
+/* The caller frees *out_qubits, after a failure too. */
+const char *qv_flag_parse_qubits(const char *text, uint32_t **out_qubits, size_t *out_count);
+
+/* Drops the spaces that Qiskit prints between registers. The caller frees *out_bits, as above. */
+const char *qv_flag_parse_outcome(const char *text, char **out_bits);
+
+const char *qv_flag_parse_size(const char *text, uint64_t *out_bytes);
+const char *qv_flag_parse_threads(const char *text, uint32_t *out_threads);
+
+#endif

@@ -1,0 +1,31 @@
+/* A two-dimensional array of real numbers of any type, read as doubles, some rows at a time. */
+#ifndef QV_QRUN_INPUT_STORED_ARRAY_H
+#define QV_QRUN_INPUT_STORED_ARRAY_H
+
+#include "input/spool.h"
+
+typedef struct qv_dtype {
+  char kind; /* NumPy's letter: 'f', 'i', 'u' or 'b' */
+  size_t size;
+  bool swapped; /* its byte order is not this machine's */
+} qv_dtype;
+
+typedef struct qv_stored_array {
+  qv_spool bytes;
+  uint64_t offset; /* of the first element */
+  qv_dtype dtype;
+  bool column_major;
+  uint64_t rows;
+  size_t columns;
+} qv_stored_array;
+
+bool qv_dtype_is_real(qv_dtype dtype);
+
+/* How many rows to read at a time: enough to hide the system calls, few enough to stay in cache. */
+size_t qv_stored_array_block_rows(const qv_stored_array *array);
+
+/* Writes `count` rows, one after another. False with errno set. */
+bool qv_stored_array_read(const qv_stored_array *array, uint64_t first, size_t count,
+                          double *out_rows);
+
+#endif

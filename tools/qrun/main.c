@@ -1,0 +1,87 @@
+/* qrun: a circuit and rows of parameters in, each row's probabilities out. */
+#include "base/descriptor.h"
+#include "base/say.h"
+#include "run/describe.h"
+#include "run/job.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { EXIT_BAD_USAGE = 2 };
+
+static void print_diagnostic(void *user, const qv_diagnostic *diagnostic) {
+  (void)user;
+  qv_diagnostic shown = *diagnostic;
+  if (!shown.location.file) shown.location = (qv_location){.file = "qrun"};
+  qv_diagnostic_print(stderr, &shown);
+}
+
+static const qv_diagnostic_sink sink = {.report = print_diagnostic};
+
+static void prepare_process(void) {
+  /* As failed writes, these are reported and cleaned up after like any other. */
+  (void)signal(SIGPIPE, SIG_IGN);
+  (void)signal(SIGXFSZ, SIG_IGN);
+  /* A file that we open must not take the number of a closed standard stream, or messages would go
+   * into it. The stand-in faces the wrong way, so using it still fails. */
+  for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+    if (fcntl(fd, F_GETFD) < 0) (void)!open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+}
+
+static bool print(const char *text) {
+  if (qv_descriptor_write(STDOUT_FILENO, text, strlen(text))) return true;
+  return errno != EPIPE &&
+         QV_SAY_ERROR(sink, qv_spot_file("<stdout>"), "cannot write: %s", strerror(errno));
+}
+
+static bool use_circuit(const qv_command *command, const qv_compiled *circuit,
+                        qv_run_profile *profile) {
+  qv_selection selection;
+  qv_prose description = {0};
+  bool ok = qv_selection_create(&selection, command, circuit, sink);
+  if (ok && command->action == QV_ACTION_DESCRIBE) {
+    qv_describe_circuit(&description, command, circuit, &selection);
+    ok = print(description.text);
+  } else if (ok) {
+    ok = qv_job_run(command, circuit, &selection, profile, sink);
+  }
+  free(description.text);
+  qv_selection_destroy(&selection);
+  return ok;
+}
+
+static bool execute(const qv_command *command) {
+  if (command->action == QV_ACTION_HELP) return print(qv_command_help);
+  if (command->action == QV_ACTION_VERSION)
+    return print("qrun (qvmap) ") && print(qv_version()) && print("\n");
+
+  qv_run_profile profile = qv_run_profile_start();
+  qv_compiled *circuit = qv_driver_compile_file(command->circuit, sink);
+  if (!circuit) return false;
+  qv_run_profile_lap(&profile, QV_STAGE_COMPILE);
+  profile.seconds[QV_STAGE_COMPILE] -= circuit->parse_seconds;
+  profile.seconds[QV_STAGE_PARSE] += circuit->parse_seconds;
+  profile.compiles = circuit->compiles;
+  bool ok = use_circuit(command, circuit, &profile);
+  qv_compiled_destroy(circuit);
+  if (ok && command->profile == QV_PROFILE_TEXT) qv_run_profile_print_text(&profile, stderr);
+  if (ok && command->profile == QV_PROFILE_JSON) qv_run_profile_print_json(&profile, stderr);
+  return ok;
+}
+
+int main(int argc, char **argv) {
+  prepare_process();
+  qv_command command;
+  int status = EXIT_BAD_USAGE;
+  if (qv_command_parse(&command, argc, argv, sink)) {
+    status = execute(&command) ? EXIT_SUCCESS : EXIT_FAILURE;
+  } else {
+    (void)fputs("Try 'qrun --help'.\n", stderr);
+  }
+  qv_command_destroy(&command);
+  return status;
+}

@@ -1,0 +1,30 @@
+#include "run/budget.h"
+
+uint64_t qv_budget_row_bytes(const qv_executable_info *info, size_t input_count) {
+  return (uint64_t)info->columns * info->element_size + (uint64_t)input_count * sizeof(double);
+}
+
+static uint64_t round_down(uint64_t rows, uint64_t multiple) {
+  return rows < multiple ? rows : rows - rows % multiple;
+}
+
+qv_budget qv_budget_share(uint64_t limit, const qv_executable_info *info, size_t input_count,
+                          uint64_t rows) {
+  uint64_t row_bytes = qv_budget_row_bytes(info, input_count);
+  if (limit < info->min_workspace_bytes || limit - info->min_workspace_bytes < row_bytes)
+    return (qv_budget){0};
+  uint64_t multiple = info->row_multiple ? info->row_multiple : 1;
+  uint64_t wanted = QV_CHUNK_TARGET_BYTES / row_bytes;
+  if (wanted < multiple) wanted = multiple;
+
+  /* If both cannot have what they want, both shrink alike: states in flight are of no use without
+   * rows to put their results in. */
+  double chunk_wish = (double)wanted * (double)row_bytes;
+  double scale = (double)limit / (chunk_wish + (double)info->workspace_bytes);
+  uint64_t chunk_rows = scale < 1 ? (uint64_t)((double)wanted * scale) : wanted;
+  uint64_t most = (limit - info->min_workspace_bytes) / row_bytes;
+  if (chunk_rows > most) chunk_rows = most;
+  chunk_rows = rows <= chunk_rows ? rows : round_down(chunk_rows, multiple);
+  if (chunk_rows == 0) chunk_rows = 1;
+  return (qv_budget){chunk_rows, limit - chunk_rows * row_bytes};
+}

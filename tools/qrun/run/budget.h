@@ -1,0 +1,21 @@
+/* Shares the memory limit between the runtime's states and one chunk of rows. */
+#ifndef QV_QRUN_RUN_BUDGET_H
+#define QV_QRUN_RUN_BUDGET_H
+
+#include "qvmap/executable.h"
+
+/* Small enough to be still in the cache when it is written, and large enough to repay a call. */
+#define QV_CHUNK_TARGET_BYTES ((uint64_t)8 << 20)
+
+typedef struct qv_budget {
+  size_t chunk_rows; /* 0 if not even one row fits */
+  uint64_t workspace_bytes;
+} qv_budget;
+
+/* What a row takes in a chunk: its inputs and its results. */
+uint64_t qv_budget_row_bytes(const qv_executable_info *info, size_t input_count);
+
+qv_budget qv_budget_share(uint64_t limit, const qv_executable_info *info, size_t input_count,
+                          uint64_t rows);
+
+#endif

@@ -1,0 +1,71 @@
+#include "run/describe.h"
+
+#include "input/inputs.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+static void add_inputs(qv_prose *text, const qv_compiled *circuit) {
+  qv_prose_add(text, "inputs: %zu\n", circuit->input_count);
+  for (size_t i = 0; i < circuit->input_count; i++)
+    qv_prose_add(text, "%5zu  %s: %s\n", i, circuit->inputs[i].name,
+                 qv_input_type_spelling(circuit->inputs[i].type));
+}
+
+/* Each stands under the number that --qubits takes for it. */
+static void add_qubits(qv_prose *text, const qv_compiled *circuit) {
+  qv_prose_add(text, "qubits: %" PRIu32 "\n", qv_program_qubit_count(circuit->program));
+  int64_t number = 0;
+  for (size_t r = 0; r < circuit->qubit_register_count; r++) {
+    const qv_register *qubits = &circuit->qubit_registers[r];
+    if (qubits->physical_number >= 0) number = qubits->physical_number;
+    for (uint32_t i = 0; i < qubits->size; i++) {
+      char *name = qv_registers_element_name(qubits, i);
+      qv_prose_add(text, "%5" PRId64 "  %s\n", number++, name);
+      free(name);
+    }
+  }
+}
+
+static void add_bits(qv_prose *text, const qv_compiled *circuit) {
+  qv_prose_add(text, "bits: %" PRIu32 "\n", qv_program_bit_count(circuit->program));
+  uint32_t bit = 0;
+  for (size_t r = 0; r < circuit->bit_register_count; r++) {
+    for (uint32_t i = 0; i < circuit->bit_registers[r].size; i++, bit++) {
+      int64_t source = qv_program_bit_source(circuit->program, bit);
+      char *name = qv_registers_element_name(&circuit->bit_registers[r], i);
+      char *qubit =
+          source < 0 ? NULL : qv_registers_element_name(circuit->qubit_registers, (uint32_t)source);
+      qv_prose_add(text, "%5" PRIu32 "  %s: %s%s\n", bit, name,
+                   qubit ? "measures " : "never written", qubit ? qubit : "");
+      free(qubit);
+      free(name);
+    }
+  }
+}
+
+static void add_result(qv_prose *text, const qv_command *command, const qv_selection *selection) {
+  size_t bits = selection->bit_count;
+  double columns = (double)command->outcome_count;
+  if (command->outcome_count) {
+    qv_prose_add(text, "result: %s", qv_phrase_count(command->outcome_count, "outcome").text);
+  } else {
+    qv_prose_add(text, "result: 2^%zu outcomes", bits);
+    columns = exp2((double)bits);
+  }
+  qv_prose_add(text, " of %s",
+               qv_phrase_count(bits, selection->is_of_qubits ? "qubit" : "measured bit").text);
+  double bytes = columns * (command->precision == QV_PRECISION_F32 ? 4 : 8);
+  if (bytes < 0x1p70) qv_prose_add(text, ", %s a row", qv_phrase_bytes(bytes).text);
+  qv_prose_add(text, "\n");
+}
+
+void qv_describe_circuit(qv_prose *text, const qv_command *command, const qv_compiled *circuit,
+                         const qv_selection *selection) {
+  add_inputs(text, circuit);
+  add_qubits(text, circuit);
+  add_bits(text, circuit);
+  qv_prose_add(text, "gates after simplification: %zu\n", qv_program_gate_count(circuit->program));
+  add_result(text, command, selection);
+}

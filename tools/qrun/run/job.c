@@ -1,0 +1,157 @@
+#include "run/job.h"
+
+#include "base/prose.h"
+#include "run/budget.h"
+#include "run/stream.h"
+
+#include <string.h>
+#include <unistd.h>
+
+typedef struct job {
+  const qv_command *command;
+  const qv_compiled *circuit;
+  const qv_selection *selection;
+  qv_run_profile *profile;
+  qv_diagnostic_sink sink;
+
+  qv_inputs inputs;
+  qv_grid grid;
+  qv_context *context;
+  qv_executable *executable;
+  qv_destination destination;
+} job;
+
+static const qv_result_format *const formats[] = {[QV_FORMAT_BARS] = &qv_result_as_bars,
+                                                  [QV_FORMAT_NPY] = &qv_result_as_npy,
+                                                  [QV_FORMAT_CSV] = &qv_result_as_csv,
+                                                  [QV_FORMAT_JSON] = &qv_result_as_json};
+
+/* The declaration that does most to make the state large. */
+static qv_spot largest_register(const job *j) {
+  const qv_register *largest = NULL;
+  for (size_t i = 0; i < j->circuit->qubit_register_count; i++)
+    if (!largest || j->circuit->qubit_registers[i].size >= largest->size)
+      largest = &j->circuit->qubit_registers[i];
+  return largest ? qv_spot_at(largest->location) : qv_spot_file(j->command->circuit);
+}
+
+static bool succeeded(const job *j, qv_status status) {
+  if (status == QV_OK) return true;
+  qv_spot spot = qv_spot_at(qv_status_location(status));
+  bool is_too_large = qv_status_code(status) == QV_CODE_OUT_OF_MEMORY && j->context;
+  qv_say(j->sink, QV_SEVERITY_ERROR, is_too_large ? largest_register(j) : spot, "%s",
+         qv_status_message(status));
+  if (is_too_large)
+    qv_say(j->sink, QV_SEVERITY_NOTE, QV_NOWHERE,
+           "--memory-limit sets the limit; --qubits, --outcome and --precision f32 need less");
+  qv_status_destroy(status);
+  return false;
+}
+
+static bool check_is_not_output(const job *j, const char *input) {
+  const char *output = j->command->output;
+  if (strcmp(input, "-") == 0) input = "/dev/stdin";
+  if (strcmp(output, "-") == 0 || !qv_path_is_same_file(output, input)) return true;
+  return QV_SAY_ERROR(j->sink, qv_spot_file(output),
+                      "the result would overwrite the input '%s'; give -o another name", input);
+}
+
+static bool check_output(const job *j) {
+  const qv_command *command = j->command;
+  if (command->format == QV_FORMAT_NPY && strcmp(command->output, "-") == 0 &&
+      isatty(STDOUT_FILENO))
+    return QV_SAY_ERROR(j->sink, QV_NOWHERE,
+                        "a .npy array is not for a terminal; name a file with -o");
+  for (size_t i = 0; i < command->source_count; i++)
+    if (command->sources[i].kind == QV_SOURCE_TABLE &&
+        !check_is_not_output(j, command->sources[i].argument))
+      return false;
+  return check_is_not_output(j, command->circuit);
+}
+
+static bool plan(job *j) {
+  if (!succeeded(j, qv_context_create(&j->command->context, &j->context)) ||
+      !succeeded(j, qv_executable_create(j->context, j->circuit->program, j->selection->request,
+                                         &j->executable)))
+    return false;
+  j->profile->context = qv_context_describe(j->context);
+  j->profile->executable = qv_executable_describe(j->executable);
+  return true;
+}
+
+static bool share_memory(const job *j, size_t *out_chunk_rows) {
+  qv_executable_info info = qv_executable_describe(j->executable);
+  uint64_t limit = qv_context_describe(j->context).memory_limit;
+  qv_budget budget = qv_budget_share(limit, &info, j->inputs.count, j->grid.rows);
+  *out_chunk_rows = budget.chunk_rows;
+  if (budget.chunk_rows)
+    return succeeded(j, qv_executable_limit_memory(j->executable, budget.workspace_bytes));
+  return succeeded(
+      j, qv_status_create(QV_CODE_OUT_OF_MEMORY,
+                          "one row needs %s for its state and %s for its results, but the memory "
+                          "limit is %s",
+                          qv_phrase_bytes((double)info.min_workspace_bytes).text,
+                          qv_phrase_bytes((double)qv_budget_row_bytes(&info, j->inputs.count)).text,
+                          qv_phrase_bytes((double)limit).text));
+}
+
+static bool write_result(job *j, size_t chunk_rows) {
+  const qv_command *command = j->command;
+  qv_executable_info info = qv_executable_describe(j->executable);
+  qv_result_shape shape = {.inputs = j->inputs.list,
+                           .input_count = j->inputs.count,
+                           .rows = j->grid.rows,
+                           .columns = info.columns,
+                           .element_size = info.element_size,
+                           .bit_names = j->selection->bit_names,
+                           .bit_count = j->selection->bit_count,
+                           .outcomes = command->outcome_count ? command->outcomes : NULL};
+  const qv_result_format *format = formats[command->format];
+  qv_row_stream stream = {.grid = &j->grid,
+                          .executable = j->executable,
+                          .chunk_rows = chunk_rows,
+                          .shape = &shape,
+                          .format = format,
+                          .destination = &j->destination,
+                          .threads = qv_context_describe(j->context).threads,
+                          .profile = j->profile,
+                          .sink = j->sink};
+  return qv_destination_open(&j->destination, command->output, j->sink) &&
+         qv_destination_reserve(&j->destination, format->size(&shape), format->size_is_exact) &&
+         qv_row_stream_run(&stream) && qv_destination_commit(&j->destination);
+}
+
+static bool run(job *j) {
+  const qv_command *command = j->command;
+  qv_run_profile *profile = j->profile;
+  if (!check_output(j) ||
+      !qv_grid_open(&j->grid, command->sources, command->source_count, &j->inputs, j->sink))
+    return false;
+  qv_run_profile_lap(profile, QV_STAGE_PARSE);
+  if (!plan(j)) return false;
+  qv_run_profile_lap(profile, QV_STAGE_PLAN);
+  if (!qv_grid_load(&j->grid)) return false;
+  qv_run_profile_lap(profile, QV_STAGE_PARSE);
+  profile->rows = j->grid.rows;
+  if (!share_memory(j, &profile->chunk_rows)) return false;
+  qv_run_profile_lap(profile, QV_STAGE_PLAN);
+  return write_result(j, profile->chunk_rows);
+}
+
+bool qv_job_run(const qv_command *command, const qv_compiled *circuit,
+                const qv_selection *selection, qv_run_profile *profile, qv_diagnostic_sink sink) {
+  job j = {.command = command,
+           .circuit = circuit,
+           .selection = selection,
+           .profile = profile,
+           .sink = sink,
+           .inputs = qv_inputs_create(circuit->inputs, circuit->input_count)};
+  bool ok = run(&j);
+  qv_destination_close(&j.destination);
+  qv_run_profile_lap(profile, QV_STAGE_WRITE);
+  qv_executable_destroy(j.executable);
+  qv_context_destroy(j.context);
+  qv_grid_destroy(&j.grid);
+  qv_inputs_destroy(&j.inputs);
+  return ok;
+}

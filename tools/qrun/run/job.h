@@ -1,0 +1,12 @@
+/* Runs a compiled circuit as a command asks. All that can fail early does: names, memory, cells and
+ * disk space are checked, in that order, before the first row is computed. */
+#ifndef QV_QRUN_RUN_JOB_H
+#define QV_QRUN_RUN_JOB_H
+
+#include "run/profile.h"
+#include "run/selection.h"
+
+bool qv_job_run(const qv_command *command, const qv_compiled *circuit,
+                const qv_selection *selection, qv_run_profile *profile, qv_diagnostic_sink sink);
+
+#endif

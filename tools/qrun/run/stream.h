@@ -1,0 +1,25 @@
+/* The loop of a run: fill a chunk of rows, compute it, write it. */
+#ifndef QV_QRUN_RUN_STREAM_H
+#define QV_QRUN_RUN_STREAM_H
+
+#include "input/grid.h"
+#include "output/destination.h"
+#include "output/result.h"
+#include "run/profile.h"
+
+/* It borrows all of these. */
+typedef struct qv_row_stream {
+  qv_grid *grid;
+  qv_executable *executable;
+  size_t chunk_rows;
+  const qv_result_shape *shape;
+  const qv_result_format *format;
+  const qv_destination *destination;
+  uint32_t threads;
+  qv_run_profile *profile;
+  qv_diagnostic_sink sink;
+} qv_row_stream;
+
+bool qv_row_stream_run(const qv_row_stream *stream);
+
+#endif
