@@ -53,3 +53,6 @@ add_executable(qrun
   run/stream.c)
 target_link_libraries(qrun PRIVATE qv_qrun_io qv_driver qvmap_static)
 install(TARGETS qrun)
+
+add_subdirectory(tests)
+add_subdirectory(fuzz)

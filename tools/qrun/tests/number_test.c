@@ -1,0 +1,96 @@
+#include "base/decimal.h"
+#include "base/formula.h"
+#include "base/prose.h"
+#include "tests/suites.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static uint64_t next_random(uint64_t *state) {
+  *state ^= *state << 13;
+  *state ^= *state >> 7;
+  *state ^= *state << 17;
+  return *state;
+}
+
+START_TEST(any_double_reads_back_exactly_here_and_in_the_c_library) {
+  uint64_t state = 1;
+  size_t wrong = 0;
+  for (int i = 0; i < 100000; i++) {
+    uint64_t bits = next_random(&state);
+    double value = 0;
+    memcpy(&value, &bits, sizeof value);
+    if (!isfinite(value)) continue;
+    char text[QV_DECIMAL_MAX + 1] = {0};
+    char *end = qv_decimal_write(text, value);
+    double back = 0;
+    wrong +=
+        qv_decimal_read(text, end, &back) != end || back != value || strtod(text, NULL) != value;
+    if (!isfinite((float)value)) continue;
+    *qv_decimal_write_float(text, (float)value) = '\0';
+    wrong += strtof(text, NULL) != (float)value;
+  }
+  ck_assert_uint_eq(wrong, 0);
+}
+END_TEST
+
+START_TEST(numbers_are_written_short_and_integers_in_full) {
+  ck_assert_str_eq(qv_phrase_number(0.1).text, "0.1");
+  ck_assert_str_eq(qv_phrase_number(100000).text, "100000");
+  ck_assert_str_eq(qv_phrase_number(-0.0).text, "-0");
+  ck_assert_str_eq(qv_phrase_number(1e300).text, "1e+300");
+  ck_assert_str_eq(qv_phrase_number(-DBL_MIN).text, "-2.2250738585072014e-308");
+}
+END_TEST
+
+static const struct {
+  const char *text;
+  double value;
+} formulas[] = {{"0.25", 0.25},
+                {"pi/2", M_PI / 2},
+                {"2*pi", 2 * M_PI},
+                {"-2π", -2 * M_PI},
+                {" 3 pi / 4 ", 3 * M_PI / 4},
+                {"TAU", 2 * M_PI},
+                {"1-2-3", -4},
+                {"8/4/2", 1},
+                {"1+2*3", 7},
+                {"-(1+2)*−3", 9},
+                {"+1e-3", 1e-3},
+                {"1/2", 0.5}};
+
+START_TEST(a_formula_has_its_value) {
+  qv_formula formula;
+  ck_assert(qv_formula_evaluate(formulas[_i].text, strlen(formulas[_i].text), &formula));
+  ck_assert_double_eq(formula.value, formulas[_i].value);
+}
+END_TEST
+
+static const char *const non_formulas[] = {"",    "pie",  "1/2pi", "(1", "1)",
+                                           "1 2", "2**3", "1e",    "0x1"};
+
+START_TEST(other_text_is_no_formula) {
+  qv_formula formula;
+  ck_assert(!qv_formula_evaluate(non_formulas[_i], strlen(non_formulas[_i]), &formula));
+}
+END_TEST
+
+START_TEST(deep_nesting_is_refused_before_the_stack_ends) {
+  static char text[1 << 20];
+  memset(text, '(', sizeof text);
+  qv_formula formula;
+  ck_assert(!qv_formula_evaluate(text, sizeof text, &formula));
+}
+END_TEST
+
+TCase *number_tests(void) {
+  TCase *tests = tcase_create("number");
+  tcase_add_test(tests, any_double_reads_back_exactly_here_and_in_the_c_library);
+  tcase_add_test(tests, numbers_are_written_short_and_integers_in_full);
+  tcase_add_loop_test(tests, a_formula_has_its_value, 0, COUNT_OF(formulas));
+  tcase_add_loop_test(tests, other_text_is_no_formula, 0, COUNT_OF(non_formulas));
+  tcase_add_test(tests, deep_nesting_is_refused_before_the_stack_ends);
+  return tests;
+}
