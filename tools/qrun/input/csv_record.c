@@ -102,7 +102,7 @@ qv_csv_split qv_csv_record_split(qv_csv_record *record, const qv_text_stream *te
     at = split_cell(record, cell, end, delimiter);
     if (!at) {
       record->end = record->next = text->end;
-      bool may_close = !text->is_complete && !find_closing_quote(cell->start + 1, end - 1);
+      bool may_close = !text->is_complete && !find_closing_quote(cell->start + 1, end);
       return may_close ? QV_CSV_SPLIT_NEEDS_TEXT : QV_CSV_SPLIT_OPEN_QUOTE;
     }
     if (cell->length) record->width = record->count;

@@ -36,12 +36,17 @@ START_TEST(any_double_reads_back_exactly_here_and_in_the_c_library) {
 }
 END_TEST
 
+static void expect_text(double value, const char *text) {
+  qv_phrase written = qv_phrase_number(value);
+  ck_assert_str_eq(written.text, text);
+}
+
 START_TEST(numbers_are_written_short_and_integers_in_full) {
-  ck_assert_str_eq(qv_phrase_number(0.1).text, "0.1");
-  ck_assert_str_eq(qv_phrase_number(100000).text, "100000");
-  ck_assert_str_eq(qv_phrase_number(-0.0).text, "-0");
-  ck_assert_str_eq(qv_phrase_number(1e300).text, "1e+300");
-  ck_assert_str_eq(qv_phrase_number(-DBL_MIN).text, "-2.2250738585072014e-308");
+  expect_text(0.1, "0.1");
+  expect_text(100000, "100000");
+  expect_text(-0.0, "-0");
+  expect_text(1e300, "1e+300");
+  expect_text(-DBL_MIN, "-2.2250738585072014e-308");
 }
 END_TEST
 

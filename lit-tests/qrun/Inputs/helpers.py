@@ -1,0 +1,74 @@
+"""What the test scripts share. Each runs in a scratch folder of its own, given as its argument."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+
+TWO = Path(__file__).resolve().with_name("two.qasm")
+
+
+def run_tests(namespace):
+    """Calls each function named test_*, in an empty folder."""
+    scratch = Path(sys.argv[1]).resolve()
+    shutil.rmtree(scratch, ignore_errors=True)
+    for name, test in list(namespace.items()):
+        if name.startswith("test_"):
+            print(name, flush=True)
+            (scratch / name).mkdir(parents=True)
+            os.chdir(scratch / name)
+            test()
+    shutil.rmtree(scratch)
+
+
+def command(*arguments):
+    return ["qrun", *map(str, arguments)]
+
+
+def qrun(*arguments, status=0, **options):
+    done = subprocess.run(command(*arguments), capture_output=True, check=False, **options)
+    done.said = done.stderr.decode()
+    assert done.returncode == status, (arguments, done.returncode, done.said)
+    return done
+
+
+def probabilities(*arguments, **options):
+    qrun(*arguments, "-o", "result.npy", **options)
+    return np.load("result.npy")
+
+
+def expect_error(text, *arguments, **options):
+    said = qrun(*arguments, status=1, **options).said
+    assert text in said, (text, said)
+
+
+def expect_close(actual, expected, tolerance=1e-13):
+    assert np.shape(actual) == np.shape(expected), (np.shape(actual), np.shape(expected))
+    np.testing.assert_allclose(actual, expected, rtol=0, atol=tolerance)
+
+
+def product_probabilities(angles):
+    """Those of ry(angles[row, i]) on each qubit i, with qubit 0 as the least significant bit."""
+    angles = np.asarray(angles, dtype=float)
+    result = np.ones((len(angles), 1))
+    for angle in angles.T:
+        one = np.sin(angle / 2)[:, None] ** 2
+        result = np.hstack([result * (1 - one), result * one])
+    return result
+
+
+def write_circuit(body, name="circuit.qasm"):
+    Path(name).write_text(f'OPENQASM 3.0;\ninclude "stdgates.inc";\n{body}\n')
+    return name
+
+
+def entangling_circuit(qubits):
+    """One input, a. No qubit can be pruned."""
+    return write_circuit(
+        f"""input float a; qubit[{qubits}] q;
+        for int i in [0:{qubits - 1}] {{ ry(a + i) q[i]; }}
+        for int i in [1:{qubits - 1}] {{ cx q[i - 1], q[i]; rx(a * i) q[i]; }}"""
+    )
