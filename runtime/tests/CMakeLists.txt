@@ -6,6 +6,10 @@ add_library(qv_runtime_test_support STATIC circuit.c conformance.c reference.c s
 target_include_directories(qv_runtime_test_support PUBLIC ../src)
 target_link_libraries(qv_runtime_test_support PUBLIC qvmap_static PkgConfig::Check m)
 
-foreach(name conformance)
+foreach(name allocation conformance executable limits plan program)
   qv_add_test(runtime_${name}_test SOURCES ${name}_test.c LINK qv_runtime_test_support)
+endforeach()
+
+foreach(function malloc calloc realloc aligned_alloc posix_memalign pthread_create)
+  target_link_options(runtime_allocation_test PRIVATE LINKER:--wrap=${function})
 endforeach()

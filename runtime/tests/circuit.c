@@ -98,6 +98,18 @@ void test_add_layer(test_circuit *circuit, uint64_t *seed) {
   }
 }
 
+test_circuit test_layered_circuit(uint32_t qubits, size_t layers) {
+  test_circuit circuit = {.qubit_count = qubits};
+  for (size_t layer = 0; layer < layers; layer++) {
+    for (uint32_t q = 0; q < 2 * qubits; q++)
+      test_add_simple(&circuit, q % 2 ? QV_GATE_RZ : QV_GATE_RY, q / 2, -1,
+                      (test_angle){0.01 * (double)circuit.gate_count, 1, q % TEST_PARAMETERS});
+    for (uint32_t q = 0; q < qubits; q++)
+      test_add_simple(&circuit, QV_GATE_X, (q + 1) % qubits, (int)q, (test_angle){0});
+  }
+  return circuit;
+}
+
 test_circuit test_random_circuit(uint64_t *seed, uint32_t qubits, size_t gates) {
   test_circuit circuit = {.qubit_count = qubits};
   uint64_t start = test_random(seed, 4), flips = test_random(seed, 3);
@@ -173,4 +185,25 @@ qv_program *test_program(const test_circuit *circuit) {
     free(values);
   }
   return program;
+}
+
+qv_program *test_layered_program(uint32_t qubits, size_t layers) {
+  test_circuit circuit = test_layered_circuit(qubits, layers);
+  qv_program *program = test_program(&circuit);
+  test_circuit_destroy(&circuit);
+  return program;
+}
+
+double *test_table(size_t rows) {
+  uint64_t seed = 1;
+  double *table = test_allocate(rows * TEST_PARAMETERS, sizeof *table);
+  for (size_t i = 0; i < rows * TEST_PARAMETERS; i++) table[i] = test_uniform(&seed, -7, 7);
+  return table;
+}
+
+qv_status test_run(qv_executable *executable, const double *table, size_t rows, void *out) {
+  size_t columns = qv_executable_describe(executable).columns;
+  return qv_executable_probs(executable,
+                             (qv_table){table, rows, TEST_PARAMETERS, TEST_PARAMETERS, 1},
+                             (qv_slice){out, rows, columns, (ptrdiff_t)columns});
 }

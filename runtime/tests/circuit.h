@@ -44,11 +44,20 @@ test_gate *test_add_random(test_circuit *circuit, uint64_t *seed, qv_gate_kind k
 /* A general one-qubit gate on each qubit. */
 void test_add_layer(test_circuit *circuit, uint64_t *seed);
 
+/* Layers of general gates, each followed by a ring of CX. */
+test_circuit test_layered_circuit(uint32_t qubits, size_t layers);
+
 /* Each seed has its own mix of gates, so that runs of phases, flips or constants all occur. */
 test_circuit test_random_circuit(uint64_t *seed, uint32_t qubits, size_t gates);
 void test_circuit_destroy(test_circuit *circuit);
 
 /* With a classical bit for each qubit, and no measurement. */
 qv_program *test_program(const test_circuit *circuit);
+qv_program *test_layered_program(uint32_t qubits, size_t layers);
+
+/* Random rows, the same each time. The caller frees them. */
+double *test_table(size_t rows);
+/* With both buffers packed. */
+qv_status test_run(qv_executable *executable, const double *table, size_t rows, void *out);
 
 #endif

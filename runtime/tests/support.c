@@ -57,6 +57,14 @@ qv_context *test_context(uint32_t threads, uint64_t memory_limit) {
   return context;
 }
 
+qv_executable *test_executable(qv_context *context, qv_program *program,
+                               const qv_request *request) {
+  qv_executable *executable;
+  CHECK_OK(qv_executable_create(context, program, request, &executable));
+  qv_program_destroy(program);
+  return executable;
+}
+
 int main(int argc, char **argv) {
   const char *slash = argc > 0 ? strrchr(argv[0], '/') : NULL;
   Suite *suite = suite_create(slash ? slash + 1 : "runtime");

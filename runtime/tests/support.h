@@ -34,6 +34,8 @@ qv_status test_rotate(qv_program *program, qv_gate_kind kind, uint32_t qubit, qv
                       qv_location location);
 
 qv_context *test_context(uint32_t threads, uint64_t memory_limit);
+/* Destroys the program. */
+qv_executable *test_executable(qv_context *context, qv_program *program, const qv_request *request);
 
 /* Each test file defines this; support.c has main. */
 void test_register(TCase *tests);

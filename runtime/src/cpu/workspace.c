@@ -29,12 +29,13 @@ static size_t seat_bytes(const qv_cpu_runner *runner, bool padded) {
 }
 
 static size_t worker_bytes(const qv_cpu_runner *runner) {
-  return slots_bytes(runner) + runner->totals_bytes + runner->plan->max_groups * sizeof(qv_cursor);
+  size_t cursors = runner->plan->max_groups * sizeof(qv_cursor);
+  return round_up(slots_bytes(runner) + runner->totals_bytes + cursors, ALIGNMENT);
 }
 
 static qv_status acquire(char **out_data, size_t bytes) {
   void *data;
-  if (posix_memalign(&data, bytes >= HUGE_PAGE ? HUGE_PAGE : ALIGNMENT, round_up(bytes, ALIGNMENT)))
+  if (posix_memalign(&data, bytes >= HUGE_PAGE ? HUGE_PAGE : ALIGNMENT, bytes))
     return qv_status_create(QV_CODE_OUT_OF_MEMORY, "the system refused %s of memory for a run",
                             qv_size_format((double)bytes).text);
   /* Only advice: small pages work too. */

@@ -42,22 +42,31 @@ static bool evaluate(const qv_plan *plan, const qv_table *params, qv_batch batch
   ptrdiff_t rows[LANES];
   for (size_t lane = 0; lane < LANES; lane++)
     rows[lane] = (ptrdiff_t)(batch.first_row + QV_MIN(lane, batch.rows - 1)) * params->row_stride;
+  bool more_follow = batch.first_row + 3 * batch.rows <= params->rows;
+  ptrdiff_t ahead = more_follow ? 2 * (ptrdiff_t)batch.rows * params->row_stride : 0;
   for (size_t i = 0; i < plan->value_count; i++) {
     const qv_node *node = &plan->values[i];
     if (node->kind == QV_NODE_PARAMETER) {
       const double *column = params->data + (ptrdiff_t)node->a * params->column_stride;
       UNROLL for (size_t lane = 0; lane < LANES; lane++) out[i * LANES + lane] = column[rows[lane]];
+      /* A line holds eight columns, so each column fetches an eighth of a later batch's rows. */
+      for (size_t lane = node->a % QV_MIN(LANES, 8); lane < LANES; lane += 8)
+        __builtin_prefetch(column + rows[lane] + ahead);
     } else if (node->kind == QV_NODE_CONSTANT) {
       values[i] = splat_wide(node->constant);
     } else {
       values[i] = operate(node->op, values[node->a], values[node->b]);
     }
   }
-  wide poison = {0};
-  for (size_t i = 0; i < plan->use_count; i++) poison += values[plan->uses[i].value] * 0.0;
-  bool finite = true;
-  for (int lane = 0; lane < LANES; lane++) finite &= poison[lane] == 0;
-  return finite;
+  /* x - x has no bit set unless x is infinite or NaN. */
+  wide_bits poison = {0};
+  for (size_t i = 0; i < plan->use_count; i++) {
+    wide value = values[plan->uses[i].value];
+    poison |= (wide_bits)(value - value); /* NOLINT(misc-redundant-expression) */
+  }
+  int64_t any = 0;
+  UNROLL for (int lane = 0; lane < LANES; lane++) any |= poison[lane];
+  return !any;
 }
 
 INLINE cvec tangent_slot(wide tangent) {

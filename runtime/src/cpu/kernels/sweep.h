@@ -38,15 +38,14 @@ INLINE void advance(qv_cursor *cursor, const qv_group *group, uint64_t next_set)
 #if QV_REGISTER_BITS == 3
 #define HIGH_CASES(kind, function)                                                                 \
   CASES_OF_FLIP(kind, function, 4)                                                                 \
-  CASES_OF_FLIP(kind, function, 5) CASES_OF_FLIP(kind, function, 6)                                \
-      CASES_OF_FLIP(kind, function, 7)
+  CASES_OF_FLIP(kind, function, 5) CASES_OF_FLIP(kind, function, 6) CASES_OF_FLIP(kind, function, 7)
 #else
 #define HIGH_CASES(kind, function)
 #endif
 #define CASES(kind, function)                                                                      \
   CASE(kind, function, 1, 0)                                                                       \
-  CASES_OF_FLIP(kind, function, 1) CASES_OF_FLIP(kind, function, 2)                                \
-      CASES_OF_FLIP(kind, function, 3) HIGH_CASES(kind, function)
+  CASES_OF_FLIP(kind, function, 1)                                                                 \
+  CASES_OF_FLIP(kind, function, 2) CASES_OF_FLIP(kind, function, 3) HIGH_CASES(kind, function)
 
 INLINE void run_ops(cvec *v, op_context c) {
   for (;; c.op++) {

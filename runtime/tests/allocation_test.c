@@ -1,0 +1,85 @@
+/* Counts and fails the library's allocations. The linker sends its calls through the wrappers. */
+#include "circuit.h"
+#include "support.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+
+static size_t calls, failing_call = SIZE_MAX, aligned_bytes;
+
+static bool is_refused(void) { return calls++ == failing_call; }
+
+/* NOLINTBEGIN(bugprone-reserved-identifier,bugprone-macro-parentheses,misc-use-internal-linkage) */
+#define WRAP(type, name, refusal, parameters, arguments)                                           \
+  type __real_##name parameters;                                                                   \
+  type __wrap_##name parameters;                                                                   \
+  type __wrap_##name parameters { return is_refused() ? refusal : __real_##name arguments; }
+
+WRAP(void *, malloc, NULL, (size_t n), (n))
+WRAP(void *, calloc, NULL, (size_t n, size_t m), (n, m))
+WRAP(void *, realloc, NULL, (void *p, size_t n), (p, n))
+WRAP(void *, aligned_alloc, NULL, (size_t a, size_t n), (a, n))
+WRAP(int, posix_memalign, ENOMEM, (void **p, size_t a, size_t n), (p, a, (aligned_bytes += n, n)))
+WRAP(int, pthread_create, EAGAIN,
+     (pthread_t * t, const pthread_attr_t *a, void *(*f)(void *), void *p), (t, a, f, p))
+/* NOLINTEND(bugprone-reserved-identifier,bugprone-macro-parentheses,misc-use-internal-linkage) */
+
+START_TEST(a_warm_run_allocates_nothing_and_a_cold_one_keeps_the_limit) {
+  uint32_t qubits = (uint32_t[]){4, 13, 19}[_i];
+  size_t rows = (size_t[]){5000, 20, 3}[_i];
+  qv_context *context = test_context(3, (uint64_t)9 << 20);
+  qv_executable *executable = test_executable(context, test_layered_program(qubits, 3), NULL);
+  double *table = test_table(rows), *out = test_allocate(rows << qubits, sizeof *out);
+  aligned_bytes = 0;
+  CHECK_OK(test_run(executable, table, rows, out));
+  size_t cold = calls;
+  CHECK_OK(test_run(executable, table, rows, out));
+  CHECK_OK(test_run(executable, table, 1, out));
+  size_t warm = calls;
+  ck_assert_uint_eq(warm, cold);
+  qv_executable_info info = qv_executable_describe(executable);
+  ck_assert_uint_ge(aligned_bytes, info.state_bytes);
+  ck_assert_uint_le(aligned_bytes, info.workspace_bytes);
+  free(table);
+  free(out);
+  qv_executable_destroy(executable);
+  qv_context_destroy(context);
+}
+END_TEST
+
+/* LeakSanitizer adds that none of these failures leaks. */
+START_TEST(any_allocation_may_fail) {
+  enum { QUBITS = 12, ROWS = 8 };
+  qv_program *program = test_layered_program(QUBITS, 3);
+  double *table = test_table(ROWS), *out = test_allocate((size_t)ROWS << QUBITS, sizeof *out);
+  size_t failures = 0;
+  for (size_t failing = 0, made = 1; failing < made; failing++) {
+    qv_context *context = NULL;
+    qv_executable *executable = NULL;
+    out[0] = -1;
+    calls = 0;
+    failing_call = failing;
+    qv_status status = qv_context_create(&(qv_context_options){.threads = 2}, &context);
+    if (status == QV_OK) status = qv_executable_create(context, program, NULL, &executable);
+    if (status == QV_OK) status = test_run(executable, table, ROWS, out);
+    failing_call = SIZE_MAX;
+    made = calls + (status != QV_OK);
+    failures += status != QV_OK;
+    if (status != QV_OK) CHECK_FAILS(status, QV_CODE_OUT_OF_MEMORY, "memory");
+    if (status != QV_OK && executable) CHECK_OK(test_run(executable, table, ROWS, out));
+    ck_assert(!executable || out[0] > 0);
+    qv_executable_destroy(executable);
+    qv_context_destroy(context);
+  }
+  ck_assert_uint_gt(failures, 20);
+  qv_program_destroy(program);
+  free(table);
+  free(out);
+}
+END_TEST
+
+void test_register(TCase *tests) {
+  tcase_add_loop_test(tests, a_warm_run_allocates_nothing_and_a_cold_one_keeps_the_limit, 0, 3);
+  tcase_add_test(tests, any_allocation_may_fail);
+}

@@ -1,0 +1,128 @@
+/* What the planner saves, counted on a fixed geometry so that no machine changes the numbers. */
+#include "circuit.h"
+#include "plan/plan.h"
+#include "support.h"
+
+#include <math.h>
+
+static const qv_geometry geometry = {.lane_bits = 3,
+                                     .vector_byte_bits = 7,
+                                     .register_bits = 3,
+                                     .block_bits = 7,
+                                     .tile_bits = 11,
+                                     .whole_bits = 12,
+                                     .run_bits = 2,
+                                     .block_set_bits = 5,
+                                     .tile_set_bits = 10,
+                                     .max_row_qubits = 10,
+                                     .slots_per_pass = 2048};
+
+typedef struct cost {
+  int qubits;
+  size_t passes, shared_passes, slots, values;
+  double operations; /* of the passes that each row runs */
+} cost;
+
+/* Destroys the circuit. With `qubit` at 0 or above, only that qubit is measured. */
+static cost cost_of(test_circuit circuit, int qubit) {
+  qv_program *program = test_program(&circuit);
+  qv_request request = {0};
+  if (qubit >= 0) CHECK_OK(qv_program_add_measure(program, (uint32_t)qubit, 0));
+  qv_plan *plan;
+  CHECK_OK(qv_plan_create(program, &request, &geometry, UINT64_MAX, &plan));
+  cost c = {plan->live_qubits, plan->pass_count,  plan->shared_pass_count,
+            plan->max_slots,   plan->value_count, 0};
+  for (size_t i = c.shared_passes; i < c.passes; i++) c.operations += plan->passes[i].operations;
+  qv_plan_destroy(plan);
+  qv_program_destroy(program);
+  test_circuit_destroy(&circuit);
+  return c;
+}
+
+static void add_to_all(test_circuit *circuit, qv_gate_kind kind, test_angle angle) {
+  for (uint32_t q = 0; q < circuit->qubit_count; q++) test_add_simple(circuit, kind, q, -1, angle);
+}
+
+static void add_chain(test_circuit *circuit, qv_gate_kind kind, test_angle angle) {
+  for (uint32_t q = 1; q < circuit->qubit_count; q++)
+    test_add_simple(circuit, kind, q, (int)q - 1, angle);
+}
+
+static const test_angle of_row = {0, 1, 0}, fixed = {0.3, 0, 0};
+
+START_TEST(a_product_state_flips_and_final_phases_take_one_table) {
+  test_circuit circuit = test_layered_circuit(6, 1);
+  add_chain(&circuit, QV_GATE_P, of_row);
+  add_chain(&circuit, QV_GATE_X, fixed);
+  ck_assert_double_eq(cost_of(circuit, -1).operations, 4);
+}
+END_TEST
+
+START_TEST(a_rotation_takes_two_operations_and_a_run_of_phases_four) {
+  test_circuit circuit = {.qubit_count = 6};
+  add_to_all(&circuit, QV_GATE_H, fixed);
+  for (int layer = 0; layer < 3; layer++) {
+    add_chain(&circuit, QV_GATE_RZ, of_row);
+    add_chain(&circuit, QV_GATE_P, fixed);
+    add_to_all(&circuit, QV_GATE_RX, of_row);
+  }
+  cost c = cost_of(circuit, -1);
+  ck_assert_double_ge(c.operations, 3 * 6 * 2);
+  ck_assert_double_le(c.operations, 3 * 6 * 2 + 6 * 4);
+  ck_assert_uint_eq(c.values, 5); /* the parameter, 1, their product, 0, and the sum */
+}
+END_TEST
+
+START_TEST(only_the_light_cone_is_simulated) {
+  test_circuit circuit = {.qubit_count = 24};
+  add_to_all(&circuit, QV_GATE_RY, of_row);
+  add_chain(&circuit, QV_GATE_RX, of_row);
+  ck_assert_int_eq(cost_of(circuit, 2).qubits, 3);
+}
+END_TEST
+
+START_TEST(qubits_in_a_basis_state_stay_out_of_the_state) {
+  test_circuit circuit = {.qubit_count = 24};
+  test_add_simple(&circuit, QV_GATE_RY, 0, -1, (test_angle){M_PI, 0, 0});
+  add_chain(&circuit, QV_GATE_X, fixed);
+  add_chain(&circuit, QV_GATE_RZ, of_row);
+  test_add_simple(&circuit, QV_GATE_RX, 5, 23, of_row);
+  ck_assert_int_eq(cost_of(circuit, -1).qubits, 1);
+}
+END_TEST
+
+START_TEST(what_no_parameter_reaches_is_planned_once_for_all_rows) {
+  test_circuit circuit = test_layered_circuit(8, 10);
+  for (size_t i = 0; i < circuit.gate_count; i++) circuit.gates[i].angles[0].factor = 0;
+  add_to_all(&circuit, QV_GATE_RX, of_row);
+  cost c = cost_of(circuit, -1);
+  ck_assert_uint_eq(c.shared_passes, 1);
+  ck_assert_double_eq(c.operations, 8 * 2);
+}
+END_TEST
+
+START_TEST(a_large_state_takes_few_passes) {
+  cost c = cost_of(test_layered_circuit(24, 4), -1);
+  ck_assert_uint_le(c.passes, 5);
+  ck_assert_double_le(c.operations, 200);
+}
+END_TEST
+
+START_TEST(ten_times_the_gates_take_ten_times_the_work_and_no_more_coefficients) {
+  cost small = cost_of(test_layered_circuit(16, 60), -1);
+  cost large = cost_of(test_layered_circuit(16, 600), -1);
+  ck_assert_double_le(large.operations, 11 * small.operations);
+  ck_assert_uint_le(large.passes, 11 * small.passes);
+  ck_assert_uint_le(large.slots, 2 * geometry.slots_per_pass);
+}
+END_TEST
+
+void test_register(TCase *tests) {
+  tcase_add_test(tests, a_product_state_flips_and_final_phases_take_one_table);
+  tcase_add_test(tests, a_rotation_takes_two_operations_and_a_run_of_phases_four);
+  tcase_add_test(tests, only_the_light_cone_is_simulated);
+  tcase_add_test(tests, qubits_in_a_basis_state_stay_out_of_the_state);
+  tcase_add_test(tests, what_no_parameter_reaches_is_planned_once_for_all_rows);
+  tcase_add_test(tests, a_large_state_takes_few_passes);
+  tcase_add_test(tests, ten_times_the_gates_take_ten_times_the_work_and_no_more_coefficients);
+}
