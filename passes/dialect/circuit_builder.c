@@ -94,9 +94,9 @@ static MlirOperation declare(qv_circuit_builder *builder, qv_op_parts parts) {
 MlirValue qv_circuit_builder_declare_input(qv_circuit_builder *builder, const char *name,
                                            qv_input_type type, qv_location location) {
   MlirValue row = mlirBlockGetArgument(builder->block, 0);
-  MlirNamedAttribute attributes[3] = {number(builder, "column", builder->input_count++),
-                                      string(builder, "name", name)};
-  size_t count = 2;
+  builder->input_count++;
+  MlirNamedAttribute attributes[2] = {string(builder, "name", name)};
+  size_t count = 1;
   if (type != QV_INPUT_FLOAT)
     attributes[count++] = string(builder, "type", qv_input_type_name(type));
   return qv_result(declare(builder, (qv_op_parts){.name = "qv.input",

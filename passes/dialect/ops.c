@@ -48,7 +48,6 @@ qv_ops *qv_ops_create(MlirContext context) {
   qv_ops *ops = qv_allocate(1, sizeof *ops);
   ops->context = context;
   ops->f64 = mlirF64TypeGet(context);
-  ops->value = mlirIdentifierGet(context, qv_ref("value"));
   ops->targets = mlirIdentifierGet(context, qv_ref("targets"));
   ops->controls = mlirIdentifierGet(context, qv_ref("controls"));
   ops->negcontrols = mlirIdentifierGet(context, qv_ref("negcontrols"));
@@ -141,14 +140,14 @@ MlirOperation qv_ops_build_gate(qv_ops *ops, qv_cursor cursor, const qv_circuit_
 
 MlirValue qv_ops_build_constant(const qv_ops *ops, qv_cursor cursor, double constant,
                                 MlirLocation location) {
-  MlirNamedAttribute value =
-      mlirNamedAttributeGet(ops->value, mlirFloatAttrDoubleGet(ops->context, ops->f64, constant));
-  return qv_result(qv_build(cursor, (qv_op_parts){.name = class_names[QV_OP_CONSTANT],
-                                                  .location = location,
-                                                  .attributes = &value,
-                                                  .attribute_count = 1,
-                                                  .results = &ops->f64,
-                                                  .result_count = 1}));
+  MlirOperation op = qv_build(cursor, (qv_op_parts){.name = class_names[QV_OP_CONSTANT],
+                                                    .location = location,
+                                                    .results = &ops->f64,
+                                                    .result_count = 1});
+  /* Given at creation, it would first go into a dictionary that the context keeps for good. */
+  mlirOperationSetInherentAttributeByName(op, qv_ref("value"),
+                                          mlirFloatAttrDoubleGet(ops->context, ops->f64, constant));
+  return qv_result(op);
 }
 
 MlirValue qv_ops_build_arithmetic(const qv_ops *ops, qv_cursor cursor, qv_operator op, MlirValue a,

@@ -33,7 +33,7 @@ typedef struct qv_op_kind {
 typedef struct qv_ops {
   MlirContext context;
   MlirType f64;
-  MlirIdentifier value, targets, controls, negcontrols;
+  MlirIdentifier targets, controls, negcontrols;
   const char *gate_names[QV_GATE_KIND_COUNT];
   qv_map kind_by_name;
   QV_ARRAY(qv_op_kind) kinds;

@@ -26,14 +26,10 @@ typedef struct verifier {
 } verifier;
 
 static const char *const known_attributes[QV_OP_GATE + 1][3] = {
-    [QV_OP_INPUT] = {"column", "name", "type"},
-    [QV_OP_QUBITS] = {"name", "size"},
-    [QV_OP_PHYSICAL_QUBIT] = {"number"},
-    [QV_OP_BITS] = {"name", "size"},
-    [QV_OP_MEASURE] = {"qubit", "bit"},
-    [QV_OP_COLUMNS] = {"callee"},
-    [QV_OP_BATCH] = {"callee"},
-    [QV_OP_GATE] = {"targets", "controls", "negcontrols"},
+    [QV_OP_INPUT] = {"name", "type"},    [QV_OP_QUBITS] = {"name", "size"},
+    [QV_OP_PHYSICAL_QUBIT] = {"number"}, [QV_OP_BITS] = {"name", "size"},
+    [QV_OP_MEASURE] = {"qubit", "bit"},  [QV_OP_COLUMNS] = {"callee"},
+    [QV_OP_BATCH] = {"callee"},          [QV_OP_GATE] = {"targets", "controls", "negcontrols"},
 };
 
 /* To ignore a misspelt "controls" would be to give a wrong answer. */
@@ -84,13 +80,9 @@ static int64_t extent_of(MlirValue tensor, intptr_t axis) {
 }
 
 static bool check_input(verifier *self, MlirOperation op) {
-  int64_t column = 0;
-  if (!check_name(self, op, QV_OP_INPUT) || !read_number(op, "column", &column)) return false;
+  if (!check_name(self, op, QV_OP_INPUT)) return false;
   if (!qv_same(qv_operand(op, 0), row_of(self->circuit.function)))
     return qv_fail(op, "an input must read the circuit's argument");
-  if (column != self->circuit.input_count)
-    return qv_fail(op, "inputs come in the order of their columns; expected column %" PRId64,
-                   self->circuit.input_count);
   self->circuit.input_count++;
   MlirAttribute type = qv_attribute(op, "type");
   qv_input_type found;

@@ -22,7 +22,7 @@ typedef struct lowering {
   qv_ops *ops;
   storage *out;
   FILE *listing;
-  uint32_t qubit_count, bit_count;
+  uint32_t qubit_count, bit_count, next_column;
   const char *last_file, *last_file_copy;
   qv_map values; /* from MLIR's to the program's */
   QV_ARRAY(qv_value) operands;
@@ -102,7 +102,7 @@ static bool lower_value(lowering *self, MlirOperation op, qv_op_kind kind) {
   qv_value value = 0;
   double constant = 0;
   if (kind.op_class == QV_OP_INPUT) {
-    uint32_t column = qv_number(op, "column");
+    uint32_t column = self->next_column++;
     if (!accepted(op, qv_program_add_parameter(program, column, &value))) return false;
     qv_list_parameter(self->listing, value, column);
   } else if (qv_match_f64(qv_result(op), &constant)) {

@@ -54,7 +54,7 @@ static double evaluate(const qv_ops *ops, MlirValue value, const double *row) {
   qv_op_kind kind = qv_ops_classify(ops, op);
   double constant = 0;
   if (qv_match_f64(value, &constant)) return constant;
-  if (kind.op_class == QV_OP_INPUT) return row[qv_number(op, "column")];
+  if (kind.op_class == QV_OP_INPUT) return row[qv_string_of(qv_attribute(op, "name"))[0] - 'a'];
   double a = evaluate(ops, qv_operand(op, 0), row);
   double b = qv_operand_count(op) == 2 ? evaluate(ops, qv_operand(op, 1), row) : 0;
   return qv_operator_evaluate(kind.arithmetic, a, b);

@@ -17,7 +17,7 @@ unitary unitary_identity(void);
 /* `operands` are the numbers that the gate's values stand for. */
 void unitary_apply(unitary *product, const qv_circuit_gate *gate, const double *operands);
 
-/* Runs the module's first function on one row. */
+/* Runs the module's first function on one row, whose inputs are named a, b, c and so on. */
 unitary unitary_of_module(MlirModule module, const double *row, size_t *out_gate_count);
 
 /* The largest difference of two entries; NaN if any is. */

@@ -91,23 +91,12 @@ static MlirOperation build_batch(MlirOperation loop, const row_loop *match) {
                                 .result_count = 1});
 }
 
-static void erase_unused_constant(MlirValue value) {
-  int64_t constant = 0;
-  if (qv_is_unused(value) && qv_match_index(value, &constant))
-    mlirOperationDestroy(qv_definition(value));
-}
-
 static MlirWalkResult batch_loop(MlirOperation loop, void *symbols) {
   row_loop match;
   if (qv_op_is(loop, "scf.for") && match_row_loop(loop, &match) &&
       covers_each_row_once(loop, &match) && rows_are_independent(loop, &match) &&
-      calls_a_pure_circuit(*(MlirSymbolTable *)symbols, &match)) {
-    MlirValue start = qv_operand(loop, LOWER_BOUND);
-    MlirValue step = qv_operand(loop, STEP);
+      calls_a_pure_circuit(*(MlirSymbolTable *)symbols, &match))
     qv_replace_op(loop, build_batch(loop, &match));
-    erase_unused_constant(start);
-    erase_unused_constant(step);
-  }
   return MlirWalkResultAdvance;
 }
 

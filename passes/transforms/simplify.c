@@ -1,6 +1,6 @@
 /* --qv-simplify: rewrites of a circuit that keep its whole unitary, for any target.
  *
- * One sweep takes each gate in turn and tries the rules below on the gates before it. Arithmetic
+ * A sweep takes each gate in turn and tries the rules below on the gates before it. Arithmetic
  * moves ahead of the gates, so that a merged gate can stand where its first part stood. An op that
  * the pass does not know ends a run of gates, and nothing moves across it. */
 #include "transforms/transforms.h"
@@ -9,6 +9,9 @@
 #include "transforms/simplify/sums.h"
 #include "transforms/simplify/wires.h"
 
+/* A second sweep rarely finds anything, and a bound keeps the pass linear. */
+enum { MAX_SWEEPS = 4 };
+
 typedef struct simplifier {
   qv_ops *ops;
   qv_phases phases;
@@ -16,6 +19,7 @@ typedef struct simplifier {
   qv_sums sums;
   qv_wires wires;
   MlirOperation run_start; /* the first gate of the run at hand, or null */
+  bool may_find_more;
 } simplifier;
 
 static void take_gate(simplifier *self, MlirOperation op, qv_gate_kind kind);
@@ -52,8 +56,8 @@ static bool cancel(simplifier *self, uint32_t earlier, uint32_t later) {
   if (first->merged ||
       !qv_gates_are_inverse(&self->angles, first->op, first->kind, second->op, second->kind))
     return false;
-  qv_wires_remove(&self->wires, earlier);
   qv_wires_remove(&self->wires, later);
+  qv_wires_remove(&self->wires, earlier);
   return true;
 }
 
@@ -134,9 +138,9 @@ static void rewrite_parity_rotation(simplifier *self, const parity_rotation *mat
   MlirLocation location = mlirOperationGetLocation(rotation->op);
   MlirValue angle = build_angle(self, rotation);
   qv_cursor cursor = qv_cursor_before(node_at(self, match->closing)->op);
-  qv_wires_remove(&self->wires, match->opening);
-  qv_wires_remove(&self->wires, match->rotation);
   qv_wires_remove(&self->wires, match->closing);
+  qv_wires_remove(&self->wires, match->rotation);
+  qv_wires_remove(&self->wires, match->opening);
   take_new_rotation(self, cursor, QV_GATE_RZZ, match->qubits,
                     qv_angles_scale(&self->angles, match->negated ? -1 : 1, angle, location),
                     location);
@@ -178,6 +182,7 @@ static void end_run(simplifier *self) {
     if (nodes[i].merged && !nodes[i].removed) build_merged_gate(self, &nodes[i]);
   for (size_t i = 0; i < self->wires.nodes.count; i++)
     if (nodes[i].merged || nodes[i].removed) mlirOperationDestroy(nodes[i].op);
+  self->may_find_more |= self->wires.left_a_gap;
   qv_wires_clear(&self->wires);
   qv_sums_clear(&self->sums);
   self->run_start = (MlirOperation){0};
@@ -198,7 +203,7 @@ static void take_op(simplifier *self, MlirOperation op) {
   case QV_OP_CONSTANT:
   case QV_OP_ARITHMETIC:
     if (self->run_start.ptr) mlirOperationMoveBefore(op, self->run_start);
-    qv_angles_adopt(&self->angles, op, kind);
+    if (kind.op_class != QV_OP_INPUT) qv_angles_adopt(&self->angles, op);
     break;
   case QV_OP_QUBITS:
   case QV_OP_PHYSICAL_QUBIT:
@@ -209,7 +214,8 @@ static void take_op(simplifier *self, MlirOperation op) {
   }
 }
 
-static void simplify_block(qv_ops *ops, MlirBlock block) {
+/* Returns whether another sweep may find more. */
+static bool sweep(qv_ops *ops, MlirBlock block) {
   simplifier self = {.ops = ops, .phases = qv_phases_find(), .angles.ops = ops};
   self.sums.angles = &self.angles;
   /* The terminator ends the last run. */
@@ -218,12 +224,14 @@ static void simplify_block(qv_ops *ops, MlirBlock block) {
     take_op(&self, op);
   }
   qv_angles_finish(&self.angles);
+  return self.may_find_more;
 }
 
 bool qv_simplify_run(MlirOperation module) {
   qv_ops *ops = qv_ops_create(mlirOperationGetContext(module));
   QV_EACH_OP(function, qv_body(module)) {
-    if (qv_is_circuit(function)) simplify_block(ops, qv_body(function));
+    bool again = qv_is_circuit(function);
+    for (int i = 0; again && i < MAX_SWEEPS; i++) again = sweep(ops, qv_body(function));
   }
   qv_ops_destroy(ops);
   return true;

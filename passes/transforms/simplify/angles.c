@@ -58,12 +58,13 @@ static MlirValue recall(const qv_angles *angles, qv_key key) {
 static MlirValue remember(qv_angles *angles, qv_key key, MlirValue value, bool finite) {
   qv_map_set(&angles->by_definition, key, (uint32_t)angles->values.count);
   QV_PUSH(angles->values, value);
-  if (finite) qv_map_set(&angles->finite, qv_key_pointer(value.ptr), 0);
+  if (!finite) qv_map_set(&angles->fallible, qv_key_pointer(value.ptr), 0);
   return value;
 }
 
 bool qv_angles_may_fail(const qv_angles *angles, MlirValue value) {
-  return qv_map_get(&angles->finite, qv_key_pointer(value.ptr)) == QV_NONE;
+  return qv_ops_classify(angles->ops, qv_definition(value)).op_class == QV_OP_OTHER ||
+         qv_map_get(&angles->fallible, qv_key_pointer(value.ptr)) != QV_NONE;
 }
 
 static bool is_finite(const qv_angles *angles, expression e) {
@@ -98,14 +99,12 @@ static MlirValue fold(qv_angles *angles, expression e, MlirLocation location) {
   return operand.ptr ? operand : recall(angles, expression_key(e));
 }
 
-void qv_angles_adopt(qv_angles *angles, MlirOperation op, qv_op_kind kind) {
+void qv_angles_adopt(qv_angles *angles, MlirOperation op) {
   MlirValue value = qv_result(op);
   MlirValue known = {0};
   double constant = 0;
   expression e;
-  if (kind.op_class == QV_OP_INPUT) {
-    qv_map_set(&angles->finite, qv_key_pointer(value.ptr), 0);
-  } else if (match_expression(angles, value, &e)) {
+  if (match_expression(angles, value, &e)) {
     known = fold(angles, e, mlirOperationGetLocation(op));
     if (!known.ptr) remember(angles, expression_key(e), value, is_finite(angles, e));
   } else if (qv_match_f64(value, &constant)) {
@@ -174,6 +173,6 @@ void qv_angles_finish(qv_angles *angles) {
     if (qv_is_unused(angles->values.items[i]))
       mlirOperationDestroy(qv_definition(angles->values.items[i]));
   qv_map_clear(&angles->by_definition);
-  qv_map_clear(&angles->finite);
+  qv_map_clear(&angles->fallible);
   free(angles->values.items);
 }

@@ -9,7 +9,7 @@ typedef struct qv_angles {
   qv_ops *ops;
   qv_cursor cursor; /* where new arithmetic goes: after all that is known so far */
   qv_map by_definition;
-  qv_map finite;              /* the values that are, whenever the inputs are */
+  qv_map fallible;            /* those of the values that qv_angles_may_fail is true of */
   QV_ARRAY(MlirValue) values; /* each after its operands */
 } qv_angles;
 
@@ -19,8 +19,8 @@ typedef struct qv_term {
   MlirValue base;
 } qv_term;
 
-/* Takes an input, a constant or an operation, and erases it if a known value can stand for it. */
-void qv_angles_adopt(qv_angles *angles, MlirOperation op, qv_op_kind kind);
+/* Takes a constant or an operation, and erases it if a known value can stand for it. */
+void qv_angles_adopt(qv_angles *angles, MlirOperation op);
 
 MlirValue qv_angles_constant(qv_angles *angles, double constant, MlirLocation location);
 /* A unary operator ignores `b`. */

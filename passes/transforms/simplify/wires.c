@@ -62,6 +62,7 @@ void qv_wires_remove(qv_wires *wires, uint32_t node) {
   qv_pin *pins = wires->pins.items;
   gone->removed = true;
   for (uint32_t i = gone->first_pin; i < gone->first_pin + gone->pin_count; i++) {
+    wires->left_a_gap |= pins[pins[i].next].node != QV_NONE;
     pins[pins[i].previous].next = pins[i].next;
     pins[pins[i].next].previous = pins[i].previous;
   }

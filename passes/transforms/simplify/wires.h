@@ -32,6 +32,7 @@ typedef struct qv_wires {
   QV_ARRAY(qv_node) nodes;
   QV_ARRAY(qv_pin) pins;
   qv_map ring_by_qubit;
+  bool left_a_gap; /* a node was removed from before others, which may now meet */
 } qv_wires;
 
 /* A phase gate multiplies the states in which its target and controls all hold, so its target is
