@@ -1,6 +1,6 @@
 """What a test may use.
 
-Commands: qopt, qrun, FileCheck, not, count, split-file and mlir-opt, all on PATH. RUN lines are bash.
+Commands: qopt, qrun, FileCheck, not, count, split-file and mlir-opt, on PATH, through bash.
 Substitutions: %python, %root (the checkout), and %shared (the folder of that name beside it).
 Features: `shared` if that folder exists, `sanitize` in a build with sanitizers.
 Folders named Inputs hold no tests.

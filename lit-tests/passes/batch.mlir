@@ -1,7 +1,7 @@
 // RUN: qopt %s --qv-batch | FileCheck %s
 
 func.func private @circuit(%row: tensor<1xf64>) -> tensor<?xf64> attributes {qv.circuit} {
-  %a = "qv.input"(%row) {column = 0, name = "a"} : (tensor<1xf64>) -> f64
+  %a = "qv.input"(%row) {name = "a"} : (tensor<1xf64>) -> f64
   "qv.qubits"() {name = "q", size = 2} : () -> ()
   "qv.rx"(%a) {targets = array<i32: 0>} : (f64) -> ()
   %probs = "qv.probs"() : () -> tensor<?xf64>

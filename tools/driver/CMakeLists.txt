@@ -1,7 +1,7 @@
 add_library(qv_driver STATIC driver.c print_diagnostic.c session.c source.c)
 target_include_directories(qv_driver PUBLIC include)
-target_link_libraries(qv_driver PUBLIC qv_passes)
-if(TARGET qv_frontend)
-  target_link_libraries(qv_driver PRIVATE qv_frontend)
-  target_compile_definitions(qv_driver PRIVATE QV_HAS_FRONTEND)
-endif()
+target_link_libraries(qv_driver PUBLIC qv_passes PRIVATE qv_frontend)
+
+# build/bin is for the tools alone.
+unset(CMAKE_RUNTIME_OUTPUT_DIRECTORY)
+qv_add_test(driver_test SOURCES tests/driver_test.c LINK qv_driver)

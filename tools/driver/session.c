@@ -1,9 +1,7 @@
 /* Turns MLIR's diagnostics into ours, and picks the parser for a source. */
 #include "driver/module.h"
 
-#ifdef QV_HAS_FRONTEND
 #include "frontend/qasm.h"
-#endif
 #include "passes/text.h"
 
 #include <stdio.h>
@@ -49,11 +47,6 @@ MlirModule qv_session_parse(qv_session *session, qv_language language) {
   const qv_source *source = session->source;
   if (language == QV_LANGUAGE_MLIR)
     return qv_text_parse(session->context, source->name, source->text, source->length);
-#ifdef QV_HAS_FRONTEND
   return qv_qasm_import(session->context, source->name, source->text, source->length,
                         session->sink);
-#else
-  mlirEmitError(mlirLocationUnknownGet(session->context), "built without the OpenQASM front end");
-  return (MlirModule){0};
-#endif
 }

@@ -72,6 +72,7 @@ static int process(const qv_source *source, const qopt_options *options, FILE *o
   MlirOpPrintingFlags flags = mlirOpPrintingFlagsCreate();
   mlirOpPrintingFlagsEnableDebugInfo(flags, options->print_locations, false);
   if (options->print_generic) mlirOpPrintingFlagsPrintGenericOpForm(flags);
+  if (options->print_local_scope) mlirOpPrintingFlagsUseLocalScope(flags);
   MlirPassManager passes = qopt_schedule(session.context, options, flags);
   bool ok = passes.ptr && transform(&session, passes, options, flags, out);
   if (passes.ptr) mlirPassManagerDestroy(passes);

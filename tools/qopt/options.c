@@ -24,6 +24,7 @@ static const char usage[] =
     "  --mlir-print-ir-before-all  Print the IR to standard error before each pass\n"
     "  --mlir-print-ir-after-all   Print the IR to standard error after each pass\n"
     "  --mlir-print-debuginfo      Print source locations\n"
+    "  --mlir-print-local-scope    Print locations in line, and not through aliases\n"
     "  --mlir-print-op-generic     Print every op in the generic form\n"
     "  --mlir-timing               Print each pass's time to standard error\n"
     "  --list-passes, --help, --version\n"
@@ -118,6 +119,7 @@ static int parse(int argc, char **argv, struct option *table, qopt_options *opti
       {"mlir-print-ir-after-all", &options->print_after_all},
       {"mlir-print-debuginfo", &options->print_locations},
       {"mlir-print-op-generic", &options->print_generic},
+      {"mlir-print-local-scope", &options->print_local_scope},
       {"mlir-timing", &options->timing},
   };
   size_t count = 0;

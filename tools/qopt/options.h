@@ -16,7 +16,7 @@ typedef struct qopt_options {
   bool emit_program;
   bool split_input, verify_diagnostics;
   bool print_before_all, print_after_all, timing;
-  bool print_locations, print_generic;
+  bool print_locations, print_generic, print_local_scope;
 } qopt_options;
 
 /* Returns QOPT_GO_ON; or the exit status, once it has printed help or an error. */

@@ -1,0 +1,75 @@
+// RUN: qopt %s --emit=program | FileCheck %s --match-full-lines
+// CHECK:      input angle θ[0]
+// CHECK-NEXT: qubit q[70]
+// CHECK-NEXT: bit c
+// CHECK-NEXT: v0 = parameter 0
+// CHECK-NEXT: v1 = 2
+// CHECK-NEXT: v2 = powf v0 v1
+// CHECK-NEXT: rx(v2) q0 if q69 !q1 // inner.qasm:7:3
+// CHECK-NEXT: measure q69 -> b0
+
+// Each edit below leaves a valid module that is not a program, and no half of a listing is printed.
+// DEFINE: %{refused} = not qopt --qv-lower-vmap --emit=program 2>&1 \
+// DEFINE:   | FileCheck %s --implicit-check-not=parameter --check-prefix
+
+// RUN: sed '/^\/\//d; s/return %%all/return %%empty/' %s | %{refused} RETURN
+// RETURN: <stdin>:{{[0-9]+:[0-9]+}}: error: the function must return the batch's result, and nothing else
+
+// RUN: sed '/^\/\//d; s/empty(%%rows/empty(%%c0/' %s | %{refused} ROWS
+// ROWS: <stdin>:{{[0-9]+:[0-9]+}}: error: the destination must have as many rows as the table
+
+// RUN: sed '/^\/\//d; s/%%rows, %%columns/%%rows, %%rows/' %s | %{refused} COLUMNS
+// COLUMNS: <stdin>:{{[0-9]+:[0-9]+}}: error: the destination must have the circuit's 2^1 columns
+
+// RUN: sed '/^\/\//d; s/@main(/&%%other: f64, /' %s | %{refused} TABLE
+// TABLE: <stdin>:{{[0-9]+:[0-9]+}}: error: the batch's table must be the function's only argument
+
+// RUN: sed '/^\/\//d; s/%%empty =/%%sum = arith.addi %%rows, %%rows : index\n&/' %s | %{refused} CLASSICAL
+// CLASSICAL: <stdin>:{{[0-9]+:[0-9]+}}: error: cannot run 'arith.addi' here; the function must be one batched circuit
+
+// RUN: sed '/^\/\//d; s/%%empty =/scf.for %%i = %%c0 to %%rows step %%columns {}\n&/' %s | %{refused} LOOP
+// LOOP: <stdin>:{{[0-9]+:[0-9]+}}: error: cannot run this loop: it is not batched
+
+// RUN: sed '/^\/\//d; $a func.func @second() { return }' %s | %{refused} SECOND
+// SECOND: <stdin>:{{[0-9]+:[0-9]+}}: error: a second public function; make all but the one to run private
+
+// RUN: sed '/^\/\//d; s/func @main/func private @main/' %s | %{refused} NO-ENTRY
+// NO-ENTRY: <stdin>: error: nothing to run; the module needs a public function
+
+// RUN: sed '/^\/\//d; /qv.batch/,+1d; s/return %%all/return %%empty/' %s | %{refused} NO-BATCH
+// NO-BATCH: <stdin>:{{[0-9]+:[0-9]+}}: error: nothing to run; this function batches no circuit
+
+// RUN: sed '/^\/\//d; s/math.powf %%a, %%two/math.tanh %%a/' %s | %{refused} UNKNOWN
+// UNKNOWN: <stdin>:{{[0-9]+:[0-9]+}}: error: cannot run 'math.tanh' in a circuit
+
+// RUN: sed '/^\/\//d; s/%%probs =/"qv.h"() {targets = array<i32: 69>} : () -> ()\n&/' %s | %{refused} LATE
+// LATE: <stdin>:{{[0-9]+:[0-9]+}}: error: a gate acts on qubit 69 after its measurement
+
+// RUN: sed '/^\/\//d; s/powf %%a, %%two/powf %%two, %%two/; s/2\.0/1.0e300/' %s | %{refused} NAN
+// NAN: inner.qasm:7:3: error: an angle of 'rx' is infinite
+
+// RUN: sed '/^\/\//d; s/size = 70/size = 2000000000/' %s | %{refused} WIDE
+// WIDE: <stdin>:{{[0-9]+:[0-9]+}}: error: 2000000000 qubits
+
+func.func private @circuit(%row: tensor<1xf64>) -> tensor<?xf64> attributes {qv.circuit} {
+  %a = "qv.input"(%row) {name = "\CE\B8[0]", type = "angle"} : (tensor<1xf64>) -> f64
+  "qv.qubits"() {name = "q", size = 70} : () -> ()
+  "qv.bits"() {name = "c"} : () -> ()
+  %two = arith.constant 2.0 : f64
+  %angle = math.powf %a, %two : f64
+  "qv.rx"(%angle) {controls = array<i32: 69>, negcontrols = array<i32: 1>, targets = array<i32: 0>}
+      : (f64) -> () loc("named"(callsite("inner.qasm":7:3 at "outer.qasm":1:1)))
+  "qv.measure"() {bit = 0, qubit = 69} : () -> ()
+  %probs = "qv.probs"() : () -> tensor<?xf64>
+  return %probs : tensor<?xf64>
+}
+
+func.func @main(%table: tensor<?x1xf64>) -> tensor<?x?xf64> {
+  %c0 = arith.constant 0 : index
+  %rows = tensor.dim %table, %c0 : tensor<?x1xf64>
+  %columns = "qv.columns"() {callee = @circuit} : () -> index
+  %empty = tensor.empty(%rows, %columns) : tensor<?x?xf64>
+  %all = "qv.batch"(%table, %empty) {callee = @circuit}
+      : (tensor<?x1xf64>, tensor<?x?xf64>) -> tensor<?x?xf64>
+  return %all : tensor<?x?xf64>
+}
