@@ -18,9 +18,8 @@ from bench.cases import Case
 from bench.contenders import Contender
 from bench.engine import Job, Options, Precision
 from bench.results import Setup
-from bench.tuning import rows_within, time_calls, tune
+from bench.tuning import time_calls, tune
 
-_SLOW_CALL_SECONDS = 5.0
 _REPEAT_SECONDS = 0.2
 
 _job: Job  # set in the child, whose only job it is
@@ -30,15 +29,14 @@ def _start(contender: Contender, case: Case, options: Options) -> Setup:
     global _job
     engine = contender.create_engine(options)
     if contender.is_peer:
-        settings, row_seconds = tune(engine, case)
-        rows = rows_within(options.call_seconds, row_seconds, case.rows, options.threads)
-        slow = rows * row_seconds > _SLOW_CALL_SECONDS
+        setup = tune(engine, case)
     else:
-        settings, rows, slow = engine.likeliest_settings(case.circuit), case.rows, False
-    _job = engine.prepare(case.circuit, case.table(rows), settings)
-    if not slow:
+        settings = engine.likeliest_settings(case.circuit)
+        setup = Setup(engine.version(), settings, case.rows, slow=False)
+    _job = engine.prepare(case.circuit, case.table(setup.timed_rows), setup.settings)
+    if not setup.slow:
         _job.run()
-    return Setup(engine.version(), settings, rows, slow)
+    return setup
 
 
 def _repeat() -> float:

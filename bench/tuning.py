@@ -1,15 +1,18 @@
-"""Finds the settings at which an engine is fastest on a case."""
+"""Finds the settings at which a peer is fastest on a case, and how many rows it has time for."""
 
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 
 from bench.cases import Case
 from bench.circuit import Circuit
 from bench.engine import Engine, Settings
+from bench.results import Setup
 
-_SAMPLE_SECONDS = 0.1
+_SAMPLE_SECONDS = 0.3
+_SLOW_SECONDS = 5.0
 # A circuit too slow to try whole under every setting is judged by this share of its gates.
 _HEAD_SHARE = 4
 
@@ -48,26 +51,38 @@ def rows_within(seconds: float, row_seconds: float, all_rows: int, threads: int)
     return min(all_rows, threads * max(1, int(seconds / row_seconds / threads)))
 
 
-def tune(engine: Engine, case: Case) -> tuple[Settings, float]:
-    """The best settings, and about how many seconds a row takes with them."""
-    threads = engine.options.threads
+def grow_rows(
+    seconds: float, call_seconds: Callable[[int], float], all_rows: int, threads: int
+) -> int:
+    """The rows that fill the time. Found in steps, as a call on few rows is mostly fixed cost."""
+    rows = min(all_rows, threads)
+    while rows < all_rows:
+        more = rows_within(seconds, call_seconds(rows) / rows, all_rows, threads)
+        if more == all_rows or more < 1.5 * rows:
+            return max(rows, more)
+        rows = more
+    return rows
+
+
+def tune(engine: Engine, case: Case) -> Setup:
+    """The best settings, and the rows to time with them."""
+    threads, budget = engine.options.threads, engine.options.call_seconds
     choices = engine.choices(case.circuit)
     likeliest = engine.likeliest_settings(case.circuit)
 
-    def row_seconds(circuit: Circuit, rows: int, settings: Settings) -> float:
+    def seconds(circuit: Circuit, settings: Settings, rows: int) -> float:
         with closing(engine.prepare(circuit, case.table(rows), settings)) as job:
-            return min(time_calls(job.run, 2.5 * _SAMPLE_SECONDS)) / rows
+            return min(time_calls(job.run, _SAMPLE_SECONDS))
 
-    rows = min(case.rows, threads)
+    fewest = min(case.rows, threads)
     gates = case.circuit.gates
     head = replace(case.circuit, gates=gates[: -(-len(gates) // _HEAD_SHARE)])
-    estimate = _HEAD_SHARE * row_seconds(head, rows, likeliest)
-    if estimate * rows > 2 * engine.options.call_seconds:
-        best, least = descend(choices, lambda settings: row_seconds(head, rows, settings))
-        return best, _HEAD_SHARE * least
+    if _HEAD_SHARE * seconds(head, likeliest, fewest) > 2 * budget:
+        best, least = descend(choices, lambda settings: seconds(head, settings, fewest))
+        return Setup(engine.version(), best, fewest, slow=_HEAD_SHARE * least > _SLOW_SECONDS)
 
-    # A call's fixed cost inflates the estimate from few rows, so grow the sample until it is spent.
-    while (more := rows_within(_SAMPLE_SECONDS, estimate, case.rows, threads)) >= 2 * rows:
-        rows = more
-        estimate = row_seconds(case.circuit, rows, likeliest)
-    return descend(choices, lambda settings: row_seconds(case.circuit, rows, settings))
+    whole = partial(seconds, case.circuit)
+    sample = grow_rows(_SAMPLE_SECONDS / 2, partial(whole, likeliest), case.rows, threads)
+    best, _ = descend(choices, lambda settings: whole(settings, sample))
+    rows = grow_rows(budget, partial(whole, best), case.rows, threads)
+    return Setup(engine.version(), best, rows, slow=False)

@@ -9,7 +9,7 @@ import qiskit_aer
 
 from bench.cases import Table
 from bench.circuit import Angle, Circuit
-from bench.engine import Engine, Job, Settings
+from bench.engine import Engine, Job, Probabilities, Settings
 
 
 def _translate(circuit: Circuit) -> tuple[Any, list[tuple[Angle, Any]]]:
@@ -52,9 +52,11 @@ class Aer(Engine):
             fusion_threshold=1,
         )
         program, parameters = _translate(circuit)
+        # Aer crashes if the experiments' row counts differ. The padding only fills idle threads.
+        padded = np.pad(table, ((0, -len(table) % shares), (0, 0)))
         binds = [
             {name: (factor * share[:, column]).tolist() for (column, factor), name in parameters}
-            for share in np.array_split(table, shares)
+            for share in np.split(padded, shares)
         ]
         result: Any = None
 
@@ -64,4 +66,7 @@ class Aer(Engine):
             if not result.success:
                 raise RuntimeError(result.status)
 
-        return Job(run, lambda: np.stack([row.data.probabilities for row in result.results]))
+        def results() -> Probabilities:
+            return np.stack([row.data.probabilities for row in result.results[: len(table)]])
+
+        return Job(run, results)

@@ -1,6 +1,6 @@
 import pytest
 
-from bench.tuning import descend, rows_within
+from bench.tuning import descend, grow_rows, rows_within
 
 
 def test_descent_keeps_the_best_value_of_each_setting_and_tries_none_twice():
@@ -20,3 +20,8 @@ def test_descent_keeps_the_best_value_of_each_setting_and_tries_none_twice():
 )
 def test_a_subset_fits_the_time_and_leaves_no_thread_idle(row_seconds, all_rows, expected):
     assert rows_within(1.0, row_seconds, all_rows, threads=3) == expected
+
+
+def test_a_fixed_cost_does_not_keep_the_subset_small():
+    rows = grow_rows(1.0, lambda rows: 0.1 + 0.001 * rows, all_rows=10_000, threads=2)
+    assert 800 < rows <= 900
