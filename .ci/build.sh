@@ -14,7 +14,7 @@ configure() {
     first_time=(--fresh -G Ninja "-DQVMAP_LLVM_ROOT=$llvm" "-DCMAKE_C_COMPILER=$llvm/bin/clang"
       -DCMAKE_{EXE,SHARED,MODULE}_LINKER_FLAGS=-fuse-ld=lld)
   fi
-  cmake --log-level=WARNING -Wno-dev --no-warn-unused-cli -S "$root" -B "$folder" \
+  cmake --log-level=WARNING -S "$root" -B "$folder" \
     "${first_time[@]}" "$@"
 }
 

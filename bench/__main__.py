@@ -74,9 +74,11 @@ def _parse_arguments() -> tuple[argparse.Namespace, list[Case]]:
         parser.error(str(error))
 
 
-def _facts(options: Options, results: list[CaseResult]) -> dict[str, str]:
+def _facts(options: Options, load: float, results: list[CaseResult]) -> dict[str, str]:
     setups = [timing.setup for result in results for timing in result.timings.values()]
     facts = {"CPU": cpu_model(), "Threads": str(options.threads)}
+    # On a busy machine the peers' OpenMP barriers spin for whole time slices, which flatters qvmap.
+    facts["Load average before the run"] = f"{load:.1f}"
     if results and (ours := results[0].timings.get(OURS[0].name)):
         held = ", and qsim is held to it" if options.instruction_set else ""
         facts["Instruction set"] = f"{ours.setup.settings['isa']}{held}"
@@ -91,7 +93,7 @@ def main() -> int:
     contenders = OURS + [peer for peer in PEERS if peer.name in arguments.peers]
     names = [contender.name for contender in contenders]
     arguments.out.mkdir(parents=True, exist_ok=True)
-    start = time.monotonic()
+    start, load = time.monotonic(), os.getloadavg()[0]
 
     def announce(step: str) -> None:
         print(f"bench: {time.monotonic() - start:4.0f} s  {step}", file=sys.stderr)
@@ -105,7 +107,7 @@ def main() -> int:
         announce(f"{case.name} ({number} of {len(cases)})")
         results.append(race(case, contenders, options))
 
-    facts = _facts(options, results)
+    facts = _facts(options, load, results)
     text = report.as_markdown(facts, results, names, process)
     (arguments.out / "results.json").write_text(report.as_json(facts, results, names, process))
     (arguments.out / "results.md").write_text(text)

@@ -18,6 +18,8 @@ function(qv_add_test name)
   add_executable(${name} ${arg_SOURCES})
   target_link_libraries(${name} PRIVATE ${arg_LINK} PkgConfig::Check)
   add_dependencies(unit_tests ${name})
+  # Beside its sources' objects, and not among the tools in bin/.
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
   add_test(NAME ${name} COMMAND ${name})
   # Tests count and never time, so Check's own clock is off; ctest's catches a hang.
   set_tests_properties(${name} PROPERTIES LABELS unit TIMEOUT 900

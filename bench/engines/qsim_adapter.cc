@@ -11,7 +11,6 @@
 
 #include <cmath>
 #include <memory>
-#include <omp.h>
 #include <vector>
 
 namespace {
@@ -131,6 +130,9 @@ extern "C" void *batch_create(unsigned qubits, const GateSpec *specs, size_t gat
     lane.state = StateSpace::Create(qubits);
     if (lane.fused.empty() || StateSpace::IsNull(lane.state)) return nullptr;
   }
+  // As qsim's denormals_are_zeros option does, but on every thread of OpenMP's pool.
+#pragma omp parallel num_threads(lanes *threads_per_lane)
+  qsim::SetFlushToZeroAndDenormalsAreZeros();
   return batch.release();
 }
 
@@ -143,9 +145,6 @@ extern "C" void batch_run(void *handle, const double *table, size_t rows, size_t
     for (size_t row = rows * lane / lanes; row < rows * (lane + 1) / lanes; row++)
       run_row(batch, batch.lanes[lane], table + row * columns, out + row * size);
   };
-  // As qsim's denormals_are_zeros option does, but on every thread.
-#pragma omp parallel num_threads(lanes *batch.threads_per_lane)
-  qsim::SetFlushToZeroAndDenormalsAreZeros();
   // Within another parallel region, even one of a single thread, qsim's would start new threads.
   if (lanes == 1) return run_share(0);
 #pragma omp parallel for num_threads(lanes)
