@@ -50,7 +50,9 @@ def test_corpus():
     if not CPU_FLAGS[sys.argv[3]] <= set(Path("/proc/cpuinfo").read_text().split()):
         print(f"skipped: this machine has no {sys.argv[3]}")
         return
-    profile = json.loads(run(TWO, "--set=a=0", "--set=b=0", "--device=cpu", "--profile=json").stderr)
+    profile = json.loads(
+        run(TWO, "--set=a=0", "--set=b=0", "--device=cpu", "--profile=json").stderr
+    )
     assert profile["instruction_set"] == sys.argv[3]
     entries = json.loads((FOLDER / "expected.json").read_text())
     assert entries

@@ -18,7 +18,9 @@ def test_every_real_dtype_in_either_byte_order_and_layout():
     types = ["f2", "f4", "f8", "g", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "?"]
     for index, (name, byte_order, layout) in enumerate(itertools.product(types, "<>", "CF")):
         dtype = np.dtype(name).newbyteorder(byte_order)
-        values = {"u": np.abs(ANGLES) * 60, "i": ANGLES * 30, "b": ANGLES > 0}.get(dtype.kind, ANGLES)
+        values = {"u": np.abs(ANGLES) * 60, "i": ANGLES * 30, "b": ANGLES > 0}.get(
+            dtype.kind, ANGLES
+        )
         table = values.astype(dtype, order=layout)
         with Path("table.npy").open("wb") as file:
             np.lib.format.write_array(file, table, version=(1 + index % 3, 0))

@@ -57,7 +57,9 @@ def test_no_progress_goes_to_a_pipe():
 def test_bars_fit_the_terminal():
     ours, theirs = open_terminal()
     environment = {**os.environ, "LC_ALL": "C.UTF-8"}
-    subprocess.run(command(TWO, "--set=a=1", "--set=b=2"), stdout=theirs, env=environment, check=True)
+    subprocess.run(
+        command(TWO, "--set=a=1", "--set=b=2"), stdout=theirs, env=environment, check=True
+    )
     bars = [line for line in read_all(ours, theirs).splitlines() if "█" in line]
     assert len(bars) == 4
     assert COLUMNS - 5 < len(bars[0]) < COLUMNS

@@ -153,6 +153,34 @@ static bool bind_header(binder *b, const qv_axis *axis) {
   return true;
 }
 
+static size_t find_free_input_in_any_case(const binder *b, const char *name) {
+  size_t found = QV_NO_INPUT;
+  for (size_t i = 0; i < b->inputs->count; i++) {
+    if (b->claims[i].axis || strcasecmp(name, b->inputs->list[i].name) != 0) continue;
+    if (found != QV_NO_INPUT) return QV_NO_INPUT;
+    found = i;
+  }
+  return found;
+}
+
+/* Spreadsheets capitalise what is typed into them. This comes after all exact names. */
+static void bind_header_in_any_case(binder *b, const qv_axis *axis) {
+  qv_table_file *table = axis->table;
+  bool has_warned = false;
+  for (size_t c = 0; c < table->column_count && b->free_count; c++) {
+    if (table->column_inputs[c] != QV_NO_INPUT) continue;
+    const char *name = qv_table_file_column_name(table, c);
+    size_t input = table->column_inputs[c] = find_free_input_in_any_case(b, name);
+    if (input == QV_NO_INPUT) continue;
+    claim_input(b, input, (claim){axis, c});
+    if (!has_warned)
+      qv_say(b->sink, QV_SEVERITY_WARNING, qv_table_file_column_spot(table, c),
+             "ignoring letter case in this header, so '%s' binds '%s'", name,
+             b->inputs->list[input].name);
+    has_warned = true;
+  }
+}
+
 static void warn_of_column(const binder *b, const qv_table_file *table, size_t column) {
   const char *name = qv_table_file_column_name(table, column);
   qv_spot spot = qv_table_file_column_spot(table, column);
@@ -283,8 +311,11 @@ static bool bind_all(binder *b) {
     if (unnamed_table(b, i)) continue;
     if (!(axes[i].table ? bind_header(b, &axes[i]) : bind_flag(b, &axes[i]))) return false;
   }
-  for (size_t i = 0; i < count; i++)
-    if (axes[i].table && axes[i].table->has_names) warn_of_unused_columns(b, axes[i].table);
+  for (size_t i = 0; i < count; i++) {
+    if (!axes[i].table || !axes[i].table->has_names) continue;
+    bind_header_in_any_case(b, &axes[i]);
+    warn_of_unused_columns(b, axes[i].table);
+  }
   return bind_unnamed_tables(b) && check_all_bound(b);
 }
 

@@ -79,7 +79,8 @@ static reading read_as_row(survey *s, qv_csv_line line) {
   reading best = {0};
   const qv_csv_record *row = &s->lower;
   for (const char *d = s->delimiters; *d; d++) {
-    if (!split(s, &s->lower, line, *d) || row->hash) continue;
+    if (!split(s, &s->lower, line, *d)) continue;
+    if (row->hash && !qv_csv_record_starts_with_error(row)) continue;
     size_t numbers = 0;
     size_t words = 0;
     for (size_t i = 0; i < row->width; i++) {
@@ -88,7 +89,8 @@ static reading read_as_row(survey *s, qv_csv_line line) {
       words += !number && row->cells[i].length;
     }
     /* Any sentence splits at its spaces, and a title often holds a number. */
-    if (numbers == 0 || (*d == ' ' && !is_number(&row->cells[0]))) continue;
+    if (!row->hash && (numbers == 0 || (*d == ' ' && !is_number(&row->cells[0])))) continue;
+    if (row->hash && words > 1) continue;
     size_t score = SOME_NUMBERS + (row->count > 1 ? SEVERAL_CELLS : 0) + (words ? 0 : ONLY_NUMBERS);
     if (score > best.score) best = (reading){*d, score};
   }

@@ -2,6 +2,7 @@
 
 #include "base/heap.h"
 
+#include <ctype.h>
 #include <string.h>
 
 /* No-break, thin and zero-width spaces, direction marks and stray byte-order marks, as text gets
@@ -113,6 +114,16 @@ qv_csv_split qv_csv_record_split(qv_csv_record *record, const qv_text_stream *te
   /* A CR at the window's end may be half of a CRLF. */
   bool may_go_on = record->next == text->end && !text->is_complete;
   return may_go_on ? QV_CSV_SPLIT_NEEDS_TEXT : QV_CSV_SPLIT_DONE;
+}
+
+bool qv_csv_record_starts_with_error(const qv_csv_record *record) {
+  const qv_csv_cell *cell = &record->cells[0];
+  if (!record->hash || cell->start[-1] != '#') return false;
+  if (cell->length == 0) return record->width > 0;
+  for (size_t i = 0; i < cell->length; i++)
+    if (islower((unsigned char)cell->text[i]) || cell->text[i] == ' ') return false;
+  char last = cell->text[cell->length - 1];
+  return last == '!' || last == '?' || (cell->length <= 3 && cell->text[0] == 'N');
 }
 
 qv_spot qv_csv_record_spot(const qv_csv_record *record, const char *path, uint64_t line,

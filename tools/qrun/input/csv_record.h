@@ -34,6 +34,10 @@ typedef enum qv_csv_split {
 qv_csv_split qv_csv_record_split(qv_csv_record *record, const qv_text_stream *text, const char *at,
                                  char delimiter);
 
+/* True if the record's '#' starts what a spreadsheet shows in place of a value: "#DIV/0!", "#N/A",
+ * "#NAME?" and their translations, or the "####" of a narrow column. */
+bool qv_csv_record_starts_with_error(const qv_csv_record *record);
+
 /* The spot of `at`, in a record that starts on line `line`. */
 qv_spot qv_csv_record_spot(const qv_csv_record *record, const char *path, uint64_t line,
                            const char *at);

@@ -10,6 +10,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 static const qv_input *input_of_cell(const qv_csv_reader *reader, size_t cell) {
   const qv_table_file *table = reader->table;
@@ -22,6 +23,15 @@ static size_t count_used_columns(const qv_table_file *table) {
   size_t used = 0;
   for (size_t c = 0; c < table->column_count; c++) used += table->column_inputs[c] != QV_NO_INPUT;
   return used;
+}
+
+/* The label of a row that a spreadsheet's user has added under the data. */
+static bool is_summary_label(const char *text, size_t length) {
+  static const char *const labels[] = {"total", "totals", "grand total", "sum", "mean", "average"};
+  if (length && text[length - 1] == ':') length--;
+  for (size_t i = 0; i < sizeof labels / sizeof *labels; i++)
+    if (strlen(labels[i]) == length && strncasecmp(text, labels[i], length) == 0) return true;
+  return false;
 }
 
 /* Returns the start of the next row, or NULL if this one is not plain. */
@@ -40,7 +50,9 @@ static const char *read_plain_row(const qv_csv_reader *reader, double *out_value
       out_values++;
     } else {
       if (!isalnum((unsigned char)*at) && *at != '-') return NULL;
+      const char *text = at;
       while (*at != delimiter && *at != '\t' && !qv_csv_is_line_end(*at)) at++;
+      if (isalpha((unsigned char)*text) && is_summary_label(text, (size_t)(at - text))) return NULL;
     }
   }
   if (!qv_csv_is_line_end(*at) || end - at < 2) return NULL;
@@ -135,14 +147,6 @@ static bool check_width(qv_csv_reader *reader) {
   return true;
 }
 
-/* "#DIV/0!", "#N/A", "#NAME?" and their translations, or the "####" of a narrow column. */
-static bool is_spreadsheet_error(const qv_csv_cell *cell) {
-  if (cell->length == 0) return true;
-  if (cell->text[cell->length - 1] == '!' || cell->text[cell->length - 1] == '?')
-    return !memchr(cell->text, ' ', cell->length);
-  return cell->length <= 3 && cell->text[0] == 'N';
-}
-
 /* A line that starts with '#' is a comment unless it has the shape of a row and the '#' is part of
  * its first cell: an error that a spreadsheet left there, or a label such as "#12". */
 static bool is_comment(qv_csv_reader *reader) {
@@ -152,7 +156,7 @@ static bool is_comment(qv_csv_reader *reader) {
       isblank((unsigned char)first->start[-1]))
     return true;
   if (input_of_cell(reader, 0)) {
-    if (!is_spreadsheet_error(first)) return true;
+    if (!qv_csv_record_starts_with_error(row)) return true;
   } else if (!reader->warned_of_hash) {
     reader->warned_of_hash = true;
     qv_say(reader->table->sink, QV_SEVERITY_WARNING, qv_csv_reader_spot(reader, row->hash),
@@ -186,6 +190,14 @@ static bool split_row(qv_csv_reader *reader) {
   }
 }
 
+static void check_label(qv_csv_reader *reader, const qv_csv_cell *cell) {
+  if (reader->warned_of_summary || !is_summary_label(cell->text, cell->length)) return;
+  reader->warned_of_summary = true;
+  qv_say(reader->table->sink, QV_SEVERITY_WARNING, qv_csv_reader_spot(reader, cell->start),
+         "the row labelled '%.*s' is run like any other; delete it if it sums up the others",
+         (int)cell->length, cell->text);
+}
+
 static bool store_row(qv_csv_reader *reader, double *values) {
   qv_stored_array *rows = &reader->table->rows;
   values[rows->columns - 1] = (double)reader->line;
@@ -201,6 +213,7 @@ static bool read_any_row(qv_csv_reader *reader, double *values) {
     double *value = values;
     for (size_t cell = 0; cell < reader->min_cells; cell++) {
       const qv_input *input = input_of_cell(reader, cell);
+      if (!input) check_label(reader, &row->cells[cell]);
       if (input && !read_cell(reader, &row->cells[cell], input, value++)) return false;
     }
     if (!store_row(reader, values)) return false;

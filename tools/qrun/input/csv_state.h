@@ -33,6 +33,7 @@ struct qv_csv_reader {
   qv_csv_witness comma;
   bool comma_is_certain;
   bool warned_of_hash;
+  bool warned_of_summary;
   bool warned_of_unnamed;
 };
 
