@@ -40,6 +40,7 @@ typedef struct qv_qasm_register {
   uint32_t first; /* a qubit, or for bits the interpreter's cell */
   uint32_t count;
   bool indexed;
+  bool is_initialized;
   int64_t physical_number; /* or -1 */
 } qv_qasm_register;
 

@@ -68,7 +68,7 @@ qv_qasm_real qv_qasm_to_truth(qv_qasm_memory *memory, qv_qasm_value value) {
                             qv_qasm_read_bit(memory, value.view, i));
     return any;
   }
-  value.doubt = qv_qasm_is_view(value.type.kind) ? value.doubt : NULL;
+  if (qv_qasm_is_integral(value.type.kind)) value.doubt = NULL;
   qv_qasm_real real = qv_qasm_to_real(memory, value);
   return real.node ? qv_qasm_nonzero(memory->circuit, real) : qv_qasm_constant(real.constant != 0);
 }

@@ -90,9 +90,14 @@ static inline qv_qasm_value qv_qasm_integer_value(qv_qasm_integer integer) {
 
 /* A scalar of any kind up to KIND_DURATION; an integral one must be whole. */
 static inline qv_qasm_value qv_qasm_make_scalar(qv_qasm_type type, qv_qasm_real real) {
-  if (qv_qasm_is_integral(type.kind))
-    return (qv_qasm_value){
-        .type = type, .node = real.node, .integer = (qv_qasm_integer)real.constant};
+  if (qv_qasm_is_integral(type.kind)) {
+    /* Here and below, 64 bits convert in one instruction and 128 in a slow library call. */
+    bool is_small = real.constant > -0x1p63 && real.constant < 0x1p63;
+    return (qv_qasm_value){.type = type,
+                           .node = real.node,
+                           .integer =
+                               is_small ? (int64_t)real.constant : (qv_qasm_integer)real.constant};
+  }
   return (qv_qasm_value){.type = type, .node = real.node, .real = real.constant};
 }
 static inline qv_qasm_value qv_qasm_float_value(qv_qasm_real real) {
@@ -103,8 +108,10 @@ static inline qv_qasm_value qv_qasm_bool_value(qv_qasm_real truth) {
 }
 
 static inline qv_qasm_real qv_qasm_scalar_real(const qv_qasm_value *value) {
-  return (qv_qasm_real){
-      qv_qasm_is_integral(value->type.kind) ? (double)value->integer : value->real, value->node};
+  if (!qv_qasm_is_integral(value->type.kind)) return (qv_qasm_real){value->real, value->node};
+  int64_t small = (int64_t)value->integer;
+  return (qv_qasm_real){small == value->integer ? (double)small : (double)value->integer,
+                        value->node};
 }
 
 /* "an integer", "a register of 3 bits" and so on, for messages. */

@@ -77,6 +77,8 @@ static void check_expression(qv_qasm_machine *machine, qv_qasm_expression *expre
     if (expression->name->constant == 0) qv_qasm_fail_on_unknown_name(machine, expression);
     expression->means_builtin = true;
   }
+  if (expression->kind == EXPRESSION_NAME && expression->name->symbol)
+    expression->name->symbol->is_mentioned = true;
   if (expression->kind == EXPRESSION_CALL) check_call(machine, expression);
   if (expression->kind == EXPRESSION_CAST) check_type(machine, expression->type, where);
   if (expression->kind == EXPRESSION_MEASURE && where->gate)
@@ -164,6 +166,8 @@ static void define_gate(qv_qasm_machine *machine, qv_qasm_statement *statement) 
   for (const qv_qasm_expression *formal = statement->operands.first; formal; formal = formal->next)
     qv_qasm_bind(machine, formal->name, formal->place, (qv_qasm_value){0});
   check_statements(machine, statement->body, &(context){.gate = gate});
+  for (qv_qasm_expression *formal = statement->arguments.first; formal; formal = formal->next)
+    formal->is_unused = !formal->name->symbol->is_mentioned;
   qv_qasm_close_scope(machine, scope);
   name->gate = gate;
 }

@@ -143,12 +143,28 @@ static void add_result_bits(qv_qasm_machine *machine, const qv_qasm_statement *s
                             qv_qasm_value storage) {
   qv_qasm_register bits = register_of(statement, storage.type);
   bits.first = storage.view.first;
+  bits.is_initialized = statement->value != NULL;
   *QV_QASM_EXTEND(machine->unit, machine->circuit->bit_registers, 1) = bits;
   for (size_t i = 0; i < storage.view.count; i++)
     qv_qasm_cell(&machine->memory, storage.view, i)->is_result = true;
 }
 
+/* Qiskit exports empty registers, and never refers to them. */
+static bool declares_an_empty_register(const qv_qasm_statement *statement) {
+  const qv_qasm_expression *size = statement->type->width;
+  qv_qasm_keyword keyword = statement->type->keyword;
+  if (!size || statement->value || statement->qualifier ||
+      (keyword != KEYWORD_QUBIT && keyword != KEYWORD_BIT))
+    return false;
+  return size->kind == EXPRESSION_REAL ? size->real == 0
+                                       : size->kind == EXPRESSION_INTEGER && size->integer == 0;
+}
+
 void qv_qasm_declare(qv_qasm_machine *machine, const qv_qasm_statement *statement) {
+  if (declares_an_empty_register(statement)) {
+    qv_qasm_bind(machine, statement->name, statement->name_place, (qv_qasm_value){0});
+    return;
+  }
   qv_qasm_type type = qv_qasm_evaluate_type(machine, statement->type);
   bool is_input = statement->qualifier == KEYWORD_INPUT,
        is_constant = statement->qualifier == KEYWORD_CONST;

@@ -21,13 +21,20 @@ static qv_qasm_value evaluate_chain(qv_qasm_machine *machine, const qv_qasm_expr
   qv_qasm_value total = qv_qasm_evaluate(machine, chain->items.first);
   for (const qv_qasm_expression *right = chain->items.first->next; right; right = right->next) {
     qv_qasm_spend(machine->unit, 1);
-    if (right->join == OP_AND || right->join == OP_OR) {
+    bool is_logical = right->join == OP_AND || right->join == OP_OR;
+    if (is_logical) {
       qv_qasm_real truth = qv_qasm_to_truth(memory, total);
       total = qv_qasm_bool_value(truth);
       if (qv_qasm_is_constant(truth, right->join == OP_OR)) continue;
     }
+    uint64_t calls = machine->subroutine_calls;
     qv_qasm_value operand = qv_qasm_evaluate(machine, right);
     qv_qasm_move_to(machine, right->join_place);
+    if (is_logical && total.node && machine->subroutine_calls != calls)
+      QV_QASM_FAIL_HERE(machine,
+                        "an input decides whether the subroutine after '%s' is called, which is "
+                        "not supported yet; call it first, and store its result",
+                        qv_qasm_operator_spelling(right->join));
     total = qv_qasm_apply_binary(memory, right->join, total, operand, right);
   }
   return total;

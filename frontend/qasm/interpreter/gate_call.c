@@ -77,6 +77,20 @@ static void evaluate_modifiers(qv_qasm_machine *machine, application *use) {
   use->control_count = (uint32_t)controls;
 }
 
+static void evaluate_angles(qv_qasm_machine *machine, application *use) {
+  const qv_qasm_statement *definition = use->call->gate->definition;
+  const qv_qasm_expression *formal = definition ? definition->arguments.first : NULL;
+  qv_qasm_real *angle = use->angles;
+  for (const qv_qasm_expression *argument = use->call->arguments.first; argument;
+       argument = argument->next, angle++) {
+    qv_qasm_value value = qv_qasm_evaluate(machine, argument);
+    /* Qiskit passes a state preparation its complex amplitudes, and the body ignores them. */
+    bool is_ignored = formal && formal->is_unused && value.type.kind == KIND_COMPLEX;
+    if (!is_ignored) *angle = require_finite(machine, value, "this angle");
+    if (formal) formal = formal->next;
+  }
+}
+
 static bool names_an_input(const qv_qasm_name *name) {
   return name->global && name->global->is_input;
 }
@@ -203,12 +217,8 @@ void qv_qasm_call_gate(qv_qasm_machine *machine, const qv_qasm_statement *call) 
                      .angles = new_items(machine, call->arguments.count, sizeof(qv_qasm_real)),
                      .qubits = new_items(machine, call->operands.count, sizeof(uint32_t))};
   if (call->modifiers) evaluate_modifiers(machine, &use);
-  size_t count = 0;
-  for (const qv_qasm_expression *argument = call->arguments.first; argument;
-       argument = argument->next)
-    use.angles[count++] =
-        require_finite(machine, qv_qasm_evaluate(machine, argument), "this angle");
-  if (call->gate->definition && count > 1) warn_of_permuted_inputs(machine, call);
+  evaluate_angles(machine, &use);
+  if (call->gate->definition && call->arguments.count > 1) warn_of_permuted_inputs(machine, call);
   uint32_t repetitions = evaluate_operands(machine, &use);
   /* A global phase is one phase, however many qubits it names. */
   if (call->gate->qubit_count == 0) {

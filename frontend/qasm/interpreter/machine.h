@@ -12,6 +12,7 @@ typedef struct qv_qasm_symbol {
   /* The variable's type, and a view of its cells (one, for a scalar) or of its qubits. */
   qv_qasm_value storage;
   bool is_constant, is_input;
+  bool is_mentioned; /* the checker has met its name */
   uint32_t scope, frame;
   struct qv_qasm_symbol *shadowed; /* the same name further out */
   struct qv_qasm_symbol *previous; /* whatever was declared before it */
@@ -30,6 +31,7 @@ typedef struct qv_qasm_machine {
   qv_qasm_memory memory;
   QV_QASM_VECTOR(qv_qasm_qubit) qubits;
   uint64_t claims;
+  uint64_t subroutine_calls;
   qv_qasm_symbol *symbols;
   uint32_t scope; /* the depth of blocks, 0 at the top level */
   uint32_t frame; /* the depth of calls */

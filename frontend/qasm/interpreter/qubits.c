@@ -116,8 +116,23 @@ void qv_qasm_reset(qv_qasm_machine *machine, const qv_qasm_statement *statement)
   }
 }
 
+/* Bits that start with a value and take no outcome, such as an oracle's secret, are a variable. */
+static void drop_mere_variables(qv_qasm_machine *machine) {
+  qv_qasm_circuit *circuit = machine->circuit;
+  size_t kept = 0;
+  for (size_t i = 0; i < circuit->bit_registers.count; i++) {
+    qv_qasm_register bits = circuit->bit_registers.items[i];
+    bool keep = !bits.is_initialized;
+    for (size_t j = 0; j < bits.count; j++)
+      keep |= machine->memory.cells.items[bits.first + j].type.kind == KIND_MEASURED;
+    if (keep) circuit->bit_registers.items[kept++] = bits;
+  }
+  circuit->bit_registers.count = kept;
+}
+
 void qv_qasm_collect_measurements(qv_qasm_machine *machine) {
   qv_qasm_circuit *circuit = machine->circuit;
+  drop_mere_variables(machine);
   uint32_t bit = 0;
   for (size_t i = 0; i < circuit->bit_registers.count; i++) {
     const qv_qasm_register *bits = &circuit->bit_registers.items[i];

@@ -6,6 +6,8 @@
 static qv_qasm_reference refer_to_name(qv_qasm_machine *machine, const qv_qasm_expression *name) {
   const qv_qasm_symbol *symbol = qv_qasm_find_symbol(machine, name->name);
   if (!symbol) qv_qasm_fail_on_unknown_name(machine, name);
+  if (symbol->storage.type.kind == KIND_NONE)
+    qv_qasm_fail(machine->unit, name->place, "'%s' is an empty register", name->name->text);
   if (symbol->storage.type.kind == KIND_QUBITS && symbol->scope == 0 && machine->gate_depth > 0)
     qv_qasm_fail(machine->unit, name->place,
                  "a gate can act only on its own qubits; pass '%s' as an operand",

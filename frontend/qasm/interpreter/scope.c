@@ -1,7 +1,11 @@
 /* Which declaration a name means. Each name keeps a stack of them, so a look-up takes no search. */
 #include "interpreter/machine.h"
 
+/* What these cost beside evaluating an operand, in steps. */
+enum { SCOPE_STEPS = 3, BINDING_STEPS = 2 };
+
 qv_qasm_scope qv_qasm_open_scope(qv_qasm_machine *machine) {
+  qv_qasm_spend(machine->unit, SCOPE_STEPS);
   machine->scope++;
   return (qv_qasm_scope){qv_qasm_save_temporaries(machine), machine->symbols};
 }
@@ -19,7 +23,7 @@ qv_qasm_symbol *qv_qasm_bind(qv_qasm_machine *machine, qv_qasm_name *name, qv_qa
   if (name->symbol && name->symbol->scope == machine->scope)
     qv_qasm_fail_with_note(unit, place, name->symbol->place, "the first declaration is here",
                            "'%s' is already declared", name->text);
-  qv_qasm_spend(unit, 1);
+  qv_qasm_spend(unit, BINDING_STEPS);
   qv_qasm_symbol *symbol =
       qv_qasm_allocate(unit, machine->scope ? &unit->scratch : &unit->lasting, 1, sizeof *symbol);
   *symbol = (qv_qasm_symbol){.name = name,

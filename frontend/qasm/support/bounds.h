@@ -11,7 +11,7 @@ enum {
   /* Qubits in all, inputs in all, and the elements of one register or array. */
   QV_QASM_MAX_ELEMENTS = 1 << 20,
   /* Bits, scalars and array elements that are alive at once. */
-  QV_QASM_MAX_CELLS = 1 << 22,
+  QV_QASM_MAX_CELLS = 1 << 21,
   QV_QASM_MAX_RANK = 7,
   QV_QASM_MAX_GATES = 10000000,
   /* A step is about one statement, operator or operand. Text earns steps of its own, so that only

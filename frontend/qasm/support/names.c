@@ -77,19 +77,26 @@ static size_t edit_distance(const qv_qasm_name *a, const qv_qasm_name *b) {
   return cost[a->length][b->length];
 }
 
-const char *qv_qasm_suggest(qv_qasm_unit *unit, const qv_qasm_name *name,
-                            bool (*fits)(const qv_qasm_name *)) {
-  if (name->length > LONGEST_SUGGESTION) return "";
+const qv_qasm_name *qv_qasm_closest_name(const qv_qasm_unit *unit, const qv_qasm_name *name,
+                                         bool (*fits)(const qv_qasm_name *)) {
+  if (name->length > LONGEST_SUGGESTION) return NULL;
   const qv_qasm_name *best = NULL;
-  size_t best_distance = smaller(name->length / 3, 3);
+  /* In half edits: a first letter that differs costs one more, since people seldom get it wrong. */
+  size_t best_distance = 2 * smaller(name->length / 3, 3) + 1;
   for (size_t i = 0; i < unit->name_capacity; i++) {
     const qv_qasm_name *other = unit->names[i];
     if (!other || other == name || other->length > LONGEST_SUGGESTION || !fits(other)) continue;
-    size_t distance = edit_distance(name, other);
+    size_t distance = 2 * edit_distance(name, other) + !same_letter(name->text[0], other->text[0]);
     if (distance > best_distance) continue;
     if (best && distance == best_distance && strcmp(other->text, best->text) > 0) continue;
     best = other;
     best_distance = distance;
   }
+  return best;
+}
+
+const char *qv_qasm_suggest(qv_qasm_unit *unit, const qv_qasm_name *name,
+                            bool (*fits)(const qv_qasm_name *)) {
+  const qv_qasm_name *best = qv_qasm_closest_name(unit, name, fits);
   return best ? qv_qasm_format(unit, "; did you mean '%s'?", best->text) : "";
 }

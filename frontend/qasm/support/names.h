@@ -22,7 +22,11 @@ typedef struct qv_qasm_name {
 qv_qasm_name *qv_qasm_intern(qv_qasm_unit *unit, const char *text, size_t length);
 qv_qasm_name *qv_qasm_intern_string(qv_qasm_unit *unit, const char *text);
 
-/* "; did you mean 'x'?" for the closest name that `fits`, or "" if none is close. */
+/* The closest other name that `fits`, or NULL if none is close. */
+const qv_qasm_name *qv_qasm_closest_name(const qv_qasm_unit *unit, const qv_qasm_name *name,
+                                         bool (*fits)(const qv_qasm_name *));
+
+/* "; did you mean 'x'?" for that name, or "". */
 const char *qv_qasm_suggest(qv_qasm_unit *unit, const qv_qasm_name *name,
                             bool (*fits)(const qv_qasm_name *));
 

@@ -51,6 +51,7 @@ struct qv_qasm_expression {
   qv_qasm_place join_place;
   /* From the checker: no declaration hid the built-in `name` here, whatever is declared later. */
   bool means_builtin;
+  bool is_unused; /* from the checker, of a gate's parameter */
   qv_qasm_expression *next;
   qv_qasm_expression *operand;
   qv_qasm_list items;

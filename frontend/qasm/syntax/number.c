@@ -67,16 +67,18 @@ static size_t skip_fraction_and_exponent(const qv_qasm_lexer *lexer, size_t offs
                                                              : offset;
 }
 
+/* 'j' is Python's 'im', which reaches files through Qiskit's exports. */
 static void lex_suffix(qv_qasm_lexer *lexer, qv_qasm_token *token) {
   static const struct {
     const char *text;
     qv_qasm_token_kind kind;
     double scale;
   } suffixes[] = {
-      {"im", TOKEN_IMAGINARY, 1},        {"dt", TOKEN_DURATION, NAN},
-      {"ns", TOKEN_DURATION, 1e-9},      {"us", TOKEN_DURATION, 1e-6},
-      {"\u00B5s", TOKEN_DURATION, 1e-6}, {"\u03BCs", TOKEN_DURATION, 1e-6},
-      {"ms", TOKEN_DURATION, 1e-3},      {"s", TOKEN_DURATION, 1},
+      {"im", TOKEN_IMAGINARY, 1},        {"j", TOKEN_IMAGINARY, 1},
+      {"dt", TOKEN_DURATION, NAN},       {"ns", TOKEN_DURATION, 1e-9},
+      {"us", TOKEN_DURATION, 1e-6},      {"\u00B5s", TOKEN_DURATION, 1e-6},
+      {"\u03BCs", TOKEN_DURATION, 1e-6}, {"ms", TOKEN_DURATION, 1e-3},
+      {"s", TOKEN_DURATION, 1},
   };
   size_t gap = 0;
   while (qv_qasm_lexer_peek(lexer, gap) == ' ' || qv_qasm_lexer_peek(lexer, gap) == '\t') gap++;

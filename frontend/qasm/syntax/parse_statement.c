@@ -132,6 +132,21 @@ static void parse_modifiers(qv_qasm_parser *parser, qv_qasm_statement *statement
   }
 }
 
+static bool starts_a_statement(const qv_qasm_name *name) {
+  return name->keyword != KEYWORD_NONE || name->gate;
+}
+
+/* Before the operands, which would not parse if the word was meant as a keyword. */
+static void catch_misspelling(qv_qasm_parser *parser, const qv_qasm_expression *word) {
+  /* Every short name is close to some keyword. */
+  if (word->name->gate || word->name->subroutine || word->name->length < 4) return;
+  qv_qasm_spend(parser->unit, parser->unit->name_count);
+  const qv_qasm_name *meant = qv_qasm_closest_name(parser->unit, word->name, starts_a_statement);
+  if (meant && !meant->gate)
+    qv_qasm_fail(parser->unit, word->place, "unknown gate '%s'; did you mean '%s'?",
+                 word->name->text, meant->text);
+}
+
 static void parse_gate_call(qv_qasm_parser *parser, qv_qasm_statement *statement,
                             const qv_qasm_expression *head) {
   /* A duration in brackets may follow the gate. */
@@ -141,6 +156,7 @@ static void parse_gate_call(qv_qasm_parser *parser, qv_qasm_statement *statement
   }
   if (head->kind != EXPRESSION_NAME && head->kind != EXPRESSION_CALL)
     qv_qasm_fail_expecting(parser, "'='");
+  if (head->kind == EXPRESSION_NAME) catch_misspelling(parser, head);
   statement->name = head->name;
   statement->name_place = head->place;
   statement->arguments = head->items;
