@@ -1,0 +1,47 @@
+// Valid programs that are unlikely to do what was meant, and their innocent likes.
+// RUN: qopt %s --split-input-file --verify-diagnostics -o /dev/null
+
+// expected-warning @+1 {{this division of integers drops its remainder}}
+for int i in [1:9] U(i / 10, 0, 0) $0;
+// -----
+U(-(1 / 2 + 1) * pi, 0, 0) $0; // expected-warning {{this division of integers drops its remainder}}
+// -----
+pow(1 / 2) @ U(1, 0, 0) $0; // expected-warning {{this division of integers drops its remainder}}
+// -----
+const float half = 1 / 2; // expected-warning {{this division of integers drops its remainder}}
+U(half, 0, 0) $0;
+// -----
+input int n;
+U(n / 2, 0, 0) $0; // expected-warning {{this division of integers drops its remainder}}
+// -----
+const int half = 5 / 2;
+const array[float, 3] v = {1, 2, 3};
+qubit[3] q;
+U(v[5 / 2], half + 4 / 2, int(1 / 2) + pi / 2) q[5 / 2];
+// -----
+U(pi / (2 ^ 3), 0, 0) $0; // expected-warning {{'^' is exclusive or in OpenQASM 3; a power is '**'}}
+// -----
+OPENQASM 2.0;
+qreg q[1];
+U(1 / 2, 2 ^ 3, 0) q;
+// -----
+int i = 2.5; // expected-warning {{storing a float in an integer drops its fraction}}
+int[4] j = 9; // expected-warning {{the value does not fit int[4], and wraps around}}
+int[4] k = int[4](9.5);
+qubit q;
+// -----
+input float beta; input float gamma;
+gate layer(beta, gamma) a { U(beta, gamma, 0) a; }
+layer(beta, gamma) $0;
+layer(2 * gamma, 0) $0;
+// expected-warning @+1 {{input 'gamma' is passed for the parameter 'beta' of gate 'layer'}}
+layer(gamma, beta) $0;
+for float gamma in {1} layer(gamma, 0) $0;
+// -----
+measure $0; // expected-warning {{this outcome is not stored in a bit of the top level}}
+// expected-warning @+1 {{this outcome is not stored in a bit of the top level}}
+{ bit local = measure $1; }
+// -----
+defcalgrammar "openpulse";
+defcal x $0 { play(d0, gaussian(1.0, 160dt)); } // expected-warning {{calibrations are ignored}}
+U(1, 0, 0) $0;
