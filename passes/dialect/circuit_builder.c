@@ -73,7 +73,7 @@ static MlirLocation locate(const qv_circuit_builder *builder, qv_location locati
   return qv_location_to_mlir(builder->ops->context, location);
 }
 
-static MlirNamedAttribute number(const qv_circuit_builder *builder, const char *name, int64_t n) {
+static MlirNamedAttribute integer(const qv_circuit_builder *builder, const char *name, int64_t n) {
   return qv_named(name, qv_integer_attribute(builder->ops->context, n));
 }
 
@@ -111,7 +111,8 @@ MlirValue qv_circuit_builder_declare_input(qv_circuit_builder *builder, const ch
 
 static void declare_register(qv_circuit_builder *builder, const char *op_name, const char *name,
                              uint32_t count, bool indexed, qv_location location) {
-  MlirNamedAttribute attributes[] = {string(builder, "name", name), number(builder, "size", count)};
+  MlirNamedAttribute attributes[] = {string(builder, "name", name),
+                                     integer(builder, "size", count)};
   declare(builder, (qv_op_parts){.name = op_name,
                                  .location = locate(builder, location),
                                  .attributes = attributes,
@@ -129,10 +130,10 @@ void qv_circuit_builder_declare_bits(qv_circuit_builder *builder, const char *na
   declare_register(builder, "qv.bits", name, count, indexed, location);
 }
 
-void qv_circuit_builder_declare_physical_qubit(qv_circuit_builder *builder, uint32_t physical,
+void qv_circuit_builder_declare_physical_qubit(qv_circuit_builder *builder, uint32_t number,
                                                qv_location location) {
-  MlirNamedAttribute attribute = number(builder, "number", physical);
-  physical_qubit qubit = {physical, builder->qubit_count++, locate(builder, location), {0}};
+  MlirNamedAttribute attribute = integer(builder, "number", number);
+  physical_qubit qubit = {number, builder->qubit_count++, locate(builder, location), {0}};
   qubit.op = declare(builder, (qv_op_parts){.name = "qv.physical_qubit",
                                             .location = qubit.location,
                                             .attributes = &attribute,
@@ -163,7 +164,8 @@ void qv_circuit_builder_gate(qv_circuit_builder *builder, const qv_circuit_gate 
 
 void qv_circuit_builder_measure(qv_circuit_builder *builder, uint32_t qubit, uint32_t bit,
                                 qv_location location) {
-  MlirNamedAttribute attributes[] = {number(builder, "bit", bit), number(builder, "qubit", qubit)};
+  MlirNamedAttribute attributes[] = {integer(builder, "bit", bit),
+                                     integer(builder, "qubit", qubit)};
   qv_build(at_end(builder), (qv_op_parts){.name = "qv.measure",
                                           .location = locate(builder, location),
                                           .attributes = attributes,

@@ -3,17 +3,12 @@
 #include "lower/entry.h"
 #include "lower/listing.h"
 
-#include <obstack.h>
-
-#define obstack_chunk_alloc malloc
-#define obstack_chunk_free free
-
 typedef QV_ARRAY(qv_register) register_list;
 
 /* A qv_lowered, and what it points to. */
 typedef struct storage {
   qv_lowered lowered;
-  struct obstack strings;
+  QV_ARRAY(char *) strings;
   QV_ARRAY(qv_input) inputs;
   register_list qubit_registers, bit_registers;
 } storage;
@@ -29,7 +24,10 @@ typedef struct lowering {
 } lowering;
 
 static const char *keep_string(lowering *self, const char *text) {
-  return obstack_copy0(&self->out->strings, text, (int)strlen(text));
+  size_t size = strlen(text) + 1;
+  char *copy = memcpy(qv_allocate(size, 1), text, size);
+  QV_PUSH(self->out->strings, copy);
+  return copy;
 }
 
 static qv_location keep_location(lowering *self, MlirOperation op) {
@@ -182,7 +180,6 @@ qv_lowered *qv_lower(MlirModule module, FILE *listing) {
   lowering self = {.ops = qv_ops_create(mlirModuleGetContext(module)),
                    .out = qv_allocate(1, sizeof(storage)),
                    .listing = listing};
-  obstack_init(&self.out->strings);
   qv_lowered *lowered = &self.out->lowered;
   MlirOperation circuit = qv_entry_circuit(self.ops, module);
   if (!circuit.ptr || !lower_circuit(&self, circuit)) {
@@ -199,7 +196,8 @@ void qv_lowered_destroy(qv_lowered *lowered) {
   if (!lowered) return;
   storage *owner = (storage *)lowered;
   qv_program_destroy(lowered->program);
-  obstack_free(&owner->strings, NULL);
+  for (size_t i = 0; i < owner->strings.count; i++) free(owner->strings.items[i]);
+  free(owner->strings.items);
   free(owner->inputs.items);
   free(owner->qubit_registers.items);
   free(owner->bit_registers.items);

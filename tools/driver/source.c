@@ -16,6 +16,7 @@ static int read_all(FILE *file, qv_source *source) {
     if (!text) return ENOMEM;
     source->text = text;
     source->length += fread(text + source->length, 1, capacity - source->length, file);
+    /* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): fread returns at most its count */
     text[source->length] = '\0';
     if (ferror(file)) return errno ? errno : EIO;
     if (feof(file)) return 0;

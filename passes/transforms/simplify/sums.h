@@ -36,12 +36,12 @@ typedef struct qv_sums {
 uint32_t qv_sums_start(qv_sums *sums, qv_term first);
 
 /* Refuses, and changes nothing, where the sum would lose digits or hide which gate failed. */
-bool qv_sums_add(qv_sums *sums, uint32_t sum, qv_term term);
+bool qv_sums_add(qv_sums *sums, uint32_t index, qv_term term);
 
 /* False if the sum depends on the row. */
-bool qv_sums_match_constant(const qv_sums *sums, uint32_t sum, double *out_constant);
+bool qv_sums_match_constant(const qv_sums *sums, uint32_t index, double *out_constant);
 
-MlirValue qv_sums_build(const qv_sums *sums, uint32_t sum, MlirLocation location);
+MlirValue qv_sums_build(const qv_sums *sums, uint32_t index, MlirLocation location);
 
 /* Forgets every sum, and frees their memory. */
 void qv_sums_clear(qv_sums *sums);
