@@ -13,3 +13,10 @@ endforeach()
 foreach(function malloc calloc realloc aligned_alloc posix_memalign pthread_create)
   target_link_options(runtime_allocation_test PRIVATE LINKER:--wrap=${function})
 endforeach()
+
+# The example of docs/c-api.md, against the shared library. The number is sin(t/2)^2.
+add_executable(runtime_example ${PROJECT_SOURCE_DIR}/examples/sweep.c)
+target_link_libraries(runtime_example PRIVATE qvmap)
+add_test(NAME runtime_example COMMAND runtime_example)
+set_tests_properties(runtime_example PROPERTIES LABELS example
+                     PASS_REGULAR_EXPRESSION "t = 2.0: P\\(11\\) = 0.708073")

@@ -87,25 +87,36 @@ static void close_device(void *device) {
   free(device);
 }
 
-static int tune(const char *name, int value) { return getenv(name) ? atoi(getenv(name)) : value; }
+/* Zen's second cache keeps up with its FMA units, and blocks were measured to cost it time. */
+static bool needs_blocks(void) {
+#if defined(__x86_64__)
+  return !__builtin_cpu_is("amd");
+#else
+  return true;
+#endif
+}
 
 static qv_geometry geometry(const void *opaque, qv_precision precision) {
+  enum { FIRST_CACHE_BITS = 15, WAY_BITS = 3, RUN_BYTE_BITS = 9 };
   const qv_cpu_device *device = opaque;
   const qv_kernels *kernels = device->kernels[precision];
   int vector = kernels->vector_byte_bits;
-  int cache = 63 - __builtin_clzll(device->second_cache_bytes);
+  int first = FIRST_CACHE_BITS - vector;
+  int second = 63 - __builtin_clzll(device->second_cache_bytes) - vector;
   return (qv_geometry){
       .lane_bits = kernels->lane_bits,
       .vector_byte_bits = vector,
       .register_bits = kernels->register_bits,
-      .block_bits = tune("BLOCK", 14) - vector,
-      .tile_bits = tune("TILE", cache - 2) - vector,
-      .whole_bits = tune("WHOLE", cache - 1) - vector,
-      .run_bits = tune("RUN", 9) - vector,
-      .block_set_bits = 12 - vector,
-      .tile_set_bits = cache - 3 - vector,
-      .max_row_qubits = tune("ROWQ", 10),
-      .slots_per_pass = (size_t)tune("SLOTS", 2048),
+      /* Each leaves room beside it: for coefficients, and for the next tile on its way in. */
+      .block_bits = needs_blocks() ? first - 1 : second - 1,
+      .tile_bits = second - 2,
+      .whole_bits = second - 1,
+      .run_bits = RUN_BYTE_BITS - vector,
+      .block_set_bits = first - WAY_BITS,
+      .tile_set_bits = second - WAY_BITS,
+      /* Below this, one row's state is too small to repay computing its coefficients alone. */
+      .max_row_qubits = 11,
+      .slots_per_pass = 2048,
   };
 }
 

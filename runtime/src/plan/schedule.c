@@ -75,19 +75,22 @@ void qv_plan_schedule(qv_planner *planner) {
   uint64_t *units = QV_NEW(planner->scratch, uint64_t, (size_t)bits);
   for (int i = 0; i < bits; i++) units[i] = QV_BIT(i);
 
-  /* The search may take about as long as a few rows do, so it widens with the state. */
+  /* On a long circuit the search should take less than a row does, so it widens with the state. */
+  enum { SHORT_CIRCUIT = 2000, LARGE_STATE_BITS = 14 };
   size_t qubits = (size_t)bits + (size_t)planner->plan->lane_qubits;
-  bool thorough = bits >= 13 || planner->row_ops.count < 2000;
-  size_t starts = thorough ? QV_MAX_DIMENSIONS : 1;
+  size_t starts = planner->shared_ops.count + planner->row_ops.count < SHORT_CIRCUIT
+                      ? QV_MAX_DIMENSIONS
+                      : QV_BIT(QV_MAX(bits - LARGE_STATE_BITS, 0));
   scheduler self = {.planner = planner};
   self.levels[TILES] = (level){.partitioner = qv_partitioner_create(planner, 24 * qubits, starts),
                                .given = {geometry->run_bits, units},
                                .rank = bits <= geometry->whole_bits ? bits : geometry->tile_bits};
   self.levels[BLOCKS] =
-      (level){.partitioner = qv_partitioner_create(planner, 10 * qubits, thorough ? 4 : 1),
+      (level){.partitioner = qv_partitioner_create(planner, 10 * qubits, QV_MIN(starts, 4)),
               .rank = geometry->block_bits};
-  self.levels[GROUPS] = (level){.partitioner = qv_partitioner_create(planner, 64, thorough ? 8 : 1),
-                                .rank = geometry->register_bits};
+  self.levels[GROUPS] =
+      (level){.partitioner = qv_partitioner_create(planner, 64, QV_MIN(starts, 8)),
+              .rank = geometry->register_bits};
   qv_basis all = {bits, units};
   if (planner->shared_ops.count) schedule(&self, all, &planner->shared_ops, true);
   schedule(&self, all, &planner->row_ops, false);
