@@ -41,7 +41,7 @@ static double complex choose_shift(problem p, size_t last, int sweep) {
   double complex corner = entry(p, last, last);
   /* A cyclic permutation gives that shift nothing to prefer. */
   if (sweep % SWEEPS_BEFORE_A_KICK == SWEEPS_BEFORE_A_KICK - 1)
-    return corner + cabs(entry(p, last, last - 1)) * cexp(I * sweep);
+    return corner + cabs(entry(p, last, last - 1)) * cexp(I * (double)sweep);
   double complex half = (entry(p, last - 1, last - 1) - corner) / 2;
   double complex root = csqrt(half * half + entry(p, last, last - 1) * entry(p, last - 1, last));
   return corner + (cabs(half + root) < cabs(half - root) ? half + root : half - root);

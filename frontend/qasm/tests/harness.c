@@ -53,6 +53,7 @@ double *run(const char *text, const double *inputs, size_t rows, size_t *out_col
   require(qv_executable_create(context, compiled.lowered->program, NULL, &executable));
   size_t width = compiled.lowered->input_count,
          columns = qv_executable_describe(executable).columns;
+  if (rows * columns == 0) abort();
   double *probabilities = calloc(rows * columns, sizeof *probabilities);
   require(qv_executable_probs(executable, (qv_table){inputs, rows, width, (ptrdiff_t)width, 1},
                               (qv_slice){probabilities, rows, columns, (ptrdiff_t)columns}));
@@ -88,12 +89,11 @@ void measure_unitary(const char *preamble, const char *body, size_t qubits, doub
            sizeof *inputs);
   double *probabilities = run(text, inputs[0], 2 * size, &columns);
   ck_assert_uint_eq(columns, 2 * size);
-  for (size_t j = 0; j < size; j++) {
-    const double *real = probabilities + 2 * j * columns, *imaginary = real + columns;
-    for (size_t i = 0; i < size; i++)
-      out_matrix[i * size + j] =
-          sqrt((double)size) *
-          (real[2 * i] - real[2 * i + 1] + I * (imaginary[2 * i] - imaginary[2 * i + 1]));
+  memset(out_matrix, 0, size * size * sizeof *out_matrix);
+  for (size_t at = 0; at < 2 * size * columns; at++) {
+    size_t row = at / columns, column = at % columns;
+    double share = sqrt((double)size) * (column & 1 ? -probabilities[at] : probabilities[at]);
+    out_matrix[column / 2 * size + row / 2] += row & 1 ? I * share : share;
   }
   free(probabilities);
 }
