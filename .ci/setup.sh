@@ -46,7 +46,9 @@ list_missing() {
   local group package probe reason
   while read -r group package probe reason; do
     if [[ " $* " == *" $group "* ]] && ! probe_succeeds "$probe"; then
-      printf '  %-20s %s (no %s)\n' "$package" "$reason" "${probe/:/ }"
+      probe=${probe/#llvm:/$llvm/}
+      probe=${probe/#python:/Python module }
+      printf '  %-20s %s (not found: %s)\n' "$package" "$reason" "${probe/:/ }"
     fi
   done <"$root/.ci/packages.txt"
 }
