@@ -42,3 +42,13 @@ function(qv_add_fuzzer name)
   add_test(NAME ${name} COMMAND ${name} -seed=1 -runs=${arg_RUNS} ${arg_ARGS} "${found}" "${arg_SEEDS}")
   set_tests_properties(${name} PROPERTIES LABELS fuzz TIMEOUT 900)
 endfunction()
+
+# The fuzzers link the runtime for its programs and never run a kernel. Instrumenting the kernels
+# would be most of their build's time; the sanitized unit tests cover them.
+function(qv_leave_kernels_uninstrumented)
+  get_directory_property(targets DIRECTORY runtime BUILDSYSTEM_TARGETS)
+  list(FILTER targets INCLUDE REGEX "^qv_kernels_")
+  foreach(target IN LISTS targets)
+    target_compile_options(${target} PRIVATE -fno-sanitize=all)
+  endforeach()
+endfunction()
