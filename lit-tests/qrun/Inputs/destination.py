@@ -140,11 +140,13 @@ def test_closed_standard_streams():
 
 def test_a_reader_that_stops_early_gets_no_message():
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with subprocess.Popen(command(*MANY_ROWS, "-o", "-"), **pipes) as process:
-        process.stdout.readline()
-        process.stdout.close()
-        assert process.stderr.read() == b""
-    assert process.returncode == 1
+    endless = [TWO, "--set=a=1", "--sweep=b=0:1:1e15", "--threads=2"]
+    for name in ("csv", "npy"):
+        with subprocess.Popen(command(*endless, "--format", name), **pipes) as process:
+            process.stdout.read(1000)
+            process.stdout.close()
+            assert process.stderr.read() == b""
+        assert process.returncode == 1
 
 
 run_tests(globals())

@@ -71,12 +71,13 @@ static const char *flag_name(int id) {
 
 /* The place of `word` among choices written as "a|b|c", or -1. */
 static int find_choice(const char *word, const char *choices) {
-  for (int index = 0; *choices; index++) {
+  for (int index = 0;; index++) {
     size_t length = strcspn(choices, "|");
     if (strlen(word) == length && strncasecmp(word, choices, length) == 0) return index;
-    choices += length + (choices[length] == '|');
+    choices = strchr(choices, '|');
+    if (!choices) return -1;
+    choices++;
   }
-  return -1;
 }
 
 static qv_format format_named(const char *name) {
@@ -95,19 +96,23 @@ static const char *apply_choice(qv_command *command, int id, const char *value) 
   int choice = 0;
   switch (id) {
   case FLAG_BIT_ORDER:
-    if ((choice = find_choice(value, "lsb|msb")) < 0) return "expected lsb or msb";
+    choice = find_choice(value, "lsb|msb");
+    if (choice < 0) return "expected lsb or msb";
     command->bit_order = (qv_bit_order)choice;
     return NULL;
   case FLAG_DEVICE:
-    if ((choice = find_choice(value, "auto|cpu|cuda")) < 0) return "expected auto, cpu or cuda";
+    choice = find_choice(value, "auto|cpu|cuda");
+    if (choice < 0) return "expected auto, cpu or cuda";
     command->context.device = (qv_device)choice;
     return NULL;
   case FLAG_PRECISION:
-    if ((choice = find_choice(value, "f64|f32")) < 0) return "expected f64 or f32";
+    choice = find_choice(value, "f64|f32");
+    if (choice < 0) return "expected f64 or f32";
     command->precision = (qv_precision)choice;
     return NULL;
   case FLAG_PROFILE:
-    if ((choice = find_choice(value, "text|json")) < 0) return "expected text or json";
+    choice = find_choice(value, "text|json");
+    if (choice < 0) return "expected text or json";
     command->profile = (qv_profile_style)(QV_PROFILE_TEXT + choice);
     return NULL;
   case FLAG_FORMAT:

@@ -17,11 +17,11 @@ typedef struct qv_sweep {
 /* One --params, --set or --sweep. */
 typedef struct qv_source_flag {
   qv_source_kind kind;
+  bool has_truth;       /* a value was typed as true or false */
   const char *argument; /* as typed; borrowed */
   char *name;
   double *values; /* of a --set: one, or one for each element of an array */
   size_t value_count;
-  bool has_truth; /* a value was typed as true or false */
   qv_sweep sweep;
 } qv_source_flag;
 

@@ -2,14 +2,13 @@
  * --set and --sweep flags are then bound; no file is opened. */
 #include "base/heap.h"
 #include "flags/command.h"
+#include "fuzz/entry.h"
 #include "input/grid.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum { MAX_ARGUMENTS = 32, INPUT_COUNT = 3 };
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static void count_errors(void *user, const qv_diagnostic *diagnostic) {
   *(int *)user += diagnostic->severity == QV_SEVERITY_ERROR;

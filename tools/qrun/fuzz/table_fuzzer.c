@@ -1,6 +1,7 @@
 /* Any bytes, as a table, give either rows that their inputs may take or exactly one error. */
 #include "base/descriptor.h"
 #include "base/prose.h"
+#include "fuzz/entry.h"
 #include "input/grid.h"
 
 #include <stdlib.h>
@@ -9,8 +10,6 @@
 #include <unistd.h>
 
 enum { INPUT_COUNT = 2, MAX_ROWS = 256 };
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static void count_errors(void *user, const qv_diagnostic *diagnostic) {
   *(int *)user += diagnostic->severity == QV_SEVERITY_ERROR;

@@ -161,6 +161,13 @@ static bool counts_up(const qv_csv_record *record, size_t first) {
   return record->width > first;
 }
 
+static bool has_integer(const qv_csv_record *record) {
+  double value = 0;
+  for (const qv_csv_cell *cell = record->cells; cell < record->cells + record->width; cell++)
+    if (qv_csv_number_read(cell->text, cell->length, &value) == QV_CSV_NUMBER_PLAIN) return true;
+  return false;
+}
+
 /* The rows below tell whether the first ends in a spare delimiter or in an empty cell. */
 static void measure_rows(survey *s, qv_csv_layout *layout) {
   split(s, &s->upper, layout->body, layout->delimiter);
@@ -171,9 +178,12 @@ static void measure_rows(survey *s, qv_csv_layout *layout) {
     layout->body = line;
     return;
   }
-  for (int i = 0; i < SAMPLED_ROWS && split_next_row(s, &line, layout->delimiter); i++)
+  for (int i = 0; i < SAMPLED_ROWS && split_next_row(s, &line, layout->delimiter); i++) {
+    if (i == 0) layout->may_be_labels = layout->width > 1 && counts_up(&s->upper, 0);
+    if (has_integer(&s->lower)) layout->may_be_labels = false;
     if (s->lower.width > layout->width && s->lower.width <= s->upper.count)
       layout->width = s->lower.width;
+  }
 }
 
 static bool resembles_names(const survey *s, const qv_csv_record *record) {

@@ -23,6 +23,7 @@ typedef struct qv_csv_layout {
   /* For a table without a header of names. */
   size_t width;
   bool has_index;      /* its first column is the row labels of pandas */
+  bool may_be_labels;  /* its first row is 0, 1, 2..., over rows that have no integers */
   qv_csv_line ignored; /* a line above the rows that may have been meant as a header */
 } qv_csv_layout;
 

@@ -36,7 +36,10 @@ static bool read_first_lines(qv_csv_reader *reader) {
       lines += qv_csv_is_line_end(text->at[size + 1]) && !qv_csv_is_line_end(text->at[size]) &&
                text->at + size + 1 < text->end;
   }
-  return true;
+  if (lines || text->is_complete) return true;
+  return QV_SAY_ERROR(reader->table->sink, qv_spot_file(reader->table->path),
+                      "the first line is longer than %s; use a .npy table",
+                      qv_phrase_bytes(QV_CSV_MAX_RECORD_BYTES).text);
 }
 
 static void split_line(qv_csv_reader *reader, qv_csv_line line, char delimiter) {
@@ -62,6 +65,9 @@ static void take_first_row(qv_csv_reader *reader, const qv_csv_layout *layout) {
            "this line is not a header that names the columns, so they bind in declaration order");
   }
   split_line(reader, layout->body, layout->delimiter);
+  if (layout->may_be_labels)
+    qv_say(reader->table->sink, QV_SEVERITY_WARNING, qv_csv_reader_spot(reader, layout->body.at),
+           "this line is run as a row; if pandas wrote it as a header, save with header=False");
   reader->first_cell = layout->has_index;
   reader->min_cells = reader->max_cells = layout->width;
   reader->table->column_count = layout->width - reader->first_cell;

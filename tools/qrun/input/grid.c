@@ -84,7 +84,8 @@ static bool fill_axis(qv_axis *axis, uint64_t first, size_t count, double *out, 
   uint64_t index = first / axis->repeat % axis->count;
   uint64_t run = axis->repeat - first % axis->repeat;
   while (count && width) {
-    if (axis->table && (values = table_row(axis, index)) == NULL) return false;
+    if (axis->table) values = table_row(axis, index);
+    if (!values) return false;
     if (flag->kind == QV_SOURCE_SWEEP) swept = qv_sweep_value(&flag->sweep, index);
     for (; run && count; run--, count--, out += stride)
       for (size_t c = 0; c < width; c++) out[inputs[c]] = values[c];

@@ -17,6 +17,7 @@ struct qv_input_key {
 
 static char *normalise(const char *name, size_t length) {
   uint8_t *normal = NULL;
+  // NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange): the options are bit flags
   utf8proc_option_t nfkc = UTF8PROC_COMPOSE | UTF8PROC_COMPAT | UTF8PROC_IGNORE;
   if (utf8proc_map((const uint8_t *)name, (ptrdiff_t)length, &normal, nfkc) >= 0)
     return (char *)normal;

@@ -26,5 +26,9 @@ qv_budget qv_budget_share(uint64_t limit, const qv_executable_info *info, size_t
   if (chunk_rows > most) chunk_rows = most;
   chunk_rows = rows <= chunk_rows ? rows : round_down(chunk_rows, multiple);
   if (chunk_rows == 0) chunk_rows = 1;
-  return (qv_budget){chunk_rows, limit - chunk_rows * row_bytes};
+  uint64_t chunk_bytes = chunk_rows * row_bytes;
+  uint64_t left = limit - chunk_bytes;
+  bool has_spare = rows > chunk_rows && chunk_bytes <= 2 * QV_CHUNK_TARGET_BYTES &&
+                   left >= chunk_bytes && left - chunk_bytes >= info->workspace_bytes;
+  return (qv_budget){chunk_rows, has_spare, has_spare ? left - chunk_bytes : left};
 }

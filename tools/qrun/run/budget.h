@@ -8,7 +8,8 @@
 #define QV_CHUNK_TARGET_BYTES ((uint64_t)8 << 20)
 
 typedef struct qv_budget {
-  size_t chunk_rows; /* 0 if not even one row fits */
+  size_t chunk_rows;    /* 0 if not even one row fits */
+  bool has_spare_chunk; /* so that one chunk is computed while the one before is written */
   uint64_t workspace_bytes;
 } qv_budget;
 

@@ -18,6 +18,7 @@ typedef struct job {
   qv_grid grid;
   qv_context *context;
   qv_executable *executable;
+  qv_budget budget;
   qv_destination destination;
 } job;
 
@@ -79,13 +80,15 @@ static bool plan(job *j) {
   return true;
 }
 
-static bool share_memory(const job *j, size_t *out_chunk_rows) {
+static bool share_memory(job *j) {
   qv_executable_info info = qv_executable_describe(j->executable);
   uint64_t limit = qv_context_describe(j->context).memory_limit;
-  qv_budget budget = qv_budget_share(limit, &info, j->inputs.count, j->grid.rows);
-  *out_chunk_rows = budget.chunk_rows;
-  if (budget.chunk_rows)
-    return succeeded(j, qv_executable_limit_memory(j->executable, budget.workspace_bytes));
+  /* The default is all that is free, and the writers and the page tables need a little of it. */
+  if (!j->command->context.memory_limit) limit -= limit / 32;
+  j->budget = qv_budget_share(limit, &info, j->inputs.count, j->grid.rows);
+  j->profile->chunk_rows = j->budget.chunk_rows;
+  if (j->budget.chunk_rows)
+    return succeeded(j, qv_executable_limit_memory(j->executable, j->budget.workspace_bytes));
   return succeeded(
       j, qv_status_create(QV_CODE_OUT_OF_MEMORY,
                           "one row needs %s for its state and %s for its results, but the memory "
@@ -95,7 +98,7 @@ static bool share_memory(const job *j, size_t *out_chunk_rows) {
                           qv_phrase_bytes((double)limit).text));
 }
 
-static bool write_result(job *j, size_t chunk_rows) {
+static bool write_result(job *j) {
   const qv_command *command = j->command;
   qv_executable_info info = qv_executable_describe(j->executable);
   qv_result_shape shape = {.inputs = j->inputs.list,
@@ -107,13 +110,17 @@ static bool write_result(job *j, size_t chunk_rows) {
                            .bit_count = j->selection->bit_count,
                            .outcomes = command->outcome_count ? command->outcomes : NULL};
   const qv_result_format *format = formats[command->format];
+  uint32_t threads = qv_context_describe(j->context).threads;
+  /* Only an array is written by one thread, which would leave the other cores idle. */
   qv_row_stream stream = {.grid = &j->grid,
                           .executable = j->executable,
-                          .chunk_rows = chunk_rows,
+                          .chunk_rows = j->budget.chunk_rows,
+                          .overlaps = j->budget.has_spare_chunk && threads > 1 &&
+                                      format == &qv_result_as_npy,
                           .shape = &shape,
                           .format = format,
                           .destination = &j->destination,
-                          .threads = qv_context_describe(j->context).threads,
+                          .threads = threads,
                           .profile = j->profile,
                           .sink = j->sink};
   return qv_destination_open(&j->destination, command->output, j->sink) &&
@@ -133,9 +140,9 @@ static bool run(job *j) {
   if (!qv_grid_load(&j->grid)) return false;
   qv_run_profile_lap(profile, QV_STAGE_PARSE);
   profile->rows = j->grid.rows;
-  if (!share_memory(j, &profile->chunk_rows)) return false;
+  if (!share_memory(j)) return false;
   qv_run_profile_lap(profile, QV_STAGE_PLAN);
-  return write_result(j, profile->chunk_rows);
+  return write_result(j);
 }
 
 bool qv_job_run(const qv_command *command, const qv_compiled *circuit,

@@ -4,19 +4,31 @@
 #include "run/progress.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #define HUGE_PAGE_BYTES ((size_t)2 << 20)
 
-typedef struct pump {
-  const qv_row_stream *stream;
-  qv_result_writer writer;
-  qv_progress_bar progress;
-  qv_result_chunk chunk;
+typedef struct buffer {
   double *inputs;
   void *values;
+} buffer;
+
+typedef struct pump {
+  const qv_row_stream *stream;
+  qv_progress_bar progress;
+  buffer buffers[2];     /* the second only if the stream overlaps */
+  qv_result_chunk chunk; /* that is being computed */
+
+  /* The writing thread has these to itself until it is joined. */
+  qv_result_writer writer;
+  qv_result_chunk finished;
+  int write_error;
+
+  bool is_writing;
+  pthread_t writing_thread;
 } pump;
 
 /* Faulting in small pages would cost more than computing the results of a simple circuit. */
@@ -41,7 +53,7 @@ static void describe_row(qv_prose *text, const pump *p, size_t row) {
   for (size_t i = 0; i < shape->input_count; i++) {
     qv_prose item = {0};
     qv_prose_add(&item, "%s = %s", shape->inputs[i].name,
-                 qv_phrase_number(p->inputs[row * shape->input_count + i]).text);
+                 qv_phrase_number(p->chunk.inputs[row * shape->input_count + i]).text);
     qv_prose_add_item(text, i, shape->input_count, item.text);
     free(item.text);
   }
@@ -61,67 +73,99 @@ static bool fail_to_compute(pump *p, qv_status status) {
   return false;
 }
 
-static bool fail_to_write(pump *p) {
-  int error = errno;
+static bool fail_to_write(pump *p, int error) {
   qv_progress_bar_erase(&p->progress);
   errno = error;
   return qv_destination_fail(p->stream->destination);
 }
 
-static bool compute_chunk(pump *p) {
+static bool compute_chunk(pump *p, buffer into) {
   const qv_row_stream *s = p->stream;
   size_t rows = p->chunk.rows;
-  if (!qv_grid_fill(s->grid, p->chunk.first, rows, p->inputs)) return false;
+  p->chunk.inputs = into.inputs;
+  p->chunk.values = into.values;
+  if (!qv_grid_fill(s->grid, p->chunk.first, rows, into.inputs)) return false;
   qv_run_profile_lap(s->profile, QV_STAGE_PARSE);
   size_t inputs = s->shape->input_count;
   size_t columns = s->shape->columns;
-  qv_status status =
-      qv_executable_probs(s->executable, (qv_table){p->inputs, rows, inputs, (ptrdiff_t)inputs, 1},
-                          (qv_slice){p->values, rows, columns, (ptrdiff_t)columns});
+  qv_status status = qv_executable_probs(
+      s->executable, (qv_table){into.inputs, rows, inputs, (ptrdiff_t)inputs, 1},
+      (qv_slice){into.values, rows, columns, (ptrdiff_t)columns});
   qv_run_profile_lap(s->profile, QV_STAGE_COMPUTE);
   return status == QV_OK || fail_to_compute(p, status);
 }
 
+static void *write_finished(void *user) {
+  pump *p = user;
+  if (!p->stream->format->write(&p->writer, &p->finished)) p->write_error = errno;
+  return NULL;
+}
+
+static bool wait_for_write(pump *p) {
+  if (p->is_writing) pthread_join(p->writing_thread, NULL);
+  p->is_writing = false;
+  return p->write_error == 0;
+}
+
+/* With overlap, a failure shows one chunk later. */
+static bool write_chunk(pump *p) {
+  if (!wait_for_write(p)) return false;
+  p->finished = p->chunk;
+  p->is_writing =
+      p->stream->overlaps && pthread_create(&p->writing_thread, NULL, write_finished, p) == 0;
+  if (p->is_writing) return true;
+  write_finished(p);
+  return p->write_error == 0;
+}
+
 static bool pump_rows(pump *p) {
   const qv_row_stream *s = p->stream;
-  if (!s->format->begin(&p->writer)) return fail_to_write(p);
+  if (!s->format->begin(&p->writer)) return fail_to_write(p, errno);
   qv_run_profile_lap(s->profile, QV_STAGE_WRITE);
-  for (; p->chunk.first < s->shape->rows; p->chunk.first += p->chunk.rows) {
+  for (size_t turn = 0; p->chunk.first < s->shape->rows; p->chunk.first += p->chunk.rows, turn++) {
     uint64_t left = s->shape->rows - p->chunk.first;
     p->chunk.rows = left < s->chunk_rows ? left : s->chunk_rows;
-    if (!compute_chunk(p)) return false;
-    if (!s->format->write(&p->writer, &p->chunk)) return fail_to_write(p);
+    if (!compute_chunk(p, p->buffers[s->overlaps ? turn % 2 : 0])) return false;
+    if (!write_chunk(p)) break;
     qv_run_profile_lap(s->profile, QV_STAGE_WRITE);
     report_progress(p, 1);
   }
+  if (!wait_for_write(p)) return fail_to_write(p, p->write_error);
   qv_progress_bar_erase(&p->progress);
-  return s->format->end(&p->writer) || fail_to_write(p);
+  return s->format->end(&p->writer) || fail_to_write(p, errno);
+}
+
+static bool allocate_buffers(pump *p) {
+  const qv_row_stream *s = p->stream;
+  size_t input_bytes = s->chunk_rows * s->shape->input_count * sizeof(double);
+  size_t value_bytes = s->chunk_rows * s->shape->columns * s->shape->element_size;
+  for (buffer *b = p->buffers; b <= p->buffers + s->overlaps; b++) {
+    *b = (buffer){allocate_pages(input_bytes), allocate_pages(value_bytes)};
+    if (!b->inputs || !b->values)
+      return QV_SAY_ERROR(s->sink, QV_NOWHERE,
+                          "out of memory: the system refuses %s for %s; lower --memory-limit, or "
+                          "ask for less with --qubits or --outcome",
+                          qv_phrase_bytes((double)input_bytes + (double)value_bytes).text,
+                          qv_phrase_count(s->chunk_rows, "row").text);
+  }
+  return true;
 }
 
 bool qv_row_stream_run(const qv_row_stream *stream) {
-  const qv_result_shape *shape = stream->shape;
   int fd = stream->destination->fd;
-  size_t input_bytes = stream->chunk_rows * shape->input_count * sizeof(double);
-  size_t value_bytes = stream->chunk_rows * shape->columns * shape->element_size;
   /* Rows that scroll past are their own progress, and a bar would cut into them. */
   bool rows_are_shown = stream->format != &qv_result_as_bars && isatty(fd);
   pump p = {.stream = stream,
-            .writer = {.shape = shape, .fd = fd, .threads = stream->threads},
-            .progress = qv_progress_bar_start(shape->rows, !rows_are_shown),
-            .inputs = allocate_pages(input_bytes),
-            .values = allocate_pages(value_bytes)};
-  p.chunk = (qv_result_chunk){.inputs = p.inputs, .values = p.values};
+            .writer = {.shape = stream->shape, .fd = fd, .threads = stream->threads},
+            .progress = qv_progress_bar_start(stream->shape->rows, !rows_are_shown)};
   if (p.progress.is_enabled) qv_executable_set_progress(stream->executable, report_progress, &p);
-  bool ok = p.inputs && p.values
-                ? pump_rows(&p)
-                : QV_SAY_ERROR(stream->sink, QV_NOWHERE,
-                               "out of memory: the system refuses %s for %s; lower --memory-limit, "
-                               "or ask for less with --qubits or --outcome",
-                               qv_phrase_bytes((double)input_bytes + (double)value_bytes).text,
-                               qv_phrase_count(stream->chunk_rows, "row").text);
+  bool ok = allocate_buffers(&p) && pump_rows(&p);
+  wait_for_write(&p);
   qv_executable_set_progress(stream->executable, NULL, NULL);
   stream->format->destroy(p.writer.state);
-  free(p.inputs);
-  free(p.values);
+  for (size_t i = 0; i < 2; i++) {
+    free(p.buffers[i].inputs);
+    free(p.buffers[i].values);
+  }
   return ok;
 }

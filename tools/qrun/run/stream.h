@@ -12,6 +12,7 @@ typedef struct qv_row_stream {
   qv_grid *grid;
   qv_executable *executable;
   size_t chunk_rows;
+  bool overlaps; /* a second thread writes a chunk while the next is computed */
   const qv_result_shape *shape;
   const qv_result_format *format;
   const qv_destination *destination;

@@ -30,11 +30,19 @@ START_TEST(a_tight_limit_shrinks_states_and_chunk_alike) {
 }
 END_TEST
 
+START_TEST(a_spare_chunk_takes_only_what_the_states_do_not_want) {
+  ck_assert(qv_budget_share(64 * MIB, &wide, 0, 1000).has_spare_chunk);
+  ck_assert(!qv_budget_share(63 * MIB, &wide, 0, 1000).has_spare_chunk);
+  ck_assert(!qv_budget_share(64 * MIB, &wide, 0, 16).has_spare_chunk);
+}
+END_TEST
+
 START_TEST(the_shares_never_pass_the_limit_and_one_row_runs_if_it_fits) {
-  for (uint64_t limit = 0; limit < 64 * MIB; limit += MIB / 4) {
+  for (uint64_t limit = 0; limit < 80 * MIB; limit += MIB / 4) {
     qv_budget budget = qv_budget_share(limit, &wide, 0, 1000);
     ck_assert((budget.chunk_rows > 0) == (limit >= 3 * MIB));
-    ck_assert_uint_le(budget.chunk_rows * MIB + budget.workspace_bytes, limit);
+    ck_assert_uint_le(
+        (1 + budget.has_spare_chunk) * budget.chunk_rows * MIB + budget.workspace_bytes, limit);
     if (budget.chunk_rows) ck_assert_uint_ge(budget.workspace_bytes, wide.min_workspace_bytes);
   }
 }
@@ -46,5 +54,6 @@ TCase *budget_tests(void) {
   tcase_add_test(tests, small_rows_fill_a_chunk_of_modest_size_in_whole_multiples);
   tcase_add_test(tests, a_tight_limit_shrinks_states_and_chunk_alike);
   tcase_add_test(tests, the_shares_never_pass_the_limit_and_one_row_runs_if_it_fits);
+  tcase_add_test(tests, a_spare_chunk_takes_only_what_the_states_do_not_want);
   return tests;
 }

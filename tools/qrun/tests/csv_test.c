@@ -67,6 +67,8 @@ static const struct {
     {"a b", "B,A\n1,2\n", "2 1", "1:1: warning: ignoring letter case in this header, so 'B' binds"},
     {"a", "A,a\n1,2\n", "2", "unused column: 'A'"},
     {"a", "id,a\nx,0.5\nTotal,0.5\n\n", "0.5|0.5", "3:1: warning: the row labelled 'Total'"},
+    {"a b", "0,1\n0.5,2.0\n", "0 1|0.5 2", "1:1: warning: this line is run as a row; if pandas"},
+    {"a b", "0,1\n0.5,2\n", "0 1|0.5 2", NULL},
     {"a b", "a,b\n", "", "the table has no rows"},
     {"a b", "a,b\npi/2,-2π\n", "1.5707963267948966 -6.283185307179586", NULL},
     {"a", "a\n1e-400\n\n0.1\n", "0|0.1", NULL},
@@ -191,6 +193,7 @@ START_TEST(an_endless_row_is_refused) {
   size_t size = (size_t)17 << 20;
   char *text = qv_heap_zeroed(size + 1, 1);
   memset(text, 'x', size);
+  expect_loaded(load_table("a b", text, 0), NULL, "error: the first line is longer than 16 MiB");
   *stpcpy(text, "a,b\n1,2\n1,2\n1,2\n3,\"") = 'x';
   expect_loaded(load_table("a b", text, 0), NULL, "5:1: error: this row is longer than 16 MiB");
   free(text);

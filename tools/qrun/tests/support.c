@@ -97,8 +97,8 @@ loaded load_sources(const char *names, const source *sources, size_t chunk_rows)
   return result;
 }
 
-loaded load_table(const char *inputs, const void *bytes, size_t size) {
-  return load_sources(inputs, (source[]){{.bytes = bytes, .size = size}, {0}}, 1000);
+loaded load_table(const char *names, const void *bytes, size_t size) {
+  return load_sources(names, (source[]){{.bytes = bytes, .size = size}, {0}}, 1000);
 }
 
 void loaded_destroy(loaded *result) {

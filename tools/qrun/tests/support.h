@@ -26,10 +26,10 @@ typedef struct loaded {
   char *said;
 } loaded;
 
-/* `inputs` is names with spaces between them. Their types are float, but "n" is an int, "u" a uint
- * and "on" a bool. Rows are filled `chunk_rows` at a time. */
-loaded load_sources(const char *inputs, const source *sources, size_t chunk_rows);
-loaded load_table(const char *inputs, const void *bytes, size_t size);
+/* `names` are the inputs, with spaces between them. Their types are float, but "n" is an int, "u" a
+ * uint and "on" a bool. Rows are filled `chunk_rows` at a time. */
+loaded load_sources(const char *names, const source *sources, size_t chunk_rows);
+loaded load_table(const char *names, const void *bytes, size_t size);
 void loaded_destroy(loaded *result);
 
 /* Checks the rows (NULL for a failure) and a part of what was said (NULL for silence); destroys. */
