@@ -69,19 +69,22 @@ static const char *flag_name(int id) {
   return NULL;
 }
 
-/* The place of `word` among choices written as "a|b|c", or -1. */
-static int find_choice(const char *word, const char *choices) {
-  for (int index = 0;; index++) {
-    size_t length = strcspn(choices, "|");
-    if (strlen(word) == length && strncasecmp(word, choices, length) == 0) return index;
-    choices = strchr(choices, '|');
-    if (!choices) return -1;
-    choices++;
-  }
-}
+static bool is(const char *word, const char *choice) { return strcasecmp(word, choice) == 0; }
 
 static qv_format format_named(const char *name) {
-  return (qv_format)(QV_FORMAT_NPY + find_choice(name, "npy|csv|json"));
+  if (is(name, "npy")) return QV_FORMAT_NPY;
+  if (is(name, "csv")) return QV_FORMAT_CSV;
+  return is(name, "json") ? QV_FORMAT_JSON : QV_FORMAT_BARS;
+}
+
+static qv_profile_style profile_style_named(const char *name) {
+  if (is(name, "text")) return QV_PROFILE_TEXT;
+  return is(name, "json") ? QV_PROFILE_JSON : QV_PROFILE_NONE;
+}
+
+static qv_device device_named(const char *name) {
+  if (is(name, "cpu")) return QV_DEVICE_CPU;
+  return is(name, "cuda") ? QV_DEVICE_CUDA : QV_DEVICE_AUTO;
 }
 
 static const char *add_outcome(qv_command *command, const char *value) {
@@ -93,34 +96,27 @@ static const char *add_outcome(qv_command *command, const char *value) {
 }
 
 static const char *apply_choice(qv_command *command, int id, const char *value) {
-  int choice = 0;
   switch (id) {
   case FLAG_BIT_ORDER:
-    choice = find_choice(value, "lsb|msb");
-    if (choice < 0) return "expected lsb or msb";
-    command->bit_order = (qv_bit_order)choice;
-    return NULL;
+    command->bit_order = is(value, "msb") ? QV_BIT_ORDER_MSB : QV_BIT_ORDER_LSB;
+    return is(value, "lsb") || is(value, "msb") ? NULL : "expected lsb or msb";
   case FLAG_DEVICE:
-    choice = find_choice(value, "auto|cpu|cuda");
-    if (choice < 0) return "expected auto, cpu or cuda";
-    command->context.device = (qv_device)choice;
-    return NULL;
+    command->context.device = device_named(value);
+    return command->context.device != QV_DEVICE_AUTO || is(value, "auto")
+               ? NULL
+               : "expected auto, cpu or cuda";
   case FLAG_PRECISION:
-    choice = find_choice(value, "f64|f32");
-    if (choice < 0) return "expected f64 or f32";
-    command->precision = (qv_precision)choice;
-    return NULL;
+    command->precision = is(value, "f32") ? QV_PRECISION_F32 : QV_PRECISION_F64;
+    return is(value, "f64") || is(value, "f32") ? NULL : "expected f64 or f32";
   case FLAG_PROFILE:
-    choice = find_choice(value, "text|json");
-    if (choice < 0) return "expected text or json";
-    command->profile = (qv_profile_style)(QV_PROFILE_TEXT + choice);
-    return NULL;
+    command->profile = profile_style_named(value);
+    return command->profile == QV_PROFILE_NONE ? "expected text or json" : NULL;
   case FLAG_FORMAT:
     command->format = format_named(value);
     return command->format == QV_FORMAT_BARS ? "expected npy, csv or json" : NULL;
   default:
-    if (strcmp(value, "tensor") == 0) return "this version has only the statevector method";
-    return find_choice(value, "auto|statevector") < 0 ? "expected auto or statevector" : NULL;
+    if (is(value, "tensor")) return "this version has only the statevector method";
+    return is(value, "auto") || is(value, "statevector") ? NULL : "expected auto or statevector";
   }
 }
 
@@ -171,7 +167,7 @@ static bool take_operand(qv_command *command, const char *word, qv_diagnostic_si
     command->circuit = word;
     return true;
   }
-  if (command->profile && find_choice(word, "text|json") >= 0)
+  if (command->profile && profile_style_named(word) != QV_PROFILE_NONE)
     return QV_SAY_ERROR(sink, QV_NOWHERE, "write --profile=%s, with the '='", word);
   return QV_SAY_ERROR(sink, QV_NOWHERE,
                       "unexpected '%s': qrun takes one circuit; a table follows --params, and "
