@@ -5,7 +5,7 @@
 #include "circuit.h"
 
 /* A table gate's matrix, row by row, from its textbook form. */
-void reference_matrix(qv_gate_kind kind, const double *angles, double complex *out_matrix);
+void reference_matrix(qv_gate_kind kind, const double *angles, double complex *m);
 
 /* The probability of each value of all qubits, for one row. The caller frees them. */
 double *reference_probs(const test_circuit *circuit, const double *row);

@@ -53,25 +53,24 @@ typedef struct qv_cpu_runner {
 } qv_cpu_runner;
 
 /* workspace.c: a runner's memory. */
-qv_status qv_cpu_create_runner(void *device, const qv_plan *plan, qv_precision precision,
+qv_status qv_cpu_create_runner(void *opaque, const qv_plan *plan, qv_precision precision,
                                void **out_runner);
-void qv_cpu_destroy_runner(void *runner);
-qv_status qv_cpu_limit_memory(void *runner, uint64_t bytes, qv_executable_info *info);
+void qv_cpu_destroy_runner(void *opaque);
+qv_status qv_cpu_limit_memory(void *opaque, uint64_t bytes, qv_executable_info *info);
 qv_status qv_cpu_reserve(qv_cpu_runner *runner, size_t seats, size_t workers, bool start);
 
 /* Whether each thread is better off with a state of its own than with a share of one. */
 bool qv_cpu_prefers_own_states(const qv_cpu_runner *runner);
 
 /* run.c: sharing a run among threads. */
-qv_status qv_cpu_probs(void *runner, const qv_run *run);
+qv_status qv_cpu_probs(void *opaque, const qv_run *run);
 
 /* results.c: what a straight readout does not cover. */
-void qv_cpu_clear_results(const qv_cpu_runner *runner, const qv_destination *destination);
+void qv_cpu_clear_results(const qv_cpu_runner *runner, const qv_destination *to);
 void qv_cpu_write_section(const qv_cpu_runner *runner, uint64_t section, const double *totals,
-                          const qv_destination *destination);
+                          const qv_destination *to);
 /* Adds each section's parts, in order, and writes it. */
-void qv_cpu_write_parts(const qv_cpu_runner *runner, double *parts,
-                        const qv_destination *destination);
+void qv_cpu_write_parts(const qv_cpu_runner *runner, double *parts, const qv_destination *to);
 
 /* The last pass's tasks: a part of a section each. */
 static inline uint64_t qv_readout_tasks(const qv_plan *plan) {

@@ -6,6 +6,7 @@
 
 #include <stdatomic.h>
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): each atomic has a line to itself. */
 typedef struct qv_job {
   qv_cpu_runner *runner;
   const qv_run *run;
@@ -32,7 +33,7 @@ qv_status qv_job_blame(const qv_job *job, qv_seat *seat);
 uint64_t qv_job_task_count(const qv_job *job, size_t pass);
 
 /* Computes a pass's coefficients for a seat. Tasks of that pass and seat may follow. */
-void qv_job_bind(const qv_job *job, qv_worker *worker, const qv_seat *seat, size_t pass);
+void qv_job_bind(const qv_job *job, qv_worker *worker, const qv_seat *seat, size_t number);
 
 /* A task is a tile, or in the last pass all tiles that add into one part of a section. */
 void qv_job_run_tasks(const qv_job *job, qv_worker *worker, qv_seat *seat, size_t pass,

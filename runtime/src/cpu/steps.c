@@ -95,9 +95,9 @@ static void run_last_tasks(const qv_job *job, qv_worker *worker, qv_seat *seat, 
   const qv_readout *readout = &plan->readout;
   qv_destination destination = destination_of(job, seat);
   int tile_bits = readout->summed_tile_bits - readout->part_bits;
+  size_t length = runner->totals_bytes / sizeof(double);
   for (uint64_t task = first; task < end; task++) {
-    double *totals = readout->part_bits ? seat->parts + task * runner->totals_bytes / sizeof(double)
-                                        : worker->totals;
+    double *totals = readout->part_bits ? seat->parts + task * length : worker->totals;
     if (!readout->is_straight) memset(totals, 0, runner->totals_bytes);
     for (work->tile = task << tile_bits; work->tile < (task + 1) << tile_bits; work->tile++) {
       run_tile(job, plan->pass_count - 1, work, end << tile_bits);

@@ -33,15 +33,17 @@ static size_t worker_bytes(const qv_cpu_runner *runner) {
   return round_up(slots_bytes(runner) + runner->totals_bytes + cursors, ALIGNMENT);
 }
 
-static qv_status acquire(char **out_data, size_t bytes) {
+static char *acquire(size_t bytes) {
   void *data;
-  if (posix_memalign(&data, bytes >= HUGE_PAGE ? HUGE_PAGE : ALIGNMENT, bytes))
-    return qv_status_create(QV_CODE_OUT_OF_MEMORY, "the system refused %s of memory for a run",
-                            qv_size_format((double)bytes).text);
+  if (posix_memalign(&data, bytes >= HUGE_PAGE ? HUGE_PAGE : ALIGNMENT, bytes)) return NULL;
   /* Only advice: small pages work too. */
   if (bytes >= HUGE_PAGE) (void)madvise(data, bytes / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
-  *out_data = data;
-  return QV_OK;
+  return data;
+}
+
+static qv_status refused(size_t bytes) {
+  return qv_status_create(QV_CODE_OUT_OF_MEMORY, "the system refused %s of memory for a run",
+                          qv_size_format((double)bytes).text);
 }
 
 static void release_all(qv_cpu_runner *runner) {
@@ -138,15 +140,19 @@ qv_status qv_cpu_limit_memory(void *opaque, uint64_t bytes, qv_executable_info *
 qv_status qv_cpu_reserve(qv_cpu_runner *runner, size_t seats, size_t workers, bool start) {
   for (qv_seat *seat = runner->seats; seat < runner->seats + seats; seat++) {
     if (seat->state) continue;
-    QV_TRY(acquire(&seat->state, seat_bytes(runner, runner->pads_to_huge_pages)));
+    size_t bytes = seat_bytes(runner, runner->pads_to_huge_pages);
+    seat->state = acquire(bytes);
+    if (!seat->state) return refused(bytes);
     seat->values = (double *)(seat->state + runner->state_bytes);
     seat->parts = (double *)(seat->state + runner->state_bytes + values_bytes(runner));
   }
   for (qv_worker *worker = runner->workers; worker < runner->workers + workers; worker++) {
     if (worker->slots) continue;
-    QV_TRY(acquire(&worker->slots, worker_bytes(runner)));
+    worker->slots = acquire(worker_bytes(runner));
+    if (!worker->slots) return refused(worker_bytes(runner));
     worker->totals = (double *)(worker->slots + slots_bytes(runner));
     worker->cursors = (qv_cursor *)(worker->slots + slots_bytes(runner) + runner->totals_bytes);
   }
-  return start && !runner->start ? acquire(&runner->start, runner->state_bytes) : QV_OK;
+  if (start && !runner->start) runner->start = acquire(runner->state_bytes);
+  return start && !runner->start ? refused(runner->state_bytes) : QV_OK;
 }

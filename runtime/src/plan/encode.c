@@ -60,7 +60,7 @@ static void close_pass(writer *self) {
   /* Fetching a tile in the order of its addresses suits the memory best. */
   qv_span tile;
   tile.rank = 0;
-  uint64_t addresses[QV_MAX_DIMENSIONS];
+  uint64_t addresses[QV_MAX_DIMENSIONS] = {0};
   for (int i = 0; i < plan->vector_bits; i++)
     addresses[i] = qv_address(planner, self->all_tiles.basis[i]);
   for (int i = 0; i < self->tile->rank; i++) qv_span_add(&tile, addresses[i]);
@@ -179,7 +179,7 @@ static void write_task(writer *self, const qv_task *task, const qv_task *end) {
   if (task->tile != self->tile || is_full) close_pass(self);
   if (task->block != self->block) close_block(self);
   if (!self->tile) open_pass(self, task);
-  if (!self->block) open_block(self, task->block);
+  if (task->block != self->block) open_block(self, task->block);
   if (is_matrix(task) && !self->state_exists) {
     open_group(self, task, end, false);
     close_group(self);

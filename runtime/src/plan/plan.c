@@ -26,7 +26,7 @@ static qv_status shape_state(qv_plan *plan, size_t qubits, uint64_t memory_limit
 }
 
 static qv_status run_stages(qv_planner *planner, uint64_t memory_limit) {
-  QV_TRY(qv_plan_results(planner));
+  QV_TRY(qv_plan_results(planner, memory_limit));
   qv_plan_values(planner);
   qv_plan_lower(planner);
   QV_TRY(shape_state(planner->plan, qv_plan_prune(planner), memory_limit));

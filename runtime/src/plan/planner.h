@@ -103,7 +103,7 @@ typedef struct qv_planner {
 } qv_planner;
 
 /* Which qubits the results are of, and how many columns they take. */
-qv_status qv_plan_results(qv_planner *planner);
+qv_status qv_plan_results(qv_planner *planner, uint64_t memory_limit);
 /* The arithmetic from parameters to operands, with each distinct value once. */
 void qv_plan_values(qv_planner *planner);
 /* Gates to primitives. Qubits that stay in a basis state never enter the state. */
@@ -122,7 +122,7 @@ void qv_plan_encode(qv_planner *planner);
  * ahead, and tries up to `starts` first choices for each part. */
 typedef struct qv_partitioner qv_partitioner;
 qv_partitioner *qv_partitioner_create(qv_planner *planner, size_t window, size_t starts);
-void qv_partition(qv_partitioner *partitioner, qv_part whole, qv_basis given, int rank,
+void qv_partition(qv_partitioner *self, qv_part whole, qv_basis given, int rank,
                   qv_parts *out_parts);
 
 /* Appends `gates` to the schedule, with tables among them for `phases`. Phase i stood before gate

@@ -36,7 +36,7 @@ static void use_measured_qubits(qv_planner *planner) {
   planner->plan->readout.result_bits = count;
 }
 
-qv_status qv_plan_results(qv_planner *planner) {
+qv_status qv_plan_results(qv_planner *planner, uint64_t memory_limit) {
   const qv_request *request = planner->request;
   qv_readout *readout = &planner->plan->readout;
   if (request->has_qubits)
@@ -48,10 +48,13 @@ qv_status qv_plan_results(qv_planner *planner) {
              "an outcome has %zu bits, and the result has %zu", request->outcome_width,
              readout->result_bits);
   if (!readout->has_picks && readout->result_bits > QV_MAX_DIMENSIONS)
-    return qv_status_create(QV_CODE_OUT_OF_MEMORY,
-                            "one row of 2^%zu probabilities cannot fit in memory; ask for fewer "
-                            "qubits, or for single outcomes",
-                            readout->result_bits);
+    return qv_status_create(
+        QV_CODE_OUT_OF_MEMORY,
+        "one row of 2^%zu probabilities takes 2^%zu bytes, and the memory limit "
+        "is %s",
+        readout->result_bits,
+        readout->result_bits + (request->precision == QV_PRECISION_F32 ? 2 : 3),
+        qv_size_format((double)memory_limit).text);
   readout->columns = readout->has_picks ? request->outcome_count : QV_BIT(readout->result_bits);
   return QV_OK;
 }
@@ -158,7 +161,7 @@ void qv_plan_readout(qv_planner *planner, const qv_basis *last_tile) {
     walk[i] = qv_address(planner, i < summed ? walk[i] : totals[i - summed]);
   readout->steps = qv_plan_steps(planner, walk, tile.rank);
 
-  for (int i = tile.rank; i < all.rank; i++)
+  for (size_t i = (size_t)tile.rank; i < (size_t)all.rank; i++)
     readout->summed_tile_bits += !qv_span_add(&results, all.basis[i] & measured);
   int section_bits = results.rank - readout->total_bits;
   readout->part_bits = QV_MIN(readout->summed_tile_bits, QV_MAX(MIN_PART_BITS - section_bits, 0));

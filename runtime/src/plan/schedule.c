@@ -80,7 +80,7 @@ void qv_plan_schedule(qv_planner *planner) {
   size_t qubits = (size_t)bits + (size_t)planner->plan->lane_qubits;
   size_t starts = planner->shared_ops.count + planner->row_ops.count < SHORT_CIRCUIT
                       ? QV_MAX_DIMENSIONS
-                      : QV_BIT(QV_MAX(bits - LARGE_STATE_BITS, 0));
+                      : 1 + (QV_BIT(planner->plan->vector_bits) >> LARGE_STATE_BITS);
   scheduler self = {.planner = planner};
   self.levels[TILES] = (level){.partitioner = qv_partitioner_create(planner, 24 * qubits, starts),
                                .given = {geometry->run_bits, units},

@@ -89,7 +89,8 @@ INLINE cvec compute(const qv_formula *f, const wide *values, const cvec *slots) 
   case QV_FORMULA_CIS:
     return cis_slot(values[f->a] * f->x);
   case QV_FORMULA_TANGENT:
-    return tangent_slot(tan_wide(f->a == QV_NO_VALUE ? splat_wide(f->x) : values[f->a] * f->x));
+    if (f->a == QV_NO_VALUE) return tangent_slot(tan_wide(splat_wide(f->x)));
+    return tangent_slot(tan_wide(values[f->a] * f->x));
   case QV_FORMULA_CONJUGATE:
     return (cvec){slots[f->a].re, -slots[f->a].im};
   case QV_FORMULA_SUM:
