@@ -29,8 +29,15 @@ INLINE cvec partner(cvec v, bool across, ivec pattern) {
   return across ? (cvec){permute(v.re, pattern), permute(v.im, pattern)} : v;
 }
 
-INLINE cvec turn_x(cvec v, vec t, cvec p) { return (cvec){v.re + t * p.im, v.im - t * p.re}; }
-INLINE cvec turn_y(cvec v, vec t, cvec p) { return (cvec){v.re + t * p.re, v.im + t * p.im}; }
+/* (a, b) becomes (a + s b, b - t a), or with `across` the same with each partner's lanes flipped.
+ */
+INLINE void turn(vec *a, vec *b, vec s, vec t, bool across, ivec pattern) {
+  vec old_a = across ? permute(*a, pattern) : *a;
+  pin(&old_a, b);
+  *a += s * (across ? permute(*b, pattern) : *b);
+  pin(a, b);
+  *b -= t * old_a;
+}
 
 INLINE void rescale(cvec *v, op_context c) {
   const cvec *slot = slot_at(c, 0);
@@ -51,19 +58,19 @@ INLINE void phase(cvec *v, op_context c, bool everywhere) {
 INLINE void rotate_x(cvec *v, op_context c, bool across, int flip) {
   ivec pattern = flip_pattern(c.op->lane_flip);
   vec t = slot_at(c, 0)->re;
-  FOR_PAIRS(k, flip) {
-    cvec low = v[k], high = v[k ^ flip];
-    v[k] = turn_x(low, t, partner(high, across, pattern));
-    if (flip) v[k ^ flip] = turn_x(high, t, partner(low, across, pattern));
-  }
+  UNROLL for (int k = 0; k < REGISTERS; k++) turn(&v[k].re, &v[k ^ flip].im, t, t, across, pattern);
 }
 
 INLINE void rotate_y_pair(cvec *v, int k, int flip, vec t, bool across, ivec pattern) {
-  cvec low = v[k], high = v[k ^ flip];
-  v[k] = turn_y(low, t, partner(high, across, pattern));
+  if (!flip) {
+    v[k].re += t * permute(v[k].re, pattern);
+    v[k].im += t * permute(v[k].im, pattern);
+    return;
+  }
   /* The partner's coefficient is minus this one, in the partner's lane. */
-  if (flip)
-    v[k ^ flip] = turn_y(high, -(across ? permute(t, pattern) : t), partner(low, across, pattern));
+  vec other = across ? permute(t, pattern) : t;
+  turn(&v[k].re, &v[k ^ flip].re, t, other, across, pattern);
+  turn(&v[k].im, &v[k ^ flip].im, t, other, across, pattern);
 }
 
 INLINE void rotate_y_halves(cvec *v, op_context c, bool across, int flip) {
@@ -79,9 +86,15 @@ INLINE void rotate_y(cvec *v, op_context c, bool across, int flip) {
   rotate_y_pair(v, k, flip, slot_at(c, entry ^ c.op->offsets[k])->re, across, pattern);
 }
 
-INLINE cvec mixed(cvec v, cvec e, cvec p, bool imaginary) {
-  cvec kept = {v.re * e.re, v.im * e.re};
-  return imaginary ? turn_x(kept, e.im, p) : turn_y(kept, e.im, p);
+/* (a, b) becomes (re(e) a + im(e) b, re(f) b + im(f) a), or with `minus` b loses that term. */
+INLINE void blend_pair(vec *a, vec *b, cvec e, cvec f, bool minus, bool across, ivec pattern) {
+  vec from_a = f.im * (across ? permute(*a, pattern) : *a);
+  pin(&from_a, a);
+  *a *= e.re;
+  pin(a, b);
+  *a += e.im * (across ? permute(*b, pattern) : *b);
+  pin(a, b);
+  *b = minus ? *b * f.re - from_a : *b * f.re + from_a;
 }
 
 INLINE void mix(cvec *v, op_context c, bool across, int flip, bool imaginary) {
@@ -90,12 +103,20 @@ INLINE void mix(cvec *v, op_context c, bool across, int flip, bool imaginary) {
   size_t entry = first_entry(c);
   FOR_PAIRS(k, flip) {
     if (!(c.op->active >> k & 1)) continue;
-    cvec low = v[k], high = v[k ^ flip];
-    v[k] = mixed(low, *slot_at(c, entry ^ c.op->offsets[k]), partner(high, across, pattern),
-                 imaginary);
-    if (flip)
-      v[k ^ flip] = mixed(high, *slot_at(c, entry ^ c.op->offsets[k ^ flip]),
-                          partner(low, across, pattern), imaginary);
+    cvec *low = &v[k], *high = &v[k ^ flip], e = *slot_at(c, entry ^ c.op->offsets[k]);
+    if (imaginary) {
+      /* Conditions do not read the target, so a partner has the same entry, in its own lane. */
+      cvec f = flip ? partner(e, across, pattern) : e;
+      blend_pair(&low->re, &high->im, e, f, true, across, pattern);
+      if (flip) blend_pair(&high->re, &low->im, f, e, true, across, pattern);
+    } else if (flip) {
+      cvec f = *slot_at(c, entry ^ c.op->offsets[k ^ flip]);
+      blend_pair(&low->re, &high->re, e, f, false, across, pattern);
+      blend_pair(&low->im, &high->im, e, f, false, across, pattern);
+    } else {
+      low->re = low->re * e.re + permute(low->re, pattern) * e.im;
+      low->im = low->im * e.re + permute(low->im, pattern) * e.im;
+    }
   }
 }
 

@@ -131,8 +131,24 @@ INLINE bool any_above(wide x, double limit) {
   return above;
 }
 
+/* Does nothing, but only once both are computed, and hides what they hold. It keeps the compiler
+ * from reordering an update in place into one that needs copies of the registers. */
+INLINE void pin(vec *a, vec *b) {
+#if QV_VECTOR_BYTES > 16
+  __asm__("" : "+v"(*a), "+v"(*b));
+#else
+  (void)a, (void)b;
+#endif
+}
+
 INLINE cvec multiply(cvec a, cvec b) {
-  return (cvec){a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
+  vec cross = a.re * b.im;
+  pin(&cross, &a.re);
+  a.re = a.re * b.re;
+  pin(&a.re, &a.im);
+  a.re -= a.im * b.im;
+  pin(&a.re, &a.im);
+  return (cvec){a.re, a.im * b.re + cross};
 }
 
 #endif
