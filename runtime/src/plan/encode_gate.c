@@ -20,11 +20,23 @@ static void cover_by_rescale(qv_encoder *encoder, qv_slot tangent) {
   rescale->tangents[rescale->count++] = tangent;
 }
 
-static bool splits_in_halves(const qv_encoder *encoder, const qv_op *op, unsigned flip) {
-  unsigned lowest = flip & -flip;
-  for (unsigned k = 0; k < QV_BIT(encoder->registers.rank); k++)
-    if (op->offsets[k] != op->offsets[k & lowest]) return false;
+/* Whether the lower registers of all active pairs have one offset. If so it moves to offsets[0]. */
+static bool share_offset(qv_op *op, unsigned flip) {
+  int offset = -1;
+  for (unsigned k = 0; k < QV_MAX_REGISTERS; k++) {
+    if (k & flip & -flip || !(op->active >> k & 1)) continue;
+    if (offset >= 0 && op->offsets[k] != offset) return false;
+    offset = op->offsets[k];
+  }
+  op->offsets[0] = (uint16_t)QV_MAX(offset, 0);
   return true;
+}
+
+static qv_op_kind choose_kind(qv_primitive primitive, bool scaled, qv_op *op, unsigned flip) {
+  if (primitive == QV_PRIMITIVE_FLIP) return QV_OP_MIX_REAL;
+  if (primitive == QV_PRIMITIVE_ROTATE_X) return scaled ? QV_OP_ROTATE_X : QV_OP_MIX_IMAG;
+  if (share_offset(op, flip)) return scaled ? QV_OP_ROTATE_Y_HALVES : QV_OP_MIX_HALVES;
+  return scaled ? QV_OP_ROTATE_Y : QV_OP_MIX_REAL;
 }
 
 void qv_encode_gate(qv_encoder *encoder, const qv_frame_op *gate) {
@@ -58,10 +70,6 @@ void qv_encode_gate(qv_encoder *encoder, const qv_frame_op *gate) {
   unsigned flip =
       (unsigned)qv_span_coordinates(&encoder->registers, qv_vector_part(planner, gate->flips[0]));
   op->lane_flip = (uint8_t)qv_lane_part(planner, gate->flips[0]);
-  qv_op_kind kind = gate->primitive == QV_PRIMITIVE_ROTATE_X ? QV_OP_MIX_IMAG : QV_OP_MIX_REAL;
-  if (scaled && about_y)
-    kind = splits_in_halves(encoder, op, flip) ? QV_OP_ROTATE_Y_HALVES : QV_OP_ROTATE_Y;
-  else if (scaled)
-    kind = QV_OP_ROTATE_X;
+  qv_op_kind kind = choose_kind(gate->primitive, scaled, op, flip);
   op->code = (uint8_t)QV_OP_CODE(kind, op->lane_flip != 0, flip);
 }

@@ -75,7 +75,8 @@ typedef enum qv_op_kind {
   QV_OP_ROTATE_Y,        /* v + e p, for real e */
   QV_OP_ROTATE_Y_HALVES, /* the same, where e depends only on the lowest flipped register bit */
   QV_OP_MIX_REAL,        /* re(e) v + im(e) p, in the active registers, if the test holds */
-  QV_OP_MIX_IMAG,        /* re(e) v - i im(e) p, likewise */
+  QV_OP_MIX_HALVES, /* the same for a Y rotation, where all pairs take their entry by offsets[0] */
+  QV_OP_MIX_IMAG,   /* re(e) v - i im(e) p, likewise */
 } qv_op_kind;
 
 /* The partner of register k is register k ^ flip; with `across`, in lane l ^ lane_flip. */

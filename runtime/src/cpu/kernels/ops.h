@@ -97,6 +97,11 @@ INLINE void blend_pair(vec *a, vec *b, cvec e, cvec f, bool minus, bool across, 
   *b = minus ? *b * f.re - from_a : *b * f.re + from_a;
 }
 
+INLINE cvec blend_lanes(cvec v, cvec e, ivec pattern) {
+  return (cvec){v.re * e.re + permute(v.re, pattern) * e.im,
+                v.im * e.re + permute(v.im, pattern) * e.im};
+}
+
 INLINE void mix(cvec *v, op_context c, bool across, int flip, bool imaginary) {
   if (test_fails(c)) return;
   ivec pattern = flip_pattern(c.op->lane_flip);
@@ -114,8 +119,23 @@ INLINE void mix(cvec *v, op_context c, bool across, int flip, bool imaginary) {
       blend_pair(&low->re, &high->re, e, f, false, across, pattern);
       blend_pair(&low->im, &high->im, e, f, false, across, pattern);
     } else {
-      low->re = low->re * e.re + permute(low->re, pattern) * e.im;
-      low->im = low->im * e.re + permute(low->im, pattern) * e.im;
+      *low = blend_lanes(*low, e, pattern);
+    }
+  }
+}
+
+/* A controlled Y rotation whose active pairs all take one entry. */
+INLINE void mix_halves(cvec *v, op_context c, bool across, int flip) {
+  if (test_fails(c)) return;
+  ivec pattern = flip_pattern(c.op->lane_flip);
+  cvec e = *slot_at(c, first_entry(c) ^ c.op->offsets[0]), f = partner(e, across, pattern);
+  FOR_PAIRS(k, flip) {
+    if (!(c.op->active >> k & 1)) continue;
+    if (flip) {
+      blend_pair(&v[k].re, &v[k ^ flip].re, e, f, true, across, pattern);
+      blend_pair(&v[k].im, &v[k ^ flip].im, e, f, true, across, pattern);
+    } else {
+      v[k] = blend_lanes(v[k], e, pattern);
     }
   }
 }

@@ -65,6 +65,7 @@ INLINE void run_ops(cvec *v, op_context c) {
       CASES(QV_OP_ROTATE_Y, rotate_y)
       CASES(QV_OP_ROTATE_Y_HALVES, rotate_y_halves)
       CASES(QV_OP_MIX_REAL, mix_real)
+      CASES(QV_OP_MIX_HALVES, mix_halves)
       CASES(QV_OP_MIX_IMAG, mix_imag)
     default:
       __builtin_unreachable();
