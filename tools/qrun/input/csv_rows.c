@@ -172,6 +172,24 @@ static bool is_blank(const qv_csv_reader *reader) {
   return row->width == 0 && !(reader->max_cells == 1 && *row->cells[0].start == '"');
 }
 
+/* True if a blank record may be a row whose values are missing: ",," or, under a lone column, an
+ * empty line. The CR CR LF that Python writes on Windows is one line end, and not that. */
+static bool has_empty_cells(const qv_csv_reader *reader) {
+  const qv_csv_record *row = &reader->record;
+  if (reader->max_cells > 1) return row->count > 1;
+  bool follows_cr = row->begin == reader->text.buffer || row->begin[-1] == '\r';
+  return !(follows_cr && row->next - row->end == 2);
+}
+
+/* Spreadsheets leave empty rows under the data, but one within it shifts the rows of the result. */
+static void warn_of_empty_row(qv_csv_reader *reader) {
+  reader->warned_of_empty = true;
+  uint32_t line = reader->empty_line < UINT32_MAX ? (uint32_t)reader->empty_line : UINT32_MAX;
+  qv_say(reader->table->sink, QV_SEVERITY_WARNING,
+         qv_spot_at((qv_location){reader->table->path, line, 1}),
+         "this row is empty; the result has no row for it, or for any other such row");
+}
+
 static bool split_row(qv_csv_reader *reader) {
   qv_csv_record *row = &reader->record;
   const qv_text_stream *text = &reader->text;
@@ -200,6 +218,7 @@ static void check_label(qv_csv_reader *reader, const qv_csv_cell *cell) {
 
 static bool store_row(qv_csv_reader *reader, double *values) {
   qv_stored_array *rows = &reader->table->rows;
+  if (reader->empty_line && !reader->warned_of_empty) warn_of_empty_row(reader);
   values[rows->columns - 1] = (double)reader->line;
   rows->rows++;
   return qv_table_file_append(reader->table, values, rows->columns * sizeof *values);
@@ -217,6 +236,8 @@ static bool read_any_row(qv_csv_reader *reader, double *values) {
       if (input && !read_cell(reader, &row->cells[cell], input, value++)) return false;
     }
     if (!store_row(reader, values)) return false;
+  } else if (!row->hash && !reader->empty_line && has_empty_cells(reader)) {
+    reader->empty_line = reader->line;
   }
   reader->text.at = row->next;
   reader->line += row->line_count;

@@ -32,6 +32,8 @@ struct qv_csv_reader {
   qv_csv_witness point;
   qv_csv_witness comma;
   bool comma_is_certain;
+  uint64_t empty_line; /* the first row of empty cells, or 0 */
+  bool warned_of_empty;
   bool warned_of_hash;
   bool warned_of_summary;
   bool warned_of_unnamed;
