@@ -116,7 +116,8 @@ static bool try_header(survey *s, qv_csv_line line, char delimiter, qv_csv_layou
                                 .delimiter = delimiter};
   if (fits_under_header(s, out_layout->body, delimiter)) return true;
   for (const char *d = s->delimiters; *d && s->upper.width > 1; d++) {
-    if (!fits_under_header(s, out_layout->body, *d)) continue;
+    /* Under semicolons, "0,5" is one number in a row that is too short. */
+    if ((delimiter == ';' && *d == ',') || !fits_under_header(s, out_layout->body, *d)) continue;
     out_layout->delimiter = *d;
     return true;
   }

@@ -34,6 +34,7 @@ static const char *describe_foreign_format(const unsigned char *start, size_t si
                      "sheet as CSV"},
       {"\xd0\xcf\x11\xe0", "an Excel workbook; save the sheet as CSV"},
       {"\x1f\x8b", "compressed with gzip; unpack it, or pipe it through zcat to --params -"},
+      {"{\"", "JSON; save the table as CSV or .npy"},
       {"PAR1", "a Parquet file; save it as CSV or .npy"},
       {"\x89HDF", "an HDF5 file; save the array as CSV or .npy"},
   };

@@ -88,6 +88,7 @@ static const struct {
     {"a", "a\n1\n\"\"\n", NULL, "3:1: error: 'a' is empty"},
     {"a b", "a\tb\n0.5\t1\n\t2\n", NULL, "3:1: error: 'a' is empty"},
     {"a b", "a,b\n0.5,2\n3\n", NULL, "3:2: error: this row has 1 cell, but the header has 2; 'b'"},
+    {"a b", "a;b\n0,5\n1,5\n", NULL, "2:4: error: this row has 1 cell, but the header has 2"},
     {"a b", "a,b\n3\n1,2\n", NULL, "2:2: error: this row has 1 cell"},
     {"a b", "0.5,2\n3,4.5,5\n", NULL,
      "2:7: error: this row has 3 cells, but the first row has 2\n"},
@@ -124,6 +125,7 @@ static const struct {
     {"a b", "1,2\na,b\n3,4\n", NULL, "2:1: error: 'a' is 'a'"},
     {"a b", "1,2,3\n", NULL, "the table has 3 columns, but the circuit has 2 inputs: a and b"},
     {"a b", "hello\n", NULL, "found neither a header"},
+    {"a b", "{\"inputs\":[\"x\",\"a\",\"b\"]}\n", NULL, "this is JSON; save the table as CSV"},
     {"a b", "PK\x03\x04", NULL, "a zip archive"},
 };
 
