@@ -45,7 +45,7 @@ def test_csv_and_json_hold_the_array_exactly():
         assert header == ["a", "b", "p(00)", "p(01)", "p(10)", "p(11)"]
         cells = np.array(lines, dtype=float)
         assert (cells[:, :2] == GRID).all()
-        assert (cells[:, 2:].astype(array.dtype) == array).all()
+        assert (cells[:, 2:] == array).all()
 
         qrun(*arguments, "-o", "out.json")
         document = json.loads(Path("out.json").read_text())
@@ -53,7 +53,7 @@ def test_csv_and_json_hold_the_array_exactly():
         for row, (a, b), expected in zip(document["rows"], GRID, array, strict=True):
             assert row["inputs"] == {"a": a, "b": b}
             assert list(row["probabilities"]) == ["00", "01", "10", "11"]
-            assert (np.array(list(row["probabilities"].values()), array.dtype) == expected).all()
+            assert list(row["probabilities"].values()) == expected.tolist()
 
 
 def test_a_csv_result_is_a_table_that_gives_itself():

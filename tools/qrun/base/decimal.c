@@ -20,7 +20,6 @@ enum { CHARS_FORMAT_GENERAL = 3 };
 chars_result std_from_chars(const char *begin, const char *end, double *out_value,
                             int format) __asm__("_ZSt10from_charsPKcS0_RdSt12chars_format");
 chars_result std_to_chars(char *begin, char *end, double value) __asm__("_ZSt8to_charsPcS_d");
-chars_result std_to_chars_float(char *begin, char *end, float value) __asm__("_ZSt8to_charsPcS_f");
 
 const char *qv_decimal_read(const char *begin, const char *end, double *out_value) {
   chars_result result = std_from_chars(begin, end, out_value, CHARS_FORMAT_GENERAL);
@@ -50,9 +49,4 @@ static char *write_whole(char *out, double value) {
 char *qv_decimal_write(char *out, double value) {
   if (fabs(value) < 0x1p53 && value == (double)(int64_t)value) return write_whole(out, value);
   return std_to_chars(out, out + QV_DECIMAL_MAX, value).end;
-}
-
-char *qv_decimal_write_float(char *out, float value) {
-  if (value == 0) return write_whole(out, value);
-  return std_to_chars_float(out, out + QV_DECIMAL_MAX, value).end;
 }

@@ -11,8 +11,7 @@
  * is none. Takes a leading '-', "inf" and "nan". What is too large for a double is infinite. */
 const char *qv_decimal_read(const char *begin, const char *end, double *out_value);
 
-/* These write the shortest text that reads back as `value`, with no NUL, and return its end. */
+/* Writes the shortest text that reads back as `value`, with no NUL, and returns its end. */
 char *qv_decimal_write(char *out, double value);
-char *qv_decimal_write_float(char *out, float value);
 
 #endif

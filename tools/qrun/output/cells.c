@@ -31,8 +31,9 @@ static char *render_result(const job *j, size_t row, size_t column, char *out) {
     *out++ = ':';
   }
   size_t at = row * j->shape->columns + column;
+  /* Readers parse into doubles, where a float's own shortest digits are another number. */
   if (j->shape->element_size == sizeof(float))
-    return qv_decimal_write_float(out, ((const float *)j->chunk->values)[at]);
+    return qv_decimal_write(out, ((const float *)j->chunk->values)[at]);
   return qv_decimal_write(out, ((const double *)j->chunk->values)[at]);
 }
 

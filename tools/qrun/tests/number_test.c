@@ -28,9 +28,6 @@ START_TEST(any_double_reads_back_exactly_here_and_in_the_c_library) {
     double back = 0;
     wrong +=
         qv_decimal_read(text, end, &back) != end || back != value || strtod(text, NULL) != value;
-    if (!isfinite((float)value)) continue;
-    *qv_decimal_write_float(text, (float)value) = '\0';
-    wrong += strtof(text, NULL) != (float)value;
   }
   ck_assert_uint_eq(wrong, 0);
 }
