@@ -1,6 +1,8 @@
 /* libstdc++, which MLIR loads anyway, exports Ryu and fast_float as std::to_chars and
- * std::from_chars. They are versioned symbols that take and return plain C types, so C can call
- * them by their mangled names; printf and strtod take several times as long. */
+ * std::from_chars; printf and strtod take several times as long. C can call them by their mangled
+ * names: they are versioned (GLIBCXX_3.4.29), so their signatures cannot change and a library
+ * without them fails the link; they throw nothing; and the Itanium C++ ABI passes a reference as a
+ * pointer, an enum as its int, and a trivial struct as C does. number_test.c checks all of this. */
 #include "base/decimal.h"
 
 #include "base/heap.h"

@@ -33,6 +33,28 @@ START_TEST(any_double_reads_back_exactly_here_and_in_the_c_library) {
 }
 END_TEST
 
+START_TEST(reading_tells_apart_no_number_and_one_out_of_range) {
+  static const struct {
+    const char *text;
+    double value;
+  } numbers[] = {{"1e999", INFINITY},
+                 {"-1e999", -INFINITY},
+                 {"1e-999", 0},
+                 {"5e-324", DBL_TRUE_MIN},
+                 {"9007199254740993", 0x1p53}};
+  double value = 0;
+  for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
+    const char *end = strchr(numbers[i].text, '\0');
+    ck_assert_ptr_eq(qv_decimal_read(numbers[i].text, end, &value), end);
+    ck_assert(value == numbers[i].value);
+  }
+  const char *text = "x125";
+  ck_assert_ptr_null(qv_decimal_read(text, text + 4, &value));
+  ck_assert_ptr_eq(qv_decimal_read(text + 1, text + 3, &value), text + 3);
+  ck_assert_double_eq(value, 12);
+}
+END_TEST
+
 static void expect_text(double value, const char *text) {
   qv_phrase written = qv_phrase_number(value);
   ck_assert_str_eq(written.text, text);
@@ -90,6 +112,7 @@ END_TEST
 TCase *number_tests(void) {
   TCase *tests = tcase_create("number");
   tcase_add_test(tests, any_double_reads_back_exactly_here_and_in_the_c_library);
+  tcase_add_test(tests, reading_tells_apart_no_number_and_one_out_of_range);
   tcase_add_test(tests, numbers_are_written_short_and_integers_in_full);
   tcase_add_loop_test(tests, a_formula_has_its_value, 0, COUNT_OF(formulas));
   tcase_add_loop_test(tests, other_text_is_no_formula, 0, COUNT_OF(non_formulas));
