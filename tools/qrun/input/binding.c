@@ -75,19 +75,18 @@ static bool fail_with(const binder *b, qv_spot spot, qv_prose *message) {
   return false;
 }
 
-static bool fail_on_name(const binder *b, const qv_axis *axis, size_t array_size) {
+static bool fail_on_name(const binder *b, const qv_axis *axis, qv_input_list named) {
   const qv_source_flag *flag = axis->flag;
   qv_phrase name = qv_phrase_text(flag->name);
   qv_prose message = about_flag(axis);
   const char *guess = qv_inputs_suggest(b->inputs, flag->name);
-  if (array_size && flag->kind == QV_SOURCE_SWEEP) {
-    qv_prose_add(&message, "'%s' is an array; sweep one element, such as '%s[0]'", name.text,
-                 name.text);
-  } else if (array_size) {
-    qv_prose_add(&message,
-                 "'%s' is an array of %zu; give that many values, or set '%s[0]' and so on",
-                 name.text, array_size, name.text);
-  } else if (qv_inputs_find(b->inputs, flag->name, strlen(flag->name)) != QV_NO_INPUT) {
+  if (named.is_array && flag->kind == QV_SOURCE_SWEEP) {
+    qv_prose_add(&message, "'%s' is an array; sweep one element, such as '%s'", name.text,
+                 b->inputs->list[named.inputs[0]].name);
+  } else if (named.is_array) {
+    qv_prose_add(&message, "'%s' is an array of %zu; give that many values, or set '%s' and so on",
+                 name.text, named.count, b->inputs->list[named.inputs[0]].name);
+  } else if (named.count) {
     qv_prose_add(&message, "'%s' takes one value, and the decimal mark is a point", name.text);
   } else if (guess) {
     qv_prose_add(&message, "unknown input '%s'; did you mean '%s'?", name.text, guess);
@@ -125,16 +124,11 @@ static bool bind_flag(binder *b, qv_axis *axis) {
   const qv_source_flag *flag = axis->flag;
   bool is_sweep = flag->kind == QV_SOURCE_SWEEP;
   size_t count = is_sweep ? 1 : flag->value_count;
-  size_t scalar = qv_inputs_find(b->inputs, flag->name, strlen(flag->name));
-  size_t array_size = 0;
-  while (scalar == QV_NO_INPUT &&
-         qv_inputs_find_element(b->inputs, flag->name, array_size) != QV_NO_INPUT)
-    array_size++;
-  if (count != (scalar == QV_NO_INPUT ? array_size : 1)) return fail_on_name(b, axis, array_size);
-  axis->flag_inputs = qv_heap_zeroed(count, sizeof(size_t));
+  qv_input_list named = qv_inputs_find_all(b->inputs, flag->name);
+  axis->flag_inputs = named.inputs;
+  if (count != named.count) return fail_on_name(b, axis, named);
   for (size_t i = 0; i < count; i++) {
-    size_t input = array_size ? qv_inputs_find_element(b->inputs, flag->name, i) : scalar;
-    axis->flag_inputs[i] = input;
+    size_t input = named.inputs[i];
     if (!claim_input(b, input, (claim){axis, 0})) return false;
     if (!(is_sweep ? check_sweep(b, axis, input) : check_value(b, axis, input, flag->values[i])))
       return false;

@@ -78,12 +78,31 @@ size_t qv_inputs_find(const qv_inputs *inputs, const char *name, size_t length) 
   return key == first + 1 ? first->input : QV_NO_INPUT;
 }
 
-size_t qv_inputs_find_element(const qv_inputs *inputs, const char *name, size_t index) {
-  qv_prose element = {0};
-  qv_prose_add(&element, "%s[%zu]", name, index);
-  size_t input = qv_inputs_find(inputs, element.text, element.length);
-  free(element.text);
-  return input;
+/* False if `name`, with up to `rank` more indices after it, names nothing. */
+static bool collect(const qv_inputs *inputs, const char *name, int rank, qv_input_list *list) {
+  size_t input = qv_inputs_find(inputs, name, strlen(name));
+  if (input != QV_NO_INPUT) {
+    list->inputs = qv_heap_reserve(list->inputs, &list->capacity, list->count + 1, sizeof input);
+    list->inputs[list->count++] = input;
+    return true;
+  }
+  size_t before = list->count;
+  bool goes_on = rank > 0;
+  for (size_t index = 0; goes_on; index++) {
+    qv_prose element = {0};
+    qv_prose_add(&element, "%s[%zu]", name, index);
+    goes_on = collect(inputs, element.text, rank - 1, list);
+    list->is_array |= goes_on;
+    free(element.text);
+  }
+  return list->count > before;
+}
+
+qv_input_list qv_inputs_find_all(const qv_inputs *inputs, const char *name) {
+  enum { MAX_RANK = 7 }; /* OpenQASM's */
+  qv_input_list list = {0};
+  collect(inputs, name, MAX_RANK, &list);
+  return list;
 }
 
 const char *qv_inputs_suggest(const qv_inputs *inputs, const char *name) {

@@ -21,8 +21,15 @@ void qv_inputs_destroy(qv_inputs *inputs);
  * normalisation, spaces, or Qiskit's way to export "θ[0]" as "_θ_0_"; or else QV_NO_INPUT. */
 size_t qv_inputs_find(const qv_inputs *inputs, const char *name, size_t length);
 
-/* Element `index` of the array `name`, or QV_NO_INPUT. */
-size_t qv_inputs_find_element(const qv_inputs *inputs, const char *name, size_t index);
+typedef struct qv_input_list {
+  size_t *inputs; /* the owner frees it */
+  size_t count;
+  size_t capacity;
+  bool is_array;
+} qv_input_list;
+
+/* The input of this name, or else the elements of the array of this name, row by row; or none. */
+qv_input_list qv_inputs_find_all(const qv_inputs *inputs, const char *name);
 
 /* The input that a misspelt name may have meant, or NULL. */
 const char *qv_inputs_suggest(const qv_inputs *inputs, const char *name);
