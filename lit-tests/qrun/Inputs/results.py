@@ -10,6 +10,7 @@ import numpy as np
 from helpers import (
     TWO,
     expect_close,
+    expect_error,
     probabilities,
     product_probabilities,
     qrun,
@@ -88,6 +89,19 @@ def test_outcomes_keep_their_order_and_qiskits_spelling():
         flags = ["--outcome", "10", "--outcome", "0 0", "--outcome", "01", "--bit-order", order]
         expect_close(probabilities(TWO, *SWEEPS, *flags), EXPECTED[:, [2, 0, 1]])
         assert qrun(TWO, *SWEEPS, *flags, "-o", "-").stdout.startswith(b"a,b,p(10),p(00),p(01)\n")
+
+
+def test_an_outcome_may_have_the_unwritten_bits_that_qiskit_prints():
+    circuit = write_circuit(
+        """qubit[2] q; bit[2] c; bit[3] meas; ry(0.3) q[0]; ry(1.1) q[1];
+        meas[0] = measure q[0]; meas[2] = measure q[1];"""
+    )
+    flags = ["--outcome", "100 00", "--outcome", "01"]
+    expect_close(probabilities(circuit, *flags), product_probabilities([[0.3, 1.1]])[:, [2, 1]])
+    assert qrun(circuit, *flags, "-o", "-").stdout.startswith(b"p(10),p(01)\n")
+    expect_error("has a 1 for c[1], which is never written", circuit, "--outcome", "100 10")
+    expect_error("--outcome 10 is listed twice", circuit, *flags, "--outcome", "10")
+    expect_error("has 5 bits, but the result has 2", circuit, *flags, "--qubits", "0,1")
 
 
 def test_qubits_count_in_declaration_order_whatever_is_measured():

@@ -108,7 +108,7 @@ static bool write_result(job *j) {
                            .element_size = info.element_size,
                            .bit_names = j->selection->bit_names,
                            .bit_count = j->selection->bit_count,
-                           .outcomes = command->outcome_count ? command->outcomes : NULL};
+                           .outcomes = command->outcome_count ? j->selection->outcomes : NULL};
   const qv_result_format *format = formats[command->format];
   uint32_t threads = qv_context_describe(j->context).threads;
   /* Only an array is written by one thread, which would leave the other cores idle. */

@@ -116,13 +116,42 @@ static void select_default_bits(qv_selection *selection, const qv_compiled *circ
   }
 }
 
-static bool add_outcome(const qv_selection *selection, const char *digits,
+/* Qiskit prints every declared bit, and those that nothing writes as 0. Drops them from `digits`.
+ */
+static bool drop_unwritten_bits(char *digits, const qv_compiled *circuit, qv_diagnostic_sink sink) {
+  qv_phrase typed = qv_phrase_text(digits);
+  char *out = digits;
+  for (uint32_t bit = qv_program_bit_count(circuit->program); bit-- > 0; digits++) {
+    if (qv_program_bit_source(circuit->program, bit) >= 0) {
+      *out++ = *digits;
+    } else if (*digits == '1') {
+      char *name = qv_registers_element_name(circuit->bit_registers, bit);
+      qv_say(sink, QV_SEVERITY_ERROR, QV_NOWHERE,
+             "--outcome %s has a 1 for %s, which is never written", typed.text, name);
+      free(name);
+      return false;
+    }
+  }
+  *out = '\0';
+  return true;
+}
+
+static bool add_outcome(qv_selection *selection, const char *typed, const qv_compiled *circuit,
                         qv_diagnostic_sink sink) {
   size_t count = selection->bit_count;
-  if (strlen(digits) != count)
-    return QV_SAY_ERROR(
-        sink, QV_NOWHERE, "--outcome %s has %s, but the result has %zu; --describe lists them",
-        qv_phrase_text(digits).text, qv_phrase_count(strlen(digits), "bit").text, count);
+  size_t length = strlen(typed);
+  char *digits = selection->outcomes[selection->outcome_count++] = qv_heap_text(typed, length);
+  if (length != count) {
+    if (selection->is_of_qubits || length != qv_program_bit_count(circuit->program))
+      return QV_SAY_ERROR(sink, QV_NOWHERE,
+                          "--outcome %s has %s, but the result has %zu; --describe lists them",
+                          qv_phrase_text(typed).text, qv_phrase_count(length, "bit").text, count);
+    if (!drop_unwritten_bits(digits, circuit, sink)) return false;
+  }
+  for (char **earlier = selection->outcomes; *earlier != digits; earlier++)
+    if (strcmp(*earlier, digits) == 0)
+      return QV_SAY_ERROR(sink, QV_NOWHERE, "--outcome %s is listed twice",
+                          qv_phrase_text(digits).text);
   bool *bits = qv_heap_zeroed(count, sizeof *bits);
   for (size_t i = 0; i < count; i++) bits[i] = digits[count - 1 - i] == '1';
   bool ok = succeeded(qv_request_add_outcome(selection->request, bits, count), sink);
@@ -150,8 +179,9 @@ bool qv_selection_create(qv_selection *selection, const qv_command *command,
   } else if (!select_listed_qubits(selection, command, circuit, sink)) {
     return false;
   }
+  selection->outcomes = (char **)qv_heap_zeroed(command->outcome_count, sizeof(char *));
   for (size_t i = 0; i < command->outcome_count; i++)
-    if (!add_outcome(selection, command->outcomes[i], sink)) return false;
+    if (!add_outcome(selection, command->outcomes[i], circuit, sink)) return false;
   bool is_msb = command->bit_order == QV_BIT_ORDER_MSB;
   if (is_msb && command->outcome_count)
     qv_say(sink, QV_SEVERITY_WARNING, QV_NOWHERE,
@@ -162,7 +192,9 @@ bool qv_selection_create(qv_selection *selection, const qv_command *command,
 
 void qv_selection_destroy(qv_selection *selection) {
   for (size_t i = 0; i < selection->bit_count; i++) free(selection->bit_names[i]);
+  for (size_t i = 0; i < selection->outcome_count; i++) free(selection->outcomes[i]);
   free((void *)selection->bit_names);
+  free((void *)selection->outcomes);
   qv_request_destroy(selection->request);
   *selection = (qv_selection){0};
 }

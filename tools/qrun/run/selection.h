@@ -10,6 +10,8 @@ typedef struct qv_selection {
   bool is_of_qubits; /* and not of classical bits */
   size_t bit_count;
   char **bit_names; /* in the order of a label's digits, from the left */
+  size_t outcome_count;
+  char **outcomes; /* their labels, of bit_count digits */
 } qv_selection;
 
 /* Destroy it after a failure too. */
