@@ -20,6 +20,7 @@ add_library(qv_qrun_io STATIC
   input/csv_reader.c
   input/csv_record.c
   input/csv_rows.c
+  input/csv_trim.c
   input/grid.c
   input/inputs.c
   input/npy_header.c

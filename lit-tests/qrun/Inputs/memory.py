@@ -12,7 +12,7 @@ ALLOWED = LIMIT + 100_000_000
 
 def run_within_limit(*arguments):
     said = qrun(*arguments, "--memory-limit", LIMIT, "--profile=json").said
-    peak = json.loads(said)["peak_bytes"]
+    peak = json.loads(said.splitlines()[-1])["peak_bytes"]
     assert peak < ALLOWED, peak
 
 
@@ -33,6 +33,13 @@ def test_a_large_table_in_either_format():
     run_within_limit(TWO, "--params", "table.npy", "-o", "/dev/null")
     Path("table.csv").write_text("0.5,1.5\n" * rows)
     run_within_limit(TWO, "--params", "table.csv", "-o", "/dev/null")
+
+
+def test_a_csv_result_with_lines_above_the_limit_reads_back():
+    circuit = write_circuit("input float a; qubit[20] q; ry(a) q;")
+    qrun(circuit, "--sweep=a=1:2:2", "-o", "wide.csv")
+    run_within_limit(circuit, "--params=wide.csv", "--qubits=0", "-o", "out.npy")
+    expect_close(np.load("out.npy"), product_probabilities([[1], [2]]))
 
 
 run_tests(globals())

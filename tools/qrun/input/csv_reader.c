@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SURVEYED_LINES = 4 };
+enum { SURVEYED_LINES = 4, WIDE_HEADER_BYTES = 1 << 20 };
 
 bool qv_csv_reader_extend(qv_csv_reader *reader) {
   const qv_table_file *table = reader->table;
@@ -18,7 +18,7 @@ bool qv_csv_reader_extend(qv_csv_reader *reader) {
   if (memchr(text->at + kept, '\0', (size_t)(text->end - text->at) - kept))
     return QV_SAY_ERROR(table->sink, file,
                         "the file is neither text nor .npy: it holds a NUL byte");
-  return true;
+  return qv_csv_trim_apply(&reader->trim, text, kept, table->path, table->sink);
 }
 
 qv_spot qv_csv_reader_spot(const qv_csv_reader *reader, const char *at) {
@@ -27,17 +27,22 @@ qv_spot qv_csv_reader_spot(const qv_csv_reader *reader, const char *at) {
 
 /* One read is enough unless the lines are very long. */
 static bool read_first_lines(qv_csv_reader *reader) {
-  const qv_text_stream *text = &reader->text;
+  const qv_table_file *table = reader->table;
+  qv_text_stream *text = &reader->text;
   size_t lines = 0;
   size_t size = 0;
   while (lines < SURVEYED_LINES && !text->is_complete && size <= QV_CSV_MAX_RECORD_BYTES) {
     if (!qv_csv_reader_extend(reader)) return false;
     for (; text->at + size < text->end && lines < SURVEYED_LINES; size++)
-      lines += qv_csv_is_line_end(text->at[size + 1]) && !qv_csv_is_line_end(text->at[size]) &&
-               text->at + size + 1 < text->end;
+      lines +=
+          size && qv_csv_is_line_end(text->at[size]) && !qv_csv_is_line_end(text->at[size - 1]);
+    if (lines || size < WIDE_HEADER_BYTES || reader->trim.kept_cells) continue;
+    reader->trim = qv_csv_trim_start(text);
+    if (!qv_csv_trim_apply(&reader->trim, text, 0, table->path, table->sink)) return false;
+    size = (size_t)(text->end - text->at);
   }
   if (lines || text->is_complete) return true;
-  return QV_SAY_ERROR(reader->table->sink, qv_spot_file(reader->table->path),
+  return QV_SAY_ERROR(table->sink, qv_spot_file(table->path),
                       "the first line is longer than %s; use a .npy table",
                       qv_phrase_bytes(QV_CSV_MAX_RECORD_BYTES).text);
 }

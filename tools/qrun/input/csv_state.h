@@ -5,6 +5,7 @@
 #include "base/prose.h"
 #include "input/csv_reader.h"
 #include "input/csv_record.h"
+#include "input/csv_trim.h"
 
 #define QV_CSV_MAX_RECORD_BYTES ((size_t)16 << 20)
 
@@ -18,6 +19,7 @@ typedef struct qv_csv_witness {
 struct qv_csv_reader {
   qv_table_file *table;
   qv_text_stream text;
+  qv_csv_trim trim;
   char delimiter;
   uint64_t line;        /* that `record` starts on */
   qv_csv_record record; /* until the rows are loaded: the header, or else the first row */

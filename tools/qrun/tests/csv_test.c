@@ -207,6 +207,30 @@ START_TEST(an_endless_row_is_refused) {
 }
 END_TEST
 
+static void add_cells(qv_prose *text, const char *start, const char *cell, size_t count) {
+  qv_prose_add(text, "%s", start);
+  while (count--) qv_prose_add(text, "%s", cell);
+}
+
+START_TEST(the_probabilities_of_a_wide_result_are_only_counted) {
+  enum { COLUMNS = 1 << 16 };
+  const char *label = ",p(01010101010101010101)";
+  qv_prose text = {0};
+  add_cells(&text, "b,\"x,y\",a", label, COLUMNS);
+  size_t header = text.length;
+  add_cells(&text, "\r\n0.5,\"u,\r\nv\",2", ",0.125", COLUMNS);
+  add_cells(&text, "\r\n\r\n3,,4", ",1e-300", COLUMNS);
+  expect_loaded(load_table("a b", text.text, 0), "2 0.5|4 3", "unused column: 'p(0101");
+  add_cells(&text, "\r\n5,6", ",0.125", COLUMNS);
+  expect_loaded(load_table("a b", text.text, 0), NULL,
+                "6:1: error: this row has 65538 cells, but the header has 65539");
+  text.length = header;
+  qv_prose_add(&text, ",c\n");
+  expect_loaded(load_table("a b c", text.text, 0), NULL, "column 65540 stands after the");
+  free(text.text);
+}
+END_TEST
+
 TCase *csv_tests(void) {
   TCase *tests = tcase_create("csv");
   tcase_add_loop_test(tests, every_spelling_of_a_table_gives_the_same_rows, 0, COUNT_OF(spellings));
@@ -214,6 +238,7 @@ TCase *csv_tests(void) {
   tcase_add_loop_test(tests, utf16_and_utf32_are_decoded, 0, COUNT_OF(encodings));
   tcase_add_loop_test(tests, a_row_may_straddle_two_reads, 0, 32);
   tcase_add_test(tests, a_table_larger_than_the_spools_memory_is_read_twice_in_a_grid);
+  tcase_add_test(tests, the_probabilities_of_a_wide_result_are_only_counted);
   tcase_add_test(tests, an_endless_row_is_refused);
   return tests;
 }
