@@ -8,7 +8,7 @@ import subprocess
 import termios
 import time
 
-from helpers import TWO, command, run_tests
+from helpers import TWO, command, run_tests, write_circuit
 
 COLUMNS = 60
 
@@ -47,6 +47,23 @@ def test_long_work_draws_progress_and_erases_it():
     assert last == "\x1b[K"
     assert re.match(r"\[.{19}\] +\d+%  \d+ of 100000 rows", frames[0]), frames
     assert all(len(frame.removesuffix("\x1b[K")) < COLUMNS for frame in frames)
+
+
+def test_progress_moves_within_one_long_row():
+    """The row would take minutes, and is ended once the bar has told how many."""
+    circuit = write_circuit(
+        """qubit[24] q; for int layer in [1:200] {
+        for int i in [0:23] { U(layer + i, i, 1) q[i]; cx q[i], q[(i + layer % 23 + 1) % 24]; } }"""
+    )
+    ours, theirs = open_terminal()
+    job = command(circuit, "--qubits=0", "--threads=1", "--precision=f32", "-o", "out.npy")
+    with subprocess.Popen(job, stderr=theirs, env={**os.environ, "QVMAP_ISA": "portable"}) as run:
+        os.close(theirs)
+        shown = b""
+        while b" left" not in shown:
+            shown += os.read(ours, 4096)
+        run.kill()
+    assert re.search(rb"\] +\d\d?%  [\d.]+ (s|min|h) left", shown), shown
 
 
 def test_no_progress_goes_to_a_pipe():
