@@ -14,7 +14,7 @@ enum { SAMPLED_ROWS = 8, SAMPLED_WORDS = 16 };
 typedef struct survey {
   const qv_text_stream *text;
   const qv_inputs *inputs;
-  char delimiters[6]; /* the candidates; the first wins a tie */
+  char delimiters[sizeof QV_CSV_DELIMITERS]; /* the candidates; the first wins a tie */
   qv_csv_record upper;
   qv_csv_record lower;
 } survey;
@@ -197,14 +197,24 @@ static bool resembles_names(const survey *s, const qv_csv_record *record) {
   return resembles;
 }
 
+/* Several single words with a mark between them, which no remark has. */
+static bool is_list(const qv_csv_record *record, char delimiter) {
+  for (const qv_csv_cell *cell = record->cells; cell < record->cells + record->width; cell++)
+    if (memchr(cell->text, ' ', cell->length) || memchr(cell->text, '=', cell->length) ||
+        is_number(cell))
+      return false;
+  return record->width > 1 && delimiter != ' ';
+}
+
 /* A line of text with a word for each column is a header, although its names are wrong. A comment
- * may have that many words by chance, so there they must also look like the inputs' names. */
+ * may have that many words by chance, so there they must be a list or look like the inputs' names.
+ */
 static void judge_line_above(survey *s, qv_csv_line line, qv_csv_layout *layout) {
   const qv_csv_record *above = &s->upper;
   for (const char *d = s->delimiters; *d; d++) {
     if (!split(s, &s->upper, line, *d) || (!above->hash && *d != layout->delimiter)) continue;
     bool fits = above->width == layout->width;
-    bool resembles = resembles_names(s, above);
+    bool resembles = resembles_names(s, above) || (fits && is_list(above, *d));
     if (above->hash ? fits && resembles : above->width > 1 || fits || resembles) {
       layout->header = line;
       layout->header_delimiter = *d;
@@ -251,7 +261,7 @@ static qv_csv_line take_sep_line(survey *s, qv_csv_line line) {
 
 bool qv_csv_layout_find(const qv_text_stream *text, const qv_inputs *inputs,
                         qv_csv_layout *out_layout) {
-  survey s = {.text = text, .inputs = inputs, .delimiters = ",;\t| "};
+  survey s = {.text = text, .inputs = inputs, .delimiters = QV_CSV_DELIMITERS};
   qv_csv_line first = take_sep_line(&s, (qv_csv_line){text->at, 1});
   bool found = find_by_names(&s, first, out_layout) || find_by_numbers(&s, first, out_layout);
   free(s.upper.cells);

@@ -5,6 +5,9 @@
 #include "base/say.h"
 #include "input/text_stream.h"
 
+/* Those that a table may have without saying so. */
+#define QV_CSV_DELIMITERS ",;\t| "
+
 typedef struct qv_csv_cell {
   const char *start; /* where a diagnostic points */
   const char *text;  /* without padding and outer quotes */

@@ -166,6 +166,29 @@ static bool is_comment(qv_csv_reader *reader) {
   return false;
 }
 
+/* Tables that were joined keep their '#' headers, and one in another order would be misbound. */
+static bool check_is_not_another_header(qv_csv_reader *reader) {
+  const qv_table_file *table = reader->table;
+  qv_csv_record comment = {0};
+  bool differs = false;
+  for (const char *d = QV_CSV_DELIMITERS; *d && !differs; d++) {
+    qv_csv_record_split(&comment, &reader->text, reader->record.begin, *d);
+    if (comment.width != table->column_count) continue;
+    size_t names = 0;
+    for (size_t c = 0; c < comment.width; c++) {
+      size_t input = qv_inputs_find(table->inputs, comment.cells[c].text, comment.cells[c].length);
+      names += input != QV_NO_INPUT;
+      differs |= input != table->column_inputs[c];
+    }
+    differs &= names == table->rows.columns - 1;
+  }
+  free(comment.cells);
+  return !differs ||
+         QV_SAY_ERROR(table->sink, qv_csv_reader_spot(reader, reader->record.hash),
+                      "this header names other columns than the rows above it have; give the "
+                      "whole table one order");
+}
+
 /* pandas writes the missing value of a lone column as "", to tell it from a blank line. */
 static bool is_blank(const qv_csv_reader *reader) {
   const qv_csv_record *row = &reader->record;
@@ -236,7 +259,9 @@ static bool read_any_row(qv_csv_reader *reader, double *values) {
       if (input && !read_cell(reader, &row->cells[cell], input, value++)) return false;
     }
     if (!store_row(reader, values)) return false;
-  } else if (!row->hash && !reader->empty_line && has_empty_cells(reader)) {
+  } else if (row->hash) {
+    if (reader->table->rows.rows && !check_is_not_another_header(reader)) return false;
+  } else if (!reader->empty_line && has_empty_cells(reader)) {
     reader->empty_line = reader->line;
   }
   reader->text.at = row->next;
