@@ -147,25 +147,46 @@ static bool bind_header(binder *b, const qv_axis *axis) {
   return true;
 }
 
-static size_t find_free_input_in_any_case(const binder *b, const char *name) {
-  size_t found = QV_NO_INPUT;
-  for (size_t i = 0; i < b->inputs->count; i++) {
-    if (b->claims[i].axis || strcasecmp(name, b->inputs->list[i].name) != 0) continue;
-    if (found != QV_NO_INPUT) return QV_NO_INPUT;
-    found = i;
-  }
-  return found;
+typedef struct free_input {
+  const char *name;
+  size_t input;
+} free_input;
+
+static int compare_in_any_case(const void *a, const void *b) {
+  return strcasecmp(((const free_input *)a)->name, ((const free_input *)b)->name);
+}
+
+/* The caller frees them. */
+static free_input *sort_free_inputs(const binder *b) {
+  free_input *sorted = qv_heap_zeroed(b->free_count, sizeof *sorted);
+  for (size_t i = 0, count = 0; i < b->inputs->count; i++)
+    if (!b->claims[i].axis) sorted[count++] = (free_input){b->inputs->list[i].name, i};
+  qsort(sorted, b->free_count, sizeof *sorted, compare_in_any_case);
+  return sorted;
+}
+
+/* QV_NO_INPUT unless exactly one has this name. */
+static size_t find_in_any_case(const free_input *sorted, size_t count, const char *name) {
+  const free_input *found =
+      bsearch(&(free_input){.name = name}, sorted, count, sizeof *sorted, compare_in_any_case);
+  if (!found || (found > sorted && compare_in_any_case(found, found - 1) == 0) ||
+      (found + 1 < sorted + count && compare_in_any_case(found, found + 1) == 0))
+    return QV_NO_INPUT;
+  return found->input;
 }
 
 /* Spreadsheets capitalise what is typed into them. This comes after all exact names. */
 static void bind_header_in_any_case(binder *b, const qv_axis *axis) {
   qv_table_file *table = axis->table;
+  size_t count = b->free_count;
+  free_input *sorted = sort_free_inputs(b);
   bool has_warned = false;
   for (size_t c = 0; c < table->column_count && b->free_count; c++) {
     if (table->column_inputs[c] != QV_NO_INPUT) continue;
     const char *name = qv_table_file_column_name(table, c);
-    size_t input = table->column_inputs[c] = find_free_input_in_any_case(b, name);
-    if (input == QV_NO_INPUT) continue;
+    size_t input = find_in_any_case(sorted, count, name);
+    if (input == QV_NO_INPUT || b->claims[input].axis) continue;
+    table->column_inputs[c] = input;
     claim_input(b, input, (claim){axis, c});
     if (!has_warned)
       qv_say(b->sink, QV_SEVERITY_WARNING, qv_table_file_column_spot(table, c),
@@ -173,6 +194,7 @@ static void bind_header_in_any_case(binder *b, const qv_axis *axis) {
              b->inputs->list[input].name);
     has_warned = true;
   }
+  free(sorted);
 }
 
 static void warn_of_column(const binder *b, const qv_table_file *table, size_t column) {
