@@ -31,6 +31,7 @@ add_library(qvmap_objects OBJECT
   src/plan/schedule.c
   src/plan/share.c
   src/plan/slots.c
+  src/plan/stages.c
   src/plan/values.c
   src/program/check_gate.c
   src/program/gate_table.c

@@ -110,6 +110,18 @@ test_circuit test_layered_circuit(uint32_t qubits, size_t layers) {
   return circuit;
 }
 
+test_circuit test_brickwork_circuit(uint32_t qubits, uint32_t layers) {
+  test_circuit circuit = {.qubit_count = qubits};
+  for (uint32_t layer = 0; layer < layers; layer++) {
+    for (uint32_t q = 0; q < qubits; q++)
+      test_add_simple(&circuit, (q + layer) % 2 ? QV_GATE_RX : QV_GATE_RY, q, -1,
+                      (test_angle){0.1 * layer, 1, q % TEST_PARAMETERS});
+    for (uint32_t q = layer % 2; q + 1 < qubits; q += 2)
+      test_add_simple(&circuit, QV_GATE_RY, q + 1, (int)q, (test_angle){0.1 * q, 1, 0});
+  }
+  return circuit;
+}
+
 test_circuit test_random_circuit(uint64_t *seed, uint32_t qubits, size_t gates) {
   test_circuit circuit = {.qubit_count = qubits};
   uint64_t start = test_random(seed, 4), flips = test_random(seed, 3);

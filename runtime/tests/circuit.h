@@ -47,6 +47,9 @@ void test_add_layer(test_circuit *circuit, uint64_t *seed);
 /* Layers of general gates, each followed by a ring of CX. */
 test_circuit test_layered_circuit(uint32_t qubits, size_t layers);
 
+/* Layers of rotations, each followed by controlled ones on alternate pairs of neighbours. */
+test_circuit test_brickwork_circuit(uint32_t qubits, uint32_t layers);
+
 /* Each seed has its own mix of gates, so that runs of phases, flips or constants all occur. */
 test_circuit test_random_circuit(uint64_t *seed, uint32_t qubits, size_t gates);
 void test_circuit_destroy(test_circuit *circuit);

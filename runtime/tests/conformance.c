@@ -76,6 +76,7 @@ static void shrink(qv_geometry *g, uint64_t seed) {
   g->block_set_bits = 1 + (int)test_random(&seed, 2);
   g->tile_set_bits = g->block_set_bits + (int)test_random(&seed, 3);
   g->max_row_qubits = (int)test_random(&seed, 8);
+  g->pass_operations = test_random(&seed, 4) ? -1e4 : 0;
   g->slots_per_pass = (size_t)8 << test_random(&seed, 8);
 }
 

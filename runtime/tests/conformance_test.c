@@ -81,6 +81,18 @@ START_TEST(layers_of_equal_phases_agree) {
 }
 END_TEST
 
+/* These start on a few qubits and grow. The last is large enough to spread past the caches. */
+START_TEST(shallow_circuits_agree_as_their_states_grow) {
+  uint64_t seed = seed_of(9, _i);
+  uint32_t qubits = _i < 13 ? 6 + (uint32_t)_i : 21;
+  test_circuit circuit =
+      _i % 2 ? test_brickwork_circuit(qubits, _i < 13 ? 5 : 2) : test_layered_circuit(qubits, 3);
+  for (int i = 0; i < 3; i++) test_add_random(&circuit, &seed, QV_GATE_X, 0, 1);
+  check_and_destroy(
+      &circuit, (trial){.seed = seed, .rows = qubits < 12 ? 19 : 1, .random_request = _i % 3 == 2});
+}
+END_TEST
+
 /* Each rotation by pi grows the stored state by the largest tangent, in some lanes and not others.
  */
 START_TEST(rotations_by_pi_neither_overflow_nor_lose_precision) {
@@ -135,6 +147,7 @@ void test_register(TCase *tests) {
   tcase_add_loop_test(tests, matrices_of_every_width_agree, 0, 2 * QV_MATRIX_MAX_TARGETS);
   tcase_add_loop_test(tests, layers_of_equal_phases_agree, 0, 8);
   tcase_add_loop_test(tests, rotations_by_pi_neither_overflow_nor_lose_precision, 0, 4);
+  tcase_add_loop_test(tests, shallow_circuits_agree_as_their_states_grow, 0, 14);
   tcase_add_test(tests, huge_angles_are_reduced_exactly);
   tcase_add_loop_test(tests, deep_circuits_keep_their_precision, 0, 3);
 }

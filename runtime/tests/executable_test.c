@@ -175,6 +175,18 @@ START_TEST(what_cannot_fit_is_refused_with_its_size) {
 }
 END_TEST
 
+START_TEST(many_threads_take_little_memory_beyond_their_states) {
+  enum { THREADS = 64 };
+  qv_context *context = test_context(THREADS, 0);
+  qv_executable *executable =
+      test_executable(context, test_layered_program(13 + (uint32_t)_i, 3), NULL);
+  qv_executable_info info = qv_executable_describe(executable);
+  ck_assert_uint_le(info.workspace_bytes, THREADS * info.state_bytes + 40 * MIB);
+  qv_executable_destroy(executable);
+  qv_context_destroy(context);
+}
+END_TEST
+
 START_TEST(a_thousand_qubits_run_when_few_are_in_superposition) {
   enum { QUBITS = 1000 };
   qv_program *program;
@@ -325,6 +337,7 @@ void test_register(TCase *tests) {
   tcase_add_test(tests, a_request_is_checked_against_its_program);
   tcase_add_loop_test(tests, a_non_finite_angle_names_the_first_such_row_and_its_gate, 0, 2);
   tcase_add_test(tests, what_cannot_fit_is_refused_with_its_size);
+  tcase_add_loop_test(tests, many_threads_take_little_memory_beyond_their_states, 0, 5);
   tcase_add_test(tests, a_thousand_qubits_run_when_few_are_in_superposition);
   tcase_add_loop_test(tests, progress_rises_and_can_cancel_a_run, 0, 2);
   tcase_add_test(tests, threads_and_forked_children_may_share_a_context);

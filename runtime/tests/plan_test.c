@@ -15,12 +15,14 @@ static const qv_geometry geometry = {.lane_bits = 3,
                                      .block_set_bits = 5,
                                      .tile_set_bits = 10,
                                      .max_row_qubits = 10,
-                                     .slots_per_pass = 2048};
+                                     .slots_per_pass = 2048,
+                                     .pass_operations = 1000};
 
 typedef struct cost {
   int qubits;
   size_t passes, shared_passes, slots, values;
-  double operations; /* of the passes that each row runs */
+  double operations;   /* of the passes that each row runs */
+  double whole_passes; /* each counts by the part of the state that it covers */
 } cost;
 
 /* Destroys the circuit. With `qubit` at 0 or above, only that qubit is measured. */
@@ -30,9 +32,16 @@ static cost cost_of(test_circuit circuit, int qubit) {
   if (qubit >= 0) CHECK_OK(qv_program_add_measure(program, (uint32_t)qubit, 0));
   qv_plan *plan;
   CHECK_OK(qv_plan_create(program, &request, &geometry, UINT64_MAX, &plan));
-  cost c = {plan->live_qubits, plan->pass_count,  plan->shared_pass_count,
-            plan->max_slots,   plan->value_count, 0};
-  for (size_t i = c.shared_passes; i < c.passes; i++) c.operations += plan->passes[i].operations;
+  cost c = {plan->live_qubits,
+            plan->pass_count,
+            plan->shared_pass_count,
+            plan->max_slots,
+            plan->value_count,
+            0,
+            0};
+  for (size_t i = 0; i < c.passes; i++) c.whole_passes += qv_pass_share(plan, i);
+  for (size_t i = c.shared_passes; i < c.passes; i++)
+    c.operations += qv_pass_share(plan, i) * plan->passes[i].operations;
   qv_plan_destroy(plan);
   qv_program_destroy(program);
   test_circuit_destroy(&circuit);
@@ -96,15 +105,21 @@ START_TEST(what_no_parameter_reaches_is_planned_once_for_all_rows) {
   for (size_t i = 0; i < circuit.gate_count; i++) circuit.gates[i].angles[0].factor = 0;
   add_to_all(&circuit, QV_GATE_RX, of_row);
   cost c = cost_of(circuit, -1);
-  ck_assert_uint_eq(c.shared_passes, 1);
+  ck_assert_uint_eq(c.passes - c.shared_passes, 1);
   ck_assert_double_eq(c.operations, 8 * 2);
 }
 END_TEST
 
 START_TEST(a_large_state_takes_few_passes) {
   cost c = cost_of(test_layered_circuit(24, 4), -1);
-  ck_assert_uint_le(c.passes, 5);
-  ck_assert_double_le(c.operations, 200);
+  ck_assert_double_le(c.whole_passes, 5);
+  ck_assert_double_le(c.operations, 160);
+}
+END_TEST
+
+START_TEST(a_shallow_circuit_costs_an_amplitude_no_more_when_it_is_wider) {
+  test_circuit narrow = test_brickwork_circuit(16, 6), wide = test_brickwork_circuit(24, 6);
+  ck_assert_double_le(cost_of(wide, -1).operations, 1.1 * cost_of(narrow, -1).operations);
 }
 END_TEST
 
@@ -124,5 +139,6 @@ void test_register(TCase *tests) {
   tcase_add_test(tests, qubits_in_a_basis_state_stay_out_of_the_state);
   tcase_add_test(tests, what_no_parameter_reaches_is_planned_once_for_all_rows);
   tcase_add_test(tests, a_large_state_takes_few_passes);
+  tcase_add_test(tests, a_shallow_circuit_costs_an_amplitude_no_more_when_it_is_wider);
   tcase_add_test(tests, ten_times_the_gates_take_ten_times_the_work_and_no_more_coefficients);
 }

@@ -117,6 +117,7 @@ static qv_geometry geometry(const void *opaque, qv_precision precision) {
       /* Below this, one row's state is too small to repay computing its coefficients alone. */
       .max_row_qubits = 11,
       .slots_per_pass = 2048,
+      .pass_operations = 1000,
   };
 }
 

@@ -6,6 +6,9 @@
 
 #include <stdatomic.h>
 
+/* More than this would leave the caches before it is read, so its stores pass them. */
+enum { QV_STREAMING_BYTES = 16 << 20 };
+
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): each atomic has a line to itself. */
 typedef struct qv_job {
   qv_cpu_runner *runner;

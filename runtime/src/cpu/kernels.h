@@ -43,6 +43,8 @@ typedef struct qv_kernels {
   void (*bind)(const qv_pass *pass, size_t first, const double *values, char *slots,
                qv_norms *norms);
   void (*run_tile)(const qv_tile_work *work);
+  /* Copies a finished tile along its pass's spreads. */
+  void (*spread_tile)(const qv_tile_work *work, bool streams);
   /* For a straight readout: writes a tile's probabilities. */
   void (*write_tile)(const qv_plan *plan, const qv_tile_work *work, const qv_norms *norms,
                      const qv_destination *destination);

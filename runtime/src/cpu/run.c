@@ -15,9 +15,6 @@
 #define WORTH_A_CLAIM 1e5
 #define WORTH_A_REPORT 3e7
 
-/* Results larger than this would leave the caches before the caller reads them. */
-#define STREAMING_BYTES (16.0 * 1024 * 1024)
-
 /* Denormals are far below any precision here, and some processors take a hundred cycles on one. */
 static unsigned enter_kernel_mode(void) {
 #if defined(__x86_64__)
@@ -40,7 +37,7 @@ static void leave_kernel_mode(unsigned mode) {
 
 /* Loads and stores count as four operations, and a formula as ten. */
 static double pass_operations(const qv_plan *plan, size_t pass) {
-  return (plan->passes[pass].operations + 4) * (double)QV_BIT(plan->vector_bits) +
+  return (plan->passes[pass].operations + 4) * (double)QV_BIT(plan->passes[pass].state_bits) +
          10 * (double)plan->passes[pass].formula_count;
 }
 
@@ -149,7 +146,7 @@ static qv_status run_passes(qv_cpu_runner *runner, const qv_run *run, size_t bat
                 .batches = batches,
                 .first_pass = first_pass,
                 .end_pass = end_pass,
-                .streams = row_bytes * (double)run->params.rows > STREAMING_BYTES,
+                .streams = row_bytes * (double)run->params.rows > QV_STREAMING_BYTES,
                 .batch_operations = row_bytes * (double)runner->batch_rows / 16};
   for (size_t pass = first_pass; pass < end_pass; pass++)
     job.batch_operations += pass_operations(plan, pass);

@@ -57,7 +57,7 @@ qv_status qv_job_blame(const qv_job *job, qv_seat *seat) {
 uint64_t qv_job_task_count(const qv_job *job, size_t pass) {
   const qv_plan *plan = job->runner->plan;
   if (pass + 1 == plan->pass_count) return qv_readout_tasks(plan);
-  return QV_BIT(plan->vector_bits - plan->passes[pass].tile_bits);
+  return QV_BIT(plan->passes[pass].state_bits - plan->passes[pass].tile_bits);
 }
 
 void qv_job_bind(const qv_job *job, qv_worker *worker, const qv_seat *seat, size_t number) {
@@ -86,6 +86,10 @@ static void run_tile(const qv_job *job, size_t pass, qv_tile_work *work, uint64_
   work->fetches_next = work->tile + 1 < end_tile && !copies &&
                        runner->state_bytes > runner->device->second_cache_bytes;
   runner->kernels->run_tile(work);
+  if (!work->pass->spread_count) return;
+  int spread_bits = work->pass->state_bits + work->pass->spread_count;
+  runner->kernels->spread_tile(work, QV_BIT(spread_bits + runner->kernels->vector_byte_bits) >
+                                         QV_STREAMING_BYTES);
 }
 
 static void run_last_tasks(const qv_job *job, qv_worker *worker, qv_seat *seat, qv_tile_work *work,

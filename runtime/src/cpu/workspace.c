@@ -8,7 +8,7 @@
 
 #define HUGE_PAGE ((size_t)1 << 21)
 
-enum { ALIGNMENT = 128 };
+enum { ALIGNMENT = 128, MAX_PADDING = 32 << 20 };
 
 static size_t round_up(size_t bytes, size_t unit) { return (bytes + unit - 1) / unit * unit; }
 
@@ -25,7 +25,7 @@ static size_t seat_bytes(const qv_cpu_runner *runner, bool padded) {
   size_t parts = runner->plan->readout.part_bits ? qv_readout_tasks(runner->plan) : 0;
   size_t bytes = runner->state_bytes + values_bytes(runner) + parts * runner->totals_bytes;
   /* A state of many small pages misses the TLB, and lands in the cache's sets at random. */
-  return padded && runner->state_bytes >= HUGE_PAGE / 16 ? round_up(bytes, HUGE_PAGE) : bytes;
+  return padded && runner->state_bytes >= HUGE_PAGE / 16 ? QV_MAX(bytes, HUGE_PAGE) : bytes;
 }
 
 static size_t worker_bytes(const qv_cpu_runner *runner) {
@@ -85,7 +85,7 @@ qv_status qv_cpu_create_runner(void *opaque, const qv_plan *plan, qv_precision p
       .state_bytes = (size_t)1 << (plan->vector_bits + kernels->vector_byte_bits),
       .totals_bytes = totals * sizeof(double) << kernels->lane_bits,
       .batch_rows = plan->lane_qubits ? 1 : (size_t)1 << kernels->lane_bits,
-      .tiles = QV_BIT(plan->vector_bits - plan->passes[0].tile_bits),
+      .tiles = QV_BIT(plan->vector_bits - plan->passes[plan->pass_count - 1].tile_bits),
       .seats = seats,
       .workers = workers,
   };
@@ -122,8 +122,9 @@ qv_status qv_cpu_limit_memory(void *opaque, uint64_t bytes, qv_executable_info *
                       ? threads
                       : QV_MIN((4 * threads + runner->tiles - 1) / runner->tiles, threads);
   size_t start = runner->plan->shared_pass_count ? runner->state_bytes : 0;
-  runner->pads_to_huge_pages =
-      wanted * seat_bytes(runner, true) + threads * worker + start <= bytes;
+  size_t padded = wanted * seat_bytes(runner, true);
+  runner->pads_to_huge_pages = padded + threads * worker + start <= bytes &&
+                               padded - wanted * seat_bytes(runner, false) <= MAX_PADDING;
   size_t seat = seat_bytes(runner, runner->pads_to_huge_pages);
   runner->max_seats = QV_MIN(wanted, bytes / (seat + worker));
   size_t left = bytes - runner->max_seats * seat;

@@ -10,7 +10,8 @@ typedef struct writer {
   const qv_basis *tile, *block, *registers;
   qv_span all_tiles;  /* the tile's basis, then what numbers the tiles */
   qv_span all_blocks; /* the block's basis, then what numbers the blocks of a tile */
-  bool state_exists, shared;
+  const qv_stage *stage;
+  bool state_exists;
 } writer;
 
 static void close_group(writer *self) {
@@ -50,7 +51,16 @@ static void close_block(writer *self) {
   self->block = NULL;
 }
 
-static void close_pass(writer *self) {
+static void add_spreads(qv_planner *planner, const qv_stage *stage, qv_pass *pass) {
+  qv_spread *spreads = QV_NEW(&planner->plan->arena, qv_spread, (size_t)stage->spread_count);
+  for (int i = 0; i < stage->spread_count; i++)
+    spreads[i] = (qv_spread){qv_address(planner, qv_vector_part(planner, stage->spreads[i])),
+                             qv_lane_part(planner, stage->spreads[i])};
+  pass->spreads = spreads;
+  pass->spread_count = stage->spread_count;
+}
+
+static void close_pass(writer *self, bool ends_stage) {
   qv_encoder *encoder = &self->encoder;
   qv_planner *planner = encoder->planner;
   qv_plan *plan = planner->plan;
@@ -61,7 +71,7 @@ static void close_pass(writer *self) {
   qv_span tile;
   tile.rank = 0;
   uint64_t addresses[QV_MAX_DIMENSIONS] = {0};
-  for (int i = 0; i < plan->vector_bits; i++)
+  for (int i = 0; i < self->all_tiles.rank; i++)
     addresses[i] = qv_address(planner, self->all_tiles.basis[i]);
   for (int i = 0; i < self->tile->rank; i++) qv_span_add(&tile, addresses[i]);
   qv_span_sort(&tile);
@@ -70,24 +80,26 @@ static void close_pass(writer *self) {
                   .rescale_count = encoder->rescales.count,
                   .blocks = QV_KEEP(&plan->arena, self->blocks),
                   .block_count = self->blocks.count,
+                  .state_bits = self->all_tiles.rank,
                   .tile_bits = tile.rank,
                   .tile_steps = qv_plan_steps(planner, tile.basis, tile.rank),
                   .tile_origins =
                       qv_arena_copy(&plan->arena, addresses + tile.rank,
-                                    (size_t)(plan->vector_bits - tile.rank), sizeof *addresses),
+                                    (size_t)(self->all_tiles.rank - tile.rank), sizeof *addresses),
                   .operations = encoder->operations};
   for (size_t i = 0; i < pass.block_count; i++) pass.group_count += pass.blocks[i].group_count;
   plan->max_groups = QV_MAX(plan->max_groups, pass.group_count);
+  if (ends_stage) add_spreads(planner, self->stage, &pass);
   qv_slots_finish_pass(&encoder->slots, &pass);
   QV_PUSH(planner->scratch, self->passes, pass);
-  if (self->shared) plan->shared_pass_count = self->passes.count;
+  if (self->stage->shared) plan->shared_pass_count = self->passes.count;
   self->tile = NULL;
 }
 
 static void open_pass(writer *self, const qv_task *task) {
   self->tile = task->tile;
-  self->shared = task->shared;
-  qv_span_all_tiles(self->encoder.planner, task->tile, &self->all_tiles);
+  self->stage = task->stage;
+  qv_span_all_tiles(self->encoder.planner, task, &self->all_tiles);
   qv_slots_start_pass(&self->encoder.slots);
   self->blocks.count = self->encoder.rescales.count = 0;
   self->encoder.operations = 0;
@@ -140,7 +152,7 @@ static void open_group(writer *self, const qv_task *task, const qv_task *end, bo
   qv_span sweep = encoder->registers;
   qv_span_extend(&sweep, self->block->vectors, self->block->rank, self->block->rank);
   encoder->direction_count = 0;
-  for (int i = encoder->registers.rank; i < plan->vector_bits; i++) {
+  for (int i = encoder->registers.rank; i < self->all_tiles.rank; i++) {
     const qv_span *from = i < self->block->rank  ? &sweep
                           : i < self->tile->rank ? &self->all_blocks
                                                  : &self->all_tiles;
@@ -176,7 +188,7 @@ static void write_task(writer *self, const qv_task *task, const qv_task *end) {
     close_group(self);
   bool is_full = !self->registers && (task->gate || task->phase_count) &&
                  encoder->slots.all.count > encoder->planner->plan->geometry.slots_per_pass;
-  if (task->tile != self->tile || is_full) close_pass(self);
+  if (task->tile != self->tile || is_full) close_pass(self, task->stage != self->stage);
   if (task->block != self->block) close_block(self);
   if (!self->tile) open_pass(self, task);
   if (task->block != self->block) open_block(self, task->block);
@@ -199,8 +211,8 @@ void qv_plan_encode(qv_planner *planner) {
   self->encoder.planner = self->encoder.slots.planner = planner;
   const qv_task *end = planner->tasks.data + planner->tasks.count;
   for (const qv_task *task = planner->tasks.data; task < end; task++) write_task(self, task, end);
-  close_pass(self);
+  close_pass(self, true);
   planner->plan->passes = QV_KEEP(&planner->plan->arena, self->passes);
   planner->plan->pass_count = self->passes.count;
-  qv_plan_readout(planner, end[-1].tile);
+  qv_plan_readout(planner, &end[-1]);
 }

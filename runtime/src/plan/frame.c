@@ -119,6 +119,8 @@ void qv_plan_frame(qv_planner *planner) {
   qv_op_list *first = planner->shared_ops.count ? &planner->shared_ops : &planner->row_ops;
   qv_frame_op *factors = QV_NEW(planner->scratch, qv_frame_op, (size_t)count);
   for (int i = count; i-- > 0;) {
+    planner->start_values[i] = qubits[i].value;
+    planner->start_flips[i] = qubits[i].flip;
     factors[i] = (qv_frame_op){.primitive = QV_PRIMITIVE_PHASE,
                                .condition_count = 1,
                                .read_count = 1,

@@ -20,6 +20,7 @@ typedef struct table {
   const qv_frame_op *terms[QV_MAX_TABLE_PHASES];
   size_t count;
   double variety; /* a bound on the distinct entries */
+  int small_bits;
 } table;
 
 static int compare_terms(const void *left, const void *right) {
@@ -54,7 +55,7 @@ static bool try_add(const qv_planner *planner, table *t, const qv_frame_op *op) 
   if (t->count > 0 &&
       QV_MAX(op->condition_count, t->terms[0]->condition_count) > QV_MAX_TABLE_CONDITIONS)
     return false;
-  int rank = t->forms.rank, small = small_bits(planner->plan->vector_bits);
+  int rank = t->forms.rank, small = t->small_bits;
   for (uint32_t i = 0; i < op->condition_count; i++)
     qv_span_add(&t->forms, qv_vector_part(planner, op->forms[i]));
   double variety = t->variety * added_variety(planner, t, op);
@@ -73,6 +74,7 @@ static qv_task open_table(qv_planner *planner, term *terms, size_t count, qv_tas
   t.forms.rank = 0;
   t.count = 0;
   t.variety = 1;
+  t.small_bits = small_bits(place.stage->basis.rank);
   size_t due = terms[0].due;
   for (size_t i = 0; i < QV_MIN(count, REACH) && t.count < QV_MAX_TABLE_PHASES; i++)
     if (terms[i].op && terms[i].earliest <= due && try_add(planner, &t, terms[i].op))

@@ -25,13 +25,14 @@ static qv_status shape_state(qv_plan *plan, size_t qubits, uint64_t memory_limit
   return QV_OK;
 }
 
-static qv_status run_stages(qv_planner *planner, uint64_t memory_limit) {
+static qv_status run_steps(qv_planner *planner, uint64_t memory_limit) {
   QV_TRY(qv_plan_results(planner, memory_limit));
   qv_plan_values(planner);
   qv_plan_lower(planner);
   QV_TRY(shape_state(planner->plan, qv_plan_prune(planner), memory_limit));
   qv_plan_share(planner);
   qv_plan_frame(planner);
+  qv_plan_stages(planner);
   qv_plan_schedule(planner);
   qv_plan_layout(planner);
   qv_plan_encode(planner);
@@ -39,10 +40,10 @@ static qv_status run_stages(qv_planner *planner, uint64_t memory_limit) {
 }
 
 /* Apart from its caller, so that no local that the jump could clobber is read after it. */
-static __attribute__((noinline)) qv_status guard_stages(qv_planner *planner, jmp_buf *out_of_memory,
-                                                        uint64_t memory_limit) {
+static __attribute__((noinline)) qv_status guard_steps(qv_planner *planner, jmp_buf *out_of_memory,
+                                                       uint64_t memory_limit) {
   if (setjmp(*out_of_memory)) return qv_status_out_of_memory();
-  return run_stages(planner, memory_limit);
+  return run_steps(planner, memory_limit);
 }
 
 qv_status qv_plan_create(const qv_program *program, const qv_request *request,
@@ -57,7 +58,7 @@ qv_status qv_plan_create(const qv_program *program, const qv_request *request,
                     .parameter_count = program->parameter_count,
                     .first_norm = 1};
   qv_planner planner = {.scratch = &scratch, .plan = plan, .program = program, .request = request};
-  qv_status status = guard_stages(&planner, &out_of_memory, memory_limit);
+  qv_status status = guard_steps(&planner, &out_of_memory, memory_limit);
   qv_arena_release(&scratch);
   plan->arena.out_of_memory = NULL;
   if (status == QV_OK)

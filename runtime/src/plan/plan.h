@@ -35,6 +35,7 @@ typedef struct qv_geometry {
   int block_set_bits, tile_set_bits; /* of an address, that choose a set in those caches */
   int max_row_qubits;                /* up to here, lanes are rows */
   size_t slots_per_pass;             /* a pass ends once it has more coefficients */
+  double pass_operations;            /* on a vector, that take as long as starting a pass */
 } qv_geometry;
 
 /* Coefficients. Each slot is a complex vector, computed for a pass from the rows' values. */
@@ -124,6 +125,11 @@ typedef struct qv_block {
   int count_bits; /* blocks in a tile */
 } qv_block;
 
+typedef struct qv_spread {
+  uint64_t address;
+  unsigned lane_flip;
+} qv_spread;
+
 typedef struct qv_pass {
   const qv_formula *formulas; /* those that are the same for all rows come first */
   size_t formula_count, shared_formula_count;
@@ -131,10 +137,14 @@ typedef struct qv_pass {
   size_t rescale_count;
   const qv_block *blocks;
   size_t block_count, group_count;
+  int state_bits; /* an early pass covers only a subspace of the state */
   int tile_bits;
   const uint64_t *tile_steps;   /* byte steps through a tile's vectors, as a group's */
   const uint64_t *tile_origins; /* the byte address that each bit of a tile's number adds */
-  double operations;            /* on an amplitude */
+  /* A finished tile is copied along each sum of these, into the part that later passes add. */
+  const qv_spread *spreads;
+  int spread_count;
+  double operations; /* on an amplitude of its subspace */
 } qv_pass;
 
 /* A result that the request picked out. */
@@ -190,6 +200,11 @@ typedef struct qv_plan {
   size_t max_slots, max_groups;
   qv_readout readout;
 } qv_plan;
+
+/* The part of the state that a pass covers. */
+static inline double qv_pass_share(const qv_plan *plan, size_t pass) {
+  return 1 / (double)QV_BIT(plan->vector_bits - plan->passes[pass].state_bits);
+}
 
 /* Pure: it reads nothing but its arguments. A state above `memory_limit` is refused unplanned. */
 qv_status qv_plan_create(const qv_program *program, const qv_request *request,

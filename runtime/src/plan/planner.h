@@ -1,4 +1,4 @@
-/* The planner's stages, in order, and what they hand each other. */
+/* The planner's steps, in order, and what they hand each other. */
 #ifndef QV_PLAN_PLANNER_H
 #define QV_PLAN_PLANNER_H
 
@@ -72,6 +72,16 @@ typedef struct qv_part {
 
 typedef QV_ARRAY(qv_part) qv_parts;
 
+/* Ops that run on a subspace, outside of which the state only repeats. */
+typedef struct qv_stage {
+  qv_basis basis;
+  qv_op_list ops;
+  bool shared; /* by all rows */
+  /* The flips along which its state is copied, to fill the next stage's subspace. */
+  int spread_count;
+  uint64_t spreads[QV_MAX_DIMENSIONS];
+} qv_stage;
+
 /* One entry of the schedule: a gate, or phases that share a table. Neighbours with the same
  * `registers` form a group, with the same `block` a block, and with the same `tile` a pass. */
 typedef struct qv_task {
@@ -79,7 +89,7 @@ typedef struct qv_task {
   const qv_frame_op *gate;
   const qv_frame_op **phases;
   size_t phase_count;
-  bool shared;
+  const qv_stage *stage;
 } qv_task;
 
 typedef QV_ARRAY(qv_task) qv_tasks;
@@ -98,6 +108,9 @@ typedef struct qv_planner {
   int measured_qubits;           /* they have the lowest positions */
   qv_wire_ops wire_ops;
   qv_op_list shared_ops, row_ops;
+  qv_form start_values[QV_MAX_DIMENSIONS]; /* of each qubit, before the first op */
+  uint64_t start_flips[QV_MAX_DIMENSIONS];
+  QV_ARRAY(qv_stage) stages;
   qv_tasks tasks;
   uint64_t addresses[QV_MAX_DIMENSIONS]; /* the byte address of each bit of a vector's index */
 } qv_planner;
@@ -113,6 +126,7 @@ size_t qv_plan_prune(qv_planner *planner);
 /* Marks the start that all rows share, if it is long enough to repay keeping a state. */
 void qv_plan_share(qv_planner *planner);
 void qv_plan_frame(qv_planner *planner);
+void qv_plan_stages(qv_planner *planner);
 void qv_plan_schedule(qv_planner *planner);
 /* Chooses addresses that spread each block and tile over the sets of the caches. */
 void qv_plan_layout(qv_planner *planner);
@@ -130,9 +144,10 @@ void qv_partition(qv_partitioner *self, qv_part whole, qv_basis given, int rank,
 void qv_place_phases(qv_planner *planner, const qv_tasks *gates, const qv_op_list *phases,
                      const size_t *places, bool more_follows);
 
-/* `tile` extended to all indices: tiles that add into the same results are numbered together. */
-void qv_span_all_tiles(const qv_planner *planner, const qv_basis *tile, qv_span *out_span);
-void qv_plan_readout(qv_planner *planner, const qv_basis *last_tile);
+/* A task's tile extended to its stage: tiles that add into the same results are numbered together.
+ */
+void qv_span_all_tiles(const qv_planner *planner, const qv_task *task, qv_span *out_span);
+void qv_plan_readout(qv_planner *planner, const qv_task *last);
 
 /* Steps for a walk: each is the XOR of `vectors` up to it, and one more pads the end. */
 const uint64_t *qv_plan_steps(qv_planner *planner, const uint64_t *vectors, int count);

@@ -63,11 +63,13 @@ static int measured_vector_bits(const qv_planner *planner) {
   return QV_MAX(planner->measured_qubits - planner->plan->lane_qubits, 0);
 }
 
-void qv_span_all_tiles(const qv_planner *planner, const qv_basis *tile, qv_span *out_span) {
-  int bits = planner->plan->vector_bits, measured = measured_vector_bits(planner);
+void qv_span_all_tiles(const qv_planner *planner, const qv_task *task, qv_span *out_span) {
+  const qv_basis *stage = &task->stage->basis;
   out_span->rank = 0;
-  qv_span_extend(out_span, tile->vectors, tile->rank, tile->rank);
-  for (int i = 0; i < bits; i++) qv_span_add(out_span, QV_BIT((measured + i) % bits));
+  qv_span_extend(out_span, task->tile->vectors, task->tile->rank, task->tile->rank);
+  /* The whole state's basis is the bits of an index, so this takes the unmeasured ones first. */
+  for (int i = 0; i < stage->rank; i++)
+    qv_span_add(out_span, stage->vectors[(measured_vector_bits(planner) + i) % stage->rank]);
 }
 
 /* The measured qubits of the amplitudes that give an outcome; false if none can. */
@@ -135,14 +137,14 @@ static void plan_columns(qv_planner *planner, const qv_span *results) {
                          planner->measured_qubits >= plan->geometry.lane_bits;
 }
 
-void qv_plan_readout(qv_planner *planner, const qv_basis *last_tile) {
+void qv_plan_readout(qv_planner *planner, const qv_task *last) {
   qv_plan *plan = planner->plan;
   qv_readout *readout = &plan->readout;
   uint64_t measured = QV_BIT(measured_vector_bits(planner)) - 1;
   qv_span all, tile, results;
-  qv_span_all_tiles(planner, last_tile, &all);
+  qv_span_all_tiles(planner, last, &all);
   tile = all;
-  tile.rank = last_tile->rank;
+  tile.rank = last->tile->rank;
   qv_span_sort(&tile);
 
   /* Split the tile's basis into vectors that change no measured qubit, and the totals. */

@@ -14,7 +14,7 @@ typedef struct scheduler {
   qv_planner *planner;
   level levels[LEVELS];
   const qv_basis *bases[LEVELS];
-  bool shared;
+  const qv_stage *stage;
   qv_tasks gates;
   qv_op_list phases;
   QV_ARRAY(size_t) places;
@@ -26,7 +26,7 @@ static void add_task(scheduler *self, const qv_frame_op *gate) {
                     .block = self->bases[BLOCKS],
                     .registers = self->bases[GROUPS],
                     .gate = gate,
-                    .shared = self->shared});
+                    .stage = self->stage});
 }
 
 static void add_group(scheduler *self, qv_part group) {
@@ -60,13 +60,16 @@ static void descend(scheduler *self, int depth, qv_part whole) {
   }
 }
 
-static void schedule(scheduler *self, qv_basis all, const qv_op_list *ops, bool shared) {
-  self->shared = shared;
+static void schedule(scheduler *self, const qv_stage *stage, bool is_last) {
+  const qv_geometry *geometry = &self->planner->plan->geometry;
+  self->stage = stage;
+  self->levels[TILES].rank =
+      stage->basis.rank <= geometry->whole_bits ? stage->basis.rank : geometry->tile_bits;
   self->gates.count = self->phases.count = self->places.count = 0;
-  descend(self, TILES, (qv_part){all, ops->data, ops->count});
+  descend(self, TILES, (qv_part){stage->basis, stage->ops.data, stage->ops.count});
   /* A last task without a gate gives the tables after all gates a place. */
   add_task(self, NULL);
-  qv_place_phases(self->planner, &self->gates, &self->phases, self->places.data, shared);
+  qv_place_phases(self->planner, &self->gates, &self->phases, self->places.data, !is_last);
 }
 
 void qv_plan_schedule(qv_planner *planner) {
@@ -83,15 +86,13 @@ void qv_plan_schedule(qv_planner *planner) {
                       : 1 + (QV_BIT(planner->plan->vector_bits) >> LARGE_STATE_BITS);
   scheduler self = {.planner = planner};
   self.levels[TILES] = (level){.partitioner = qv_partitioner_create(planner, 24 * qubits, starts),
-                               .given = {geometry->run_bits, units},
-                               .rank = bits <= geometry->whole_bits ? bits : geometry->tile_bits};
+                               .given = {geometry->run_bits, units}};
   self.levels[BLOCKS] =
       (level){.partitioner = qv_partitioner_create(planner, 10 * qubits, QV_MIN(starts, 4)),
               .rank = geometry->block_bits};
   self.levels[GROUPS] =
       (level){.partitioner = qv_partitioner_create(planner, 64, QV_MIN(starts, 8)),
               .rank = geometry->register_bits};
-  qv_basis all = {bits, units};
-  if (planner->shared_ops.count) schedule(&self, all, &planner->shared_ops, true);
-  schedule(&self, all, &planner->row_ops, false);
+  for (size_t i = 0; i < planner->stages.count; i++)
+    schedule(&self, &planner->stages.data[i], i + 1 == planner->stages.count);
 }

@@ -71,6 +71,25 @@ static void write_tile(const qv_plan *plan, const qv_tile_work *work, const qv_n
     write_rows(plan, work->state, scale_of(norms), to, streams);
 }
 
+static void spread_tile(const qv_tile_work *work, bool streams) {
+  const qv_pass *pass = work->pass;
+  qv_spread to = {0};
+  /* In Gray code, which changes one spread at a time. */
+  for (uint64_t copy = 1; copy < QV_BIT(pass->spread_count); copy++) {
+    to.address ^= pass->spreads[__builtin_ctzll(copy)].address;
+    to.lane_flip ^= pass->spreads[__builtin_ctzll(copy)].lane_flip;
+    ivec pattern = flip_pattern(to.lane_flip);
+    uint64_t address = qv_tile_origin(pass, work->tile);
+    for (uint64_t next = 1; next <= QV_BIT(pass->tile_bits); next++) {
+      const cvec *original = (const cvec *)(work->state + address);
+      cvec *twin = (cvec *)(work->state + (address ^ to.address));
+      store_result(&twin->re, permute(original->re, pattern), streams);
+      store_result(&twin->im, permute(original->im, pattern), streams);
+      address ^= pass->tile_steps[__builtin_ctzll(next)];
+    }
+  }
+}
+
 static void sum_tile(const qv_plan *plan, const qv_tile_work *work, const qv_norms *norms,
                      double *totals) {
   const qv_readout *readout = &plan->readout;

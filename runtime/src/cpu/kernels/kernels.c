@@ -10,6 +10,7 @@ const qv_kernels QV_KERNELS = {
     .evaluate = evaluate,
     .bind = bind,
     .run_tile = run_tile,
+    .spread_tile = spread_tile,
     .write_tile = write_tile,
     .sum_tile = sum_tile,
 };

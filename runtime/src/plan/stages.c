@@ -1,0 +1,126 @@
+/* Starts on a small state and grows it. Until a gate reaches a qubit, the state is the same for
+ * both of its values, so the gates that need only some of the qubits run first, on those alone. */
+#include "plan/planner.h"
+
+/* Ops looked at. By then nearly every circuit has reached all its qubits. */
+enum { HORIZON = 1536 };
+
+typedef struct grower {
+  qv_planner *planner;
+  const qv_op_list *ops;
+  size_t count;    /* of the ops within the horizon */
+  uint64_t *cones; /* the starting qubits that each of them needs, itself or through earlier ops */
+  int qubits;
+  uint64_t reached[QV_MAX_DIMENSIONS + 1]; /* by their number; 0 for a number that is passed over */
+} grower;
+
+static uint64_t qubits_flipped(const grower *self, uint64_t flip) {
+  uint64_t qubits = 0;
+  for (int i = 0; i < self->qubits; i++)
+    qubits |= (uint64_t)qv_parity(self->planner->start_values[i] & flip) << i;
+  return qubits;
+}
+
+static uint64_t qubits_read(const grower *self, qv_form form) {
+  uint64_t qubits = 0;
+  for (int i = 0; i < self->qubits; i++)
+    qubits |= (uint64_t)qv_parity(form & self->planner->start_flips[i]) << i;
+  return qubits;
+}
+
+static void find_cones(grower *self) {
+  const qv_frame_op *const *ops = self->ops->data;
+  uint64_t all = QV_BIT(self->qubits) - 1;
+  for (size_t i = 0; i < self->count; i++) {
+    uint64_t cone = 0;
+    for (uint32_t j = 0; j < ops[i]->target_count; j++)
+      cone |= qubits_flipped(self, ops[i]->flips[j]);
+    for (uint32_t j = 0; j < ops[i]->read_count; j++) cone |= qubits_read(self, ops[i]->forms[j]);
+    for (size_t j = i; j-- > 0 && cone != all;)
+      if (self->cones[j] & ~cone && qv_ops_conflict(ops[i], ops[j])) cone |= self->cones[j];
+    self->cones[i] = cone;
+  }
+}
+
+/* From the qubits that lanes and runs take, always towards the gate that lacks the fewest. */
+static void order_qubits(grower *self) {
+  const qv_plan *plan = self->planner->plan;
+  uint64_t reached = 0;
+  for (int i = 0; i < QV_MIN(plan->lane_qubits + plan->geometry.run_bits, self->qubits); i++)
+    reached |= qubits_flipped(self, QV_BIT(i));
+  for (uint64_t fewest = 1; fewest; reached |= fewest) {
+    self->reached[__builtin_popcountll(reached)] = reached;
+    fewest = 0;
+    for (size_t i = 0; i < self->count; i++) {
+      uint64_t lack = self->cones[i] & ~reached;
+      if (lack && self->ops->data[i]->primitive != QV_PRIMITIVE_PHASE &&
+          (!fewest || __builtin_popcountll(lack) < __builtin_popcountll(fewest)))
+        fewest = lack;
+    }
+  }
+}
+
+/* Whether the gates on `size` qubits save more in a stage than its pass and its copies cost. */
+static bool repays_a_stage(const grower *self, int size, int next_size) {
+  const qv_plan *plan = self->planner->plan;
+  if (!self->reached[size] || size - plan->lane_qubits < plan->geometry.register_bits) return false;
+  double gates = 0;
+  for (size_t i = 0; i < self->count; i++)
+    gates += self->ops->data[i]->primitive != QV_PRIMITIVE_PHASE &&
+             !(self->cones[i] & ~self->reached[size]);
+  double small = (double)QV_BIT(size - plan->lane_qubits);
+  double large = (double)QV_BIT(next_size - plan->lane_qubits);
+  /* A stage of several tiles moves its state through memory. */
+  double distance = size - plan->lane_qubits > plan->geometry.whole_bits ? 3 : 1;
+  return 3 * gates * (large - small) >
+         distance * (4 * large + 12 * small) + plan->geometry.pass_operations;
+}
+
+static qv_basis basis_of(const grower *self, uint64_t qubits) {
+  qv_span span;
+  span.rank = 0;
+  for (int i = 0; i < self->qubits; i++)
+    if (qubits >> i & 1)
+      qv_span_add(&span, qv_vector_part(self->planner, self->planner->start_flips[i]));
+  qv_span_sort(&span);
+  return (qv_basis){span.rank, qv_arena_copy(self->planner->scratch, span.basis, (size_t)span.rank,
+                                             sizeof *span.basis)};
+}
+
+/* A stage of the ops that need `qubits` and not only `before`; it hands its state on to `after`. */
+static void add_stage(grower *self, uint64_t before, uint64_t qubits, uint64_t after, bool shared) {
+  qv_planner *planner = self->planner;
+  uint64_t all = QV_BIT(self->qubits) - 1;
+  qv_stage stage = {.basis = basis_of(self, qubits), .shared = shared};
+  for (size_t i = 0; i < self->ops->count; i++) {
+    uint64_t cone = i < self->count ? self->cones[i] : all;
+    if (cone & ~before && !(cone & ~qubits))
+      QV_PUSH(planner->scratch, stage.ops, self->ops->data[i]);
+  }
+  for (int i = 0; i < self->qubits; i++)
+    if ((after & ~qubits) >> i & 1) stage.spreads[stage.spread_count++] = planner->start_flips[i];
+  QV_PUSH(planner->scratch, planner->stages, stage);
+}
+
+void qv_plan_stages(qv_planner *planner) {
+  bool sharing = planner->shared_ops.count > 0;
+  grower self = {.planner = planner,
+                 .ops = sharing ? &planner->shared_ops : &planner->row_ops,
+                 .qubits = planner->plan->lane_qubits + planner->plan->vector_bits};
+  self.count = QV_MIN(self.ops->count, HORIZON);
+  self.cones = QV_NEW(planner->scratch, uint64_t, self.count);
+  find_cones(&self);
+  order_qubits(&self);
+
+  /* Largest first, and then an empty set before the smallest. */
+  uint64_t all = QV_BIT(self.qubits) - 1, sets[QV_MAX_DIMENSIONS + 2] = {all};
+  int count = 1;
+  for (int size = self.qubits - 1; size > 0; size--)
+    if (repays_a_stage(&self, size, __builtin_popcountll(sets[count - 1])))
+      sets[count++] = self.reached[size];
+  for (int i = count; i-- > 0;)
+    add_stage(&self, sets[i + 1], sets[i], i ? sets[i - 1] : all, sharing);
+  if (sharing)
+    QV_PUSH(planner->scratch, planner->stages,
+            (qv_stage){.basis = basis_of(&self, all), .ops = planner->row_ops});
+}
