@@ -209,8 +209,29 @@ static bool reaches_a_constant(const qv_qasm_machine *machine,
   return false;
 }
 
+/* Qiskit writes registers that overlap as lists of their qubits or bits. */
+static qv_qasm_value evaluate_members(qv_qasm_machine *machine, const qv_qasm_expression *set) {
+  if (set->items.count == 0) qv_qasm_fail(machine->unit, set->place, "an alias must not be empty");
+  uint32_t *list =
+      qv_qasm_allocate(machine->unit, &machine->unit->scratch, set->items.count, sizeof *list);
+  qv_qasm_value joined = {.type = {KIND_NONE, set->items.count}, .view = {list, 0, 0}};
+  for (const qv_qasm_expression *item = set->items.first; item; item = item->next) {
+    qv_qasm_value member = qv_qasm_evaluate(machine, item);
+    qv_qasm_kind kind = member.type.kind;
+    if (joined.view.count == 0) joined.type.kind = kind;
+    if ((kind != KIND_QUBITS && kind != KIND_BITS) || kind != joined.type.kind || member.type.width)
+      QV_QASM_FAIL_HERE(machine,
+                        "an alias in braces lists single qubits or single bits, but this is %s",
+                        qv_qasm_describe(&machine->memory, &member));
+    list[joined.view.count++] = qv_qasm_view_at(member.view, 0);
+  }
+  return joined;
+}
+
 void qv_qasm_declare_alias(qv_qasm_machine *machine, const qv_qasm_statement *statement) {
-  qv_qasm_value value = qv_qasm_evaluate(machine, statement->value);
+  qv_qasm_value value = statement->value->kind == EXPRESSION_SET
+                            ? evaluate_members(machine, statement->value)
+                            : qv_qasm_evaluate(machine, statement->value);
   if (!qv_qasm_is_view(value.type.kind))
     QV_QASM_FAIL_HERE(
         machine,

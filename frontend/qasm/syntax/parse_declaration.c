@@ -157,7 +157,8 @@ static void parse_alias(qv_qasm_parser *parser, qv_qasm_statement *statement) {
   parse_defined_name(parser, statement, STATEMENT_ALIAS);
   if (parser->token.op != OP_NONE) qv_qasm_fail_expecting(parser, "'='");
   qv_qasm_expect(parser, TOKEN_ASSIGN, "'='");
-  statement->value = qv_qasm_parse_expression(parser);
+  statement->value = parser->token.kind == TOKEN_LEFT_BRACE ? qv_qasm_parse_initializer(parser)
+                                                            : qv_qasm_parse_expression(parser);
   qv_qasm_expect(parser, TOKEN_SEMICOLON, "';'");
 }
 

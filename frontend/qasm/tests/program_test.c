@@ -17,6 +17,8 @@ static const struct {
     {V3 "qubit[3] a; qubit[3] b; x a[0]; cx a, b[2:-1:0];", 6, 0x21},
     {V3 "qubit k; qubit[3] b; x k; cx k, b;", 4, 0xF},
     {V3 "qubit[2] a; qubit[3] b; let c = b[1:] ++ a; let d = c[1:2]; x d;", 5, 0x11},
+    {V3 "qubit a; qubit[2] b; let c = {b[1], a}; x c[0];", 3, 0x4},
+    {V3 "bit a; bit b; let c = {b, a}; qubit[2] q; x q[0]; c = measure q;", 2, 0x2},
     {V3 "qubit[2] a; qubit b; x a[0]; negctrl @ x a, b;", 3, 0x5},
     {V3 "def flip(qubit[2] r, int i) { x r[i]; } qubit[4] q; flip(q[{3, 0}], 0);", 4, 0x8},
     {V3 "qubit[2] q; x q[0]; end; x q[1];", 2, 0x1},

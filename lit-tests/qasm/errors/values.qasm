@@ -111,3 +111,8 @@ for int i in [0:] { } // expected-error {{a loop's range needs both its ends}}
 switch (1) { case 1 { } case 2, 1 { } } // expected-error {{the case 1 is listed twice}}
 // -----
 switch (1) { default { } default { } } // expected-error {{only one 'default'}}
+// -----
+qubit q; bit c;
+let both = {q, c}; // expected-error {{lists single qubits or single bits, but this is a bit}}
+// -----
+let none = {}; // expected-error {{an alias must not be empty}}
