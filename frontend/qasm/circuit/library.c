@@ -220,6 +220,8 @@ const qv_qasm_gate *qv_qasm_library_find(const char *name) {
   return NULL;
 }
 
+bool qv_qasm_gate_is_idle(const qv_qasm_gate *gate) { return gate->expand == identity; }
+
 void qv_qasm_library_apply(qv_qasm_circuit *circuit, const qv_qasm_gate *gate,
                            const uint32_t *qubits, const qv_qasm_real *angles) {
   size_t outer_controls = circuit->controls.count;

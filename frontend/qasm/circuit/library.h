@@ -26,6 +26,9 @@ bool qv_qasm_library_include(qv_qasm_unit *unit, const char *file);
 /* NULL unless an include would bring that name. */
 const qv_qasm_gate *qv_qasm_library_find(const char *name);
 
+/* Whether it is the identity, as id and delay are. */
+bool qv_qasm_gate_is_idle(const qv_qasm_gate *gate);
+
 void qv_qasm_library_apply(qv_qasm_circuit *circuit, const qv_qasm_gate *gate,
                            const uint32_t *qubits, const qv_qasm_real *angles);
 

@@ -263,7 +263,8 @@ static void check_statement(qv_qasm_machine *machine, qv_qasm_statement *stateme
     check_declaration(machine, statement);
     break;
   case STATEMENT_RESET:
-    if (where->gate)
+    /* Qiskit exports `initialize` to version 2 as a gate that starts with resets. */
+    if (where->gate && machine->version != 2)
       qv_qasm_fail(machine->unit, statement->place, "a gate cannot reset; use 'def'");
     break;
   case STATEMENT_BREAK:

@@ -132,6 +132,9 @@ qv_qasm_value qv_qasm_evaluate_qubits(qv_qasm_machine *machine,
 const char *qv_qasm_qubit_name(qv_qasm_machine *machine, uint32_t qubit);
 /* Fails if `qubit` has been claimed since the machine's `claims` last grew. */
 void qv_qasm_claim_qubit(qv_qasm_machine *machine, uint32_t qubit, qv_qasm_place place);
+/* `what` is "a gate" or the like. */
+void qv_qasm_require_unmeasured(qv_qasm_machine *machine, uint32_t qubit, qv_qasm_place place,
+                                const char *what);
 /* Notes that a gate acts on it. */
 void qv_qasm_use_qubit(qv_qasm_machine *machine, uint32_t qubit, qv_qasm_place place);
 qv_qasm_value qv_qasm_measure(qv_qasm_machine *machine, const qv_qasm_expression *measure);

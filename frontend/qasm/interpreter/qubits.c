@@ -66,8 +66,8 @@ void qv_qasm_claim_qubit(qv_qasm_machine *machine, uint32_t qubit, qv_qasm_place
   state->claim = machine->claims;
 }
 
-static void require_unmeasured(qv_qasm_machine *machine, uint32_t qubit, qv_qasm_place place,
-                               const char *what) {
+void qv_qasm_require_unmeasured(qv_qasm_machine *machine, uint32_t qubit, qv_qasm_place place,
+                                const char *what) {
   const qv_qasm_qubit *state = &machine->qubits.items[qubit];
   if (state->is_measured)
     qv_qasm_fail_with_note(machine->unit, place, state->measured_at, "the measurement is here",
@@ -77,7 +77,6 @@ static void require_unmeasured(qv_qasm_machine *machine, uint32_t qubit, qv_qasm
 }
 
 void qv_qasm_use_qubit(qv_qasm_machine *machine, uint32_t qubit, qv_qasm_place place) {
-  require_unmeasured(machine, qubit, place, "a gate");
   machine->qubits.items[qubit].is_used = true;
   machine->qubits.items[qubit].used_at = place;
 }
@@ -98,7 +97,8 @@ qv_qasm_value qv_qasm_measure(qv_qasm_machine *machine, const qv_qasm_expression
 
 /* A qubit that nothing has touched is in |0> already. */
 void qv_qasm_reset(qv_qasm_machine *machine, const qv_qasm_statement *statement) {
-  if (machine->gate_depth > 0)
+  bool is_modified = machine->circuit->open_modifiers > 0 || machine->circuit->controls.count > 0;
+  if (machine->gate_depth > 0 && (machine->version != 2 || is_modified))
     qv_qasm_fail(machine->unit, statement->place, "a gate cannot reset; use 'def'");
   for (const qv_qasm_expression *operand = statement->operands.first; operand;
        operand = operand->next) {
@@ -106,7 +106,7 @@ void qv_qasm_reset(qv_qasm_machine *machine, const qv_qasm_statement *statement)
     qv_qasm_spend(machine->unit, qubits.count);
     for (size_t i = 0; i < qubits.count; i++) {
       uint32_t qubit = qv_qasm_view_at(qubits, i);
-      require_unmeasured(machine, qubit, statement->place, "a reset");
+      qv_qasm_require_unmeasured(machine, qubit, statement->place, "a reset");
       const qv_qasm_qubit *state = &machine->qubits.items[qubit];
       if (state->is_used)
         qv_qasm_fail_with_note(machine->unit, statement->place, state->used_at, "the gate is here",

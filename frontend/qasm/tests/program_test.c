@@ -48,6 +48,10 @@ static const struct {
     {V2 "gate inv(angle) in { rx(angle) in; } qreg input[1]; creg output[1]; inv(pi) input; "
         "measure input -> output;",
      1, 0x1},
+    {V2 "qreg q[1]; creg c[1]; delay(8) q; reset q; x q; measure q -> c; delay(8) q; id q;", 1,
+     0x1},
+    {V2 "gate initialize a, b { reset a; reset b; x b; } qreg q[2]; initialize q[0], q[1];", 2,
+     0x2},
     {V2 "opaque delay(t) a; qreg q[1]; delay(10.0) q[0]; x q;", 1, 0x1},
     {V2 "gate first a, b { swap a, b; } gate swap a, b { x b; } qreg q[2]; swap q[0], q[1]; first "
         "q[0], q[1];",

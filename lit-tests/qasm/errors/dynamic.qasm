@@ -63,3 +63,16 @@ bool both = b && f();
 // -----
 input int n;
 qubit[n] q; // expected-error {{a size that depends on an input is not supported yet}}
+// -----
+OPENQASM 2.0;
+gate prepare a {
+  reset a; // expected-error {{a reset of q[0] after a gate has acted on it is not supported yet}}
+  U(1, 0, 0) a; // expected-note {{the gate is here}}
+}
+qreg q[1];
+prepare q;
+prepare q; // expected-note {{in the call of gate 'prepare'}}
+// -----
+gate turn a { gphase(1); }
+ctrl @ turn $0, $1; // expected-note {{the gate is here}}
+reset $0; // expected-error {{a reset of $0 after a gate has acted on it is not supported yet}}
