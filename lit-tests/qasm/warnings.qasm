@@ -37,6 +37,9 @@ layer(2 * gamma, 0) $0;
 // expected-warning @+1 {{input 'gamma' is passed for the parameter 'beta' of gate 'layer'}}
 layer(gamma, beta) $0;
 for float gamma in {1} layer(gamma, 0) $0;
+// expected-warning @+1 {{input 'gamma' is passed for the parameter 'beta' of gate 'layer'}}
+gate outer(beta, gamma) a { layer(gamma, beta) a; }
+outer(beta, gamma) $0;
 // -----
 measure $0; // expected-warning {{this outcome is not stored in a bit of the top level}}
 // expected-warning @+1 {{this outcome is not stored in a bit of the top level}}

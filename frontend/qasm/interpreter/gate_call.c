@@ -95,6 +95,13 @@ static bool names_an_input(const qv_qasm_name *name) {
   return name->global && name->global->is_input;
 }
 
+/* The input itself, or the formal that an enclosing gate has named after it. */
+static bool stands_for_an_input(const qv_qasm_machine *machine, const qv_qasm_name *name) {
+  const qv_qasm_symbol *symbol = qv_qasm_find_symbol(machine, name);
+  return names_an_input(name) &&
+         (symbol == name->global || (machine->gate_depth > 0 && symbol && symbol->is_constant));
+}
+
 /* Qiskit exports some ansatzes with formals that are named after the inputs, and a call that passes
  * them in another order. The file is valid, but is not the circuit that was exported. */
 static void warn_of_permuted_inputs(qv_qasm_machine *machine, const qv_qasm_statement *call) {
@@ -105,7 +112,7 @@ static void warn_of_permuted_inputs(qv_qasm_machine *machine, const qv_qasm_stat
   for (; formal; formal = formal->next, argument = argument->next) {
     const qv_qasm_name *passed = argument->kind == EXPRESSION_NAME ? argument->name : NULL;
     if (passed && passed != formal->name && passed->is_marked && names_an_input(formal->name) &&
-        names_an_input(passed) && qv_qasm_find_symbol(machine, passed) == passed->global) {
+        stands_for_an_input(machine, passed)) {
       qv_qasm_warn(machine->unit, argument->place,
                    "input '%s' is passed for the parameter '%s' of gate '%s', which names its "
                    "parameters after the inputs but in another order; the file runs as written, "
