@@ -48,3 +48,7 @@ measure $0; // expected-warning {{this outcome is not stored in a bit of the top
 defcalgrammar "openpulse";
 defcal x $0 { play(d0, gaussian(1.0, 160dt)); } // expected-warning {{calibrations are ignored}}
 U(1, 0, 0) $0;
+// -----
+x $0;
+// expected-warning @+1 {{this request for a result is ignored}}
+#pragma braket result expectation z($0)

@@ -110,6 +110,63 @@ static void xx_minus_yy(qv_qasm_circuit *c, const uint32_t *q, const qv_qasm_rea
   exchange(c, q, a[0], -1, qv_qasm_neg(c, a[1]));
 }
 
+static void xy(qv_qasm_circuit *c, const uint32_t *q, const qv_qasm_real *a) {
+  add_rotation(c, QV_GATE_RXX, q, qv_qasm_scale(c, a[0], -0.5));
+  add_rotation(c, QV_GATE_RYY, q, qv_qasm_scale(c, a[0], -0.5));
+}
+
+/* A phase for the state in which the two qubits have these values. */
+static void add_state_phase(qv_qasm_circuit *c, const uint32_t *q, bool first, bool second,
+                            qv_qasm_real phase) {
+  qv_qasm_circuit_push_control(c, q[0], !first);
+  qv_qasm_circuit_push_control(c, q[1], !second);
+  qv_qasm_circuit_add_phase(c, phase);
+  c->controls.count -= 2;
+}
+
+static void cphaseshift00(qv_qasm_circuit *c, const uint32_t *q, const qv_qasm_real *a) {
+  add_state_phase(c, q, false, false, a[0]);
+}
+static void cphaseshift01(qv_qasm_circuit *c, const uint32_t *q, const qv_qasm_real *a) {
+  add_state_phase(c, q, false, true, a[0]);
+}
+static void cphaseshift10(qv_qasm_circuit *c, const uint32_t *q, const qv_qasm_real *a) {
+  add_state_phase(c, q, true, false, a[0]);
+}
+
+static void pswap(qv_qasm_circuit *c, const uint32_t *q, const qv_qasm_real *a) {
+  cphaseshift01(c, q, a);
+  cphaseshift10(c, q, a);
+  add_fixed(c, QV_GATE_SWAP, q);
+}
+
+static void gpi(qv_qasm_circuit *c, const uint32_t *q, const qv_qasm_real *a) {
+  add_fixed(c, QV_GATE_X, q);
+  add_rotation(c, QV_GATE_RZ, q, qv_qasm_scale(c, a[0], 2));
+}
+
+static void gpi2(qv_qasm_circuit *c, const uint32_t *q, const qv_qasm_real *a) {
+  r(c, q, (qv_qasm_real[]){qv_qasm_constant(M_PI_2), a[0]});
+}
+
+/* rxx, in frames that are turned about Z. */
+static void ms(qv_qasm_circuit *c, const uint32_t *q, const qv_qasm_real *a) {
+  for (size_t i = 0; i < 2; i++) add_rotation(c, QV_GATE_RZ, q + i, qv_qasm_neg(c, a[i]));
+  add_rotation(c, QV_GATE_RXX, q, a[2]);
+  for (size_t i = 0; i < 2; i++) add_rotation(c, QV_GATE_RZ, q + i, a[i]);
+}
+
+static void maximal_zz(qv_qasm_circuit *c, const uint32_t *q, const qv_qasm_real *a) {
+  (void)a;
+  add_rotation(c, QV_GATE_RZZ, q, qv_qasm_constant(M_PI_2));
+}
+
+static void rxxyyzz(qv_qasm_circuit *c, const uint32_t *q, const qv_qasm_real *a) {
+  add_rotation(c, QV_GATE_RXX, q, a[0]);
+  add_rotation(c, QV_GATE_RYY, q, a[1]);
+  add_rotation(c, QV_GATE_RZZ, q, a[2]);
+}
+
 #define TABLE(text, parameters, qubits, table_kind)                                                \
   {.name = (text), .parameter_count = (parameters), .qubit_count = (qubits), .kind = (table_kind)}
 #define COMPOSITE(text, parameters, qubits, function)                                              \
@@ -123,7 +180,7 @@ static const qv_qasm_gate builtins[] = {
 
 static const qv_qasm_gate version_3_builtins[] = {COMPOSITE("U", 3, 1, u_of_version_3)};
 
-/* Either include brings them all: exporters use names that the file they include does not have. */
+/* Every include brings them all: exporters use names that the file they include does not have. */
 static const qv_qasm_gate library[] = {
     COMPOSITE("id", 0, 1, identity),
     COMPOSITE("u0", 1, 1, identity),
@@ -191,7 +248,52 @@ static const qv_qasm_gate stdgates_overrides[] = {
     COMPOSITE("u3", 3, 1, special_u3),
 };
 
+/* Amazon Braket's further gates, with its matrices. */
+static const qv_qasm_gate braket_gates[] = {
+    COMPOSITE("i", 0, 1, identity),
+    TABLE("si", 0, 1, QV_GATE_SDG),
+    TABLE("ti", 0, 1, QV_GATE_TDG),
+    TABLE("v", 0, 1, QV_GATE_SX),
+    TABLE("vi", 0, 1, QV_GATE_SXDG),
+    TABLE("phaseshift", 1, 1, QV_GATE_P),
+    COMPOSITE("prx", 2, 1, r),
+    COMPOSITE("gpi", 1, 1, gpi),
+    COMPOSITE("gpi2", 1, 1, gpi2),
+    TABLE("cnot", 0, 2, QV_GATE_X),
+    TABLE("cv", 0, 2, QV_GATE_SX),
+    TABLE("cphaseshift", 1, 2, QV_GATE_P),
+    COMPOSITE("cphaseshift00", 1, 2, cphaseshift00),
+    COMPOSITE("cphaseshift01", 1, 2, cphaseshift01),
+    COMPOSITE("cphaseshift10", 1, 2, cphaseshift10),
+    COMPOSITE("pswap", 1, 2, pswap),
+    TABLE("xx", 1, 2, QV_GATE_RXX),
+    TABLE("yy", 1, 2, QV_GATE_RYY),
+    TABLE("zz", 1, 2, QV_GATE_RZZ),
+    COMPOSITE("xy", 1, 2, xy),
+    COMPOSITE("ms", 3, 2, ms),
+    TABLE("ccnot", 0, 3, QV_GATE_X),
+};
+
+/* Quantinuum's native gates, as pytket writes them. */
+static const qv_qasm_gate hqslib1_gates[] = {
+    TABLE("Rz", 1, 1, QV_GATE_RZ),       COMPOSITE("U1q", 2, 1, r),
+    COMPOSITE("ZZ", 0, 2, maximal_zz),   TABLE("RZZ", 1, 2, QV_GATE_RZZ),
+    COMPOSITE("Rxxyyzz", 3, 2, rxxyyzz),
+};
+
 #define COUNT(gates) (sizeof(gates) / sizeof *(gates))
+
+static const struct {
+  const char *file;
+  const qv_qasm_gate *own; /* beside those of the library, or in their place */
+  size_t own_count;
+} includes[] = {
+    {"qelib1.inc", NULL, 0},
+    {"stdgates.inc", stdgates_overrides, COUNT(stdgates_overrides)},
+    {QV_QASM_BRAKET_INCLUDE, braket_gates, COUNT(braket_gates)},
+    {"hqslib1.inc", hqslib1_gates, COUNT(hqslib1_gates)},
+    {"hqslib1_dev.inc", hqslib1_gates, COUNT(hqslib1_gates)},
+};
 
 static void install(qv_qasm_unit *unit, const qv_qasm_gate *gates, size_t count) {
   qv_qasm_spend(unit, count);
@@ -207,17 +309,50 @@ void qv_qasm_library_install_builtins(qv_qasm_unit *unit, int version) {
 }
 
 bool qv_qasm_library_include(qv_qasm_unit *unit, const char *file) {
-  bool is_stdgates = strcmp(file, "stdgates.inc") == 0;
-  if (!is_stdgates && strcmp(file, "qelib1.inc") != 0) return false;
-  install(unit, library, COUNT(library));
-  if (is_stdgates) install(unit, stdgates_overrides, COUNT(stdgates_overrides));
-  return true;
+  for (size_t i = 0; i < COUNT(includes); i++) {
+    if (strcmp(includes[i].file, file) != 0) continue;
+    install(unit, library, COUNT(library));
+    install(unit, includes[i].own, includes[i].own_count);
+    return true;
+  }
+  return false;
+}
+
+static const qv_qasm_gate *find(const qv_qasm_gate *gates, size_t count, const char *name,
+                                size_t length) {
+  for (size_t i = 0; i < count; i++)
+    if (strncmp(gates[i].name, name, length) == 0 && strlen(gates[i].name) == length)
+      return &gates[i];
+  return NULL;
 }
 
 const qv_qasm_gate *qv_qasm_library_find(const char *name) {
-  for (size_t i = 0; i < COUNT(library); i++)
-    if (strcmp(library[i].name, name) == 0) return &library[i];
+  return find(library, COUNT(library), name, strlen(name));
+}
+
+const char *qv_qasm_library_vendor_include(const char *name) {
+  for (size_t i = 0; i < COUNT(includes); i++)
+    if (find(includes[i].own, includes[i].own_count, name, strlen(name))) return includes[i].file;
   return NULL;
+}
+
+static bool contains(const char *text, size_t length, const char *part) {
+  return memmem(text, length, part, strlen(part));
+}
+
+/* Braket ends an export with measurements into `b` or with a pragma for each result. A program that
+ * was typed for it shows by a line that starts with one of its gates. */
+bool qv_qasm_library_suits_braket(const char *text, size_t length) {
+  if (contains(text, length, "include ")) return false;
+  if (contains(text, length, "#pragma braket ") || contains(text, length, "\nb[0] = measure "))
+    return true;
+  for (size_t at = 0; at < length;) {
+    size_t start = at;
+    while (at < length && text[at] != ' ' && text[at] != '(' && text[at] != '\n') at++;
+    if (find(braket_gates, COUNT(braket_gates), text + start, at - start)) return true;
+    while (at < length && text[at++] != '\n') continue;
+  }
+  return false;
 }
 
 bool qv_qasm_gate_is_idle(const qv_qasm_gate *gate) { return gate->expand == identity; }

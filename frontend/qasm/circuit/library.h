@@ -1,9 +1,11 @@
-/* The gates that need no definition: the built-in ones, stdgates.inc and qelib1.inc. */
+/* The gates that need no definition: the built-in ones, and those of the well-known includes. */
 #ifndef QV_QASM_LIBRARY_H
 #define QV_QASM_LIBRARY_H
 
 #include "circuit/circuit.h"
 #include "support/names.h"
+
+#define QV_QASM_BRAKET_INCLUDE "braket_gates.inc"
 
 typedef struct qv_qasm_gate {
   const char *name;
@@ -23,8 +25,13 @@ void qv_qasm_library_install_builtins(qv_qasm_unit *unit, int version);
 /* False if `file` names no library. The program's own definitions stay. */
 bool qv_qasm_library_include(qv_qasm_unit *unit, const char *file);
 
-/* NULL unless an include would bring that name. */
+/* NULL unless every include would bring that name. */
 const qv_qasm_gate *qv_qasm_library_find(const char *name);
+/* For another name, the include that would bring it, or NULL. */
+const char *qv_qasm_library_vendor_include(const char *name);
+
+/* Whether a text of version 3 is written for Amazon Braket, whose gates need no include. */
+bool qv_qasm_library_suits_braket(const char *text, size_t length);
 
 /* Whether it is the identity, as id and delay are. */
 bool qv_qasm_gate_is_idle(const qv_qasm_gate *gate);

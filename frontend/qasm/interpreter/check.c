@@ -47,6 +47,10 @@ static _Noreturn void fail_on_unknown_gate(qv_qasm_machine *machine, const qv_qa
   if (qv_qasm_library_find(name->text))
     qv_qasm_fail(unit, place, "unknown gate '%s'; add 'include \"%s\";' before it", name->text,
                  machine->version == 2 ? "qelib1.inc" : "stdgates.inc");
+  const char *vendor = qv_qasm_library_vendor_include(name->text);
+  if (vendor)
+    qv_qasm_fail(unit, place, "unknown gate '%s'; define it, or take it from 'include \"%s\";'",
+                 name->text, vendor);
   const char *way_out = may_be_function ? qv_qasm_suggest(unit, name, names_a_function) : "";
   if (!*way_out) way_out = qv_qasm_suggest(unit, name, names_a_gate);
   qv_qasm_fail(unit, place, "unknown %s '%s'%s", may_be_function ? "gate or subroutine" : "gate",

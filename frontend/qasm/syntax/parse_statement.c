@@ -204,6 +204,10 @@ static void skip_directive(qv_qasm_parser *parser) {
       (memmem(text, length, " unitary", 8) || memmem(text, length, " noise", 6)))
     qv_qasm_fail(parser->unit, parser->token.place,
                  "this pragma acts on the state, and is not supported; write it as gates");
+  if (memmem(text, length, "braket result ", 14))
+    qv_qasm_warn(parser->unit, parser->token.place,
+                 "this request for a result is ignored; the measurements and the flags choose the "
+                 "result");
   qv_qasm_advance(parser);
 }
 

@@ -94,6 +94,54 @@ START_TEST(rotations_have_their_matrices) {
 }
 END_TEST
 
+#define BRAKET(body, qubits, targets, ...)                                                         \
+  expect_in("include \"braket_gates.inc\";", body, qubits, targets, (double complex[]){__VA_ARGS__})
+
+START_TEST(the_gates_of_braket_have_their_matrices) {
+  const double c = cos(0.35), s = sin(0.35), r = M_SQRT1_2;
+  const double complex e = cexp(0.7 * I), f = cexp(0.4 * I), plus = (1 + I) / 2,
+                       minus = (1 - I) / 2;
+  BRAKET("i a;", 1, 1, 1, 0, 0, 1);
+  BRAKET("si a;", 1, 1, 1, 0, 0, -I);
+  BRAKET("ti a;", 1, 1, 1, 0, 0, M_SQRT2 * minus);
+  BRAKET("v a;", 1, 1, plus, minus, minus, plus);
+  BRAKET("vi a;", 1, 1, minus, plus, plus, minus);
+  BRAKET("phaseshift(t) a;", 1, 1, 1, 0, 0, e);
+  BRAKET("prx(t, 0.4) a;", 1, 1, c, -I * s / f, -I * s * f, c);
+  BRAKET("gpi(t) a;", 1, 1, 0, 1 / e, e, 0);
+  BRAKET("gpi2(t) a;", 1, 1, r, -I * r / e, -I * r * e, r);
+  BRAKET("cv a, b;", 2, 1, plus, minus, minus, plus);
+  BRAKET("ccnot a, b, c;", 3, 1, 0, 1, 1, 0);
+  BRAKET("cphaseshift(t) a, b;", 2, 1, 1, 0, 0, e);
+  BRAKET("cphaseshift00(t) a, b;", 2, 2, e, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1);
+  BRAKET("cphaseshift01(t) b, a;", 2, 1, e, 0, 0, 1);
+  BRAKET("cphaseshift10(t) a, b;", 2, 1, e, 0, 0, 1);
+  BRAKET("pswap(t) a, b;", 2, 2, 1, 0, 0, 0, 0, 0, e, 0, 0, e, 0, 0, 0, 0, 0, 1);
+  BRAKET("xy(t) a, b;", 2, 2, 1, 0, 0, 0, 0, c, I * s, 0, 0, I * s, c, 0, 0, 0, 0, 1);
+  BRAKET("xx(t) a, b;", 2, 2, c, 0, 0, -I * s, 0, c, -I * s, 0, 0, -I * s, c, 0, -I * s, 0, 0, c);
+  BRAKET("yy(t) a, b;", 2, 2, c, 0, 0, I * s, 0, c, -I * s, 0, 0, -I * s, c, 0, I * s, 0, 0, c);
+  BRAKET("zz(2 * t) a, b;", 2, 2, 1 / e, 0, 0, 0, 0, e, 0, 0, 0, 0, e, 0, 0, 0, 0, 1 / e);
+  BRAKET("ms(0.4, t, t) b, a;", 2, 2, c, 0, 0, -I * s / (f * e), 0, c, -I * s * e / f, 0, 0,
+         -I * s * f / e, c, 0, -I * s * f * e, 0, 0, c);
+}
+END_TEST
+
+START_TEST(the_gates_of_hqslib1_equal_their_standard_forms) {
+  static const char *const pairs[][2] = {
+      {"Rz(t) a; U1q(t, 0.4) b;", "rz(t) a; r(t, 0.4) b;"},
+      {"ZZ() a, b;", "rzz(pi / 2) a, b;"},
+      {"RZZ(t) a, b;", "rzz(t) a, b;"},
+      {"Rxxyyzz(t, 0.4, 1.3) a, b;", "rzz(1.3) a, b; ryy(0.4) a, b; rxx(t) a, b;"},
+  };
+  for (size_t i = 0; i < COUNT(pairs); i++) {
+    double complex native[MOST_ENTRIES], standard[MOST_ENTRIES];
+    measure_unitary("include \"hqslib1.inc\";", pairs[i][0], 2, 0.7, 0, native);
+    measure_unitary(qelib1, pairs[i][1], 2, 0.7, 0, standard);
+    assert_same_matrix(pairs[i][0], 2, native, standard);
+  }
+}
+END_TEST
+
 /* Qiskit's U(theta, 0.4, 1.3), times e^{i phase}. */
 static void expect_u(const char *library, const char *body, size_t qubits, double theta,
                      double phase) {
@@ -121,5 +169,7 @@ TCase *library_tests(void) {
   tcase_add_test(tests, fixed_gates_on_two_targets_have_their_matrices);
   tcase_add_test(tests, rotations_have_their_matrices);
   tcase_add_test(tests, each_u_has_the_phase_of_its_source);
+  tcase_add_test(tests, the_gates_of_braket_have_their_matrices);
+  tcase_add_test(tests, the_gates_of_hqslib1_equal_their_standard_forms);
   return tests;
 }

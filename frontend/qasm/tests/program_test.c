@@ -60,6 +60,10 @@ static const struct {
     {V2
      "gate prepare(u, v) a { x a; } qreg none[0]; qreg q[1]; creg c[0]; prepare(0j, 0.6+0.8j) q;",
      1, 0x1},
+    /* Without an include, as Amazon Braket writes it. */
+    {"OPENQASM 3.0;\nqubit[2] q;\nx q[0];\ncnot q[0], q[1];", 2, 0x3},
+    {"OPENQASM 3.0;\nbit[1] b;\nqubit[2] q;\nx q[1];\nb[0] = measure q[1];", 1, 0x1},
+    {"OPENQASM 3.0;\n#pragma braket verbatim\nbox{\nrx(pi) $4;\n}", 1, 0x1},
     /* Without a version line. */
     {"include \"qelib1.inc\"; qreg q[1]; ry(1/2*pi*2^1) q;", 1, 0x1},
     {"include \"stdgates.inc\"; qreg q[1]; ry(1/2*pi*2) q;", 1, 0x0},

@@ -69,3 +69,6 @@ def f() { continue; } // expected-error {{'continue' is outside any loop}}
 return; // expected-error {{'return' is outside any subroutine}}
 // -----
 def f() { return 1; } // expected-error {{'f' declares no result}}
+// -----
+include "stdgates.inc";
+zz(1) $0, $1; // expected-error {{unknown gate 'zz'; define it, or take it from 'include "braket_gates.inc";'}}
