@@ -52,3 +52,27 @@ U(1, 0, 0) $0;
 x $0;
 // expected-warning @+1 {{this request for a result is ignored}}
 #pragma braket result expectation z($0)
+// -----
+input angle t;
+U(-t / 2, 0, 0) $0; // expected-warning {{an 'angle' is reduced to [0, 2π)}}
+U(t / 3, 0, 0) $0;
+// -----
+include "stdgates.inc";
+input angle[32] t;
+crx(t) $0, $1; // expected-warning {{an 'angle' is reduced to [0, 2π)}}
+// -----
+include "stdgates.inc";
+gate turn(v) a { ry(v) a; } // expected-warning {{an 'angle' is reduced to [0, 2π)}}
+const angle t = -1;
+ctrl @ turn(t) $0, $1;
+// -----
+gate half(v) a { U(0.5 * (1 - v), 0, 0) a; } // expected-warning {{an 'angle' is reduced}}
+input angle t;
+half(t) $0;
+// -----
+include "stdgates.inc";
+input angle t;
+const angle within = 1;
+rx(2 * t + 1) $0; rzz(-t) $0, $1; cp(t) $0, $1; ctrl @ U(t, t, t) $0, $1;
+ry(cos(t) / 2 + float(t) / 2) $0;
+crx(within / 2) $0, $1;

@@ -357,6 +357,15 @@ bool qv_qasm_library_suits_braket(const char *text, size_t length) {
 
 bool qv_qasm_gate_is_idle(const qv_qasm_gate *gate) { return gate->expand == identity; }
 
+bool qv_qasm_gate_shows_a_turn(const qv_qasm_gate *gate, bool is_controlled) {
+  if (gate->expand == cu || gate->expand == xx_plus_yy || gate->expand == xx_minus_yy ||
+      gate->expand == xy)
+    return true;
+  if (gate->expand) return is_controlled && (gate->expand == r || gate->expand == special_u3);
+  return gate->kind != QV_GATE_P && gate->kind != QV_GATE_GPHASE &&
+         (is_controlled || gate->qubit_count > qv_gate_describe(gate->kind)->target_count);
+}
+
 void qv_qasm_library_apply(qv_qasm_circuit *circuit, const qv_qasm_gate *gate,
                            const uint32_t *qubits, const qv_qasm_real *angles) {
   size_t outer_controls = circuit->controls.count;

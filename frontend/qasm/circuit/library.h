@@ -36,6 +36,9 @@ bool qv_qasm_library_suits_braket(const char *text, size_t length);
 /* Whether it is the identity, as id and delay are. */
 bool qv_qasm_gate_is_idle(const qv_qasm_gate *gate);
 
+/* Whether 2 pi more in a library gate's first angle changes more than the global phase. */
+bool qv_qasm_gate_shows_a_turn(const qv_qasm_gate *gate, bool is_controlled);
+
 void qv_qasm_library_apply(qv_qasm_circuit *circuit, const qv_qasm_gate *gate,
                            const uint32_t *qubits, const qv_qasm_real *angles);
 

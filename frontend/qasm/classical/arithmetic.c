@@ -175,6 +175,21 @@ static qv_qasm_value on_complex_numbers(qv_qasm_memory *memory, qv_qasm_operator
   }
 }
 
+/* Sums and whole multiples keep a whole turn whole. Any other factor makes it show. */
+static qv_qasm_value track_reduction(qv_qasm_memory *memory, qv_qasm_operator op, qv_qasm_value a,
+                                     qv_qasm_value b, qv_qasm_value result) {
+  if (!a.is_reduced && !b.is_reduced) return result;
+  const qv_qasm_value *other = a.is_reduced ? &b : &a;
+  qv_qasm_real factor = qv_qasm_scalar_real(other);
+  bool is_whole = qv_qasm_is_integral(other->type.kind) ||
+                  (!factor.node && factor.constant == floor(factor.constant));
+  if (op == OP_ADD || op == OP_SUBTRACT || (op == OP_MULTIPLY && is_whole))
+    result.is_reduced = true;
+  else if (op == OP_MULTIPLY || op == OP_DIVIDE || op == OP_POWER)
+    qv_qasm_warn_of_reduction(memory);
+  return result;
+}
+
 static qv_qasm_value on_numbers(qv_qasm_memory *memory, qv_qasm_operator op, qv_qasm_value a,
                                 qv_qasm_value b, const qv_qasm_expression *right) {
   /* Registers may be wider than any integer. */
@@ -192,9 +207,11 @@ static qv_qasm_value on_numbers(qv_qasm_memory *memory, qv_qasm_operator op, qv_
   case KIND_DURATION:
     return on_durations(memory, op, a, b);
   case KIND_ANGLE:
-    return on_angles(memory, op, a, b);
+    return track_reduction(memory, op, a, b, on_angles(memory, op, a, b));
   default:
-    return on_reals(memory, op, qv_qasm_to_real(memory, a), qv_qasm_to_real(memory, b));
+    return track_reduction(
+        memory, op, a, b,
+        on_reals(memory, op, qv_qasm_to_real(memory, a), qv_qasm_to_real(memory, b)));
   }
 }
 
@@ -237,7 +254,9 @@ qv_qasm_value qv_qasm_apply_unary(qv_qasm_memory *memory, qv_qasm_operator op, q
   if (a.type.kind == KIND_COMPLEX)
     return on_complex_numbers(memory, OP_SUBTRACT, qv_qasm_integer_value(0), a);
   qv_qasm_real negated = qv_qasm_neg(memory->circuit, qv_qasm_scalar_real(&a));
-  return a.type.kind == KIND_ANGLE
-             ? qv_qasm_convert(memory, qv_qasm_float_value(negated), a.type, false)
-             : qv_qasm_make_scalar(a.type, negated);
+  if (a.type.kind == KIND_ANGLE)
+    return qv_qasm_convert(memory, qv_qasm_float_value(negated), a.type, false);
+  qv_qasm_value result = qv_qasm_make_scalar(a.type, negated);
+  result.is_reduced = a.is_reduced;
+  return result;
 }

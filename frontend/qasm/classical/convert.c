@@ -174,10 +174,30 @@ static qv_qasm_value to_angle(qv_qasm_memory *memory, qv_qasm_value value, qv_qa
   qv_qasm_real radians = qv_qasm_to_real(memory, value);
   if (!isfinite(radians.constant)) QV_QASM_FAIL_HERE(memory, "an angle must be finite");
   /* Finer steps than a double's own change nothing. */
-  if (type.width == 0 || type.width >= QV_QASM_EXACT_BITS)
-    return qv_qasm_make_scalar(type, qv_qasm_wrap(memory->circuit, radians, 0, 2 * M_PI));
-  return qv_qasm_angle_from_steps(memory, qv_qasm_angle_to_steps(memory, radians, type.width),
-                                  type.width);
+  qv_qasm_value angle =
+      type.width == 0 || type.width >= QV_QASM_EXACT_BITS
+          ? qv_qasm_make_scalar(type, qv_qasm_wrap(memory->circuit, radians, 0, 2 * M_PI))
+          : qv_qasm_angle_from_steps(memory, qv_qasm_angle_to_steps(memory, radians, type.width),
+                                     type.width);
+  angle.is_reduced =
+      value.is_reduced || radians.node || radians.constant < 0 || radians.constant >= 2 * M_PI;
+  return angle;
+}
+
+void qv_qasm_warn_of_reduction(qv_qasm_memory *memory) {
+  if (memory->has_warned_of_reduction) return;
+  memory->has_warned_of_reduction = true;
+  qv_qasm_warn(
+      memory->unit, memory->circuit->place,
+      "an 'angle' is reduced to [0, 2π), as OpenQASM 3 says, and here a whole turn changes "
+      "the result; for a plain number, declare a 'float'");
+}
+
+static qv_qasm_value to_float(qv_qasm_memory *memory, qv_qasm_value value, qv_qasm_type type,
+                              bool is_explicit) {
+  qv_qasm_value result = qv_qasm_make_scalar(type, qv_qasm_to_real(memory, value));
+  result.is_reduced = value.is_reduced && !is_explicit;
+  return result;
 }
 
 /* Two's complement. */
@@ -247,7 +267,7 @@ qv_qasm_value qv_qasm_convert(qv_qasm_memory *memory, qv_qasm_value value, qv_qa
   case KIND_UINT:
     return to_integer(memory, value, type, is_explicit);
   case KIND_FLOAT:
-    return qv_qasm_make_scalar(type, qv_qasm_to_real(memory, value));
+    return to_float(memory, value, type, is_explicit);
   case KIND_ANGLE:
     return to_angle(memory, value, type);
   case KIND_COMPLEX:

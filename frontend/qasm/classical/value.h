@@ -45,6 +45,9 @@ typedef struct qv_qasm_value {
   qv_qasm_type type;
   uint32_t node;  /* of the circuit, if the value depends on inputs */
   bool is_result; /* of a cell: it is one of the circuit's classical bits */
+  /* It comes from an angle whose reduction to one turn has changed it, or may in some row. That
+   * draws a warning where a whole turn makes a difference. */
+  bool is_reduced;
   union {
     qv_qasm_integer integer;
     double real;
@@ -65,6 +68,7 @@ typedef struct qv_qasm_memory {
   qv_qasm_circuit *circuit;
   QV_QASM_VECTOR(qv_qasm_value) cells;
   bool in_condition; /* only words the error for a measured bit */
+  bool has_warned_of_reduction;
 } qv_qasm_memory;
 
 #define QV_QASM_FAIL_HERE(memory, ...)                                                             \
@@ -136,6 +140,8 @@ int64_t qv_qasm_to_known_integer(qv_qasm_memory *memory, qv_qasm_value value, co
 /* To a scalar type or to bits. A cast is explicit, and does not warn of what it drops. */
 qv_qasm_value qv_qasm_convert(qv_qasm_memory *memory, qv_qasm_value value, qv_qasm_type type,
                               bool is_explicit);
+/* A value that `is_reduced` is used here so that a whole turn matters. It warns once a program. */
+void qv_qasm_warn_of_reduction(qv_qasm_memory *memory);
 /* The bits that an integer or an angle is made of. */
 qv_qasm_value qv_qasm_representation(qv_qasm_memory *memory, qv_qasm_value value);
 /* An angle as a count of its type's steps, and back. */

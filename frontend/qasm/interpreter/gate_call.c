@@ -16,6 +16,7 @@ typedef struct transform {
 typedef struct application {
   const qv_qasm_statement *call;
   qv_qasm_real *angles;
+  bool *is_reduced; /* by angle */
   qv_qasm_value *operands;
   uint32_t control_count;
   bool *is_negated; /* by control */
@@ -79,6 +80,7 @@ static void evaluate_modifiers(qv_qasm_machine *machine, application *use) {
 
 static void evaluate_angles(qv_qasm_machine *machine, application *use) {
   const qv_qasm_statement *definition = use->call->gate->definition;
+  bool is_controlled = use->control_count > 0 || machine->circuit->controls.count > 0;
   const qv_qasm_expression *formal = definition ? definition->arguments.first : NULL;
   qv_qasm_real *angle = use->angles;
   for (const qv_qasm_expression *argument = use->call->arguments.first; argument;
@@ -87,6 +89,10 @@ static void evaluate_angles(qv_qasm_machine *machine, application *use) {
     /* Qiskit passes a state preparation its complex amplitudes, and the body ignores them. */
     bool is_ignored = formal && formal->is_unused && value.type.kind == KIND_COMPLEX;
     if (!is_ignored) *angle = require_finite(machine, value, "this angle");
+    use->is_reduced[angle - use->angles] = value.is_reduced;
+    if (value.is_reduced && !definition && angle == use->angles &&
+        qv_qasm_gate_shows_a_turn(use->call->gate, is_controlled))
+      qv_qasm_warn_of_reduction(&machine->memory);
     if (formal) formal = formal->next;
   }
 }
@@ -143,13 +149,17 @@ static uint32_t evaluate_operands(qv_qasm_machine *machine, application *use) {
   return width ? width : 1;
 }
 
-static void bind_formals(qv_qasm_machine *machine, const qv_qasm_statement *definition,
-                         const uint32_t *qubits, const qv_qasm_real *angles) {
+static void bind_formals(qv_qasm_machine *machine, const application *use) {
+  const qv_qasm_statement *definition = use->call->gate->definition;
+  const uint32_t *qubits = use->qubits + use->control_count;
+  size_t i = 0;
   for (const qv_qasm_expression *formal = definition->arguments.first; formal;
-       formal = formal->next) {
+       formal = formal->next, i++) {
     qv_qasm_value storage = {.type = {KIND_FLOAT, 0},
                              .view = qv_qasm_new_cells(&machine->memory, 1)};
-    *qv_qasm_cell(&machine->memory, storage.view, 0) = qv_qasm_float_value(*angles++);
+    qv_qasm_value *cell = qv_qasm_cell(&machine->memory, storage.view, 0);
+    *cell = qv_qasm_float_value(use->angles[i]);
+    cell->is_reduced = use->is_reduced[i];
     qv_qasm_bind(machine, formal->name, formal->place, storage)->is_constant = true;
   }
   for (const qv_qasm_expression *formal = definition->operands.first; formal; formal = formal->next)
@@ -157,8 +167,8 @@ static void bind_formals(qv_qasm_machine *machine, const qv_qasm_statement *defi
                  (qv_qasm_value){.type = {KIND_QUBITS, 0}, .view = {NULL, *qubits++, 1}});
 }
 
-static void expand_definition(qv_qasm_machine *machine, const qv_qasm_statement *call,
-                              const uint32_t *qubits, const qv_qasm_real *angles) {
+static void expand_definition(qv_qasm_machine *machine, const application *use) {
+  const qv_qasm_statement *call = use->call;
   qv_qasm_unit *unit = machine->unit;
   const qv_qasm_statement *definition = call->gate->definition;
   if (definition->kind == STATEMENT_OPAQUE)
@@ -174,7 +184,7 @@ static void expand_definition(qv_qasm_machine *machine, const qv_qasm_statement 
   machine->gate_depth++;
   machine->frame++;
   qv_qasm_scope scope = qv_qasm_open_scope(machine);
-  bind_formals(machine, definition, qubits, angles);
+  bind_formals(machine, use);
   qv_qasm_execute(machine, definition->body);
   qv_qasm_close_scope(machine, scope);
   machine->frame--;
@@ -192,7 +202,7 @@ static void apply(qv_qasm_machine *machine, const application *use) {
   if (use->innermost) circuit->open_modifiers++;
   qv_qasm_move_to(machine, call->place);
   if (call->gate->definition)
-    expand_definition(machine, call, use->qubits + use->control_count, use->angles);
+    expand_definition(machine, use);
   else
     qv_qasm_library_apply(circuit, call->gate, use->qubits + use->control_count, use->angles);
   for (const transform *step = use->innermost; step; step = step->outer) {
@@ -228,6 +238,7 @@ static void choose_qubits(qv_qasm_machine *machine, const application *use, uint
 void qv_qasm_call_gate(qv_qasm_machine *machine, const qv_qasm_statement *call) {
   application use = {.call = call,
                      .angles = new_items(machine, call->arguments.count, sizeof(qv_qasm_real)),
+                     .is_reduced = new_items(machine, call->arguments.count, sizeof(bool)),
                      .qubits = new_items(machine, call->operands.count, sizeof(uint32_t))};
   if (call->modifiers) evaluate_modifiers(machine, &use);
   evaluate_angles(machine, &use);
