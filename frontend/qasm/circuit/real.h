@@ -40,6 +40,16 @@ static inline qv_qasm_real qv_qasm_nonzero(qv_qasm_circuit *c, qv_qasm_real a) {
   return qv_qasm_map(c, QV_OPERATOR_ABS, qv_qasm_map(c, QV_OPERATOR_SIGN, a));
 }
 
+/* `a` if it is from `least` to `most`. Otherwise NaN, which stops a run at the gate that it
+ * reaches.
+ */
+static inline qv_qasm_real qv_qasm_within(qv_qasm_circuit *c, qv_qasm_real a, double least,
+                                          double most) {
+  qv_qasm_real room = qv_qasm_compute(c, QV_OPERATOR_MIN, qv_qasm_offset(c, a, -least),
+                                      qv_qasm_sub(c, qv_qasm_constant(most), a));
+  return qv_qasm_add(c, a, qv_qasm_scale(c, qv_qasm_map(c, QV_OPERATOR_SQRT, room), 0));
+}
+
 /* `a` moved by whole periods into [least, least + period). */
 static inline qv_qasm_real qv_qasm_wrap(qv_qasm_circuit *c, qv_qasm_real a, double least,
                                         double period) {

@@ -89,6 +89,7 @@ static qv_qasm_value on_integers(qv_qasm_memory *memory, qv_qasm_operator op, qv
   if (is_known) {
     result.integer = on_known_integers(memory, op, a.integer, b.integer);
   } else {
+    if (op == OP_REMAINDER) a = qv_qasm_require_exact(memory, a);
     result.node = on_reals(memory, op, qv_qasm_scalar_real(&a), qv_qasm_scalar_real(&b)).node;
     if (op == OP_DIVIDE)
       result.node =

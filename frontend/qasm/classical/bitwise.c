@@ -1,6 +1,8 @@
 /* Operations on the bits of registers, integers and angles, and the joining of registers. */
 #include "classical/value.h"
 
+#include <float.h>
+
 static qv_qasm_real combine(qv_qasm_circuit *c, qv_qasm_operator op, qv_qasm_real a,
                             qv_qasm_real b) {
   if (op == OP_BIT_XOR) return qv_qasm_map(c, QV_OPERATOR_ABS, qv_qasm_sub(c, a, b));
@@ -107,8 +109,9 @@ qv_qasm_value qv_qasm_apply_shift(qv_qasm_memory *memory, qv_qasm_operator op, q
         memory, OP_MULTIPLY, a,
         qv_qasm_apply_binary(memory, OP_POWER, qv_qasm_integer_value(2), b, NULL), NULL);
   }
-  qv_qasm_real factor = qv_qasm_compute(c, QV_OPERATOR_POW, qv_qasm_constant(is_left ? 2 : 0.5),
-                                        qv_qasm_scalar_real(&b));
+  qv_qasm_real distance = qv_qasm_within(c, qv_qasm_scalar_real(&b), 0, DBL_MAX);
+  qv_qasm_real factor =
+      qv_qasm_compute(c, QV_OPERATOR_POW, qv_qasm_constant(is_left ? 2 : 0.5), distance);
   qv_qasm_real shifted = qv_qasm_mul(c, qv_qasm_scalar_real(&a), factor);
   if (!is_left) return qv_qasm_make_scalar(type, qv_qasm_floor(c, shifted));
   return qv_qasm_convert(memory, qv_qasm_make_scalar((qv_qasm_type){KIND_INT, 0}, shifted), type,

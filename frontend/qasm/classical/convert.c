@@ -93,11 +93,20 @@ int64_t qv_qasm_to_known_integer(qv_qasm_memory *memory, qv_qasm_value value, co
   QV_QASM_FAIL_HERE(memory, "%s must fit in 64 bits", what);
 }
 
+qv_qasm_value qv_qasm_require_exact(qv_qasm_memory *memory, qv_qasm_value integer) {
+  bool is_narrow = integer.type.width > 0 && integer.type.width <= QV_QASM_EXACT_BITS;
+  if (!integer.node || integer.type.kind == KIND_BOOL || is_narrow) return integer;
+  double most = ldexp(1, QV_QASM_EXACT_BITS) - 1;
+  integer.node = qv_qasm_within(memory->circuit, qv_qasm_scalar_real(&integer), -most, most).node;
+  return integer;
+}
+
 static qv_qasm_value wrap_integer(qv_qasm_memory *memory, qv_qasm_value value, qv_qasm_type type,
                                   bool is_explicit) {
   uint32_t width = type.width ? type.width : MACHINE_BITS;
   bool is_signed = type.kind == KIND_INT;
   if (value.node) {
+    if (width <= QV_QASM_EXACT_BITS) value = qv_qasm_require_exact(memory, value);
     /* A wider type holds every integer that a double does, except the negative ones if unsigned. */
     qv_qasm_real real = qv_qasm_scalar_real(&value);
     bool fits = value.type.kind == KIND_BOOL ||
@@ -222,7 +231,8 @@ qv_qasm_value qv_qasm_representation(qv_qasm_memory *memory, qv_qasm_value value
   if (value.type.kind == KIND_BITS) return value;
   if (value.type.kind == KIND_BOOL) return integer_to_bits(memory, value, 0);
   if (qv_qasm_is_integral(value.type.kind))
-    return integer_to_bits(memory, value, width ? width : MACHINE_BITS);
+    return integer_to_bits(memory, qv_qasm_require_exact(memory, value),
+                           width ? width : MACHINE_BITS);
   if (value.type.kind != KIND_ANGLE || width == 0 || width > MACHINE_BITS)
     QV_QASM_FAIL_HERE(memory, "%s has no bits; integers do, and angles with a width of up to %d",
                       qv_qasm_describe(memory, &value), MACHINE_BITS);
@@ -240,7 +250,7 @@ static qv_qasm_value to_bits(qv_qasm_memory *memory, qv_qasm_value value, qv_qas
                 value.integer >> (count - 1) == -1;
     if (!fits && !is_explicit)
       QV_QASM_FAIL_HERE(memory, "this integer does not fit %s", qv_qasm_describe(memory, &wanted));
-    return integer_to_bits(memory, value, type.width);
+    return integer_to_bits(memory, qv_qasm_require_exact(memory, value), type.width);
   }
   if (value.type.kind == KIND_ANGLE) value = qv_qasm_representation(memory, value);
   if (value.type.kind != KIND_BITS || value.view.count != count)

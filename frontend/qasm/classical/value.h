@@ -135,6 +135,9 @@ qv_qasm_real qv_qasm_read_bit(qv_qasm_memory *memory, qv_qasm_view bits, size_t 
 qv_qasm_value qv_qasm_to_scalar(qv_qasm_memory *memory, qv_qasm_value value);
 qv_qasm_real qv_qasm_to_real(qv_qasm_memory *memory, qv_qasm_value value);
 qv_qasm_real qv_qasm_to_truth(qv_qasm_memory *memory, qv_qasm_value value);
+/* An integer whose lowest bits matter. If it depends on inputs, it is NaN where it has lost them.
+ */
+qv_qasm_value qv_qasm_require_exact(qv_qasm_memory *memory, qv_qasm_value integer);
 /* `what` is "an index" or the like. It must not depend on an input. */
 int64_t qv_qasm_to_known_integer(qv_qasm_memory *memory, qv_qasm_value value, const char *what);
 /* To a scalar type or to bits. A cast is explicit, and does not warn of what it drops. */

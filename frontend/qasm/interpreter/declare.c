@@ -105,6 +105,17 @@ static const char *element_name(qv_qasm_machine *machine, const char *name,
   return name;
 }
 
+/* A table's value that does not fit its integer type is a mistake, and must not wrap around. */
+static qv_qasm_value read_column(qv_qasm_machine *machine, qv_qasm_real column, qv_qasm_type type) {
+  if (type.kind == KIND_ANGLE)
+    return qv_qasm_convert(&machine->memory, qv_qasm_float_value(column), type, true);
+  if (qv_qasm_is_integral(type.kind) && type.width > 0 && type.width <= QV_QASM_EXACT_BITS) {
+    double count = ldexp(1, (int)type.width), least = type.kind == KIND_INT ? -count / 2 : 0;
+    column = qv_qasm_within(machine->circuit, column, least, least + count - 1);
+  }
+  return qv_qasm_make_scalar(type, column);
+}
+
 static void connect_inputs(qv_qasm_machine *machine, const qv_qasm_statement *statement,
                            qv_qasm_value storage) {
   static const qv_input_type columns[] = {[KIND_BOOL] = QV_INPUT_BOOL,
@@ -124,10 +135,7 @@ static void connect_inputs(qv_qasm_machine *machine, const qv_qasm_statement *st
     qv_qasm_real column = qv_qasm_circuit_add_input(
         machine->circuit, element_name(machine, statement->name->text, &storage, i),
         columns[type.kind]);
-    qv_qasm_value value = qv_qasm_make_scalar(
-        (qv_qasm_type){type.kind == KIND_ANGLE ? KIND_FLOAT : type.kind, 0}, column);
-    *qv_qasm_cell(&machine->memory, storage.view, i) =
-        qv_qasm_convert(&machine->memory, value, type, true);
+    *qv_qasm_cell(&machine->memory, storage.view, i) = read_column(machine, column, type);
   }
 }
 

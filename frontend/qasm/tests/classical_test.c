@@ -5,6 +5,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* A value between -1000 and 1000 is read back from the probability that it sets. */
 static void expect_value(const char *before, const char *expression, const double *inputs,
@@ -41,8 +42,10 @@ static const struct {
     {"int", -7, 2, "(a >> b) + (a << b)", -30},
     {"int", 12, -3, "(a & b) + 10 * (a | b) + 100 * ((a ^ b) + 14) + ~a", -131},
     {"int", -1, 0, "uint[4](a) + a[40]", 16},
-    {"int[4]", 9, 7, "a + int[4](b + 1)", -15},
-    {"uint[4]", 20, 9, "a + 100 * b[0] + b[1] + 10 * b[-1]", 114},
+    {"int[4]", -8, 7, "a + int[4](b + 1)", -16},
+    {"uint[4]", 15, 0, "a + uint[4](b - 2)", 29},
+    {"uint", 7, 18, "a ** b % 15", 4},
+    {"uint[4]", 4, 9, "a + 100 * b[0] + b[1] + 10 * b[-1]", 114},
     {"uint[4]", 5, 9, "~a + (b << 1) + (a ^ b) + (a - b)", 20},
     {"uint[6]", 37, 3, "rotl(a, 3) + 100 * popcount(a) + rotr(a, 1)", 394},
     {"uint[8]", 0xB4, 0, "uint(a[2:5]) + 20 * uint(a[{7, 0}]) + 100 * int[4](a[4:7])", -467},
@@ -137,11 +140,30 @@ START_TEST(arrays_of_inputs_bind_row_by_row) {
 }
 END_TEST
 
+static const struct {
+  const char *type, *angle;
+  double input;
+} inexact[] = {
+    {"int[4]", "n", 8},          {"int[4]", "n", -9},   {"uint[2]", "n", 4},
+    {"uint", "7 ** n % 15", 25}, {"uint", "~n & 3", 1}, {"int", "uint[8](3 ** n)", 40},
+    {"uint", "(3 ** n)[0]", 40}, {"int", "1 << n", -1},
+};
+
+START_TEST(an_integer_that_would_be_wrong_stops_the_run) {
+  char text[128];
+  (void)snprintf(text, sizeof text, "input %s n; U(%s, 0, 0) $0;", inexact[_i].type,
+                 inexact[_i].angle);
+  ck_assert(!can_run(text, &inexact[_i].input));
+  ck_assert(strchr(inexact[_i].angle, '~') || can_run(text, (double[]){2}));
+}
+END_TEST
+
 TCase *classical_tests(void) {
   TCase *tests = tcase_create("classical");
   tcase_add_loop_test(tests, an_operation_is_the_same_on_constants_and_on_inputs, 0,
                       COUNT(operations));
   tcase_add_loop_test(tests, a_program_computes_its_value, 0, COUNT(programs));
   tcase_add_test(tests, arrays_of_inputs_bind_row_by_row);
+  tcase_add_loop_test(tests, an_integer_that_would_be_wrong_stops_the_run, 0, COUNT(inexact));
   return tests;
 }

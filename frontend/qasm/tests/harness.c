@@ -42,7 +42,8 @@ static void require(qv_status status) {
   ck_assert_msg(status == QV_OK, "%s", qv_status_message(status));
 }
 
-double *run(const char *text, const double *inputs, size_t rows, size_t *out_columns) {
+static qv_status try_to_run(const char *text, const double *inputs, size_t rows,
+                            double **out_probabilities, size_t *out_columns) {
   outcome compiled = compile(text);
   ck_assert_msg(compiled.lowered, "%u:%u: %s in\n%s", compiled.line, compiled.column,
                 compiled.error, text);
@@ -55,13 +56,31 @@ double *run(const char *text, const double *inputs, size_t rows, size_t *out_col
          columns = qv_executable_describe(executable).columns;
   if (rows * columns == 0) abort();
   double *probabilities = calloc(rows * columns, sizeof *probabilities);
-  require(qv_executable_probs(executable, (qv_table){inputs, rows, width, (ptrdiff_t)width, 1},
-                              (qv_slice){probabilities, rows, columns, (ptrdiff_t)columns}));
+  qv_status status =
+      qv_executable_probs(executable, (qv_table){inputs, rows, width, (ptrdiff_t)width, 1},
+                          (qv_slice){probabilities, rows, columns, (ptrdiff_t)columns});
   qv_executable_destroy(executable);
   qv_context_destroy(context);
   qv_lowered_destroy(compiled.lowered);
   *out_columns = columns;
+  *out_probabilities = probabilities;
+  return status;
+}
+
+double *run(const char *text, const double *inputs, size_t rows, size_t *out_columns) {
+  double *probabilities;
+  require(try_to_run(text, inputs, rows, &probabilities, out_columns));
   return probabilities;
+}
+
+bool can_run(const char *text, const double *inputs) {
+  double *probabilities;
+  size_t columns;
+  qv_status status = try_to_run(text, inputs, 1, &probabilities, &columns);
+  bool has_run = status == QV_OK;
+  qv_status_destroy(status);
+  free(probabilities);
+  return has_run;
 }
 
 /* An interferometer: one arm holds the uniform state, and the other the gate's column `column`. The

@@ -20,6 +20,9 @@ outcome compile(const char *text);
 /* The probabilities of `rows` rows of inputs. The text must compile, and the caller frees them. */
 double *run(const char *text, const double *inputs, size_t rows, size_t *out_columns);
 
+/* Whether one row of inputs gives a result. The text must compile. */
+bool can_run(const char *text, const double *inputs);
+
 enum { MOST_QUBITS = 5, MOST_ENTRIES = 1 << 2 * MOST_QUBITS };
 
 /* The matrix, global phase included, of a gate body on the qubits a, b, c, d and e, of which a is
