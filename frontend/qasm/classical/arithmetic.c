@@ -125,7 +125,11 @@ static qv_qasm_value on_angles(qv_qasm_memory *memory, qv_qasm_operator op, qv_q
   if (op == OP_DIVIDE && ((scales && has_steps) || a.type.kind == b.type.kind))
     return divide_angle(memory, a, b, type.width);
   bool adds = op == OP_ADD || op == OP_SUBTRACT;
-  if (adds || compares(op)) {
+  /* A bound outside the turn stays there, or else no angle would be below 2 pi. */
+  qv_qasm_real bound = qv_qasm_scalar_real(a.type.kind == KIND_ANGLE ? &b : &a);
+  bool is_outside = bound.node || bound.constant < 0 || bound.constant >= 2 * M_PI;
+  bool orders = op >= OP_LESS && op <= OP_GREATER_EQUAL && a.type.kind != b.type.kind;
+  if (adds || (compares(op) && !(orders && is_outside))) {
     a = qv_qasm_convert(memory, a, type, false);
     b = qv_qasm_convert(memory, b, type, false);
   }

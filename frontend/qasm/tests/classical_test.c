@@ -56,6 +56,7 @@ static const struct {
     {"angle", 4, 7, "float(a + a) + float(-b) + float(a / 2) + a * 2.0", 11 + 2 * M_PI},
     {"angle[4]", 7 * M_PI / 8, M_PI / 8, "float(b - a) + 10 * float(a / 2) + a / b", 5 * M_PI + 7},
     {"angle[4]", 9 * M_PI / 8, 0, "float(a << 2) + 10 * float(a >> 2) + a[3]", 3 * M_PI + 1},
+    {"angle", 1, 2, "(a < 2 * pi) + 2 * (a > -1) + 4 * (7 <= b) + 8 * (a < b)", 11},
     {"angle[2]", M_PI / 4, 3 * M_PI / 4, "float(a) + float(b) + (b == pi)", M_PI + 1},
 };
 
