@@ -76,3 +76,14 @@ const angle within = 1;
 rx(2 * t + 1) $0; rzz(-t) $0, $1; cp(t) $0, $1; ctrl @ U(t, t, t) $0, $1;
 ry(cos(t) / 2 + float(t) / 2) $0;
 crx(within / 2) $0, $1;
+// -----
+const angle a = 1; const angle b = 2;
+U(a / b, 0, 0) $0; // expected-warning {{drops its remainder}}
+U(pi / 8 * (angle[4](pi) / angle[4](pi / 4)), 0, 0) $0;
+// -----
+for uint i in [1:3] U(0.1 * (i ^ 2), 0, 0) $0; // expected-warning {{'^' is exclusive or}}
+// -----
+const int n = 6;
+for int i in [0:n:2] { } // expected-warning {{this range has the step 6 and ends at 2}}
+for int i in [n - 1:0] { } // expected-warning {{this range is empty; to count down}}
+for int i in [0:2:6] for int j in [i + 1:3] for int k in [0:2 * n:n] U(1, 0, 0) $0;

@@ -101,21 +101,22 @@ static qv_qasm_value on_integers(qv_qasm_memory *memory, qv_qasm_operator op, qv
 }
 
 static qv_qasm_value divide_angle(qv_qasm_memory *memory, qv_qasm_value a, qv_qasm_value b,
-                                  uint32_t width) {
+                                  uint32_t width, const qv_qasm_expression *right) {
   qv_qasm_circuit *c = memory->circuit;
   qv_qasm_real divisor = qv_qasm_scalar_real(&b);
   if (b.type.kind == KIND_ANGLE) divisor = qv_qasm_angle_to_steps(memory, divisor, width);
   qv_qasm_value exact = on_reals(
       memory, OP_DIVIDE, qv_qasm_angle_to_steps(memory, qv_qasm_scalar_real(&a), width), divisor);
   qv_qasm_real quotient = qv_qasm_map(c, QV_OPERATOR_TRUNC, qv_qasm_scalar_real(&exact));
-  if (b.type.kind == KIND_ANGLE)
-    return qv_qasm_make_scalar((qv_qasm_type){KIND_UINT, width}, quotient);
-  return qv_qasm_angle_from_steps(memory, quotient, width);
+  if (b.type.kind != KIND_ANGLE) return qv_qasm_angle_from_steps(memory, quotient, width);
+  qv_qasm_value ratio = qv_qasm_make_scalar((qv_qasm_type){KIND_UINT, width}, quotient);
+  if (!qv_qasm_is_constant(quotient, exact.real)) ratio.doubt = right;
+  return ratio;
 }
 
 /* Angles live on a circle. What the specification does not define for them is done on floats. */
 static qv_qasm_value on_angles(qv_qasm_memory *memory, qv_qasm_operator op, qv_qasm_value a,
-                               qv_qasm_value b) {
+                               qv_qasm_value b, const qv_qasm_expression *right) {
   qv_qasm_type type = a.type.kind == KIND_ANGLE ? a.type : b.type;
   if (b.type.kind == KIND_ANGLE && type.width && (b.type.width == 0 || b.type.width > type.width))
     type = b.type;
@@ -123,7 +124,7 @@ static qv_qasm_value on_angles(qv_qasm_memory *memory, qv_qasm_operator op, qv_q
                                           : qv_qasm_is_integral(a.type.kind) && op == OP_MULTIPLY;
   bool has_steps = type.width > 0 && type.width < QV_QASM_EXACT_BITS;
   if (op == OP_DIVIDE && ((scales && has_steps) || a.type.kind == b.type.kind))
-    return divide_angle(memory, a, b, type.width);
+    return divide_angle(memory, a, b, type.width, right);
   bool adds = op == OP_ADD || op == OP_SUBTRACT;
   /* A bound outside the turn stays there, or else no angle would be below 2 pi. */
   qv_qasm_real bound = qv_qasm_scalar_real(a.type.kind == KIND_ANGLE ? &b : &a);
@@ -212,7 +213,7 @@ static qv_qasm_value on_numbers(qv_qasm_memory *memory, qv_qasm_operator op, qv_
   case KIND_DURATION:
     return on_durations(memory, op, a, b);
   case KIND_ANGLE:
-    return track_reduction(memory, op, a, b, on_angles(memory, op, a, b));
+    return track_reduction(memory, op, a, b, on_angles(memory, op, a, b, right));
   default:
     return track_reduction(
         memory, op, a, b,
@@ -236,7 +237,8 @@ qv_qasm_value qv_qasm_apply_binary(qv_qasm_memory *memory, qv_qasm_operator op, 
   case OP_BIT_OR:
   case OP_BIT_XOR: {
     qv_qasm_value result = qv_qasm_apply_bitwise(memory, op, a, b);
-    if (op == OP_BIT_XOR && a.type.kind == KIND_INT && qv_qasm_is_integral(result.type.kind))
+    bool is_like_a_power = a.type.kind == KIND_INT || (right && right->kind == EXPRESSION_INTEGER);
+    if (op == OP_BIT_XOR && is_like_a_power && qv_qasm_is_integral(result.type.kind))
       result.doubt = right;
     return result;
   }

@@ -72,12 +72,28 @@ static qv_qasm_flow run_iteration(qv_qasm_machine *machine, const qv_qasm_statem
   return flow;
 }
 
+/* Python's start:end:step runs once here, and a countdown without a step not at all. */
+static void warn_of_a_mistaken_range(qv_qasm_machine *machine, const qv_qasm_expression *range,
+                                     int64_t start, int64_t step) {
+  const qv_qasm_expression *middle = range->items.first->next, *last = middle->next;
+  if (last->kind != EXPRESSION_INTEGER) return;
+  if (middle->kind == EXPRESSION_OMITTED && last->integer == 0 && start > 0)
+    qv_qasm_warn(machine->unit, range->place,
+                 "this range is empty; to count down, give it a step, as in [%lld:-1:0]",
+                 (long long)start);
+  else if (last->integer > 0 && step > last->integer && step > start && start >= 0)
+    qv_qasm_warn(machine->unit, range->place,
+                 "this range has the step %lld and ends at %lld; the order is start:step:end",
+                 (long long)step, (long long)last->integer);
+}
+
 static qv_qasm_flow loop_over_range(qv_qasm_machine *machine, const qv_qasm_statement *loop) {
   const qv_qasm_expression *from = loop->value->items.first;
   int64_t start = qv_qasm_evaluate_integer(machine, from, "a loop's range");
   int64_t step = qv_qasm_evaluate_step(machine, from->next);
   qv_qasm_integer count = qv_qasm_range_length(
       start, step, qv_qasm_evaluate_integer(machine, from->next->next, "a loop's range"));
+  warn_of_a_mistaken_range(machine, loop->value, start, step);
   if (count > machine->unit->steps_left && !loop->may_exit_early)
     qv_qasm_fail(machine->unit, loop->value->place,
                  "this loop runs %.0f times; loops are unrolled, within a limit of %d steps",

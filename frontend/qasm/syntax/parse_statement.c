@@ -176,6 +176,8 @@ static void parse_named(qv_qasm_parser *parser, qv_qasm_statement *statement) {
                  "'**' and 1/2 becomes 1.0/2",
                  word->text);
   qv_qasm_expression *head = qv_qasm_parse_postfix(parser);
+  if (parser->token.kind == TOKEN_OPERATOR && parser->token.op == OP_CONCATENATE)
+    qv_qasm_fail(parser->unit, parser->token.place, "'++' joins registers; to count, write '+= 1'");
   if (!statement->modifiers && parser->token.kind == TOKEN_ASSIGN) {
     statement->kind = STATEMENT_ASSIGNMENT;
     statement->target = head;

@@ -51,3 +51,6 @@ include qelib1; // expected-error {{expected a file's name in quotes}}
 OPENQASM 2.0;
 qreg q[1]; creg c[1];
 measure q, c; // expected-error {{expected '->' or ';', found ','}}
+// -----
+int i = 0;
+i++; // expected-error {{'++' joins registers; to count, write '+= 1'}}
