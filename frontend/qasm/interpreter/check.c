@@ -3,6 +3,8 @@
 
 #include "classical/builtin.h"
 
+#include <string.h>
+
 /* Where a statement stands. */
 typedef struct context {
   qv_qasm_gate *gate;
@@ -92,6 +94,17 @@ static void check_expression(qv_qasm_machine *machine, qv_qasm_expression *expre
   qv_qasm_ascend(machine->unit);
 }
 
+/* Qiskit passes a Pauli gate its word, as in pauli(XYZ), and the body ignores it. */
+static void drop_pauli_word(qv_qasm_machine *machine, qv_qasm_statement *call) {
+  const qv_qasm_statement *definition = call->gate->definition;
+  qv_qasm_expression *word = call->arguments.first;
+  if (!definition || call->arguments.count != 1 || !definition->arguments.first->is_unused ||
+      word->kind != EXPRESSION_NAME || qv_qasm_find_symbol(machine, word->name) ||
+      strspn(word->name->text, "IXYZ") != word->name->length)
+    return;
+  *word = (qv_qasm_expression){.kind = EXPRESSION_REAL, .place = word->place};
+}
+
 static void check_gate_call(qv_qasm_machine *machine, qv_qasm_statement *call,
                             const context *where) {
   const qv_qasm_gate *gate = call->name->gate;
@@ -108,6 +121,7 @@ static void check_gate_call(qv_qasm_machine *machine, qv_qasm_statement *call,
     qv_qasm_fail(machine->unit, call->name_place, "gate '%s' takes %u qubit%s, not %u", gate->name,
                  gate->qubit_count, qv_qasm_plural(gate->qubit_count), call->operands.count);
   call->gate = gate;
+  drop_pauli_word(machine, call);
   for (const qv_qasm_modifier *modifier = call->modifiers; modifier; modifier = modifier->next)
     check_expression(machine, modifier->argument, where);
   if (where->gate && !where->is_conditional) where->gate->least_steps += 1 + gate->least_steps;
@@ -144,12 +158,21 @@ static bool is_new_definition(qv_qasm_machine *machine, const qv_qasm_statement 
                          "the first definition is here", "'%s' is already defined", name->text);
 }
 
+/* Qiskit declares each further length of delay as a gate of its own, with a number in its name. */
+static const qv_qasm_gate *find_in_library(const char *name) {
+  static const char delay[] = "delay_";
+  size_t length = sizeof delay - 1;
+  bool is_delay = strncmp(name, delay, length) == 0 &&
+                  strspn(name + length, "0123456789") == strlen(name + length);
+  return qv_qasm_library_find(is_delay ? "delay" : name);
+}
+
 static void define_gate(qv_qasm_machine *machine, qv_qasm_statement *statement) {
   if (!is_new_definition(machine, statement)) return;
   qv_qasm_name *name = statement->name;
   /* "opaque" with a library's name and signature, as Qiskit writes for delay, means that gate. */
   const qv_qasm_gate *known =
-      statement->kind == STATEMENT_OPAQUE ? qv_qasm_library_find(name->text) : NULL;
+      statement->kind == STATEMENT_OPAQUE ? find_in_library(name->text) : NULL;
   if (known && known->parameter_count == statement->arguments.count &&
       known->qubit_count == statement->operands.count) {
     name->gate = known;

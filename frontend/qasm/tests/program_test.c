@@ -52,6 +52,8 @@ static const struct {
      0x1},
     {V2 "gate initialize a, b { reset a; reset b; x b; } qreg q[2]; initialize q[0], q[1];", 2,
      0x2},
+    {V2 "opaque delay_140631660389648(t) a; qreg q[1]; delay_140631660389648(1.0) q; x q;", 1, 0x1},
+    {V3 "gate pauli(word) a, b { z a; x b; } qubit[2] q; pauli(XZ) q[0], q[1];", 2, 0x2},
     {V2 "opaque delay(t) a; qreg q[1]; delay(10.0) q[0]; x q;", 1, 0x1},
     {V2 "gate first a, b { swap a, b; } gate swap a, b { x b; } qreg q[2]; swap q[0], q[1]; first "
         "q[0], q[1];",
