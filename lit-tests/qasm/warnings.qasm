@@ -87,3 +87,7 @@ const int n = 6;
 for int i in [0:n:2] { } // expected-warning {{this range has the step 6 and ends at 2}}
 for int i in [n - 1:0] { } // expected-warning {{this range is empty; to count down}}
 for int i in [0:2:6] for int j in [i + 1:3] for int k in [0:2 * n:n] U(1, 0, 0) $0;
+// -----
+cnot $0, $1;
+U(1, 2, 3) $0;
+ctrl @ U(1, 2, 3) $0, $1; // expected-warning {{for Amazon Braket's matrix write 'u'}}

@@ -350,7 +350,8 @@ bool qv_qasm_library_suits_braket(const char *text, size_t length) {
     size_t start = at;
     while (at < length && text[at] != ' ' && text[at] != '(' && text[at] != '\n') at++;
     if (find(braket_gates, COUNT(braket_gates), text + start, at - start)) return true;
-    while (at < length && text[at++] != '\n') continue;
+    while (at < length && text[at] != '\n') at++;
+    at++;
   }
   return false;
 }

@@ -122,6 +122,10 @@ static void check_gate_call(qv_qasm_machine *machine, qv_qasm_statement *call,
                  gate->qubit_count, qv_qasm_plural(gate->qubit_count), call->operands.count);
   call->gate = gate;
   drop_pauli_word(machine, call);
+  if (machine->is_for_braket && call->modifiers && strcmp(gate->name, "U") == 0)
+    qv_qasm_warn(machine->unit, call->name_place,
+                 "U has the phase of OpenQASM 3 here, which shows under a modifier; for Amazon "
+                 "Braket's matrix write 'u'");
   for (const qv_qasm_modifier *modifier = call->modifiers; modifier; modifier = modifier->next)
     check_expression(machine, modifier->argument, where);
   if (where->gate && !where->is_conditional) where->gate->least_steps += 1 + gate->least_steps;

@@ -119,8 +119,9 @@ void qv_qasm_run_source(qv_qasm_machine *machine, qv_qasm_source *source) {
   if (machine->version == 0) {
     machine->version = parser.version;
     qv_qasm_library_install_builtins(unit, parser.version);
-    if (parser.version == 3 && qv_qasm_library_suits_braket(source->text, source->length))
-      qv_qasm_library_include(unit, QV_QASM_BRAKET_INCLUDE);
+    machine->is_for_braket =
+        parser.version == 3 && qv_qasm_library_suits_braket(source->text, source->length);
+    if (machine->is_for_braket) qv_qasm_library_include(unit, QV_QASM_BRAKET_INCLUDE);
   }
   source->is_open = true;
   while (parser.token.kind != TOKEN_END) {

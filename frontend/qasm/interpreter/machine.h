@@ -40,6 +40,7 @@ typedef struct qv_qasm_machine {
   uint32_t include_depth;
   int version;
   bool reads_files;
+  bool is_for_braket;
   qv_qasm_type result_type; /* of the innermost subroutine */
   qv_qasm_value result;     /* of the last return statement */
   QV_QASM_VECTOR(qv_qasm_value) result_bits;
