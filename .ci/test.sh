@@ -32,7 +32,7 @@ run_ctest() {
 test_release() {
   configure "$build" -DQVMAP_TESTS=ON
   build_release all
-  run_ctest "$build" unit
+  run_ctest "$build" 'unit|example'
   run_ctest "$build" lit
 }
 
