@@ -92,13 +92,16 @@ static MlirOperation declare(qv_circuit_builder *builder, qv_op_parts parts) {
 }
 
 MlirValue qv_circuit_builder_declare_input(qv_circuit_builder *builder, const char *name,
-                                           qv_input_type type, qv_location location) {
+                                           qv_input_type type, uint32_t width,
+                                           qv_location location) {
   MlirValue row = mlirBlockGetArgument(builder->block, 0);
   builder->input_count++;
   MlirNamedAttribute attributes[2] = {string(builder, "name", name)};
   size_t count = 1;
-  if (type != QV_INPUT_FLOAT)
-    attributes[count++] = string(builder, "type", qv_input_type_name(type));
+  char spelling[32];
+  (void)snprintf(spelling, sizeof spelling, width ? "%s[%u]" : "%s", qv_input_type_name(type),
+                 width);
+  if (type != QV_INPUT_FLOAT) attributes[count++] = string(builder, "type", spelling);
   return qv_result(declare(builder, (qv_op_parts){.name = "qv.input",
                                                   .location = locate(builder, location),
                                                   .operands = &row,

@@ -164,11 +164,22 @@ const char *qv_operator_op_name(qv_operator op) { return operator_names[op]; }
 
 const char *qv_input_type_name(qv_input_type type) { return input_type_names[type]; }
 
+uint32_t qv_input_type_width(const char *name) {
+  const char *bracket = strchr(name, '[');
+  if (!bracket || bracket[1] < '1' || bracket[1] > '9') return 0;
+  char *end;
+  unsigned long width = strtoul(bracket + 1, &end, 10);
+  return strcmp(end, "]") == 0 && width <= UINT32_MAX ? (uint32_t)width : 0;
+}
+
 bool qv_input_type_find(const char *name, qv_input_type *out_type) {
+  bool has_width = qv_input_type_width(name) > 0;
+  size_t length = has_width ? strcspn(name, "[") : strlen(name);
   for (qv_input_type type = 0; type < QV_COUNT_OF(input_type_names); type++) {
-    if (strcmp(name, input_type_names[type]) != 0) continue;
+    const char *known = input_type_names[type];
+    if (strlen(known) != length || strncmp(name, known, length) != 0) continue;
     *out_type = type;
-    return true;
+    return !has_width || type == QV_INPUT_INT || type == QV_INPUT_UINT;
   }
   return false;
 }

@@ -42,10 +42,11 @@ static qv_location keep_location(lowering *self, MlirOperation op) {
 }
 
 static qv_input read_input(lowering *self, MlirOperation op) {
-  qv_input input = {keep_string(self, qv_string_of(qv_attribute(op, "name"))), QV_INPUT_FLOAT,
-                    keep_location(self, op)};
+  qv_input input = {.name = keep_string(self, qv_string_of(qv_attribute(op, "name"))),
+                    .location = keep_location(self, op)};
   MlirAttribute type = qv_attribute(op, "type");
-  if (type.ptr) qv_input_type_find(qv_string_of(type), &input.type);
+  if (type.ptr && qv_input_type_find(qv_string_of(type), &input.type))
+    input.width = qv_input_type_width(qv_string_of(type));
   return input;
 }
 

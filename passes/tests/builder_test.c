@@ -91,10 +91,10 @@ END_TEST
 
 START_TEST(declarations_between_gates_keep_their_order_names_and_places) {
   qv_circuit_builder_declare_qubits(builder, "q", 2, true, line(1));
-  qv_circuit_builder_declare_input(builder, "θ[0]", QV_INPUT_ANGLE, line(2));
+  qv_circuit_builder_declare_input(builder, "θ[0]", QV_INPUT_ANGLE, 0, line(2));
   add_cx((qv_control){0, false}, 1);
   qv_circuit_builder_declare_qubits(builder, "lone", 1, false, line(3));
-  qv_circuit_builder_declare_input(builder, "n", QV_INPUT_UINT, line(4));
+  qv_circuit_builder_declare_input(builder, "n", QV_INPUT_UINT, 0, line(4));
   qv_circuit_builder_declare_bits(builder, "c", 1, true, line(5));
   qv_circuit_builder_measure(builder, 2, 0, line(6));
   qv_lowered *lowered = lower_and_expect("input angle θ[0]\ninput uint n\n"

@@ -183,7 +183,7 @@ random_circuit random_circuit_create(MlirContext context, uint64_t seed) {
     const char name[] = {(char)('a' + i), '\0'};
     g.circuit.row[i] = uniform(&g);
     g.inputs[i] =
-        (angle){qv_circuit_builder_declare_input(g.builder, name, QV_INPUT_FLOAT, nowhere),
+        (angle){qv_circuit_builder_declare_input(g.builder, name, QV_INPUT_FLOAT, 0, nowhere),
                 g.circuit.row[i]};
   }
   qv_circuit_builder_declare_qubits(g.builder, "q", UNITARY_QUBITS, true, nowhere);

@@ -102,7 +102,7 @@ START_TEST(a_long_run_of_rotations_loses_no_digits) {
   double step = 0.1;
   MlirContext context = qv_dialect_context_create();
   qv_circuit_builder *builder = qv_circuit_builder_create(context, nowhere);
-  MlirValue input = qv_circuit_builder_declare_input(builder, "a", QV_INPUT_FLOAT, nowhere);
+  MlirValue input = qv_circuit_builder_declare_input(builder, "a", QV_INPUT_FLOAT, 0, nowhere);
   qv_circuit_builder_declare_qubits(builder, "q", 1, true, nowhere);
   for (int i = 0; i < COUNT; i++)
     add_rz(builder, _i ? input : qv_circuit_builder_constant(builder, step));

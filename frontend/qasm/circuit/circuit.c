@@ -42,10 +42,10 @@ static uint32_t add_node(qv_qasm_circuit *circuit, qv_qasm_node node) {
 }
 
 qv_qasm_real qv_qasm_circuit_add_input(qv_qasm_circuit *circuit, const char *name,
-                                       qv_input_type type) {
+                                       qv_input_type type, uint32_t width) {
   uint32_t node = add_node(circuit, (qv_qasm_node){.op = QV_OPERATOR_COUNT});
   *QV_QASM_EXTEND(circuit->unit, circuit->inputs, 1) =
-      (qv_qasm_input){name, type, circuit->place, node};
+      (qv_qasm_input){name, type, width, circuit->place, node};
   return (qv_qasm_real){0, node};
 }
 

@@ -30,6 +30,7 @@ typedef struct qv_qasm_primitive {
 typedef struct qv_qasm_input {
   const char *name;
   qv_input_type type;
+  uint32_t width;
   qv_qasm_place place;
   uint32_t node;
 } qv_qasm_input;
@@ -87,7 +88,7 @@ static inline bool qv_qasm_is_constant(qv_qasm_real real, double constant) {
 }
 
 qv_qasm_real qv_qasm_circuit_add_input(qv_qasm_circuit *circuit, const char *name,
-                                       qv_input_type type);
+                                       qv_input_type type, uint32_t width);
 /* Folds constants. A unary operator ignores `b`. */
 qv_qasm_real qv_qasm_compute(qv_qasm_circuit *circuit, qv_operator op, qv_qasm_real a,
                              qv_qasm_real b);

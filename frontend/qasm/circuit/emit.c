@@ -33,8 +33,9 @@ static void emit_declarations(const emitter *e) {
   const qv_qasm_circuit *circuit = e->circuit;
   for (size_t i = 0; i < circuit->inputs.count; i++) {
     const qv_qasm_input *input = &circuit->inputs.items[i];
-    e->values[input->node] = qv_circuit_builder_declare_input(
-        e->builder, input->name, input->type, qv_qasm_locate(circuit->unit, input->place));
+    e->values[input->node] =
+        qv_circuit_builder_declare_input(e->builder, input->name, input->type, input->width,
+                                         qv_qasm_locate(circuit->unit, input->place));
   }
   for (size_t i = 0; i < circuit->qubit_registers.count; i++) {
     const qv_qasm_register *qubits = &circuit->qubit_registers.items[i];

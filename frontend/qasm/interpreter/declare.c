@@ -134,7 +134,7 @@ static void connect_inputs(qv_qasm_machine *machine, const qv_qasm_statement *st
   for (uint32_t i = 0; i < storage.view.count; i++) {
     qv_qasm_real column = qv_qasm_circuit_add_input(
         machine->circuit, element_name(machine, statement->name->text, &storage, i),
-        columns[type.kind]);
+        columns[type.kind], type.kind == KIND_INT || type.kind == KIND_UINT ? type.width : 0);
     *qv_qasm_cell(&machine->memory, storage.view, i) = read_column(machine, column, type);
   }
 }

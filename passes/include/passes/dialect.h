@@ -37,9 +37,10 @@ qv_circuit_builder *qv_circuit_builder_create(MlirContext context, qv_location l
 /* Also discards an unfinished circuit. */
 void qv_circuit_builder_destroy(qv_circuit_builder *builder);
 
-/* An array is declared an element at a time, as "theta[0]". */
+/* An array is declared an element at a time, as "theta[0]". `width` is an integer's bits, or 0. */
 MlirValue qv_circuit_builder_declare_input(qv_circuit_builder *builder, const char *name,
-                                           qv_input_type type, qv_location location);
+                                           qv_input_type type, uint32_t width,
+                                           qv_location location);
 /* `indexed` is false for a lone qubit or bit, whose name takes no "[0]". */
 void qv_circuit_builder_declare_qubits(qv_circuit_builder *builder, const char *name,
                                        uint32_t count, bool indexed, qv_location location);

@@ -9,6 +9,7 @@
 typedef struct qv_input {
   const char *name; /* an array's elements are inputs of their own: "theta[0]" */
   qv_input_type type;
+  uint32_t width; /* an integer's declared bits, or 0 */
   qv_location location;
 } qv_input;
 

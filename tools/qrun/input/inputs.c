@@ -128,5 +128,9 @@ const char *qv_input_requirement(const qv_input *input, double value) {
   if (input->type == QV_INPUT_UINT && (value < 0 || value != trunc(value)))
     return "a whole number from 0 up, since it is a uint";
   if (value != trunc(value)) return "a whole number, since it is an int";
+  double count = input->width ? exp2(input->width) : INFINITY;
+  if (input->type == QV_INPUT_UINT && value >= count) return "below 2^n, since it is a uint[n]";
+  if (input->type == QV_INPUT_INT && (value < -count / 2 || value >= count / 2))
+    return "from -2^(n-1) to below 2^(n-1), since it is an int[n]";
   return fabs(value) < 0x1p53 ? NULL : "below 2^53 in size, to be exact";
 }
