@@ -189,9 +189,9 @@ static void write_task(writer *self, const qv_task *task, const qv_task *end) {
   bool is_full = !self->registers && (task->gate || task->phase_count) &&
                  encoder->slots.all.count > encoder->planner->plan->geometry.slots_per_pass;
   if (task->tile != self->tile || is_full) close_pass(self, task->stage != self->stage);
-  if (task->block != self->block) close_block(self);
+  if (self->block && task->block != self->block) close_block(self);
   if (!self->tile) open_pass(self, task);
-  if (task->block != self->block) open_block(self, task->block);
+  if (!self->block) open_block(self, task->block);
   if (is_matrix(task) && !self->state_exists) {
     open_group(self, task, end, false);
     close_group(self);

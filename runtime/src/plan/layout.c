@@ -3,6 +3,7 @@
 #include "base/memo.h"
 #include "plan/planner.h"
 
+#include <math.h>
 #include <string.h>
 
 enum { TRIALS = 24, SAMPLED_TASKS = 1024 };
@@ -13,7 +14,7 @@ static uint64_t crowding(const uint64_t *addresses, const qv_basis *basis, int s
   sets.rank = 0;
   for (int i = 0; i < basis->rank; i++)
     qv_span_add(&sets, qv_combine(addresses, basis->vectors[i]) & (QV_BIT(set_bits) - 1));
-  return (QV_BIT(QV_MIN(basis->rank, set_bits)) >> sets.rank) - 1;
+  return (uint64_t)ldexp(1, QV_MIN(basis->rank, set_bits) - sets.rank) - 1;
 }
 
 static uint64_t cost(const qv_planner *planner, const uint64_t *addresses) {

@@ -9,7 +9,7 @@
 #define REGISTERS (1 << QV_REGISTER_BITS)
 
 /* Over each register k that is not the higher of a pair (k, k ^ flip). */
-#define FOR_PAIRS(k, flip) UNROLL for (int k = 0; k < REGISTERS; k++) if (!((k) & (flip) & -(flip)))
+#define FOR_PAIRS(flip) UNROLL for (int k = 0; k < REGISTERS; k++) if (!(k & (flip) & -(flip)))
 
 typedef struct op_context {
   const qv_op *op;
@@ -29,8 +29,7 @@ INLINE cvec partner(cvec v, bool across, ivec pattern) {
   return across ? (cvec){permute(v.re, pattern), permute(v.im, pattern)} : v;
 }
 
-/* (a, b) becomes (a + s b, b - t a), or with `across` the same with each partner's lanes flipped.
- */
+/* (a, b) becomes (a + s b, b - t a). With `across`, each partner's lanes are flipped first. */
 INLINE void turn(vec *a, vec *b, vec s, vec t, bool across, ivec pattern) {
   vec old_a = across ? permute(*a, pattern) : *a;
   pin(&old_a, b);
@@ -76,17 +75,17 @@ INLINE void rotate_y_pair(cvec *v, int k, int flip, vec t, bool across, ivec pat
 INLINE void rotate_y_halves(cvec *v, op_context c, bool across, int flip) {
   ivec pattern = flip_pattern(c.op->lane_flip);
   vec t = slot_at(c, first_entry(c))->re;
-  FOR_PAIRS(k, flip) rotate_y_pair(v, k, flip, t, across, pattern);
+  FOR_PAIRS(flip) rotate_y_pair(v, k, flip, t, across, pattern);
 }
 
 INLINE void rotate_y(cvec *v, op_context c, bool across, int flip) {
   ivec pattern = flip_pattern(c.op->lane_flip);
   size_t entry = first_entry(c);
-  FOR_PAIRS(k, flip)
+  FOR_PAIRS(flip)
   rotate_y_pair(v, k, flip, slot_at(c, entry ^ c.op->offsets[k])->re, across, pattern);
 }
 
-/* (a, b) becomes (re(e) a + im(e) b, re(f) b + im(f) a), or with `minus` b loses that term. */
+/* (a, b) becomes (re(e) a + im(e) b, re(f) b + im(f) a), or with `minus` less im(f) a. */
 INLINE void blend_pair(vec *a, vec *b, cvec e, cvec f, bool minus, bool across, ivec pattern) {
   vec from_a = f.im * (across ? permute(*a, pattern) : *a);
   pin(&from_a, a);
@@ -106,7 +105,7 @@ INLINE void mix(cvec *v, op_context c, bool across, int flip, bool imaginary) {
   if (test_fails(c)) return;
   ivec pattern = flip_pattern(c.op->lane_flip);
   size_t entry = first_entry(c);
-  FOR_PAIRS(k, flip) {
+  FOR_PAIRS(flip) {
     if (!(c.op->active >> k & 1)) continue;
     cvec *low = &v[k], *high = &v[k ^ flip], e = *slot_at(c, entry ^ c.op->offsets[k]);
     if (imaginary) {
@@ -129,7 +128,7 @@ INLINE void mix_halves(cvec *v, op_context c, bool across, int flip) {
   if (test_fails(c)) return;
   ivec pattern = flip_pattern(c.op->lane_flip);
   cvec e = *slot_at(c, first_entry(c) ^ c.op->offsets[0]), f = partner(e, across, pattern);
-  FOR_PAIRS(k, flip) {
+  FOR_PAIRS(flip) {
     if (!(c.op->active >> k & 1)) continue;
     if (flip) {
       blend_pair(&v[k].re, &v[k ^ flip].re, e, f, true, across, pattern);

@@ -30,6 +30,7 @@ typedef lane_int ivec __attribute__((vector_size(QV_VECTOR_BYTES)));
 /* A double for each lane: one register in f64, and two in f32. */
 typedef double wide __attribute__((vector_size(8 * LANES), aligned(QV_VECTOR_BYTES), may_alias));
 typedef int64_t wide_bits __attribute__((vector_size(8 * LANES)));
+enum { WIDE_PARTS = 8 / QV_REAL_BYTES };
 typedef double dvec __attribute__((vector_size(QV_VECTOR_BYTES), may_alias));
 
 typedef struct __attribute__((may_alias)) cvec {
@@ -108,18 +109,18 @@ INLINE dvec qv_vector_tan(dvec x) {
 #endif
 
 INLINE wide tan_wide(wide x) {
-  dvec parts[sizeof x / sizeof(dvec)];
+  dvec parts[WIDE_PARTS];
   memcpy(parts, &x, sizeof x);
-  UNROLL for (size_t i = 0; i < sizeof x / sizeof(dvec); i++) parts[i] = qv_vector_tan(parts[i]);
+  UNROLL for (size_t i = 0; i < WIDE_PARTS; i++) parts[i] = qv_vector_tan(parts[i]);
   memcpy(&x, parts, sizeof x);
   return x;
 }
 
 INLINE bool any_above(wide x, double limit) {
-  dvec parts[sizeof x / sizeof(dvec)];
+  dvec parts[WIDE_PARTS];
   memcpy(parts, &x, sizeof x);
   int above = 0;
-  UNROLL for (size_t i = 0; i < sizeof x / sizeof(dvec); i++) {
+  UNROLL for (size_t i = 0; i < WIDE_PARTS; i++) {
 #if QV_VECTOR_BYTES == 64
     above |= _mm512_cmp_pd_mask(parts[i], _mm512_set1_pd(limit), _CMP_GT_OQ);
 #elif QV_VECTOR_BYTES == 32
