@@ -30,7 +30,7 @@ typedef lane_int ivec __attribute__((vector_size(QV_VECTOR_BYTES)));
 /* A double for each lane: one register in f64, and two in f32. */
 typedef double wide __attribute__((vector_size(8 * LANES), aligned(QV_VECTOR_BYTES), may_alias));
 typedef int64_t wide_bits __attribute__((vector_size(8 * LANES)));
-enum { WIDE_PARTS = 8 / QV_REAL_BYTES };
+enum { WIDE_PARTS = QV_REAL_BYTES == 4 ? 2 : 1 };
 typedef double dvec __attribute__((vector_size(QV_VECTOR_BYTES), may_alias));
 
 typedef struct __attribute__((may_alias)) cvec {
