@@ -1,5 +1,6 @@
 #include "passes/text.h"
 
+#include "mlir-c/Dialect/Index.h"
 #include "passes/verify.h"
 #include "support/array.h"
 #include "support/ir.h"
@@ -71,6 +72,10 @@ static MlirLocation name_location(MlirLocation old, void *user) {
 MlirModule qv_text_parse(MlirContext context, const char *name, const char *text, size_t length) {
   file source = {context, name, text};
   if (!check_text(&source, length)) return (MlirModule){0};
+  /* Only text brings in these, so a circuit's compile does not pay for them. StableHLO and
+   * Catalyst's dialects are not part of MLIR, and are read in the generic form. */
+  mlirDialectHandleRegisterDialect(mlirGetDialectHandle__index__(), context);
+  mlirContextSetAllowUnregisteredDialects(context, true);
   MlirModule module = mlirModuleCreateParse(context, mlirStringRefCreate(text, length));
   if (!module.ptr) return module;
   qv_relocate(mlirModuleGetOperation(module), name_location, &source);

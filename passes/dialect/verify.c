@@ -215,6 +215,9 @@ static bool check_call(const verifier *self, MlirOperation op, qv_op_class op_cl
 static bool check_op(verifier *self, MlirOperation op) {
   qv_op_kind kind = qv_ops_classify(self->ops, op);
   if (kind.op_class == QV_OP_CONSTANT || kind.op_class == QV_OP_ARITHMETIC) return true;
+  /* Outside a circuit it may be StableHLO's or Catalyst's. Inside, it is a misspelling. */
+  if (kind.op_class == QV_OP_OTHER && self->circuit.function.ptr && !mlirOperationGetTypeID(op).ptr)
+    return qv_fail(op, "unregistered operation '%s' in a circuit", qv_op_name(op));
   if (kind.op_class == QV_OP_OTHER)
     return mlirOperationEqual(op, self->circuit.function) || !qv_attribute(op, "qv.circuit").ptr ||
            qv_fail(op, "only a func.func at the top of the module can be marked qv.circuit");

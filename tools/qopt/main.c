@@ -1,6 +1,8 @@
 /* qopt: reads a module, runs passes on it, and prints it. */
 #include "driver/driver.h"
 #include "expect.h"
+#include "mlir-c/Dialect/Linalg.h"
+#include "mlir-c/Dialect/MemRef.h"
 #include "options.h"
 #include "output.h"
 #include "passes/text.h"
@@ -69,6 +71,10 @@ static int process(const qv_source *source, const qopt_options *options, FILE *o
   qv_session session;
   qv_session_begin(
       source, options->verify_diagnostics ? qopt_expectations_sink(&expected) : printer, &session);
+  /* Catalyst's lowered IR has these, and each loads when a module names it. They are registered
+   * here, since to link them would slow the start of every other tool. */
+  mlirDialectHandleRegisterDialect(mlirGetDialectHandle__memref__(), session.context);
+  mlirDialectHandleRegisterDialect(mlirGetDialectHandle__linalg__(), session.context);
   MlirOpPrintingFlags flags = mlirOpPrintingFlagsCreate();
   mlirOpPrintingFlagsEnableDebugInfo(flags, options->print_locations, false);
   if (options->print_generic) mlirOpPrintingFlagsPrintGenericOpForm(flags);
