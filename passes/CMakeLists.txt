@@ -10,11 +10,25 @@ add_library(qv_passes STATIC
   lower/listing.c
   lower/lower.c
   support/array.c
+  support/builder.c
+  support/effects.c
   support/ir.c
   support/map.c
   support/window.c
   transforms/batch.c
   transforms/pipeline.c
+  transforms/scatter.c
+  transforms/scatter/affine.c
+  transforms/scatter/combiner.c
+  transforms/scatter/combiner_emit.c
+  transforms/scatter/dimensions.c
+  transforms/scatter/evaluate.c
+  transforms/scatter/evaluate_arithmetic.c
+  transforms/scatter/evaluate_layout.c
+  transforms/scatter/lower_op.c
+  transforms/scatter/table.c
+  transforms/scatter/table_loop.c
+  transforms/scatter/update.c
   transforms/simplify.c
   transforms/simplify/algebra.c
   transforms/simplify/angles.c

@@ -21,12 +21,39 @@ bool qv_op_is(MlirOperation op, const char *name) {
   return op.ptr && strcmp(qv_op_name(op), name) == 0;
 }
 
+bool qv_op_has_prefix(MlirOperation op, const char *prefix) {
+  return op.ptr && strncmp(qv_op_name(op), prefix, strlen(prefix)) == 0;
+}
+
+const char *qv_hlo_name(MlirOperation op) {
+  bool is_hlo = qv_op_has_prefix(op, "stablehlo.") || qv_op_has_prefix(op, "mhlo.");
+  return is_hlo ? strchr(qv_op_name(op), '.') + 1 : "";
+}
+
 MlirOperation qv_definition(MlirValue value) {
   return mlirValueIsAOpResult(value) ? mlirOpResultGetOwner(value) : (MlirOperation){0};
 }
 
 MlirBlock qv_body(MlirOperation op) {
   return mlirRegionGetFirstBlock(mlirOperationGetRegion(op, 0));
+}
+
+MlirOperation qv_last_op(MlirBlock block) {
+  MlirOperation last = {0};
+  QV_EACH_OP(op, block) last = op;
+  return last;
+}
+
+MlirBlock qv_block_of(MlirValue value) {
+  MlirOperation op = qv_definition(value);
+  return op.ptr ? mlirOperationGetBlock(op) : mlirBlockArgumentGetOwner(value);
+}
+
+bool qv_is_inside(MlirValue value, MlirOperation op) {
+  MlirOperation parent = mlirBlockGetParentOperation(qv_block_of(value));
+  while (parent.ptr && !mlirOperationEqual(parent, op))
+    parent = mlirOperationGetParentOperation(parent);
+  return parent.ptr;
 }
 
 static MlirAttribute constant_of(MlirValue value) {

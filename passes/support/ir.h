@@ -41,17 +41,55 @@ const char *qv_string_of(MlirAttribute string);
 /* False for a null `op`. */
 bool qv_op_is(MlirOperation op, const char *name);
 
+/* An op's name after "stablehlo." or "mhlo.", which agree on all that we read; or else "". */
+const char *qv_hlo_name(MlirOperation op);
+
+bool qv_op_has_prefix(MlirOperation op, const char *prefix);
+
 /* Null for a block's argument. */
 MlirOperation qv_definition(MlirValue value);
 
 /* The first block of the first region; null if that region is empty. */
 MlirBlock qv_body(MlirOperation op);
 
+/* Null for an empty block. Unlike mlirBlockGetTerminator, it finds an unregistered op. */
+MlirOperation qv_last_op(MlirBlock block);
+
+/* Whether `value` is defined in a region of `op`, at any depth. */
+bool qv_is_inside(MlirValue value, MlirOperation op);
+
+/* The block that defines `value`. */
+MlirBlock qv_block_of(MlirValue value);
+
 /* False unless the value is an arith.constant of that sort. */
 bool qv_match_f64(MlirValue value, double *out_constant);
 bool qv_match_index(MlirValue value, int64_t *out_constant);
 
 bool qv_is_f64_tensor(MlirType type, int64_t rank);
+
+static inline bool qv_is_tensor(MlirValue value) {
+  return mlirTypeIsARankedTensor(mlirValueGetType(value));
+}
+
+/* What is not a ranked tensor has rank 0, and is its own element. */
+static inline int64_t qv_rank(MlirValue value) {
+  return qv_is_tensor(value) ? mlirShapedTypeGetRank(mlirValueGetType(value)) : 0;
+}
+static inline MlirType qv_element_type(MlirValue value) {
+  MlirType type = mlirValueGetType(value);
+  return qv_is_tensor(value) ? mlirShapedTypeGetElementType(type) : type;
+}
+
+/* Negative if it is dynamic. */
+static inline int64_t qv_extent(MlirValue tensor, int64_t axis) {
+  return mlirShapedTypeGetDimSize(mlirValueGetType(tensor), axis);
+}
+
+/* An i1 counts as unsigned: true is 1. */
+static inline bool qv_is_unsigned(MlirType type) {
+  return mlirTypeIsAInteger(type) &&
+         (mlirIntegerTypeIsUnsigned(type) || mlirIntegerTypeGetWidth(type) == 1);
+}
 
 /* New ops go into `block` ahead of `before`, or at its end if that is null. */
 typedef struct qv_cursor {

@@ -6,6 +6,8 @@
 #include "transforms/transforms.h"
 
 static const qv_pass pipeline[] = {
+    {"qv-scatter-to-slice", "Turn scatters into updates of slices, or compact loops",
+     qv_scatter_run},
     {"qv-batch", "Turn a loop of independent circuit calls into one batched op", qv_batch_run},
     {"qv-simplify", "Cancel and merge gates, and fold and share their angles", qv_simplify_run},
 };

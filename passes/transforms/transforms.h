@@ -6,6 +6,7 @@
 #include "mlir-c/IR.h"
 
 bool qv_batch_run(MlirOperation module);
+bool qv_scatter_run(MlirOperation module);
 bool qv_simplify_run(MlirOperation module);
 
 #endif

@@ -1,0 +1,39 @@
+/* --qv-scatter-to-slice: a scatter, as one op or as a loop over a table of its elements, becomes an
+ * update of one slice where it has that shape, and otherwise a loop without a table. */
+#include "transforms/transforms.h"
+
+#include "dialect/ops.h"
+#include "transforms/scatter/rewrites.h"
+
+typedef QV_ARRAY(MlirOperation) op_list;
+
+static bool is_scatter(MlirOperation op) { return strcmp(qv_hlo_name(op), "scatter") == 0; }
+
+static MlirWalkResult collect(MlirOperation op, void *found) {
+  if (is_scatter(op) || qv_op_is(op, "scf.for")) QV_PUSH(*(op_list *)found, op);
+  return MlirWalkResultAdvance;
+}
+
+static void rewrite_loop(MlirOperation op) {
+  qv_table_loop loop;
+  if (qv_table_loop_match(op, &loop) && !qv_table_loop_to_slices(&loop))
+    qv_table_loop_drop_table(&loop);
+}
+
+bool qv_scatter_run(MlirOperation module) {
+  /* Inner ops come first, so that no rewrite erases one that is still to come. A circuit may have a
+   * million ops, and has no tensor to update. */
+  op_list found = {0};
+  QV_EACH_OP(op, qv_body(module)) {
+    if (!qv_is_circuit(op)) mlirOperationWalk(op, collect, &found, MlirWalkPostOrder);
+  }
+  bool ok = true;
+  for (size_t i = 0; ok && i < found.count; i++) {
+    if (is_scatter(found.items[i]))
+      ok = qv_scatter_lower(found.items[i]);
+    else
+      rewrite_loop(found.items[i]);
+  }
+  free(found.items);
+  return ok;
+}
