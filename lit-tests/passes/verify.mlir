@@ -12,6 +12,21 @@ func.func @circuit(%row: tensor<0xf64>) -> tensor<?xf64> attributes {qv.circuit}
 
 func.func @circuit(%row: tensor<0xf64>) -> tensor<?xf64> attributes {qv.circuit} {
   "qv.qubits"() {name = "q", size = 2} : () -> ()
+  // expected-error @below {{unregistered operation 'vq.h' in a circuit}}
+  "vq.h"() {targets = array<i32: 0>} : () -> ()
+  %probs = "qv.probs"() : () -> tensor<?xf64>
+  return %probs : tensor<?xf64>
+}
+
+// -----
+
+// expected-error @below {{unregistered operation 'qv.colums'}}
+%0 = "qv.colums"() : () -> index
+
+// -----
+
+func.func @circuit(%row: tensor<0xf64>) -> tensor<?xf64> attributes {qv.circuit} {
+  "qv.qubits"() {name = "q", size = 2} : () -> ()
   // expected-error @below {{attribute "targets" is expected}}
   "qv.h"() : () -> ()
   %probs = "qv.probs"() : () -> tensor<?xf64>

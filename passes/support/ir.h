@@ -80,6 +80,11 @@ static inline MlirType qv_element_type(MlirValue value) {
   return qv_is_tensor(value) ? mlirShapedTypeGetElementType(type) : type;
 }
 
+/* A scalar, or a tensor of rank 0. */
+static inline bool qv_is_single(MlirValue value) {
+  return !qv_rank(value) && !mlirTypeIsAShaped(qv_element_type(value));
+}
+
 /* Negative if it is dynamic. */
 static inline int64_t qv_extent(MlirValue tensor, int64_t axis) {
   return mlirShapedTypeGetDimSize(mlirValueGetType(tensor), axis);

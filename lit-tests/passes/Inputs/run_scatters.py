@@ -31,7 +31,7 @@ def pipe(text, *command):
 
 
 def printed_tensors(upstream):
-    """Runs @main. mlir-opt is not told to allow unregistered dialects, so it checks for them too."""
+    """Runs @main. mlir-opt also refuses any op that is not upstream MLIR."""
     libraries = pathlib.Path(shutil.which("mlir-runner")).resolve().parent.parent / "lib"
     printed = pipe(
         pipe(upstream, "mlir-opt", *TO_LLVM),

@@ -91,7 +91,8 @@ static MlirOperation callee_of(MlirOperation call) {
 }
 
 static bool is_like(MlirValue a, MlirValue b) {
-  return !qv_rank(a) && !qv_rank(b) && mlirTypeEqual(qv_element_type(a), qv_element_type(b));
+  return qv_is_single(a) && qv_is_single(b) &&
+         mlirTypeEqual(qv_element_type(a), qv_element_type(b));
 }
 
 MlirBlock qv_inlinable_block(MlirOperation op) {

@@ -59,17 +59,26 @@ static bool is_constant(MlirOperation op) {
          is_signless(qv_element_type(qv_result(op)));
 }
 
-static bool is_single(MlirValue value) {
-  return qv_is_tensor(value) ? !qv_rank(value) : !mlirTypeIsAShaped(mlirValueGetType(value));
+/* A linalg.generic takes a tensor.empty as its destination, and does not read it. */
+static bool is_unread(MlirValue value) {
+  for (MlirOpOperand use = mlirValueGetFirstUse(value); use.ptr;
+       use = mlirOpOperandGetNextUse(use)) {
+    MlirBlock block = qv_inlinable_block(mlirOpOperandGetOwner(use));
+    if (!block.ptr ||
+        !qv_is_unused(mlirBlockGetArgument(block, mlirOpOperandGetOperandNumber(use))))
+      return false;
+  }
+  return true;
 }
 
-typedef enum op_sort { WRAPPER, CONSTANT, HLO, UPSTREAM, INLINED, FOREIGN } op_sort;
+typedef enum op_sort { UNREAD, WRAPPER, CONSTANT, HLO, UPSTREAM, INLINED, FOREIGN } op_sort;
 
 static op_sort sort_of(MlirOperation op) {
+  if (qv_op_is(op, "tensor.empty") && is_unread(qv_result(op))) return UNREAD;
   if (qv_inlinable_block(op).ptr) return INLINED;
-  if (mlirOperationGetNumResults(op) != 1 || !is_single(qv_result(op))) return FOREIGN;
+  if (mlirOperationGetNumResults(op) != 1 || !qv_is_single(qv_result(op))) return FOREIGN;
   for (size_t i = 0; i < qv_operand_count(op); i++)
-    if (!is_single(qv_operand(op, i))) return FOREIGN;
+    if (!qv_is_single(qv_operand(op, i))) return FOREIGN;
   if (qv_op_is(op, "tensor.extract") || qv_op_is(op, "tensor.from_elements")) return WRAPPER;
   if (is_constant(op)) return CONSTANT;
   if (upstream_name(op)) return HLO;
@@ -205,6 +214,8 @@ static void emit_inlined(emitter *self, MlirOperation op) {
 
 static void emit_op(emitter *self, MlirOperation op) {
   switch (sort_of(op)) {
+  case UNREAD:
+    break;
   case WRAPPER:
     bind(self, qv_result(op), lane_of(self, qv_operand(op, 0)));
     break;

@@ -7,8 +7,8 @@
 /* Replaces a scatter op. False after an error about a malformed one. */
 bool qv_scatter_lower(MlirOperation op);
 
-/* An scf.for whose step i reads row i of a constant table. Its steps, in order, are the points of
- * `grid` in row-major order. */
+/* An scf.for of one step, or whose step i reads row i of a constant table. Its steps, in order, are
+ * the points of `grid` in row-major order. */
 typedef struct qv_table_loop {
   MlirOperation op;
   qv_grid grid;

@@ -67,7 +67,9 @@ static bool guess_grid(const table *self, qv_grid *out_grid) {
 }
 
 bool qv_table_loop_match(MlirOperation op, qv_table_loop *out_loop) {
-  out_loop->op = op;
+  *out_loop = (qv_table_loop){.op = op};
+  /* The update of one element has no coordinates, so Catalyst gives its loop no table. */
+  if (runs_over_rows(op, 1)) return true;
   QV_EACH_OP(read, qv_body(op)) {
     table found;
     if (match_row(op, read, &found) && runs_over_rows(op, found.rows) &&

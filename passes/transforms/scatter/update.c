@@ -200,7 +200,7 @@ void qv_update_emit(qv_builder outer, const qv_update *update, MlirValue *destin
   if (guard.ptr) qv_open_if(&builder, guard, self.count, destinations);
 
   qv_shape shape = slice_shape(&self);
-  bool picks_one_element = shape.rank == 0 && update->from.rank > 0;
+  bool picks_one_element = shape.rank == 0 && (update->from.rank > 0 || !update->sources);
   qv_combiner_port *values = qv_allocate(self.count, sizeof *values);
   if (!picks_one_element && keeps_order(update, &update->from) &&
       keeps_order(update, &update->to) && qv_combiner_is_elementwise(update->combiner))
