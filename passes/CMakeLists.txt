@@ -27,6 +27,7 @@ add_library(qv_passes STATIC
   transforms/scatter/evaluate_layout.c
   transforms/scatter/lower_op.c
   transforms/scatter/table.c
+  transforms/scatter/table_guard.c
   transforms/scatter/table_loop.c
   transforms/scatter/update.c
   transforms/simplify.c

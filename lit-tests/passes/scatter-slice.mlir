@@ -341,3 +341,17 @@ func.func @counter_of_a_vmap_is_the_offset(%x: tensor<3x4xf64>, %u: tensor<4xf64
   }
   return %all : tensor<3x4xf64>
 }
+
+// CHECK-LABEL: @strided_slice_drops_every_axis_of_size_one(
+// CHECK: tensor.insert_slice {{.*}} [1, 2, 1] [1, 2, 1] : tensor<2xf64> into
+func.func @strided_slice_drops_every_axis_of_size_one(
+    %x: tensor<1x3x1xf64>, %u: tensor<2x1xf64>) -> tensor<1x3x1xf64> {
+  %at = arith.constant dense<[[0], [2]]> : tensor<2x1xi32>
+  %r = "stablehlo.scatter"(%x, %at, %u) <{scatter_dimension_numbers = #stablehlo.scatter<
+      update_window_dims = [1], inserted_window_dims = [0, 1], scatter_dims_to_operand_dims = [1],
+      index_vector_dim = 1>}> ({
+  ^bb0(%old: tensor<f64>, %new: tensor<f64>):
+    "stablehlo.return"(%new) : (tensor<f64>) -> ()
+  }) : (tensor<1x3x1xf64>, tensor<2x1xi32>, tensor<2x1xf64>) -> tensor<1x3x1xf64>
+  return %r : tensor<1x3x1xf64>
+}

@@ -212,3 +212,24 @@ func.func @diagonal_stays_a_loop(
   }
   return %r : tensor<4x4xf64>
 }
+
+// The start changes with the coordinate, so this is no window of 4: each element may fit alone.
+// CHECK-LABEL: @moving_start_is_guarded_by_element(
+// CHECK: scf.for
+// CHECK:   %[[AT:.*]] = arith.addi
+// CHECK:   arith.cmpi ult, %[[AT]], %c9
+func.func @moving_start_is_guarded_by_element(
+    %x: tensor<9xf64>, %new: f64, %starts: tensor<4xindex>) -> tensor<9xf64> {
+  %c0 = index.constant 0
+  %c1 = index.constant 1
+  %end = index.constant 4
+  %table = arith.constant dense<[0, 1, 2, 3]> : tensor<4xindex>
+  %r = scf.for %i = %c0 to %end step %c1 iter_args(%t = %x) -> tensor<9xf64> {
+    %j = tensor.extract %table[%i] : tensor<4xindex>
+    %start = tensor.extract %starts[%j] : tensor<4xindex>
+    %at = arith.addi %start, %j : index
+    %next = tensor.insert %new into %t[%at] : tensor<9xf64>
+    scf.yield %next : tensor<9xf64>
+  }
+  return %r : tensor<9xf64>
+}

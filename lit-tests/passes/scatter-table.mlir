@@ -143,12 +143,15 @@ func.func @one_element_needs_no_table(
   return %r : tensor<3x4xf64>
 }
 
-// CHECK-LABEL: @index_array_keeps_its_loop_but_no_table(
+// CHECK-LABEL: @index_array_gains_a_guard_and_loses_its_table(
 // CHECK:      scf.for %[[I:.*]] = %idx0
 // CHECK:        %[[J:.*]] = arith.divui %[[I]], %c3
 // CHECK:        %[[K:.*]] = arith.remui %[[I]], %c3
 // CHECK-NEXT:   tensor.extract %arg1[%[[J]], %[[K]]]
-func.func @index_array_keeps_its_loop_but_no_table(
+// CHECK:        %[[FITS:.*]] = arith.cmpi ult, %{{.*}}, %c5
+// CHECK-NEXT:   scf.if %[[FITS]]
+// CHECK-NEXT:     tensor.insert
+func.func @index_array_gains_a_guard_and_loses_its_table(
     %x: tensor<5x3xf64>, %u: tensor<2x3xf64>, %rows: tensor<2xi32>) -> tensor<5x3xf64> {
   %c0 = index.constant 0
   %c1 = index.constant 1

@@ -90,6 +90,10 @@ MlirValue qv_emit_compare(qv_builder builder, qv_predicate predicate, qv_index a
                    mlirIntegerTypeGet(context, 1));
 }
 
+MlirValue qv_emit_and(qv_builder builder, MlirValue a, MlirValue b) {
+  return a.ptr ? qv_emit_binary(builder, "arith.andi", a, b) : b;
+}
+
 MlirValue qv_emit_extract(qv_builder builder, MlirValue tensor, const qv_index *at) {
   MlirValue operands[1 + QV_MAX_RANK] = {tensor};
   size_t count = 1;

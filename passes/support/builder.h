@@ -51,6 +51,9 @@ typedef enum qv_predicate {
 
 MlirValue qv_emit_compare(qv_builder builder, qv_predicate predicate, qv_index a, qv_index b);
 
+/* A null `a` is true. */
+MlirValue qv_emit_and(qv_builder builder, MlirValue a, MlirValue b);
+
 /* `at` and `window` have an entry for each axis of `tensor`. */
 MlirValue qv_emit_extract(qv_builder builder, MlirValue tensor, const qv_index *at);
 MlirValue qv_emit_insert(qv_builder builder, MlirValue element, MlirValue tensor,

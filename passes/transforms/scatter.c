@@ -16,8 +16,9 @@ static MlirWalkResult collect(MlirOperation op, void *found) {
 
 static void rewrite_loop(MlirOperation op) {
   qv_table_loop loop;
-  if (qv_table_loop_match(op, &loop) && !qv_table_loop_to_slices(&loop))
-    qv_table_loop_drop_table(&loop);
+  if (!qv_table_loop_match(op, &loop) || qv_table_loop_to_slices(&loop)) return;
+  qv_table_loop_guard(&loop);
+  qv_table_loop_drop_table(&loop);
 }
 
 bool qv_scatter_run(MlirOperation module) {

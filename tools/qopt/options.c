@@ -55,7 +55,7 @@ __attribute__((format(printf, 1, 2))) static int bad_usage(const char *format, .
 static void list_passes(void) {
   qv_pass pass;
   for (size_t i = 0; qopt_describe_pass(i, &pass); i++)
-    printf("  --%-16s%s\n", pass.name, pass.summary);
+    printf("  --%-21s%s\n", pass.name, pass.summary);
 }
 
 static int set_language(qopt_options *options, const char *name) {

@@ -56,12 +56,11 @@ def op_case(rng, f):
 
 
 def loop_case(rng, f):
-    # Catalyst's loop has no guard, so only a lone window, which gains one, may stick out.
-    while True:
+    scatter = random_scatter(rng, ["f64"], ["i32"])
+    # A table needs columns, and only a loop with one result gains a guard.
+    while not scatter.updates[0].shape or (len(scatter.inputs) > 1 and scatter.dropped_windows()):
         scatter = random_scatter(rng, ["f64"], ["i32"])
-        rows = list(scatter.updates[0].values)
-        if rows[0] and not (scatter.scatter_dims and scatter.dropped_windows()):
-            break
+    rows = list(scatter.updates[0].values)
     if not scatter.dropped_windows() and rng.random() < 0.25:
         a, b = rng.randrange(len(rows)), rng.randrange(len(rows))
         rows[a], rows[b] = rows[b], rng.choice([rows[a], rows[b]])

@@ -3,6 +3,7 @@
 
 #include "support/array.h"
 #include "support/effects.h"
+#include "transforms/scatter/combiner.h"
 #include "transforms/scatter/evaluate.h"
 
 typedef struct table {
@@ -79,6 +80,41 @@ bool qv_table_loop_match(MlirOperation op, qv_table_loop *out_loop) {
   return false;
 }
 
+bool qv_table_loop_is_pure(const qv_table_loop *loop) {
+  QV_EACH_OP(op, qv_body(loop->op)) {
+    if (!qv_is_pure(op) && !qv_inlinable_block(op).ptr) return false;
+  }
+  return true;
+}
+
+static bool match_coordinate(const qv_table_loop *loop, MlirValue value, int64_t *out_along) {
+  /* It has the type index, or had it; the user's indices, which may also count from 0, do not. */
+  MlirOperation cast = qv_definition(value);
+  bool is_cast = qv_op_is(cast, "index.casts") || qv_op_is(cast, "arith.index_cast");
+  if (!mlirTypeIsAIndex(mlirValueGetType(is_cast ? qv_operand(cast, 0) : value))) return false;
+  qv_affine formula = qv_evaluate(loop->op, &loop->grid, value, (qv_place){0});
+  *out_along = qv_affine_axis(&formula);
+  qv_affine wanted =
+      *out_along < 0 ? qv_affine_constant(0) : qv_affine_coordinate(&loop->grid, *out_along);
+  return qv_affine_equal(&formula, &wanted);
+}
+
+/* Catalyst writes index_cast(start + coordinate), in the integer type of the start. If that sum
+ * wraps round, the window is past the axis in either reading. */
+bool qv_table_loop_split(const qv_table_loop *loop, MlirValue index, int64_t extent,
+                         qv_window_index *out_window) {
+  MlirOperation sum = qv_definition(index);
+  if (qv_op_is(sum, "arith.index_cast")) sum = qv_definition(qv_operand(sum, 0));
+  if (!qv_op_is(sum, "arith.addi")) return false;
+  int64_t largest = qv_bounds_of_type(mlirValueGetType(qv_result(sum))).high;
+  if (largest <= 1 || extent > largest) return false;
+  for (size_t start = 0; start < 2; start++) {
+    out_window->start = qv_operand(sum, start);
+    if (match_coordinate(loop, qv_operand(sum, 1 - start), &out_window->along)) return true;
+  }
+  return false;
+}
+
 static bool reads_table(const qv_table_loop *loop, MlirOperation op) {
   table found;
   return qv_op_is(op, "tensor.extract") &&
@@ -111,11 +147,12 @@ static void compute_entry(const qv_table_loop *loop, MlirOperation read) {
   qv_replace_with_values(read, &computed);
 }
 
+/* A read takes only earlier ops with it, so the walk can go on. */
+static MlirWalkResult compute_if_entry(MlirOperation op, void *loop) {
+  if (reads_table(loop, op)) compute_entry(loop, op);
+  return MlirWalkResultAdvance;
+}
+
 void qv_table_loop_drop_table(const qv_table_loop *loop) {
-  /* A read takes only earlier ops with it. */
-  MlirOperation next = mlirBlockGetFirstOperation(qv_body(loop->op));
-  for (MlirOperation op = next; op.ptr; op = next) {
-    next = mlirOperationGetNextInBlock(op);
-    if (reads_table(loop, op)) compute_entry(loop, op);
-  }
+  mlirOperationWalk(loop->op, compute_if_entry, (void *)loop, MlirWalkPostOrder);
 }

@@ -27,12 +27,6 @@ static qv_affine evaluate(const qv_table_loop *loop, MlirValue index) {
   return qv_evaluate(loop->op, &loop->grid, index, (qv_place){0});
 }
 
-static bool has_no_other_effect(const op_list *body) {
-  for (size_t i = 0; i < body->count; i++)
-    if (!qv_is_pure(body->items[i]) && !qv_inlinable_block(body->items[i]).ptr) return false;
-  return true;
-}
-
 static void need(qv_map *needed, MlirValue value) {
   qv_map_set(needed, qv_key_pointer(qv_definition(value).ptr), 0);
 }
@@ -81,33 +75,12 @@ static bool match_combiner(const qv_table_loop *loop, const op_list *body, step 
   return ok;
 }
 
-/* As against an entry of the user's indices, which are not of type index. */
-static bool is_table_entry(MlirValue value) {
-  MlirOperation op = qv_definition(value);
-  if (qv_op_is(op, "index.casts") || qv_op_is(op, "arith.index_cast")) value = qv_operand(op, 0);
-  return mlirTypeIsAIndex(mlirValueGetType(value));
-}
-
-/* Catalyst writes an index as index_cast(start + coordinate), in the integer type of the start. If
- * that sum wraps round, the start is past the axis, and the guard drops the window. */
 static bool match_start_and_window(const qv_table_loop *loop, MlirValue index, int64_t extent,
                                    qv_view_axis *out_axis) {
-  MlirOperation sum = qv_definition(index);
-  if (qv_op_is(sum, "arith.index_cast")) sum = qv_definition(qv_operand(sum, 0));
-  if (!qv_op_is(sum, "arith.addi")) return false;
-  int64_t largest = qv_bounds_of_type(mlirValueGetType(qv_result(sum))).high;
-  for (size_t i = 0; i < 2; i++) {
-    if (!is_table_entry(qv_operand(sum, 1 - i))) continue;
-    qv_affine start = evaluate(loop, qv_operand(sum, i));
-    qv_affine coordinate = evaluate(loop, qv_operand(sum, 1 - i));
-    if (qv_affine_is_uniform(&start) && qv_view_axis_match(&coordinate, &loop->grid, out_axis) &&
-        qv_affine_is_constant(&out_axis->start) && out_axis->start.low == 0 &&
-        out_axis->stride == 1 && largest > 1 && extent <= largest) {
-      out_axis->start = start;
-      return true;
-    }
-  }
-  return false;
+  qv_window_index window;
+  if (!qv_table_loop_split(loop, index, extent, &window)) return false;
+  *out_axis = (qv_view_axis){evaluate(loop, window.start), window.along, 1};
+  return qv_affine_is_uniform(&out_axis->start);
 }
 
 static bool match_destination_axis(const qv_table_loop *loop, MlirValue index, int64_t extent,
@@ -189,7 +162,7 @@ bool qv_table_loop_to_slices(const qv_table_loop *loop) {
   QV_EACH_OP(op, qv_body(loop->op)) QV_PUSH(body, op);
   size_t count = (size_t)mlirOperationGetNumResults(loop->op);
   step *steps = qv_allocate(count, sizeof *steps);
-  bool matches = count && has_no_other_effect(&body);
+  bool matches = count && qv_table_loop_is_pure(loop);
   for (size_t i = 0; matches && i < count; i++) matches = match_step(loop, &body, i, &steps[i]);
   if (matches) rewrite(loop->op, steps, count);
   for (size_t i = 0; i < count; i++) qv_combiner_clear(&steps[i].combiner);

@@ -49,10 +49,6 @@ typedef struct window {
   qv_index from[QV_MAX_RANK], to[QV_MAX_RANK];
 } window;
 
-static MlirValue emit_both(qv_builder builder, MlirValue a, MlirValue b) {
-  return a.ptr ? qv_emit_binary(builder, "arith.andi", a, b) : b;
-}
-
 static MlirValue emit_axis_fits(qv_builder builder, const window *self, MlirValue destination,
                                 int64_t i) {
   const qv_view_axis *axis = &self->update->to.axes[i];
@@ -69,7 +65,7 @@ static MlirValue emit_axis_fits(qv_builder builder, const window *self, MlirValu
       .value = qv_emit_binary(builder, "arith.subi", whole, qv_emit_index(builder, length))};
   MlirValue fits = qv_emit_compare(builder, QV_SLE, self->to[i], last_start);
   if (axis->start.low >= 0) return fits;
-  return emit_both(builder, fits, qv_emit_compare(builder, QV_SGE, self->to[i], (qv_index){0}));
+  return qv_emit_and(builder, fits, qv_emit_compare(builder, QV_SGE, self->to[i], (qv_index){0}));
 }
 
 static qv_fit fit_of(const qv_update *update, MlirValue destination, int64_t axis) {
@@ -81,7 +77,7 @@ static MlirValue emit_guard(qv_builder builder, const window *self, MlirValue de
   MlirValue guard = {0};
   for (int64_t i = 0; i < self->update->to.rank; i++)
     if (fit_of(self->update, destination, i) != QV_FITS)
-      guard = emit_both(builder, guard, emit_axis_fits(builder, self, destination, i));
+      guard = qv_emit_and(builder, guard, emit_axis_fits(builder, self, destination, i));
   return guard;
 }
 
@@ -91,11 +87,20 @@ static void erase_unused_reads(const qv_combiner_port *values, size_t count) {
     if (qv_is_unused(values[i].old)) qv_erase_with_producers(qv_definition(values[i].old));
 }
 
-/* An axis of one point stays where it spares the sources a change of rank. */
+static bool is_strided(const qv_view *view) {
+  for (int64_t i = 0; i < view->rank; i++)
+    if (view->axes[i].stride != 1) return true;
+  return false;
+}
+
+/* An axis of one point stays where it may spare the sources a change of rank. But once bufferized,
+ * a strided slice that drops only some such axes crashes MLIR, which cannot tell which they were.
+ */
 static bool is_slice_axis(const qv_update *update, int64_t along) {
-  return along != QV_NO_AXIS &&
-         (update->grid.extents[along] != 1 ||
-          (count_along(&update->from, along) && count_along(&update->to, along)));
+  if (along == QV_NO_AXIS) return false;
+  return update->grid.extents[along] != 1 ||
+         (count_along(&update->from, along) && count_along(&update->to, along) &&
+          !is_strided(&update->to));
 }
 
 static bool keeps_order(const qv_update *update, const qv_view *view) {
