@@ -342,9 +342,9 @@ func.func @counter_of_a_vmap_is_the_offset(%x: tensor<3x4xf64>, %u: tensor<4xf64
   return %all : tensor<3x4xf64>
 }
 
-// CHECK-LABEL: @strided_slice_drops_every_axis_of_size_one(
+// CHECK-LABEL: @slice_drops_every_axis_of_size_one(
 // CHECK: tensor.insert_slice {{.*}} [1, 2, 1] [1, 2, 1] : tensor<2xf64> into
-func.func @strided_slice_drops_every_axis_of_size_one(
+func.func @slice_drops_every_axis_of_size_one(
     %x: tensor<1x3x1xf64>, %u: tensor<2x1xf64>) -> tensor<1x3x1xf64> {
   %at = arith.constant dense<[[0], [2]]> : tensor<2x1xi32>
   %r = "stablehlo.scatter"(%x, %at, %u) <{scatter_dimension_numbers = #stablehlo.scatter<

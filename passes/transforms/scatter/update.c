@@ -87,20 +87,18 @@ static void erase_unused_reads(const qv_combiner_port *values, size_t count) {
     if (qv_is_unused(values[i].old)) qv_erase_with_producers(qv_definition(values[i].old));
 }
 
-static bool is_strided(const qv_view *view) {
-  for (int64_t i = 0; i < view->rank; i++)
-    if (view->axes[i].stride != 1) return true;
-  return false;
+static bool has_each_axis_once(const qv_view *view, const qv_grid *grid) {
+  for (int64_t along = 0; along < grid->rank; along++)
+    if (count_along(view, along) != 1) return false;
+  return view->rank == grid->rank;
 }
 
-/* An axis of one point stays where it may spare the sources a change of rank. But once bufferized,
- * a strided slice that drops only some such axes crashes MLIR, which cannot tell which they were.
- */
+/* A slice drops all of its axes of size 1, or none. If it drops only some, MLIR cannot always tell
+ * which once it is bufferized, and then crashes. */
 static bool is_slice_axis(const qv_update *update, int64_t along) {
   if (along == QV_NO_AXIS) return false;
-  return update->grid.extents[along] != 1 ||
-         (count_along(&update->from, along) && count_along(&update->to, along) &&
-          !is_strided(&update->to));
+  return update->grid.extents[along] != 1 || (has_each_axis_once(&update->from, &update->grid) &&
+                                              has_each_axis_once(&update->to, &update->grid));
 }
 
 static bool keeps_order(const qv_update *update, const qv_view *view) {
