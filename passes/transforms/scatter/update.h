@@ -39,6 +39,6 @@ qv_fit qv_view_axis_fit(const qv_view_axis *axis, const qv_grid *grid, int64_t e
 
 /* Replaces each of `destinations` by its updated value. If a part of the window is outside them,
  * they keep their values. */
-void qv_update_emit(qv_builder builder, const qv_update *update, MlirValue *destinations);
+void qv_update_emit(qv_builder outer, const qv_update *update, MlirValue *destinations);
 
 #endif
