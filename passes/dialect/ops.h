@@ -64,7 +64,6 @@ MlirValue qv_ops_build_arithmetic(const qv_ops *ops, qv_cursor cursor, qv_operat
 /* The op that computes it: "arith.addf". */
 const char *qv_operator_op_name(qv_operator op);
 
-const char *qv_input_type_name(qv_input_type type);
 /* An integer's name may end in its width, as "uint[8]". */
 bool qv_input_type_find(const char *name, qv_input_type *out_type);
 /* 0 if it has none. */

@@ -18,6 +18,9 @@ typedef enum qv_input_type {
   QV_INPUT_BOOL,
 } qv_input_type;
 
+/* As OpenQASM spells it, without a width. */
+const char *qv_input_type_name(qv_input_type type);
+
 /* Builds one circuit, and around it the function that calls it for each row of a table. Qubits,
  * bits and inputs are numbered in the order of their declarations, which may come between gates. */
 typedef struct qv_circuit_builder qv_circuit_builder;

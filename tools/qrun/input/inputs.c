@@ -111,15 +111,6 @@ const char *qv_inputs_suggest(const qv_inputs *inputs, const char *name) {
   return spelling.best;
 }
 
-const char *qv_input_type_spelling(qv_input_type type) {
-  static const char *const names[] = {[QV_INPUT_FLOAT] = "float",
-                                      [QV_INPUT_ANGLE] = "angle",
-                                      [QV_INPUT_INT] = "int",
-                                      [QV_INPUT_UINT] = "uint",
-                                      [QV_INPUT_BOOL] = "bool"};
-  return names[type];
-}
-
 const char *qv_input_requirement(const qv_input *input, double value) {
   if (!isfinite(value)) return "a finite number";
   if (qv_input_is_real(input)) return NULL;

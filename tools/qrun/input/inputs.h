@@ -34,8 +34,6 @@ qv_input_list qv_inputs_find_all(const qv_inputs *inputs, const char *name);
 /* The input that a misspelt name may have meant, or NULL. */
 const char *qv_inputs_suggest(const qv_inputs *inputs, const char *name);
 
-const char *qv_input_type_spelling(qv_input_type type);
-
 static inline bool qv_input_is_real(const qv_input *input) {
   return input->type == QV_INPUT_FLOAT || input->type == QV_INPUT_ANGLE;
 }

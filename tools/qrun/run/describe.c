@@ -10,7 +10,7 @@ static void add_inputs(qv_prose *text, const qv_compiled *circuit) {
   qv_prose_add(text, "inputs: %zu\n", circuit->input_count);
   for (size_t i = 0; i < circuit->input_count; i++)
     qv_prose_add(text, "%5zu  %s: %s\n", i, circuit->inputs[i].name,
-                 qv_input_type_spelling(circuit->inputs[i].type));
+                 qv_input_type_name(circuit->inputs[i].type));
 }
 
 /* Each stands under the number that --qubits takes for it. */
