@@ -45,9 +45,9 @@ worker *worker_create(const char *path, bool f32, uint32_t threads, const char *
   if (self && compiled && succeeded(qv_context_create(&options, &self->context)) &&
       succeeded(qv_request_create(&request)) &&
       succeeded(qv_request_set_precision(request, f32 ? QV_PRECISION_F32 : QV_PRECISION_F64)) &&
-      succeeded(
-          qv_executable_create(self->context, compiled->program, request, &self->executable))) {
-    self->parameter_count = qv_program_parameter_count(compiled->program);
+      succeeded(qv_executable_create(self->context, compiled->circuit->program, request,
+                                     &self->executable))) {
+    self->parameter_count = qv_program_parameter_count(compiled->circuit->program);
     self->outcome_count = qv_executable_describe(self->executable).columns;
   } else {
     worker_destroy(self);

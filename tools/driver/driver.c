@@ -7,12 +7,6 @@
 #include <stdlib.h>
 #include <time.h>
 
-/* A qv_compiled, and the owner of what it points to. */
-typedef struct storage {
-  qv_compiled compiled;
-  qv_lowered *lowered;
-} storage;
-
 static double now(void) {
   struct timespec time;
   clock_gettime(CLOCK_MONOTONIC, &time);
@@ -44,29 +38,21 @@ qv_compiled *qv_driver_compile_file(const char *path, qv_diagnostic_sink sink) {
   /* The IR was many small blocks, which the C library would keep while the states are mapped. */
   malloc_trim(0);
 
-  storage *owner = malloc(sizeof *owner);
-  if (!owner) {
+  qv_compiled *compiled = malloc(sizeof *compiled);
+  if (!compiled) {
     qv_lowered_destroy(lowered);
     sink.report(sink.user, &(qv_diagnostic){.location.file = path, .message = "out of memory"});
     return NULL;
   }
-  owner->lowered = lowered;
-  owner->compiled = (qv_compiled){.program = lowered->program,
-                                  .inputs = lowered->inputs,
-                                  .input_count = lowered->input_count,
-                                  .qubit_registers = lowered->qubit_registers,
-                                  .qubit_register_count = lowered->qubit_register_count,
-                                  .bit_registers = lowered->bit_registers,
-                                  .bit_register_count = lowered->bit_register_count,
-                                  .parse_seconds = parsed_at - started_at,
-                                  .compile_seconds = now() - parsed_at,
-                                  .compiles = 1};
-  return &owner->compiled;
+  *compiled = (qv_compiled){.circuit = lowered,
+                            .parse_seconds = parsed_at - started_at,
+                            .compile_seconds = now() - parsed_at,
+                            .compiles = 1};
+  return compiled;
 }
 
 void qv_compiled_destroy(qv_compiled *compiled) {
   if (!compiled) return;
-  storage *owner = (storage *)compiled;
-  qv_lowered_destroy(owner->lowered);
-  free(owner);
+  qv_lowered_destroy(compiled->circuit);
+  free(compiled);
 }

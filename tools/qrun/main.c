@@ -38,7 +38,7 @@ static bool print(const char *text) {
          QV_SAY_ERROR(sink, qv_spot_file("<stdout>"), "cannot write: %s", strerror(errno));
 }
 
-static bool use_circuit(const qv_command *command, const qv_compiled *circuit,
+static bool use_circuit(const qv_command *command, const qv_lowered *circuit,
                         qv_run_profile *profile) {
   qv_selection selection;
   qv_prose description = {0};
@@ -60,14 +60,14 @@ static bool execute(const qv_command *command) {
     return print("qrun (qvmap) ") && print(qv_version()) && print("\n");
 
   qv_run_profile profile = qv_run_profile_start();
-  qv_compiled *circuit = qv_driver_compile_file(command->circuit, sink);
-  if (!circuit) return false;
+  qv_compiled *compiled = qv_driver_compile_file(command->circuit, sink);
+  if (!compiled) return false;
   qv_run_profile_lap(&profile, QV_STAGE_COMPILE);
-  profile.seconds[QV_STAGE_COMPILE] -= circuit->parse_seconds;
-  profile.seconds[QV_STAGE_PARSE] += circuit->parse_seconds;
-  profile.compiles = circuit->compiles;
-  bool ok = use_circuit(command, circuit, &profile);
-  qv_compiled_destroy(circuit);
+  profile.seconds[QV_STAGE_COMPILE] -= compiled->parse_seconds;
+  profile.seconds[QV_STAGE_PARSE] += compiled->parse_seconds;
+  profile.compiles = compiled->compiles;
+  bool ok = use_circuit(command, compiled->circuit, &profile);
+  qv_compiled_destroy(compiled);
   if (ok && command->profile == QV_PROFILE_TEXT) qv_run_profile_print_text(&profile, stderr);
   if (ok && command->profile == QV_PROFILE_JSON) qv_run_profile_print_json(&profile, stderr);
   return ok;

@@ -45,15 +45,15 @@ START_TEST(openqasm_compiles_to_a_simplified_program_with_its_names) {
                                            "h q[0]; rx(steps) q[69]; h q[0];\n"
                                            "c = measure q[69];\n");
   ck_assert_ptr_nonnull(compiled);
-  ck_assert_uint_eq(qv_program_gate_count(compiled->program), 1);
-  ck_assert_int_eq(qv_program_bit_source(compiled->program, 0), 69);
-  ck_assert_uint_eq(compiled->input_count, 1);
-  ck_assert_str_eq(compiled->inputs[0].name, "steps");
-  ck_assert_int_eq(compiled->inputs[0].type, QV_INPUT_INT);
-  ck_assert_str_eq(compiled->inputs[0].location.file, path);
-  ck_assert_uint_eq(compiled->inputs[0].location.line, 2);
-  ck_assert_uint_eq(compiled->qubit_registers[0].size, 70);
-  ck_assert(!compiled->bit_registers[0].indexed);
+  ck_assert_uint_eq(qv_program_gate_count(compiled->circuit->program), 1);
+  ck_assert_int_eq(qv_program_bit_source(compiled->circuit->program, 0), 69);
+  ck_assert_uint_eq(compiled->circuit->input_count, 1);
+  ck_assert_str_eq(compiled->circuit->inputs[0].name, "steps");
+  ck_assert_int_eq(compiled->circuit->inputs[0].type, QV_INPUT_INT);
+  ck_assert_str_eq(compiled->circuit->inputs[0].location.file, path);
+  ck_assert_uint_eq(compiled->circuit->inputs[0].location.line, 2);
+  ck_assert_uint_eq(compiled->circuit->qubit_registers[0].size, 70);
+  ck_assert(!compiled->circuit->bit_registers[0].indexed);
   ck_assert_uint_eq(compiled->compiles, 1);
   qv_compiled_destroy(compiled);
 }
@@ -73,9 +73,9 @@ START_TEST(a_name_that_ends_in_mlir_is_read_as_mlir) {
                "  return %all : !out\n"
                "}\n");
   ck_assert_ptr_nonnull(compiled);
-  ck_assert_str_eq(compiled->qubit_registers[0].name, "$5");
-  ck_assert_str_eq(compiled->qubit_registers[0].location.file, path);
-  ck_assert_uint_eq(compiled->qubit_registers[0].location.line, 2);
+  ck_assert_str_eq(compiled->circuit->qubit_registers[0].name, "$5");
+  ck_assert_str_eq(compiled->circuit->qubit_registers[0].location.file, path);
+  ck_assert_uint_eq(compiled->circuit->qubit_registers[0].location.line, 2);
   qv_compiled_destroy(compiled);
 }
 END_TEST

@@ -6,7 +6,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-static void add_inputs(qv_prose *text, const qv_compiled *circuit) {
+static void add_inputs(qv_prose *text, const qv_lowered *circuit) {
   qv_prose_add(text, "inputs: %zu\n", circuit->input_count);
   for (size_t i = 0; i < circuit->input_count; i++)
     qv_prose_add(text, "%5zu  %s: %s\n", i, circuit->inputs[i].name,
@@ -14,7 +14,7 @@ static void add_inputs(qv_prose *text, const qv_compiled *circuit) {
 }
 
 /* Each stands under the number that --qubits takes for it. */
-static void add_qubits(qv_prose *text, const qv_compiled *circuit) {
+static void add_qubits(qv_prose *text, const qv_lowered *circuit) {
   qv_prose_add(text, "qubits: %" PRIu32 "\n", qv_program_qubit_count(circuit->program));
   int64_t number = 0;
   for (size_t r = 0; r < circuit->qubit_register_count; r++) {
@@ -28,7 +28,7 @@ static void add_qubits(qv_prose *text, const qv_compiled *circuit) {
   }
 }
 
-static void add_bits(qv_prose *text, const qv_compiled *circuit) {
+static void add_bits(qv_prose *text, const qv_lowered *circuit) {
   qv_prose_add(text, "bits: %" PRIu32 "\n", qv_program_bit_count(circuit->program));
   uint32_t bit = 0;
   for (size_t r = 0; r < circuit->bit_register_count; r++) {
@@ -61,7 +61,7 @@ static void add_result(qv_prose *text, const qv_command *command, const qv_selec
   qv_prose_add(text, "\n");
 }
 
-void qv_describe_circuit(qv_prose *text, const qv_command *command, const qv_compiled *circuit,
+void qv_describe_circuit(qv_prose *text, const qv_command *command, const qv_lowered *circuit,
                          const qv_selection *selection) {
   add_inputs(text, circuit);
   add_qubits(text, circuit);

@@ -5,7 +5,7 @@
 #include "base/prose.h"
 #include "run/selection.h"
 
-void qv_describe_circuit(qv_prose *text, const qv_command *command, const qv_compiled *circuit,
+void qv_describe_circuit(qv_prose *text, const qv_command *command, const qv_lowered *circuit,
                          const qv_selection *selection);
 
 #endif

@@ -9,7 +9,7 @@
 
 typedef struct job {
   const qv_command *command;
-  const qv_compiled *circuit;
+  const qv_lowered *circuit;
   const qv_selection *selection;
   qv_run_profile *profile;
   qv_diagnostic_sink sink;
@@ -145,8 +145,8 @@ static bool run(job *j) {
   return write_result(j);
 }
 
-bool qv_job_run(const qv_command *command, const qv_compiled *circuit,
-                const qv_selection *selection, qv_run_profile *profile, qv_diagnostic_sink sink) {
+bool qv_job_run(const qv_command *command, const qv_lowered *circuit, const qv_selection *selection,
+                qv_run_profile *profile, qv_diagnostic_sink sink) {
   job j = {.command = command,
            .circuit = circuit,
            .selection = selection,

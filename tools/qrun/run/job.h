@@ -6,7 +6,7 @@
 #include "run/profile.h"
 #include "run/selection.h"
 
-bool qv_job_run(const qv_command *command, const qv_compiled *circuit,
-                const qv_selection *selection, qv_run_profile *profile, qv_diagnostic_sink sink);
+bool qv_job_run(const qv_command *command, const qv_lowered *circuit, const qv_selection *selection,
+                qv_run_profile *profile, qv_diagnostic_sink sink);
 
 #endif

@@ -27,7 +27,7 @@ static bool succeeded(qv_status status, qv_diagnostic_sink sink) {
   return false;
 }
 
-static bool find_qubit(const qv_compiled *circuit, uint32_t number, uint32_t *out_qubit,
+static bool find_qubit(const qv_lowered *circuit, uint32_t number, uint32_t *out_qubit,
                        qv_diagnostic_sink sink) {
   const qv_register *registers = circuit->qubit_registers;
   size_t count = circuit->qubit_register_count;
@@ -52,7 +52,7 @@ static bool find_qubit(const qv_compiled *circuit, uint32_t number, uint32_t *ou
 }
 
 static bool select_listed_qubits(qv_selection *selection, const qv_command *command,
-                                 const qv_compiled *circuit, qv_diagnostic_sink sink) {
+                                 const qv_lowered *circuit, qv_diagnostic_sink sink) {
   size_t count = command->qubit_count;
   uint32_t *qubits = qv_heap_zeroed(count, sizeof *qubits);
   selection->is_of_qubits = true;
@@ -95,7 +95,7 @@ static void warn_of_unwritten_bits(const qv_program *program, const qv_register 
   free(names.text);
 }
 
-static void select_default_bits(qv_selection *selection, const qv_compiled *circuit,
+static void select_default_bits(qv_selection *selection, const qv_lowered *circuit,
                                 qv_diagnostic_sink sink) {
   const qv_program *program = circuit->program;
   size_t written = count_written(program, 0, qv_program_bit_count(program));
@@ -118,7 +118,7 @@ static void select_default_bits(qv_selection *selection, const qv_compiled *circ
 
 /* Qiskit prints every declared bit, and those that nothing writes as 0. Drops them from `digits`.
  */
-static bool drop_unwritten_bits(char *digits, const qv_compiled *circuit, qv_diagnostic_sink sink) {
+static bool drop_unwritten_bits(char *digits, const qv_lowered *circuit, qv_diagnostic_sink sink) {
   qv_phrase typed = qv_phrase_text(digits);
   char *out = digits;
   for (uint32_t bit = qv_program_bit_count(circuit->program); bit-- > 0; digits++) {
@@ -136,7 +136,7 @@ static bool drop_unwritten_bits(char *digits, const qv_compiled *circuit, qv_dia
   return true;
 }
 
-static bool add_outcome(qv_selection *selection, const char *typed, const qv_compiled *circuit,
+static bool add_outcome(qv_selection *selection, const char *typed, const qv_lowered *circuit,
                         qv_diagnostic_sink sink) {
   size_t count = selection->bit_count;
   size_t length = strlen(typed);
@@ -168,7 +168,7 @@ static void reverse(char **names, size_t count) {
 }
 
 bool qv_selection_create(qv_selection *selection, const qv_command *command,
-                         const qv_compiled *circuit, qv_diagnostic_sink sink) {
+                         const qv_lowered *circuit, qv_diagnostic_sink sink) {
   *selection = (qv_selection){0};
   if (!succeeded(qv_request_create(&selection->request), sink) ||
       !succeeded(qv_request_set_precision(selection->request, command->precision), sink) ||

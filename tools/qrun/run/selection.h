@@ -16,7 +16,7 @@ typedef struct qv_selection {
 
 /* Destroy it after a failure too. */
 bool qv_selection_create(qv_selection *selection, const qv_command *command,
-                         const qv_compiled *circuit, qv_diagnostic_sink sink);
+                         const qv_lowered *circuit, qv_diagnostic_sink sink);
 void qv_selection_destroy(qv_selection *selection);
 
 /* The name of qubit or bit `index` of these registers, such as "q[3]". The caller frees it. */

@@ -9,15 +9,9 @@
 
 #include <stdio.h>
 
-/* A program with the names that its source gave. Each list is in the program's order. */
+/* A program with the names that its source gave, and what compiling it took. */
 typedef struct qv_compiled {
-  qv_program *program;
-  const qv_input *inputs;
-  size_t input_count;
-  const qv_register *qubit_registers;
-  size_t qubit_register_count;
-  const qv_register *bit_registers;
-  size_t bit_register_count;
+  qv_lowered *circuit;
   double parse_seconds;
   double compile_seconds;
   size_t compiles; /* runs of the pipeline */
