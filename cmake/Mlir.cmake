@@ -1,31 +1,41 @@
-# The target qv_mlir: MLIR's C API, with the dialects that qvmap uses.
+# MLIR's C API, as three targets:
+#
+#   qv_mlir         The headers. Libraries use this, and leave the choice below to what links them.
+#   qv_mlir_static  For the way of an OpenQASM circuit. The linker keeps only what is reached:
+#                   loading the shared MLIR and LLVM would be most of a small run's time and memory.
+#   qv_mlir_shared  For what needs all of MLIR, or LLVM. Linked statically, that takes 240 MB.
 #
 # MLIR's own CMake package would bring in C++ and LLVM's development dependencies, so the libraries
-# are named here. They are linked statically, and the linker keeps only what is reached: loading
-# and relocating the shared MLIR and LLVM would be most of a small run's time and memory.
+# are named here.
 find_path(QVMAP_LLVM_ROOT include/mlir-c/IR.h HINTS /usr/lib/llvm-22
           DOC "The prefix of LLVM and MLIR 22")
 if(NOT QVMAP_LLVM_ROOT)
   message(FATAL_ERROR "MLIR 22 is missing: install libmlir-22-dev and llvm-22-dev, or set "
                       "QVMAP_LLVM_ROOT. -DQVMAP_RUNTIME_ONLY=ON builds the runtime without it.")
 endif()
-
-file(GLOB mlir_archives "${QVMAP_LLVM_ROOT}/lib/libMLIR*.a")
-list(FILTER mlir_archives EXCLUDE REGEX "Test")
-foreach(name Support Demangle)
-  list(APPEND mlir_archives "${QVMAP_LLVM_ROOT}/lib/libLLVM${name}.a")
-endforeach()
-# A response file keeps several hundred archives out of every link command.
-list(JOIN mlir_archives "\"\n\"" mlir_archives)
-set(mlir_response "${PROJECT_BINARY_DIR}/mlir-archives.rsp")
-file(CONFIGURE OUTPUT "${mlir_response}"
-     CONTENT "--start-group\n\"${mlir_archives}\"\n--end-group\n")
+set(lib "${QVMAP_LLVM_ROOT}/lib")
 
 add_library(qv_mlir INTERFACE)
 target_include_directories(qv_mlir SYSTEM INTERFACE "${QVMAP_LLVM_ROOT}/include")
-target_link_libraries(qv_mlir INTERFACE "-Wl,@${mlir_response}" stdc++ m)
 target_link_options(qv_mlir INTERFACE LINKER:--gc-sections)
-
 if(EXISTS "${QVMAP_LLVM_ROOT}/bin/ld.lld")
   target_link_options(qv_mlir INTERFACE -fuse-ld=lld "-B${QVMAP_LLVM_ROOT}/bin")
 endif()
+
+# A response file keeps several hundred archives out of every link command.
+function(qv_add_mlir_link name archives)
+  list(JOIN archives "\"\n\"" archives)
+  set(response "${PROJECT_BINARY_DIR}/${name}.rsp")
+  file(CONFIGURE OUTPUT "${response}" CONTENT "--start-group\n\"${archives}\"\n--end-group\n")
+  add_library(${name} INTERFACE)
+  target_link_libraries(${name} INTERFACE qv_mlir "-Wl,@${response}" ${ARGN} stdc++ m)
+endfunction()
+
+file(GLOB archives "${lib}/libMLIR*.a")
+list(FILTER archives EXCLUDE REGEX "Test")
+list(APPEND archives "${lib}/libLLVMSupport.a" "${lib}/libLLVMDemangle.a")
+qv_add_mlir_link(qv_mlir_static "${archives}")
+
+# The shared MLIR has neither the C API nor the execution engine.
+file(GLOB archives "${lib}/libMLIRCAPI*.a" "${lib}/libMLIRExecutionEngine*.a")
+qv_add_mlir_link(qv_mlir_shared "${archives}" "${lib}/libMLIR.so" "${lib}/libLLVM.so")

@@ -11,6 +11,20 @@ static const char *const class_names[] = {
     [QV_OP_PROBS] = "qv.probs",
     [QV_OP_COLUMNS] = "qv.columns",
     [QV_OP_BATCH] = "qv.batch",
+    [QV_OP_ELEMENT] = "qv.element",
+    [QV_OP_PREPARE] = "qv.prepare",
+    [QV_OP_STATE] = "qv.state",
+    [QV_OP_TERM] = "qv.term",
+    [QV_OP_EXPVAL] = "qv.expval",
+    [QV_OP_VARIANCE] = "qv.variance",
+    [QV_OP_TAPE_BEGIN] = "qv.tape_begin",
+    [QV_OP_TAPE_PREPARE] = "qv.tape_prepare",
+    [QV_OP_TAPE_GATE] = "qv.tape_gate",
+    [QV_OP_TAPE_BEGIN_ADJOINT] = "qv.tape_begin_adjoint",
+    [QV_OP_TAPE_END_ADJOINT] = "qv.tape_end_adjoint",
+    [QV_OP_TAPE_TERM] = "qv.tape_term",
+    [QV_OP_TAPE_RESULT] = "qv.tape_result",
+    [QV_OP_TAPE_RUN] = "qv.tape_run",
     [QV_OP_CONSTANT] = "arith.constant",
 };
 
@@ -27,7 +41,8 @@ static const char *const operator_names[] = {
     [QV_OPERATOR_LOG] = "math.log",       [QV_OPERATOR_SIN] = "math.sin",
     [QV_OPERATOR_COS] = "math.cos",       [QV_OPERATOR_TAN] = "math.tan",
     [QV_OPERATOR_ASIN] = "math.asin",     [QV_OPERATOR_ACOS] = "math.acos",
-    [QV_OPERATOR_ATAN] = "math.atan",
+    [QV_OPERATOR_ATAN] = "math.atan",     [QV_OPERATOR_LESS] = "qv.less",
+    [QV_OPERATOR_EQUAL] = "qv.equal",     [QV_OPERATOR_KEEP] = "qv.keep",
 };
 _Static_assert(QV_COUNT_OF(operator_names) == QV_OPERATOR_COUNT, "each operator needs an op");
 

@@ -1,4 +1,4 @@
-/* The ops of a circuit: telling them apart, reading them and building them. docs/passes.md says
+/* The ops of a circuit: telling them apart, reading them and building them. docs/dialect.md says
  * what each means. */
 #ifndef QV_PASSES_DIALECT_OPS_H
 #define QV_PASSES_DIALECT_OPS_H
@@ -16,8 +16,22 @@ typedef enum qv_op_class {
   QV_OP_BITS,
   QV_OP_MEASURE,
   QV_OP_PROBS,
+  QV_OP_ELEMENT,
+  QV_OP_PREPARE,
+  QV_OP_STATE,
+  QV_OP_TERM,
+  QV_OP_EXPVAL,
+  QV_OP_VARIANCE,
   QV_OP_COLUMNS,
   QV_OP_BATCH,
+  QV_OP_TAPE_BEGIN,
+  QV_OP_TAPE_PREPARE,
+  QV_OP_TAPE_GATE,
+  QV_OP_TAPE_BEGIN_ADJOINT,
+  QV_OP_TAPE_END_ADJOINT,
+  QV_OP_TAPE_TERM,
+  QV_OP_TAPE_RESULT,
+  QV_OP_TAPE_RUN,
   QV_OP_CONSTANT,   /* an f64 */
   QV_OP_ARITHMETIC, /* a qv_operator on f64 */
   QV_OP_GATE,

@@ -72,10 +72,8 @@ static MlirLocation name_location(MlirLocation old, void *user) {
 MlirModule qv_text_parse(MlirContext context, const char *name, const char *text, size_t length) {
   file source = {context, name, text};
   if (!check_text(&source, length)) return (MlirModule){0};
-  /* Only text brings in these, so a circuit's compile does not pay for them. StableHLO and
-   * Catalyst's dialects are not part of MLIR, and are read in the generic form. */
+  /* Only text brings this in, so a circuit's compile does not pay for it. */
   mlirDialectHandleRegisterDialect(mlirGetDialectHandle__index__(), context);
-  mlirContextSetAllowUnregisteredDialects(context, true);
   MlirModule module = mlirModuleCreateParse(context, mlirStringRefCreate(text, length));
   if (!module.ptr) return module;
   qv_relocate(mlirModuleGetOperation(module), name_location, &source);

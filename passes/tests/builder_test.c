@@ -42,7 +42,7 @@ static MlirModule finish(void) {
 
 static qv_lowered *lower_and_expect(const char *expected) {
   MlirModule module = finish();
-  ck_assert(qv_pipeline_run(module));
+  ck_assert(qv_pipeline_run_on_tensors(module));
   char *text = NULL;
   size_t length = 0;
   FILE *stream = open_memstream(&text, &length);
@@ -76,7 +76,7 @@ START_TEST(the_ir_has_as_many_ops_at_10_qubits_as_at_28_and_100) {
     add_cx((qv_control){0, false}, widths[i] - 1);
     MlirModule module = finish();
     built[i] = op_count(module);
-    ck_assert(qv_pipeline_run(module));
+    ck_assert(qv_pipeline_run_on_tensors(module));
     batched[i] = op_count(module);
     qv_lowered *lowered = qv_lower(module, NULL);
     ck_assert_uint_eq(qv_program_qubit_count(lowered->program), widths[i]);

@@ -15,7 +15,7 @@ enum { BLOCKS = 8, SEEDS_PER_BLOCK = 250 };
 static const qv_location nowhere;
 
 static void run_pipeline(MlirModule module) {
-  ck_assert(qv_pipeline_run(module));
+  ck_assert(qv_pipeline_run_on_tensors(module));
   ck_assert(mlirOperationVerify(mlirModuleGetOperation(module)) && qv_verify(module));
 }
 

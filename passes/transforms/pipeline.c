@@ -8,18 +8,24 @@
 static const qv_pass pipeline[] = {
     {"qv-scatter-to-slice", "Turn scatters into updates of slices, or compact loops",
      qv_scatter_run},
+    {"qv-unpeel", "Put an iteration that stands before its loop back into it", qv_unpeel_run},
     {"qv-batch", "Turn a loop of independent circuit calls into one batched op", qv_batch_run},
     {"qv-simplify", "Cancel and merge gates, and fold and share their angles", qv_simplify_run},
+    {"qv-bufferize", "Turn tensors into buffers that are written in place", qv_bufferize_run},
 };
 
 const qv_pass *qv_pipeline_pass(size_t index) {
   return index < QV_COUNT_OF(pipeline) ? &pipeline[index] : NULL;
 }
 
-bool qv_pipeline_run(MlirModule module) {
-  for (size_t i = 0; i < QV_COUNT_OF(pipeline); i++)
-    if (!pipeline[i].run(mlirModuleGetOperation(module))) return false;
+bool qv_pipeline_run_on_tensors(MlirModule module) {
+  for (const qv_pass *pass = pipeline; pass->run != qv_bufferize_run; pass++)
+    if (!pass->run(mlirModuleGetOperation(module))) return false;
   return true;
+}
+
+bool qv_pipeline_bufferize(MlirModule module) {
+  return qv_bufferize_run(mlirModuleGetOperation(module));
 }
 
 /* A row of the table has no state, so MLIR has nothing to construct, copy or destroy. */

@@ -200,10 +200,12 @@ static void take_op(simplifier *self, MlirOperation op) {
     qv_wires_fence(&self->wires, qv_number(op, "qubit"));
     break;
   case QV_OP_INPUT:
+  case QV_OP_ELEMENT:
   case QV_OP_CONSTANT:
   case QV_OP_ARITHMETIC:
     if (self->run_start.ptr) mlirOperationMoveBefore(op, self->run_start);
-    if (kind.op_class != QV_OP_INPUT) qv_angles_adopt(&self->angles, op);
+    if (kind.op_class == QV_OP_CONSTANT || kind.op_class == QV_OP_ARITHMETIC)
+      qv_angles_adopt(&self->angles, op);
     break;
   case QV_OP_QUBITS:
   case QV_OP_PHYSICAL_QUBIT:

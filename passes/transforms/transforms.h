@@ -6,7 +6,9 @@
 #include "mlir-c/IR.h"
 
 bool qv_batch_run(MlirOperation module);
+bool qv_bufferize_run(MlirOperation module);
 bool qv_scatter_run(MlirOperation module);
 bool qv_simplify_run(MlirOperation module);
+bool qv_unpeel_run(MlirOperation module);
 
 #endif

@@ -97,9 +97,9 @@ END_TEST
 START_TEST(operators_compute_what_they_are_named_for) {
   const double a = -0.75, b = 2;
   const double expected[QV_OPERATOR_COUNT] = {
-      1.25, -2.75,  -1.5,   -0.375, 0.5625,  -0.75,   atan2(a, b), 0.75, -0.75,
-      2,    0.75,   0.75,   -1,     -1,      0,       0,           NAN,  exp(a),
-      NAN,  sin(a), cos(a), tan(a), asin(a), acos(a), atan(a)};
+      1.25,   -2.75,  -1.5,    -0.375,  0.5625,  -0.75, atan2(a, b), 0.75,   -0.75, 2,
+      0.75,   0.75,   -1,      -1,      0,       0,     NAN,         exp(a), NAN,   sin(a),
+      cos(a), tan(a), asin(a), acos(a), atan(a), 1,     0,           a};
   for (int op = 0; op < QV_OPERATOR_COUNT; op++) {
     double result = qv_operator_evaluate(op, a, b);
     ck_assert_msg(isnan(expected[op]) ? isnan(result) : fabs(result - expected[op]) < 1e-15,
@@ -108,6 +108,9 @@ START_TEST(operators_compute_what_they_are_named_for) {
   ck_assert(qv_operator_evaluate(QV_OPERATOR_SQRT, 9, 0) == 3);
   ck_assert(qv_operator_evaluate(QV_OPERATOR_LOG, 1, 0) == 0);
   ck_assert(qv_operator_evaluate(QV_OPERATOR_SIGN, 0, 0) == 0);
+  ck_assert(qv_operator_evaluate(QV_OPERATOR_LESS, NAN, 1) == 0);
+  ck_assert(qv_operator_evaluate(QV_OPERATOR_EQUAL, 0.0, -0.0) == 1);
+  ck_assert(qv_operator_evaluate(QV_OPERATOR_KEEP, NAN, 0) == 0);
   ck_assert(isnan(qv_operator_evaluate(QV_OPERATOR_MIN, NAN, 1)));
   ck_assert(isnan(qv_operator_evaluate(QV_OPERATOR_MAX, 1, NAN)));
 }

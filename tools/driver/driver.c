@@ -19,7 +19,8 @@ static qv_lowered *compile(const qv_source *source, qv_language language, qv_dia
   qv_session_begin(source, sink, &session);
   MlirModule module = qv_session_parse(&session, language);
   *out_parsed_at = now();
-  qv_lowered *lowered = module.ptr && qv_pipeline_run(module) ? qv_lower(module, NULL) : NULL;
+  qv_lowered *lowered =
+      module.ptr && qv_pipeline_run_on_tensors(module) ? qv_lower(module, NULL) : NULL;
   if (module.ptr) mlirModuleDestroy(module);
   qv_session_end(&session);
   return lowered;

@@ -1,11 +1,11 @@
 /* qopt: reads a module, runs passes on it, and prints it. */
 #include "driver/driver.h"
 #include "expect.h"
-#include "mlir-c/Dialect/Linalg.h"
-#include "mlir-c/Dialect/MemRef.h"
+#include "frontend/catalyst.h"
 #include "options.h"
 #include "output.h"
 #include "passes/text.h"
+#include "passes/verify.h"
 #include "schedule.h"
 
 #include <stdlib.h>
@@ -53,10 +53,13 @@ static bool emit_program(MlirModule module, FILE *out) {
 
 static bool transform(qv_session *session, MlirPassManager passes, const qopt_options *options,
                       MlirOpPrintingFlags flags, FILE *out) {
-  MlirModule module = qv_session_parse(session, language_of(options, session->source));
+  qv_language language = language_of(options, session->source);
+  MlirModule module = qv_session_parse(session, language);
   if (!module.ptr) return false;
-  bool ok =
-      mlirLogicalResultIsSuccess(mlirPassManagerRunOnOp(passes, mlirModuleGetOperation(module)));
+  bool ok = language != QV_LANGUAGE_MLIR || options->has_language ||
+            (qv_catalyst_import(module) && qv_verify(module));
+  ok = ok &&
+       mlirLogicalResultIsSuccess(mlirPassManagerRunOnOp(passes, mlirModuleGetOperation(module)));
   if (ok && options->emit_program)
     ok = emit_program(module, out);
   else if (ok)
@@ -71,10 +74,7 @@ static int process(const qv_source *source, const qopt_options *options, FILE *o
   qv_session session;
   qv_session_begin(
       source, options->verify_diagnostics ? qopt_expectations_sink(&expected) : printer, &session);
-  /* Catalyst's lowered IR has these, and each loads when a module names it. They are registered
-   * here, since to link them would slow the start of every other tool. */
-  mlirDialectHandleRegisterDialect(mlirGetDialectHandle__memref__(), session.context);
-  mlirDialectHandleRegisterDialect(mlirGetDialectHandle__linalg__(), session.context);
+  qv_dialect_add_upstream(session.context);
   MlirOpPrintingFlags flags = mlirOpPrintingFlagsCreate();
   mlirOpPrintingFlagsEnableDebugInfo(flags, options->print_locations, false);
   if (options->print_generic) mlirOpPrintingFlagsPrintGenericOpForm(flags);

@@ -52,7 +52,7 @@ add_executable(qrun
   run/progress.c
   run/selection.c
   run/stream.c)
-target_link_libraries(qrun PRIVATE qv_qrun_io qv_driver qvmap_static)
+target_link_libraries(qrun PRIVATE qv_qrun_io qv_driver qvmap_static qv_mlir_static)
 install(TARGETS qrun)
 
 add_subdirectory(tests)

@@ -25,7 +25,7 @@ outcome compile_with(const char *text, size_t length, qv_qasm_options options) {
                                           (qv_diagnostic_sink){record, &result}, options);
   ck_assert(mlirModuleIsNull(module) == (result.error[0] != 0));
   if (!mlirModuleIsNull(module)) {
-    ck_assert(qv_pipeline_run(module));
+    ck_assert(qv_pipeline_run_on_tensors(module));
     result.lowered = qv_lower(module, NULL);
     ck_assert_ptr_nonnull(result.lowered);
     mlirModuleDestroy(module);

@@ -9,6 +9,10 @@
 /* A context with qv and the upstream dialects that it works with. mlirContextDestroy ends it. */
 MlirContext qv_dialect_context_create(void);
 
+/* Makes all of MLIR's dialects and passes known, as classical code needs. Only a program that links
+ * qv_mlir_shared may call it. */
+void qv_dialect_add_upstream(MlirContext context);
+
 /* What a column of the table may hold. Inside the circuit every input is an f64. */
 typedef enum qv_input_type {
   QV_INPUT_FLOAT,

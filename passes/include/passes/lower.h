@@ -3,6 +3,7 @@
 #define QV_PASSES_LOWER_H
 
 #include "passes/dialect.h"
+#include "qvmap/request.h"
 
 #include <stdio.h>
 
@@ -25,6 +26,7 @@ typedef struct qv_register {
 /* It keeps nothing of the module or its context. Each list is in the program's order. */
 typedef struct qv_lowered {
   qv_program *program;
+  qv_request *request; /* NULL where the one result is a new request's */
   const qv_input *inputs;
   size_t input_count;
   const qv_register *qubit_registers;
@@ -37,7 +39,16 @@ typedef struct qv_lowered {
  * NULL. Returns NULL after an error, which has then gone to the context's handlers. */
 qv_lowered *qv_lower(MlirModule module, FILE *listing);
 
-/* Frees the program too. Accepts NULL. */
+/* The same for one circuit of any module. */
+qv_lowered *qv_lower_circuit(MlirOperation circuit, FILE *listing);
+
+/* The function of that name, or with NULL the module's only public one. Null after an error. */
+MlirOperation qv_find_entry(MlirModule module, const char *name);
+
+/* Whether the function only batches a circuit with named inputs over its one argument. */
+bool qv_is_table_entry(MlirOperation function);
+
+/* Frees the program and the request too. Accepts NULL. */
 void qv_lowered_destroy(qv_lowered *lowered);
 
 #endif

@@ -20,8 +20,10 @@ typedef struct qv_pass {
 /* NULL past the end of the table. */
 const qv_pass *qv_pipeline_pass(size_t index);
 
-/* Runs every pass on a verified module. Errors go to the context's handlers. */
-bool qv_pipeline_run(MlirModule module);
+/* All passes but the last, and the last, which one circuit batched over a table does not need. Each
+ * takes a verified module. Errors go to the context's handlers. */
+bool qv_pipeline_run_on_tensors(MlirModule module);
+bool qv_pipeline_bufferize(MlirModule module);
 
 /* Adds the pass of that name to a manager of modules, or every pass for QV_PIPELINE_NAME. Each then
  * checks what it leaves with qv_verify. False if nothing has that name. */

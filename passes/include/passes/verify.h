@@ -1,4 +1,4 @@
-/* The rules of the qv dialect that IRDL cannot state. */
+/* The rules of the qv dialect. */
 #ifndef QV_PASSES_VERIFY_H
 #define QV_PASSES_VERIFY_H
 

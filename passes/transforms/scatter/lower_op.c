@@ -62,7 +62,7 @@ static bool match_slice(lowering *self) {
   for (int64_t axis = 0; axis < update->from.rank; axis++)
     update->from.axes[axis] = (qv_view_axis){qv_affine_constant(0), axis, 1};
   update->grid = self->grid;
-  return qv_view_covers(&update->to, &self->grid);
+  return qv_grid_view_covers(&update->to, &self->grid);
 }
 
 static qv_affine start_at(qv_index index, int64_t low, int64_t high) {

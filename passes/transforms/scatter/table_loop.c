@@ -104,7 +104,7 @@ static bool is_same_index(const qv_table_loop *loop, MlirValue a, MlirValue b) {
 
 static bool match_destination(const qv_table_loop *loop, step *self) {
   MlirValue carried = qv_operand(self->write, 1);
-  qv_view *to = &self->update.to;
+  qv_grid_view *to = &self->update.to;
   to->rank = qv_rank(carried);
   if (to->rank > QV_MAX_RANK) return false;
   for (int64_t axis = 0; axis < to->rank; axis++) {
@@ -114,14 +114,14 @@ static bool match_destination(const qv_table_loop *loop, step *self) {
          !is_same_index(loop, index, qv_operand(self->read_old, (size_t)axis + 1))))
       return false;
   }
-  return qv_view_covers(to, &loop->grid);
+  return qv_grid_view_covers(to, &loop->grid);
 }
 
 static bool match_source(const qv_table_loop *loop, step *self) {
   if (!self->read_source.ptr) return true;
   self->source = qv_operand(self->read_source, 0);
   self->update.sources = &self->source;
-  qv_view *from = &self->update.from;
+  qv_grid_view *from = &self->update.from;
   from->rank = qv_rank(self->source);
   if (from->rank > QV_MAX_RANK) return false;
   for (int64_t axis = 0; axis < from->rank; axis++) {
@@ -130,7 +130,7 @@ static bool match_source(const qv_table_loop *loop, step *self) {
         qv_view_axis_fit(&from->axes[axis], &loop->grid, qv_extent(self->source, axis)) != QV_FITS)
       return false;
   }
-  return qv_view_covers(from, &loop->grid);
+  return qv_grid_view_covers(from, &loop->grid);
 }
 
 static bool match_step(const qv_table_loop *loop, const op_list *body, size_t result, step *self) {

@@ -10,13 +10,13 @@ bool qv_view_axis_match(const qv_affine *index, const qv_grid *grid, qv_view_axi
   return out_axis->stride > 0;
 }
 
-static int count_along(const qv_view *view, int64_t along) {
+static int count_along(const qv_grid_view *view, int64_t along) {
   int count = 0;
   for (int64_t i = 0; i < view->rank; i++) count += view->axes[i].along == along;
   return count;
 }
 
-bool qv_view_covers(const qv_view *view, const qv_grid *grid) {
+bool qv_grid_view_covers(const qv_grid_view *view, const qv_grid *grid) {
   for (int64_t along = 0; along < grid->rank; along++)
     if (grid->extents[along] != 1 && count_along(view, along) != 1) return false;
   return true;
@@ -87,7 +87,7 @@ static void erase_unused_reads(const qv_combiner_port *values, size_t count) {
     if (qv_is_unused(values[i].old)) qv_erase_with_producers(qv_definition(values[i].old));
 }
 
-static bool has_each_axis_once(const qv_view *view, const qv_grid *grid) {
+static bool has_each_axis_once(const qv_grid_view *view, const qv_grid *grid) {
   for (int64_t along = 0; along < grid->rank; along++)
     if (count_along(view, along) != 1) return false;
   return view->rank == grid->rank;
@@ -101,7 +101,7 @@ static bool is_slice_axis(const qv_update *update, int64_t along) {
                                               has_each_axis_once(&update->to, &update->grid));
 }
 
-static bool keeps_order(const qv_update *update, const qv_view *view) {
+static bool keeps_order(const qv_update *update, const qv_grid_view *view) {
   int64_t last = QV_NO_AXIS;
   for (int64_t i = 0; i < view->rank; i++) {
     if (!is_slice_axis(update, view->axes[i].along)) continue;
@@ -118,7 +118,7 @@ static qv_shape slice_shape(const window *self) {
   return shape;
 }
 
-static void slice_of(const window *self, const qv_view *view, const qv_index *starts,
+static void slice_of(const window *self, const qv_grid_view *view, const qv_index *starts,
                      qv_window_axis *out_slice) {
   for (int64_t i = 0; i < view->rank; i++) {
     int64_t along = view->axes[i].along;
@@ -151,7 +151,7 @@ static void emit_slices(qv_builder builder, const window *self, const qv_shape *
     destinations[i] = qv_emit_insert_slice(builder, values[i].result, destinations[i], to);
 }
 
-static void emit_element_of(qv_builder builder, const qv_view *view, const qv_index *point,
+static void emit_element_of(qv_builder builder, const qv_grid_view *view, const qv_index *point,
                             qv_index *at) {
   for (int64_t i = 0; i < view->rank; i++) {
     const qv_view_axis *axis = &view->axes[i];

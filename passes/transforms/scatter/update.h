@@ -12,16 +12,16 @@ typedef struct qv_view_axis {
   int64_t stride;  /* positive */
 } qv_view_axis;
 
-typedef struct qv_view {
+typedef struct qv_grid_view {
   int64_t rank;
   qv_view_axis axes[QV_MAX_RANK];
-} qv_view;
+} qv_grid_view;
 
 /* At each point, the combiner takes the sources' elements at `from` and the destinations' at `to`,
  * and its results go to the latter. Both views cover the grid. */
 typedef struct qv_update {
   qv_grid grid; /* a dynamic extent is that of the sources on the same axis */
-  qv_view from, to;
+  qv_grid_view from, to;
   const MlirValue *sources; /* one for each of the combiner's ports; null if it takes no updates */
   const qv_combiner *combiner;
 } qv_update;
@@ -30,7 +30,7 @@ typedef struct qv_update {
 bool qv_view_axis_match(const qv_affine *index, const qv_grid *grid, qv_view_axis *out_axis);
 
 /* Whether each axis of the grid with more than one point runs along exactly one of the view. */
-bool qv_view_covers(const qv_view *view, const qv_grid *grid);
+bool qv_grid_view_covers(const qv_grid_view *view, const qv_grid *grid);
 
 typedef enum qv_fit { QV_FITS, QV_MAY_FIT, QV_CANNOT_FIT } qv_fit;
 

@@ -18,7 +18,8 @@ static const bool is_total[QV_OPERATOR_COUNT] = {
     [QV_OPERATOR_MAX] = true,   [QV_OPERATOR_NEG] = true,      [QV_OPERATOR_ABS] = true,
     [QV_OPERATOR_SIGN] = true,  [QV_OPERATOR_FLOOR] = true,    [QV_OPERATOR_CEIL] = true,
     [QV_OPERATOR_TRUNC] = true, [QV_OPERATOR_SIN] = true,      [QV_OPERATOR_COS] = true,
-    [QV_OPERATOR_TAN] = true,   [QV_OPERATOR_ATAN] = true,
+    [QV_OPERATOR_TAN] = true,   [QV_OPERATOR_ATAN] = true,     [QV_OPERATOR_LESS] = true,
+    [QV_OPERATOR_EQUAL] = true, [QV_OPERATOR_KEEP] = true,
 };
 
 static bool match_expression(const qv_angles *angles, MlirValue value, expression *out) {

@@ -29,8 +29,10 @@ typedef struct qv_slice {
 } qv_slice;
 
 typedef struct qv_executable_info {
-  size_t result_bits;
-  size_t columns;
+  size_t result_count;
+  size_t result_bits; /* of the first result, if that is probabilities */
+  size_t columns;     /* of the first result */
+  size_t parameter_count;
   size_t element_size;
   uint32_t simulated_qubits; /* those left in the state after pruning */
   size_t passes;             /* over one row's state */
@@ -58,6 +60,9 @@ QV_API void qv_executable_destroy(qv_executable *executable);
 
 QV_API qv_executable_info qv_executable_describe(const qv_executable *executable);
 
+/* 0 past the last result. */
+QV_API size_t qv_executable_result_columns(const qv_executable *executable, size_t result);
+
 /* Lowers this executable's memory limit, so that fewer states are in flight. Fails, and changes
  * nothing, below min_workspace_bytes. */
 QV_API QV_MUST_USE qv_status qv_executable_limit_memory(qv_executable *executable, uint64_t bytes);
@@ -72,5 +77,12 @@ QV_API void qv_executable_set_progress(qv_executable *executable, qv_progress_ca
  * `out_probs` holds no meaning. Only a run with more rows than those before it allocates. */
 QV_API QV_MUST_USE qv_status qv_executable_probs(qv_executable *executable, qv_table params,
                                                  qv_slice out_probs);
+
+/* The same for any request, with a slice for each of its results. A row's parameters are its
+ * columns of all the tables, side by side. Every table and slice has the same number of rows: a
+ * table that all rows share has a row stride of 0. The slices' rows may interleave. */
+QV_API QV_MUST_USE qv_status qv_executable_run(qv_executable *executable, const qv_table *tables,
+                                               size_t table_count, const qv_slice *out_results,
+                                               size_t result_count);
 
 #endif

@@ -31,6 +31,9 @@ typedef enum qv_operator {
   QV_OPERATOR_ASIN,
   QV_OPERATOR_ACOS,
   QV_OPERATOR_ATAN,
+  QV_OPERATOR_LESS,  /* 1 if a < b, or else 0 */
+  QV_OPERATOR_EQUAL, /* 1 if a == b, or else 0 */
+  QV_OPERATOR_KEEP,  /* 0 if b is 0, whatever a is, or else a */
   QV_OPERATOR_COUNT
 } qv_operator;
 

@@ -50,6 +50,14 @@ QV_API QV_MUST_USE qv_status qv_program_add_operation(qv_program *program, qv_op
 /* Copies all that `gate` points to. A gate on a measured qubit is QV_CODE_UNSUPPORTED. */
 QV_API QV_MUST_USE qv_status qv_program_add_gate(qv_program *program, const qv_gate *gate);
 
+/* These distinct qubits start in a state of each row's own, and not in |0>. Its 2^count amplitudes
+ * are the columns from `first_column` on, each as a real and an imaginary part, and are used as
+ * they are. The first qubit is the least significant bit of an index. A program has at most one
+ * such state, and gets it before any gate. `location` is optional; errors of a run name it. */
+QV_API QV_MUST_USE qv_status qv_program_prepare_state(qv_program *program, const uint32_t *qubits,
+                                                      size_t count, uint32_t first_column,
+                                                      qv_location location);
+
 /* A terminal measurement. A qubit may go into several bits; a bit keeps the last one. */
 QV_API QV_MUST_USE qv_status qv_program_add_measure(qv_program *program, uint32_t qubit,
                                                     uint32_t bit);

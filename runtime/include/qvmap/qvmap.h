@@ -5,9 +5,12 @@
 #include "qvmap/context.h"
 #include "qvmap/executable.h"
 #include "qvmap/gate.h"
+#include "qvmap/observable.h"
 #include "qvmap/operator.h"
 #include "qvmap/program.h"
 #include "qvmap/request.h"
 #include "qvmap/status.h"
+#include "qvmap/tape.h"
+#include "qvmap/view.h"
 
 #endif

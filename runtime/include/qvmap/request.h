@@ -2,6 +2,7 @@
 #ifndef QVMAP_REQUEST_H
 #define QVMAP_REQUEST_H
 
+#include "qvmap/observable.h"
 #include "qvmap/status.h"
 
 /* A new request asks, in f64, for the probability of every outcome of k result bits: the classical
@@ -31,5 +32,21 @@ QV_API QV_MUST_USE qv_status qv_request_set_qubits(qv_request *request, const ui
  * of result bit i, whatever the bit order, and `count` must be k, which may pass 64. */
 QV_API QV_MUST_USE qv_status qv_request_add_outcome(qv_request *request, const bool *bits,
                                                     size_t count);
+
+/* Each of these adds a result, and all results come from one simulation of a row. A request that
+ * has any has only those, in that order, and takes neither qubits nor outcomes from the two
+ * functions above. They copy all that their arguments point to. */
+
+/* The probabilities of these distinct qubits' outcomes, or with NULL of a new request's. */
+QV_API QV_MUST_USE qv_status qv_request_add_probs(qv_request *request, const uint32_t *qubits,
+                                                  size_t count);
+
+/* The amplitudes of all n qubits, global phase included, in the request's bit order: 2^(n + 1)
+ * columns, a real and an imaginary part for each. */
+QV_API QV_MUST_USE qv_status qv_request_add_state(qv_request *request);
+
+/* One column each. */
+QV_API QV_MUST_USE qv_status qv_request_add_expval(qv_request *request, qv_observable observable);
+QV_API QV_MUST_USE qv_status qv_request_add_variance(qv_request *request, qv_observable observable);
 
 #endif

@@ -10,6 +10,9 @@ static double minimum(double a, double b) { return isnan(a) || a < b ? a : b; }
 static double maximum(double a, double b) { return isnan(a) || a > b ? a : b; }
 static double negate(double a) { return -a; }
 static double sign(double a) { return isnan(a) || a == 0 ? a : copysign(1, a); }
+static double less(double a, double b) { return a < b; }
+static double equal(double a, double b) { return a == b; }
+static double keep(double a, double b) { return b == 0 ? 0 : a; }
 
 static const struct {
   double (*unary)(double);
@@ -27,7 +30,8 @@ static const struct {
     [QV_OPERATOR_LOG] = {.unary = log},       [QV_OPERATOR_SIN] = {.unary = sin},
     [QV_OPERATOR_COS] = {.unary = cos},       [QV_OPERATOR_TAN] = {.unary = tan},
     [QV_OPERATOR_ASIN] = {.unary = asin},     [QV_OPERATOR_ACOS] = {.unary = acos},
-    [QV_OPERATOR_ATAN] = {.unary = atan},
+    [QV_OPERATOR_ATAN] = {.unary = atan},     [QV_OPERATOR_LESS] = {.binary = less},
+    [QV_OPERATOR_EQUAL] = {.binary = equal},  [QV_OPERATOR_KEEP] = {.binary = keep},
 };
 
 int qv_operator_arity(qv_operator op) {

@@ -292,7 +292,7 @@ static bool check_commas_are_decimal(const qv_csv_reader *reader) {
 
 bool qv_csv_reader_load(qv_csv_reader *reader) {
   qv_stored_array *rows = &reader->table->rows;
-  rows->dtype = (qv_dtype){.kind = 'f', .size = sizeof(double)};
+  rows->dtype = (qv_npy_type){.kind = 'f', .size = sizeof(double)};
   rows->columns = count_used_columns(reader->table) + 1;
   double *values = qv_heap_zeroed(rows->columns, sizeof *values);
   reader->line = reader->body_line;

@@ -76,9 +76,9 @@ static bool parse_dictionary(const char *at, dictionary *d) {
   return d->descr[0] && d->has_order && d->has_shape;
 }
 
-static qv_dtype parse_dtype(const char *descr) {
+static qv_npy_type parse_dtype(const char *descr) {
   char foreign = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? '>' : '<';
-  qv_dtype dtype = {.swapped = descr[0] == foreign};
+  qv_npy_type dtype = {.swapped = descr[0] == foreign};
   if (descr[0] && strchr("<>|=", descr[0])) descr++;
   dtype.kind = descr[0];
   if (!dtype.kind) return dtype;
@@ -145,7 +145,7 @@ bool qv_npy_header_read(qv_stored_array *array, const char *path, qv_diagnostic_
   dictionary d = {0};
   if (!read_dictionary(array, file, sink, &d)) return false;
   array->dtype = parse_dtype(d.descr);
-  if (!qv_dtype_is_real(array->dtype))
+  if (!qv_npy_type_is_real(array->dtype))
     return QV_SAY_ERROR(sink, file, "the array holds %s (dtype '%s'); save real numbers, as in %s",
                         describe_kind(array->dtype.kind), qv_phrase_text(d.descr).text,
                         array->dtype.kind == 'c' ? "array.real" : "array.astype(float)");

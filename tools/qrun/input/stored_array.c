@@ -20,7 +20,7 @@ typedef union element {
   long double longest;
 } element;
 
-bool qv_dtype_is_real(qv_dtype dtype) {
+bool qv_npy_type_is_real(qv_npy_type dtype) {
   bool is_word = dtype.size == 2 || dtype.size == 4 || dtype.size == 8;
   if (dtype.kind == 'f') return is_word || dtype.size == sizeof(long double);
   if (dtype.kind == 'i' || dtype.kind == 'u') return is_word || dtype.size == 1;
@@ -54,7 +54,7 @@ static inline double to_double(char kind, size_t size, const element *e) {
   }
 }
 
-static inline void convert_sized(qv_dtype dtype, size_t size, const unsigned char *raw,
+static inline void convert_sized(qv_npy_type dtype, size_t size, const unsigned char *raw,
                                  size_t count, double *out, size_t stride) {
   for (size_t i = 0; i < count; i++, raw += size) {
     element e = {{0}};
@@ -68,7 +68,7 @@ static inline void convert_sized(qv_dtype dtype, size_t size, const unsigned cha
 }
 
 /* The common sizes are constants here, so that each gets a loop of plain loads. */
-static void convert(qv_dtype dtype, const unsigned char *raw, size_t count, double *out,
+static void convert(qv_npy_type dtype, const unsigned char *raw, size_t count, double *out,
                     size_t stride) {
   if (dtype.size == sizeof(double)) {
     convert_sized(dtype, sizeof(double), raw, count, out, stride);
@@ -82,7 +82,7 @@ static void convert(qv_dtype dtype, const unsigned char *raw, size_t count, doub
 /* Reads `count` elements that are neighbours in the file. */
 static bool read_run(const qv_stored_array *array, uint64_t first, size_t count, double *out,
                      size_t stride) {
-  qv_dtype dtype = array->dtype;
+  qv_npy_type dtype = array->dtype;
   uint64_t offset = array->offset + first * dtype.size;
   if (stride == 1 && dtype.kind == 'f' && dtype.size == sizeof(double) && !dtype.swapped)
     return qv_spool_read(&array->bytes, offset, out, count * sizeof(double));

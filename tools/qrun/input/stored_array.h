@@ -4,22 +4,22 @@
 
 #include "input/spool.h"
 
-typedef struct qv_dtype {
+typedef struct qv_npy_type {
   char kind; /* NumPy's letter: 'f', 'i', 'u' or 'b' */
   size_t size;
   bool swapped; /* its byte order is not this machine's */
-} qv_dtype;
+} qv_npy_type;
 
 typedef struct qv_stored_array {
   qv_spool bytes;
   uint64_t offset; /* of the first element */
-  qv_dtype dtype;
+  qv_npy_type dtype;
   bool column_major;
   uint64_t rows;
   size_t columns;
 } qv_stored_array;
 
-bool qv_dtype_is_real(qv_dtype dtype);
+bool qv_npy_type_is_real(qv_npy_type dtype);
 
 /* How many rows to read at a time: enough to hide the system calls, few enough to stay in cache. */
 size_t qv_stored_array_block_rows(const qv_stored_array *array);

@@ -2,6 +2,7 @@
 #ifndef QV_DRIVER_DRIVER_H
 #define QV_DRIVER_DRIVER_H
 
+#include "driver/function.h"
 #include "passes/diagnostic.h"
 #include "passes/dialect.h"
 #include "passes/lower.h"
@@ -9,9 +10,10 @@
 
 #include <stdio.h>
 
-/* A program with the names that its source gave, and what compiling it took. */
+/* A circuit for a table or else a function on arrays, and what compiling it took. */
 typedef struct qv_compiled {
   qv_lowered *circuit;
+  qv_function *function;
   double parse_seconds;
   double compile_seconds;
   size_t compiles; /* runs of the pipeline */
@@ -20,6 +22,21 @@ typedef struct qv_compiled {
 /* Compiles OpenQASM, or MLIR if the name ends in .mlir; "-" is OpenQASM on standard input. NULL
  * after an error, which has then gone to `sink`. */
 qv_compiled *qv_driver_compile_file(const char *path, qv_diagnostic_sink sink);
+
+/* Zero is the default of every field. */
+typedef struct qv_compile_options {
+  /* The function to run. Default: the only public one. */
+  const char *entry;
+  /* Yield a function even for a module that is one circuit with named inputs, batched over a table.
+   */
+  bool wants_function;
+  /* Names of passes, ours or MLIR's, with commas between them, to run in place of the pipeline. */
+  const char *passes;
+} qv_compile_options;
+
+/* The same, with options. */
+qv_compiled *qv_driver_compile_file_with(const char *path, const qv_compile_options *options,
+                                         qv_diagnostic_sink sink);
 
 /* Frees the program and the names too. Accepts NULL. */
 void qv_compiled_destroy(qv_compiled *compiled);

@@ -1,0 +1,1 @@
+target_sources(qv_catalyst PRIVATE stage.c)

@@ -1,0 +1,6 @@
+#include "stage/stage.h"
+
+bool qv_stage_tapes(MlirOperation module) {
+  (void)module;
+  return true;
+}

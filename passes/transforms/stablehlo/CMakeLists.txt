@@ -1,0 +1,1 @@
+target_sources(qv_passes PRIVATE ../stablehlo.c)
