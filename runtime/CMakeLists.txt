@@ -37,9 +37,11 @@ add_library(qvmap_objects OBJECT
   src/program/gate_table.c
   src/program/operator.c
   src/program/program.c
-  src/program/request.c)
+  src/program/request.c
+  src/program/request_results.c)
 target_include_directories(qvmap_objects PRIVATE include src)
 target_compile_definitions(qvmap_objects PRIVATE QV_VERSION="${PROJECT_VERSION}")
+add_subdirectory(src/host)
 
 set(objects $<TARGET_OBJECTS:qvmap_objects>)
 set(libraries Threads::Threads m)

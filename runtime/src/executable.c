@@ -15,6 +15,8 @@ struct qv_executable {
 
 static qv_executable_info describe_plan(const qv_plan *plan, qv_precision precision) {
   qv_executable_info info = {
+      .result_count = 1,
+      .parameter_count = plan->parameter_count,
       .result_bits = plan->readout.result_bits,
       .columns = plan->readout.columns,
       .element_size = precision == QV_PRECISION_F32 ? sizeof(float) : sizeof(double),
@@ -31,6 +33,17 @@ static qv_status prepare(qv_executable *executable, const qv_program *program,
                          const qv_request *request, const qv_geometry *geometry) {
   qv_context *context = executable->context;
   uint64_t limit = context->options.memory_limit;
+  const qv_requested *first = request->results.data;
+  if (program->preparation.qubits || request->results.count > 1 ||
+      (first && first->kind != QV_RESULT_PROBS))
+    return qv_status_create(QV_CODE_UNSUPPORTED, "only one result of probabilities can be run");
+  qv_request plain = {.precision = request->precision, .bit_order = request->bit_order};
+  if (first) {
+    plain.has_qubits = first->has_qubits;
+    plain.qubits.data = (uint32_t *)first->qubits;
+    plain.qubits.count = first->qubit_count;
+    request = &plain;
+  }
   QV_TRY(qv_plan_create(program, request, geometry, limit, &executable->plan));
   executable->info = describe_plan(executable->plan, request->precision);
   uint64_t row_bytes = executable->info.columns * executable->info.element_size;
@@ -149,4 +162,18 @@ qv_status qv_executable_probs(qv_executable *executable, qv_table params, qv_sli
     status = context->backend->probs(executable->runner, &run);
   pthread_mutex_unlock(&context->turn);
   return status;
+}
+
+size_t qv_executable_result_columns(const qv_executable *executable, size_t result) {
+  return executable && result == 0 ? executable->plan->readout.columns : 0;
+}
+
+qv_status qv_executable_run(qv_executable *executable, const qv_table *tables, size_t table_count,
+                            const qv_slice *out_results, size_t result_count) {
+  QV_REQUIRE_POINTER(out_results);
+  if (table_count > 0) QV_REQUIRE_POINTER(tables);
+  if (table_count > 1 || result_count != 1)
+    return qv_status_create(QV_CODE_UNSUPPORTED, "only one table and one result can be run");
+  return qv_executable_probs(
+      executable, table_count ? tables[0] : (qv_table){.rows = out_results->rows}, *out_results);
 }

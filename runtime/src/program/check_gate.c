@@ -45,7 +45,7 @@ static qv_status claim_qubit(qv_program *program, uint32_t qubit) {
   return QV_OK;
 }
 
-static qv_status check_qubits(qv_program *program, const qv_gate *gate) {
+qv_status qv_program_check_qubits(qv_program *program, const qv_gate *gate) {
   qv_status status = QV_OK;
   size_t claimed = 0;
   for (; claimed < gate->target_count + gate->control_count; claimed++) {
@@ -95,6 +95,6 @@ static qv_status check_operands(const qv_program *program, const qv_gate *gate) 
 
 qv_status qv_program_check_gate(qv_program *program, const qv_gate *gate) {
   QV_TRY(check_shape(gate));
-  QV_TRY(check_qubits(program, gate));
+  QV_TRY(qv_program_check_qubits(program, gate));
   return check_operands(program, gate);
 }

@@ -36,6 +36,7 @@ void qv_program_destroy(qv_program *program) {
   free(program->targets.data);
   free(program->controls.data);
   free(program->operands.data);
+  free(program->preparation.qubits);
   free(program->qubits);
   free(program->bit_sources);
   free(program);
@@ -116,6 +117,32 @@ qv_status qv_program_add_gate(qv_program *program, const qv_gate *gate) {
     program->controls.data[program->controls.count++] = gate->controls[i];
   for (size_t i = 0; i < gate->operand_count; i++)
     program->operands.data[program->operands.count++] = gate->operands[i];
+  return QV_OK;
+}
+
+static qv_status check_preparation(qv_program *program, const uint32_t *qubits, size_t count,
+                                   uint32_t first_column) {
+  QV_REQUIRE(!program->preparation.qubits, "the program already has a prepared state");
+  QV_REQUIRE(program->gates.count == 0, "a state is prepared before the first gate, not after it");
+  QV_REQUIRE(count < 32 && first_column + (UINT64_C(2) << count) <= program->parameter_count,
+             "a state of %zu qubits takes 2^%zu columns from column %u on; the program has %u",
+             count, count + 1, first_column, program->parameter_count);
+  return qv_program_check_qubits(program, &(qv_gate){.targets = qubits, .target_count = count});
+}
+
+qv_status qv_program_prepare_state(qv_program *program, const uint32_t *qubits, size_t count,
+                                   uint32_t first_column, qv_location location) {
+  QV_REQUIRE_POINTER(program);
+  if (count > 0) QV_REQUIRE_POINTER(qubits);
+  QV_TRY(qv_status_locate(check_preparation(program, qubits, count, first_column), location, -1));
+  if (location.file) {
+    location.file = intern_file(program, location.file);
+    if (!location.file) return qv_status_out_of_memory();
+  }
+  uint32_t *copy = calloc(count + 1, sizeof *copy);
+  if (!copy) return qv_status_out_of_memory();
+  for (size_t i = 0; i < count; i++) copy[i] = qubits[i];
+  program->preparation = (qv_preparation){copy, (uint32_t)count, first_column, location};
   return QV_OK;
 }
 

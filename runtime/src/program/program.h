@@ -31,6 +31,13 @@ typedef struct qv_qubit_state {
   bool in_gate; /* set only while a gate is checked for repeated qubits */
 } qv_qubit_state;
 
+/* The state that some qubits start in. */
+typedef struct qv_preparation {
+  uint32_t *qubits; /* NULL if the program has none */
+  uint32_t qubit_count, first_column;
+  qv_location location;
+} qv_preparation;
+
 struct qv_program {
   uint32_t qubit_count, bit_count, parameter_count;
   QV_ARRAY(qv_node) nodes;
@@ -39,6 +46,7 @@ struct qv_program {
   QV_ARRAY(qv_control) controls;
   QV_ARRAY(qv_value) operands;
   QV_ARRAY(char *) files;
+  qv_preparation preparation;
   qv_qubit_state *qubits;
   uint32_t *bit_sources; /* the qubit plus one, or 0 */
 };
@@ -48,5 +56,8 @@ qv_gate qv_program_gate(const qv_program *program, size_t index);
 
 /* All that qv_program_add_gate demands of a gate. */
 qv_status qv_program_check_gate(qv_program *program, const qv_gate *gate);
+
+/* That the gate's qubits exist, are distinct and have not been measured. */
+qv_status qv_program_check_qubits(qv_program *program, const qv_gate *gate);
 
 #endif

@@ -14,6 +14,7 @@ void qv_request_destroy(qv_request *request) {
   if (!request) return;
   free(request->qubits.data);
   free(request->outcome_bits.data);
+  qv_arena_release(&request->arena);
   free(request);
 }
 

@@ -2,8 +2,23 @@
 #ifndef QV_PROGRAM_REQUEST_H
 #define QV_PROGRAM_REQUEST_H
 
-#include "base/array.h"
+#include "base/arena.h"
 #include "qvmap/request.h"
+
+typedef enum qv_result_kind {
+  QV_RESULT_PROBS,
+  QV_RESULT_STATE,
+  QV_RESULT_EXPVAL,
+  QV_RESULT_VARIANCE,
+} qv_result_kind;
+
+typedef struct qv_requested {
+  qv_result_kind kind;
+  bool has_qubits;
+  const uint32_t *qubits;
+  size_t qubit_count;
+  qv_observable observable;
+} qv_requested;
 
 /* All zeros is a new request. */
 struct qv_request {
@@ -13,6 +28,12 @@ struct qv_request {
   QV_ARRAY(uint32_t) qubits;
   size_t outcome_count, outcome_width;
   QV_ARRAY(bool) outcome_bits; /* outcome after outcome */
+  qv_arena arena;              /* holds the results, and all that they point to */
+  QV_ARRAY(qv_requested) results;
 };
+
+static inline size_t qv_hermitian_reals(const qv_hermitian *matrix) {
+  return (size_t)2 << (2 * matrix->qubit_count);
+}
 
 #endif

@@ -1,0 +1,117 @@
+/* A request's list of results: what can be checked without a program, and the copies. */
+#include "base/error.h"
+#include "program/request.h"
+
+#include <math.h>
+
+/* Of the largest entry. Wide enough for a matrix that was rounded to f32. */
+#define HERMITIAN_TOLERANCE 1e-5
+
+static qv_status check_real(qv_real real, const char *what) {
+  if (real.varies || isfinite(real.constant)) return QV_OK;
+  return qv_status_create(QV_CODE_NON_FINITE, "%s of an observable is %s", what,
+                          isnan(real.constant) ? "not a number" : "infinite");
+}
+
+static qv_status check_matrix(const qv_hermitian *matrix) {
+  QV_REQUIRE(matrix->qubit_count >= 1 && matrix->qubit_count <= QV_MATRIX_MAX_TARGETS,
+             "an observable's matrix takes 1 to %d qubits, not %zu", QV_MATRIX_MAX_TARGETS,
+             matrix->qubit_count);
+  QV_REQUIRE(matrix->qubits && matrix->entries, "an observable's matrix has a list that is NULL");
+  size_t size = (size_t)1 << matrix->qubit_count;
+  double largest = 0;
+  for (size_t i = 0; i < 2 * size * size; i++) {
+    QV_TRY(check_real(matrix->entries[i], "an entry"));
+    if (!matrix->entries[i].varies) largest = fmax(largest, fabs(matrix->entries[i].constant));
+  }
+  for (size_t i = 0; i < 2 * size * size; i++) {
+    size_t row = i / 2 / size, column = i / 2 % size;
+    qv_real own = matrix->entries[i], mirror = matrix->entries[2 * (column * size + row) + i % 2];
+    QV_REQUIRE(own.varies || mirror.varies ||
+                   fabs(own.constant - (i % 2 ? -mirror.constant : mirror.constant)) <=
+                       HERMITIAN_TOLERANCE * largest,
+               "the matrix is not Hermitian: entry (%zu, %zu) is not the conjugate of (%zu, %zu)",
+               row, column, column, row);
+  }
+  return QV_OK;
+}
+
+static qv_status check_term(const qv_observable_term *term) {
+  QV_REQUIRE((term->paulis || !term->pauli_count) && (term->matrices || !term->matrix_count),
+             "an observable's term has a list that is NULL but not empty");
+  QV_TRY(check_real(term->coefficient, "a coefficient"));
+  for (size_t i = 0; i < term->pauli_count; i++) {
+    char letter = term->paulis[i].letter;
+    QV_REQUIRE(letter >= 'X' && letter <= 'Z',
+               "a Pauli operator is 'X', 'Y' or 'Z', not the character %d", letter);
+  }
+  for (size_t i = 0; i < term->matrix_count; i++) QV_TRY(check_matrix(&term->matrices[i]));
+  return QV_OK;
+}
+
+static void copy_factors(qv_arena *arena, qv_observable_term *term) {
+  term->paulis = qv_arena_copy(arena, term->paulis, term->pauli_count, sizeof *term->paulis);
+  qv_hermitian *matrices =
+      qv_arena_copy(arena, term->matrices, term->matrix_count, sizeof *matrices);
+  for (qv_hermitian *m = matrices; m < matrices + term->matrix_count; m++) {
+    m->qubits = qv_arena_copy(arena, m->qubits, m->qubit_count, sizeof *m->qubits);
+    m->entries = qv_arena_copy(arena, m->entries, qv_hermitian_reals(m), sizeof *m->entries);
+  }
+  term->matrices = matrices;
+}
+
+static void push_copy(qv_request *request, const qv_requested *original) {
+  qv_arena *arena = &request->arena;
+  qv_requested result = *original;
+  if (result.qubits)
+    result.qubits = qv_arena_copy(arena, result.qubits, result.qubit_count, sizeof *result.qubits);
+  qv_observable_term *terms =
+      qv_arena_copy(arena, result.observable.terms, result.observable.term_count, sizeof *terms);
+  for (size_t i = 0; i < result.observable.term_count; i++) copy_factors(arena, &terms[i]);
+  result.observable.terms = terms;
+  QV_PUSH(arena, request->results, result);
+}
+
+static qv_status add_result(qv_request *request, const qv_requested *result) {
+  jmp_buf out_of_memory;
+  request->arena.out_of_memory = &out_of_memory;
+  if (setjmp(out_of_memory)) {
+    request->arena.out_of_memory = NULL;
+    return qv_status_out_of_memory();
+  }
+  push_copy(request, result);
+  request->arena.out_of_memory = NULL;
+  return QV_OK;
+}
+
+static qv_status add_observable(qv_request *request, qv_result_kind kind,
+                                qv_observable observable) {
+  QV_REQUIRE(observable.terms || !observable.term_count,
+             "an observable's terms are NULL, and there are %zu", observable.term_count);
+  for (size_t i = 0; i < observable.term_count; i++) QV_TRY(check_term(&observable.terms[i]));
+  return add_result(request, &(qv_requested){.kind = kind, .observable = observable});
+}
+
+qv_status qv_request_add_probs(qv_request *request, const uint32_t *qubits, size_t count) {
+  QV_REQUIRE_POINTER(request);
+  if (count > 0) QV_REQUIRE_POINTER(qubits);
+  return add_result(request, &(qv_requested){.kind = QV_RESULT_PROBS,
+                                             .has_qubits = qubits != NULL,
+                                             .qubits = qubits,
+                                             .qubit_count = count});
+}
+
+qv_status qv_request_add_state(qv_request *request) {
+  QV_REQUIRE_POINTER(request);
+  return add_result(request, &(qv_requested){.kind = QV_RESULT_STATE});
+}
+
+qv_status qv_request_add_expval(qv_request *request, qv_observable observable) {
+  QV_REQUIRE_POINTER(request);
+  return add_observable(request, QV_RESULT_EXPVAL, observable);
+}
+
+qv_status qv_request_add_variance(qv_request *request, qv_observable observable) {
+  QV_REQUIRE_POINTER(request);
+  return add_observable(request, QV_RESULT_VARIANCE, observable);
+}
