@@ -1,4 +1,4 @@
-add_library(qv_driver STATIC driver.c print_diagnostic.c session.c source.c)
+add_library(qv_driver STATIC driver.c function.c print_diagnostic.c session.c source.c)
 target_include_directories(qv_driver PUBLIC include)
 target_link_libraries(qv_driver PUBLIC qv_passes PRIVATE qv_frontend)
 

@@ -57,3 +57,9 @@ void qv_compiled_destroy(qv_compiled *compiled) {
   qv_lowered_destroy(compiled->circuit);
   free(compiled);
 }
+
+qv_compiled *qv_driver_compile_file_with(const char *path, const qv_compile_options *options,
+                                         qv_diagnostic_sink sink) {
+  (void)options;
+  return qv_driver_compile_file(path, sink);
+}
