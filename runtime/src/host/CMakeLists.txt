@@ -1,2 +1,2 @@
 # What compiled programs call: executables mapped over views, and tapes.
-target_sources(qvmap_objects PRIVATE)
+target_sources(qvmap_objects PRIVATE layout.c map.c map_check.c view.c)
