@@ -7,9 +7,14 @@ add_library(qv_passes STATIC
   dialect/text.c
   dialect/upstream.c
   dialect/verify.c
+  dialect/verify_batch.c
+  dialect/verify_circuit.c
+  dialect/verify_signature.c
+  dialect/verify_tape.c
   lower/entry.c
   lower/listing.c
   lower/lower.c
+  lower/results.c
   support/array.c
   support/builder.c
   support/effects.c

@@ -2,7 +2,7 @@
 
 func.func @circuit(%row: tensor<0xf64>) -> tensor<?xf64> attributes {qv.circuit} {
   "qv.qubits"() {name = "q", size = 2} : () -> ()
-  // expected-error @below {{unregistered operation 'qv.cnot'}}
+  // expected-error @below {{unknown operation 'qv.cnot'}}
   "qv.cnot"() {targets = array<i32: 0>} : () -> ()
   %probs = "qv.probs"() : () -> tensor<?xf64>
   return %probs : tensor<?xf64>
@@ -12,7 +12,7 @@ func.func @circuit(%row: tensor<0xf64>) -> tensor<?xf64> attributes {qv.circuit}
 
 func.func @circuit(%row: tensor<0xf64>) -> tensor<?xf64> attributes {qv.circuit} {
   "qv.qubits"() {name = "q", size = 2} : () -> ()
-  // expected-error @below {{unregistered operation 'vq.h' in a circuit}}
+  // expected-error @below {{unknown operation 'vq.h' in a circuit}}
   "vq.h"() {targets = array<i32: 0>} : () -> ()
   %probs = "qv.probs"() : () -> tensor<?xf64>
   return %probs : tensor<?xf64>
@@ -20,14 +20,14 @@ func.func @circuit(%row: tensor<0xf64>) -> tensor<?xf64> attributes {qv.circuit}
 
 // -----
 
-// expected-error @below {{unregistered operation 'qv.colums'}}
+// expected-error @below {{unknown operation 'qv.colums'}}
 %0 = "qv.colums"() : () -> index
 
 // -----
 
 func.func @circuit(%row: tensor<0xf64>) -> tensor<?xf64> attributes {qv.circuit} {
   "qv.qubits"() {name = "q", size = 2} : () -> ()
-  // expected-error @below {{attribute "targets" is expected}}
+  // expected-error @below {{'qv.h' needs the attribute 'targets'}}
   "qv.h"() : () -> ()
   %probs = "qv.probs"() : () -> tensor<?xf64>
   return %probs : tensor<?xf64>
@@ -38,7 +38,7 @@ func.func @circuit(%row: tensor<0xf64>) -> tensor<?xf64> attributes {qv.circuit}
 func.func @circuit(%row: tensor<0xf64>) -> tensor<?xf64> attributes {qv.circuit} {
   "qv.qubits"() {name = "q", size = 2} : () -> ()
   %a = arith.constant 1.0 : f32
-  // expected-error @below {{expected 'f64' but got 'f32'}}
+  // expected-error @below {{operand 0 of 'qv.rx' must be an f64}}
   "qv.rx"(%a) {targets = array<i32: 0>} : (f32) -> ()
   %probs = "qv.probs"() : () -> tensor<?xf64>
   return %probs : tensor<?xf64>
@@ -98,7 +98,7 @@ func.func @circuit(%row: tensor<0xf64>) -> tensor<?xf64> attributes {qv.circuit}
 
 func.func @circuit(%row: tensor<0xf64>) -> tensor<?xf64> attributes {qv.circuit} {
   "qv.qubits"() {name = "q", size = 2} : () -> ()
-  // expected-error @below {{qubit 0 appears twice in one gate}}
+  // expected-error @below {{qubit 0 appears twice in one 'qv.x'}}
   "qv.x"() {controls = array<i32: 0>, targets = array<i32: 0>} : () -> ()
   %probs = "qv.probs"() : () -> tensor<?xf64>
   return %probs : tensor<?xf64>
@@ -224,7 +224,7 @@ func.func @circuit(%row: tensor<1xf64>) -> tensor<?xf64> attributes {qv.circuit}
 
 func.func @circuit(%row: tensor<1xf64>) -> tensor<?xf64> attributes {qv.circuit} {
   %other = tensor.empty() : tensor<1xf64>
-  // expected-error @below {{an input must read the circuit's argument}}
+  // expected-error @below {{'qv.input' must read an argument of the circuit}}
   %a = "qv.input"(%other) {name = "a"} : (tensor<1xf64>) -> f64
   %probs = "qv.probs"() : () -> tensor<?xf64>
   return %probs : tensor<?xf64>
@@ -286,7 +286,7 @@ func.func private @circuit() attributes {qv.circuit}
 
 // -----
 
-// expected-error @below {{a circuit takes one row}}
+// expected-error @below {{a circuit takes tensors of f64 or complex<f64> with static shapes}}
 func.func @circuit(%row: tensor<?xf64>) -> tensor<?xf64> attributes {qv.circuit} {
   %probs = "qv.probs"() : () -> tensor<?xf64>
   return %probs : tensor<?xf64>
@@ -294,15 +294,16 @@ func.func @circuit(%row: tensor<?xf64>) -> tensor<?xf64> attributes {qv.circuit}
 
 // -----
 
-// expected-error @below {{the row has 1 columns, but the circuit declares 0 inputs}}
-func.func @circuit(%row: tensor<1xf64>) -> tensor<?xf64> attributes {qv.circuit} {
+// expected-error @below {{the row has 2 columns, but the circuit declares 1 inputs}}
+func.func @circuit(%row: tensor<2xf64>) -> tensor<?xf64> attributes {qv.circuit} {
+  %a = "qv.input"(%row) {name = "a"} : (tensor<2xf64>) -> f64
   %probs = "qv.probs"() : () -> tensor<?xf64>
   return %probs : tensor<?xf64>
 }
 
 // -----
 
-// expected-error @below {{a circuit must return the result of its 'qv.probs'}}
+// expected-error @below {{a circuit must have a result, and return each in its order}}
 func.func @circuit(%row: tensor<0xf64>) -> tensor<0xf64> attributes {qv.circuit} {
   return %row : tensor<0xf64>
 }
@@ -331,7 +332,7 @@ func.func private @circuit(%row: tensor<2xf64>) -> tensor<4xf64> attributes {qv.
   return %probs : tensor<4xf64>
 }
 func.func @main(%table: tensor<2xf64>, %out: tensor<?x4xf64>) {
-  // expected-error @below {{a batch's table and destination are 2-D tensors of f64}}
+  // expected-error @below {{a row of operand 0 must have the shape of the circuit's argument}}
   %all = "qv.batch"(%table, %out) {callee = @circuit} : (tensor<2xf64>, tensor<?x4xf64>) -> tensor<?x4xf64>
   return
 }
@@ -346,7 +347,7 @@ func.func private @circuit(%row: tensor<2xf64>) -> tensor<4xf64> attributes {qv.
   return %probs : tensor<4xf64>
 }
 func.func @main(%table: tensor<?x3xf64>, %out: tensor<?x4xf64>) {
-  // expected-error @below {{the table must have a column for each of the circuit's 2 inputs}}
+  // expected-error @below {{a row of operand 0 must have the shape of the circuit's argument}}
   %all = "qv.batch"(%table, %out) {callee = @circuit} : (tensor<?x3xf64>, tensor<?x4xf64>) -> tensor<?x4xf64>
   return
 }
@@ -361,7 +362,7 @@ func.func private @circuit(%row: tensor<2xf64>) -> tensor<4xf64> attributes {qv.
   return %probs : tensor<4xf64>
 }
 func.func @main(%table: tensor<?x2xf64>, %out: tensor<?x8xf64>) {
-  // expected-error @below {{the destination must have the table's rows and the circuit's columns}}
+  // expected-error @below {{a row of operand 1 must have the shape of the circuit's result}}
   %all = "qv.batch"(%table, %out) {callee = @circuit} : (tensor<?x2xf64>, tensor<?x8xf64>) -> tensor<?x8xf64>
   return
 }

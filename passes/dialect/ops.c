@@ -95,6 +95,8 @@ qv_op_kind qv_ops_classify(const qv_ops *ops, MlirOperation op) {
   if (index == QV_NONE) return other;
   qv_op_kind kind = ops->kinds.items[index];
   if (kind.op_class != QV_OP_CONSTANT && kind.op_class != QV_OP_ARITHMETIC) return kind;
+  /* MLIR has checked upstream's ops, and ours are only on f64. */
+  if (!mlirOperationGetTypeID(op).ptr) return kind;
   return mlirValueGetType(qv_result(op)).ptr == ops->f64.ptr ? kind : other;
 }
 
@@ -218,16 +220,29 @@ MlirOperation qv_called_circuit(MlirSymbolTable symbols, MlirOperation op) {
   return qv_is_circuit(function) ? function : (MlirOperation){0};
 }
 
-uint32_t qv_result_bits(const qv_ops *ops, MlirOperation circuit) {
+uint32_t qv_result_bits(const qv_ops *ops, MlirOperation result) {
+  qv_op_class sort = qv_ops_classify(ops, result).op_class;
+  MlirAttribute listed = qv_attribute(result, "qubits");
+  if (listed.ptr || sort == QV_OP_EXPVAL || sort == QV_OP_VARIANCE)
+    return (uint32_t)qv_list_length(listed);
   uint32_t qubits = 0;
   qv_map measured = {0};
-  QV_EACH_OP(op, qv_body(circuit)) {
+  QV_EACH_OP(op, mlirOperationGetBlock(result)) {
+    if (mlirOperationEqual(op, result)) break;
     qv_op_class op_class = qv_ops_classify(ops, op).op_class;
     if (op_class == QV_OP_QUBITS || op_class == QV_OP_PHYSICAL_QUBIT)
       qubits += qv_declared_size(op);
     if (op_class == QV_OP_MEASURE) qv_map_set(&measured, qv_key_number(qv_number(op, "bit")), 0);
   }
-  uint32_t bits = measured.count ? (uint32_t)measured.count : qubits;
+  uint32_t bits = measured.count && sort == QV_OP_PROBS ? (uint32_t)measured.count : qubits;
   qv_map_clear(&measured);
   return bits;
+}
+
+uint64_t qv_column_count(MlirValue argument) {
+  uint64_t columns = mlirTypeIsAComplex(qv_element_type(argument)) ? 2 : 1;
+  for (int64_t axis = 0; axis < qv_rank(argument); axis++)
+    if (__builtin_mul_overflow(columns, (uint64_t)qv_extent(argument, axis), &columns))
+      return UINT64_MAX;
+  return columns;
 }

@@ -37,6 +37,15 @@ typedef enum qv_op_class {
   QV_OP_GATE,
 } qv_op_class;
 
+static inline bool qv_is_tape_class(qv_op_class op_class) {
+  return op_class >= QV_OP_TAPE_BEGIN && op_class <= QV_OP_TAPE_RUN;
+}
+
+static inline bool qv_is_result_class(qv_op_class op_class) {
+  return op_class == QV_OP_PROBS || op_class == QV_OP_STATE || op_class == QV_OP_EXPVAL ||
+         op_class == QV_OP_VARIANCE;
+}
+
 typedef struct qv_op_kind {
   qv_op_class op_class;
   qv_gate_kind gate;      /* of QV_OP_GATE */
@@ -95,8 +104,24 @@ bool qv_is_circuit(MlirOperation op);
 /* The circuit that `op`'s callee attribute names, or null. */
 MlirOperation qv_called_circuit(MlirSymbolTable symbols, MlirOperation op);
 
-/* The k of a verified circuit whose rows have 2^k probabilities. */
-uint32_t qv_result_bits(const qv_ops *ops, MlirOperation circuit);
+/* The k of a verified circuit's result op that yields 2^k elements. */
+uint32_t qv_result_bits(const qv_ops *ops, MlirOperation result);
+
+/* The op of a verified circuit's first result. */
+static inline MlirOperation qv_first_result(MlirOperation circuit) {
+  return qv_definition(qv_operand(qv_last_op(qv_body(circuit)), 0));
+}
+
+/* Of a circuit's argument; UINT64_MAX if there are more. */
+uint64_t qv_column_count(MlirValue argument);
+
+/* An array<i32>, which is empty if it is null. */
+static inline size_t qv_list_length(MlirAttribute list) {
+  return list.ptr ? (size_t)mlirDenseArrayGetNumElements(list) : 0;
+}
+static inline int32_t qv_list_entry(MlirAttribute list, size_t index) {
+  return mlirDenseI32ArrayGetElement(list, (intptr_t)index);
+}
 
 /* Whether 2^bits is `columns`. */
 static inline bool qv_is_column_count(int64_t columns, uint32_t bits) {

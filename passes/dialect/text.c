@@ -35,6 +35,16 @@ static const char *skip_opaque(const char *c) {
   return c[1] ? c + 1 : c;
 }
 
+/* Properties of an unregistered op cannot be listed, so a misspelt one would go unseen. */
+static bool starts_qv_op_with_properties(const char *c) {
+  if (strncmp(c, "\"qv.", 4) != 0) return false;
+  c = skip_opaque(c) + 1;
+  c += strspn(c, " \t\r\n");
+  if (*c != '(') return false;
+  c += strcspn(c, ")\"");
+  return *c == ')' && c[1 + strspn(c + 1, " \t\r\n")] == '<';
+}
+
 /* Turns away what MLIR's parser would overflow its stack on, or take for bytecode and trust. */
 static bool check_text(const file *source, size_t length) {
   if (strncmp(source->text, "ML\xefR", 4) == 0)
@@ -44,6 +54,8 @@ static bool check_text(const file *source, size_t length) {
   int depth = 0;
   int signs = 0;
   for (const char *c = source->text; *c; c = skip_opaque(c) + 1) {
+    if (starts_qv_op_with_properties(c))
+      return fail_at(source, c, "a qv op takes attributes, {...}, and not properties, <{...}>");
     if (c[0] == '-' && c[1] == '>') {
       c++;
     } else if (strchr("([{<", *c)) {

@@ -1,5 +1,7 @@
-#include "lower/entry.h"
+/* The function that a run starts from, and whether it is one circuit batched over a table. */
+#include "passes/lower.h"
 
+#include "dialect/ops.h"
 #include "support/window.h"
 
 static bool is_public(MlirOperation function) {
@@ -7,69 +9,157 @@ static bool is_public(MlirOperation function) {
   return !visibility.ptr || strcmp(qv_string_of(visibility), "public") == 0;
 }
 
-static bool find_entry(MlirModule module, MlirOperation *out_entry) {
-  QV_EACH_OP(op, mlirModuleGetBody(module)) {
-    if (!qv_op_is(op, "func.func") || qv_is_circuit(op) || !is_public(op) || !qv_body(op).ptr)
-      continue;
-    if (out_entry->ptr)
-      return qv_fail(op, "a second public function; make all but the one to run private");
-    *out_entry = op;
-  }
-  return out_entry->ptr ||
-         qv_fail(mlirModuleGetOperation(module),
-                 "nothing to run; the module needs a public function that batches a circuit");
+static bool can_be_entry(MlirOperation op) {
+  return qv_op_is(op, "func.func") && !qv_is_circuit(op) && qv_body(op).ptr;
 }
+
+static const char *name_of(MlirOperation function) {
+  return qv_string_of(qv_attribute(function, "sym_name"));
+}
+
+/* Catalyst calls the function f "jit_f". */
+static MlirOperation find_by_name(MlirModule module, const char *name) {
+  MlirOperation prefixed = {0};
+  QV_EACH_OP(op, mlirModuleGetBody(module)) {
+    if (!can_be_entry(op)) continue;
+    if (strcmp(name_of(op), name) == 0 && (is_public(op) || !prefixed.ptr)) prefixed = op;
+    if (strncmp(name_of(op), "jit_", 4) == 0 && strcmp(name_of(op) + 4, name) == 0 &&
+        !(prefixed.ptr && is_public(prefixed)))
+      prefixed = op;
+  }
+  return prefixed;
+}
+
+static void list_public(MlirModule module, char *names, size_t size) {
+  size_t length = 0;
+  QV_EACH_OP(op, mlirModuleGetBody(module)) {
+    if (can_be_entry(op) && is_public(op) && length < size)
+      length +=
+          (size_t)snprintf(names + length, size - length, "%s%s", length ? ", " : "", name_of(op));
+  }
+}
+
+MlirOperation qv_find_entry(MlirModule module, const char *name) {
+  char names[256] = "none";
+  list_public(module, names, sizeof names);
+  MlirOperation root = mlirModuleGetOperation(module);
+  MlirOperation entry = {0};
+  if (name) {
+    entry = find_by_name(module, name);
+    if (!entry.ptr)
+      qv_fail(root, "there is no function '%s' to run; the public ones are: %s", name, names);
+    return entry;
+  }
+  QV_EACH_OP(op, mlirModuleGetBody(module)) {
+    if (!can_be_entry(op) || !is_public(op)) continue;
+    if (entry.ptr) {
+      qv_fail(op, "a second public function; name the one to run (%s), or make the others private",
+              names);
+      return (MlirOperation){0};
+    }
+    entry = op;
+  }
+  if (!entry.ptr) qv_fail(root, "nothing to run; the module needs a public function");
+  return entry;
+}
+
+/* Why a function is not one batch over a table; `op` is null if it is. */
+typedef struct obstacle {
+  MlirOperation op;
+  const char *reason; /* NULL where the op itself is in the way */
+} obstacle;
 
 static bool only_makes_a_shape(MlirOperation op) {
-  return qv_op_is(op, "arith.constant") || qv_op_is(op, "tensor.dim") ||
-         qv_op_is(op, "tensor.empty") || qv_op_is(op, "qv.columns");
+  static const char *const names[] = {"arith.constant", "tensor.dim", "tensor.empty", "memref.dim",
+                                      "memref.alloc",   "qv.columns", "func.return"};
+  for (size_t i = 0; i < QV_COUNT_OF(names); i++)
+    if (qv_op_is(op, names[i])) return true;
+  return false;
 }
 
-static bool find_batch(MlirOperation entry, MlirOperation *out_batch) {
+static obstacle find_batch(MlirOperation entry, MlirOperation *out_batch) {
   MlirBlock body = qv_body(entry);
   QV_EACH_OP(op, body) {
     if (qv_op_is(op, "qv.batch") && !out_batch->ptr)
       *out_batch = op;
     else if (qv_op_is(op, "scf.for"))
-      return qv_fail(op, "cannot run this loop: it is not batched, and --qv-batch takes only one "
-                         "independent circuit call for each row");
-    else if (!only_makes_a_shape(op) && !qv_op_is(op, "func.return"))
-      return qv_fail(op, "cannot run '%s' here; the function must be one batched circuit",
-                     qv_op_name(op));
+      return (obstacle){op, "this loop is not batched, so the function is not one program"};
+    else if (!only_makes_a_shape(op))
+      return (obstacle){op, NULL};
   }
-  if (!out_batch->ptr) return qv_fail(entry, "nothing to run; this function batches no circuit");
-  if (mlirBlockGetNumArguments(body) != 1 ||
-      !qv_same(qv_operand(*out_batch, 0), mlirBlockGetArgument(body, 0)))
-    return qv_fail(*out_batch, "the batch's table must be the function's only argument");
-  MlirOperation exit = mlirBlockGetTerminator(body);
-  if (qv_operand_count(exit) != 1 || !qv_same(qv_operand(exit, 0), qv_result(*out_batch)))
-    return qv_fail(exit, "the function must return the batch's result, and nothing else");
-  return true;
+  MlirOperation batch = *out_batch;
+  if (!batch.ptr) return (obstacle){entry, "this function batches no circuit"};
+  if (mlirBlockGetNumArguments(body) != 1 || qv_operand_count(batch) != 2 ||
+      qv_attribute(batch, "axes").ptr ||
+      !qv_same(qv_operand(batch, 0), mlirBlockGetArgument(body, 0)))
+    return (obstacle){batch, "the batch's table must be the function's only argument"};
+  MlirOperation exit = qv_last_op(body);
+  MlirValue filled = mlirOperationGetNumResults(batch) ? qv_result(batch) : qv_operand(batch, 1);
+  if (qv_operand_count(exit) != 1 || !qv_same(qv_operand(exit, 0), filled))
+    return (obstacle){exit, "the function must return the batch's result, and nothing else"};
+  return (obstacle){0};
 }
 
-static bool check_destination(const qv_ops *ops, MlirOperation batch, MlirOperation circuit) {
-  MlirValue destination = qv_operand(batch, 1);
-  if (!qv_extents_equal(qv_operand(batch, 0), 0, destination, 0))
-    return qv_fail(batch, "the destination must have as many rows as the table");
+static bool has_circuit_columns(MlirOperation batch, MlirOperation circuit) {
   qv_index columns;
-  if (qv_match_extent(destination, 1, &columns)) {
-    if (!columns.value.ptr && qv_is_column_count(columns.constant, qv_result_bits(ops, circuit)))
-      return true;
-    MlirOperation source = columns.value.ptr ? qv_definition(columns.value) : (MlirOperation){0};
-    if (qv_op_is(source, "qv.columns") &&
-        mlirAttributeEqual(qv_attribute(source, "callee"), qv_attribute(batch, "callee")))
-      return true;
+  if (!qv_match_extent(qv_operand(batch, 1), 1, &columns)) return false;
+  if (columns.value.ptr) {
+    MlirOperation source = qv_definition(columns.value);
+    return qv_op_is(source, "qv.columns") &&
+           mlirAttributeEqual(qv_attribute(source, "callee"), qv_attribute(batch, "callee"));
   }
-  return qv_fail(batch, "the destination must have the circuit's 2^%u columns",
-                 qv_result_bits(ops, circuit));
+  qv_ops *ops = qv_ops_create(mlirOperationGetContext(batch));
+  uint32_t bits = qv_result_bits(ops, qv_first_result(circuit));
+  qv_ops_destroy(ops);
+  return qv_is_column_count(columns.constant, bits);
 }
 
-MlirOperation qv_entry_circuit(const qv_ops *ops, MlirModule module) {
-  MlirOperation entry = {0};
+static bool names_its_columns(MlirOperation circuit) {
+  MlirBlock body = qv_body(circuit);
+  if (mlirBlockGetNumArguments(body) != 1) return false;
+  MlirValue row = mlirBlockGetArgument(body, 0);
+  for (MlirOpOperand use = mlirValueGetFirstUse(row); use.ptr; use = mlirOpOperandGetNextUse(use))
+    if (qv_op_is(mlirOpOperandGetOwner(use), "qv.input")) return true;
+  return qv_rank(row) == 1 && qv_extent(row, 0) == 0;
+}
+
+static obstacle find_circuit(MlirOperation entry, MlirOperation *out_circuit) {
   MlirOperation batch = {0};
-  if (!find_entry(module, &entry) || !find_batch(entry, &batch)) return (MlirOperation){0};
-  MlirSymbolTable symbols = mlirSymbolTableCreate(mlirModuleGetOperation(module));
-  MlirOperation circuit = qv_called_circuit(symbols, batch);
+  obstacle found = find_batch(entry, &batch);
+  if (found.op.ptr) return found;
+  MlirSymbolTable symbols = mlirSymbolTableCreate(mlirOperationGetParentOperation(entry));
+  MlirOperation circuit = *out_circuit = qv_called_circuit(symbols, batch);
   mlirSymbolTableDestroy(symbols);
-  return check_destination(ops, batch, circuit) ? circuit : (MlirOperation){0};
+  MlirOperation result = qv_first_result(circuit);
+  if (!names_its_columns(circuit) || !qv_op_is(result, "qv.probs") ||
+      qv_attribute(result, "qubits").ptr)
+    return (obstacle){
+        circuit, "a table's circuit must name its inputs, and return 'qv.probs' without 'qubits'"};
+  if (!qv_extents_equal(qv_operand(batch, 0), 0, qv_operand(batch, 1), 0))
+    return (obstacle){batch, "the destination must have as many rows as the table"};
+  if (!has_circuit_columns(batch, circuit))
+    return (obstacle){batch, "the destination must have the circuit's columns"};
+  return (obstacle){0};
+}
+
+bool qv_is_table_entry(MlirOperation function) {
+  MlirOperation circuit;
+  return !find_circuit(function, &circuit).op.ptr;
+}
+
+qv_lowered *qv_lower_table_entry(MlirOperation function, FILE *listing) {
+  MlirOperation circuit = {0};
+  obstacle found = find_circuit(function, &circuit);
+  if (!found.op.ptr) return qv_lower_circuit(circuit, listing);
+  if (found.reason)
+    qv_fail(found.op, "%s", found.reason);
+  else
+    qv_fail(found.op, "'%s' is no part of a program; the function must be one batched circuit",
+            qv_op_name(found.op));
+  return NULL;
+}
+
+qv_lowered *qv_lower(MlirModule module, FILE *listing) {
+  MlirOperation entry = qv_find_entry(module, NULL);
+  return entry.ptr ? qv_lower_table_entry(entry, listing) : NULL;
 }

@@ -34,13 +34,17 @@ void qv_list_operation(FILE *stream, qv_value value, qv_operator op, qv_value a,
   fputc('\n', stream);
 }
 
+static void list_qubits(FILE *stream, const uint32_t *qubits, size_t count) {
+  for (size_t i = 0; i < count; i++) fprintf(stream, " q%u", qubits[i]);
+}
+
 void qv_list_gate(FILE *stream, const qv_gate *gate) {
   if (!stream) return;
   fputs(qv_gate_describe(gate->kind)->name, stream);
   for (size_t i = 0; i < gate->operand_count; i++)
     fprintf(stream, "%sv%u", i ? ", " : "(", gate->operands[i]);
   if (gate->operand_count) fputc(')', stream);
-  for (size_t i = 0; i < gate->target_count; i++) fprintf(stream, " q%u", gate->targets[i]);
+  list_qubits(stream, gate->targets, gate->target_count);
   if (gate->control_count) fputs(" if", stream);
   for (size_t i = 0; i < gate->control_count; i++)
     fprintf(stream, " %sq%u", gate->controls[i].negated ? "!" : "", gate->controls[i].qubit);
@@ -52,4 +56,33 @@ void qv_list_gate(FILE *stream, const qv_gate *gate) {
 
 void qv_list_measure(FILE *stream, uint32_t qubit, uint32_t bit) {
   if (stream) fprintf(stream, "measure q%u -> b%u\n", qubit, bit);
+}
+
+void qv_list_prepare(FILE *stream, const uint32_t *qubits, size_t count, uint32_t first_column) {
+  if (!stream) return;
+  fputs("prepare", stream);
+  list_qubits(stream, qubits, count);
+  fprintf(stream, " from parameter %u\n", first_column);
+}
+
+void qv_list_term(FILE *stream, const qv_observable_term *term) {
+  if (!stream) return;
+  fprintf(stream, "term v%u", term->coefficient.value);
+  for (size_t i = 0; i < term->pauli_count; i++)
+    fprintf(stream, " %c%u", term->paulis[i].letter, term->paulis[i].qubit);
+  for (size_t m = 0; m < term->matrix_count; m++) {
+    const qv_hermitian *matrix = &term->matrices[m];
+    for (size_t i = 0; i < (size_t)2 << (2 * matrix->qubit_count); i++)
+      fprintf(stream, "%sv%u", i ? ", " : " matrix(", matrix->entries[i].value);
+    fputc(')', stream);
+    list_qubits(stream, matrix->qubits, matrix->qubit_count);
+  }
+  fputc('\n', stream);
+}
+
+void qv_list_result(FILE *stream, const char *sort, const uint32_t *qubits, size_t count) {
+  if (!stream) return;
+  fputs(sort, stream);
+  list_qubits(stream, qubits, count);
+  fputc('\n', stream);
 }

@@ -10,5 +10,8 @@ void qv_list_constant(FILE *stream, qv_value value, double constant);
 void qv_list_operation(FILE *stream, qv_value value, qv_operator op, qv_value a, qv_value b);
 void qv_list_gate(FILE *stream, const qv_gate *gate);
 void qv_list_measure(FILE *stream, uint32_t qubit, uint32_t bit);
+void qv_list_prepare(FILE *stream, const uint32_t *qubits, size_t count, uint32_t first_column);
+void qv_list_term(FILE *stream, const qv_observable_term *term);
+void qv_list_result(FILE *stream, const char *sort, const uint32_t *qubits, size_t count);
 
 #endif

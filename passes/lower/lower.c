@@ -1,36 +1,28 @@
+/* A circuit's declarations, values and gates, into a program. */
 #include "passes/lower.h"
 
-#include "lower/entry.h"
+#include "dialect/ops.h"
 #include "lower/listing.h"
+#include "lower/lowering.h"
 
 typedef QV_ARRAY(qv_register) register_list;
 
 /* A qv_lowered, and what it points to. */
-typedef struct storage {
+typedef struct qv_lowered_storage {
   qv_lowered lowered;
   QV_ARRAY(char *) strings;
   QV_ARRAY(qv_input) inputs;
   register_list qubit_registers, bit_registers;
 } storage;
 
-typedef struct lowering {
-  qv_ops *ops;
-  storage *out;
-  FILE *listing;
-  uint32_t qubit_count, bit_count, next_column;
-  const char *last_file, *last_file_copy;
-  qv_map values; /* from MLIR's to the program's */
-  QV_ARRAY(qv_value) operands;
-} lowering;
-
-static const char *keep_string(lowering *self, const char *text) {
+static const char *keep_string(qv_lowering *self, const char *text) {
   size_t size = strlen(text) + 1;
   char *copy = memcpy(qv_allocate(size, 1), text, size);
   QV_PUSH(self->out->strings, copy);
   return copy;
 }
 
-static qv_location keep_location(lowering *self, MlirOperation op) {
+static qv_location keep_location(qv_lowering *self, MlirOperation op) {
   qv_location location = qv_location_from_mlir(mlirOperationGetLocation(op));
   if (!location.file) return location;
   if (location.file != self->last_file) {
@@ -41,7 +33,7 @@ static qv_location keep_location(lowering *self, MlirOperation op) {
   return location;
 }
 
-static qv_input read_input(lowering *self, MlirOperation op) {
+static qv_input read_input(qv_lowering *self, MlirOperation op) {
   qv_input input = {.name = keep_string(self, qv_string_of(qv_attribute(op, "name"))),
                     .location = keep_location(self, op)};
   MlirAttribute type = qv_attribute(op, "type");
@@ -50,7 +42,7 @@ static qv_input read_input(lowering *self, MlirOperation op) {
   return input;
 }
 
-static qv_register read_register(lowering *self, MlirOperation op, bool physical) {
+static qv_register read_register(qv_lowering *self, MlirOperation op, bool physical) {
   qv_register declared = {.size = qv_declared_size(op),
                           .indexed = qv_attribute(op, "size").ptr != NULL,
                           .physical_number = physical ? (int64_t)qv_number(op, "number") : -1,
@@ -61,7 +53,7 @@ static qv_register read_register(lowering *self, MlirOperation op, bool physical
   return declared;
 }
 
-static void read_declarations(lowering *self, MlirBlock body) {
+static void read_declarations(qv_lowering *self, MlirBlock body) {
   storage *out = self->out;
   QV_EACH_OP(op, body) {
     qv_op_class op_class = qv_ops_classify(self->ops, op).op_class;
@@ -84,33 +76,23 @@ static void read_declarations(lowering *self, MlirBlock body) {
   qv_list_declarations(self->listing, &out->lowered);
 }
 
-/* Reports the runtime's refusal at `op`. */
-static bool accepted(MlirOperation op, qv_status status) {
-  if (status == QV_OK) return true;
-  qv_fail(op, "%s", qv_status_message(status));
-  qv_status_destroy(status);
-  return false;
-}
-
-static qv_value operand_value(const lowering *self, MlirOperation op, size_t index) {
-  return qv_map_get(&self->values, qv_key_pointer(qv_operand(op, index).ptr));
-}
-
-static bool lower_value(lowering *self, MlirOperation op, qv_op_kind kind) {
-  qv_program *program = self->out->lowered.program;
+static bool lower_value(qv_lowering *self, MlirOperation op, qv_op_kind kind) {
+  qv_program *program = self->program;
   qv_value value = 0;
   double constant = 0;
-  if (kind.op_class == QV_OP_INPUT) {
-    uint32_t column = self->next_column++;
-    if (!accepted(op, qv_program_add_parameter(program, column, &value))) return false;
+  if (kind.op_class == QV_OP_INPUT || kind.op_class == QV_OP_ELEMENT) {
+    uint32_t column = kind.op_class == QV_OP_INPUT
+                          ? self->next_column++
+                          : qv_operand_value(self, op, 0) + qv_number(op, "index");
+    if (!qv_accepted(op, qv_program_add_parameter(program, column, &value))) return false;
     qv_list_parameter(self->listing, value, column);
   } else if (qv_match_f64(qv_result(op), &constant)) {
-    if (!accepted(op, qv_program_add_constant(program, constant, &value))) return false;
+    if (!qv_accepted(op, qv_program_add_constant(program, constant, &value))) return false;
     qv_list_constant(self->listing, value, constant);
   } else {
-    qv_value a = operand_value(self, op, 0);
-    qv_value b = operand_value(self, op, qv_operand_count(op) - 1);
-    if (!accepted(op, qv_program_add_operation(program, kind.arithmetic, a, b, &value)))
+    qv_value a = qv_operand_value(self, op, 0);
+    qv_value b = qv_operand_value(self, op, qv_operand_count(op) - 1);
+    if (!qv_accepted(op, qv_program_add_operation(program, kind.arithmetic, a, b, &value)))
       return false;
     qv_list_operation(self->listing, value, kind.arithmetic, a, b);
   }
@@ -118,11 +100,11 @@ static bool lower_value(lowering *self, MlirOperation op, qv_op_kind kind) {
   return true;
 }
 
-static bool lower_gate(lowering *self, MlirOperation op, qv_gate_kind kind) {
+static bool lower_gate(qv_lowering *self, MlirOperation op, qv_gate_kind kind) {
   qv_circuit_gate read = qv_ops_read_gate(self->ops, op, kind);
   self->operands.count = 0;
   for (size_t i = 0; i < read.operand_count; i++)
-    QV_PUSH(self->operands, operand_value(self, op, i));
+    QV_PUSH(self->operands, qv_operand_value(self, op, i));
   qv_gate gate = {.kind = kind,
                   .targets = read.targets,
                   .target_count = read.target_count,
@@ -132,25 +114,44 @@ static bool lower_gate(lowering *self, MlirOperation op, qv_gate_kind kind) {
                   .operand_count = self->operands.count,
                   .location = qv_location_from_mlir(mlirOperationGetLocation(op))};
   qv_list_gate(self->listing, &gate);
-  return accepted(op, qv_program_add_gate(self->out->lowered.program, &gate));
+  return qv_accepted(op, qv_program_add_gate(self->program, &gate));
 }
 
-static bool lower_measure(lowering *self, MlirOperation op) {
+static bool lower_prepare(qv_lowering *self, MlirOperation op) {
+  qv_circuit_gate read = qv_ops_read_gate(self->ops, op, QV_GATE_MATRIX);
+  uint32_t first_column = qv_operand_value(self, op, 0);
+  qv_list_prepare(self->listing, read.targets, read.target_count, first_column);
+  return qv_accepted(
+      op, qv_program_prepare_state(self->program, read.targets, read.target_count, first_column,
+                                   qv_location_from_mlir(mlirOperationGetLocation(op))));
+}
+
+static bool lower_measure(qv_lowering *self, MlirOperation op) {
   uint32_t qubit = qv_number(op, "qubit");
   uint32_t bit = qv_number(op, "bit");
   qv_list_measure(self->listing, qubit, bit);
-  return accepted(op, qv_program_add_measure(self->out->lowered.program, qubit, bit));
+  return qv_accepted(op, qv_program_add_measure(self->program, qubit, bit));
 }
 
-static bool lower_op(lowering *self, MlirOperation op) {
+static bool lower_op(qv_lowering *self, MlirOperation op) {
   qv_op_kind kind = qv_ops_classify(self->ops, op);
   switch (kind.op_class) {
   case QV_OP_QUBITS:
   case QV_OP_PHYSICAL_QUBIT:
   case QV_OP_BITS:
-  case QV_OP_PROBS:
     return true;
+  case QV_OP_PREPARE:
+    return lower_prepare(self, op);
+  case QV_OP_TERM:
+    QV_PUSH(self->terms, op);
+    return true;
+  case QV_OP_PROBS:
+  case QV_OP_STATE:
+  case QV_OP_EXPVAL:
+  case QV_OP_VARIANCE:
+    return qv_lower_result(self, op, kind.op_class);
   case QV_OP_INPUT:
+  case QV_OP_ELEMENT:
   case QV_OP_CONSTANT:
   case QV_OP_ARITHMETIC:
     return lower_value(self, op, kind);
@@ -165,38 +166,51 @@ static bool lower_op(lowering *self, MlirOperation op) {
   }
 }
 
-static bool lower_circuit(lowering *self, MlirOperation circuit) {
-  read_declarations(self, qv_body(circuit));
-  qv_lowered *lowered = &self->out->lowered;
-  if (!accepted(circuit, qv_program_create(self->qubit_count, self->bit_count,
-                                           (uint32_t)lowered->input_count, &lowered->program)))
+/* Returns the columns of all of them. */
+static uint32_t place_arguments(qv_lowering *self, MlirBlock body) {
+  uint32_t columns = 0;
+  for (intptr_t i = 0; i < mlirBlockGetNumArguments(body); i++) {
+    MlirValue argument = mlirBlockGetArgument(body, i);
+    qv_map_set(&self->values, qv_key_pointer(argument.ptr), columns);
+    columns += (uint32_t)qv_column_count(argument);
+  }
+  return columns;
+}
+
+static bool lower_circuit(qv_lowering *self, MlirOperation circuit) {
+  MlirBlock body = qv_body(circuit);
+  read_declarations(self, body);
+  if (!qv_accepted(circuit, qv_program_create(self->qubit_count, self->bit_count,
+                                              place_arguments(self, body), &self->program)))
     return false;
-  QV_EACH_OP(op, qv_body(circuit)) {
+  QV_EACH_OP(op, body) {
     if (!lower_op(self, op)) return false;
   }
   return true;
 }
 
-qv_lowered *qv_lower(MlirModule module, FILE *listing) {
-  lowering self = {.ops = qv_ops_create(mlirModuleGetContext(module)),
-                   .out = qv_allocate(1, sizeof(storage)),
-                   .listing = listing};
+qv_lowered *qv_lower_circuit(MlirOperation circuit, FILE *listing) {
+  qv_lowering self = {.ops = qv_ops_create(mlirOperationGetContext(circuit)),
+                      .out = qv_allocate(1, sizeof(storage)),
+                      .listing = listing};
+  bool ok = lower_circuit(&self, circuit);
   qv_lowered *lowered = &self.out->lowered;
-  MlirOperation circuit = qv_entry_circuit(self.ops, module);
-  if (!circuit.ptr || !lower_circuit(&self, circuit)) {
-    qv_lowered_destroy(lowered);
-    lowered = NULL;
-  }
+  lowered->program = self.program;
+  lowered->request = self.request;
   qv_map_clear(&self.values);
   free(self.operands.items);
+  free(self.terms.items);
   qv_ops_destroy(self.ops);
-  return lowered;
+  if (ok) return lowered;
+  qv_lowered_destroy(lowered);
+  return NULL;
 }
 
 void qv_lowered_destroy(qv_lowered *lowered) {
   if (!lowered) return;
   storage *owner = (storage *)lowered;
   qv_program_destroy(lowered->program);
+  qv_request_destroy(lowered->request);
   for (size_t i = 0; i < owner->strings.count; i++) free(owner->strings.items[i]);
   free(owner->strings.items);
   free(owner->inputs.items);

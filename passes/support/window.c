@@ -9,7 +9,7 @@ qv_index qv_index_of(MlirValue value) {
 static bool match_dim(qv_index index, MlirValue *out_tensor, int64_t *out_axis) {
   if (!index.value.ptr) return false;
   MlirOperation dim = qv_definition(index.value);
-  if (!qv_op_is(dim, "tensor.dim")) return false;
+  if (!qv_op_is(dim, "tensor.dim") && !qv_op_is(dim, "memref.dim")) return false;
   *out_tensor = qv_operand(dim, 0);
   return qv_match_index(qv_operand(dim, 1), out_axis);
 }
@@ -34,7 +34,7 @@ bool qv_match_extent(MlirValue tensor, int64_t axis, qv_index *out_extent) {
     return true;
   }
   MlirOperation empty = qv_definition(tensor);
-  if (!qv_op_is(empty, "tensor.empty")) return false;
+  if (!qv_op_is(empty, "tensor.empty") && !qv_op_is(empty, "memref.alloc")) return false;
   size_t operand = 0;
   for (int64_t i = 0; i < axis; i++) operand += mlirShapedTypeIsDynamicDim(type, i);
   *out_extent = qv_index_of(qv_operand(empty, operand));

@@ -22,7 +22,7 @@ bool qv_index_equal(qv_index a, qv_index b);
 bool qv_index_is_extent(qv_index index, MlirValue tensor, int64_t axis);
 bool qv_extents_equal(MlirValue a, int64_t a_axis, MlirValue b, int64_t b_axis);
 
-/* False if the extent is neither in the type nor an operand of the tensor.empty that made it. */
+/* False if the extent is neither in the type nor an operand of the allocation that made it. */
 bool qv_match_extent(MlirValue tensor, int64_t axis, qv_index *out_extent);
 
 /* One axis of a tensor.extract_slice or a tensor.insert_slice. */

@@ -39,10 +39,14 @@ typedef struct qv_lowered {
  * NULL. Returns NULL after an error, which has then gone to the context's handlers. */
 qv_lowered *qv_lower(MlirModule module, FILE *listing);
 
+/* The same from this function, whatever others are public. */
+qv_lowered *qv_lower_table_entry(MlirOperation function, FILE *listing);
+
 /* The same for one circuit of any module. */
 qv_lowered *qv_lower_circuit(MlirOperation circuit, FILE *listing);
 
-/* The function of that name, or with NULL the module's only public one. Null after an error. */
+/* The function of that name or Catalyst's jit_NAME, or with NULL the module's only public one. Null
+ * after an error. */
 MlirOperation qv_find_entry(MlirModule module, const char *name);
 
 /* Whether the function only batches a circuit with named inputs over its one argument. */
