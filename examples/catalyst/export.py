@@ -20,7 +20,8 @@ ALIAS = re.compile(r"^(#loc\d*) = loc\((.*)\)\n", re.MULTILINE)
 PART = re.compile(r'#loc\d*|"([^"]*)":(\d+):(\d+)')
 # An op's or an argument's location: an alias, or a name around one, or unknown.
 USE = re.compile(r' loc\((?:"(?:[^"\\]|\\.)*")?\(?(#loc\d*|unknown)?\)?\)')
-LIBRARIES = (sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"), "<")
+# "<" and "-" start the names of text that is in no file.
+LIBRARIES = (sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"), "<", "-")
 
 
 def keep_own_lines(text: str) -> str:
@@ -47,8 +48,9 @@ def export(qjit_function: Any, *example_args: Any) -> str:
     """Returns the function's IR in MLIR's generic form, traced for arguments like these."""
     traced = qjit_function.capture(example_args or qjit_function.user_sig or ())
     qjit_function.jaxpr = traced[0]
+    qjit_function.workspace = qjit_function.workspace or qjit_function._get_workspace()
     module = qjit_function.generate_ir()
-    if isinstance(module, tuple):  # Catalyst 0.8 adds the text
+    if isinstance(module, tuple):  # Catalyst 0.8 adds the text, for which it needs the workspace
         module = module[0]
     text = module.operation.get_asm(print_generic_op_form=True, enable_debug_info=True)
     return keep_own_lines(text)

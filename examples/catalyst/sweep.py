@@ -8,7 +8,8 @@ from catalyst import for_loop, qjit, vmap
 WIRES = 4
 
 
-def ansatz(angles: Any) -> Any:
+# qjit would take an annotation of `angles` for its shape.
+def ansatz(angles) -> Any:  # type: ignore[no-untyped-def]
     def rotate(wire: int) -> None:
         qml.RY(angles[wire], wire)
 
@@ -19,10 +20,4 @@ def ansatz(angles: Any) -> Any:
 
 
 circuit = qml.QNode(ansatz, qml.device("lightning.qubit", wires=WIRES))
-
-
-def rows(table: Any) -> Any:
-    return vmap(circuit)(table)
-
-
-sweep = qjit(rows, target="mlir")
+sweep = qjit(vmap(circuit), target="mlir")
