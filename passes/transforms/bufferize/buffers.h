@@ -1,0 +1,68 @@
+/* Types and ops on memrefs, and the small edits of IR that the steps share. */
+#ifndef QV_PASSES_BUFFERIZE_BUFFERS_H
+#define QV_PASSES_BUFFERIZE_BUFFERS_H
+
+#include "support/array.h"
+#include "support/builder.h"
+
+typedef QV_ARRAY(MlirOperation) qv_op_list;
+typedef QV_ARRAY(MlirValue) qv_value_list;
+
+/* The body may not change the uses of `value`. */
+#define QV_EACH_USE(use, value)                                                                    \
+  /* NOLINTNEXTLINE(bugprone-macro-parentheses): a declared name takes none */                     \
+  for (MlirOpOperand use = mlirValueGetFirstUse(value); (use).ptr;                                 \
+       (use) = mlirOpOperandGetNextUse(use))
+
+/* The ops in `root` and itself, inner ones first; with a `name`, only those. Free the items. */
+qv_op_list qv_collect_ops(MlirOperation root, const char *name);
+
+static inline size_t qv_count_results(MlirOperation op) {
+  return (size_t)mlirOperationGetNumResults(op);
+}
+static inline MlirValue qv_nth_result(MlirOperation op, size_t index) {
+  return mlirOperationGetResult(op, (intptr_t)index);
+}
+static inline MlirBlock qv_nth_body(MlirOperation op, intptr_t region) {
+  return mlirRegionGetFirstBlock(mlirOperationGetRegion(op, region));
+}
+
+/* `op`, or the op around it, that stands in `block`; null if there is none. */
+MlirOperation qv_ancestor_in(MlirBlock block, MlirOperation op);
+
+/* An op like `op`, before it, with these operands and results. It takes over the regions. */
+MlirOperation qv_rebuild(MlirOperation op, size_t operand_count, const MlirValue *operands,
+                         size_t result_count, const MlirType *results);
+
+/* Ranked or not. */
+static inline bool qv_is_buffer(MlirValue value) {
+  MlirType type = mlirValueGetType(value);
+  return mlirTypeIsAMemRef(type) || mlirTypeIsAUnrankedMemRef(type);
+}
+
+/* Extents, strides and the offset are QV_DYNAMIC where the type does not give them. */
+#define QV_DYNAMIC INT64_MIN
+typedef struct qv_layout {
+  int64_t rank, offset, extents[QV_MAX_RANK], strides[QV_MAX_RANK];
+} qv_layout;
+
+/* False for what is not a ranked, strided memref. */
+bool qv_layout_of(MlirType type, qv_layout *out_layout);
+MlirType qv_strided_type(MlirType like, const qv_layout *layout);
+
+/* Memrefs of the shape and element of a tensor or a memref: row-major, and of any layout. */
+MlirType qv_identity_type(MlirType shaped);
+MlirType qv_any_layout_type(MlirType shaped);
+bool qv_is_identity(MlirType memref);
+
+/* Whether a memref.cast is valid, given that the extents agree at run time. */
+bool qv_can_cast(MlirType from, MlirType to);
+
+MlirValue qv_emit_cast(qv_builder builder, MlirValue buffer, MlirType type);
+MlirValue qv_emit_alloc(qv_builder builder, const char *name, MlirType type, size_t count,
+                        const MlirValue *extents);
+MlirValue qv_emit_alloc_like(qv_builder builder, MlirValue tensor_or_buffer);
+void qv_emit_copy(qv_builder builder, MlirValue source, MlirValue target);
+MlirValue qv_emit_fresh_copy(qv_builder builder, MlirValue buffer);
+
+#endif

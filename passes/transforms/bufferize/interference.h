@@ -1,0 +1,15 @@
+/* Whether a temporary buffer and a view of another can be the same memory. */
+#ifndef QV_PASSES_BUFFERIZE_INTERFERENCE_H
+#define QV_PASSES_BUFFERIZE_INTERFERENCE_H
+
+#include "transforms/bufferize/access.h"
+
+typedef struct qv_sharing {
+  MlirValue temporary; /* a memref.alloc */
+  MlirValue place;     /* of the same extents */
+  qv_usage temporary_usage, place_usage;
+} qv_sharing;
+
+bool qv_can_share(qv_bufferizer *self, const qv_sharing *pair);
+
+#endif

@@ -1,0 +1,89 @@
+/* Decides where each buffer lives: small ones on the stack, the others on the heap, allocated
+ * outside the loops that allow it, and freed after their last use. */
+#include "transforms/bufferize/access.h"
+
+enum { MAX_STACK_BUFFER = 1024, MAX_STACK_FRAME = 32 * 1024, STACK_SLOT = 16 };
+
+/* In bytes; above MAX_STACK_BUFFER, also where it is not known. */
+static int64_t small_size(MlirType type) {
+  MlirType element = mlirShapedTypeGetElementType(type);
+  int64_t size = mlirTypeIsAComplex(element) ? 2 : 1;
+  if (size == 2) element = mlirComplexTypeGetElementType(element);
+  if (mlirTypeIsAInteger(element))
+    size *= (mlirIntegerTypeGetWidth(element) + 7) / 8;
+  else if (mlirTypeIsAFloat(element))
+    size *= (mlirFloatTypeGetWidth(element) + 7) / 8;
+  else
+    size *= mlirTypeIsAIndex(element) ? 8 : MAX_STACK_BUFFER + 1;
+  for (int64_t i = 0; i < mlirShapedTypeGetRank(type); i++) {
+    int64_t extent = mlirShapedTypeGetDimSize(type, i);
+    if (extent < 0 || extent > MAX_STACK_BUFFER || size > MAX_STACK_BUFFER) return INT64_MAX;
+    size *= extent;
+  }
+  return qv_is_identity(type) ? size : INT64_MAX;
+}
+
+static bool is_loop(MlirOperation op) {
+  return qv_op_is(op, "scf.for") || qv_op_is(op, "scf.while");
+}
+
+/* The outermost op around the allocation that it can stand before: among loops only, or else among
+ * all. It stays in a parallel loop, and in a branch that guards a dynamic extent. */
+static MlirOperation outermost(MlirOperation alloc, bool loops_only) {
+  MlirOperation found = alloc;
+  for (MlirOperation op = mlirOperationGetParentOperation(alloc);;
+       op = mlirOperationGetParentOperation(op)) {
+    bool is_branch = qv_op_is(op, "scf.if") || qv_op_is(op, "scf.index_switch");
+    if (!is_loop(op) && (!is_branch || qv_operand_count(alloc))) return found;
+    for (size_t i = 0; i < qv_operand_count(alloc); i++)
+      if (qv_is_inside(qv_operand(alloc, i), op)) return found;
+    if (is_loop(op) || !loops_only) found = op;
+  }
+}
+
+static void place(qv_bufferizer *self, const qv_function_facts *function, MlirOperation alloc,
+                  int64_t *frame) {
+  qv_usage usage = qv_usage_of(self, function, qv_result(alloc));
+  if (!usage.is_owned || (usage.access & QV_YIELDS)) return;
+  MlirType type = mlirValueGetType(qv_result(alloc));
+  int64_t size = small_size(type);
+  MlirOperation top = outermost(alloc, false);
+  if (size <= MAX_STACK_BUFFER && *frame + size + STACK_SLOT <= MAX_STACK_FRAME &&
+      mlirOperationEqual(mlirOperationGetParentOperation(top), function->op)) {
+    *frame += size + STACK_SLOT;
+    qv_builder builder = {qv_cursor_before(top), mlirOperationGetLocation(alloc)};
+    qv_replace_op(alloc, qv_definition(qv_emit_alloc(builder, "memref.alloca", type, 0, NULL)));
+  } else if (!mlirOperationEqual(top = outermost(alloc, true), alloc)) {
+    mlirOperationMoveBefore(alloc, top);
+  }
+}
+
+static void release(qv_bufferizer *self, const qv_function_facts *function, MlirValue value) {
+  if (!qv_is_buffer(value) || qv_is_view(qv_definition(value))) return;
+  qv_usage usage = qv_usage_of(self, function, value);
+  if (!usage.is_owned || (usage.access & QV_YIELDS)) return;
+  MlirOperation last = usage.last.ptr ? usage.last : qv_definition(value);
+  MlirOperation next =
+      last.ptr ? mlirOperationGetNextInBlock(last) : mlirBlockGetFirstOperation(qv_block_of(value));
+  qv_build(qv_cursor_before(next), (qv_op_parts){.name = "memref.dealloc",
+                                                 .location = mlirValueGetLocation(value),
+                                                 .operands = &value,
+                                                 .operand_count = 1});
+}
+
+void qv_place_buffers(qv_bufferizer *self, const qv_function_facts *function) {
+  qv_op_list ops = qv_collect_ops(function->op, "memref.alloc");
+  int64_t frame = 0;
+  for (size_t i = 0; i < ops.count; i++) place(self, function, ops.items[i], &frame);
+  free(ops.items);
+
+  ops = qv_collect_ops(function->op, NULL);
+  for (size_t i = 0; i < ops.count; i++) {
+    MlirOperation op = ops.items[i];
+    for (size_t r = 0; r < qv_count_results(op); r++) release(self, function, qv_nth_result(op, r));
+    for (intptr_t r = 0; is_loop(op) && r < mlirOperationGetNumRegions(op); r++)
+      for (intptr_t a = 0; a < mlirBlockGetNumArguments(qv_nth_body(op, r)); a++)
+        release(self, function, mlirBlockGetArgument(qv_nth_body(op, r), a));
+  }
+  free(ops.items);
+}
