@@ -1,0 +1,254 @@
+/* Walks a function's quantum ops: opens and closes tapes, and turns qubits into their numbers. */
+#include "recorder.h"
+#include "steps.h"
+
+static const qv_value_list no_operands = {0};
+
+static bool ignore(qv_recorder *self) {
+  (void)self;
+  return true;
+}
+
+static bool check_device(qv_recorder *self) {
+  MlirOperation op = self->op;
+  if (qv_attribute(op, "auto_qubit_management").ptr)
+    return qv_fail(op, "a 'quantum.device' that allocates wires as they are used is not supported; "
+                       "give the device its number of wires");
+  int64_t shots = 0;
+  bool is_exact = !qv_operand_count(op) || (qv_match_integer(qv_operand(op, 0), &shots) && !shots);
+  /* Catalyst 0.8 has them among Python's keywords. */
+  static const char key[] = "'shots': ";
+  const char *keywords = qv_string_named(op, "kwargs");
+  const char *entry = keywords ? strstr(keywords, key) : NULL;
+  if (entry && !strchr("0N", entry[strlen(key)])) is_exact = false;
+  return is_exact || qv_fail(op, "a 'quantum.device' with shots is not supported: results are "
+                                 "exact, so leave the shots out");
+}
+
+/* A number that is either the operand at `index` or an attribute. Constants come back as the
+ * recorder's own, so that equal ones are one value. */
+static bool read_number(qv_recorder *self, size_t index, size_t other_count, const char *name,
+                        MlirValue *out_number) {
+  MlirAttribute attribute = qv_attribute(self->op, name);
+  bool has_operand = qv_operand_count(self->op) > other_count;
+  bool has_attribute =
+      attribute.ptr && mlirAttributeIsAInteger(attribute) &&
+      mlirTypeEqual(mlirAttributeGetType(attribute), mlirIntegerTypeGet(self->context, 64));
+  if (has_operand == has_attribute)
+    return qv_fail(self->op, "'%s' needs either an i64 operand or the i64 '%s'",
+                   qv_op_name(self->op), name);
+  int64_t number = has_attribute ? mlirIntegerAttrGetValueInt(attribute) : 0;
+  bool is_constant = has_attribute || qv_match_integer(qv_operand(self->op, index), &number);
+  *out_number = is_constant ? qv_record_integer(self, number) : qv_operand(self->op, index);
+  return true;
+}
+
+/* A register stands for its size from here on, and dies with the ops that only passed it along. */
+static bool give_count(qv_recorder *self) {
+  mlirValueReplaceAllUsesOfWith(qv_result(self->op), self->qubit_count);
+  return true;
+}
+
+static bool begin_tape(qv_recorder *self) {
+  if (self->qubit_count.ptr)
+    return qv_fail(self->op, "a second 'quantum.alloc' is not supported: a circuit has only the "
+                             "wires of its device");
+  if (!read_number(self, 0, 0, "nqubits_attr", &self->qubit_count)) return false;
+  int64_t count = 0;
+  if (qv_match_integer(self->qubit_count, &count) && (count < 0 || count > INT32_MAX))
+    return qv_fail(self->op, "'quantum.alloc' cannot give %lld wires", (long long)count);
+  qv_record_op(self, "qv.tape_begin", (qv_value_list){&self->qubit_count, 1, 1}, 0, NULL);
+  return give_count(self);
+}
+
+static bool extract_qubit(qv_recorder *self) {
+  MlirValue wire = {0};
+  if (!read_number(self, 1, 1, "idx_attr", &wire)) return false;
+  if (qv_is_unused(qv_result(self->op))) return true;
+  int64_t count = 0;
+  int64_t number = 0;
+  MlirValue qubit = {0};
+  if (qv_match_integer(self->qubit_count, &count) && qv_match_integer(wire, &number)) {
+    if (number < 0 || number >= count)
+      return qv_fail(self->op, "wire %lld is not among the device's %lld", (long long)number,
+                     (long long)count);
+    qubit = qv_record_integer(self, count - 1 - number);
+  } else {
+    MlirValue last =
+        qv_emit_binary(self->builder, "arith.subi", self->qubit_count, qv_record_integer(self, 1));
+    qubit = qv_emit_binary(self->builder, "arith.subi", last, wire);
+  }
+  mlirValueReplaceAllUsesOfWith(qv_result(self->op), qubit);
+  return true;
+}
+
+static bool insert_qubit(qv_recorder *self) {
+  MlirValue wire = {0};
+  if (!read_number(self, 1, 2, "idx_attr", &wire)) return false;
+  int64_t count = 0;
+  int64_t number = 0;
+  int64_t qubit = 0;
+  if (qv_match_integer(self->qubit_count, &count) && qv_match_integer(wire, &number) &&
+      qv_match_integer(qv_operand(self->op, qv_operand_count(self->op) - 1), &qubit) &&
+      number != count - 1 - qubit)
+    return qv_fail(self->op, "'quantum.insert' must put a qubit back on the wire that it came from");
+  return give_count(self);
+}
+
+static bool check_not_measured(const qv_recorder *self) {
+  return !self->measurements.count ||
+         qv_fail(self->op, "a gate after a measurement, such as a snapshot, is not supported");
+}
+
+static bool mark_adjoint(qv_recorder *self) {
+  bool begins = qv_op_is(self->op, "quantum.begin_adjoint");
+  qv_record_op(self, begins ? "qv.tape_begin_adjoint" : "qv.tape_end_adjoint", no_operands, 0,
+               NULL);
+  self->has_gates = true;
+  return check_not_measured(self);
+}
+
+typedef bool (*gate_recorder)(qv_recorder *self, qv_application *gate);
+
+/* The tape checks the qubits of one gate against each other, but no one step of a decomposition
+ * need have them all. So a gate that does nothing lists them, where only the run knows them. */
+static void list_unknown_wires(qv_recorder *self, qv_value_list qubits, size_t first_step) {
+  bool is_known = true;
+  int64_t number = 0;
+  for (size_t i = 0; i < qubits.count; i++) is_known &= qv_match_integer(qubits.items[i], &number);
+  if (is_known || qubits.count < 3 || self->recorded.count - first_step < 4) return;
+  qv_controls all = {0};
+  for (size_t i = 0; i < qubits.count; i++) qv_push_control(self, &all, qubits.items[i], true);
+  qv_record_gate(self, QV_GATE_GPHASE, NULL, 0, &all, qv_record_real(self, 0));
+  free(all.qubits.items);
+  free(all.values.items);
+}
+
+static bool apply_gate(qv_recorder *self, gate_recorder record) {
+  MlirOperation op = self->op;
+  size_t control_count = qv_count_operands(op, QV_SORT_BIT);
+  size_t qubit_count = (size_t)mlirOperationGetNumResults(op);
+  size_t first = qv_operand_count(op) - control_count - qubit_count;
+  size_t end = first + qubit_count;
+  qv_application gate = {0};
+  qv_value_list qubits = {0};
+  for (size_t i = 0; i < first; i++) QV_PUSH(gate.parameters, qv_operand(op, i));
+  for (size_t i = first; i < end; i++) {
+    MlirValue qubit = qv_operand(op, i);
+    mlirValueReplaceAllUsesOfWith(mlirOperationGetResult(op, (intptr_t)(i - first)), qubit);
+    QV_PUSH(qubits, qubit);
+    if (i + control_count < end) {
+      QV_PUSH(gate.wires, qubit);
+    } else {
+      QV_PUSH(gate.controls.qubits, qubit);
+      QV_PUSH(gate.controls.values, qv_operand(op, i + control_count));
+    }
+  }
+
+  MlirAttribute flag = qv_attribute(op, "adjoint");
+  size_t first_step = self->recorded.count;
+  bool ok = (!flag.ptr || mlirAttributeIsAUnit(flag) ||
+             qv_fail(op, "the 'adjoint' of '%s' takes no value", qv_op_name(op))) &&
+            check_not_measured(self) && qv_check_distinct(self, qubits.items, qubits.count);
+  if (ok && flag.ptr) {
+    qv_record_op(self, "qv.tape_begin_adjoint", no_operands, 0, NULL);
+    self->has_gates = true;
+  }
+  ok = ok && record(self, &gate);
+  if (ok && flag.ptr) qv_record_op(self, "qv.tape_end_adjoint", no_operands, 0, NULL);
+  if (ok) list_unknown_wires(self, qubits, first_step);
+  free(gate.parameters.items);
+  free(gate.wires.items);
+  free(gate.controls.qubits.items);
+  free(gate.controls.values.items);
+  free(qubits.items);
+  return ok;
+}
+
+static void retype(const qv_recorder *self, MlirValue value) {
+  qv_sort sort = qv_sort_of(value);
+  if (sort == QV_SORT_REGISTER) mlirValueReplaceAllUsesOfWith(value, self->qubit_count);
+  if (sort == QV_SORT_REGISTER || sort == QV_SORT_QUBIT)
+    mlirValueSetType(value, mlirIntegerTypeGet(self->context, 64));
+}
+
+/* A loop or a branch carries numbers where it carried qubits. */
+static bool retype_carrier(qv_recorder *self) {
+  for (intptr_t i = 0; i < mlirOperationGetNumResults(self->op); i++)
+    retype(self, mlirOperationGetResult(self->op, i));
+  for (intptr_t r = 0; r < mlirOperationGetNumRegions(self->op); r++) {
+    MlirBlock block = mlirRegionGetFirstBlock(mlirOperationGetRegion(self->op, r));
+    for (intptr_t i = 0; block.ptr && i < mlirBlockGetNumArguments(block); i++)
+      retype(self, mlirBlockGetArgument(block, i));
+  }
+  return true;
+}
+
+typedef struct rule {
+  const char *name;
+  bool (*rewrite)(qv_recorder *self);
+  gate_recorder gate;
+  bool needs_no_tape;
+} rule;
+
+static const rule rules[] = {
+    {"quantum.custom", .gate = qv_record_named_gate},
+    {"quantum.extract", .rewrite = extract_qubit},
+    {"quantum.insert", .rewrite = insert_qubit},
+    {"quantum.gphase", .gate = qv_record_global_phase},
+    {"quantum.multirz", .gate = qv_record_multi_rz},
+    {"quantum.paulirot", .gate = qv_record_pauli_rotation},
+    {"quantum.pcphase", .gate = qv_record_projector_phase},
+    {"quantum.unitary", .gate = qv_record_unitary},
+    {"quantum.set_state", .gate = qv_record_state},
+    {"quantum.set_basis_state", .gate = qv_record_basis_state},
+    {"quantum.begin_adjoint", .rewrite = mark_adjoint},
+    {"quantum.end_adjoint", .rewrite = mark_adjoint},
+    {"quantum.namedobs", .rewrite = qv_expand_named},
+    {"quantum.hermitian", .rewrite = qv_expand_hermitian},
+    {"quantum.tensor", .rewrite = qv_expand_product},
+    {"quantum.hamiltonian", .rewrite = qv_expand_sum},
+    {"quantum.compbasis", .rewrite = ignore},
+    {"quantum.expval", .rewrite = qv_record_observed_result},
+    {"quantum.var", .rewrite = qv_record_observed_result},
+    {"quantum.probs", .rewrite = qv_record_basis_result},
+    {"quantum.state", .rewrite = qv_record_basis_result},
+    {"quantum.num_qubits", .rewrite = give_count},
+    {"quantum.dealloc", .rewrite = qv_record_run},
+    {"quantum.alloc", .rewrite = begin_tape, .needs_no_tape = true},
+    {"quantum.device", .rewrite = check_device, .needs_no_tape = true},
+    {"quantum.device_release", .rewrite = qv_record_run, .needs_no_tape = true},
+    {"quantum.init", .rewrite = ignore, .needs_no_tape = true},
+    {"quantum.finalize", .rewrite = ignore, .needs_no_tape = true},
+};
+
+static bool rewrite(qv_recorder *self, MlirOperation op) {
+  static const rule for_carriers = {.rewrite = retype_carrier};
+  const rule *found = &for_carriers;
+  for (size_t i = 0; found == &for_carriers && i < QV_COUNT_OF(rules); i++)
+    if (qv_op_is(op, rules[i].name)) found = &rules[i];
+  self->op = op;
+  self->builder = qv_builder_before(op);
+  if (!found->needs_no_tape && !self->qubit_count.ptr)
+    return qv_fail(op, "'%s' must come between 'quantum.alloc' and 'quantum.dealloc'",
+                   qv_op_name(op));
+  return found->gate ? apply_gate(self, found->gate) : found->rewrite(self);
+}
+
+bool qv_catalyst_record(MlirOperation function) {
+  qv_recorder self = {.function = function, .context = mlirOperationGetContext(function)};
+  qv_op_list ops = qv_catalyst_collect(function, qv_is_quantum_op);
+  bool ok = true;
+  for (size_t i = 0; ok && i < ops.count; i++) ok = rewrite(&self, ops.items[i]);
+  ok = ok && qv_record_run(&self);
+  /* Users first, since observables still refer to each other. */
+  for (size_t i = ops.count; ok && i-- > 0;)
+    if (qv_op_has_prefix(ops.items[i], "quantum.")) mlirOperationDestroy(ops.items[i]);
+  free(ops.items);
+  free(self.constants.items);
+  free(self.recorded.items);
+  free(self.measurements.items);
+  qv_map_clear(&self.constant_by_attribute);
+  qv_observables_clear(&self.observables);
+  return ok;
+}
