@@ -18,8 +18,8 @@ import numpy as np
 
 ALIAS = re.compile(r"^(#loc\d*) = loc\((.*)\)\n", re.MULTILINE)
 PART = re.compile(r'#loc\d*|"([^"]*)":(\d+):(\d+)')
-# An op's or an argument's location: an alias, or a name around one, or unknown.
-USE = re.compile(r' loc\((?:"(?:[^"\\]|\\.)*")?\(?(#loc\d*|unknown)?\)?\)')
+# An op's or an argument's location: an alias, unknown, or a name with or without an alias in it.
+USE = re.compile(r' loc\((?:(#loc\d*)|unknown|"(?:[^"\\]|\\.)*"(?:\((#loc\d*)\)|:[\d: to]+)?)\)')
 # "<" and "-" start the names of text that is in no file.
 LIBRARIES = (sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"), "<", "-")
 
@@ -41,7 +41,7 @@ def keep_own_lines(text: str) -> str:
                 frames[alias] = f' loc("{part[1]}":{part[2]}:{int(part[3]) + 1})'
             if frames[alias] is not None:
                 break
-    return USE.sub(lambda use: frames.get(use[1]) or "", ALIAS.sub("", text))
+    return USE.sub(lambda use: frames.get(use[1] or use[2]) or "", ALIAS.sub("", text))
 
 
 def export(qjit_function: Any, *example_args: Any) -> str:
