@@ -11,6 +11,14 @@ add_library(qv_qrun_io STATIC
   base/prose.c
   base/say.c
   base/spelling.c
+  call/argument.c
+  call/array_print.c
+  call/array_text.c
+  call/element.c
+  call/literal.c
+  call/results.c
+  call/signature.c
+  call/storage.c
   flags/command.c
   flags/help.c
   flags/values.c
@@ -36,15 +44,17 @@ add_library(qv_qrun_io STATIC
   output/json.c
   output/likeliest.c
   output/npy.c
+  output/outputs.c
   output/pieces.c
   output/result.c
   output/terminal.c
   run/budget.c)
 target_include_directories(qv_qrun_io PUBLIC . $<TARGET_PROPERTY:qv_driver,INTERFACE_INCLUDE_DIRECTORIES>)
 target_include_directories(qv_qrun_io SYSTEM PUBLIC $<TARGET_PROPERTY:qv_mlir,INTERFACE_INCLUDE_DIRECTORIES>)
-target_link_libraries(qv_qrun_io PUBLIC Threads::Threads m PRIVATE ${QVMAP_UTF8PROC} stdc++)
+target_link_libraries(qv_qrun_io PUBLIC qvmap_static Threads::Threads m PRIVATE ${QVMAP_UTF8PROC} stdc++)
 
 add_executable(qrun
+  call/call.c
   main.c
   run/describe.c
   run/job.c

@@ -1,6 +1,9 @@
-/* qrun: a circuit and rows of parameters in, each row's probabilities out. */
+/* qrun: a circuit and rows of parameters in, each row's probabilities out; or a function and its
+ * arguments in, its results out. */
 #include "base/descriptor.h"
 #include "base/say.h"
+#include "call/call.h"
+#include "call/signature.h"
 #include "run/describe.h"
 #include "run/job.h"
 
@@ -54,34 +57,55 @@ static bool use_circuit(const qv_command *command, const qv_lowered *circuit,
   return ok;
 }
 
-static bool execute(const qv_command *command) {
-  if (command->action == QV_ACTION_HELP) return print(qv_command_help);
+static bool describe_function(const qv_function *function) {
+  qv_prose description = {0};
+  qv_function_info info = qv_function_describe(function);
+  qv_signature_describe(&description, &info);
+  bool ok = print(description.text);
+  free(description.text);
+  return ok;
+}
+
+static int exit_status(bool ok) { return ok ? EXIT_SUCCESS : EXIT_FAILURE; }
+
+static int execute(const qv_command *command) {
+  if (command->action == QV_ACTION_HELP) return exit_status(print(qv_command_help));
   if (command->action == QV_ACTION_VERSION)
-    return print("qrun (qvmap) ") && print(qv_version()) && print("\n");
+    return exit_status(print("qrun (qvmap) ") && print(qv_version()) && print("\n"));
 
   qv_run_profile profile = qv_run_profile_start();
-  qv_compiled *compiled = qv_driver_compile_file(command->circuit, sink);
-  if (!compiled) return false;
+  qv_compile_options options = {.entry = command->entry,
+                                .wants_function = command->argument_count > 0,
+                                .passes = command->passes};
+  qv_compiled *compiled = qv_driver_compile_file_with(command->program, &options, sink);
+  if (!compiled) return EXIT_FAILURE;
   qv_run_profile_lap(&profile, QV_STAGE_COMPILE);
   profile.seconds[QV_STAGE_COMPILE] -= compiled->parse_seconds;
   profile.seconds[QV_STAGE_PARSE] += compiled->parse_seconds;
   profile.compiles = compiled->compiles;
-  bool ok = use_circuit(command, compiled->circuit, &profile);
+  int status;
+  if (!qv_command_suits(command, !compiled->circuit, sink)) {
+    status = EXIT_BAD_USAGE;
+  } else if (compiled->circuit) {
+    status = exit_status(use_circuit(command, compiled->circuit, &profile));
+  } else if (command->action == QV_ACTION_DESCRIBE) {
+    status = exit_status(describe_function(compiled->function));
+  } else {
+    status = exit_status(qv_call_run(command, compiled, &profile, sink));
+    compiled = NULL;
+  }
   qv_compiled_destroy(compiled);
-  if (ok && command->profile == QV_PROFILE_TEXT) qv_run_profile_print_text(&profile, stderr);
-  if (ok && command->profile == QV_PROFILE_JSON) qv_run_profile_print_json(&profile, stderr);
-  return ok;
+  if (status != EXIT_SUCCESS) return status;
+  if (command->profile == QV_PROFILE_TEXT) qv_run_profile_print_text(&profile, stderr);
+  if (command->profile == QV_PROFILE_JSON) qv_run_profile_print_json(&profile, stderr);
+  return status;
 }
 
 int main(int argc, char **argv) {
   prepare_process();
   qv_command command;
-  int status = EXIT_BAD_USAGE;
-  if (qv_command_parse(&command, argc, argv, sink)) {
-    status = execute(&command) ? EXIT_SUCCESS : EXIT_FAILURE;
-  } else {
-    (void)fputs("Try 'qrun --help'.\n", stderr);
-  }
+  int status = qv_command_parse(&command, argc, argv, sink) ? execute(&command) : EXIT_BAD_USAGE;
+  if (status == EXIT_BAD_USAGE) (void)fputs("Try 'qrun --help'.\n", stderr);
   qv_command_destroy(&command);
   return status;
 }

@@ -1,8 +1,22 @@
 #include "base/descriptor.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
+#include <string.h>
 #include <unistd.h>
+
+bool qv_input_file_is_stdin(const char *path) {
+  return strcmp(path, "-") == 0 || strcmp(path, "/dev/stdin") == 0;
+}
+
+const char *qv_input_file_name(const char *path) {
+  return qv_input_file_is_stdin(path) ? "<stdin>" : path;
+}
+
+int qv_input_file_open(const char *path) {
+  return qv_input_file_is_stdin(path) ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+}
 
 /* A parent may hand over a pipe that it has made non-blocking. */
 static bool can_retry(int fd, short event) {

@@ -6,6 +6,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* "-" and /dev/stdin are standard input, which messages call "<stdin>". */
+bool qv_input_file_is_stdin(const char *path);
+const char *qv_input_file_name(const char *path);
+
+/* A descriptor for the caller to close, or -1 with errno set. */
+int qv_input_file_open(const char *path);
+
 /* Each returns false with errno set. */
 
 /* Reads fewer than `size` bytes only at the end of the file. */

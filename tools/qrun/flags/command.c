@@ -1,5 +1,6 @@
 #include "flags/command.h"
 
+#include "base/descriptor.h"
 #include "base/heap.h"
 #include "base/prose.h"
 #include "base/say.h"
@@ -18,6 +19,9 @@ enum {
   FLAG_PARAMS = 256,
   FLAG_SET,
   FLAG_SWEEP,
+  FLAG_ARG,
+  FLAG_ENTRY,
+  FLAG_PASSES,
   FLAG_DESCRIBE,
   FLAG_QUBITS,
   FLAG_OUTCOME,
@@ -37,6 +41,9 @@ static const struct option flags[] = {
     {"params", required_argument, NULL, FLAG_PARAMS},
     {"set", required_argument, NULL, FLAG_SET},
     {"sweep", required_argument, NULL, FLAG_SWEEP},
+    {"arg", required_argument, NULL, FLAG_ARG},
+    {"entry", required_argument, NULL, FLAG_ENTRY},
+    {"passes", required_argument, NULL, FLAG_PASSES},
     {"describe", no_argument, NULL, FLAG_DESCRIBE},
     {"qubits", required_argument, NULL, FLAG_QUBITS},
     {"outcome", required_argument, NULL, FLAG_OUTCOME},
@@ -58,8 +65,6 @@ static const struct option flags[] = {
     {"state", optional_argument, NULL, FLAG_ABSENT + 4},
     {"compress", optional_argument, NULL, FLAG_ABSENT + 5},
     {"plot", optional_argument, NULL, FLAG_ABSENT + 6},
-    {"entry", optional_argument, NULL, FLAG_ABSENT + 7},
-    {"arg", optional_argument, NULL, FLAG_ABSENT + 8},
     {0},
 };
 
@@ -136,9 +141,19 @@ static const char *apply_value(qv_command *command, int id, const char *value) {
   case FLAG_OUTCOME:
     return add_outcome(command, value);
   case FLAG_OUTPUT:
-    if (command->output) return "a circuit has one result, so -o may be given only once";
-    command->output = value;
+    command->outputs[command->output_count++].path = value;
     return *value ? NULL : "expected the name of a file";
+  case FLAG_ARG:
+    command->arguments[command->argument_count++] = value;
+    return *value ? NULL : "expected a .npy file or a number";
+  case FLAG_ENTRY:
+    if (command->entry) return "a run has one entry";
+    command->entry = value + (*value == '@');
+    return *command->entry ? NULL : "expected the name of a function";
+  case FLAG_PASSES:
+    if (command->passes) return "list all the passes in one --passes";
+    command->passes = value;
+    return NULL;
   case FLAG_THREADS:
     return qv_flag_parse_threads(value, &command->context.threads);
   case FLAG_MEMORY_LIMIT:
@@ -162,13 +177,29 @@ static bool fail_on_unknown_flag(const char *word, qv_diagnostic_sink sink) {
   return false;
 }
 
+static bool is_mlir(const char *path) {
+  const char *suffix = strrchr(path, '.');
+  return suffix && strcmp(suffix, ".mlir") == 0;
+}
+
+static bool is_for_circuits(const qv_command *command, int id) {
+  return id == FLAG_PARAMS || id == FLAG_SET || id == FLAG_SWEEP || id == FLAG_QUBITS ||
+         id == FLAG_OUTCOME || id == FLAG_BIT_ORDER ||
+         (id == FLAG_PRECISION && command->precision != QV_PRECISION_F64);
+}
+
 static bool take_operand(qv_command *command, const char *word, qv_diagnostic_sink sink) {
-  if (!command->circuit) {
-    command->circuit = word;
+  if (!command->program) {
+    command->program = word;
     return true;
   }
   if (command->profile && profile_style_named(word) != QV_PROFILE_NONE)
     return QV_SAY_ERROR(sink, QV_NOWHERE, "write --profile=%s, with the '='", word);
+  if (command->argument_count || is_mlir(command->program))
+    return QV_SAY_ERROR(sink, QV_NOWHERE,
+                        "unexpected '%s': qrun takes one program; each argument follows its own "
+                        "--arg, and each result's file its own -o",
+                        qv_phrase_text(word).text);
   return QV_SAY_ERROR(sink, QV_NOWHERE,
                       "unexpected '%s': qrun takes one circuit; a table follows --params, and "
                       "NAME=VALUE follows --set",
@@ -190,6 +221,7 @@ static bool take_flag(qv_command *command, int id, const char *word, qv_diagnost
   }
   const char *value = optarg ? optarg : "text"; /* only --profile may go without one */
   const char *fault = apply_value(command, id, value);
+  if (!command->circuit_flag && is_for_circuits(command, id)) command->circuit_flag = flag_name(id);
   return !fault || QV_SAY_ERROR(sink, QV_NOWHERE, "--%s '%s': %s", flag_name(id),
                                 qv_phrase_text(value).text, fault);
 }
@@ -200,41 +232,59 @@ static bool is_stream(const char *path) {
          (stat(path, &status) == 0 && !S_ISREG(status.st_mode));
 }
 
-static bool choose_format(qv_command *command, qv_diagnostic_sink sink) {
-  const char *path = command->output;
-  if (!path) command->output = "-";
-  if (!path || command->format != QV_FORMAT_BARS) return true;
-  const char *suffix = strrchr(path, '.');
-  if (suffix) command->format = format_named(suffix + 1);
-  if (command->format != QV_FORMAT_BARS) return true;
+static bool choose_format(qv_output_flag *output, qv_format given, qv_diagnostic_sink sink) {
+  const char *path = output->path, *suffix = strrchr(path, '.');
+  output->format = given == QV_FORMAT_BARS && suffix ? format_named(suffix + 1) : given;
+  if (output->format != QV_FORMAT_BARS) return true;
   if (!is_stream(path))
     return QV_SAY_ERROR(
         sink, QV_NOWHERE,
         "-o '%s': the name must end in .npy, .csv or .json, unless --format is given", path);
   /* Whoever discards the result is timing the run, and not the formatting. */
-  command->format = strcmp(path, "/dev/null") == 0 ? QV_FORMAT_NPY : QV_FORMAT_CSV;
+  output->format = strcmp(path, "/dev/null") == 0 ? QV_FORMAT_NPY : QV_FORMAT_CSV;
   return true;
 }
 
-static bool is_stdin(const char *path) {
-  return strcmp(path, "-") == 0 || strcmp(path, "/dev/stdin") == 0;
+bool qv_command_suits(const qv_command *command, bool is_function, qv_diagnostic_sink sink) {
+  if (is_function && command->circuit_flag)
+    return QV_SAY_ERROR(sink, QV_NOWHERE,
+                        "--%s does not apply to a function, which takes its arrays by --arg and "
+                        "decides its own results",
+                        command->circuit_flag);
+  if (!is_function && command->output_count > 1)
+    return QV_SAY_ERROR(sink, QV_NOWHERE,
+                        "--output '%s': a circuit has one result, so -o may be given only once",
+                        qv_phrase_text(command->outputs[1].path).text);
+  return true;
 }
 
 static bool check_whole(qv_command *command, qv_diagnostic_sink sink) {
-  if (!command->circuit)
-    return QV_SAY_ERROR(sink, QV_NOWHERE, "no circuit; the usage is qrun CIRCUIT.qasm [FLAG]...");
-  size_t stdin_readers = is_stdin(command->circuit);
+  if (!command->program)
+    return QV_SAY_ERROR(sink, QV_NOWHERE,
+                        "no circuit; the usage is qrun CIRCUIT.qasm [FLAG]... or qrun PROGRAM.mlir "
+                        "[FLAG]...");
+  bool is_function = command->argument_count > 0;
+  if ((is_function || !is_mlir(command->program)) && !qv_command_suits(command, is_function, sink))
+    return false;
+  size_t stdin_readers = qv_input_file_is_stdin(command->program);
   for (size_t i = 0; i < command->source_count; i++)
-    stdin_readers += is_stdin(command->sources[i].argument);
+    stdin_readers += qv_input_file_is_stdin(command->sources[i].argument);
+  for (size_t i = 0; i < command->argument_count; i++)
+    stdin_readers += qv_input_file_is_stdin(command->arguments[i]);
   if (stdin_readers > 1)
     return QV_SAY_ERROR(sink, QV_NOWHERE, "only one file can come from standard input");
-  if (command->action == QV_ACTION_DESCRIBE && command->output)
+  if (command->action == QV_ACTION_DESCRIBE && command->output_count)
     return QV_SAY_ERROR(sink, QV_NOWHERE, "--describe prints to standard output, and takes no -o");
-  return choose_format(command, sink);
+  if (!command->output_count) command->outputs[0] = (qv_output_flag){"-", command->format};
+  for (size_t i = 0; i < command->output_count; i++)
+    if (!choose_format(&command->outputs[i], command->format, sink)) return false;
+  return true;
 }
 
 bool qv_command_parse(qv_command *command, int argc, char **argv, qv_diagnostic_sink sink) {
-  *command = (qv_command){.sources = qv_heap_zeroed((size_t)argc, sizeof(qv_source_flag)),
+  *command = (qv_command){.arguments = (const char **)qv_heap_zeroed((size_t)argc, sizeof(char *)),
+                          .outputs = qv_heap_zeroed((size_t)argc, sizeof(qv_output_flag)),
+                          .sources = qv_heap_zeroed((size_t)argc, sizeof(qv_source_flag)),
                           .outcomes = (char **)qv_heap_zeroed((size_t)argc, sizeof(char *))};
   optind = 0; /* getopt starts afresh */
   for (;;) {
@@ -255,6 +305,8 @@ bool qv_command_parse(qv_command *command, int argc, char **argv, qv_diagnostic_
 void qv_command_destroy(qv_command *command) {
   for (size_t i = 0; i < command->source_count; i++) qv_source_flag_destroy(&command->sources[i]);
   for (size_t i = 0; i < command->outcome_count; i++) free(command->outcomes[i]);
+  free((void *)command->arguments);
+  free(command->outputs);
   free(command->sources);
   free((void *)command->outcomes);
   free(command->qubits);

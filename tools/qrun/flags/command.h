@@ -14,6 +14,7 @@ typedef enum qv_action {
   QV_ACTION_VERSION,
 } qv_action;
 
+/* The first is for people: a circuit's bars, or a function's abridged arrays. */
 typedef enum qv_format { QV_FORMAT_BARS, QV_FORMAT_NPY, QV_FORMAT_CSV, QV_FORMAT_JSON } qv_format;
 
 typedef enum qv_profile_style {
@@ -22,10 +23,21 @@ typedef enum qv_profile_style {
   QV_PROFILE_JSON,
 } qv_profile_style;
 
+typedef struct qv_output_flag {
+  const char *path; /* "-" for standard output */
+  qv_format format;
+} qv_output_flag;
+
 typedef struct qv_command {
   qv_action action;
-  const char *circuit;
-  qv_source_flag *sources; /* in the order typed */
+  const char *program;
+  const char *entry;
+  const char *passes;
+  const char **arguments; /* each a file or a number */
+  size_t argument_count;
+
+  const char *circuit_flag; /* the name of the first flag that only a circuit takes */
+  qv_source_flag *sources;  /* in the order typed */
   size_t source_count;
 
   uint32_t *qubits; /* NULL without --qubits */
@@ -35,8 +47,9 @@ typedef struct qv_command {
   qv_bit_order bit_order;
   qv_precision precision;
 
-  const char *output; /* "-" for standard output */
-  qv_format format;
+  qv_output_flag *outputs; /* without -o, the first is standard output */
+  size_t output_count;     /* of -o flags */
+  qv_format format;        /* of --format */
   qv_context_options context;
   qv_profile_style profile;
 } qv_command;
@@ -44,6 +57,9 @@ typedef struct qv_command {
 /* The command borrows the strings of `argv`. Destroy it after a failure too. */
 bool qv_command_parse(qv_command *command, int argc, char **argv, qv_diagnostic_sink sink);
 void qv_command_destroy(qv_command *command);
+
+/* Whether the flags suit what the program turned out to be: a function, or else a circuit. */
+bool qv_command_suits(const qv_command *command, bool is_function, qv_diagnostic_sink sink);
 
 extern const char qv_command_help[];
 

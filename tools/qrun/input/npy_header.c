@@ -4,20 +4,17 @@
 #include "base/prose.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_HEADER_BYTES = 1 << 20, MAGIC_BYTES = sizeof QV_NPY_MAGIC - 1 };
+enum { MAX_HEADER_BYTES = 1 << 20, DATA_ALIGNMENT = 64, MAGIC_BYTES = sizeof QV_NPY_MAGIC - 1 };
 
 /* The Python literal {'descr': '<f8', 'fortran_order': False, 'shape': (3, 2)}. */
 typedef struct dictionary {
-  char descr[32];
-  bool has_fields; /* descr is a list */
+  qv_npy_header header;
   bool has_order;
-  bool fortran_order;
   bool has_shape;
-  size_t rank;
-  uint64_t shape[2];
 } dictionary;
 
 static bool take(const char **at, const char *token) {
@@ -40,12 +37,12 @@ static bool take_string(const char **at, char *out, size_t capacity) {
 static bool take_shape(const char **at, dictionary *d) {
   if (!take(at, "(")) return false;
   d->has_shape = true;
-  for (d->rank = 0; !take(at, ")"); d->rank++) {
+  for (d->header.rank = 0; !take(at, ")"); d->header.rank++) {
     if (!isdigit((unsigned char)**at)) return false;
     char *end = NULL;
     uint64_t extent = strtoull(*at, &end, 10);
     if (extent > INT64_MAX) return false;
-    if (d->rank < 2) d->shape[d->rank] = extent;
+    if (d->header.rank < QV_VIEW_MAX_RANK) d->header.shape[d->header.rank] = extent;
     *at = end;
     take(at, "L"); /* Python 2 marked long integers */
     if (!take(at, ",") && **at != ')') return false;
@@ -56,13 +53,13 @@ static bool take_shape(const char **at, dictionary *d) {
 static bool take_value(const char **at, const char *key, dictionary *d) {
   if (strcmp(key, "shape") == 0) return take_shape(at, d);
   if (strcmp(key, "descr") == 0) {
-    d->has_fields = take(at, "[");
-    return !d->has_fields && take_string(at, d->descr, sizeof d->descr);
+    d->header.has_fields = take(at, "[");
+    return !d->header.has_fields && take_string(at, d->header.descr, sizeof d->header.descr);
   }
   if (strcmp(key, "fortran_order") != 0) return false;
   d->has_order = true;
-  d->fortran_order = take(at, "True");
-  return d->fortran_order || take(at, "False");
+  d->header.fortran_order = take(at, "True");
+  return d->header.fortran_order || take(at, "False");
 }
 
 static bool parse_dictionary(const char *at, dictionary *d) {
@@ -73,7 +70,7 @@ static bool parse_dictionary(const char *at, dictionary *d) {
       return false;
     if (!take(&at, ",") && *at != '}') return false;
   }
-  return d->descr[0] && d->has_order && d->has_shape;
+  return d->header.descr[0] && d->has_order && d->has_shape;
 }
 
 static qv_npy_type parse_dtype(const char *descr) {
@@ -88,17 +85,19 @@ static qv_npy_type parse_dtype(const char *descr) {
   return dtype;
 }
 
-static const char *describe_kind(char kind) {
+const char *qv_npy_header_describe_kind(const qv_npy_header *header) {
+  char kind = header->dtype.kind;
   if (kind == 'c') return "complex numbers";
   if (kind == 'O') return "Python objects";
   if (kind == 'U' || kind == 'S') return "text";
   return "elements of a type that qrun cannot read";
 }
 
-static bool read_dictionary(qv_stored_array *array, qv_spot file, qv_diagnostic_sink sink,
-                            dictionary *out_dictionary) {
+bool qv_npy_header_read(const qv_spool *bytes, const char *path, qv_diagnostic_sink sink,
+                        qv_npy_header *out_header) {
+  qv_spot file = qv_spot_file(path);
   unsigned char start[MAGIC_BYTES + 6];
-  if (!qv_spool_read(&array->bytes, 0, start, sizeof start))
+  if (!qv_spool_read(bytes, 0, start, sizeof start))
     return QV_SAY_ERROR(sink, file, "the file is truncated inside its .npy header");
   const unsigned char *version = start + MAGIC_BYTES;
   if (version[0] < 1 || version[0] > 3)
@@ -107,28 +106,31 @@ static bool read_dictionary(qv_stored_array *array, qv_spot file, qv_diagnostic_
   size_t length_bytes = version[0] == 1 ? 2 : 4;
   size_t length = 0;
   for (size_t i = 0; i < length_bytes; i++) length |= (size_t)version[2 + i] << (8 * i);
-  array->offset = MAGIC_BYTES + 2 + length_bytes + length;
-  if (array->offset > qv_spool_size(&array->bytes))
+  uint64_t offset = MAGIC_BYTES + 2 + length_bytes + length;
+  if (offset > qv_spool_size(bytes))
     return QV_SAY_ERROR(sink, file, "the file is truncated inside its .npy header");
 
   size_t kept = length < MAX_HEADER_BYTES ? length : MAX_HEADER_BYTES;
   char *text = qv_heap_zeroed(kept + 1, 1);
-  bool parsed = qv_spool_read(&array->bytes, array->offset - length, text, kept) &&
-                parse_dictionary(text, out_dictionary);
+  dictionary d = {.header.offset = offset};
+  bool parsed = qv_spool_read(bytes, offset - length, text, kept) && parse_dictionary(text, &d);
   free(text);
-  if (out_dictionary->has_fields)
-    return QV_SAY_ERROR(sink, file,
-                        "the array has named fields; save a plain array of shape (rows, inputs), "
-                        "or a CSV file with a header");
-  return parsed || QV_SAY_ERROR(sink, file, "the .npy header is damaged; save the array again");
+  d.header.dtype = parse_dtype(d.header.descr);
+  *out_header = d.header;
+  return parsed || d.header.has_fields ||
+         QV_SAY_ERROR(sink, file, "the .npy header is damaged; save the array again");
 }
 
-static bool check_size(const qv_stored_array *array, qv_spot file, qv_diagnostic_sink sink) {
-  uint64_t present = qv_spool_size(&array->bytes) - array->offset;
-  uint64_t needed = 0;
-  if (__builtin_mul_overflow(array->rows, array->columns, &needed) ||
-      __builtin_mul_overflow(needed, array->dtype.size, &needed))
-    return QV_SAY_ERROR(sink, file, "the .npy header is damaged; save the array again");
+bool qv_npy_header_check_size(const qv_npy_header *header, const qv_spool *bytes, const char *path,
+                              qv_diagnostic_sink sink) {
+  qv_spot file = qv_spot_file(path);
+  uint64_t present = qv_spool_size(bytes) - header->offset;
+  uint64_t needed = header->dtype.size;
+  for (size_t i = 0; i < header->rank; i++)
+    if (header->shape[i] == 0) needed = 0;
+  for (size_t i = 0; i < header->rank; i++)
+    if (__builtin_mul_overflow(needed, header->shape[i], &needed))
+      return QV_SAY_ERROR(sink, file, "the .npy header is damaged; save the array again");
   if (present < needed)
     return QV_SAY_ERROR(
         sink, file, "the file is truncated: its shape needs %s of data, and it has %s",
@@ -139,24 +141,19 @@ static bool check_size(const qv_stored_array *array, qv_spot file, qv_diagnostic
   return true;
 }
 
-bool qv_npy_header_read(qv_stored_array *array, const char *path, qv_diagnostic_sink sink,
-                        bool *out_is_flat) {
-  qv_spot file = qv_spot_file(path);
-  dictionary d = {0};
-  if (!read_dictionary(array, file, sink, &d)) return false;
-  array->dtype = parse_dtype(d.descr);
-  if (!qv_npy_type_is_real(array->dtype))
-    return QV_SAY_ERROR(sink, file, "the array holds %s (dtype '%s'); save real numbers, as in %s",
-                        describe_kind(array->dtype.kind), qv_phrase_text(d.descr).text,
-                        array->dtype.kind == 'c' ? "array.real" : "array.astype(float)");
-  if (d.rank > 2)
-    return QV_SAY_ERROR(sink, file,
-                        "the array has %zu dimensions; a table has the shape (rows, inputs), as "
-                        "array.reshape(len(array), -1) gives it",
-                        d.rank);
-  array->column_major = d.fortran_order;
-  array->rows = d.rank >= 1 ? d.shape[0] : 1;
-  array->columns = d.rank == 2 ? d.shape[1] : 1;
-  *out_is_flat = d.rank == 1;
-  return check_size(array, file, sink);
+qv_prose qv_npy_header_make(qv_npy_type dtype, size_t rank, const uint64_t *shape) {
+  qv_prose header = {0};
+  /* The dots keep the place of the version and the length. */
+  qv_prose_add(&header, "%s....", QV_NPY_MAGIC);
+  size_t prefix = header.length;
+  char native = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? '<' : '>';
+  qv_prose_add(&header, "{'descr': '%c%c%zu', 'fortran_order': False, 'shape': (",
+               dtype.size == 1 ? '|' : native, dtype.kind, dtype.size);
+  for (size_t i = 0; i < rank; i++) qv_prose_add(&header, "%s%" PRIu64, i ? ", " : "", shape[i]);
+  qv_prose_add(&header, "%s), }", rank == 1 ? "," : "");
+  qv_prose_add(&header, "%*s\n", (int)(DATA_ALIGNMENT - 1 - header.length % DATA_ALIGNMENT), "");
+  size_t length = header.length - prefix;
+  const unsigned char numbers[] = {1, 0, (unsigned char)length, (unsigned char)(length >> 8)};
+  memcpy(header.text + MAGIC_BYTES, numbers, sizeof numbers);
+  return header;
 }

@@ -8,7 +8,11 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
+
+enum { COPY_BYTES = 64 << 10 };
 
 qv_spool qv_spool_adopt(int fd, uint64_t size) {
   return (qv_spool){.has_file = true, .fd = fd, .file_size = size};
@@ -70,4 +74,27 @@ bool qv_spool_read(const qv_spool *spool, uint64_t offset, void *out_bytes, size
     memcpy((char *)out_bytes + from_file, spool->tail + (offset + from_file - spool->file_size),
            size - from_file);
   return true;
+}
+
+qv_spool_fault qv_spool_take(qv_spool *spool, int *fd, const void *start, size_t start_size) {
+  struct stat status;
+  if (fstat(*fd, &status) == 0 && S_ISREG(status.st_mode) &&
+      lseek(*fd, 0, SEEK_CUR) == (off_t)start_size) {
+    *spool = qv_spool_adopt(*fd, (uint64_t)status.st_size);
+    *fd = -1;
+    return QV_SPOOL_OK;
+  }
+  if (!qv_spool_append(spool, start, start_size)) return QV_SPOOL_CANNOT_KEEP;
+  char bytes[COPY_BYTES];
+  for (size_t size = sizeof bytes; size == sizeof bytes;) {
+    if (!qv_descriptor_read(*fd, bytes, sizeof bytes, &size)) return QV_SPOOL_CANNOT_READ;
+    if (!qv_spool_append(spool, bytes, size)) return QV_SPOOL_CANNOT_KEEP;
+  }
+  return QV_SPOOL_OK;
+}
+
+void *qv_spool_map(qv_spool *spool) {
+  if (!spool->has_file || !move_tail_to_file(spool)) return NULL;
+  void *bytes = mmap(NULL, spool->file_size, PROT_READ, MAP_PRIVATE, spool->fd, 0);
+  return bytes == MAP_FAILED ? NULL : bytes;
 }

@@ -33,4 +33,17 @@ const char *qv_spool_folder(void);
 bool qv_spool_append(qv_spool *spool, const void *bytes, size_t size);
 bool qv_spool_read(const qv_spool *spool, uint64_t offset, void *out_bytes, size_t size);
 
+typedef enum qv_spool_fault {
+  QV_SPOOL_OK,
+  QV_SPOOL_CANNOT_READ,
+  QV_SPOOL_CANNOT_KEEP,
+} qv_spool_fault;
+
+/* Fills an empty spool with all of a file, whose `start` has been read already. It adopts a regular
+ * file, and sets *fd to -1; anything else it copies. A fault sets errno. */
+qv_spool_fault qv_spool_take(qv_spool *spool, int *fd, const void *start, size_t start_size);
+
+/* Maps all the bytes, to be read until munmap. NULL if they are not in a file that allows it. */
+void *qv_spool_map(qv_spool *spool);
+
 #endif

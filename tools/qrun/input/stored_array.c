@@ -1,5 +1,6 @@
 #include "input/stored_array.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -54,15 +55,28 @@ static inline double to_double(char kind, size_t size, const element *e) {
   }
 }
 
+static inline element load(bool swapped, size_t size, const unsigned char *raw) {
+  element e = {{0}};
+  if (swapped) {
+    for (size_t byte = 0; byte < size; byte++) e.bytes[byte] = raw[size - 1 - byte];
+  } else {
+    memcpy(e.bytes, raw, size);
+  }
+  return e;
+}
+
+long double qv_npy_type_read(qv_npy_type dtype, const void *raw) {
+  _Static_assert(LDBL_MANT_DIG >= 64, "a long double holds every integer of 64 bits");
+  element e = dtype.size == 8 ? load(dtype.swapped, 8, raw) : load(dtype.swapped, dtype.size, raw);
+  if (dtype.size > 8) return e.longest;
+  if (dtype.size < 8 || dtype.kind == 'f') return to_double(dtype.kind, dtype.size, &e);
+  return dtype.kind == 'i' ? (long double)e.i8 : (long double)e.u8;
+}
+
 static inline void convert_sized(qv_npy_type dtype, size_t size, const unsigned char *raw,
                                  size_t count, double *out, size_t stride) {
   for (size_t i = 0; i < count; i++, raw += size) {
-    element e = {{0}};
-    if (dtype.swapped) {
-      for (size_t byte = 0; byte < size; byte++) e.bytes[byte] = raw[size - 1 - byte];
-    } else {
-      memcpy(e.bytes, raw, size);
-    }
+    element e = load(dtype.swapped, size, raw);
     out[i * stride] = to_double(dtype.kind, size, &e);
   }
 }

@@ -5,7 +5,7 @@
 #include "input/spool.h"
 
 typedef struct qv_npy_type {
-  char kind; /* NumPy's letter: 'f', 'i', 'u' or 'b' */
+  char kind; /* NumPy's letter: 'f', 'i', 'u', 'b' or 'c' */
   size_t size;
   bool swapped; /* its byte order is not this machine's */
 } qv_npy_type;
@@ -20,6 +20,9 @@ typedef struct qv_stored_array {
 } qv_stored_array;
 
 bool qv_npy_type_is_real(qv_npy_type dtype);
+
+/* One element of a real type, exactly. */
+long double qv_npy_type_read(qv_npy_type dtype, const void *raw);
 
 /* How many rows to read at a time: enough to hide the system calls, few enough to stay in cache. */
 size_t qv_stored_array_block_rows(const qv_stored_array *array);

@@ -7,14 +7,12 @@
 #include "input/npy_header.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-enum { START_BYTES = 64, COPY_BYTES = 64 << 10 };
+enum { START_BYTES = 64 };
 
 static bool fail_to_read(const qv_table_file *table) {
   return QV_SAY_ERROR(table->sink, qv_spot_file(table->path), "cannot read the table: %s",
@@ -43,36 +41,51 @@ static const char *describe_foreign_format(const unsigned char *start, size_t si
   return NULL;
 }
 
-bool qv_table_file_append(qv_table_file *table, const void *bytes, size_t size) {
-  if (qv_spool_append(&table->rows.bytes, bytes, size)) return true;
+static bool fail_to_keep(const qv_table_file *table) {
   const char *cause = strerror(errno);
   return QV_SAY_ERROR(table->sink, qv_spot_file(table->path),
                       "cannot keep the table's rows in %s: %s; set TMPDIR to a folder with room",
                       qv_spool_folder(), cause);
 }
 
-/* A grid reads an array more than once and in any order, which a pipe does not allow. */
-static bool copy_stream(qv_table_file *table, const unsigned char *start, size_t size) {
-  if (!qv_table_file_append(table, start, size)) return false;
-  char bytes[COPY_BYTES];
-  do {
-    if (!qv_descriptor_read(table->fd, bytes, sizeof bytes, &size)) return fail_to_read(table);
-    if (!qv_table_file_append(table, bytes, size)) return false;
-  } while (size == sizeof bytes);
-  return true;
+bool qv_table_file_append(qv_table_file *table, const void *bytes, size_t size) {
+  return qv_spool_append(&table->rows.bytes, bytes, size) || fail_to_keep(table);
 }
 
+static bool check_is_table(const qv_table_file *table, const qv_npy_header *header) {
+  qv_spot file = qv_spot_file(table->path);
+  if (header->has_fields)
+    return QV_SAY_ERROR(table->sink, file,
+                        "the array has named fields; save a plain array of shape (rows, inputs), "
+                        "or a CSV file with a header");
+  if (!qv_npy_type_is_real(header->dtype))
+    return QV_SAY_ERROR(table->sink, file,
+                        "the array holds %s (dtype '%s'); save real numbers, as in %s",
+                        qv_npy_header_describe_kind(header), qv_phrase_text(header->descr).text,
+                        header->dtype.kind == 'c' ? "array.real" : "array.astype(float)");
+  if (header->rank > 2)
+    return QV_SAY_ERROR(table->sink, file,
+                        "the array has %zu dimensions; a table has the shape (rows, inputs), as "
+                        "array.reshape(len(array), -1) gives it",
+                        header->rank);
+  return qv_npy_header_check_size(header, &table->rows.bytes, table->path, table->sink);
+}
+
+/* A grid reads an array more than once and in any order, which a pipe does not allow. */
 static bool open_npy(qv_table_file *table, const unsigned char *start, size_t size) {
-  struct stat status;
-  if (fstat(table->fd, &status) == 0 && S_ISREG(status.st_mode) &&
-      lseek(table->fd, 0, SEEK_CUR) == (off_t)size) {
-    table->rows.bytes = qv_spool_adopt(table->fd, (uint64_t)status.st_size);
-    table->fd = -1;
-  } else if (!copy_stream(table, start, size)) {
+  qv_stored_array *array = &table->rows;
+  qv_spool_fault fault = qv_spool_take(&array->bytes, &table->fd, start, size);
+  if (fault) return fault == QV_SPOOL_CANNOT_READ ? fail_to_read(table) : fail_to_keep(table);
+  qv_npy_header header;
+  if (!qv_npy_header_read(&array->bytes, table->path, table->sink, &header) ||
+      !check_is_table(table, &header))
     return false;
-  }
-  if (!qv_npy_header_read(&table->rows, table->path, table->sink, &table->is_flat)) return false;
-  table->column_count = table->rows.columns;
+  array->offset = header.offset;
+  array->dtype = header.dtype;
+  array->column_major = header.fortran_order;
+  array->rows = header.rank >= 1 ? header.shape[0] : 1;
+  table->column_count = array->columns = header.rank == 2 ? header.shape[1] : 1;
+  table->is_flat = header.rank == 1;
   return true;
 }
 
@@ -83,9 +96,8 @@ static bool has_npy_suffix(const char *path) {
 
 bool qv_table_file_open(qv_table_file *table, const char *path, const qv_inputs *inputs,
                         qv_diagnostic_sink sink) {
-  bool is_stdin = strcmp(path, "-") == 0 || strcmp(path, "/dev/stdin") == 0;
-  *table = (qv_table_file){.path = is_stdin ? "<stdin>" : path, .inputs = inputs, .sink = sink};
-  table->fd = is_stdin ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+  *table = (qv_table_file){.path = qv_input_file_name(path), .inputs = inputs, .sink = sink};
+  table->fd = qv_input_file_open(path);
   unsigned char start[START_BYTES];
   size_t size = 0;
   if (table->fd < 0 || !qv_descriptor_read(table->fd, start, sizeof start, &size))

@@ -65,6 +65,33 @@ static char *follow_links(const char *path) {
   return current;
 }
 
+/* What is at `path`; or else its folder, and in *out_name its name there, for the caller to free.
+ */
+static bool find_place(const char *path, struct stat *out_status, char **out_name) {
+  if (strcmp(path, "-") == 0) return fstat(STDOUT_FILENO, out_status) == 0;
+  if (stat(path, out_status) == 0) return true;
+  char *target = follow_links(path);
+  if (!target) return false;
+  char *folder = qv_path_folder(target);
+  const char *slash = strrchr(target, '/'), *name = slash ? slash + 1 : target;
+  *out_name = qv_heap_text(name, strlen(name));
+  bool found = stat(folder, out_status) == 0;
+  free(folder);
+  free(target);
+  return found;
+}
+
+bool qv_path_is_same_place(const char *a, const char *b) {
+  struct stat places[2];
+  char *names[2] = {NULL, NULL};
+  bool same = find_place(a, &places[0], &names[0]) && find_place(b, &places[1], &names[1]) &&
+              is_same(&places[0], &places[1]) &&
+              (names[0] && names[1] ? strcmp(names[0], names[1]) == 0 : names[0] == names[1]);
+  free(names[0]);
+  free(names[1]);
+  return same;
+}
+
 static bool open_stream(qv_destination *destination, const struct stat *status) {
   struct stat out;
   if (fstat(STDOUT_FILENO, &out) == 0 && is_same(&out, status)) {
@@ -120,14 +147,15 @@ bool qv_destination_reserve(qv_destination *destination, double bytes, bool is_e
         (double)(geteuid() == 0 ? system.f_bfree : system.f_bavail) * (double)system.f_frsize;
     if (bytes > room)
       return QV_SAY_ERROR(destination->sink, spot_of(destination),
-                          "no space on the disk: the result takes %s%s, and %s is free; ask for "
-                          "less with --qubits or --outcome",
-                          bound, qv_phrase_bytes(bytes).text, qv_phrase_bytes(room).text);
+                          "no space on the disk: the result takes %s%s, and %s is free%s", bound,
+                          qv_phrase_bytes(bytes).text, qv_phrase_bytes(room).text,
+                          destination->advice ? destination->advice : "");
   }
   if (!is_exact || bytes >= 0x1p53) return true;
   /* Writing into allocated blocks is faster, and a quota shows now. Not every file system can. */
-  if (fallocate(destination->fd, FALLOC_FL_KEEP_SIZE, 0, (off_t)bytes) == 0) return true;
-  return (errno != ENOSPC && errno != EDQUOT && errno != EFBIG) || qv_destination_fail(destination);
+  destination->is_allocated = fallocate(destination->fd, FALLOC_FL_KEEP_SIZE, 0, (off_t)bytes) == 0;
+  return destination->is_allocated || (errno != ENOSPC && errno != EDQUOT && errno != EFBIG) ||
+         qv_destination_fail(destination);
 }
 
 bool qv_destination_commit(qv_destination *destination) {

@@ -11,7 +11,9 @@ typedef struct qv_destination {
   qv_diagnostic_sink sink;
   int fd;
   bool owns_stream;
-  qv_draft draft; /* has a target only if the destination is a file */
+  bool is_allocated;  /* the disk has set aside all that was reserved */
+  const char *advice; /* optional: the end of the message that the disk is too small */
+  qv_draft draft;     /* has a target only if the destination is a file */
 } qv_destination;
 
 /* "-" is standard output. Close it after a failure too. */
@@ -30,5 +32,8 @@ void qv_destination_close(qv_destination *destination);
 
 /* True if both paths lead to one regular file. */
 bool qv_path_is_same_file(const char *a, const char *b);
+
+/* True if both destinations are one, whether or not a file is there yet. */
+bool qv_path_is_same_place(const char *a, const char *b);
 
 #endif

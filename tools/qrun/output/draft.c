@@ -15,22 +15,34 @@
 
 enum { NAME_ATTEMPTS = 100 };
 
-static _Atomic(const char *) name_to_remove;
+/* A signal handler walks this list, so its nodes are emptied and never freed. */
+typedef struct named_file {
+  _Atomic(const char *) name;
+  struct named_file *next;
+} named_file;
 
-static void remove_named_file(void) {
-  const char *name = atomic_exchange(&name_to_remove, NULL);
-  if (name) unlink(name);
+static _Atomic(named_file *) named_files;
+
+void qv_drafts_abandon(void) {
+  for (named_file *file = named_files; file; file = file->next) {
+    const char *name = atomic_exchange(&file->name, NULL);
+    if (name) unlink(name);
+  }
 }
 
 static void remove_and_die(int number) {
-  remove_named_file();
+  qv_drafts_abandon();
   (void)raise(number);
 }
 
 static void remove_at_death(const char *name) {
   static const int signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXCPU, SIGABRT};
-  atomic_store(&name_to_remove, name);
-  (void)atexit(remove_named_file);
+  named_file *file = qv_heap_zeroed(1, sizeof *file);
+  file->name = name;
+  file->next = named_files;
+  named_files = file;
+  if (file->next) return;
+  (void)atexit(qv_drafts_abandon);
   for (size_t i = 0; i < sizeof signals / sizeof *signals; i++) {
     struct sigaction action;
     /* A signal that the parent ignores, as nohup does, stays ignored. */
@@ -57,15 +69,16 @@ static bool link_as(qv_draft *draft, const char *name) {
 }
 
 static bool create_as(qv_draft *draft, const char *name) {
-  draft->fd = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  draft->fd = open(name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
   return draft->fd >= 0;
 }
 
 static bool take_hidden_name(qv_draft *draft, bool (*make)(qv_draft *, const char *)) {
+  static unsigned serial;
   char *folder = qv_path_folder(draft->target);
   for (int attempt = 0; attempt < NAME_ATTEMPTS; attempt++) {
     qv_prose name = {0};
-    qv_prose_add(&name, "%s/.qrun-%d-%d", folder, (int)getpid(), attempt);
+    qv_prose_add(&name, "%s/.qrun-%d-%u", folder, (int)getpid(), serial++);
     if (make(draft, name.text)) {
       draft->name = name.text;
       remove_at_death(draft->name);
@@ -96,7 +109,7 @@ bool qv_draft_create_named(qv_draft *draft, const char *target) {
 
 bool qv_draft_create(qv_draft *draft, const char *target) {
   char *folder = qv_path_folder(target);
-  int fd = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+  int fd = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
   free(folder);
   /* Such a file gets its name through /proc, which a chroot may lack. */
   if (fd < 0 || access(descriptor_path(fd).text, F_OK) != 0) {
@@ -109,15 +122,20 @@ bool qv_draft_create(qv_draft *draft, const char *target) {
 }
 
 static void forget_name(qv_draft *draft) {
-  atomic_store(&name_to_remove, NULL);
+  for (named_file *file = named_files; file && draft->name; file = file->next)
+    if (file->name == draft->name) file->name = NULL;
   free(draft->name);
   draft->name = NULL;
 }
 
-bool qv_draft_publish(qv_draft *draft) {
-  /* A network file system reports a failed write when a descriptor closes. */
+/* A network file system reports a failed write when a descriptor closes. */
+static bool is_written(const qv_draft *draft) {
   int copy = dup(draft->fd);
-  if (copy >= 0 && close(copy) != 0) return false;
+  return copy < 0 || close(copy) == 0;
+}
+
+bool qv_draft_publish(qv_draft *draft) {
+  if (!is_written(draft)) return false;
   if (!draft->name) {
     if (link_as(draft, draft->target)) return true;
     if (errno != EEXIST || !take_hidden_name(draft, link_as)) return false;
@@ -125,6 +143,43 @@ bool qv_draft_publish(qv_draft *draft) {
   if (rename(draft->name, draft->target) != 0) return false;
   forget_name(draft);
   return true;
+}
+
+static bool exchange(const qv_draft *draft) {
+  return renameat2(AT_FDCWD, draft->name, AT_FDCWD, draft->target, RENAME_EXCHANGE) == 0;
+}
+
+/* Where the file system can, the old file takes the hidden name, until the draft is discarded. */
+static bool publish_for_now(qv_draft *draft) {
+  struct stat old;
+  draft->is_new = lstat(draft->target, &old) != 0;
+  if (!draft->is_new && S_ISREG(old.st_mode) && exchange(draft)) return true;
+  return qv_draft_publish(draft);
+}
+
+static void take_back(const qv_draft *draft) {
+  if (draft->name) {
+    (void)exchange(draft);
+  } else if (draft->is_new) {
+    unlink(draft->target);
+  }
+}
+
+size_t qv_drafts_publish(qv_draft *const *drafts, size_t count) {
+  if (count == 1) return qv_draft_publish(drafts[0]);
+  for (size_t i = 0; i < count; i++)
+    if (!is_written(drafts[i]) || (!drafts[i]->name && !take_hidden_name(drafts[i], link_as)))
+      return i;
+  sigset_t all, before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  size_t done = 0;
+  while (done < count && publish_for_now(drafts[done])) done++;
+  int cause = errno;
+  for (size_t i = 0; done < count && i < done; i++) take_back(drafts[i]);
+  pthread_sigmask(SIG_SETMASK, &before, NULL);
+  errno = cause;
+  return done;
 }
 
 void qv_draft_discard(qv_draft *draft) {

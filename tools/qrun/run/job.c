@@ -1,11 +1,9 @@
 #include "run/job.h"
 
 #include "base/prose.h"
+#include "output/outputs.h"
 #include "run/budget.h"
 #include "run/stream.h"
-
-#include <string.h>
-#include <unistd.h>
 
 typedef struct job {
   const qv_command *command;
@@ -33,7 +31,7 @@ static qv_spot largest_register(const job *j) {
   for (size_t i = 0; i < j->circuit->qubit_register_count; i++)
     if (!largest || j->circuit->qubit_registers[i].size >= largest->size)
       largest = &j->circuit->qubit_registers[i];
-  return largest ? qv_spot_at(largest->location) : qv_spot_file(j->command->circuit);
+  return largest ? qv_spot_at(largest->location) : qv_spot_file(j->command->program);
 }
 
 static bool succeeded(const job *j, qv_status status) {
@@ -49,32 +47,12 @@ static bool succeeded(const job *j, qv_status status) {
   return false;
 }
 
-static bool check_is_not_output(const job *j, const char *input) {
-  const char *output = j->command->output;
-  if (strcmp(input, "-") == 0) input = "/dev/stdin";
-  if (strcmp(output, "-") == 0 || !qv_path_is_same_file(output, input)) return true;
-  return QV_SAY_ERROR(j->sink, qv_spot_file(output),
-                      "the result would overwrite the input '%s'; give -o another name", input);
-}
-
-static bool check_output(const job *j) {
-  const qv_command *command = j->command;
-  if (command->format == QV_FORMAT_NPY && strcmp(command->output, "-") == 0 &&
-      isatty(STDOUT_FILENO))
-    return QV_SAY_ERROR(j->sink, QV_NOWHERE,
-                        "a .npy array is not for a terminal; name a file with -o");
-  for (size_t i = 0; i < command->source_count; i++)
-    if (command->sources[i].kind == QV_SOURCE_TABLE &&
-        !check_is_not_output(j, command->sources[i].argument))
-      return false;
-  return check_is_not_output(j, command->circuit);
-}
-
 static bool plan(job *j) {
   if (!succeeded(j, qv_context_create(&j->command->context, &j->context)) ||
       !succeeded(j, qv_executable_create(j->context, j->circuit->program, j->selection->request,
                                          &j->executable)))
     return false;
+  j->profile->counts.plans = 1;
   j->profile->context = qv_context_describe(j->context);
   j->profile->executable = qv_executable_describe(j->executable);
   return true;
@@ -86,9 +64,11 @@ static bool share_memory(job *j) {
   /* The default is all that is free, and the writers and the page tables need a little of it. */
   if (!j->command->context.memory_limit) limit -= limit / 32;
   j->budget = qv_budget_share(limit, &info, j->inputs.count, j->grid.rows);
-  j->profile->chunk_rows = j->budget.chunk_rows;
-  if (j->budget.chunk_rows)
+  size_t chunk_rows = j->profile->chunk_rows = j->budget.chunk_rows;
+  if (chunk_rows) {
+    j->profile->counts.runs = j->grid.rows / chunk_rows + (j->grid.rows % chunk_rows != 0);
     return succeeded(j, qv_executable_limit_memory(j->executable, j->budget.workspace_bytes));
+  }
   return succeeded(
       j, qv_status_create(QV_CODE_OUT_OF_MEMORY,
                           "one row needs %s for its state and %s for its results, but the memory "
@@ -109,7 +89,7 @@ static bool write_result(job *j) {
                            .bit_names = j->selection->bit_names,
                            .bit_count = j->selection->bit_count,
                            .outcomes = command->outcome_count ? j->selection->outcomes : NULL};
-  const qv_result_format *format = formats[command->format];
+  const qv_result_format *format = formats[command->outputs[0].format];
   uint32_t threads = qv_context_describe(j->context).threads;
   /* Only an array is written by one thread, which would leave the other cores idle. */
   qv_row_stream stream = {.grid = &j->grid,
@@ -123,15 +103,16 @@ static bool write_result(job *j) {
                           .threads = threads,
                           .profile = j->profile,
                           .sink = j->sink};
-  return qv_destination_open(&j->destination, command->output, j->sink) &&
-         qv_destination_reserve(&j->destination, format->size(&shape), format->size_is_exact) &&
+  if (!qv_destination_open(&j->destination, command->outputs[0].path, j->sink)) return false;
+  j->destination.advice = "; ask for less with --qubits or --outcome";
+  return qv_destination_reserve(&j->destination, format->size(&shape), format->size_is_exact) &&
          qv_row_stream_run(&stream) && qv_destination_commit(&j->destination);
 }
 
 static bool run(job *j) {
   const qv_command *command = j->command;
   qv_run_profile *profile = j->profile;
-  if (!check_output(j) ||
+  if (!qv_outputs_check(command, j->sink) ||
       !qv_grid_open(&j->grid, command->sources, command->source_count, &j->inputs, j->sink))
     return false;
   qv_run_profile_lap(profile, QV_STAGE_PARSE);

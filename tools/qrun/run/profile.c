@@ -56,6 +56,26 @@ static void print_and_free(qv_prose *text, FILE *stream) {
   free(text->text);
 }
 
+static void add_rows(qv_prose *text, const qv_run_profile *profile) {
+  qv_prose_add(text, "%-12s %" PRIu64 ", in chunks of %zu\n", "rows", profile->rows,
+               profile->chunk_rows);
+  qv_prose_add(text, "%-12s %s, %s; passes over it: %zu\n", "state",
+               qv_phrase_count(profile->executable.simulated_qubits, "qubit").text,
+               qv_phrase_bytes((double)profile->executable.state_bytes).text,
+               profile->executable.passes);
+}
+
+static void add_call(qv_prose *text, const qv_run_profile *profile) {
+  const qv_work_counts *counts = &profile->counts;
+  qv_prose_add(text, "%-12s %" PRIu64 "\n%-12s %" PRIu64 "\n", "plans", counts->plans, "runs",
+               counts->runs);
+  qv_prose_add(text, "%-12s %" PRIu64 ", %s\n", "allocations", counts->allocations,
+               qv_phrase_bytes((double)counts->bytes_allocated).text);
+  qv_prose_add(text, "%-12s %" PRIu64 ", %s\n", "copies", counts->copies,
+               qv_phrase_bytes((double)counts->bytes_copied).text);
+  qv_prose_add(text, "%-12s %s\n", "machine code", profile->has_machine_code ? "yes" : "no");
+}
+
 void qv_run_profile_print_text(const qv_run_profile *profile, FILE *stream) {
   double total = qv_run_clock() - profile->started;
   qv_prose text = {0};
@@ -65,12 +85,7 @@ void qv_run_profile_print_text(const qv_run_profile *profile, FILE *stream) {
   qv_prose_add(&text, "%-12s %10.6f s\n", "total", total);
   qv_prose_add(&text, "%-12s %s, %s, %s\n", "device", device_name(profile),
                instruction_set(profile), qv_phrase_count(profile->context.threads, "thread").text);
-  qv_prose_add(&text, "%-12s %" PRIu64 ", in chunks of %zu\n", "rows", profile->rows,
-               profile->chunk_rows);
-  qv_prose_add(&text, "%-12s %s, %s; passes over it: %zu\n", "state",
-               qv_phrase_count(profile->executable.simulated_qubits, "qubit").text,
-               qv_phrase_bytes((double)profile->executable.state_bytes).text,
-               profile->executable.passes);
+  (profile->is_of_function ? add_call : add_rows)(&text, profile);
   qv_prose_add(&text, "%-12s %zu\n%-12s %zu\n", "compiles", profile->compiles, "cache hits",
                profile->cache_hits);
   qv_prose_add(&text, "%-12s %s\n", "peak memory",
@@ -88,9 +103,20 @@ void qv_run_profile_print_json(const qv_run_profile *profile, FILE *stream) {
                profile->compiles, profile->cache_hits, peak_resident_bytes());
   qv_prose_add(&text, "\"device\": \"%s\", \"instruction_set\": \"%s\", \"threads\": %" PRIu32 ", ",
                device_name(profile), instruction_set(profile), profile->context.threads);
-  qv_prose_add(&text, "\"rows\": %" PRIu64 ", \"chunk_rows\": %zu, ", profile->rows,
-               profile->chunk_rows);
-  qv_prose_add(&text, "\"simulated_qubits\": %" PRIu32 ", \"passes\": %zu}\n",
-               profile->executable.simulated_qubits, profile->executable.passes);
+  const qv_work_counts *counts = &profile->counts;
+  qv_prose_add(&text, "\"plans\": %" PRIu64 ", \"runs\": %" PRIu64 ", ", counts->plans,
+               counts->runs);
+  if (profile->is_of_function) {
+    qv_prose_add(&text, "\"allocations\": %" PRIu64 ", \"bytes_allocated\": %" PRIu64 ", ",
+                 counts->allocations, counts->bytes_allocated);
+    qv_prose_add(&text, "\"copies\": %" PRIu64 ", \"bytes_copied\": %" PRIu64 ", ", counts->copies,
+                 counts->bytes_copied);
+  } else {
+    qv_prose_add(&text, "\"rows\": %" PRIu64 ", \"chunk_rows\": %zu, ", profile->rows,
+                 profile->chunk_rows);
+    qv_prose_add(&text, "\"simulated_qubits\": %" PRIu32 ", \"passes\": %zu, ",
+                 profile->executable.simulated_qubits, profile->executable.passes);
+  }
+  qv_prose_add(&text, "\"machine_code\": %s}\n", profile->has_machine_code ? "true" : "false");
   print_and_free(&text, stream);
 }

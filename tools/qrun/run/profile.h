@@ -2,7 +2,7 @@
 #ifndef QV_QRUN_RUN_PROFILE_H
 #define QV_QRUN_RUN_PROFILE_H
 
-#include "qvmap/executable.h"
+#include "qvmap/view.h"
 
 #include <stdio.h>
 
@@ -24,6 +24,9 @@ typedef struct qv_run_profile {
   size_t compiles;
   size_t cache_hits;
   qv_context_options context;
+  bool has_machine_code;
+  qv_work_counts counts;
+  bool is_of_function; /* else the rest describes a circuit's run */
   qv_executable_info executable;
   uint64_t rows;
   size_t chunk_rows;

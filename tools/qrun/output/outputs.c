@@ -1,0 +1,41 @@
+#include "output/outputs.h"
+
+#include "base/say.h"
+#include "output/destination.h"
+
+#include <string.h>
+#include <unistd.h>
+
+static bool check_is_not_output(const char *input, const char *output, qv_diagnostic_sink sink) {
+  if (strcmp(input, "-") == 0) input = "/dev/stdin";
+  if (strcmp(output, "-") == 0 || !qv_path_is_same_file(output, input)) return true;
+  return QV_SAY_ERROR(sink, qv_spot_file(output),
+                      "the result would overwrite the input '%s'; give -o another name", input);
+}
+
+static bool check_output(const qv_command *command, size_t index, qv_diagnostic_sink sink) {
+  const char *path = command->outputs[index].path;
+  if (command->outputs[index].format == QV_FORMAT_NPY && strcmp(path, "-") == 0 &&
+      isatty(STDOUT_FILENO))
+    return QV_SAY_ERROR(sink, QV_NOWHERE,
+                        "a .npy array is not for a terminal; name a file with -o");
+  for (size_t i = 0; i < command->source_count; i++)
+    if (command->sources[i].kind == QV_SOURCE_TABLE &&
+        !check_is_not_output(command->sources[i].argument, path, sink))
+      return false;
+  for (size_t i = 0; i < command->argument_count; i++)
+    if (!check_is_not_output(command->arguments[i], path, sink)) return false;
+  for (size_t i = 0; i < index && strcmp(path, "/dev/null") != 0; i++)
+    if (qv_path_is_same_place(command->outputs[i].path, path))
+      return QV_SAY_ERROR(sink, qv_spot_file(strcmp(path, "-") == 0 ? "<stdout>" : path),
+                          "results %zu and %zu would go to the same file; give each -o its own, or "
+                          "/dev/null",
+                          i + 1, index + 1);
+  return check_is_not_output(command->program, path, sink);
+}
+
+bool qv_outputs_check(const qv_command *command, qv_diagnostic_sink sink) {
+  for (size_t i = 0; i == 0 || i < command->output_count; i++)
+    if (!check_output(command, i, sink)) return false;
+  return true;
+}

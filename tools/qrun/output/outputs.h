@@ -1,0 +1,10 @@
+/* Whether a command's results may go where it sends them. */
+#ifndef QV_QRUN_OUTPUT_OUTPUTS_H
+#define QV_QRUN_OUTPUT_OUTPUTS_H
+
+#include "flags/command.h"
+
+/* No result replaces an input or another result, and no array goes to a terminal. */
+bool qv_outputs_check(const qv_command *command, qv_diagnostic_sink sink);
+
+#endif
