@@ -1,2 +1,10 @@
 # What compiled programs call: executables mapped over views, and tapes.
-target_sources(qvmap_objects PRIVATE layout.c map.c map_check.c view.c)
+target_sources(qvmap_objects PRIVATE
+  layout.c
+  map.c
+  map_check.c
+  plan_cache.c
+  tape.c
+  tape_plan.c
+  tape_record.c
+  view.c)

@@ -7,6 +7,8 @@
 /* Everything below takes views that passed this. Messages call the view "ROLE INDEX". */
 qv_status qv_view_check(const qv_view *view, const char *role, size_t index);
 
+size_t qv_view_element_count(const qv_view *view);
+
 /* A row-major walk over elements, with as few axes as their strides allow, and at least one. */
 typedef struct qv_walk {
   size_t rank;

@@ -75,3 +75,9 @@ qv_status qv_view_check(const qv_view *view, const char *role, size_t index) {
   QV_REQUIRE(empty || view->data, "the data of %s %zu is NULL", role, index);
   return QV_OK;
 }
+
+size_t qv_view_element_count(const qv_view *view) {
+  size_t count = 1;
+  for (size_t i = 0; i < view->rank; i++) count *= (size_t)view->shape[i];
+  return count;
+}
