@@ -8,7 +8,9 @@ add_library(qvmap_objects OBJECT
   src/base/memo.c
   src/base/status.c
   src/context.c
+  src/cpu/blame.c
   src/cpu/device.c
+  src/cpu/fill.c
   src/cpu/pool.c
   src/cpu/results.c
   src/cpu/run.c
@@ -19,19 +21,26 @@ add_library(qvmap_objects OBJECT
   src/plan/encode_gate.c
   src/plan/encode_matrix.c
   src/plan/encode_phases.c
+  src/plan/encode_sweep.c
   src/plan/frame.c
+  src/plan/global_phase.c
   src/plan/index.c
   src/plan/layout.c
   src/plan/lower.c
+  src/plan/measure.c
   src/plan/partition.c
+  src/plan/paulis.c
   src/plan/phases.c
   src/plan/plan.c
   src/plan/prune.c
   src/plan/readout.c
+  src/plan/results.c
   src/plan/schedule.c
   src/plan/share.c
   src/plan/slots.c
+  src/plan/source.c
   src/plan/stages.c
+  src/plan/tiling.c
   src/plan/values.c
   src/program/check_gate.c
   src/program/gate_table.c

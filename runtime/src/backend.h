@@ -7,10 +7,16 @@
 
 #include <pthread.h>
 
+/* Tables side by side, which hold all of a program's parameters between them. */
+typedef struct qv_inputs {
+  const qv_table *tables;
+  size_t rows;
+} qv_inputs;
+
 /* A run whose arguments have been checked. */
 typedef struct qv_run {
-  qv_table params;
-  qv_slice out;
+  qv_inputs inputs;
+  const qv_slice *results; /* one for each of the plan's */
   qv_progress_callback progress;
   void *progress_user;
 } qv_run;
@@ -27,7 +33,7 @@ typedef struct qv_backend {
   void (*destroy_runner)(void *runner);
   /* Sets the info's workspace sizes and row multiple; fails if the runner cannot keep the limit. */
   qv_status (*limit_memory)(void *runner, uint64_t bytes, qv_executable_info *info);
-  qv_status (*probs)(void *runner, const qv_run *run);
+  qv_status (*run)(void *runner, const qv_run *run);
 } qv_backend;
 
 extern const qv_backend qv_cpu_backend;

@@ -15,10 +15,10 @@ struct qv_executable {
 
 static qv_executable_info describe_plan(const qv_plan *plan, qv_precision precision) {
   qv_executable_info info = {
-      .result_count = 1,
+      .result_count = plan->result_count,
       .parameter_count = plan->parameter_count,
-      .result_bits = plan->readout.result_bits,
-      .columns = plan->readout.columns,
+      .result_bits = plan->results[0].kind == QV_RESULT_PROBS ? plan->results[0].bits : 0,
+      .columns = plan->results[0].columns,
       .element_size = precision == QV_PRECISION_F32 ? sizeof(float) : sizeof(double),
       .simulated_qubits = (uint32_t)plan->live_qubits,
       .passes = plan->pass_count,
@@ -33,25 +33,14 @@ static qv_status prepare(qv_executable *executable, const qv_program *program,
                          const qv_request *request, const qv_geometry *geometry) {
   qv_context *context = executable->context;
   uint64_t limit = context->options.memory_limit;
-  const qv_requested *first = request->results.data;
-  if (program->preparation.qubits || request->results.count > 1 ||
-      (first && first->kind != QV_RESULT_PROBS))
-    return qv_status_create(QV_CODE_UNSUPPORTED, "only one result of probabilities can be run");
-  qv_request plain = {.precision = request->precision, .bit_order = request->bit_order};
-  if (first) {
-    plain.has_qubits = first->has_qubits;
-    plain.qubits.data = (uint32_t *)first->qubits;
-    plain.qubits.count = first->qubit_count;
-    request = &plain;
-  }
   QV_TRY(qv_plan_create(program, request, geometry, limit, &executable->plan));
   executable->info = describe_plan(executable->plan, request->precision);
-  uint64_t row_bytes = executable->info.columns * executable->info.element_size;
-  if (row_bytes > limit)
+  size_t columns = executable->plan->columns;
+  double row_bytes = (double)columns * (double)executable->info.element_size;
+  if (row_bytes > (double)limit)
     return qv_status_create(QV_CODE_OUT_OF_MEMORY,
-                            "one row of %zu probabilities takes %s, and the memory limit is %s",
-                            executable->info.columns, qv_size_format((double)row_bytes).text,
-                            qv_size_format((double)limit).text);
+                            "one row of %zu results takes %s, and the memory limit is %s", columns,
+                            qv_size_format(row_bytes).text, qv_size_format((double)limit).text);
   pthread_mutex_lock(&context->turn);
   qv_status status = context->backend->create_runner(context->device, executable->plan,
                                                      request->precision, &executable->runner);
@@ -102,6 +91,11 @@ qv_executable_info qv_executable_describe(const qv_executable *executable) {
   return info;
 }
 
+size_t qv_executable_result_columns(const qv_executable *executable, size_t result) {
+  if (!executable || result >= executable->plan->result_count) return 0;
+  return executable->plan->results[result].columns;
+}
+
 qv_status qv_executable_limit_memory(qv_executable *executable, uint64_t bytes) {
   QV_REQUIRE_POINTER(executable);
   qv_context *context = executable->context;
@@ -128,52 +122,73 @@ static bool is_addressable(size_t count, ptrdiff_t stride) {
          !__builtin_mul_overflow(bytes, (ptrdiff_t)(2 * sizeof(double)), &bytes);
 }
 
-static qv_status check_buffers(const qv_executable *executable, qv_table params, qv_slice out) {
-  size_t columns = executable->plan->readout.columns;
-  QV_REQUIRE(params.columns == executable->plan->parameter_count,
-             "the table has %zu columns, and the program takes %u parameters", params.columns,
-             executable->plan->parameter_count);
-  QV_REQUIRE(out.rows == params.rows && out.columns == columns,
-             "the output has shape (%zu, %zu), and the results have shape (%zu, %zu)", out.rows,
-             out.columns, params.rows, columns);
-  if (params.rows == 0) return QV_OK;
-  QV_REQUIRE(params.data || params.columns == 0, "the table's data is NULL");
-  QV_REQUIRE(out.data, "the output's data is NULL");
-  QV_REQUIRE((uintptr_t)params.data % sizeof(double) == 0 &&
-                 (uintptr_t)out.data % executable->info.element_size == 0,
-             "the table or the output is not aligned to the size of its elements");
-  QV_REQUIRE(is_addressable(params.rows, params.row_stride) &&
-                 is_addressable(params.columns, params.column_stride) &&
-                 is_addressable(out.rows, out.row_stride),
+static qv_status check_table(qv_table table, size_t rows) {
+  QV_REQUIRE(table.rows == rows, "one table has %zu rows, and another has %zu", rows, table.rows);
+  if (rows == 0) return QV_OK;
+  QV_REQUIRE(table.data || table.columns == 0, "the table's data is NULL");
+  QV_REQUIRE((uintptr_t)table.data % sizeof(double) == 0,
+             "the table is not aligned to the size of its elements");
+  QV_REQUIRE(is_addressable(rows, table.row_stride) &&
+                 is_addressable(table.columns, table.column_stride),
              "a stride reaches beyond the address space");
-  QV_REQUIRE(out.rows == 1 || (size_t)llabs(out.row_stride) >= columns,
+  return QV_OK;
+}
+
+static qv_status check_slice(qv_slice out, size_t rows, size_t columns, size_t element_size) {
+  QV_REQUIRE(out.rows == rows && out.columns == columns,
+             "the output has shape (%zu, %zu), and the results have shape (%zu, %zu)", out.rows,
+             out.columns, rows, columns);
+  if (rows == 0) return QV_OK;
+  QV_REQUIRE(out.data, "the output's data is NULL");
+  QV_REQUIRE((uintptr_t)out.data % element_size == 0,
+             "the output is not aligned to the size of its elements");
+  QV_REQUIRE(is_addressable(rows, out.row_stride), "a stride reaches beyond the address space");
+  QV_REQUIRE(rows == 1 || (size_t)llabs(out.row_stride) >= columns,
              "the output's rows overlap: its stride is %td, and a row has %zu results",
              out.row_stride, columns);
   return QV_OK;
 }
 
-qv_status qv_executable_probs(qv_executable *executable, qv_table params, qv_slice out_probs) {
-  QV_REQUIRE_POINTER(executable);
-  qv_context *context = executable->context;
-  pthread_mutex_lock(&context->turn);
-  qv_status status = check_buffers(executable, params, out_probs);
-  qv_run run = {params, out_probs, executable->progress, executable->progress_user};
-  if (status == QV_OK && params.rows > 0)
-    status = context->backend->probs(executable->runner, &run);
-  pthread_mutex_unlock(&context->turn);
-  return status;
-}
-
-size_t qv_executable_result_columns(const qv_executable *executable, size_t result) {
-  return executable && result == 0 ? executable->plan->readout.columns : 0;
+static qv_status check_buffers(const qv_executable *executable, const qv_run *run,
+                               size_t table_count) {
+  const qv_plan *plan = executable->plan;
+  size_t columns = 0;
+  for (size_t i = 0; i < table_count; i++) {
+    QV_TRY(check_table(run->inputs.tables[i], run->inputs.rows));
+    if (__builtin_add_overflow(columns, run->inputs.tables[i].columns, &columns))
+      columns = SIZE_MAX;
+  }
+  QV_REQUIRE(
+      columns == plan->parameter_count, "%s %zu columns, and the program takes %u parameters",
+      table_count == 1 ? "the table has" : "the tables have", columns, plan->parameter_count);
+  for (size_t i = 0; i < plan->result_count; i++)
+    QV_TRY(check_slice(run->results[i], run->inputs.rows, plan->results[i].columns,
+                       executable->info.element_size));
+  return QV_OK;
 }
 
 qv_status qv_executable_run(qv_executable *executable, const qv_table *tables, size_t table_count,
                             const qv_slice *out_results, size_t result_count) {
+  QV_REQUIRE_POINTER(executable);
+  QV_REQUIRE(result_count == executable->plan->result_count,
+             "the request has %zu result(s), and the run has room for %zu",
+             executable->plan->result_count, result_count);
   QV_REQUIRE_POINTER(out_results);
   if (table_count > 0) QV_REQUIRE_POINTER(tables);
-  if (table_count > 1 || result_count != 1)
-    return qv_status_create(QV_CODE_UNSUPPORTED, "only one table and one result can be run");
-  return qv_executable_probs(
-      executable, table_count ? tables[0] : (qv_table){.rows = out_results->rows}, *out_results);
+  qv_context *context = executable->context;
+  pthread_mutex_lock(&context->turn);
+  qv_run run = {{tables, table_count ? tables->rows : out_results->rows},
+                out_results,
+                executable->progress,
+                executable->progress_user};
+  qv_status status = check_buffers(executable, &run, table_count);
+  if (status == QV_OK && run.inputs.rows > 0)
+    status = context->backend->run(executable->runner, &run);
+  pthread_mutex_unlock(&context->turn);
+  return status;
+}
+
+qv_status qv_executable_probs(qv_executable *executable, qv_table params, qv_slice out_probs) {
+  QV_REQUIRE_POINTER(executable);
+  return qv_executable_run(executable, &params, 1, &out_probs, 1);
 }

@@ -2,7 +2,8 @@ if(NOT QVMAP_TESTS)
   return()
 endif()
 
-add_library(qv_runtime_test_support STATIC circuit.c conformance.c reference.c support.c)
+add_library(qv_runtime_test_support STATIC
+  circuit.c conformance.c observable.c question.c reference.c support.c)
 target_include_directories(qv_runtime_test_support PUBLIC ../src)
 target_link_libraries(qv_runtime_test_support PUBLIC qvmap_static PkgConfig::Check m)
 

@@ -14,6 +14,25 @@ double test_uniform(uint64_t *seed, double low, double high) {
   return low + (high - low) * ldexp((double)test_random(seed, UINT64_C(1) << 40), -40);
 }
 
+void test_shuffle(uint64_t *seed, uint32_t *numbers, size_t count) {
+  for (; count > 1; count--) {
+    uint32_t *other = &numbers[test_random(seed, count)], last = numbers[count - 1];
+    numbers[count - 1] = *other;
+    *other = last;
+  }
+}
+
+void test_prepare(test_circuit *circuit, uint64_t *seed, uint32_t count) {
+  for (uint32_t i = 0; i < circuit->qubit_count; i++) circuit->prepared[i] = i;
+  if (test_random(seed, 4)) test_shuffle(seed, circuit->prepared, circuit->qubit_count);
+  circuit->is_prepared = true;
+  circuit->prepared_count = count;
+}
+
+size_t test_columns(const test_circuit *circuit) {
+  return TEST_PARAMETERS + (circuit->is_prepared ? (size_t)2 << circuit->prepared_count : 0);
+}
+
 test_gate *test_add(test_circuit *circuit, test_gate gate) {
   if (circuit->gate_count == circuit->capacity) {
     circuit->capacity = 2 * circuit->capacity + 16;
@@ -152,7 +171,7 @@ void test_circuit_destroy(test_circuit *circuit) {
   free(circuit->gates);
 }
 
-static qv_value angle_value(qv_program *program, test_angle angle) {
+qv_value test_angle_value(qv_program *program, test_angle angle) {
   if (angle.factor == 0) return test_constant(program, angle.offset);
   qv_value scaled = test_operation(program, QV_OPERATOR_MUL, test_constant(program, angle.factor),
                                    test_parameter(program, angle.parameter));
@@ -169,7 +188,7 @@ static void matrix_values(qv_program *program, const test_gate *gate, qv_value *
     test_angle angle = gate->angles[0];
     angle.offset += carg(gate->matrix[i / 2]);
     qv_value unit = test_operation(program, i % 2 ? QV_OPERATOR_SIN : QV_OPERATOR_COS,
-                                   angle_value(program, angle), 0);
+                                   test_angle_value(program, angle), 0);
     values[i] = test_operation(program, QV_OPERATOR_MUL, unit,
                                test_constant(program, cabs(gate->matrix[i / 2])));
   }
@@ -177,8 +196,11 @@ static void matrix_values(qv_program *program, const test_gate *gate, qv_value *
 
 qv_program *test_program(const test_circuit *circuit) {
   qv_program *program;
-  CHECK_OK(
-      qv_program_create(circuit->qubit_count, circuit->qubit_count, TEST_PARAMETERS, &program));
+  CHECK_OK(qv_program_create(circuit->qubit_count, circuit->qubit_count,
+                             (uint32_t)test_columns(circuit), &program));
+  if (circuit->is_prepared)
+    CHECK_OK(qv_program_prepare_state(program, circuit->prepared, circuit->prepared_count,
+                                      TEST_PARAMETERS, (qv_location){"state.mlir", 4, 2}));
   for (size_t i = 0; i < circuit->gate_count; i++) {
     const test_gate *gate = &circuit->gates[i];
     size_t count = gate->matrix ? (size_t)2 << (2 * gate->target_count)
@@ -186,7 +208,7 @@ qv_program *test_program(const test_circuit *circuit) {
     qv_value *values = test_allocate(count, sizeof *values);
     if (gate->matrix) matrix_values(program, gate, values);
     for (size_t j = 0; !gate->matrix && j < count; j++)
-      values[j] = angle_value(program, gate->angles[j]);
+      values[j] = test_angle_value(program, gate->angles[j]);
     CHECK_OK(qv_program_add_gate(program, &(qv_gate){.kind = gate->kind,
                                                      .targets = gate->targets,
                                                      .target_count = gate->target_count,

@@ -29,10 +29,18 @@ typedef struct test_circuit {
   uint32_t qubit_count;
   size_t gate_count, capacity;
   test_gate *gates;
+  /* The amplitudes of a prepared state follow a row's parameters. */
+  bool is_prepared;
+  uint32_t prepared_count, prepared[TEST_MAX_QUBITS];
 } test_circuit;
 
 uint64_t test_random(uint64_t *seed, uint64_t bound);
 double test_uniform(uint64_t *seed, double low, double high);
+void test_shuffle(uint64_t *seed, uint32_t *numbers, size_t count);
+
+/* That many of its qubits, in a random order, start in a prepared state. */
+void test_prepare(test_circuit *circuit, uint64_t *seed, uint32_t count);
+size_t test_columns(const test_circuit *circuit);
 
 test_gate *test_add(test_circuit *circuit, test_gate gate);
 /* A table gate on one target with up to one control (-1 for none). */
@@ -54,6 +62,7 @@ test_circuit test_brickwork_circuit(uint32_t qubits, uint32_t layers);
 test_circuit test_random_circuit(uint64_t *seed, uint32_t qubits, size_t gates);
 void test_circuit_destroy(test_circuit *circuit);
 
+qv_value test_angle_value(qv_program *program, test_angle angle);
 /* With a classical bit for each qubit, and no measurement. */
 qv_program *test_program(const test_circuit *circuit);
 qv_program *test_layered_program(uint32_t qubits, size_t layers);

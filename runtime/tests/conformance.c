@@ -1,72 +1,13 @@
 #include "conformance.h"
 
 #include "backend.h"
-#include "reference.h"
 #include "support.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_OUTCOMES = 9, GUARD = 0x5a };
-
-/* A request, in the tests' own terms. */
-typedef struct question {
-  uint32_t qubits[TEST_MAX_QUBITS];
-  size_t bit_count, outcome_count, columns;
-  bool by_request, reversed;
-  size_t outcomes[MAX_OUTCOMES];
-} question;
-
-static question choose_question(trial *t, qv_program *program) {
-  uint32_t count = t->circuit->qubit_count, taken = 0;
-  uint64_t kind = t->random_request && count > 0 ? test_random(&t->seed, 3) : 0;
-  question q = {.by_request = kind == 1};
-  for (uint32_t bit = 0; bit < count; bit++) {
-    uint32_t qubit = kind ? (uint32_t)test_random(&t->seed, count) : bit;
-    if (kind && bit > 0 && test_random(&t->seed, 3) == 0) continue;
-    if (q.by_request && taken >> qubit & 1) continue;
-    if (kind == 2) CHECK_OK(qv_program_add_measure(program, qubit, bit));
-    taken |= 1U << qubit;
-    q.qubits[q.bit_count++] = qubit;
-  }
-  q.reversed = t->random_request && test_random(&t->seed, 2);
-  if (t->random_request && test_random(&t->seed, 3) == 0)
-    q.outcome_count = 1 + test_random(&t->seed, MAX_OUTCOMES);
-  for (size_t i = 0; i < q.outcome_count; i++)
-    q.outcomes[i] = test_random(&t->seed, UINT64_C(1) << q.bit_count);
-  q.columns = q.outcome_count ? q.outcome_count : (size_t)1 << q.bit_count;
-  return q;
-}
-
-static qv_request *make_request(const question *q, qv_precision precision) {
-  qv_request *request;
-  CHECK_OK(qv_request_create(&request));
-  CHECK_OK(qv_request_set_precision(request, precision));
-  CHECK_OK(qv_request_set_bit_order(request, q->reversed ? QV_BIT_ORDER_MSB : QV_BIT_ORDER_LSB));
-  if (q->by_request) CHECK_OK(qv_request_set_qubits(request, q->qubits, q->bit_count));
-  for (size_t i = 0; i < q->outcome_count; i++) {
-    bool bits[TEST_MAX_QUBITS];
-    for (size_t j = 0; j < q->bit_count; j++) bits[j] = q->outcomes[i] >> j & 1;
-    CHECK_OK(qv_request_add_outcome(request, bits, q->bit_count));
-  }
-  return request;
-}
-
-static void answer(const trial *t, const question *q, const double *row, double *out) {
-  double *probs = reference_probs(t->circuit, row);
-  for (size_t index = 0; index < (size_t)1 << t->circuit->qubit_count; index++) {
-    size_t outcome = 0, reversed = 0;
-    for (size_t j = 0; j < q->bit_count; j++) {
-      outcome |= (index >> q->qubits[j] & 1) << j;
-      reversed = reversed << 1 | (index >> q->qubits[j] & 1);
-    }
-    if (!q->outcome_count) out[q->reversed ? reversed : outcome] += probs[index];
-    for (size_t i = 0; i < q->outcome_count; i++)
-      out[i] += q->outcomes[i] == outcome ? probs[index] : 0;
-  }
-  free(probs);
-}
+enum { GUARD = 0x5a, TABLES = 3 };
 
 static void shrink(qv_geometry *g, uint64_t seed) {
   g->block_bits = g->register_bits + (int)test_random(&seed, 3);
@@ -80,14 +21,78 @@ static void shrink(qv_geometry *g, uint64_t seed) {
   g->slots_per_pass = (size_t)8 << test_random(&seed, 8);
 }
 
+/* The rows, cut into tables side by side. */
+typedef struct table_set {
+  qv_table tables[TABLES];
+  double *by_row, *by_column;
+} table_set;
+
 typedef struct setup {
   const trial *trial;
   const qv_program *program;
   const qv_request *request;
+  const table_set *inputs;
+  const double *expected, *scales;
   const char *instruction_set;
   qv_precision precision;
-  size_t columns, stride, element_size;
+  size_t stride, element_size; /* the results lie side by side in rows of this stride */
 } setup;
+
+static void fill_rows(trial *t, bool shares_state, double *rows) {
+  size_t columns = test_columns(t->circuit);
+  double norm = t->prepared_norm ? t->prepared_norm : 1;
+  for (size_t i = 0; i < t->rows * columns; i++) {
+    size_t row = i / columns, column = i % columns;
+    if (column < TEST_PARAMETERS)
+      rows[i] = t->table ? t->table[row * TEST_PARAMETERS + column] : test_uniform(&t->seed, -7, 7);
+    else if (row > 0 && shares_state)
+      rows[i] = rows[column];
+    else
+      rows[i] = norm * test_uniform(&t->seed, -2, 2) / sqrt((double)(columns - TEST_PARAMETERS));
+  }
+}
+
+/* A prepared state is one for all rows, or each row's own, and may straddle two tables. */
+static table_set make_tables(trial *t) {
+  size_t columns = test_columns(t->circuit);
+  table_set set = {.by_row = test_allocate(t->rows * columns, sizeof(double)),
+                   .by_column = test_allocate(t->rows * columns, sizeof(double))};
+  bool shares_state = test_random(&t->seed, 3) == 0, straddles = test_random(&t->seed, 5) == 0;
+  fill_rows(t, shares_state, set.by_row);
+  for (size_t i = 0; i < t->rows * columns; i++)
+    set.by_column[i % columns * t->rows + i / columns] = set.by_row[i];
+  size_t cuts[TABLES + 1] = {0, test_random(&t->seed, TEST_PARAMETERS + 1), TEST_PARAMETERS,
+                             columns};
+  if (straddles) cuts[2] += test_random(&t->seed, columns - TEST_PARAMETERS + 1);
+  for (size_t i = 0; i < TABLES; i++) {
+    qv_table *table = &set.tables[i];
+    *table =
+        (qv_table){set.by_row + cuts[i], t->rows, cuts[i + 1] - cuts[i], (ptrdiff_t)columns, 1};
+    if (test_random(&t->seed, 4) == 0)
+      *table = (qv_table){set.by_column + cuts[i] * t->rows, t->rows, table->columns, 1,
+                          (ptrdiff_t)t->rows};
+  }
+  if (shares_state) set.tables[TABLES - 1].row_stride = 0;
+  return set;
+}
+
+static void run_rows(const setup *s, qv_executable *executable, size_t first_row,
+                     unsigned char *out) {
+  const question *q = s->trial->question;
+  size_t rows = s->trial->rows - first_row;
+  qv_table tables[TABLES];
+  for (size_t i = 0; i < TABLES; i++) {
+    tables[i] = s->inputs->tables[i];
+    tables[i].data += (ptrdiff_t)first_row * tables[i].row_stride;
+    tables[i].rows = rows;
+  }
+  qv_slice slices[TEST_MAX_RESULTS];
+  for (size_t i = 0; i < q->result_count; i++) {
+    slices[i] = (qv_slice){out, rows, q->results[i].columns, (ptrdiff_t)s->stride};
+    out += q->results[i].columns * s->element_size;
+  }
+  CHECK_OK(qv_executable_run(executable, tables, TABLES, slices, q->result_count));
+}
 
 /* Runs the rows from `first_row` on. NULL if this processor lacks the instruction set. */
 static unsigned char *run(const setup *s, uint32_t threads, bool least_memory, size_t first_row) {
@@ -110,38 +115,43 @@ static unsigned char *run(const setup *s, uint32_t threads, bool least_memory, s
   size_t rows = s->trial->rows - first_row, row_bytes = s->stride * s->element_size;
   unsigned char *out = test_allocate(rows, row_bytes);
   memset(out, GUARD, (rows + 1) * row_bytes);
-  CHECK_OK(qv_executable_probs(executable,
-                               (qv_table){s->trial->table + first_row * TEST_PARAMETERS, rows,
-                                          TEST_PARAMETERS, TEST_PARAMETERS, 1},
-                               (qv_slice){out, rows, s->columns, (ptrdiff_t)s->stride}));
+  run_rows(s, executable, first_row, out);
   qv_executable_destroy(executable);
   qv_context_destroy(context);
   return out;
 }
 
-/* By the sum of all errors in a row, as single probabilities of a large state are tiny. */
-static void compare(const setup *s, const unsigned char *out, const double *expected) {
+/* By the sum of all errors in a result, as single entries of a large state are tiny. */
+static void compare_row(const setup *s, size_t row, const unsigned char *out) {
+  const question *q = s->trial->question;
+  bool is_f64 = s->precision == QV_PRECISION_F64;
   double f32 = s->trial->f32_tolerance ? s->trial->f32_tolerance : 2e-5;
-  double tolerance = s->precision == QV_PRECISION_F64 ? 1e-11 : f32;
-  for (size_t row = 0; row <= s->trial->rows; row++) {
-    const unsigned char *results = out + row * s->stride * s->element_size;
-    size_t columns = row < s->trial->rows ? s->columns : 0;
+  for (size_t r = 0, i = 0; r < q->result_count; r++) {
     double error = 0;
-    for (size_t i = 0; i < columns; i++)
-      error += fabs(expected[row * columns + i] - (s->precision == QV_PRECISION_F64
-                                                       ? ((const double *)results)[i]
-                                                       : ((const float *)results)[i]));
-    CHECK(error <= tolerance, "%s, %zu-byte reals, %u qubits, row %zu: off by %g",
-          s->instruction_set, s->element_size, s->trial->circuit->qubit_count, row, error);
-    for (size_t i = columns * s->element_size; i < s->stride * s->element_size; i++)
-      CHECK(results[i] == GUARD, "%s wrote outside row %zu", s->instruction_set, row);
+    for (size_t end = i + q->results[r].columns; i < end; i++)
+      error += fabs(s->expected[row * q->columns + i] -
+                    (is_f64 ? ((const double *)out)[i] : ((const float *)out)[i]));
+    CHECK(error <= (is_f64 ? 1e-11 : f32) * s->scales[row * q->result_count + r],
+          "%s, %zu-byte reals, %u qubits, row %zu, result %zu of kind %d: off by %g",
+          s->instruction_set, s->element_size, s->trial->circuit->qubit_count, row, r,
+          (int)q->results[r].kind, error);
   }
 }
 
-static void check_setup(const setup *s, const double *expected) {
+static void compare(const setup *s, const unsigned char *out) {
+  size_t row_bytes = s->stride * s->element_size;
+  for (size_t row = 0; row <= s->trial->rows; row++, out += row_bytes) {
+    if (row < s->trial->rows) compare_row(s, row, out);
+    size_t columns = row < s->trial->rows ? s->trial->question->columns : 0;
+    for (size_t i = columns * s->element_size; i < row_bytes; i++)
+      CHECK(out[i] == GUARD, "%s wrote outside row %zu", s->instruction_set, row);
+  }
+}
+
+static void check_setup(const setup *s) {
   unsigned char *first = run(s, 1, false, 0);
   if (!first) return;
-  compare(s, first, expected);
+  compare(s, first);
   size_t row_bytes = s->stride * s->element_size, skipped = s->trial->rows > 1;
   unsigned char *threaded = run(s, 2 + (uint32_t)(s->trial->seed >> 40) % 4, false, 0);
   CHECK(memcmp(first, threaded, s->trial->rows * row_bytes) == 0, "%s: threads change the result",
@@ -156,25 +166,30 @@ static void check_setup(const setup *s, const double *expected) {
 
 void check_conformance(trial t) {
   static const char *const instruction_sets[] = {"portable", "avx2", "avx512"};
-  double *table = test_allocate(t.rows * TEST_PARAMETERS, sizeof *table);
-  for (size_t i = 0; i < t.rows * TEST_PARAMETERS; i++) table[i] = test_uniform(&t.seed, -7, 7);
-  if (!t.table) t.table = table;
+  table_set inputs = make_tables(&t);
   qv_program *program = test_program(t.circuit);
-  question q = choose_question(&t, program);
-  double *expected = test_allocate(t.rows * q.columns, sizeof *expected);
+  question probs;
+  if (!t.question) question_of_probs(&probs, &t.seed, program, t.random_request);
+  const question *q = t.question = t.question ? t.question : &probs;
+  double *expected = test_allocate(t.rows * q->columns, sizeof *expected);
+  double *scales = test_allocate(t.rows * q->result_count, sizeof *scales);
   for (size_t row = 0; row < t.rows; row++)
-    answer(&t, &q, t.table + row * TEST_PARAMETERS, expected + row * q.columns);
+    question_answer(q, t.circuit, inputs.by_row + row * test_columns(t.circuit),
+                    expected + row * q->columns, scales + row * q->result_count);
 
-  size_t stride = q.columns + test_random(&t.seed, 3);
+  size_t stride = q->columns + test_random(&t.seed, 3);
+  qv_request *request = question_request(q, program);
   for (qv_precision precision = QV_PRECISION_F64; precision <= QV_PRECISION_F32; precision++) {
-    qv_request *request = make_request(&q, precision);
+    CHECK_OK(qv_request_set_precision(request, precision));
     for (size_t i = 0; i < QV_LENGTH(instruction_sets); i++)
-      check_setup(&(setup){&t, program, request, instruction_sets[i], precision, q.columns, stride,
-                           precision == QV_PRECISION_F64 ? sizeof(double) : sizeof(float)},
-                  expected);
-    qv_request_destroy(request);
+      check_setup(&(setup){&t, program, request, &inputs, expected, scales, instruction_sets[i],
+                           precision, stride,
+                           precision == QV_PRECISION_F64 ? sizeof(double) : sizeof(float)});
   }
+  qv_request_destroy(request);
   free(expected);
-  free(table);
+  free(scales);
+  free(inputs.by_row);
+  free(inputs.by_column);
   qv_program_destroy(program);
 }

@@ -2,7 +2,7 @@
 #ifndef QV_TESTS_CONFORMANCE_H
 #define QV_TESTS_CONFORMANCE_H
 
-#include "circuit.h"
+#include "question.h"
 
 typedef struct trial {
   const test_circuit *circuit;
@@ -13,7 +13,9 @@ typedef struct trial {
   bool small_geometry;
   /* Asks for a random marginal, measurement, bit order or set of outcomes. */
   bool random_request;
-  double f32_tolerance; /* 0 for the default */
+  const question *question; /* NULL for probabilities */
+  double prepared_norm;     /* roughly; 0 for 1 */
+  double f32_tolerance;     /* 0 for the default */
 } trial;
 
 /* Also demands the same bits for other thread counts, memory limits and places in the table. */

@@ -15,6 +15,17 @@ static void check_and_destroy(test_circuit *circuit, trial t) {
   test_circuit_destroy(circuit);
 }
 
+static void ask_and_destroy(test_circuit *circuit, question *q, trial t) {
+  t.question = q;
+  check_and_destroy(circuit, t);
+  question_destroy(q);
+}
+
+static void ask_for_each_kind(question *q, uint64_t *seed, uint32_t qubits, size_t terms) {
+  for (qv_result_kind kind = QV_RESULT_PROBS; kind <= QV_RESULT_VARIANCE; kind++)
+    question_add(q, seed, qubits, kind, terms);
+}
+
 START_TEST(random_circuits_agree_across_small_tiles) {
   uint64_t seed = seed_of(1, _i);
   uint32_t qubits = (uint32_t)_i % 13;
@@ -109,8 +120,17 @@ START_TEST(rotations_by_pi_neither_overflow_nor_lose_precision) {
         (test_angle){0, 1, i % TEST_PARAMETERS};
     if (i % 20 == 0) test_add_random(&circuit, &seed, QV_GATE_H, 0, 1);
   }
-  check_and_destroy(&circuit,
-                    (trial){.seed = seed, .rows = ROWS, .table = table, .small_geometry = _i >= 2});
+  /* A prepared state need not have norm 1, and must not overflow either. */
+  if (_i >= 8) test_prepare(&circuit, &seed, 2);
+  question q = {0};
+  if (_i >= 4) ask_for_each_kind(&q, &seed, circuit.qubit_count, 3);
+  check_and_destroy(&circuit, (trial){.seed = seed,
+                                      .rows = ROWS,
+                                      .table = table,
+                                      .small_geometry = _i / 2 % 2,
+                                      .question = _i >= 4 ? &q : NULL,
+                                      .prepared_norm = _i % 2 ? 1e8 : 1e-3});
+  question_destroy(&q);
 }
 END_TEST
 
@@ -124,7 +144,9 @@ START_TEST(huge_angles_are_reduced_exactly) {
   for (uint32_t i = 0; i < 24; i++)
     test_add_random(&circuit, &seed, QV_GATE_RX + i % 3, 0, i % 2)->angles[0] =
         (test_angle){0, 1, i / 4};
-  check_and_destroy(&circuit, (trial){.seed = seed, .rows = 2, .table = table});
+  question q = {0};
+  question_add(&q, &seed, circuit.qubit_count, _i ? QV_RESULT_STATE : QV_RESULT_PROBS, 0);
+  ask_and_destroy(&circuit, &q, (trial){.seed = seed, .rows = 2, .table = table});
 }
 END_TEST
 
@@ -133,6 +155,82 @@ START_TEST(deep_circuits_keep_their_precision) {
   test_circuit circuit = test_random_circuit(&seed, 3 + 2 * (uint32_t)_i, 6000);
   check_and_destroy(
       &circuit, (trial){.seed = seed, .rows = 3, .small_geometry = _i % 2, .f32_tolerance = 5e-4});
+}
+END_TEST
+
+/* Few gates leave qubits out of the state, and none that varies makes all rows agree. */
+START_TEST(lists_of_results_agree_across_small_tiles) {
+  uint64_t seed = seed_of(10, _i);
+  uint32_t qubits = (uint32_t)_i % 12;
+  size_t gates = test_random(&seed, test_random(&seed, 3) ? 90 : 6);
+  test_circuit circuit = test_random_circuit(&seed, qubits, gates);
+  for (size_t i = 0; _i % 7 == 0 && i < 3 * circuit.gate_count; i++)
+    circuit.gates[i / 3].angles[i % 3].factor = 0;
+  if (test_random(&seed, 3) == 0)
+    test_prepare(&circuit, &seed, (uint32_t)test_random(&seed, qubits + 1));
+  question q = {.reversed = test_random(&seed, 2)};
+  for (uint64_t left = 1 + test_random(&seed, 3); left > 0; left--)
+    question_add(&q, &seed, qubits, (qv_result_kind)test_random(&seed, 4), 12);
+  size_t rows = 1 + test_random(&seed, qubits < 7 ? 37 : 3);
+  ask_and_destroy(&circuit, &q, (trial){.seed = seed, .rows = rows, .small_geometry = _i % 5});
+}
+END_TEST
+
+START_TEST(lists_of_results_agree_at_every_size) {
+  uint64_t seed = seed_of(11, _i);
+  uint32_t qubits = 1 + (uint32_t)_i;
+  test_circuit circuit =
+      _i % 2 ? test_layered_circuit(qubits, 2) : test_brickwork_circuit(qubits, 2);
+  if (_i % 3) test_prepare(&circuit, &seed, _i % 3 == 1 ? qubits : qubits / 2);
+  question q = {.reversed = _i / 2 % 2};
+  ask_for_each_kind(&q, &seed, qubits, qubits < 15 ? 20 : 2);
+  size_t rows = qubits <= 11 ? 19 : qubits <= 14 ? 3 : 1;
+  ask_and_destroy(&circuit, &q, (trial){.seed = seed, .rows = rows});
+}
+END_TEST
+
+/* Alone, on qubits in a basis state, a gate is nothing but its global phase or its first column. */
+START_TEST(each_gate_keeps_its_global_phase) {
+  uint64_t seed = seed_of(12, _i);
+  test_circuit circuit = {.qubit_count = 3};
+  if (_i / QV_GATE_KIND_COUNT == 1) test_add_layer(&circuit, &seed);
+  for (size_t i = 0; i < 6; i++) {
+    test_add_random(&circuit, &seed, (qv_gate_kind)(_i % QV_GATE_KIND_COUNT), 2, i == 4);
+    test_add_random(&circuit, &seed, QV_GATE_X, 0, i % 2);
+  }
+  question q = {0};
+  question_add(&q, &seed, circuit.qubit_count, QV_RESULT_STATE, 0);
+  ask_and_destroy(&circuit, &q, (trial){.seed = seed, .rows = 5});
+}
+END_TEST
+
+START_TEST(hermitian_matrices_of_every_width_agree) {
+  uint64_t seed = seed_of(13, _i);
+  test_circuit circuit = test_layered_circuit(9, 2);
+  uint32_t qubits[] = {0, 1, 2, 3, 4, 5, 6, 7, 8};
+  test_shuffle(&seed, qubits, circuit.qubit_count);
+  question q = {0};
+  for (int i = 0; i < (_i < 7 ? 2 : 1); i++) {
+    asked_result *r = question_add(&q, &seed, 9, i ? QV_RESULT_VARIANCE : QV_RESULT_EXPVAL, 0);
+    test_term *term = test_add_term(&r->observable, (test_angle){0.5, _i < 6 ? 0.1 : 0, 2});
+    test_add_hermitian(term, &seed, qubits, 1 + (size_t)_i);
+    test_add_simple(&term->factors, QV_GATE_Y, qubits[8], -1, (test_angle){0});
+  }
+  ask_and_destroy(&circuit, &q, (trial){.seed = seed, .rows = 1, .small_geometry = _i % 2 == 0});
+}
+END_TEST
+
+START_TEST(thousands_of_terms_and_a_result_for_each_qubit_agree) {
+  uint64_t seed = seed_of(14, _i);
+  test_circuit circuit = test_layered_circuit(8, 3);
+  question q = {0};
+  question_add(&q, &seed, 8, _i % 2 ? QV_RESULT_VARIANCE : QV_RESULT_EXPVAL, 3000);
+  for (uint32_t qubit = 0; qubit < circuit.qubit_count; qubit++) {
+    asked_result *r = question_add(&q, &seed, 8, QV_RESULT_EXPVAL, 0);
+    test_term *term = test_add_term(&r->observable, (test_angle){.offset = 1});
+    test_add_simple(&term->factors, QV_GATE_Z, qubit, -1, (test_angle){0});
+  }
+  ask_and_destroy(&circuit, &q, (trial){.seed = seed, .rows = 1, .small_geometry = _i >= 2});
 }
 END_TEST
 
@@ -146,8 +244,13 @@ void test_register(TCase *tests) {
                       3 * QV_GATE_KIND_COUNT);
   tcase_add_loop_test(tests, matrices_of_every_width_agree, 0, 2 * QV_MATRIX_MAX_TARGETS);
   tcase_add_loop_test(tests, layers_of_equal_phases_agree, 0, 8);
-  tcase_add_loop_test(tests, rotations_by_pi_neither_overflow_nor_lose_precision, 0, 4);
+  tcase_add_loop_test(tests, rotations_by_pi_neither_overflow_nor_lose_precision, 0, 12);
   tcase_add_loop_test(tests, shallow_circuits_agree_as_their_states_grow, 0, 14);
-  tcase_add_test(tests, huge_angles_are_reduced_exactly);
+  tcase_add_loop_test(tests, huge_angles_are_reduced_exactly, 0, 2);
+  tcase_add_loop_test(tests, lists_of_results_agree_across_small_tiles, 0, seeds);
+  tcase_add_loop_test(tests, lists_of_results_agree_at_every_size, 0, 18);
+  tcase_add_loop_test(tests, each_gate_keeps_its_global_phase, 0, 2 * QV_GATE_KIND_COUNT);
+  tcase_add_loop_test(tests, hermitian_matrices_of_every_width_agree, 0, QV_MATRIX_MAX_TARGETS);
+  tcase_add_loop_test(tests, thousands_of_terms_and_a_result_for_each_qubit_agree, 0, 4);
   tcase_add_loop_test(tests, deep_circuits_keep_their_precision, 0, 3);
 }

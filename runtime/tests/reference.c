@@ -82,28 +82,58 @@ static void apply(const test_gate *gate, const double complex *matrix, double co
   }
 }
 
-double *reference_probs(const test_circuit *circuit, const double *row) {
-  size_t amplitudes = (size_t)1 << circuit->qubit_count;
-  double complex *state = test_allocate(amplitudes, sizeof *state);
-  state[0] = 1;
+static double value_of(test_angle angle, const double *row) {
+  return angle.offset + angle.factor * row[angle.parameter];
+}
+
+/* A matrix gate depends on the row in one way in a circuit, and in another in an observable. */
+static void apply_all(const test_circuit *circuit, bool are_factors, const double *row,
+                      double complex *state, size_t amplitudes) {
   for (size_t g = 0; g < circuit->gate_count; g++) {
     const test_gate *gate = &circuit->gates[g];
     double angles[3];
-    for (size_t i = 0; i < 3; i++)
-      angles[i] = gate->angles[i].offset + gate->angles[i].factor * row[gate->angles[i].parameter];
+    for (size_t i = 0; i < 3; i++) angles[i] = value_of(gate->angles[i], row);
     size_t size = (size_t)1 << gate->target_count;
     double complex *matrix = test_allocate(size * size, sizeof *matrix);
-    if (gate->matrix) {
+    if (gate->matrix)
       memcpy(matrix, gate->matrix, size * size * sizeof *matrix);
-      for (size_t j = 0; j < size; j++) matrix[j] *= cexp(I * angles[0]);
-    } else {
+    else
       reference_matrix(gate->kind, angles, matrix);
+    if (gate->matrix && are_factors) {
+      matrix[size - 1] *= angles[0];
+      matrix[size * (size - 1)] *= angles[0];
+    } else if (gate->matrix) {
+      for (size_t j = 0; j < size; j++) matrix[j] *= cexp(I * angles[0]);
     }
     apply(gate, matrix, state, amplitudes);
     free(matrix);
   }
-  double *probs = test_allocate(amplitudes, sizeof *probs);
-  for (size_t i = 0; i < amplitudes; i++) probs[i] = creal(state[i] * conj(state[i]));
-  free(state);
-  return probs;
+}
+
+double complex *reference_state(const test_circuit *circuit, const double *row) {
+  size_t amplitudes = (size_t)1 << circuit->qubit_count;
+  double complex *state = test_allocate(amplitudes, sizeof *state);
+  state[0] = 1;
+  for (size_t i = 0; circuit->is_prepared && i < (size_t)1 << circuit->prepared_count; i++) {
+    size_t index = 0;
+    for (uint32_t j = 0; j < circuit->prepared_count; j++)
+      index |= (i >> j & 1) << circuit->prepared[j];
+    state[index] = row[TEST_PARAMETERS + 2 * i] + I * row[TEST_PARAMETERS + 2 * i + 1];
+  }
+  apply_all(circuit, false, row, state, amplitudes);
+  return state;
+}
+
+double complex *reference_observe(const test_observable *observable, const double *row,
+                                  const double complex *state, size_t amplitudes) {
+  double complex *sum = test_allocate(amplitudes, sizeof *sum);
+  double complex *image = test_allocate(amplitudes, sizeof *image);
+  for (size_t t = 0; t < observable->term_count; t++) {
+    const test_term *term = &observable->terms[t];
+    memcpy(image, state, amplitudes * sizeof *image);
+    apply_all(&term->factors, true, row, image, amplitudes);
+    for (size_t i = 0; i < amplitudes; i++) sum[i] += value_of(term->coefficient, row) * image[i];
+  }
+  free(image);
+  return sum;
 }

@@ -16,17 +16,19 @@ typedef struct qv_cpu_device {
 /* A state in flight. */
 typedef struct qv_seat {
   qv_norms norms[2]; /* before a pass, by the parity of its number */
+  qv_slot_room phase;
   qv_batch batch;
-  char *state; /* one allocation with the two below */
+  char *state; /* one allocation with the three below */
   double *values;
-  double *parts; /* the totals of each part of each section, where a section has several */
+  double *sums;  /* of the observables, a double for each lane */
+  double *parts; /* what each task of a pass adds up, where several add into the same results */
 } qv_seat;
 
 /* What one thread works with. */
 typedef struct qv_worker {
-  qv_norms norms; /* after the pass that is bound */
-  char *slots;    /* one allocation with the two below */
-  double *totals;
+  qv_norms norms;  /* after the pass that is bound */
+  char *slots;     /* one allocation with the two below */
+  double *scratch; /* a readout's totals, or a measurement's bins */
   qv_cursor *cursors;
   const qv_pass *bound_pass;
 } qv_worker;
@@ -40,8 +42,9 @@ typedef struct qv_cpu_runner {
   const qv_cpu_device *device;
   const qv_plan *plan;
   const qv_kernels *kernels;
-  size_t element_size, state_bytes, totals_bytes;
+  size_t element_size, state_bytes, parts_bytes, scratch_bytes;
   size_t batch_rows;
+  bool has_zeros; /* some result has */
   uint64_t tiles; /* in a pass with tiles of the usual size */
 
   /* What the memory limit allows. */
@@ -63,19 +66,45 @@ qv_status qv_cpu_reserve(qv_cpu_runner *runner, size_t seats, size_t workers, bo
 bool qv_cpu_prefers_own_states(const qv_cpu_runner *runner);
 
 /* run.c: sharing a run among threads. */
-qv_status qv_cpu_probs(void *opaque, const qv_run *run);
+qv_status qv_cpu_run(void *opaque, const qv_run *run);
 
-/* results.c: what a straight readout does not cover. */
-void qv_cpu_clear_results(const qv_cpu_runner *runner, const qv_destination *to);
-void qv_cpu_write_section(const qv_cpu_runner *runner, uint64_t section, const double *totals,
-                          const qv_destination *to);
+/* fill.c: results that take no arithmetic. */
+void qv_cpu_clear_all(const qv_cpu_runner *runner, const qv_slice *out);
+void qv_cpu_clear_rows(const qv_destination *to, size_t row_bytes);
+void qv_cpu_repeat_first_row(const qv_cpu_runner *runner, const qv_slice *out);
+
+/* results.c: from sums in f64 to the caller's rows. */
+void qv_cpu_write_section(const qv_cpu_runner *runner, const qv_readout *readout, uint64_t section,
+                          const double *totals, const qv_destination *to);
 /* Adds each section's parts, in order, and writes it. */
-void qv_cpu_write_parts(const qv_cpu_runner *runner, double *parts, const qv_destination *to);
+void qv_cpu_write_parts(const qv_cpu_runner *runner, const qv_pass *pass, double *parts,
+                        const qv_destination *to);
+void qv_cpu_add_parts(double *sums, const double *parts, size_t count, size_t length);
+void qv_cpu_write_observable(const qv_cpu_runner *runner, const qv_result *result,
+                             const qv_seat *seat, const qv_destination *to);
 
-/* The last pass's tasks: a part of a section each. */
-static inline uint64_t qv_readout_tasks(const qv_plan *plan) {
-  int tile_number_bits = plan->vector_bits - plan->passes[plan->pass_count - 1].tile_bits;
-  return QV_BIT(tile_number_bits - plan->readout.summed_tile_bits + plan->readout.part_bits);
+/* A task is 2^this tiles: all that add into one part. */
+static inline int qv_task_tile_bits(const qv_pass *pass) {
+  if (pass->measurement) return pass->state_bits - pass->tile_bits - pass->measurement->part_bits;
+  return pass->readout ? pass->readout->summed_tile_bits - pass->readout->part_bits : 0;
+}
+
+static inline uint64_t qv_task_count(const qv_pass *pass) {
+  return QV_BIT(pass->state_bits - pass->tile_bits - qv_task_tile_bits(pass));
+}
+
+/* Whether the pass's tasks leave their sums in the seat's parts. */
+static inline bool qv_has_parts(const qv_pass *pass) {
+  return pass->measurement ? pass->measurement->part_bits
+                           : pass->readout && pass->readout->part_bits;
+}
+
+/* The doubles that a task adds into. */
+static inline size_t qv_part_length(const qv_cpu_runner *runner, const qv_pass *pass) {
+  const qv_readout *readout = pass->readout;
+  if (pass->measurement) return runner->plan->sum_count << runner->kernels->lane_bits;
+  if (!readout || readout->is_straight || readout->of_amplitudes) return 0;
+  return (size_t)1 << (readout->total_bits + runner->kernels->lane_bits);
 }
 
 #endif

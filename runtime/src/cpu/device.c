@@ -128,5 +128,5 @@ const qv_backend qv_cpu_backend = {
     .create_runner = qv_cpu_create_runner,
     .destroy_runner = qv_cpu_destroy_runner,
     .limit_memory = qv_cpu_limit_memory,
-    .probs = qv_cpu_probs,
+    .run = qv_cpu_run,
 };

@@ -16,6 +16,7 @@ typedef struct qv_job {
   size_t batches, workers;
   size_t first_pass, end_pass; /* a first pass above 0 starts from the kept state */
   bool streams;
+  bool clears; /* each batch writes its own zeros */
   /* For threads that share states: the seats in use, and the pass that they are in. */
   size_t seats, first_batch, pass;
   /* The caller's floating-point mode, and the work that it has done since it last reported. */
@@ -27,22 +28,23 @@ typedef struct qv_job {
   _Alignas(64) atomic_bool stopped;
 } qv_job;
 
-/* Evaluates a batch's values. False if a row makes an angle non-finite. */
+/* Gives a seat a batch and its values. False if one that is in use is not finite. */
+bool qv_job_evaluate(const qv_job *job, qv_seat *seat, size_t batch);
+
+/* The same, and all else that comes before the batch's first pass. */
 bool qv_job_seat_batch(const qv_job *job, qv_seat *seat, size_t batch);
 
-/* The error for the first such row of the table. */
+/* blame.c: the error for the first row of the table that has a non-finite number. */
 qv_status qv_job_blame(const qv_job *job, qv_seat *seat);
-
-uint64_t qv_job_task_count(const qv_job *job, size_t pass);
 
 /* Computes a pass's coefficients for a seat. Tasks of that pass and seat may follow. */
 void qv_job_bind(const qv_job *job, qv_worker *worker, const qv_seat *seat, size_t number);
 
-/* A task is a tile, or in the last pass all tiles that add into one part of a section. */
-void qv_job_run_tasks(const qv_job *job, qv_worker *worker, qv_seat *seat, size_t pass,
+/* False if a prepared amplitude is not finite. */
+bool qv_job_run_tasks(const qv_job *job, qv_worker *worker, qv_seat *seat, size_t number,
                       uint64_t first, uint64_t end);
 
-/* After the last pass's tasks. */
-void qv_job_finish_batch(const qv_job *job, qv_seat *seat);
+/* After all of a pass's tasks. */
+void qv_job_finish_pass(const qv_job *job, qv_seat *seat, size_t number);
 
 #endif

@@ -3,13 +3,17 @@
 #ifndef QV_CPU_KERNELS_H
 #define QV_CPU_KERNELS_H
 
-#include "plan/plan.h"
-#include "qvmap/executable.h"
+#include "cpu/inputs.h"
 
 /* For each lane, the squared norm that rotations without their cosines have given the state. */
 typedef struct qv_norms {
   _Alignas(64) double lanes[QV_MAX_LANES];
 } qv_norms;
+
+/* Holds one complex vector of any instruction set. */
+typedef struct qv_slot_room {
+  _Alignas(64) char bytes[128];
+} qv_slot_room;
 
 /* The rows that share a state's lanes, or the one row whose qubits they are. */
 typedef struct qv_batch {
@@ -34,14 +38,25 @@ typedef struct qv_destination {
   bool streams; /* past the caches */
 } qv_destination;
 
+/* What a measurement reads beside the state, and where it adds. Each holds a double for each lane.
+ */
+typedef struct qv_tally {
+  const double *values;
+  double *sums;
+  double *scratch; /* the bins, and for a variance two for each vector of a tile */
+} qv_tally;
+
 typedef struct qv_kernels {
   int lane_bits, vector_byte_bits, register_bits;
-  /* Fills `values`, a double for each value and lane. False if one that a gate uses is not finite.
-   */
-  bool (*evaluate)(const qv_plan *plan, const qv_table *params, qv_batch batch, double *values);
+  /* Fills `values`, a double for each value and lane. False if one in use is not finite. */
+  bool (*evaluate)(const qv_plan *plan, const qv_inputs *inputs, qv_batch batch, double *values);
   /* Fills the slots, from formula `first` on, and advances `norms` past the pass. */
   void (*bind)(const qv_pass *pass, size_t first, const double *values, char *slots,
                qv_norms *norms);
+  void (*find_phase)(const qv_global_phase *phase, const double *values, qv_slot_room *out);
+  /* Fills a tile with a prepared state. False if an amplitude is not finite. */
+  bool (*load_tile)(const qv_source *source, const qv_tile_work *work, const qv_inputs *inputs,
+                    qv_batch batch);
   void (*run_tile)(const qv_tile_work *work);
   /* Copies a finished tile along its pass's spreads. */
   void (*spread_tile)(const qv_tile_work *work, bool streams);
@@ -49,12 +64,23 @@ typedef struct qv_kernels {
   void (*write_tile)(const qv_plan *plan, const qv_tile_work *work, const qv_norms *norms,
                      const qv_destination *destination);
   /* Adds a tile's probabilities to `totals`, a double for each total and lane. */
-  void (*sum_tile)(const qv_plan *plan, const qv_tile_work *work, const qv_norms *norms,
-                   double *totals);
+  void (*sum_tile)(const qv_tile_work *work, const qv_norms *norms, double *totals);
+  void (*write_amplitudes)(const qv_plan *plan, const qv_tile_work *work, const qv_norms *norms,
+                           const qv_slot_room *phase, const qv_destination *destination);
+  void (*measure_tile)(const qv_tile_work *work, const qv_norms *norms, const qv_tally *tally);
+  /* Copies bytes past the caches, or zeros if `from` is NULL. */
+  void (*stream)(char *to, const char *from, size_t bytes);
 } qv_kernels;
 
 static inline uint64_t qv_tile_origin(const qv_pass *pass, uint64_t tile) {
   return qv_combine(pass->tile_origins, tile);
+}
+
+/* From place next - 1 of a walk to place `next`. */
+static inline void qv_step(qv_cursor *cursor, const qv_cursor *steps, uint64_t next) {
+  const qv_cursor *step = &steps[__builtin_ctzll(next)];
+  cursor->address ^= step->address;
+  cursor->selector ^= step->selector;
 }
 
 extern const qv_kernels qv_kernels_portable_f64, qv_kernels_portable_f32;

@@ -15,6 +15,8 @@
 #define WORTH_A_CLAIM 1e5
 #define WORTH_A_REPORT 3e7
 
+enum { LARGE_ROW_BYTES = 8 << 10 };
+
 /* Denormals are far below any precision here, and some processors take a hundred cycles on one. */
 static unsigned enter_kernel_mode(void) {
 #if defined(__x86_64__)
@@ -70,12 +72,16 @@ static void run_batch(qv_job *job, size_t number, size_t batch) {
   for (size_t pass = job->first_pass; pass < job->end_pass; pass++) {
     if (is_stopped(job)) return;
     qv_job_bind(job, worker, seat, pass);
-    qv_job_run_tasks(job, worker, seat, pass, 0, qv_job_task_count(job, pass));
+    if (!qv_job_run_tasks(job, worker, seat, pass, 0,
+                          qv_task_count(&job->runner->plan->passes[pass]))) {
+      stop(job);
+      return;
+    }
+    qv_job_finish_pass(job, seat, pass);
     if (number == 0 && job->run->progress)
       report(job, pass_operations(job->runner->plan, pass),
              (double)batch + passes_done(job, (double)pass + 1));
   }
-  qv_job_finish_batch(job, seat);
 }
 
 static void work_on_batches(void *argument, size_t number) {
@@ -107,12 +113,13 @@ static void work_on_tiles(void *argument, size_t number) {
   qv_job *job = argument;
   qv_worker *worker = &job->runner->workers[number];
   unsigned mode = enter_kernel_mode();
-  size_t per_seat = qv_job_task_count(job, job->pass), first, end;
+  size_t per_seat = qv_task_count(&job->runner->plan->passes[job->pass]), first, end;
   for (const qv_seat *bound = NULL; claim_tasks(job, per_seat, &first, &end);) {
     qv_seat *seat = &job->runner->seats[first / per_seat];
     if (seat != bound) qv_job_bind(job, worker, seat, job->pass);
     bound = seat;
-    qv_job_run_tasks(job, worker, seat, job->pass, first % per_seat, (end - 1) % per_seat + 1);
+    if (!qv_job_run_tasks(job, worker, seat, job->pass, first % per_seat, (end - 1) % per_seat + 1))
+      stop(job);
     if (number > 0) continue;
     double pass = (double)job->pass + (double)end / (double)(per_seat * job->seats);
     report(job,
@@ -131,23 +138,41 @@ static void run_on_shared_states(qv_job *job, size_t seats) {
     for (job->pass = job->first_pass; job->pass < job->end_pass && !is_stopped(job); job->pass++) {
       atomic_store(&job->next, 0);
       qv_pool_run(runner->device->pool, job->workers, work_on_tiles, job);
+      for (size_t i = 0; i < job->seats && !is_stopped(job); i++)
+        qv_job_finish_pass(job, &runner->seats[i], job->pass);
     }
     if (is_stopped(job)) return;
-    for (size_t i = 0; i < job->seats; i++) qv_job_finish_batch(job, &runner->seats[i]);
   }
 }
 
+/* Zeros of large rows are written first, by all threads. Those of small rows are written batch by
+ * batch, so that the other results find them in the cache. Returns whether that is left to do. */
+static bool clear_large_rows(const qv_cpu_runner *runner, const qv_run *run) {
+  const qv_plan *plan = runner->plan;
+  if (!runner->has_zeros || plan->columns * runner->element_size < LARGE_ROW_BYTES)
+    return runner->has_zeros;
+  for (size_t i = 0; i < plan->result_count; i++) {
+    qv_slice out = run->results[i];
+    out.rows = run->inputs.rows;
+    if (plan->results[i].has_zeros) qv_cpu_clear_all(runner, &out);
+  }
+  return false;
+}
+
+/* Without passes, it only checks the rows' values. */
 static qv_status run_passes(qv_cpu_runner *runner, const qv_run *run, size_t batches,
                             size_t first_pass, size_t end_pass) {
   const qv_plan *plan = runner->plan;
-  double row_bytes = (double)(plan->readout.columns * runner->element_size);
+  bool writes = end_pass == plan->pass_count;
+  double row_bytes = writes ? (double)(plan->columns * runner->element_size) : 0;
   qv_job job = {.runner = runner,
                 .run = run,
                 .batches = batches,
                 .first_pass = first_pass,
                 .end_pass = end_pass,
-                .streams = row_bytes * (double)run->params.rows > QV_STREAMING_BYTES,
-                .batch_operations = row_bytes * (double)runner->batch_rows / 16};
+                .streams = row_bytes * (double)run->inputs.rows > QV_STREAMING_BYTES,
+                .batch_operations =
+                    row_bytes * (double)runner->batch_rows / 16 + (double)(plan->value_count + 1)};
   for (size_t pass = first_pass; pass < end_pass; pass++)
     job.batch_operations += pass_operations(plan, pass);
   size_t seats = QV_MIN(runner->max_seats, batches);
@@ -156,7 +181,8 @@ static qv_status run_passes(qv_cpu_runner *runner, const qv_run *run, size_t bat
       (size_t)fmin((double)QV_MIN(runner->max_workers, seats * runner->tiles), worthwhile);
   bool own_states = qv_cpu_prefers_own_states(runner) && seats >= job.workers;
   if (own_states) seats = job.workers;
-  QV_TRY(qv_cpu_reserve(runner, seats, job.workers, end_pass < plan->pass_count));
+  QV_TRY(qv_cpu_reserve(runner, seats, job.workers, end_pass > 0 && !writes));
+  job.clears = writes && clear_large_rows(runner, run);
 
   job.caller_mode = enter_kernel_mode();
   if (own_states)
@@ -170,10 +196,36 @@ static qv_status run_passes(qv_cpu_runner *runner, const qv_run *run, size_t bat
   return status;
 }
 
-qv_status qv_cpu_probs(void *opaque, const qv_run *run) {
+static size_t count_batches(const qv_cpu_runner *runner, const qv_run *run) {
+  return (run->inputs.rows - 1) / runner->batch_rows + 1;
+}
+
+/* Where all rows agree, a copy beats another simulation, unless a row is nearly all zeros: those
+ * are written without reading anything. */
+static bool prefers_copies(const qv_cpu_runner *runner) {
+  enum { BYTES_AN_OPERATION = 1024 };
+  const qv_plan *plan = runner->plan;
+  if (!plan->rows_agree) return false;
+  double operations = 0;
+  for (size_t pass = 0; pass < plan->pass_count; pass++) operations += pass_operations(plan, pass);
+  return operations * BYTES_AN_OPERATION >
+         (double)(plan->columns * runner->element_size * runner->batch_rows);
+}
+
+static qv_status run_one_row_for_all(qv_cpu_runner *runner, const qv_run *run) {
+  const qv_plan *plan = runner->plan;
+  if (plan->input_count) QV_TRY(run_passes(runner, run, count_batches(runner, run), 0, 0));
+  qv_run first_row = *run;
+  first_row.inputs.rows = 1;
+  QV_TRY(run_passes(runner, &first_row, 1, 0, plan->pass_count));
+  for (size_t i = 0; i < plan->result_count; i++) qv_cpu_repeat_first_row(runner, &run->results[i]);
+  return QV_OK;
+}
+
+qv_status qv_cpu_run(void *opaque, const qv_run *run) {
   qv_cpu_runner *runner = opaque;
-  size_t shared = runner->plan->shared_pass_count;
-  size_t batches = (run->params.rows - 1) / runner->batch_rows + 1;
+  size_t shared = runner->plan->shared_pass_count, batches = count_batches(runner, run);
+  if (batches > 1 && prefers_copies(runner)) return run_one_row_for_all(runner, run);
   if (runner->may_keep_start && !runner->has_start && batches > 1) {
     QV_TRY(run_passes(runner, run, 1, 0, shared));
     memcpy(runner->start, runner->seats[0].state, runner->state_bytes);

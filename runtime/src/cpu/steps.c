@@ -1,68 +1,51 @@
-#include "base/error.h"
+/* The pieces of a run, each on one thread: seating a batch, and a pass's tasks. */
 #include "cpu/job.h"
 
-#include <math.h>
 #include <string.h>
 
-static qv_destination destination_of(const qv_job *job, const qv_seat *seat) {
-  const qv_slice *out = &job->run->out;
+static qv_destination destination_of(const qv_job *job, const qv_seat *seat, size_t result) {
+  const qv_slice *out = &job->run->results[result];
   ptrdiff_t row_bytes = out->row_stride * (ptrdiff_t)job->runner->element_size;
+  /* Zeros that a batch has just written are in the cache. */
+  bool streams = job->streams && !(job->clears && job->runner->plan->results[result].has_zeros);
   return (qv_destination){(char *)out->data + (ptrdiff_t)seat->batch.first_row * row_bytes,
-                          row_bytes, seat->batch.rows, job->streams};
+                          row_bytes, seat->batch.rows, streams};
 }
 
-static bool evaluate(const qv_job *job, qv_seat *seat, size_t batch) {
+bool qv_job_evaluate(const qv_job *job, qv_seat *seat, size_t batch) {
   const qv_cpu_runner *runner = job->runner;
   size_t first_row = batch * runner->batch_rows;
   seat->batch =
-      (qv_batch){first_row, QV_MIN(runner->batch_rows, job->run->params.rows - first_row)};
-  return runner->kernels->evaluate(runner->plan, &job->run->params, seat->batch, seat->values);
+      (qv_batch){first_row, QV_MIN(runner->batch_rows, job->run->inputs.rows - first_row)};
+  return runner->kernels->evaluate(runner->plan, &job->run->inputs, seat->batch, seat->values);
 }
 
 bool qv_job_seat_batch(const qv_job *job, qv_seat *seat, size_t batch) {
   const qv_cpu_runner *runner = job->runner;
-  if (!evaluate(job, seat, batch)) return false;
+  const qv_plan *plan = runner->plan;
+  if (!qv_job_evaluate(job, seat, batch)) return false;
   qv_norms *norms = &seat->norms[job->first_pass % 2];
   if (job->first_pass > 0)
     *norms = runner->start_norms;
   else
-    for (size_t lane = 0; lane < QV_MAX_LANES; lane++)
-      norms->lanes[lane] = runner->plan->first_norm;
-  if (runner->plan->readout.has_zeros && job->end_pass == runner->plan->pass_count) {
-    qv_destination destination = destination_of(job, seat);
-    qv_cpu_clear_results(runner, &destination);
+    for (size_t lane = 0; lane < QV_MAX_LANES; lane++) norms->lanes[lane] = plan->first_norm;
+  if (job->end_pass < plan->pass_count) return true;
+
+  if (plan->has_amplitudes) runner->kernels->find_phase(&plan->phase, seat->values, &seat->phase);
+  if (plan->sum_count)
+    memset(seat->sums, 0, plan->sum_count * sizeof(double) << runner->kernels->lane_bits);
+  for (size_t i = 0; job->clears && i < plan->result_count; i++) {
+    if (!plan->results[i].has_zeros) continue;
+    qv_destination destination = destination_of(job, seat, i);
+    qv_cpu_clear_rows(&destination, plan->results[i].columns * runner->element_size);
   }
   return true;
-}
-
-qv_status qv_job_blame(const qv_job *job, qv_seat *seat) {
-  const qv_plan *plan = job->runner->plan;
-  for (size_t batch = 0; batch < job->batches; batch++) {
-    if (evaluate(job, seat, batch)) continue;
-    for (size_t lane = 0; lane < seat->batch.rows; lane++) {
-      for (const qv_value_use *use = plan->uses; use < plan->uses + plan->use_count; use++) {
-        double value = seat->values[((size_t)use->value << job->runner->kernels->lane_bits) + lane];
-        if (isfinite(value)) continue;
-        qv_status status = qv_status_create(QV_CODE_NON_FINITE, "%s of '%s' is %s",
-                                            use->kind == QV_GATE_MATRIX ? "an entry" : "an angle",
-                                            qv_gate_describe(use->kind)->name,
-                                            isnan(value) ? "not a number" : "infinite");
-        return qv_status_locate(status, use->location, (int64_t)(seat->batch.first_row + lane));
-      }
-    }
-  }
-  return qv_status_create(QV_CODE_INVALID_ARGUMENT, "the table changed during the run");
-}
-
-uint64_t qv_job_task_count(const qv_job *job, size_t pass) {
-  const qv_plan *plan = job->runner->plan;
-  if (pass + 1 == plan->pass_count) return qv_readout_tasks(plan);
-  return QV_BIT(plan->passes[pass].state_bits - plan->passes[pass].tile_bits);
 }
 
 void qv_job_bind(const qv_job *job, qv_worker *worker, const qv_seat *seat, size_t number) {
   const qv_pass *pass = &job->runner->plan->passes[number];
   worker->norms = seat->norms[number % 2];
+  if (pass->formula_count == 0) return;
   job->runner->kernels->bind(pass, worker->bound_pass == pass ? pass->shared_formula_count : 0,
                              seat->values, worker->slots, &worker->norms);
   worker->bound_pass = pass;
@@ -92,44 +75,67 @@ static void run_tile(const qv_job *job, size_t pass, qv_tile_work *work, uint64_
                                          QV_STREAMING_BYTES);
 }
 
-static void run_last_tasks(const qv_job *job, qv_worker *worker, qv_seat *seat, qv_tile_work *work,
-                           uint64_t first, uint64_t end) {
+/* Takes from a finished tile what its pass measures. `sums` are its task's. */
+static void read_tile(const qv_job *job, qv_worker *worker, const qv_seat *seat,
+                      const qv_tile_work *work, double *sums) {
+  const qv_kernels *kernels = job->runner->kernels;
+  const qv_plan *plan = job->runner->plan;
+  const qv_readout *readout = work->pass->readout;
+  if (work->pass->measurement)
+    kernels->measure_tile(work, &worker->norms, &(qv_tally){seat->values, sums, worker->scratch});
+  if (!readout) return;
+  qv_destination destination = destination_of(job, seat, readout->result);
+  if (readout->of_amplitudes)
+    kernels->write_amplitudes(plan, work, &worker->norms, &seat->phase, &destination);
+  else if (readout->is_straight)
+    kernels->write_tile(plan, work, &worker->norms, &destination);
+  else
+    kernels->sum_tile(work, &worker->norms, sums);
+}
+
+bool qv_job_run_tasks(const qv_job *job, qv_worker *worker, qv_seat *seat, size_t number,
+                      uint64_t first, uint64_t end) {
+  const qv_cpu_runner *runner = job->runner;
+  const qv_pass *pass = &runner->plan->passes[number];
+  const qv_source *source = number == 0 ? runner->plan->source : NULL;
+  qv_tile_work work = {pass, seat->state, worker->slots, worker->cursors, 0, false};
+  int tile_bits = qv_task_tile_bits(pass);
+  size_t length = qv_part_length(runner, pass);
+  bool has_parts = qv_has_parts(pass), has_sections = !has_parts && pass->readout && length;
+  for (uint64_t task = first; task < end; task++) {
+    double *sums = has_parts      ? seat->parts + task * length
+                   : has_sections ? worker->scratch
+                                  : seat->sums;
+    if (has_parts || has_sections) memset(sums, 0, length * sizeof *sums);
+    for (work.tile = task << tile_bits; work.tile < (task + 1) << tile_bits; work.tile++) {
+      if (source && !runner->kernels->load_tile(source, &work, &job->run->inputs, seat->batch))
+        return false;
+      run_tile(job, number, &work, end << tile_bits);
+      read_tile(job, worker, seat, &work, sums);
+    }
+    if (!has_sections) continue;
+    qv_destination destination = destination_of(job, seat, pass->readout->result);
+    qv_cpu_write_section(runner, pass->readout, task, sums, &destination);
+  }
+  if (first == 0 && number + 1 < runner->plan->pass_count)
+    seat->norms[(number + 1) % 2] = worker->norms;
+  return true;
+}
+
+void qv_job_finish_pass(const qv_job *job, qv_seat *seat, size_t number) {
   const qv_cpu_runner *runner = job->runner;
   const qv_plan *plan = runner->plan;
-  const qv_readout *readout = &plan->readout;
-  qv_destination destination = destination_of(job, seat);
-  int tile_bits = readout->summed_tile_bits - readout->part_bits;
-  size_t length = runner->totals_bytes / sizeof(double);
-  for (uint64_t task = first; task < end; task++) {
-    double *totals = readout->part_bits ? seat->parts + task * length : worker->totals;
-    if (!readout->is_straight) memset(totals, 0, runner->totals_bytes);
-    for (work->tile = task << tile_bits; work->tile < (task + 1) << tile_bits; work->tile++) {
-      run_tile(job, plan->pass_count - 1, work, end << tile_bits);
-      if (readout->is_straight)
-        runner->kernels->write_tile(plan, work, &worker->norms, &destination);
-      else
-        runner->kernels->sum_tile(plan, work, &worker->norms, totals);
-    }
-    if (!readout->is_straight && !readout->part_bits)
-      qv_cpu_write_section(runner, task, totals, &destination);
+  const qv_pass *pass = &plan->passes[number];
+  if (qv_has_parts(pass) && pass->readout) {
+    qv_destination destination = destination_of(job, seat, pass->readout->result);
+    qv_cpu_write_parts(runner, pass, seat->parts, &destination);
+  } else if (qv_has_parts(pass)) {
+    qv_cpu_add_parts(seat->sums, seat->parts, qv_task_count(pass), qv_part_length(runner, pass));
   }
-}
-
-void qv_job_run_tasks(const qv_job *job, qv_worker *worker, qv_seat *seat, size_t pass,
-                      uint64_t first, uint64_t end) {
-  const qv_plan *plan = job->runner->plan;
-  qv_tile_work work = {&plan->passes[pass], seat->state, worker->slots, worker->cursors, 0, false};
-  if (pass + 1 == plan->pass_count) {
-    run_last_tasks(job, worker, seat, &work, first, end);
-    return;
+  if (number + 1 < plan->pass_count || plan->sum_count == 0) return;
+  for (size_t i = 0; i < plan->result_count; i++) {
+    if (!qv_is_observable(plan->results[i].kind)) continue;
+    qv_destination destination = destination_of(job, seat, i);
+    qv_cpu_write_observable(runner, &plan->results[i], seat, &destination);
   }
-  for (work.tile = first; work.tile < end; work.tile++) run_tile(job, pass, &work, end);
-  if (first == 0) seat->norms[(pass + 1) % 2] = worker->norms;
-}
-
-void qv_job_finish_batch(const qv_job *job, qv_seat *seat) {
-  if (job->end_pass < job->runner->plan->pass_count || !job->runner->plan->readout.part_bits)
-    return;
-  qv_destination destination = destination_of(job, seat);
-  qv_cpu_write_parts(job->runner, seat->parts, &destination);
 }

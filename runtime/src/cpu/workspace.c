@@ -17,20 +17,25 @@ static size_t values_bytes(const qv_cpu_runner *runner) {
                   ALIGNMENT);
 }
 
+static size_t sums_bytes(const qv_cpu_runner *runner) {
+  return round_up(runner->plan->sum_count * sizeof(double) << runner->kernels->lane_bits,
+                  ALIGNMENT);
+}
+
 static size_t slots_bytes(const qv_cpu_runner *runner) {
   return round_up(runner->plan->max_slots << runner->kernels->vector_byte_bits, ALIGNMENT);
 }
 
 static size_t seat_bytes(const qv_cpu_runner *runner, bool padded) {
-  size_t parts = runner->plan->readout.part_bits ? qv_readout_tasks(runner->plan) : 0;
-  size_t bytes = runner->state_bytes + values_bytes(runner) + parts * runner->totals_bytes;
+  size_t bytes =
+      runner->state_bytes + values_bytes(runner) + sums_bytes(runner) + runner->parts_bytes;
   /* A state of many small pages misses the TLB, and lands in the cache's sets at random. */
   return padded && runner->state_bytes >= HUGE_PAGE / 16 ? QV_MAX(bytes, HUGE_PAGE) : bytes;
 }
 
 static size_t worker_bytes(const qv_cpu_runner *runner) {
   size_t cursors = runner->plan->max_groups * sizeof(qv_cursor);
-  return round_up(slots_bytes(runner) + runner->totals_bytes + cursors, ALIGNMENT);
+  return round_up(slots_bytes(runner) + runner->scratch_bytes + cursors, ALIGNMENT);
 }
 
 static char *acquire(size_t bytes) {
@@ -63,6 +68,18 @@ static void *allocate_zeroed(size_t bytes) {
   return data ? memset(data, 0, bytes) : NULL;
 }
 
+static void make_room_for(qv_cpu_runner *runner, const qv_pass *pass) {
+  const qv_measurement *measurement = pass->measurement;
+  size_t part = qv_part_length(runner, pass) * sizeof(double), scratch = part;
+  if (measurement) {
+    size_t image = measurement->application_count ? (size_t)2 << pass->tile_bits : 0;
+    scratch = (measurement->max_bins + image) * sizeof(double) << runner->kernels->lane_bits;
+  }
+  runner->scratch_bytes = QV_MAX(runner->scratch_bytes, scratch);
+  if (qv_has_parts(pass))
+    runner->parts_bytes = QV_MAX(runner->parts_bytes, qv_task_count(pass) * part);
+}
+
 qv_status qv_cpu_create_runner(void *opaque, const qv_plan *plan, qv_precision precision,
                                void **out_runner) {
   const qv_cpu_device *device = opaque;
@@ -76,19 +93,19 @@ qv_status qv_cpu_create_runner(void *opaque, const qv_plan *plan, qv_precision p
     free(workers);
     return qv_status_out_of_memory();
   }
-  size_t totals = plan->readout.is_straight ? 0 : (size_t)1 << plan->readout.total_bits;
   *runner = (qv_cpu_runner){
       .device = device,
       .plan = plan,
       .kernels = kernels,
       .element_size = (size_t)1 << (kernels->vector_byte_bits - kernels->lane_bits - 1),
       .state_bytes = (size_t)1 << (plan->vector_bits + kernels->vector_byte_bits),
-      .totals_bytes = totals * sizeof(double) << kernels->lane_bits,
       .batch_rows = plan->lane_qubits ? 1 : (size_t)1 << kernels->lane_bits,
       .tiles = QV_BIT(plan->vector_bits - plan->passes[plan->pass_count - 1].tile_bits),
       .seats = seats,
       .workers = workers,
   };
+  for (size_t i = 0; i < plan->pass_count; i++) make_room_for(runner, &plan->passes[i]);
+  for (size_t i = 0; i < plan->result_count; i++) runner->has_zeros |= plan->results[i].has_zeros;
   *out_runner = runner;
   return QV_OK;
 }
@@ -145,14 +162,15 @@ qv_status qv_cpu_reserve(qv_cpu_runner *runner, size_t seats, size_t workers, bo
     seat->state = acquire(bytes);
     if (!seat->state) return refused(bytes);
     seat->values = (double *)(seat->state + runner->state_bytes);
-    seat->parts = (double *)(seat->state + runner->state_bytes + values_bytes(runner));
+    seat->sums = (double *)((char *)seat->values + values_bytes(runner));
+    seat->parts = (double *)((char *)seat->sums + sums_bytes(runner));
   }
   for (qv_worker *worker = runner->workers; worker < runner->workers + workers; worker++) {
     if (worker->slots) continue;
     worker->slots = acquire(worker_bytes(runner));
     if (!worker->slots) return refused(worker_bytes(runner));
-    worker->totals = (double *)(worker->slots + slots_bytes(runner));
-    worker->cursors = (qv_cursor *)(worker->slots + slots_bytes(runner) + runner->totals_bytes);
+    worker->scratch = (double *)(worker->slots + slots_bytes(runner));
+    worker->cursors = (qv_cursor *)(worker->slots + slots_bytes(runner) + runner->scratch_bytes);
   }
   if (start && !runner->start) runner->start = acquire(runner->state_bytes);
   return start && !runner->start ? refused(runner->state_bytes) : QV_OK;

@@ -3,12 +3,11 @@
 
 typedef struct writer {
   qv_encoder encoder;
-  QV_ARRAY(qv_pass) passes;
   QV_ARRAY(qv_block) blocks;
   QV_ARRAY(qv_group) groups;
   /* What is open, or NULL. */
   const qv_basis *tile, *block, *registers;
-  qv_span all_tiles;  /* the tile's basis, then what numbers the tiles */
+  qv_tiling tiling;
   qv_span all_blocks; /* the block's basis, then what numbers the blocks of a tile */
   const qv_stage *stage;
   bool state_exists;
@@ -67,39 +66,25 @@ static void close_pass(writer *self, bool ends_stage) {
   close_block(self);
   if (!self->tile) return;
 
-  /* Fetching a tile in the order of its addresses suits the memory best. */
-  qv_span tile;
-  tile.rank = 0;
-  uint64_t addresses[QV_MAX_DIMENSIONS] = {0};
-  for (int i = 0; i < self->all_tiles.rank; i++)
-    addresses[i] = qv_address(planner, self->all_tiles.basis[i]);
-  for (int i = 0; i < self->tile->rank; i++) qv_span_add(&tile, addresses[i]);
-  qv_span_sort(&tile);
-
-  qv_pass pass = {.rescales = QV_KEEP(&plan->arena, encoder->rescales),
-                  .rescale_count = encoder->rescales.count,
-                  .blocks = QV_KEEP(&plan->arena, self->blocks),
-                  .block_count = self->blocks.count,
-                  .state_bits = self->all_tiles.rank,
-                  .tile_bits = tile.rank,
-                  .tile_steps = qv_plan_steps(planner, tile.basis, tile.rank),
-                  .tile_origins =
-                      qv_arena_copy(&plan->arena, addresses + tile.rank,
-                                    (size_t)(self->all_tiles.rank - tile.rank), sizeof *addresses),
-                  .operations = encoder->operations};
-  for (size_t i = 0; i < pass.block_count; i++) pass.group_count += pass.blocks[i].group_count;
-  plan->max_groups = QV_MAX(plan->max_groups, pass.group_count);
-  if (ends_stage) add_spreads(planner, self->stage, &pass);
-  qv_slots_finish_pass(&encoder->slots, &pass);
-  QV_PUSH(planner->scratch, self->passes, pass);
-  if (self->stage->shared) plan->shared_pass_count = self->passes.count;
+  qv_pass *pass = qv_add_plain_pass(planner, &self->tiling);
+  pass->rescales = QV_KEEP(&plan->arena, encoder->rescales);
+  pass->rescale_count = encoder->rescales.count;
+  pass->leaves_headroom = qv_is_prepared(planner);
+  pass->blocks = QV_KEEP(&plan->arena, self->blocks);
+  pass->block_count = self->blocks.count;
+  pass->operations = encoder->operations;
+  for (size_t i = 0; i < pass->block_count; i++) pass->group_count += pass->blocks[i].group_count;
+  plan->max_groups = QV_MAX(plan->max_groups, pass->group_count);
+  if (ends_stage) add_spreads(planner, self->stage, pass);
+  qv_slots_finish_pass(&encoder->slots, pass);
+  if (self->stage->shared) plan->shared_pass_count = planner->passes.count;
   self->tile = NULL;
 }
 
 static void open_pass(writer *self, const qv_task *task) {
   self->tile = task->tile;
   self->stage = task->stage;
-  qv_span_all_tiles(self->encoder.planner, task, &self->all_tiles);
+  qv_tile_of_task(self->encoder.planner, task, &self->tiling);
   qv_slots_start_pass(&self->encoder.slots);
   self->blocks.count = self->encoder.rescales.count = 0;
   self->encoder.operations = 0;
@@ -152,10 +137,10 @@ static void open_group(writer *self, const qv_task *task, const qv_task *end, bo
   qv_span sweep = encoder->registers;
   qv_span_extend(&sweep, self->block->vectors, self->block->rank, self->block->rank);
   encoder->direction_count = 0;
-  for (int i = encoder->registers.rank; i < self->all_tiles.rank; i++) {
+  for (int i = encoder->registers.rank; i < self->tiling.all.rank; i++) {
     const qv_span *from = i < self->block->rank  ? &sweep
                           : i < self->tile->rank ? &self->all_blocks
-                                                 : &self->all_tiles;
+                                                 : &self->tiling.all;
     encoder->selectors[encoder->direction_count] = 0;
     encoder->directions[encoder->direction_count++] = from->basis[i];
   }
@@ -209,10 +194,8 @@ static void write_task(writer *self, const qv_task *task, const qv_task *end) {
 void qv_plan_encode(qv_planner *planner) {
   writer *self = QV_NEW(planner->scratch, writer, 1);
   self->encoder.planner = self->encoder.slots.planner = planner;
+  self->state_exists = qv_is_prepared(planner);
   const qv_task *end = planner->tasks.data + planner->tasks.count;
   for (const qv_task *task = planner->tasks.data; task < end; task++) write_task(self, task, end);
   close_pass(self, true);
-  planner->plan->passes = QV_KEEP(&planner->plan->arena, self->passes);
-  planner->plan->pass_count = self->passes.count;
-  qv_plan_readout(planner, &end[-1]);
 }

@@ -4,8 +4,10 @@
 /* Makes sure that an op before this rotation can take back the growth that it causes. */
 static void cover_by_rescale(qv_encoder *encoder, qv_slot tangent) {
   qv_planner *planner = encoder->planner;
+  /* Half as many leave room for a prepared state's own norm. */
+  uint32_t most = QV_ROTATIONS_PER_RESCALE / (qv_is_prepared(planner) ? 2 : 1);
   if (!encoder->rescale_is_open ||
-      encoder->rescales.data[encoder->rescales.count - 1].count == QV_ROTATIONS_PER_RESCALE) {
+      encoder->rescales.data[encoder->rescales.count - 1].count == most) {
     qv_slot slot = qv_slot_reserve(&encoder->slots);
     uint32_t *table = QV_NEW(&planner->plan->arena, uint32_t, 1);
     table[0] = qv_slot_address(&encoder->slots, slot);
@@ -53,7 +55,10 @@ void qv_encode_gate(qv_encoder *encoder, const qv_frame_op *gate) {
   qv_slot zero = !about_y ? one
                  : scaled ? qv_slot_product(slots, one, qv_slot_constant(slots, -1, 0))
                           : qv_slot_conjugate(slots, one);
-  if (scaled) cover_by_rescale(encoder, one);
+  if (scaled) {
+    cover_by_rescale(encoder, one);
+    qv_omit_cosine(planner, gate->angle);
+  }
 
   qv_index index;
   qv_index_start(encoder, gate, &index);

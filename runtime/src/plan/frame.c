@@ -9,7 +9,7 @@ enum { MAX_START_OPS = 12 };
 typedef struct qubit {
   qv_form value;
   uint64_t flip;
-  bool entangled;
+  bool prepared, entangled;
   uint32_t start_op_count;
   qv_wire_op start_ops[MAX_START_OPS];
 } qubit;
@@ -112,6 +112,11 @@ void qv_plan_frame(qv_planner *planner) {
   int count = planner->plan->lane_qubits + planner->plan->vector_bits;
   qubit *qubits = QV_NEW(planner->scratch, qubit, (size_t)count);
   for (int i = 0; i < count; i++) qubits[i].value = qubits[i].flip = QV_BIT(i);
+  const qv_preparation *preparation = &planner->program->preparation;
+  for (uint32_t i = 0; i < preparation->qubit_count; i++) {
+    qubit *q = &qubits[planner->positions[preparation->qubits[i]]];
+    q->prepared = q->entangled = true;
+  }
   take_start_ops(planner, qubits);
   translate_backwards(planner, qubits, false, &planner->row_ops);
   translate_backwards(planner, qubits, true, &planner->shared_ops);
@@ -121,6 +126,7 @@ void qv_plan_frame(qv_planner *planner) {
   for (int i = count; i-- > 0;) {
     planner->start_values[i] = qubits[i].value;
     planner->start_flips[i] = qubits[i].flip;
+    if (qubits[i].prepared) continue;
     factors[i] = (qv_frame_op){.primitive = QV_PRIMITIVE_PHASE,
                                .condition_count = 1,
                                .read_count = 1,

@@ -6,23 +6,28 @@
 /* A constant angle this close to a special one is that one, rounded. */
 #define ROUNDING 1e-15
 
+/* The qubit, which must outlast the planner, joins the state if it has not yet. */
+static void enter_state(qv_planner *planner, const uint32_t *qubit) {
+  if (planner->qubit_values[*qubit] == QV_QUBIT_ONE)
+    QV_PUSH(planner->scratch, planner->wire_ops,
+            (qv_wire_op){.primitive = QV_PRIMITIVE_FLIP,
+                         .target_count = 1,
+                         .targets = qubit,
+                         .angle = {QV_NO_VALUE, 0}});
+  planner->qubit_values[*qubit] = QV_QUBIT_UNKNOWN;
+}
+
 static void emit(qv_planner *planner, qv_wire_op op) {
-  if (op.primitive == QV_PRIMITIVE_PHASE && op.control_count == 0) return;
+  if (op.primitive == QV_PRIMITIVE_PHASE && op.control_count == 0) {
+    qv_omit_phase(planner, op.angle);
+    return;
+  }
   if (op.primitive == QV_PRIMITIVE_FLIP && op.control_count == 0 &&
       planner->qubit_values[op.targets[0]] != QV_QUBIT_UNKNOWN) {
     planner->qubit_values[op.targets[0]] ^= 1;
     return;
   }
-  for (uint32_t i = 0; i < op.target_count; i++) {
-    uint8_t *value = &planner->qubit_values[op.targets[i]];
-    if (*value == QV_QUBIT_ONE)
-      QV_PUSH(planner->scratch, planner->wire_ops,
-              (qv_wire_op){.primitive = QV_PRIMITIVE_FLIP,
-                           .target_count = 1,
-                           .targets = &op.targets[i],
-                           .angle = {QV_NO_VALUE, 0}});
-    *value = QV_QUBIT_UNKNOWN;
-  }
+  for (uint32_t i = 0; i < op.target_count; i++) enter_state(planner, &op.targets[i]);
   QV_PUSH(planner->scratch, planner->wire_ops, op);
 }
 
@@ -38,10 +43,7 @@ static bool add_control(const qv_planner *planner, qv_control control, qv_contro
 static qv_angle step_angle(const qv_planner *planner, const qv_gate *gate,
                            const qv_gate_step *step) {
   if (step->operand == QV_STEP_NONE) return (qv_angle){QV_NO_VALUE, step->factor};
-  qv_value operand = gate->operands[step->operand];
-  const qv_node *node = &planner->program->nodes.data[operand];
-  if (node->kind == QV_NODE_CONSTANT) return (qv_angle){QV_NO_VALUE, step->factor * node->constant};
-  return (qv_angle){planner->node_values[operand], step->factor};
+  return qv_scale_node(planner, gate->operands[step->operand], step->factor);
 }
 
 /* Hardware bases write X as a rotation by pi. It is a flip and a phase, and the flip is free. */
@@ -100,12 +102,28 @@ static void lower_step(qv_planner *planner, const qv_gate *gate, const qv_gate_s
   emit(planner, op);
 }
 
+/* A variance applies its observable, which may flip a qubit that no gate did. */
+static void enter_flipped_qubits(qv_planner *planner, const qv_observable_term *term) {
+  for (size_t i = 0; i < term->pauli_count; i++)
+    if (term->paulis[i].letter != 'Z') enter_state(planner, &term->paulis[i].qubit);
+  for (size_t i = 0; i < term->matrix_count; i++)
+    for (size_t j = 0; j < term->matrices[i].qubit_count; j++)
+      enter_state(planner, &term->matrices[i].qubits[j]);
+}
+
 void qv_plan_lower(qv_planner *planner) {
   const qv_program *program = planner->program;
   planner->qubit_values = QV_NEW(planner->scratch, uint8_t, program->qubit_count);
+  for (uint32_t i = 0; i < program->preparation.qubit_count; i++)
+    enter_state(planner, &program->preparation.qubits[i]);
   for (size_t i = 0; i < program->gates.count; i++) {
     qv_gate gate = qv_program_gate(program, i);
     for (const qv_gate_step *step = qv_gate_steps(gate.kind); step->primitive; step++)
       lower_step(planner, &gate, step);
+  }
+  for (size_t i = 0; i < planner->plan->result_count; i++) {
+    const qv_requested *wanted = &planner->wanted[i];
+    for (size_t j = 0; wanted->kind == QV_RESULT_VARIANCE && j < wanted->observable.term_count; j++)
+      enter_flipped_qubits(planner, &wanted->observable.terms[j]);
   }
 }

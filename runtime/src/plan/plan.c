@@ -25,17 +25,34 @@ static qv_status shape_state(qv_plan *plan, size_t qubits, uint64_t memory_limit
   return QV_OK;
 }
 
+static void write_passes(qv_planner *planner) {
+  qv_plan *plan = planner->plan;
+  if (qv_is_prepared(planner)) qv_plan_source(planner);
+  qv_plan_encode(planner);
+  qv_tiling last;
+  qv_tile_of_task(planner, &planner->tasks.data[planner->tasks.count - 1], &last);
+  qv_plan_readouts(planner, &last);
+  qv_plan_measurements(planner, planner->lead ? NULL : &last);
+  qv_plan_global_phase(planner);
+  plan->passes = QV_KEEP(&plan->arena, planner->passes);
+  plan->pass_count = planner->passes.count;
+}
+
 static qv_status run_steps(qv_planner *planner, uint64_t memory_limit) {
+  qv_plan *plan = planner->plan;
   QV_TRY(qv_plan_results(planner, memory_limit));
   qv_plan_values(planner);
   qv_plan_lower(planner);
-  QV_TRY(shape_state(planner->plan, qv_plan_prune(planner), memory_limit));
+  QV_TRY(shape_state(plan, qv_plan_prune(planner), memory_limit));
+  QV_TRY(qv_plan_paulis(planner));
+  plan->values = QV_KEEP(&plan->arena, planner->values);
+  plan->value_count = planner->values.count;
   qv_plan_share(planner);
   qv_plan_frame(planner);
   qv_plan_stages(planner);
   qv_plan_schedule(planner);
   qv_plan_layout(planner);
-  qv_plan_encode(planner);
+  write_passes(planner);
   return QV_OK;
 }
 
@@ -56,7 +73,8 @@ qv_status qv_plan_create(const qv_program *program, const qv_request *request,
   *plan = (qv_plan){.arena = scratch,
                     .geometry = *geometry,
                     .parameter_count = program->parameter_count,
-                    .first_norm = 1};
+                    .first_norm = 1,
+                    .phase = {.real = 1}};
   qv_planner planner = {.scratch = &scratch, .plan = plan, .program = program, .request = request};
   qv_status status = guard_steps(&planner, &out_of_memory, memory_limit);
   qv_arena_release(&scratch);

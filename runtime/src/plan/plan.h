@@ -9,16 +9,13 @@
 #define QV_PLAN_PLAN_H
 
 #include "base/arena.h"
+#include "plan/outputs.h"
 #include "plan/span.h"
 #include "program/program.h"
-#include "program/request.h"
-
-#define QV_NO_VALUE UINT32_MAX
 
 enum {
   QV_MAX_REGISTER_BITS = 3,
   QV_MAX_REGISTERS = 1 << QV_MAX_REGISTER_BITS,
-  QV_MAX_LANES = 16,
   /* Rotations between two chances to rescale. Each may grow the state by the largest tangent. */
   QV_ROTATIONS_PER_RESCALE = 8,
 };
@@ -92,11 +89,6 @@ typedef struct qv_op {
   uint64_t test_mask, test_value; /* on the selector */
 } qv_op;
 
-/* Where a set of registers is: a byte in the state, and the bits that its ops choose entries by. */
-typedef struct qv_cursor {
-  uint64_t address, selector;
-} qv_cursor;
-
 /* A matrix on 2^rank vectors. Vector i becomes the sum over d < 2^target_count of the entry
  * table[(s << target_count) + d] times vector i ^ flips[d], in lane l ^ lane_flips[d], where s is
  * (selector & mask) ^ places[i].selector. */
@@ -115,7 +107,8 @@ typedef struct qv_group {
   bool creates;   /* it starts from amplitudes of 1, and loads nothing */
   int sweep_bits; /* sets of registers in a block */
   uint64_t registers[QV_MAX_REGISTERS];
-  /* Sets are numbered through the whole state; from i - 1 to i, XOR steps[ctz(i)]. */
+  /* Sets are numbered through the whole state; from i - 1 to i, XOR steps[ctz(i)]. The selector has
+   * the bits that ops choose their entries by. */
   const qv_cursor *steps;
 } qv_group;
 
@@ -144,41 +137,27 @@ typedef struct qv_pass {
   /* A finished tile is copied along each sum of these, into the part that later passes add. */
   const qv_spread *spreads;
   int spread_count;
-  double operations; /* on an amplitude of its subspace */
+  double operations;    /* on an amplitude of its subspace */
+  bool leaves_headroom; /* it rescales early, as the state's own norm is unknown */
+  /* From the circuit's last pass on, at most one of these reads each finished tile. */
+  const qv_readout *readout;
+  const qv_measurement *measurement;
 } qv_pass;
 
-/* A result that the request picked out. */
-typedef struct qv_pick {
-  uint64_t section;
-  uint32_t total, lane;
-  size_t column;
-} qv_pick;
+/* A prepared state, which the first pass loads into each tile before its ops. An amplitude's number
+ * in the table is the XOR of what its tile, its place in the walk and its lane add. */
+typedef struct qv_source {
+  size_t first_column, columns;
+  qv_location location;
+  const qv_cursor *steps; /* the selector is the number */
+  const uint64_t *tile_amplitudes;
+  uint64_t lane_amplitudes[QV_MAX_LANES];
+} qv_source;
 
-/* How the last pass turns tiles into results. A tile holds 2^total_bits totals, each a sum over its
- * other vectors. The low `summed_tile_bits` of a tile's number tell apart tiles that add into the
- * same totals; the rest number a section of the results. */
-typedef struct qv_readout {
-  size_t result_bits, columns;
-  int total_bits, summed_tile_bits;
-  int kept_lane_bits; /* of the lanes that are qubits, the low ones that are measured */
-  /* A section is summed in this many parts, whatever the threads, so that rounding is the same. */
-  int part_bits;
-  const uint64_t *steps; /* byte steps through a tile: first the summed vectors, then the totals */
-  /* A result's column is the XOR of `first_column` and what its total, section and lane add. */
-  uint64_t first_column;
-  const uint64_t *total_column_steps, *section_columns;
-  uint64_t lane_columns[QV_MAX_LANES];
-  bool has_picks;
-  const qv_pick *picks; /* by section */
-  size_t pick_count;
-  bool has_zeros;   /* some columns cannot occur */
-  bool is_straight; /* amplitude i is column i, and the columns fill whole vectors */
-} qv_readout;
-
-/* The first gate that uses a value, to blame when it is not finite. */
+/* The first use of a value, to blame when it is not finite. */
 typedef struct qv_value_use {
   uint32_t value;
-  qv_gate_kind kind;
+  const char *role, *gate; /* "an angle" and "rx"; an observable's has no gate */
   qv_location location;
 } qv_value_use;
 
@@ -190,7 +169,7 @@ typedef struct qv_plan {
   int lane_qubits; /* 0 where lanes are rows */
   int vector_bits; /* of a state */
   const qv_node *values;
-  size_t value_count;
+  size_t value_count, input_count; /* the first `input_count` are parameters, by column */
   const qv_value_use *uses;
   size_t use_count;
   double first_norm; /* the squared norm that the state has before any rotation */
@@ -198,7 +177,13 @@ typedef struct qv_plan {
   size_t pass_count;
   size_t shared_pass_count; /* leading passes that are the same for all rows */
   size_t max_slots, max_groups;
-  qv_readout readout;
+  const qv_source *source; /* NULL if all qubits start in |0> */
+  qv_result *results;
+  size_t result_count, columns; /* the columns of all of them */
+  size_t sum_count;
+  bool has_amplitudes; /* only then is `phase` kept */
+  qv_global_phase phase;
+  bool rows_agree; /* no parameter reaches a result */
 } qv_plan;
 
 /* The part of the state that a pass covers. */

@@ -2,6 +2,7 @@
 #ifndef QV_PLAN_PLANNER_H
 #define QV_PLAN_PLANNER_H
 
+#include "base/memo.h"
 #include "plan/plan.h"
 #include "program/gate_table.h"
 
@@ -9,13 +10,10 @@ enum {
   QV_MAX_TABLE_PHASES = 64,
   QV_MAX_TABLE_CONDITIONS = 8, /* a phase with more has a table to itself */
   QV_MAX_TABLE_BITS = 11,
+  QV_MIN_PART_BITS = 6, /* a sum over many tiles has enough parts for all threads */
 };
 
-/* `factor` times a value of the plan, or `factor` alone. */
-typedef struct qv_angle {
-  uint32_t value;
-  double factor;
-} qv_angle;
+typedef qv_scaled qv_angle;
 
 /* A primitive on qubits. A phase has controls and no target. */
 typedef struct qv_wire_op {
@@ -94,6 +92,29 @@ typedef struct qv_task {
 
 typedef QV_ARRAY(qv_task) qv_tasks;
 
+/* The first `tile_bits` of the basis span a tile, and the others number the tiles. */
+typedef struct qv_tiling {
+  qv_span all;
+  int tile_bits;
+} qv_tiling;
+
+/* By positions: X where only `x` has a bit, Z where only `z` has, and Y where both have. */
+typedef struct qv_pauli_word {
+  uint64_t x, z;
+  qv_scaled weight;
+  uint32_t sum;
+  bool applies; /* it is of a variance, which needs H psi and not only <H> */
+  size_t order;
+} qv_pauli_word;
+
+typedef QV_ARRAY(qv_pauli_word) qv_pauli_words;
+
+/* Words that share a sweep. */
+typedef struct qv_word_run {
+  const qv_pauli_word *words;
+  size_t count;
+} qv_word_run;
+
 typedef enum qv_qubit_value { QV_QUBIT_ZERO, QV_QUBIT_ONE, QV_QUBIT_UNKNOWN } qv_qubit_value;
 
 typedef struct qv_planner {
@@ -101,11 +122,19 @@ typedef struct qv_planner {
   qv_plan *plan;
   const qv_program *program;
   const qv_request *request;
-  const uint32_t *result_qubits; /* for each result bit */
-  const uint32_t *node_values;   /* the plan's value for a program's node */
-  uint8_t *qubit_values;         /* a qv_qubit_value for each, at the end */
-  int *positions;                /* each qubit's bit in an index, or -1 if it is not in the state */
-  int measured_qubits;           /* they have the lowest positions */
+  qv_requested *wanted; /* for each result, with its qubits filled in */
+  /* The state, or else the widest probabilities, or NULL. The circuit's last pass writes it. */
+  const qv_requested *lead;
+  QV_ARRAY(qv_node) values;
+  qv_memo value_memo;
+  const uint32_t *node_values; /* the plan's value for a program's node */
+  uint8_t *qubit_values;       /* a qv_qubit_value for each, at the end */
+  int *positions;              /* each qubit's bit in an index, or -1 if it is not in the state */
+  int measured_qubits;         /* of the lead; they have the lowest positions */
+  bool keeps_phases;           /* some result depends on those at the end */
+  bool weights_vary;           /* an observable depends on the row */
+  qv_pauli_words words;
+  QV_ARRAY(qv_angle) omitted_angles, omitted_cosines;
   qv_wire_ops wire_ops;
   qv_op_list shared_ops, row_ops;
   qv_form start_values[QV_MAX_DIMENSIONS]; /* of each qubit, before the first op */
@@ -113,6 +142,7 @@ typedef struct qv_planner {
   QV_ARRAY(qv_stage) stages;
   qv_tasks tasks;
   uint64_t addresses[QV_MAX_DIMENSIONS]; /* the byte address of each bit of a vector's index */
+  QV_ARRAY(qv_pass) passes;
 } qv_planner;
 
 /* Which qubits the results are of, and how many columns they take. */
@@ -123,6 +153,8 @@ void qv_plan_values(qv_planner *planner);
 void qv_plan_lower(qv_planner *planner);
 /* Drops what cannot change the results, and returns how many qubits are left. */
 size_t qv_plan_prune(qv_planner *planner);
+/* Observables to Pauli words. It may add values. */
+qv_status qv_plan_paulis(qv_planner *planner);
 /* Marks the start that all rows share, if it is long enough to repay keeping a state. */
 void qv_plan_share(qv_planner *planner);
 void qv_plan_frame(qv_planner *planner);
@@ -130,7 +162,27 @@ void qv_plan_stages(qv_planner *planner);
 void qv_plan_schedule(qv_planner *planner);
 /* Chooses addresses that spread each block and tile over the sets of the caches. */
 void qv_plan_layout(qv_planner *planner);
+/* For a prepared state. It adds a pass of its own if the first one's tiles do not suit the table.
+ */
+void qv_plan_source(qv_planner *planner);
 void qv_plan_encode(qv_planner *planner);
+/* The lead takes the circuit's `last` pass, and each other result a pass that only reads. */
+void qv_plan_readouts(qv_planner *planner, const qv_tiling *last);
+/* `last` is NULL if the circuit's last pass is taken. */
+void qv_plan_measurements(qv_planner *planner, const qv_tiling *last);
+void qv_plan_global_phase(qv_planner *planner);
+
+/* Arithmetic on the plan's values, with constants folded. */
+qv_scaled qv_scale_node(const qv_planner *planner, qv_value node, double factor);
+qv_scaled qv_scaled_sum(qv_planner *planner, qv_scaled a, qv_scaled b);
+qv_scaled qv_scaled_product(qv_planner *planner, qv_scaled a, qv_scaled b);
+
+/* With a copy of the file's name that lasts as long as the plan. */
+qv_location qv_plan_keep_location(qv_planner *planner, qv_location location);
+
+/* The passes leave exp(i angle), or the sign of cos(angle), out of all amplitudes. */
+void qv_omit_phase(qv_planner *planner, qv_angle angle);
+void qv_omit_cosine(qv_planner *planner, qv_angle angle);
 
 /* Splits `ops` into parts of up to `rank` dimensions, `given` among them. It looks `window` ops
  * ahead, and tries up to `starts` first choices for each part. */
@@ -146,17 +198,40 @@ void qv_place_phases(qv_planner *planner, const qv_tasks *gates, const qv_op_lis
 
 /* A task's tile extended to its stage: tiles that add into the same results are numbered together.
  */
-void qv_span_all_tiles(const qv_planner *planner, const qv_task *task, qv_span *out_span);
-void qv_plan_readout(qv_planner *planner, const qv_task *last);
+void qv_tile_of_task(const qv_planner *planner, const qv_task *task, qv_tiling *out_tiling);
+/* Tiles of a stage, or with NULL of the whole state, that hold as many of `wanted` as fit. Those
+ * that agree in the `measured` bits of a vector's index are numbered together. */
+void qv_tile_around(const qv_planner *planner, const qv_stage *stage, qv_basis wanted,
+                    uint64_t measured, qv_tiling *out_tiling);
+/* Gives the tile its least basis, and keeps the tiles' numbers. */
+void qv_sort_tile(qv_tiling *tiling);
+/* Appends a pass without ops. The pointer lasts until the next is added. */
+qv_pass *qv_add_plain_pass(qv_planner *planner, const qv_tiling *tiling);
+
+/* Adds what the sweep spends on an amplitude to `operations`. */
+qv_sweep qv_encode_sweep(qv_planner *planner, const qv_tiling *tiling, qv_word_run run,
+                         double *operations);
 
 /* Steps for a walk: each is the XOR of `vectors` up to it, and one more pads the end. */
 const uint64_t *qv_plan_steps(qv_planner *planner, const uint64_t *vectors, int count);
 
-/* The bit of a column's number that a result bit is. */
-static inline size_t qv_column_bit(const qv_planner *planner, size_t result_bit) {
-  bool reversed = planner->request->bit_order == QV_BIT_ORDER_MSB;
-  return reversed ? planner->plan->readout.result_bits - 1 - result_bit : result_bit;
+static inline bool qv_is_prepared(const qv_planner *planner) {
+  return planner->program->preparation.qubits != NULL;
 }
+
+static inline bool qv_picks_outcomes(const qv_planner *planner) {
+  return planner->request->outcome_count > 0 && planner->request->results.count == 0;
+}
+
+/* The qubit that a bit of a column's number is. */
+static inline uint32_t qv_column_qubit(const qv_planner *planner, const qv_requested *wanted,
+                                       size_t bit) {
+  bool reversed = planner->request->bit_order == QV_BIT_ORDER_MSB;
+  return wanted->qubits[reversed ? wanted->qubit_count - 1 - bit : bit];
+}
+
+/* Multiples of a rounded pi/2 give exact zeros, so that products of them come back to 1. */
+static inline double qv_snap(double sine) { return sine > -4e-16 && sine < 4e-16 ? 0 : sine; }
 
 /* The part of a form or flip that concerns a vector's index, and not its lanes. */
 static inline uint64_t qv_vector_part(const qv_planner *planner, uint64_t bits) {

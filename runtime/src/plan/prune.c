@@ -21,14 +21,52 @@ static bool keep(const qv_wire_op *op, uint8_t *needs) {
   return true;
 }
 
-size_t qv_plan_prune(qv_planner *planner) {
-  uint32_t qubit_count = planner->program->qubit_count;
-  size_t result_bits = planner->plan->readout.result_bits;
-  uint8_t *needs = QV_NEW(planner->scratch, uint8_t, qubit_count);
-  for (size_t i = 0; i < result_bits; i++) {
-    uint32_t qubit = planner->result_qubits[i];
-    if (planner->qubit_values[qubit] == QV_QUBIT_UNKNOWN) needs[qubit] = ITS_VALUE;
+static void require(qv_planner *planner, uint8_t *needs, uint32_t qubit, bool phase) {
+  if (planner->qubit_values[qubit] != QV_QUBIT_UNKNOWN) return;
+  needs[qubit] = QV_MAX(needs[qubit], phase ? ITS_PHASE_TOO : ITS_VALUE);
+  planner->keeps_phases |= phase;
+}
+
+static void require_for_result(qv_planner *planner, uint8_t *needs, const qv_requested *wanted) {
+  for (size_t i = 0; i < wanted->qubit_count; i++)
+    require(planner, needs, wanted->qubits[i], wanted->kind == QV_RESULT_STATE);
+  for (size_t t = 0; t < wanted->observable.term_count; t++) {
+    const qv_observable_term *term = &wanted->observable.terms[t];
+    for (size_t i = 0; i < term->pauli_count; i++)
+      require(planner, needs, term->paulis[i].qubit, term->paulis[i].letter != 'Z');
+    for (size_t i = 0; i < term->matrix_count; i++)
+      for (size_t j = 0; j < term->matrices[i].qubit_count; j++)
+        require(planner, needs, term->matrices[i].qubits[j], true);
   }
+}
+
+static void place(qv_planner *planner, const uint8_t *needs, uint32_t qubit, int *count) {
+  if (needs[qubit] != NOTHING && planner->positions[qubit] < 0)
+    planner->positions[qubit] = (*count)++;
+}
+
+/* The lead's qubits take the lowest positions, in the columns' order, so that the last pass writes
+ * results in the order that it has them. Prepared qubits follow in their table's order. */
+static size_t place_qubits(qv_planner *planner, const uint8_t *needs) {
+  const qv_program *program = planner->program;
+  int count = 0;
+  planner->positions = QV_NEW(planner->scratch, int, program->qubit_count);
+  for (uint32_t qubit = 0; qubit < program->qubit_count; qubit++) planner->positions[qubit] = -1;
+  for (size_t i = 0; planner->lead && i < planner->lead->qubit_count; i++)
+    place(planner, needs, qv_column_qubit(planner, planner->lead, i), &count);
+  planner->measured_qubits = count;
+  for (uint32_t i = 0; i < program->preparation.qubit_count; i++)
+    place(planner, needs, program->preparation.qubits[i], &count);
+  for (uint32_t qubit = 0; qubit < program->qubit_count; qubit++)
+    place(planner, needs, qubit, &count);
+  return (size_t)count;
+}
+
+size_t qv_plan_prune(qv_planner *planner) {
+  const qv_program *program = planner->program;
+  uint8_t *needs = QV_NEW(planner->scratch, uint8_t, program->qubit_count);
+  for (size_t i = 0; i < planner->plan->result_count; i++)
+    require_for_result(planner, needs, &planner->wanted[i]);
 
   qv_wire_ops *ops = &planner->wire_ops;
   size_t first = ops->count;
@@ -37,19 +75,8 @@ size_t qv_plan_prune(qv_planner *planner) {
   ops->count -= first;
   for (size_t i = 0; i < ops->count; i++) ops->data[i] = ops->data[first + i];
 
-  /* Measured qubits take the lowest positions, in the columns' order, so that the last pass writes
-   * results in the order that it has them. */
-  int count = 0;
-  planner->positions = QV_NEW(planner->scratch, int, qubit_count);
-  for (uint32_t qubit = 0; qubit < qubit_count; qubit++) planner->positions[qubit] = -1;
-  for (size_t i = 0; i < result_bits; i++) {
-    uint32_t qubit = planner->result_qubits[qv_column_bit(planner, i)];
-    if (needs[qubit] != NOTHING && planner->positions[qubit] < 0)
-      planner->positions[qubit] = count++;
-  }
-  planner->measured_qubits = count;
-  for (uint32_t qubit = 0; qubit < qubit_count; qubit++)
-    if (needs[qubit] != NOTHING && planner->positions[qubit] < 0)
-      planner->positions[qubit] = count++;
-  return (size_t)count;
+  /* A prepared state is kept whole: it may be entangled, and its norm scales every result. */
+  for (uint32_t i = 0; i < program->preparation.qubit_count; i++)
+    require(planner, needs, program->preparation.qubits[i], false);
+  return place_qubits(planner, needs);
 }

@@ -69,7 +69,8 @@ static void schedule(scheduler *self, const qv_stage *stage, bool is_last) {
   descend(self, TILES, (qv_part){stage->basis, stage->ops.data, stage->ops.count});
   /* A last task without a gate gives the tables after all gates a place. */
   add_task(self, NULL);
-  qv_place_phases(self->planner, &self->gates, &self->phases, self->places.data, !is_last);
+  qv_place_phases(self->planner, &self->gates, &self->phases, self->places.data,
+                  !is_last || self->planner->keeps_phases);
 }
 
 void qv_plan_schedule(qv_planner *planner) {

@@ -18,6 +18,8 @@ static uint64_t qubits_of(const qv_planner *planner, const qv_wire_op *op) {
 }
 
 void qv_plan_share(qv_planner *planner) {
+  /* A prepared state may be each row's own, so nothing comes before it. */
+  if (qv_is_prepared(planner)) return;
   qv_wire_ops *ops = &planner->wire_ops;
   uint64_t reached = 0, entangled = 0;
   size_t saved = 0;
@@ -30,8 +32,10 @@ void qv_plan_share(qv_planner *planner) {
     bool is_free = op->primitive == QV_PRIMITIVE_FLIP && op->control_count <= 1;
     saved += op->shared && !is_free && op->primitive != QV_PRIMITIVE_PHASE && (qubits & entangled);
   }
+  bool agree = !reached && !planner->weights_vary && !planner->omitted_angles.count;
+  planner->plan->rows_agree = agree;
   /* Sharing costs a copy of the state for each row, and the rows' own first gates no longer find a
-   * product state. With nothing reached, a batch has no reason for a second row. */
-  if (reached && saved >= 2 * (size_t)planner->plan->live_qubits + 8) return;
+   * product state. Where all rows agree, only one is run. */
+  if (!agree && saved >= 2 * (size_t)planner->plan->live_qubits + 8) return;
   for (size_t i = 0; i < ops->count; i++) ops->data[i].shared = false;
 }

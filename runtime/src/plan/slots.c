@@ -78,9 +78,7 @@ qv_slot qv_slot_cis(qv_slots *slots, qv_angle angle) {
   if (angle.value != QV_NO_VALUE)
     return add(slots, (qv_formula){.kind = QV_FORMULA_CIS, .a = angle.value, .x = angle.factor},
                true);
-  /* Multiples of a rounded pi/2 give exact zeros, so that products of them come back to 1. */
-  double c = cos(angle.factor), s = sin(angle.factor);
-  return qv_slot_constant(slots, fabs(c) < 4e-16 ? 0 : c, fabs(s) < 4e-16 ? 0 : s);
+  return qv_slot_constant(slots, qv_snap(cos(angle.factor)), qv_snap(sin(angle.factor)));
 }
 
 qv_slot qv_slot_tangent(qv_slots *slots, qv_angle angle) {

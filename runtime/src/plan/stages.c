@@ -42,10 +42,14 @@ static void find_cones(grower *self) {
   }
 }
 
-/* From the qubits that lanes and runs take, always towards the gate that lacks the fewest. */
+/* From the qubits that lanes, runs and a prepared state take, always towards the gate that lacks
+ * the fewest. */
 static void order_qubits(grower *self) {
   const qv_plan *plan = self->planner->plan;
+  const qv_preparation *preparation = &self->planner->program->preparation;
   uint64_t reached = 0;
+  for (uint32_t i = 0; i < preparation->qubit_count; i++)
+    reached |= QV_BIT(self->planner->positions[preparation->qubits[i]]);
   for (int i = 0; i < QV_MIN(plan->lane_qubits + plan->geometry.run_bits, self->qubits); i++)
     reached |= qubits_flipped(self, QV_BIT(i));
   for (uint64_t fewest = 1; fewest; reached |= fewest) {

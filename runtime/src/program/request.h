@@ -4,13 +4,7 @@
 
 #include "base/arena.h"
 #include "qvmap/request.h"
-
-typedef enum qv_result_kind {
-  QV_RESULT_PROBS,
-  QV_RESULT_STATE,
-  QV_RESULT_EXPVAL,
-  QV_RESULT_VARIANCE,
-} qv_result_kind;
+#include "qvmap/tape.h"
 
 typedef struct qv_requested {
   qv_result_kind kind;
@@ -31,6 +25,10 @@ struct qv_request {
   qv_arena arena;              /* holds the results, and all that they point to */
   QV_ARRAY(qv_requested) results;
 };
+
+static inline bool qv_is_observable(qv_result_kind kind) {
+  return kind == QV_RESULT_EXPVAL || kind == QV_RESULT_VARIANCE;
+}
 
 static inline size_t qv_hermitian_reals(const qv_hermitian *matrix) {
   return (size_t)2 << (2 * matrix->qubit_count);

@@ -18,6 +18,9 @@
 #define MAX_NORM 0x1p248
 #endif
 
+/* Of the squared norm, where a pass leaves room for a prepared state's own. */
+#define HEADROOM 0x1p128
+
 INLINE wide operate(qv_operator op, wide a, wide b) {
   switch (op) {
   case QV_OPERATOR_ADD:
@@ -30,43 +33,56 @@ INLINE wide operate(qv_operator op, wide a, wide b) {
     return a / b;
   case QV_OPERATOR_NEG:
     return -a;
+  case QV_OPERATOR_LESS:
+    return (wide)((a < b) & (wide_bits)splat_wide(1));
+  case QV_OPERATOR_EQUAL:
+    return (wide)((a == b) & (wide_bits)splat_wide(1));
+  case QV_OPERATOR_KEEP:
+    return (wide)((b != 0.0) & (wide_bits)a);
   default:
     for (int lane = 0; lane < LANES; lane++) a[lane] = qv_operator_evaluate(op, a[lane], b[lane]);
     return a;
   }
 }
 
-static bool evaluate(const qv_plan *plan, const qv_table *params, qv_batch batch, double *out) {
-  wide *values = (wide *)out;
+/* Reads the parameters from value `i` on that lie in a table, and returns the next value. */
+INLINE size_t read_table(const qv_plan *plan, size_t i, const qv_table *table, size_t first_column,
+                         qv_batch batch, double *out) {
   /* Lanes past the last row repeat it, and are never written out. */
   ptrdiff_t rows[LANES];
   for (size_t lane = 0; lane < LANES; lane++)
-    rows[lane] = (ptrdiff_t)(batch.first_row + QV_MIN(lane, batch.rows - 1)) * params->row_stride;
-  bool more_follow = batch.first_row + 3 * batch.rows <= params->rows;
-  ptrdiff_t ahead = more_follow ? 2 * (ptrdiff_t)batch.rows * params->row_stride : 0;
-  for (size_t i = 0; i < plan->value_count; i++) {
+    rows[lane] = (ptrdiff_t)(batch.first_row + QV_MIN(lane, batch.rows - 1)) * table->row_stride;
+  bool more_follow = batch.first_row + 3 * batch.rows <= table->rows;
+  ptrdiff_t ahead = more_follow ? 2 * (ptrdiff_t)batch.rows * table->row_stride : 0;
+  for (; i < plan->input_count; i++) {
+    size_t number = plan->values[i].a - first_column;
+    if (number >= table->columns) break;
+    const double *column = qv_table_entry(table, 0, number);
+    UNROLL for (size_t lane = 0; lane < LANES; lane++) out[i * LANES + lane] = column[rows[lane]];
+    /* A line holds eight columns, so each column fetches an eighth of a later batch's rows. */
+    for (size_t lane = number % QV_MIN(LANES, 8); lane < LANES; lane += 8)
+      __builtin_prefetch(column + rows[lane] + ahead);
+  }
+  return i;
+}
+
+static bool evaluate(const qv_plan *plan, const qv_inputs *inputs, qv_batch batch, double *out) {
+  wide *values = (wide *)out;
+  size_t i = 0, first_column = 0;
+  for (const qv_table *table = inputs->tables; i < plan->input_count; table++) {
+    i = read_table(plan, i, table, first_column, batch, out);
+    first_column += table->columns;
+  }
+  for (; i < plan->value_count; i++) {
     const qv_node *node = &plan->values[i];
-    if (node->kind == QV_NODE_PARAMETER) {
-      const double *column = params->data + (ptrdiff_t)node->a * params->column_stride;
-      UNROLL for (size_t lane = 0; lane < LANES; lane++) out[i * LANES + lane] = column[rows[lane]];
-      /* A line holds eight columns, so each column fetches an eighth of a later batch's rows. */
-      for (size_t lane = node->a % QV_MIN(LANES, 8); lane < LANES; lane += 8)
-        __builtin_prefetch(column + rows[lane] + ahead);
-    } else if (node->kind == QV_NODE_CONSTANT) {
-      values[i] = splat_wide(node->constant);
-    } else {
-      values[i] = operate(node->op, values[node->a], values[node->b]);
-    }
+    values[i] = node->kind == QV_NODE_CONSTANT
+                    ? splat_wide(node->constant)
+                    : operate(node->op, values[node->a], values[node->b]);
   }
-  /* x - x has no bit set unless x is infinite or NaN. */
   wide_bits poison = {0};
-  for (size_t i = 0; i < plan->use_count; i++) {
-    wide value = values[plan->uses[i].value];
-    poison |= (wide_bits)(value - value); /* NOLINT(misc-redundant-expression) */
-  }
-  int64_t any = 0;
-  UNROLL for (int lane = 0; lane < LANES; lane++) any |= poison[lane];
-  return !any;
+  for (size_t use = 0; use < plan->use_count; use++)
+    poison |= poison_of(values[plan->uses[use].value]);
+  return !any_bit(poison);
 }
 
 INLINE cvec tangent_slot(wide tangent) {
@@ -111,10 +127,11 @@ INLINE cvec compute(const qv_formula *f, const wide *values, const cvec *slots) 
 }
 
 /* Each lane decides alone, and by a power of two, so that no row's result depends on another. */
-static __attribute__((noinline)) void choose_rescale(const wide *growth, wide *norms, cvec *slot) {
+static __attribute__((noinline)) void choose_rescale(const wide *growth, double limit, wide *norms,
+                                                     cvec *slot) {
   for (int lane = 0; lane < LANES; lane++) {
     int exponent = 0;
-    if ((*norms)[lane] * (*growth)[lane] > MAX_NORM)
+    if ((*norms)[lane] * (*growth)[lane] > limit)
       exponent = (ilogb(fmax(1 / (*growth)[lane], MIN_NORM)) - ilogb((*norms)[lane]) - 3) / 4;
     (*norms)[lane] = ldexp((*norms)[lane], 4 * exponent);
     slot->re[lane] = (real)ldexp(1, exponent);
@@ -128,14 +145,15 @@ static void bind(const qv_pass *pass, size_t first, const double *values, char *
     slots[f->slot] = compute(f, (const wide *)values, slots);
 
   wide *norms = (wide *)out_norms->lanes;
+  double limit = pass->leaves_headroom ? MAX_NORM / HEADROOM : MAX_NORM;
   for (const qv_rescale *r = pass->rescales; r < pass->rescales + pass->rescale_count; r++) {
     wide growth = splat_wide(1);
     for (uint32_t i = 0; i < r->count; i++) {
       wide tangent = widen(slots[r->tangents[i]].re);
       growth *= 1.0 + tangent * tangent;
     }
-    bool overflows = any_above(*norms * growth, MAX_NORM);
-    if (overflows) choose_rescale(&growth, norms, &slots[r->slot]);
+    bool overflows = any_above(*norms * growth, limit);
+    if (overflows) choose_rescale(&growth, limit, norms, &slots[r->slot]);
     slots[r->slot].im = splat(overflows);
     *norms *= growth;
   }

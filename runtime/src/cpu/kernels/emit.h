@@ -30,30 +30,39 @@ INLINE void transpose(vec *square) {
   }
 }
 
-/* Lanes are rows, and the one tile is walked in the order of the columns. */
-INLINE void write_rows(const qv_plan *plan, const char *state, vec scale, const qv_destination *to,
-                       bool streams) {
-  uint64_t address = 0;
-  for (size_t column = 0; column < plan->readout.columns; column += LANES) {
-    vec square[LANES];
-    UNROLL for (size_t i = 0; i < LANES; i++) {
-      square[i] = probability(state + address, scale);
-      address ^= plan->readout.steps[__builtin_ctzll(column + i + 1)];
-    }
-    transpose(square);
-    UNROLL for (size_t row = 0; row < LANES; row++) {
-      if (row < to->rows)
-        store_result(to->first_row + (ptrdiff_t)row * to->row_bytes + column * sizeof(real),
-                     square[row], streams);
-    }
+INLINE bool can_stream(const qv_destination *to) {
+  return to->streams && ((uintptr_t)to->first_row | (uintptr_t)to->row_bytes) % sizeof(vec) == 0;
+}
+
+/* Vector i holds each row's result in column `first` + i. */
+INLINE void store_square(vec *square, const qv_destination *to, size_t first, bool streams) {
+  transpose(square);
+  UNROLL for (size_t row = 0; row < LANES; row++) {
+    if (row < to->rows)
+      store_result(to->first_row + (ptrdiff_t)row * to->row_bytes + first * sizeof(real),
+                   square[row], streams);
   }
 }
 
-INLINE void write_columns(const qv_plan *plan, const qv_tile_work *work, vec scale, real *row,
+/* Lanes are rows, and the one tile is walked in the order of the columns. */
+INLINE void write_rows(const qv_readout *readout, const char *state, vec scale,
+                       const qv_destination *to, bool streams) {
+  uint64_t address = 0, column = readout->first_column;
+  for (size_t total = 0; total < QV_BIT(readout->total_bits); total += LANES) {
+    vec square[LANES];
+    UNROLL for (size_t i = 0; i < LANES; i++) {
+      square[i] = probability(state + address, scale);
+      address ^= readout->steps[__builtin_ctzll(total + i + 1)];
+    }
+    store_square(square, to, column, streams);
+    column ^= (LANES - 1) ^ readout->total_column_steps[__builtin_ctzll(total + LANES)];
+  }
+}
+
+INLINE void write_columns(const qv_readout *readout, const qv_tile_work *work, vec scale, real *row,
                           bool streams) {
-  const qv_readout *readout = &plan->readout;
   uint64_t address = qv_tile_origin(work->pass, work->tile);
-  uint64_t column = qv_combine(readout->section_columns, work->tile);
+  uint64_t column = readout->first_column ^ qv_combine(readout->section_columns, work->tile);
   for (uint64_t next = 1; next <= QV_BIT(readout->total_bits); next++) {
     store_result(row + column, probability(work->state + address, scale), streams);
     address ^= readout->steps[__builtin_ctzll(next)];
@@ -63,12 +72,33 @@ INLINE void write_columns(const qv_plan *plan, const qv_tile_work *work, vec sca
 
 static void write_tile(const qv_plan *plan, const qv_tile_work *work, const qv_norms *norms,
                        const qv_destination *to) {
-  bool streams =
-      to->streams && ((uintptr_t)to->first_row | (uintptr_t)to->row_bytes) % sizeof(vec) == 0;
+  const qv_readout *readout = work->pass->readout;
   if (plan->lane_qubits)
-    write_columns(plan, work, scale_of(norms), (real *)to->first_row, streams);
+    write_columns(readout, work, scale_of(norms), (real *)to->first_row, can_stream(to));
   else
-    write_rows(plan, work->state, scale_of(norms), to, streams);
+    write_rows(readout, work->state, scale_of(norms), to, can_stream(to));
+}
+
+INLINE void copy_or_clear(char *to, const char *from, size_t first, size_t end) {
+  if (from)
+    memcpy(to + first, from + first, end - first);
+  else
+    memset(to + first, 0, end - first);
+}
+
+static void stream(char *to, const char *from, size_t bytes) {
+  enum { LINE = 64 };
+  size_t head = QV_MIN(-(uintptr_t)to % LINE, bytes), tail = head + (bytes - head) / LINE * LINE;
+  /* The portable stores cannot pass the caches, and the C library's may. */
+  if (QV_VECTOR_BYTES == 16) head = tail = bytes;
+  copy_or_clear(to, from, 0, head);
+  for (size_t i = head; i < tail; i += sizeof(vec)) {
+    vec x = {0};
+    if (from) memcpy(&x, from + i, sizeof x);
+    store_result(to + i, x, true);
+  }
+  copy_or_clear(to, from, tail, bytes);
+  finish_streaming();
 }
 
 static void spread_tile(const qv_tile_work *work, bool streams) {
@@ -90,9 +120,8 @@ static void spread_tile(const qv_tile_work *work, bool streams) {
   }
 }
 
-static void sum_tile(const qv_plan *plan, const qv_tile_work *work, const qv_norms *norms,
-                     double *totals) {
-  const qv_readout *readout = &plan->readout;
+static void sum_tile(const qv_tile_work *work, const qv_norms *norms, double *totals) {
+  const qv_readout *readout = work->pass->readout;
   vec scale = scale_of(norms);
   uint64_t address = qv_tile_origin(work->pass, work->tile), next = 1;
   uint64_t terms = QV_BIT(work->pass->tile_bits - readout->total_bits);

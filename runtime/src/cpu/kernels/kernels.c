@@ -1,6 +1,9 @@
 /* Compiled once for each instruction set and precision; QV_KERNELS names this copy's table. */
+#include "cpu/kernels/amplitudes.h"
 #include "cpu/kernels/bind.h"
 #include "cpu/kernels/emit.h"
+#include "cpu/kernels/load.h"
+#include "cpu/kernels/measure.h"
 #include "cpu/kernels/sweep.h"
 
 const qv_kernels QV_KERNELS = {
@@ -9,8 +12,13 @@ const qv_kernels QV_KERNELS = {
     .register_bits = QV_REGISTER_BITS,
     .evaluate = evaluate,
     .bind = bind,
+    .find_phase = find_phase,
+    .load_tile = load_tile,
     .run_tile = run_tile,
     .spread_tile = spread_tile,
     .write_tile = write_tile,
     .sum_tile = sum_tile,
+    .write_amplitudes = write_amplitudes,
+    .measure_tile = measure_tile,
+    .stream = stream,
 };

@@ -48,6 +48,29 @@ INLINE ivec lane_numbers(void) {
   return numbers;
 }
 
+INLINE wide_bits wide_lane_numbers(void) {
+  return __builtin_convertvector(lane_numbers(), wide_bits);
+}
+
+INLINE wide magnitude(wide x) { return (wide)((wide_bits)x & INT64_MAX); }
+
+/* In the lanes whose lowest bit is set. */
+INLINE wide negate_where(wide_bits odd, wide x) {
+  typedef uint64_t wide_mask __attribute__((vector_size(8 * LANES)));
+  return (wide)((wide_mask)x ^ (wide_mask)odd << 63);
+}
+
+/* x - x has no bit set unless x is infinite or NaN. */
+INLINE wide_bits poison_of(wide x) {
+  return (wide_bits)(x - x); /* NOLINT(misc-redundant-expression) */
+}
+
+INLINE bool any_bit(wide_bits bits) {
+  int64_t any = 0;
+  UNROLL for (int lane = 0; lane < LANES; lane++) any |= bits[lane];
+  return any;
+}
+
 /* `mask` is all ones or all zeros in each lane. */
 INLINE vec blend(ivec mask, vec ones, vec zeros) {
   return (vec)(((ivec)ones & mask) | ((ivec)zeros & ~mask));
@@ -94,6 +117,12 @@ INLINE void store_result(void *to, vec x, bool streams) {
 #endif
   (void)streams;
   memcpy(to, &x, sizeof x);
+}
+
+INLINE void finish_streaming(void) {
+#if QV_VECTOR_BYTES > 16
+  _mm_sfence();
+#endif
 }
 
 /* glibc's libmvec, under the names of the x86-64 vector function ABI. */

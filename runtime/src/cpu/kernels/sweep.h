@@ -22,12 +22,6 @@ INLINE void fetch_some(const char *state, fetcher *f) {
   }
 }
 
-INLINE void advance(qv_cursor *cursor, const qv_group *group, uint64_t next_set) {
-  const qv_cursor *step = &group->steps[__builtin_ctzll(next_set)];
-  cursor->address ^= step->address;
-  cursor->selector ^= step->selector;
-}
-
 /* A case for each partner that a register can have. */
 #define CASE(kind, function, across, flip)                                                         \
   case QV_OP_CODE(kind, across, flip):                                                             \
@@ -93,7 +87,7 @@ static __attribute__((noinline)) void sweep(const qv_tile_work *work, const qv_g
     run_ops(v, c);
     UNROLL for (int k = 0; k < REGISTERS; k++) *
         (cvec *)(state + (cursor.address ^ group->registers[k])) = v[k];
-    advance(&cursor, group, ++set);
+    qv_step(&cursor, group->steps, ++set);
   } while (set < end);
   *saved = cursor;
 }
@@ -104,7 +98,7 @@ static __attribute__((noinline)) void sweep_dense(const qv_tile_work *work, cons
   size_t vectors = (size_t)1 << dense->rank, terms = (size_t)1 << dense->target_count;
   cvec old[1 << QV_MATRIX_MAX_TARGETS];
   uint64_t set = block << group->sweep_bits, end = set + QV_BIT(group->sweep_bits);
-  for (; set < end; advance(cursor, group, ++set)) {
+  for (; set < end; qv_step(cursor, group->steps, ++set)) {
     if ((cursor->selector & dense->test_mask) != dense->test_value) continue;
     for (size_t i = 0; i < vectors; i++)
       old[i] = *(const cvec *)(work->state + (cursor->address ^ dense->places[i].address));

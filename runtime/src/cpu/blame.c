@@ -1,0 +1,49 @@
+/* Finds the first row with a number that is not finite, once a run has met one. */
+#include "base/error.h"
+#include "cpu/job.h"
+
+#include <math.h>
+
+double qv_inputs_read(const qv_inputs *inputs, size_t row, size_t column) {
+  const qv_table *table = qv_inputs_find(inputs, &column);
+  return *qv_table_entry(table, row, column);
+}
+
+static const char *fault_of(double value) { return isnan(value) ? "not a number" : "infinite"; }
+
+static qv_status check_amplitudes(const qv_source *source, const qv_inputs *inputs, size_t row) {
+  for (size_t i = 0; i < source->columns; i++) {
+    double value = qv_inputs_read(inputs, row, source->first_column + i);
+    if (isfinite(value)) continue;
+    qv_status status = qv_status_create(
+        QV_CODE_NON_FINITE, "amplitude %zu of the prepared state is %s", i / 2, fault_of(value));
+    return qv_status_locate(status, source->location, (int64_t)row);
+  }
+  return QV_OK;
+}
+
+static qv_status check_values(const qv_cpu_runner *runner, const qv_seat *seat, size_t lane) {
+  const qv_plan *plan = runner->plan;
+  for (const qv_value_use *use = plan->uses; use < plan->uses + plan->use_count; use++) {
+    double value = seat->values[((size_t)use->value << runner->kernels->lane_bits) + lane];
+    if (isfinite(value)) continue;
+    qv_status status = use->gate ? qv_status_create(QV_CODE_NON_FINITE, "%s of '%s' is %s",
+                                                    use->role, use->gate, fault_of(value))
+                                 : qv_status_create(QV_CODE_NON_FINITE, "%s of an observable is %s",
+                                                    use->role, fault_of(value));
+    return qv_status_locate(status, use->location, (int64_t)(seat->batch.first_row + lane));
+  }
+  return QV_OK;
+}
+
+qv_status qv_job_blame(const qv_job *job, qv_seat *seat) {
+  const qv_source *source = job->runner->plan->source;
+  for (size_t batch = 0; batch < job->batches; batch++) {
+    bool is_finite = qv_job_evaluate(job, seat, batch);
+    for (size_t lane = 0; lane < seat->batch.rows; lane++) {
+      if (source) QV_TRY(check_amplitudes(source, &job->run->inputs, seat->batch.first_row + lane));
+      if (!is_finite) QV_TRY(check_values(job->runner, seat, lane));
+    }
+  }
+  return qv_status_create(QV_CODE_INVALID_ARGUMENT, "the table changed during the run");
+}

@@ -1,0 +1,57 @@
+/* How a pass cuts the state into tiles, also where it runs no gate and only loads or measures. */
+#include "plan/planner.h"
+
+void qv_tile_of_task(const qv_planner *planner, const qv_task *task, qv_tiling *out_tiling) {
+  const qv_basis *stage = &task->stage->basis;
+  int measured = QV_MAX(planner->measured_qubits - planner->plan->lane_qubits, 0);
+  out_tiling->all.rank = 0;
+  out_tiling->tile_bits = task->tile->rank;
+  qv_span_extend(&out_tiling->all, task->tile->vectors, task->tile->rank, task->tile->rank);
+  /* The whole state's basis is the bits of an index, so this takes the unmeasured ones first. */
+  for (int i = 0; i < stage->rank; i++)
+    qv_span_add(&out_tiling->all, stage->vectors[(measured + i) % stage->rank]);
+}
+
+void qv_sort_tile(qv_tiling *tiling) {
+  qv_span sorted = tiling->all;
+  sorted.rank = tiling->tile_bits;
+  qv_span_sort(&sorted);
+  qv_span_extend(&sorted, tiling->all.basis, tiling->all.rank, tiling->all.rank);
+  tiling->all = sorted;
+}
+
+void qv_tile_around(const qv_planner *planner, const qv_stage *stage, qv_basis wanted,
+                    uint64_t measured, qv_tiling *out_tiling) {
+  const qv_geometry *geometry = &planner->plan->geometry;
+  qv_basis whole = (stage ? stage : &planner->stages.data[planner->stages.count - 1])->basis;
+  int rank = whole.rank <= geometry->whole_bits ? whole.rank : geometry->tile_bits;
+  qv_span *all = &out_tiling->all;
+  all->rank = 0;
+  out_tiling->tile_bits = rank;
+  qv_span_extend(all, whole.vectors, whole.rank, geometry->run_bits);
+  qv_span_extend(all, wanted.vectors, wanted.rank, rank);
+  qv_span_extend(all, whole.vectors, whole.rank, rank);
+  for (int i = 0; i < whole.rank; i++)
+    if (!(whole.vectors[i] & measured)) qv_span_add(all, whole.vectors[i]);
+  qv_span_extend(all, whole.vectors, whole.rank, whole.rank);
+  qv_sort_tile(out_tiling);
+}
+
+qv_pass *qv_add_plain_pass(qv_planner *planner, const qv_tiling *tiling) {
+  uint64_t addresses[QV_MAX_DIMENSIONS] = {0};
+  for (int i = 0; i < tiling->all.rank; i++)
+    addresses[i] = qv_address(planner, tiling->all.basis[i]);
+  /* Fetching a tile in the order of its addresses suits the memory best. */
+  qv_span tile;
+  tile.rank = 0;
+  qv_span_extend(&tile, addresses, tiling->tile_bits, tiling->tile_bits);
+  qv_span_sort(&tile);
+  qv_pass pass = {.state_bits = tiling->all.rank,
+                  .tile_bits = tile.rank,
+                  .tile_steps = qv_plan_steps(planner, tile.basis, tile.rank),
+                  .tile_origins =
+                      qv_arena_copy(&planner->plan->arena, addresses + tile.rank,
+                                    (size_t)(tiling->all.rank - tile.rank), sizeof *addresses)};
+  QV_PUSH(planner->scratch, planner->passes, pass);
+  return &planner->passes.data[planner->passes.count - 1];
+}

@@ -1,0 +1,42 @@
+/* A request in the tests' own terms: it becomes one for the runtime, and the reference answers it.
+ */
+#ifndef QV_TESTS_QUESTION_H
+#define QV_TESTS_QUESTION_H
+
+#include "reference.h"
+
+enum { TEST_MAX_OUTCOMES = 9, TEST_MAX_RESULTS = 2 * TEST_MAX_QUBITS };
+
+typedef struct asked_result {
+  qv_result_kind kind;
+  uint32_t qubits[TEST_MAX_QUBITS];
+  size_t bit_count, columns;
+  bool names_qubits; /* or else the program's measurements do */
+  test_observable observable;
+} asked_result;
+
+typedef struct question {
+  bool is_list; /* of added results, and not a request's one result of probabilities */
+  bool reversed;
+  asked_result results[TEST_MAX_RESULTS];
+  size_t result_count, columns;
+  size_t outcomes[TEST_MAX_OUTCOMES], outcome_count;
+} question;
+
+/* All probabilities, or with `at_random` a marginal, measurement, bit order or set of outcomes. It
+ * may add measurements to the program. */
+void question_of_probs(question *out, uint64_t *seed, qv_program *program, bool at_random);
+
+/* Adds a random result of that kind to a list. An observable gets up to `terms` terms. */
+asked_result *question_add(question *q, uint64_t *seed, uint32_t qubits, qv_result_kind kind,
+                           size_t terms);
+void question_destroy(question *q);
+
+/* It adds the observables' values to the program. */
+qv_request *question_request(const question *q, qv_program *program);
+
+/* Writes the results side by side, and for each the size of an error that counts as 1. */
+void question_answer(const question *q, const test_circuit *circuit, const double *row, double *out,
+                     double *out_scales);
+
+#endif
