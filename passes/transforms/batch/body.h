@@ -1,0 +1,73 @@
+/* The ops of one block as a graph, in which an op stands for all that its regions hold. */
+#ifndef QV_PASSES_TRANSFORMS_BATCH_BODY_H
+#define QV_PASSES_TRANSFORMS_BATCH_BODY_H
+
+#include "support/array.h"
+#include "support/ir.h"
+#include "support/map.h"
+
+typedef QV_ARRAY(MlirOperation) qv_op_list;
+typedef QV_ARRAY(MlirValue) qv_value_list;
+
+/* The body may not change `use`. */
+#define QV_EACH_USE(use, value)                                                                    \
+  /* NOLINTNEXTLINE(bugprone-macro-parentheses): a declared name takes none */                     \
+  for (MlirOpOperand use = mlirValueGetFirstUse(value); (use).ptr;                                 \
+       (use) = mlirOpOperandGetNextUse(use))
+
+static inline size_t qv_count_results(MlirOperation op) {
+  return (size_t)mlirOperationGetNumResults(op);
+}
+static inline MlirValue qv_nth_result(MlirOperation op, size_t index) {
+  return mlirOperationGetResult(op, (intptr_t)index);
+}
+
+/* scf.for's operands. */
+enum { QV_FOR_START, QV_FOR_END, QV_FOR_STEP, QV_FOR_CARRIED };
+
+/* A carried value before an scf.for, at the start of a step, and at its end. */
+static inline MlirValue qv_carried_initial(MlirOperation loop, size_t index) {
+  return qv_operand(loop, QV_FOR_CARRIED + index);
+}
+static inline MlirValue qv_carried_argument(MlirOperation loop, size_t index) {
+  return mlirBlockGetArgument(qv_body(loop), 1 + (intptr_t)index);
+}
+static inline MlirValue qv_carried_yield(MlirOperation loop, size_t index) {
+  return qv_operand(mlirBlockGetTerminator(qv_body(loop)), index);
+}
+static inline void qv_set_carried_initial(MlirOperation loop, size_t index, MlirValue value) {
+  mlirOperationSetOperand(loop, QV_FOR_CARRIED + (intptr_t)index, value);
+}
+
+/* Whether `op` is an scf.for with a signed counter of type index. */
+bool qv_is_counted_loop(MlirOperation op);
+
+/* A map as a set of ops. */
+static inline bool qv_is_marked(const qv_map *set, MlirOperation op) {
+  return qv_map_get(set, qv_key_pointer(op.ptr)) == 1;
+}
+static inline void qv_mark(qv_map *set, MlirOperation op) {
+  qv_map_set(set, qv_key_pointer(op.ptr), 1);
+}
+
+/* The op of `block` that is or holds `op`; null if there is none. */
+MlirOperation qv_holder_in(MlirBlock block, MlirOperation op);
+
+/* Appends the values of `op`'s own block that it uses, some perhaps twice. */
+void qv_append_used(MlirOperation op, qv_value_list *values);
+
+/* All ops but the terminator. The caller frees the list. */
+qv_op_list qv_list_body(MlirBlock block);
+
+/* Puts ops of one block in its order. */
+void qv_sort_ops(qv_op_list *ops);
+
+/* Null unless there is exactly one. */
+MlirOpOperand qv_only_use(MlirValue value);
+
+bool qv_results_are_unused(MlirOperation op);
+
+/* From last to first, erases those of the ops, which have no effect, that nothing uses. */
+void qv_erase_unused(const qv_op_list *ops);
+
+#endif
