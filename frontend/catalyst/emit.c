@@ -46,14 +46,19 @@ void qv_push_reversed(qv_value_list *list, MlirOperation op, size_t first, size_
   while (count--) QV_PUSH(*list, qv_operand(op, first + count));
 }
 
-bool qv_check_distinct(const qv_recorder *self, const MlirValue *qubits, size_t count) {
+bool qv_are_distinct(const MlirValue *qubits, size_t count) {
   if (count < 2) return true;
   /* Equal constants are one value. */
   qv_map seen = {0};
   for (size_t i = 0; i < count; i++) qv_map_set(&seen, qv_key_pointer(qubits[i].ptr), 0);
   bool ok = seen.count == count;
   qv_map_clear(&seen);
-  return ok || qv_fail(self->op, "the wires of '%s' must all differ", qv_op_name(self->op));
+  return ok;
+}
+
+bool qv_check_distinct(const qv_recorder *self, qv_value_list qubits) {
+  return qv_are_distinct(qubits.items, qubits.count) ||
+         qv_fail(self->op, "the wires of '%s' must all differ", qv_op_name(self->op));
 }
 
 void qv_push_control(qv_recorder *self, qv_controls *controls, MlirValue qubit, bool value) {

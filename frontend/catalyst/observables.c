@@ -160,7 +160,8 @@ static bool record_term(qv_recorder *self, qv_product product) {
   for (size_t i = first; i < end; i++)
     if (!factors[i].letter) push_qubits(&operands, all, factors[i].qubits);
   /* Lightning too refuses a product whose factors share a wire. */
-  bool ok = qv_check_distinct(self, operands.items + 1, operands.count - 1);
+  bool ok = qv_are_distinct(operands.items + 1, operands.count - 1) ||
+qv_fail(self->op, "the observable of '%s' has a product whose factors share a wire; use qml.simplify", qv_op_name(self->op));
   for (size_t i = first; i < end; i++)
     if (!factors[i].letter) QV_PUSH(operands, factors[i].matrix);
   MlirNamedAttribute word = qv_named("paulis", qv_string_attribute(self->context, paulis));

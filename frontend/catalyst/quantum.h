@@ -37,6 +37,8 @@ bool qv_is_quantum_op(MlirOperation op);
 /* Whether a function takes or returns quantum values. */
 bool qv_is_subroutine(MlirOperation function);
 
+bool qv_is_private(MlirOperation function);
+
 /* Null unless the op has a string by that name. */
 const char *qv_string_named(MlirOperation op, const char *name);
 

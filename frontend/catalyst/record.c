@@ -2,8 +2,6 @@
 #include "recorder.h"
 #include "steps.h"
 
-static const qv_value_list no_operands = {0};
-
 static bool ignore(qv_recorder *self) {
   (void)self;
   return true;
@@ -95,76 +93,6 @@ static bool insert_qubit(qv_recorder *self) {
   return give_count(self);
 }
 
-static bool check_not_measured(const qv_recorder *self) {
-  return !self->measurements.count ||
-         qv_fail(self->op, "a gate after a measurement, such as a snapshot, is not supported");
-}
-
-static bool mark_adjoint(qv_recorder *self) {
-  bool begins = qv_op_is(self->op, "quantum.begin_adjoint");
-  qv_record_op(self, begins ? "qv.tape_begin_adjoint" : "qv.tape_end_adjoint", no_operands, 0,
-               NULL);
-  self->has_gates = true;
-  return check_not_measured(self);
-}
-
-typedef bool (*gate_recorder)(qv_recorder *self, qv_application *gate);
-
-/* The tape checks the qubits of one gate against each other, but no one step of a decomposition
- * need have them all. So a gate that does nothing lists them, where only the run knows them. */
-static void list_unknown_wires(qv_recorder *self, qv_value_list qubits, size_t first_step) {
-  bool is_known = true;
-  int64_t number = 0;
-  for (size_t i = 0; i < qubits.count; i++) is_known &= qv_match_integer(qubits.items[i], &number);
-  if (is_known || qubits.count < 3 || self->recorded.count - first_step < 4) return;
-  qv_controls all = {0};
-  for (size_t i = 0; i < qubits.count; i++) qv_push_control(self, &all, qubits.items[i], true);
-  qv_record_gate(self, QV_GATE_GPHASE, NULL, 0, &all, qv_record_real(self, 0));
-  free(all.qubits.items);
-  free(all.values.items);
-}
-
-static bool apply_gate(qv_recorder *self, gate_recorder record) {
-  MlirOperation op = self->op;
-  size_t control_count = qv_count_operands(op, QV_SORT_BIT);
-  size_t qubit_count = (size_t)mlirOperationGetNumResults(op);
-  size_t first = qv_operand_count(op) - control_count - qubit_count;
-  size_t end = first + qubit_count;
-  qv_application gate = {0};
-  qv_value_list qubits = {0};
-  for (size_t i = 0; i < first; i++) QV_PUSH(gate.parameters, qv_operand(op, i));
-  for (size_t i = first; i < end; i++) {
-    MlirValue qubit = qv_operand(op, i);
-    mlirValueReplaceAllUsesOfWith(mlirOperationGetResult(op, (intptr_t)(i - first)), qubit);
-    QV_PUSH(qubits, qubit);
-    if (i + control_count < end) {
-      QV_PUSH(gate.wires, qubit);
-    } else {
-      QV_PUSH(gate.controls.qubits, qubit);
-      QV_PUSH(gate.controls.values, qv_operand(op, i + control_count));
-    }
-  }
-
-  MlirAttribute flag = qv_attribute(op, "adjoint");
-  size_t first_step = self->recorded.count;
-  bool ok = (!flag.ptr || mlirAttributeIsAUnit(flag) ||
-             qv_fail(op, "the 'adjoint' of '%s' takes no value", qv_op_name(op))) &&
-            check_not_measured(self) && qv_check_distinct(self, qubits.items, qubits.count);
-  if (ok && flag.ptr) {
-    qv_record_op(self, "qv.tape_begin_adjoint", no_operands, 0, NULL);
-    self->has_gates = true;
-  }
-  ok = ok && record(self, &gate);
-  if (ok && flag.ptr) qv_record_op(self, "qv.tape_end_adjoint", no_operands, 0, NULL);
-  if (ok) list_unknown_wires(self, qubits, first_step);
-  free(gate.parameters.items);
-  free(gate.wires.items);
-  free(gate.controls.qubits.items);
-  free(gate.controls.values.items);
-  free(qubits.items);
-  return ok;
-}
-
 static void retype(const qv_recorder *self, MlirValue value) {
   qv_sort sort = qv_sort_of(value);
   if (sort == QV_SORT_REGISTER) mlirValueReplaceAllUsesOfWith(value, self->qubit_count);
@@ -187,7 +115,7 @@ static bool retype_carrier(qv_recorder *self) {
 typedef struct rule {
   const char *name;
   bool (*rewrite)(qv_recorder *self);
-  gate_recorder gate;
+  qv_gate_recorder gate;
   bool needs_no_tape;
 } rule;
 
@@ -202,8 +130,8 @@ static const rule rules[] = {
     {"quantum.unitary", .gate = qv_record_unitary},
     {"quantum.set_state", .gate = qv_record_state},
     {"quantum.set_basis_state", .gate = qv_record_basis_state},
-    {"quantum.begin_adjoint", .rewrite = mark_adjoint},
-    {"quantum.end_adjoint", .rewrite = mark_adjoint},
+    {"quantum.begin_adjoint", .rewrite = qv_record_adjoint_mark},
+    {"quantum.end_adjoint", .rewrite = qv_record_adjoint_mark},
     {"quantum.namedobs", .rewrite = qv_expand_named},
     {"quantum.hermitian", .rewrite = qv_expand_hermitian},
     {"quantum.tensor", .rewrite = qv_expand_product},
@@ -232,7 +160,7 @@ static bool rewrite(qv_recorder *self, MlirOperation op) {
   if (!found->needs_no_tape && !self->qubit_count.ptr)
     return qv_fail(op, "'%s' must come between 'quantum.alloc' and 'quantum.dealloc'",
                    qv_op_name(op));
-  return found->gate ? apply_gate(self, found->gate) : found->rewrite(self);
+  return found->gate ? qv_record_application(self, found->gate) : found->rewrite(self);
 }
 
 bool qv_catalyst_record(MlirOperation function) {

@@ -69,8 +69,9 @@ void qv_record_op(qv_recorder *self, const char *name, qv_value_list operands,
 /* Appends `count` operands of `op`, from `first` on, the last one first. */
 void qv_push_reversed(qv_value_list *list, MlirOperation op, size_t first, size_t count);
 
-/* Reports a wire that is in the list twice, whatever the program's arguments. */
-bool qv_check_distinct(const qv_recorder *self, const MlirValue *qubits, size_t count);
+/* False if a wire is in the list twice, whatever the program's arguments. The second reports it. */
+bool qv_are_distinct(const MlirValue *qubits, size_t count);
+bool qv_check_distinct(const qv_recorder *self, qv_value_list qubits);
 
 /* A gate acts where each of these qubits has its value. */
 typedef struct qv_controls {
@@ -85,12 +86,19 @@ void qv_record_gate(qv_recorder *self, qv_gate_kind kind, const MlirValue *targe
 
 MlirValue qv_record_scaled(qv_recorder *self, MlirValue angle, double factor);
 
+/* gates.c */
+
 /* The operands of one of Catalyst's gates. */
 typedef struct qv_application {
   qv_value_list parameters;
   qv_value_list wires;  /* in PennyLane's order */
   qv_controls controls; /* a decomposition may push more, and pops them again */
 } qv_application;
+
+typedef bool (*qv_gate_recorder)(qv_recorder *self, qv_application *gate);
+
+bool qv_record_application(qv_recorder *self, qv_gate_recorder record);
+bool qv_record_adjoint_mark(qv_recorder *self);
 
 /* named_gates.c and wide_gates.c */
 
