@@ -114,8 +114,9 @@ def test_each_gate_with_adjoint_and_controls():
 
 
 def lightning_gates(rng):
-    """Those that Lightning takes whole, which is all that program capture may emit."""
+    """Those that Catalyst takes for Lightning, with and without program capture."""
     others = {"U1", "U2", "U3", "CH", "CCZ", "ECR", "SISWAP"}
+    others |= {"DoubleExcitationPlus", "DoubleExcitationMinus"}
     with qml.QueuingManager.stop_recording():
         named = [(gate, gate([0.1] * 3, [0, 1, 2, 3]).name) for gate in all_gates(rng)]
     return [gate for gate, name in named if name not in others and "CPhaseShift" not in name]

@@ -33,7 +33,8 @@ def test_observables(capture):
         yield qml.Y(3) @ qml.Hermitian(one, 2) @ qml.H(0) @ qml.X(1)
         yield qml.Hermitian(two, [0, 2]) @ qml.Hermitian(matrix, [3, 1])
         yield qml.Hamiltonian([0.5, -2.0, 1.5], [qml.Z(0) @ qml.Z(1), qml.H(0), qml.I(2)])
-        yield x[0] * ((qml.X(0) + x[1] * qml.Y(1)) @ (qml.Z(2) + 3.0 * qml.H(3))) + qml.Y(0)
+        product = (qml.X(0) + qml.s_prod(x[1], qml.Y(1))) @ (qml.Z(2) + 3.0 * qml.H(3))
+        yield qml.s_prod(x[0], product) + qml.Y(0)
 
     def expectations(x, matrix):
         entangle(x)
@@ -109,7 +110,7 @@ def given_wires(x, n):
     entangle(x)
     a, b, c = n % 4, (n + 1) % 4, (n + 3) % 4
     qml.MultiRZ(x[0], [a, b, c])
-    qml.ctrl(qml.SingleExcitation(x[1], [c, a]), b, False)
+    qml.ctrl(qml.SingleExcitation(x[1], [c, a]), [b], [False])
     return qml.probs([b, a]), qml.expval(qml.X(c))
 
 
@@ -154,7 +155,7 @@ def nested_adjoints(x, n):
 
     entangle(x)
     qml.adjoint(outer)()
-    qml.ctrl(qml.adjoint(inner), 3, False)()
+    qml.ctrl(qml.adjoint(inner), [3], [False])()
     return qml.state()
 
 
