@@ -10,7 +10,7 @@ static void emit_mark(MlirOperation before, const char *name) {
 
 /* The tape inverts the gates, so the classical code of the region runs forwards, as it must. */
 static void dissolve_adjoint(MlirOperation adjoint) {
-  MlirBlock body = qv_body(adjoint);
+  MlirBlock body = qv_adjoint_body(adjoint);
   for (size_t i = 0; i < qv_operand_count(adjoint); i++)
     mlirValueReplaceAllUsesOfWith(mlirBlockGetArgument(body, (intptr_t)i), qv_operand(adjoint, i));
   emit_mark(adjoint, "quantum.begin_adjoint");

@@ -62,6 +62,15 @@ bool qv_is_subroutine(MlirOperation function) {
   return false;
 }
 
+MlirBlock qv_adjoint_body(MlirOperation adjoint) {
+  MlirBlock body = {0};
+  for (intptr_t i = 0; i < mlirOperationGetNumRegions(adjoint); i++) {
+    if (body.ptr) return (MlirBlock){0};
+    body = mlirRegionGetFirstBlock(mlirOperationGetRegion(adjoint, i));
+  }
+  return body;
+}
+
 const char *qv_string_named(MlirOperation op, const char *name) {
   MlirAttribute string = qv_attribute(op, name);
   return string.ptr && mlirAttributeIsAString(string) ? qv_string_of(string) : NULL;

@@ -99,7 +99,7 @@ static bool have_one_type(MlirValue a, MlirValue b) {
 }
 
 static bool check_adjoint(MlirOperation op) {
-  MlirBlock body = mlirOperationGetNumRegions(op) == 1 ? qv_body(op) : (MlirBlock){0};
+  MlirBlock body = qv_adjoint_body(op);
   MlirOperation yield = body.ptr ? qv_last_op(body) : (MlirOperation){0};
   intptr_t count = mlirOperationGetNumOperands(op);
   bool ok = qv_op_is(yield, "quantum.yield") && !mlirBlockGetNextInRegion(body).ptr &&
