@@ -128,9 +128,10 @@ static bool rewrite_call(const flattener *self, MlirOperation call) {
   if (ok) {
     MlirNamedAttribute name =
         qv_named("callee", mlirFlatSymbolRefAttrGet(context, name_of(callee)));
-    qv_replace_op(call, qv_build(qv_cursor_before(call),
-                                 (qv_op_parts){"func.call", mlirOperationGetLocation(call), operands,
-                                               operand_count, &name, 1, results, result_count}));
+    qv_replace_op(call,
+                  qv_build(qv_cursor_before(call),
+                           (qv_op_parts){"func.call", mlirOperationGetLocation(call), operands,
+                                         operand_count, &name, 1, results, result_count}));
   }
   free(operands);
   free(types);

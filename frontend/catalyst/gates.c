@@ -7,7 +7,8 @@ static bool check_not_measured(const qv_recorder *self) {
 }
 
 static void mark_adjoint(qv_recorder *self, bool begins) {
-  qv_record_op(self, begins ? "qv.tape_begin_adjoint" : "qv.tape_end_adjoint", (qv_value_list){0}, 0, NULL);
+  qv_record_op(self, begins ? "qv.tape_begin_adjoint" : "qv.tape_end_adjoint", (qv_value_list){0},
+               0, NULL);
   self->has_gates = true;
 }
 

@@ -18,7 +18,8 @@ static bool import_functions(MlirOperation module) {
   QV_EACH_OP(op, qv_body(module)) {
     if (qv_is_subroutine(op)) {
       QV_PUSH(subroutines, op);
-      ok = ok && (qv_is_private(op) || qv_fail(op, "a public function cannot take or return qubits"));
+      ok = ok &&
+           (qv_is_private(op) || qv_fail(op, "a public function cannot take or return qubits"));
     } else if (holds(op, qv_is_quantum_op)) {
       QV_PUSH(circuits, op);
     }

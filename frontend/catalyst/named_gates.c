@@ -9,7 +9,8 @@ typedef struct step {
   qv_gate_kind kind;
   /* Digits, which count the gate's wires. The step acts where `ones` are 1 and `zeros` are 0. */
   const char *targets, *ones, *zeros;
-  /* The angle is `factor` times the parameter with this number, counted from 1, or else `factor`. */
+  /* The angle is `factor` times the parameter with this number, counted from 1, or else `factor`.
+   */
   double factor;
   size_t parameter;
   /* A change of basis that another step undoes. Controls on the whole gate may pass it by. */
@@ -138,9 +139,9 @@ bool qv_record_named_gate(qv_recorder *self, qv_application *gate) {
   const decomposition *end = decompositions + QV_COUNT_OF(decompositions);
   while (found < end && strcmp(found->name, name) != 0) found++;
   if (found == end)
-    return qv_fail(self->op,
-                   "the gate '%s' of 'quantum.custom' is not supported; have PennyLane decompose it",
-                   name);
+    return qv_fail(
+        self->op, "the gate '%s' of 'quantum.custom' is not supported; have PennyLane decompose it",
+        name);
   if (gate->wires.count != found->wire_count || gate->parameters.count != found->parameter_count)
     return qv_fail(self->op, "the gate '%s' takes %zu parameters and %zu wires, not %zu and %zu",
                    name, found->parameter_count, found->wire_count, gate->parameters.count,

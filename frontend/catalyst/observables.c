@@ -35,8 +35,8 @@ static bool find_sum(const qv_recorder *self, MlirValue observable, qv_span *out
 
 static bool check_room(const qv_recorder *self, size_t more) {
   const qv_observables *all = &self->observables;
-  return all->products.count + all->factors.count + more <= MAX_ENTRIES ||
-         qv_fail(self->op, "multiplied out, '%s' has more than %d terms and factors",
+  return all->products.count + all->factors.count + all->recorded_count + more <= MAX_ENTRIES ||
+         qv_fail(self->op, "multiplying out '%s' takes more than %d terms and factors",
                  qv_op_name(self->op), MAX_ENTRIES);
 }
 
@@ -68,7 +68,7 @@ bool qv_expand_named(qv_recorder *self) {
                                        "named_observable PauliZ"};
   MlirAttribute type = qv_attribute(self->op, "type");
   for (size_t i = 0; i < QV_COUNT_OF(paulis); i++)
-    if (is_named(type, paulis[i])) return define_factor(self, "XYZ"[i], (MlirValue){0}, 0);
+    if (is_named(type, paulis[i])) return define_factor(self, "XYZ" [i], (MlirValue) { 0 }, 0);
   if (is_named(type, "named_observable Hadamard"))
     return define_factor(self, 0, hadamard_matrix(self), 0);
   if (!is_named(type, "named_observable Identity"))
@@ -160,8 +160,11 @@ static bool record_term(qv_recorder *self, qv_product product) {
   for (size_t i = first; i < end; i++)
     if (!factors[i].letter) push_qubits(&operands, all, factors[i].qubits);
   /* Lightning too refuses a product whose factors share a wire. */
-  bool ok = qv_are_distinct(operands.items + 1, operands.count - 1) ||
-qv_fail(self->op, "the observable of '%s' has a product whose factors share a wire; use qml.simplify", qv_op_name(self->op));
+  bool ok =
+      qv_are_distinct(operands.items + 1, operands.count - 1) ||
+      qv_fail(self->op,
+              "the observable of '%s' has a product whose factors share a wire; use qml.simplify",
+              qv_op_name(self->op));
   for (size_t i = first; i < end; i++)
     if (!factors[i].letter) QV_PUSH(operands, factors[i].matrix);
   MlirNamedAttribute word = qv_named("paulis", qv_string_attribute(self->context, paulis));
@@ -176,7 +179,10 @@ bool qv_record_terms(qv_recorder *self, MlirValue observable) {
   bool ok = find_sum(self, observable, &sum);
   if (ok && !sum.count)
     return record_term(self, (qv_product){.coefficient = qv_record_real(self, 0)});
-  for (size_t i = 0; ok && i < sum.count; i++)
-    ok = record_term(self, self->observables.products.items[sum.first + i]);
+  for (size_t i = 0; ok && i < sum.count; i++) {
+    qv_product product = self->observables.products.items[sum.first + i];
+    self->observables.recorded_count += product.factors.count + 1;
+    ok = check_room(self, 0) && record_term(self, product);
+  }
   return ok;
 }

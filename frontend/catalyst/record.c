@@ -89,7 +89,8 @@ static bool insert_qubit(qv_recorder *self) {
   if (qv_match_integer(self->qubit_count, &count) && qv_match_integer(wire, &number) &&
       qv_match_integer(qv_operand(self->op, qv_operand_count(self->op) - 1), &qubit) &&
       number != count - 1 - qubit)
-    return qv_fail(self->op, "'quantum.insert' must put a qubit back on the wire that it came from");
+    return qv_fail(self->op,
+                   "'quantum.insert' must put a qubit back on the wire that it came from");
   return give_count(self);
 }
 

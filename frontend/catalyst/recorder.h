@@ -36,6 +36,7 @@ typedef struct qv_observables {
   QV_ARRAY(qv_product) products;
   QV_ARRAY(qv_factor) factors;
   qv_value_list qubits;
+  size_t recorded_count; /* of terms and their factors */
 } qv_observables;
 
 typedef struct qv_recorder {

@@ -47,8 +47,7 @@ bool qv_record_basis_result(qv_recorder *self) {
   if (is_all_in_order(self, qubits)) qubits.count = 0;
   bool ok = (!is_state || !qubits.count ||
              qv_fail(self->op, "'quantum.state' must be of all wires, in their order")) &&
-            qv_check_distinct(self, qubits) &&
-            check_result_type(self, qubits.count, is_state) &&
+            qv_check_distinct(self, qubits) && check_result_type(self, qubits.count, is_state) &&
             record_result(self, is_state ? "state" : "probs", qubits);
   free(qubits.items);
   return ok;

@@ -30,7 +30,8 @@ static bool check_straight(MlirOperation function) {
   MlirBlock body = qv_body(function);
   return (body.ptr && !mlirBlockGetNextInRegion(body).ptr &&
           qv_op_is(qv_last_op(body), "func.return")) ||
-         qv_fail(function, "'%s' is part of a circuit, so it must be one block that ends in a return",
+         qv_fail(function,
+                 "'%s' is part of a circuit, so it must be one block that ends in a return",
                  qv_string_named(function, "sym_name"));
 }
 

@@ -108,3 +108,33 @@ func.func @main(%wire: i64) -> tensor<4xf64> {
   %probs = call @circuit(%one, %wire) : (i64, i64) -> tensor<4xf64>
   return %probs : tensor<4xf64>
 }
+
+// -----
+
+!reg = !quantum.reg
+!bit = !quantum.bit
+!obs = !quantum.obs
+
+// A subroutine is inlined, also in an adjoint region, and then goes.
+// CHECK-LABEL: func.func @adjoint(
+// CHECK:         "qv.tape_begin_adjoint"
+// CHECK:         gate = "s"
+// CHECK-NEXT:    "qv.tape_end_adjoint"
+// CHECK-NOT:   @phase
+func.func @adjoint(%wire: i64) -> tensor<4xcomplex<f64>> {
+  %r = "quantum.alloc"() {nqubits_attr = 2} : () -> !reg
+  %s = "quantum.adjoint"(%r) ({
+  ^bb0(%in: !reg):
+    %out = func.call @phase(%in, %wire) : (!reg, i64) -> !reg
+    "quantum.yield"(%out) : (!reg) -> ()
+  }) : (!reg) -> !reg
+  %basis = "quantum.compbasis"(%s) : (!reg) -> !obs
+  %state = "quantum.state"(%basis) : (!obs) -> tensor<4xcomplex<f64>>
+  return %state : tensor<4xcomplex<f64>>
+}
+func.func private @phase(%r: !reg, %wire: i64) -> !reg {
+  %q = "quantum.extract"(%r, %wire) : (!reg, i64) -> !bit
+  %p = "quantum.custom"(%q) {gate_name = "S"} : (!bit) -> !bit
+  %s = "quantum.insert"(%r, %wire, %p) : (!reg, i64, !bit) -> !reg
+  return %s : !reg
+}

@@ -56,14 +56,17 @@ class Writer:
         return self.constant(f'dense<"0x{value.tobytes().hex()}">', f"tensor<{shape}xcomplex<f64>>")
 
     def gate(self, op, controls=(), values=(), adjoint=False):
-        name, attributes = {
-            "GlobalPhase": "gphase",
-            "MultiRZ": "multirz",
-            "PauliRot": "paulirot",
-            "PCPhase": "pcphase",
-            "QubitUnitary": "unitary",
-            "StatePrep": "set_state",
-        }.get(op.name, "custom"), ["adjoint"] * adjoint
+        name, attributes = (
+            {
+                "GlobalPhase": "gphase",
+                "MultiRZ": "multirz",
+                "PauliRot": "paulirot",
+                "PCPhase": "pcphase",
+                "QubitUnitary": "unitary",
+                "StatePrep": "set_state",
+            }.get(op.name, "custom"),
+            ["adjoint"] * adjoint,
+        )
         parameters = list(op.data)
         if name == "custom":
             attributes.append(f'gate_name = "{op.name}"')
@@ -88,7 +91,9 @@ def test_each_gate_with_adjoint_and_controls():
     writer, expected, names, states = Writer(), [], [], []
     for gate in all_gates(rng):
         first = len(writer.lines)
-        writer.lines.append(f'%r = "quantum.alloc"() {{nqubits_attr = {WIRES}}} : () -> !quantum.reg')
+        writer.lines.append(
+            f'%r = "quantum.alloc"() {{nqubits_attr = {WIRES}}} : () -> !quantum.reg'
+        )
         writer.gate(start)
         ops = [start]
         for adjoint, control_count in itertools.product([False, True], [0, 2]):

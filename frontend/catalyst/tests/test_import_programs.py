@@ -33,7 +33,7 @@ def test_observables(capture):
         yield qml.Y(3) @ qml.Hermitian(one, 2) @ qml.H(0) @ qml.X(1)
         yield qml.Hermitian(two, [0, 2]) @ qml.Hermitian(matrix, [3, 1])
         yield qml.Hamiltonian([0.5, -2.0, 1.5], [qml.Z(0) @ qml.Z(1), qml.H(0), qml.I(2)])
-        yield 0.7 * ((qml.X(0) - 1.3 * qml.Y(1)) @ (qml.Z(2) + 3.0 * qml.H(3))) + qml.Y(0)
+        yield 0.7 * ((qml.X(0) + -1.3 * qml.Y(1)) @ (qml.Z(2) + 3.0 * qml.H(3))) + qml.Y(0)
         yield qml.Hamiltonian(x[:2], [qml.X(3) @ qml.Y(0), qml.Z(3)])
 
     def expectations(x, matrix):
