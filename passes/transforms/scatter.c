@@ -1,16 +1,15 @@
 /* --qv-scatter-to-slice: a scatter, as one op or as a loop over a table of its elements, becomes an
- * update of one slice where it has that shape, and otherwise a loop without a table. */
+ * update of one slice where it has that shape, and otherwise a loop without a table. The ops are
+ * rewritten as a step of qv_stablehlo_lower, which then lowers the rest. */
 #include "transforms/transforms.h"
 
 #include "dialect/ops.h"
+#include "passes/stablehlo.h"
 #include "transforms/scatter/rewrites.h"
-
-typedef QV_ARRAY(MlirOperation) op_list;
-
-static bool is_scatter(MlirOperation op) { return strcmp(qv_hlo_name(op), "scatter") == 0; }
+#include "transforms/stablehlo/op.h"
 
 static MlirWalkResult collect(MlirOperation op, void *found) {
-  if (is_scatter(op) || qv_op_is(op, "scf.for")) QV_PUSH(*(op_list *)found, op);
+  if (qv_op_is(op, "scf.for")) QV_PUSH(*(qv_op_list *)found, op);
   return MlirWalkResultAdvance;
 }
 
@@ -24,17 +23,11 @@ static void rewrite_loop(MlirOperation op) {
 bool qv_scatter_run(MlirOperation module) {
   /* Inner ops come first, so that no rewrite erases one that is still to come. A circuit may have a
    * million ops, and has no tensor to update. */
-  op_list found = {0};
+  qv_op_list found = {0};
   QV_EACH_OP(op, qv_body(module)) {
     if (!qv_is_circuit(op)) mlirOperationWalk(op, collect, &found, MlirWalkPostOrder);
   }
-  bool ok = true;
-  for (size_t i = 0; ok && i < found.count; i++) {
-    if (is_scatter(found.items[i]))
-      ok = qv_scatter_lower(found.items[i]);
-    else
-      rewrite_loop(found.items[i]);
-  }
+  for (size_t i = 0; i < found.count; i++) rewrite_loop(found.items[i]);
   free(found.items);
-  return ok;
+  return qv_stablehlo_lower(module);
 }

@@ -2,7 +2,6 @@
 #include "transforms/scatter/combiner.h"
 
 #include "support/effects.h"
-#include "support/map.h"
 
 static bool is_element_of(MlirValue value, MlirValue tensor) {
   return qv_is_tensor(value) && qv_rank(value) == 0 &&
@@ -32,34 +31,6 @@ static bool read_ports(MlirOperation scatter, MlirBlock body, qv_combiner *combi
   return true;
 }
 
-typedef struct order_check {
-  MlirOperation scatter;
-  qv_map seen;
-  bool ok;
-} order_check;
-
-/* In the region of an unregistered op, MLIR lets a use come before its definition. */
-static MlirWalkResult check_order(MlirOperation op, void *user) {
-  order_check *self = user;
-  for (size_t i = 0; i < qv_operand_count(op); i++) {
-    MlirOperation producer = qv_definition(qv_operand(op, i));
-    if (producer.ptr && qv_is_inside(qv_operand(op, i), self->scatter) &&
-        qv_map_get(&self->seen, qv_key_pointer(producer.ptr)) == QV_NONE) {
-      self->ok = qv_fail(op, "operand %zu is used before it is defined", i);
-      return MlirWalkResultInterrupt;
-    }
-  }
-  qv_map_set(&self->seen, qv_key_pointer(op.ptr), 0);
-  return MlirWalkResultAdvance;
-}
-
-static bool is_in_order(MlirOperation op) {
-  order_check check = {.scatter = op, .ok = true};
-  mlirOperationWalk(op, check_order, &check, MlirWalkPostOrder);
-  qv_map_clear(&check.seen);
-  return check.ok;
-}
-
 static MlirBlock only_block(MlirOperation op) {
   MlirBlock block = mlirOperationGetNumRegions(op) == 1 ? qv_body(op) : (MlirBlock){0};
   return block.ptr && !mlirBlockGetNextInRegion(block).ptr ? block : (MlirBlock){0};
@@ -69,7 +40,7 @@ bool qv_combiner_read(MlirOperation scatter, qv_combiner *out_combiner) {
   *out_combiner = (qv_combiner){0};
   MlirBlock body = only_block(scatter);
   if (!body.ptr) return qv_fail(scatter, "a scatter must have a body of one block");
-  if (is_in_order(scatter) && read_ports(scatter, body, out_combiner)) return true;
+  if (read_ports(scatter, body, out_combiner)) return true;
   qv_combiner_clear(out_combiner);
   return false;
 }

@@ -2,8 +2,7 @@
 #ifndef QV_PASSES_TRANSFORMS_SCATTER_COMBINER_H
 #define QV_PASSES_TRANSFORMS_SCATTER_COMBINER_H
 
-#include "support/array.h"
-#include "support/builder.h"
+#include "transforms/stablehlo/tensors.h"
 
 /* One tensor's part in it. Each is a scalar or a tensor of rank 0; the first two may be null. */
 typedef struct qv_combiner_port {
@@ -27,14 +26,6 @@ MlirBlock qv_inlinable_block(MlirOperation op);
 
 /* Whether it can be emitted on whole tensors. */
 bool qv_combiner_is_elementwise(const qv_combiner *combiner);
-
-/* A tensor's shape. */
-typedef struct qv_shape {
-  int64_t rank;
-  qv_index sizes[QV_MAX_RANK];
-} qv_shape;
-
-MlirType qv_shape_type(const qv_shape *shape, MlirType element);
 
 /* Emits it on tensors of `shape`, or on scalars if that is null. `values` has an entry for each of
  * the ports, and gets its results. */

@@ -1,62 +1,12 @@
-/* Builds a combiner anew on "lanes": a scalar for each of its values, or a whole tensor of them. */
+/* Builds a combiner anew on "lanes": a scalar for each of its values, or a whole tensor of them.
+ * Its StableHLO ops stay such, and are lowered with all the others. */
 #include "transforms/scatter/combiner.h"
 
 #include "support/map.h"
-
-typedef enum number_class { FLOAT, SIGNED, UNSIGNED, BOOLEAN, COMPLEX, NO_NUMBER } number_class;
-
-/* An integer division is missing because arith leaves one by zero undefined. */
-static const struct {
-  const char *hlo_name;
-  const char *names[NO_NUMBER + 1];
-} binary_ops[] = {
-    {"add", {"arith.addf", "arith.addi", "arith.addi", "arith.ori", "complex.add"}},
-    {"subtract", {"arith.subf", "arith.subi", "arith.subi", NULL, "complex.sub"}},
-    {"multiply", {"arith.mulf", "arith.muli", "arith.muli", "arith.andi", "complex.mul"}},
-    {"divide", {"arith.divf", NULL, NULL, NULL, "complex.div"}},
-    {"minimum", {"arith.minimumf", "arith.minsi", "arith.minui", "arith.andi"}},
-    {"maximum", {"arith.maximumf", "arith.maxsi", "arith.maxui", "arith.ori"}},
-    {"and", {NULL, "arith.andi", "arith.andi", "arith.andi"}},
-    {"or", {NULL, "arith.ori", "arith.ori", "arith.ori"}},
-    {"xor", {NULL, "arith.xori", "arith.xori", "arith.xori"}},
-};
-
-static number_class class_of(MlirType type) {
-  if (mlirTypeIsAFloat(type)) return FLOAT;
-  if (mlirTypeIsAComplex(type))
-    return mlirTypeIsAFloat(mlirComplexTypeGetElementType(type)) ? COMPLEX : NO_NUMBER;
-  if (!mlirTypeIsAInteger(type) || !mlirIntegerTypeGetWidth(type)) return NO_NUMBER;
-  if (mlirIntegerTypeGetWidth(type) == 1) return BOOLEAN;
-  return qv_is_unsigned(type) ? UNSIGNED : SIGNED;
-}
-
-static MlirType signless(MlirType type) {
-  return mlirTypeIsAInteger(type)
-             ? mlirIntegerTypeGet(mlirTypeGetContext(type), mlirIntegerTypeGetWidth(type))
-             : type;
-}
-
-static bool is_signless(MlirType type) { return mlirTypeEqual(type, signless(type)); }
-
-/* The upstream op for a well-formed StableHLO op on two elements; or else null. */
-static const char *upstream_name(MlirOperation op) {
-  MlirType type = mlirValueGetType(qv_result(op));
-  if (qv_operand_count(op) != 2 || !mlirTypeEqual(mlirValueGetType(qv_operand(op, 0)), type) ||
-      !mlirTypeEqual(mlirValueGetType(qv_operand(op, 1)), type))
-    return NULL;
-  for (size_t i = 0; i < QV_COUNT_OF(binary_ops); i++)
-    if (strcmp(qv_hlo_name(op), binary_ops[i].hlo_name) == 0)
-      return binary_ops[i].names[class_of(qv_element_type(qv_result(op)))];
-  return NULL;
-}
+#include "transforms/stablehlo/scalar.h"
 
 static bool is_constant(MlirOperation op) {
-  if (qv_op_is(op, "arith.constant")) return true;
-  MlirAttribute value = qv_attribute(op, "value");
-  return strcmp(qv_hlo_name(op), "constant") == 0 && value.ptr &&
-         mlirAttributeIsADenseElements(value) &&
-         mlirTypeEqual(mlirAttributeGetType(value), mlirValueGetType(qv_result(op))) &&
-         is_signless(qv_element_type(qv_result(op)));
+  return qv_op_is(op, "arith.constant") || strcmp(qv_source_name(op), "constant") == 0;
 }
 
 /* A linalg.generic takes a tensor.empty as its destination, and does not read it. */
@@ -81,17 +31,12 @@ static op_sort sort_of(MlirOperation op) {
     if (!qv_is_single(qv_operand(op, i))) return FOREIGN;
   if (qv_op_is(op, "tensor.extract") || qv_op_is(op, "tensor.from_elements")) return WRAPPER;
   if (is_constant(op)) return CONSTANT;
-  if (upstream_name(op)) return HLO;
+  if (qv_is_elementwise(op)) return HLO;
   return qv_op_has_prefix(op, "arith.") || qv_op_has_prefix(op, "math.") ? UPSTREAM : FOREIGN;
 }
 
 static bool is_elementwise(MlirOperation op) {
   op_sort sort = sort_of(op);
-  if (sort == HLO) {
-    /* The complex dialect takes no tensors, and a tensor's signedness cannot be cast in place. */
-    MlirType type = qv_element_type(qv_result(op));
-    return class_of(type) != COMPLEX && is_signless(type);
-  }
   if (sort != INLINED) return sort != FOREIGN;
   QV_EACH_OP(inner, qv_inlinable_block(op)) {
     if (mlirOperationGetNextInBlock(inner).ptr && !is_elementwise(inner)) return false;
@@ -103,14 +48,6 @@ bool qv_combiner_is_elementwise(const qv_combiner *combiner) {
   for (size_t i = 0; i < combiner->ops.count; i++)
     if (!is_elementwise(combiner->ops.items[i])) return false;
   return true;
-}
-
-MlirType qv_shape_type(const qv_shape *shape, MlirType element) {
-  int64_t extents[QV_MAX_RANK];
-  for (int64_t i = 0; i < shape->rank; i++)
-    extents[i] =
-        shape->sizes[i].value.ptr ? mlirShapedTypeGetDynamicSize() : shape->sizes[i].constant;
-  return mlirRankedTensorTypeGet(shape->rank, extents, element, (MlirAttribute){0});
 }
 
 typedef struct emitter {
@@ -133,13 +70,7 @@ static MlirValue bound_lane(const emitter *self, MlirValue value) {
 /* Makes a lane of a value that is the same for all elements. */
 static MlirValue spread(const emitter *self, MlirValue value) {
   if (qv_is_tensor(value)) value = qv_emit_extract(self->builder, value, NULL);
-  if (!self->shape) return value;
-  MlirValue operands[1 + QV_MAX_RANK] = {value};
-  size_t count = 1;
-  for (int64_t i = 0; i < self->shape->rank; i++)
-    if (self->shape->sizes[i].value.ptr) operands[count++] = self->shape->sizes[i].value;
-  return qv_emit(self->builder, "tensor.splat", qv_shape_type(self->shape, mlirValueGetType(value)),
-                 count, operands);
+  return self->shape ? qv_emit_fill(self->builder, self->shape, value) : value;
 }
 
 static MlirValue lane_of(const emitter *self, MlirValue value) {
@@ -151,18 +82,8 @@ static void insert(const emitter *self, MlirOperation op) {
   mlirBlockInsertOwnedOperationBefore(self->builder.cursor.block, self->builder.cursor.before, op);
 }
 
-static MlirValue emit_hlo(const emitter *self, MlirOperation op) {
-  MlirValue a = lane_of(self, qv_operand(op, 0));
-  MlirValue b = lane_of(self, qv_operand(op, 1));
-  MlirType type = mlirValueGetType(a);
-  a = qv_emit_reinterpret(self->builder, a, signless(type));
-  b = qv_emit_reinterpret(self->builder, b, signless(type));
-  return qv_emit_reinterpret(self->builder, qv_emit_binary(self->builder, upstream_name(op), a, b),
-                             type);
-}
-
-/* Every op of arith and math takes scalars and tensors alike. */
-static MlirValue emit_upstream(const emitter *self, MlirOperation op) {
+/* Every op of arith and math takes scalars and tensors alike, and StableHLO's take any shape. */
+static MlirValue emit_on_lanes(const emitter *self, MlirOperation op) {
   MlirOperation copy = mlirOperationClone(op);
   for (size_t i = 0; i < qv_operand_count(op); i++)
     mlirOperationSetOperand(copy, (intptr_t)i, lane_of(self, qv_operand(op, i)));
@@ -219,19 +140,19 @@ static void emit_op(emitter *self, MlirOperation op) {
   case WRAPPER:
     bind(self, qv_result(op), lane_of(self, qv_operand(op, 0)));
     break;
-  case CONSTANT:
-    bind(self, qv_result(op),
-         spread(self, qv_emit_constant(self->builder, qv_attribute(op, "value"))));
-    break;
   case HLO:
-    bind(self, qv_result(op), emit_hlo(self, op));
+    if (self->shape)
+      bind(self, qv_result(op), emit_on_lanes(self, op));
+    else
+      emit_foreign(self, op);
     break;
   case UPSTREAM:
-    bind(self, qv_result(op), emit_upstream(self, op));
+    bind(self, qv_result(op), emit_on_lanes(self, op));
     break;
   case INLINED:
     emit_inlined(self, op);
     break;
+  case CONSTANT:
   case FOREIGN:
     emit_foreign(self, op);
     break;

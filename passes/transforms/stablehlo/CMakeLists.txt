@@ -1,1 +1,21 @@
-target_sources(qv_passes PRIVATE ../stablehlo.c)
+target_sources(qv_passes PRIVATE
+  ../stablehlo.c
+  attributes.c
+  calls.c
+  chains.c
+  control.c
+  dot.c
+  gather.c
+  loops.c
+  numbers.c
+  op.c
+  ops.c
+  ranges.c
+  reduce.c
+  scalar.c
+  scalar_integer.c
+  scalar_special.c
+  shape.c
+  signs.c
+  slice.c
+  tensors.c)
