@@ -1,0 +1,22 @@
+# The headers that compiled code shares with its host. They are free of MLIR.
+add_library(qv_contract INTERFACE)
+target_include_directories(qv_contract INTERFACE include)
+
+# Apart from qv_passes, since it needs qv_mlir_shared.
+add_library(qv_codegen STATIC
+  aliases.c
+  boundary.c
+  check.c
+  codegen.c
+  guards.c
+  llvm_calls.c
+  llvm_dialect.c
+  machine.c
+  memory.c
+  product.c
+  prune.c
+  quantum.c
+  script.c
+  site.c)
+target_include_directories(qv_codegen PRIVATE ..)
+target_link_libraries(qv_codegen PUBLIC qv_contract qv_passes)

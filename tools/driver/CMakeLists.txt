@@ -1,6 +1,51 @@
-add_library(qv_driver STATIC driver.c function.c print_diagnostic.c session.c source.c)
-target_include_directories(qv_driver PUBLIC include)
-target_link_libraries(qv_driver PUBLIC qv_passes PRIVATE qv_frontend)
+if(NOT TARGET OpenBLAS::Headers)
+  message(FATAL_ERROR "OpenBLAS is missing: install libopenblas-dev. -DQVMAP_RUNTIME_ONLY=ON builds "
+                      "the runtime without it.")
+endif()
+
+# What both the driver and its plugin need.
+add_library(qv_session STATIC session.c source.c)
+target_include_directories(qv_session PUBLIC include)
+target_link_libraries(qv_session PUBLIC qv_passes PRIVATE qv_frontend)
+
+# The plugin lies at the same place from bin/, in the build tree and once installed.
+set(plugin_folder "${CMAKE_INSTALL_LIBDIR}/qvmap")
+file(RELATIVE_PATH plugin_from_bin "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}/qvmap")
+add_library(qvmap_compiler MODULE plugin/compile.c)
+target_include_directories(qvmap_compiler PRIVATE . ../../passes)
+target_link_libraries(qvmap_compiler PRIVATE qv_catalyst qv_codegen qv_session qv_mlir_shared)
+# Exporting the archives' symbols would keep all of them in the link.
+target_link_options(qvmap_compiler PRIVATE LINKER:--exclude-libs,ALL)
+if(NOT QVMAP_SANITIZE AND NOT QVMAP_FUZZ) # whose runtimes come from the program
+  target_link_options(qvmap_compiler PRIVATE LINKER:--no-undefined)
+endif()
+set_target_properties(qvmap_compiler PROPERTIES
+  PREFIX ""
+  LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin/${plugin_from_bin}"
+  INSTALL_RPATH_USE_LINK_PATH ON)
+install(TARGETS qvmap_compiler LIBRARY DESTINATION "${plugin_folder}")
+
+add_library(qv_driver STATIC
+  call/blas.c
+  call/check.c
+  call/copy.c
+  call/function.c
+  call/heap.c
+  call/perform.c
+  call/product.c
+  call/quantum.c
+  call/script.c
+  driver.c
+  plugin/load.c
+  print_diagnostic.c)
+# The host of compiled code words and places its errors with the runtime's base/error.h.
+target_include_directories(qv_driver PUBLIC include PRIVATE . ../../runtime/src)
+target_link_libraries(qv_driver PUBLIC qv_session
+                                PRIVATE qv_contract OpenBLAS::Headers ${CMAKE_DL_LIBS})
+add_dependencies(qv_driver qvmap_compiler)
+file(REAL_PATH "${PROJECT_BINARY_DIR}" build_folder)
+set_property(SOURCE plugin/load.c PROPERTY COMPILE_DEFINITIONS
+  QV_BUILD_FOLDER="${build_folder}" QV_PLUGIN_FROM_BIN="${plugin_from_bin}/qvmap_compiler.so")
 
 # build/bin is for the tools alone.
 unset(CMAKE_RUNTIME_OUTPUT_DIRECTORY)

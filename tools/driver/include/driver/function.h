@@ -26,6 +26,7 @@ typedef struct qv_function_info {
 typedef struct qv_call_report {
   qv_work_counts counts;
   double plan_seconds;
+  uint64_t blas_calls; /* products that OpenBLAS computed */
 } qv_call_report;
 
 typedef struct qv_call {

@@ -1,0 +1,154 @@
+/* Runs the steps in order, and owns the image that they fill. */
+#include "codegen/steps.h"
+
+#include "support/upstream.h"
+
+void *qv_codegen_keep(qv_codegen *self, const void *data, size_t count, size_t item_size) {
+  void *block = qv_allocate(count + 1, item_size);
+  if (data) memcpy(block, data, count * item_size);
+  QV_PUSH(self->owned->blocks, block);
+  return block;
+}
+
+const char *qv_codegen_keep_text(qv_codegen *self, const char *text) {
+  return qv_codegen_keep(self, text, strlen(text), 1);
+}
+
+qv_location qv_codegen_keep_location(qv_codegen *self, MlirLocation location) {
+  qv_location place = qv_location_from_mlir(location);
+  if (!place.file) place = qv_location_from_mlir(self->location);
+  if (!place.file) return place;
+  qv_key file = qv_key_pointer(place.file);
+  if (qv_map_get(&self->block_of_file, file) == QV_NONE) {
+    qv_map_set(&self->block_of_file, file, (uint32_t)self->owned->blocks.count);
+    qv_codegen_keep_text(self, place.file);
+  }
+  place.file = self->owned->blocks.items[qv_map_get(&self->block_of_file, file)];
+  return place;
+}
+
+/* Upstream's passes cost milliseconds even where they find nothing to do. */
+typedef struct wanted_passes {
+  const char *op_prefix, *passes;
+} wanted_passes;
+
+static bool run_where_wanted(qv_codegen *self, const wanted_passes *rows, size_t count) {
+  for (size_t row = 0; row < count;) {
+    const char *passes = rows[row].passes;
+    qv_codegen_ops ops = qv_codegen_list(self->module);
+    bool is_wanted = false;
+    do {
+      for (size_t i = 0; i < ops.count && !is_wanted; i++)
+        is_wanted = qv_op_has_prefix(ops.items[i], rows[row].op_prefix);
+    } while (++row < count && !rows[row].passes);
+    free(ops.items);
+    if (is_wanted && !qv_run_upstream(self->module, passes)) return false;
+  }
+  return true;
+}
+
+/* A row without passes is another reason to run those above it. */
+static const wanted_passes before_sites[] = {
+    {"memref.realloc", "expand-realloc"},
+    {"bufferization.", "bufferization-lower-deallocations,convert-bufferization-to-memref"},
+    /* A buffer that a loop only hands on is then seen to be one buffer. */
+    {"scf.", "canonicalize"},
+};
+
+static const wanted_passes after_sites[] = {
+    {"linalg.", "convert-linalg-to-loops"},
+    {"memref.reshape", "memref-expand"},
+    {"memref.subview", "expand-strided-metadata"},
+    {"memref.expand_shape", NULL},
+    {"memref.collapse_shape", NULL},
+    {"affine.", "affine-expand-index-ops,lower-affine"},
+};
+
+static void host_linalg(qv_codegen *self) {
+  qv_codegen_ops ops = qv_codegen_list(self->module);
+  for (size_t i = 0; i < ops.count; i++)
+    if (qv_op_has_prefix(ops.items[i], "linalg.") && !qv_codegen_host_product(self, ops.items[i]))
+      qv_codegen_guard_extents(self, ops.items[i]);
+  free(ops.items);
+}
+
+/* A pass may have removed or added symbols. */
+static void index_symbols(qv_codegen *self) {
+  if (self->symbols.ptr) mlirSymbolTableDestroy(self->symbols);
+  self->symbols = mlirSymbolTableCreate(self->module);
+}
+
+static bool put_in_hosted_form(qv_codegen *self) {
+  index_symbols(self);
+  if (!qv_codegen_prune(self) || !qv_codegen_check(self) || !qv_codegen_read_signature(self) ||
+      !run_where_wanted(self, before_sites, QV_COUNT_OF(before_sites)))
+    return false;
+  index_symbols(self);
+  if (!qv_codegen_host_boundary(self)) return false;
+  qv_codegen_host_quantum(self);
+  host_linalg(self);
+  if (!run_where_wanted(self, after_sites, QV_COUNT_OF(after_sites))) return false;
+  qv_codegen_guard_arithmetic(self);
+  return true;
+}
+
+static void publish(qv_owned_image *owned) {
+  qv_image *image = &owned->image;
+  image->sites = owned->sites.items;
+  image->site_count = owned->sites.count;
+  image->constants = owned->constants.items;
+  image->constant_count = owned->constants.count;
+  image->circuits = owned->circuits.items;
+  image->circuit_count = owned->circuits.count;
+}
+
+static qv_image *generate(MlirModule module, const char *name, FILE *listing) {
+  MlirOperation entry = qv_find_entry(module, name);
+  if (!entry.ptr) return NULL;
+  qv_codegen self = {.context = mlirModuleGetContext(module),
+                     .module = mlirModuleGetOperation(module),
+                     .entry = entry,
+                     .location = mlirOperationGetLocation(entry),
+                     .owned = qv_allocate(1, sizeof *self.owned)};
+  static const char *const built[] = {"affine", "cf", "llvm"};
+  bool ok = put_in_hosted_form(&self);
+  if (ok && (listing || !qv_codegen_script(&self))) {
+    for (size_t i = 0; i < QV_COUNT_OF(built); i++)
+      mlirContextGetOrLoadDialect(self.context, qv_ref(built[i]));
+    index_symbols(&self);
+    ok = qv_codegen_to_llvm_dialect(&self) && qv_codegen_machine(&self, listing);
+  }
+  mlirSymbolTableDestroy(self.symbols);
+  qv_map_clear(&self.circuit_of_callee);
+  qv_map_clear(&self.constant_of_name);
+  qv_map_clear(&self.block_of_file);
+  publish(self.owned);
+  if (ok) return &self.owned->image;
+  qv_image_destroy(&self.owned->image);
+  return NULL;
+}
+
+qv_image *qv_image_compile(MlirModule module, const char *entry) {
+  return generate(module, entry, NULL);
+}
+
+bool qv_emit_llvm(MlirModule module, const char *entry, FILE *out) {
+  qv_image *image = generate(module, entry, out);
+  bool ok = image != NULL;
+  qv_image_destroy(image);
+  return ok;
+}
+
+void qv_image_destroy(qv_image *image) {
+  qv_owned_image *owned = (qv_owned_image *)image;
+  if (!owned) return;
+  qv_machine_destroy(owned->machine);
+  for (size_t i = 0; i < owned->lowered.count; i++) qv_lowered_destroy(owned->lowered.items[i]);
+  for (size_t i = 0; i < owned->blocks.count; i++) free(owned->blocks.items[i]);
+  free(owned->sites.items);
+  free(owned->constants.items);
+  free(owned->circuits.items);
+  free(owned->lowered.items);
+  free(owned->blocks.items);
+  free(owned);
+}

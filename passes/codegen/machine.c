@@ -1,0 +1,200 @@
+/* Optimises a module for this machine's processor, and loads it. */
+#include "codegen/llvm_calls.h"
+#include "codegen/steps.h"
+
+#include "llvm-c/Analysis.h"
+#include "llvm-c/DebugInfo.h"
+#include "llvm-c/LLJIT.h"
+#include "llvm-c/Transforms/PassBuilder.h"
+#include "mlir-c/RegisterEverything.h"
+#include "mlir-c/Target/LLVMIR.h"
+
+#include <pthread.h>
+
+struct qv_machine {
+  LLVMOrcLLJITRef jit;
+  char fault[256]; /* the first that LLVM reported on the side */
+};
+
+/* The part of LLVM's -O2 that loops over arrays need, at a fraction of its time. */
+static const char loop_passes[] =
+    "function(sroa,early-cse,simplifycfg),cgscc(inline),"
+    "function(sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,"
+    "loop-mssa(loop-rotate,licm),loop(loop-idiom,indvars,loop-deletion),"
+    "gvn,instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm),"
+    "loop-vectorize,instcombine<no-verify-fixpoint>,simplifycfg),globaldce";
+
+/* Code without a loop runs once for each call, and is not worth optimising. */
+static const char straight_passes[] = "function(sroa,instsimplify,dce)";
+
+static void start_llvm(void) {
+  LLVMInitializeNativeTarget();
+  LLVMInitializeNativeAsmPrinter();
+}
+
+static bool fail(const qv_codegen *self, const char *cause) {
+  char message[512];
+  snprintf(message, sizeof message, "LLVM cannot compile '%s': %s", self->owned->image.name, cause);
+  mlirEmitError(self->location, message);
+  return false;
+}
+
+/* These two take what LLVM returned, and free it. */
+static bool fail_with_message(const qv_codegen *self, char *message) {
+  fail(self, message);
+  LLVMDisposeMessage(message);
+  return false;
+}
+
+static bool succeeded(const qv_codegen *self, LLVMErrorRef error) {
+  if (!error) return true;
+  char *message = LLVMGetErrorMessage(error);
+  const char *fault = self->owned->machine->fault;
+  fail(self, *fault ? fault : message);
+  LLVMDisposeErrorMessage(message);
+  return false;
+}
+
+static void note_fault(qv_machine *machine, const char *message) {
+  if (!*machine->fault) snprintf(machine->fault, sizeof machine->fault, "%s", message);
+}
+
+/* Without a handler, LLVM ends the process on an error. */
+static void note_diagnostic(LLVMDiagnosticInfoRef diagnostic, void *machine) {
+  if (LLVMGetDiagInfoSeverity(diagnostic) != LLVMDSError) return;
+  char *message = LLVMGetDiagInfoDescription(diagnostic);
+  note_fault(machine, message);
+  LLVMDisposeMessage(message);
+}
+
+static void note_link_error(void *machine, LLVMErrorRef error) {
+  char *message = LLVMGetErrorMessage(error);
+  note_fault(machine, message);
+  LLVMDisposeErrorMessage(message);
+}
+
+static LLVMTargetMachineRef create_target(const qv_codegen *self, LLVMCodeGenOptLevel level) {
+  char *triple = LLVMGetDefaultTargetTriple();
+  char *processor = LLVMGetHostCPUName();
+  char *features = LLVMGetHostCPUFeatures();
+  char *message = NULL;
+  LLVMTargetRef kind;
+  LLVMTargetMachineRef target = NULL;
+  if (LLVMGetTargetFromTriple(triple, &kind, &message))
+    fail_with_message(self, message);
+  else
+    target = LLVMCreateTargetMachine(kind, triple, processor, features, level, LLVMRelocPIC,
+                                     LLVMCodeModelSmall);
+  LLVMDisposeMessage(triple);
+  LLVMDisposeMessage(processor);
+  LLVMDisposeMessage(features);
+  return target;
+}
+
+/* Every cycle has a branch to a block that is not later than its own. */
+static bool has_loop(LLVMModuleRef module) {
+  qv_map seen = {0};
+  bool found = false;
+  for (LLVMValueRef at = LLVMGetFirstFunction(module); at; at = LLVMGetNextFunction(at))
+    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(at); block && !found;
+         block = LLVMGetNextBasicBlock(block)) {
+      qv_map_set(&seen, qv_key_pointer(block), 0);
+      LLVMValueRef branch = LLVMGetBasicBlockTerminator(block);
+      for (unsigned i = 0; i < LLVMGetNumSuccessors(branch); i++)
+        found |= qv_map_get(&seen, qv_key_pointer(LLVMGetSuccessor(branch, i))) != QV_NONE;
+    }
+  qv_map_clear(&seen);
+  return found;
+}
+
+static bool optimise(const qv_codegen *self, LLVMModuleRef module, LLVMTargetMachineRef target,
+                     const char *passes) {
+  char *triple = LLVMGetTargetMachineTriple(target);
+  LLVMSetTarget(module, triple);
+  LLVMDisposeMessage(triple);
+  LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(target);
+  LLVMSetModuleDataLayout(module, layout);
+  LLVMDisposeTargetData(layout);
+  char *message = NULL;
+  if (LLVMVerifyModule(module, LLVMReturnStatusAction, &message))
+    return fail_with_message(self, message);
+  LLVMDisposeMessage(message);
+  LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+  bool ok = succeeded(self, LLVMRunPasses(module, passes, target, options));
+  LLVMDisposePassBuilderOptions(options);
+  return ok;
+}
+
+/* By name, since a program that has loaded qvmap need not have made them global. libm brings the C
+ * library, and libgcc_s the conversions of float16. */
+static bool add_libraries(const qv_codegen *self, LLVMOrcJITDylibRef library) {
+  static const char *const names[] = {"libm.so.6", "libgcc_s.so.1"};
+  for (size_t i = 0; i < QV_COUNT_OF(names); i++) {
+    LLVMOrcDefinitionGeneratorRef search;
+    if (!succeeded(self,
+                   LLVMOrcCreateDynamicLibrarySearchGeneratorForPath(&search, names[i], 0, NULL, NULL)))
+      return false;
+    LLVMOrcJITDylibAddGenerator(library, search);
+  }
+  return true;
+}
+
+static bool load(qv_codegen *self, LLVMModuleRef module, LLVMTargetMachineRef target) {
+  qv_machine *machine = self->owned->machine;
+  if (!succeeded(self, LLVMOrcCreateLLJIT(&machine->jit, NULL))) return false;
+  LLVMOrcExecutionSessionSetErrorReporter(LLVMOrcLLJITGetExecutionSession(machine->jit),
+                                          note_link_error, machine);
+  LLVMOrcJITDylibRef library = LLVMOrcLLJITGetMainJITDylib(machine->jit);
+  if (!add_libraries(self, library)) return false;
+  char *message = NULL;
+  LLVMMemoryBufferRef object;
+  if (LLVMTargetMachineEmitToMemoryBuffer(target, module, LLVMObjectFile, &message, &object))
+    return fail_with_message(self, message);
+  LLVMOrcExecutorAddress address = 0;
+  if (!succeeded(self, LLVMOrcLLJITAddObjectFile(machine->jit, library, object)) ||
+      !succeeded(self, LLVMOrcLLJITLookup(machine->jit, &address, QV_ENTRY_SYMBOL)))
+    return false;
+  /* NOLINTNEXTLINE(performance-no-int-to-ptr): the JIT's addresses are integers */
+  self->owned->image.machine_code = (qv_machine_code)address;
+  return !*machine->fault || fail(self, machine->fault);
+}
+
+static bool print(LLVMModuleRef module, FILE *listing) {
+  char *text = LLVMPrintModuleToString(module);
+  fputs(text, listing);
+  LLVMDisposeMessage(text);
+  return true;
+}
+
+static bool compile(qv_codegen *self, LLVMModuleRef module, FILE *listing) {
+  LLVMStripModuleDebugInfo(module);
+  qv_llvm_link_calls(module, self->owned->image.name);
+  bool loops = has_loop(module);
+  LLVMTargetMachineRef target =
+      create_target(self, loops ? LLVMCodeGenLevelLess : LLVMCodeGenLevelNone);
+  if (!target) return false;
+  bool ok = optimise(self, module, target, loops ? loop_passes : straight_passes) &&
+            (listing ? print(module, listing) : load(self, module, target));
+  LLVMDisposeTargetMachine(target);
+  return ok;
+}
+
+bool qv_codegen_machine(qv_codegen *self, FILE *listing) {
+  static pthread_once_t started = PTHREAD_ONCE_INIT;
+  pthread_once(&started, start_llvm);
+  self->owned->machine = qv_allocate(1, sizeof(qv_machine));
+  mlirRegisterAllLLVMTranslations(self->context);
+  LLVMContextRef context = LLVMContextCreate();
+  LLVMContextSetDiagnosticHandler(context, note_diagnostic, self->owned->machine);
+  LLVMModuleRef module = mlirTranslateModuleToLLVMIR(self->module, context);
+  bool ok = module ? compile(self, module, listing) : fail(self, "it has no translation");
+  /* This ends the module too. */
+  LLVMContextDispose(context);
+  return ok;
+}
+
+void qv_machine_destroy(qv_machine *machine) {
+  if (!machine) return;
+  if (machine->jit) LLVMConsumeError(LLVMOrcDisposeLLJIT(machine->jit));
+  free(machine);
+}

@@ -1,0 +1,22 @@
+/* From a verified module on memrefs to code that runs. Only a program that links qv_codegen may
+ * call these. They consume the module's content, need a context that has had
+ * qv_dialect_add_upstream, and fail only after an error has gone to its handlers. `entry` is as for
+ * qv_find_entry. */
+#ifndef QV_PASSES_CODEGEN_H
+#define QV_PASSES_CODEGEN_H
+
+#include "codegen/image.h"
+#include "mlir-c/IR.h"
+
+#include <stdio.h>
+
+/* The image keeps nothing of the module or its context. */
+qv_image *qv_image_compile(MlirModule module, const char *entry);
+
+/* Accepts NULL. */
+void qv_image_destroy(qv_image *image);
+
+/* Prints the LLVM IR that the JIT would run, optimised for this machine. */
+bool qv_emit_llvm(MlirModule module, const char *entry, FILE *out);
+
+#endif

@@ -1,0 +1,34 @@
+/* The compiler of MLIR input is a plugin, so that an OpenQASM run loads neither all of MLIR nor
+ * LLVM. Only plain data crosses over. */
+#ifndef QV_DRIVER_PLUGIN_PLUGIN_H
+#define QV_DRIVER_PLUGIN_PLUGIN_H
+
+#include "codegen/image.h"
+#include "driver/driver.h"
+#include "driver/module.h"
+
+/* The name holds the version of this table and of all that it passes. */
+#define QV_PLUGIN_TABLE qv_plugin_1
+#define QV_PLUGIN_TABLE_NAME "qv_plugin_1"
+
+typedef struct qv_plugin_job {
+  const qv_source *source;
+  qv_language language;
+  const qv_compile_options *options;
+  qv_diagnostic_sink sink;
+  double (*now)(void);
+  /* What the job yields: one of the two, or neither after an error. */
+  qv_lowered *circuit;
+  qv_image *image;
+  double parsed_at;
+} qv_plugin_job;
+
+typedef struct qv_plugin {
+  void (*compile)(qv_plugin_job *job);
+  void (*destroy_image)(qv_image *image);
+} qv_plugin;
+
+/* It stays loaded. NULL after an error about `file`, which has then gone to `sink`. */
+const qv_plugin *qv_plugin_load(const char *file, qv_diagnostic_sink sink);
+
+#endif
