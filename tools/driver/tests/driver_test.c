@@ -81,10 +81,11 @@ START_TEST(a_name_that_ends_in_mlir_is_read_as_mlir) {
 END_TEST
 
 START_TEST(a_module_that_cannot_run_is_an_error_at_its_place) {
-  ck_assert_ptr_null(compile(".mlir", "\n func.func @main() { return }\r\n"));
+  ck_assert_ptr_null(compile(".mlir", "\n func.func @main(%a: f80) { return }\r\n"));
   ck_assert_str_eq(printed + strlen(path),
-                   ":2:2: error: nothing to run; this function batches no circuit\n"
-                   " func.func @main() { return }\n"
+                   ":2:2: error: cannot run 'func.func': a value is neither a memref nor a NumPy "
+                   "scalar (f80)\n"
+                   " func.func @main(%a: f80) { return }\n"
                    " ^\n");
 }
 END_TEST
