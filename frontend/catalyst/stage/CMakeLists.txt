@@ -1,1 +1,21 @@
-target_sources(qv_catalyst PRIVATE stage.c)
+target_sources(qv_catalyst PRIVATE
+  callers.c
+  circuit.c
+  element.c
+  facts.c
+  formula.c
+  function.c
+  gates.c
+  inputs.c
+  layout.c
+  record.c
+  residual.c
+  scalar.c
+  scalar_integer.c
+  scalar_real.c
+  stage.c
+  structured.c
+  trace.c
+  unroll.c
+  updates.c
+  whole.c)
