@@ -8,3 +8,5 @@ target_sources(qvmap_objects PRIVATE
   tape_plan.c
   tape_record.c
   view.c)
+
+add_subdirectory(tests)

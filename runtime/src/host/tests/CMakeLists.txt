@@ -1,0 +1,11 @@
+if(NOT QVMAP_TESTS)
+  return()
+endif()
+
+foreach(name map tape tape_error)
+  qv_add_test(runtime_${name}_test SOURCES ${name}_test.c heap_watch.c LINK qv_runtime_test_support)
+  target_include_directories(runtime_${name}_test PRIVATE ${PROJECT_SOURCE_DIR}/runtime/tests)
+  foreach(function malloc calloc reallocarray posix_memalign)
+    target_link_options(runtime_${name}_test PRIVATE LINKER:--wrap=${function})
+  endforeach()
+endforeach()
