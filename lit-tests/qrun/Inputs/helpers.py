@@ -72,3 +72,45 @@ def entangling_circuit(qubits):
         for int i in [0:{qubits - 1}] {{ ry(a + i) q[i]; }}
         for int i in [1:{qubits - 1}] {{ cx q[i - 1], q[i]; rx(a * i) q[i]; }}"""
     )
+
+
+def tensor_type(dtype, shape):
+    """An extent of None is dynamic."""
+    dtype = np.dtype(dtype)
+    bits = 8 * dtype.itemsize
+    element = {"b": "i1", "i": f"i{bits}", "u": f"ui{bits}", "f": f"f{bits}"}.get(
+        dtype.kind, f"complex<f{bits // 2}>"
+    )
+    return f"tensor<{''.join(f'{n}x' for n in shape).replace('None', '?')}{element}>"
+
+
+def identity(*types):
+    """A function that returns its arguments. Each type is a dtype and a shape."""
+    tensors = [tensor_type(*pair) for pair in types]
+    names = [f"%a{i}" for i in range(len(tensors))]
+    arguments = ", ".join(f"{name}: {tensor}" for name, tensor in zip(names, tensors))
+    Path("same.mlir").write_text(
+        f"""func.func @same({arguments}) -> ({", ".join(tensors)}) {{
+          return {", ".join(names)} : {", ".join(tensors)}
+        }}"""
+    )
+    return "same.mlir"
+
+
+def argument_flags(*arrays):
+    """Saves each array to a file. A string is passed as it is."""
+    flags = []
+    for i, array in enumerate(arrays):
+        if not isinstance(array, str):
+            np.save(f"in{i}.npy", array)
+        flags += ["--arg", array if isinstance(array, str) else f"in{i}.npy"]
+    return flags
+
+
+def output_flags(count, suffix="npy"):
+    return [word for i in range(count) for word in ("-o", f"out{i}.{suffix}")]
+
+
+def expect_same(actual, expected):
+    assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape), (actual, expected)
+    np.testing.assert_array_equal(actual, expected)

@@ -5,3 +5,5 @@ qv_add_fuzzer(qrun_npy_fuzzer SEEDS "${CMAKE_CURRENT_SOURCE_DIR}/seeds/npy" RUNS
   SOURCES table_fuzzer.c LINK qv_qrun_io ARGS -max_len=256)
 qv_add_fuzzer(qrun_flags_fuzzer SEEDS "${CMAKE_CURRENT_SOURCE_DIR}/seeds/flags" RUNS 25000
   SOURCES flags_fuzzer.c LINK qv_qrun_io ARGS -max_len=256)
+qv_add_fuzzer(qrun_argument_fuzzer SEEDS "${CMAKE_CURRENT_SOURCE_DIR}/seeds/npy" RUNS 3000
+  SOURCES argument_fuzzer.c LINK qv_qrun_io ARGS -max_len=256)

@@ -1,6 +1,8 @@
 /* Any command line, given as an argument a line, is either taken or gets exactly one error. Its
- * --set and --sweep flags are then bound; no file is opened. */
+ * --set and --sweep flags are then bound, and its --arg numbers read; no file is opened. */
 #include "base/heap.h"
+#include "call/argument.h"
+#include "call/literal.h"
 #include "flags/command.h"
 #include "fuzz/entry.h"
 #include "input/grid.h"
@@ -9,10 +11,6 @@
 #include <string.h>
 
 enum { MAX_ARGUMENTS = 32, INPUT_COUNT = 3 };
-
-static void count_errors(void *user, const qv_diagnostic *diagnostic) {
-  *(int *)user += diagnostic->severity == QV_SEVERITY_ERROR;
-}
 
 static bool bind_flags(const qv_command *command, qv_diagnostic_sink sink) {
   static const qv_input list[INPUT_COUNT] = {
@@ -32,6 +30,21 @@ static bool bind_flags(const qv_command *command, qv_diagnostic_sink sink) {
   return ok;
 }
 
+static bool load_numbers(const qv_command *command, size_t salt, qv_diagnostic_sink sink) {
+  bool ok = true;
+  for (size_t i = 0; ok && i < command->argument_count; i++) {
+    qv_number number;
+    if (!qv_literal_read(command->arguments[i], &number)) continue;
+    qv_array_type type = {.dtype = (qv_dtype)((salt + i) % QV_DTYPE_COUNT)};
+    qv_function_info function = {.name = "f", .arguments = &type, .argument_count = 1};
+    qv_view view;
+    qv_storage storage;
+    ok = qv_argument_load(command->arguments[i], &function, 0, sink, &view, &storage);
+    qv_storage_release(&storage);
+  }
+  return ok;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   char *text = qv_heap_text((const char *)data, size);
   char *argv[MAX_ARGUMENTS + 1] = {"qrun"};
@@ -40,9 +53,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     argv[argc++] = strsep(&rest, "\n");
 
   int errors = 0;
-  qv_diagnostic_sink sink = {count_errors, &errors};
+  qv_diagnostic_sink sink = {qv_fuzz_count_errors, &errors};
   qv_command command;
-  bool ok = qv_command_parse(&command, argc, argv, sink) && bind_flags(&command, sink);
+  bool ok = qv_command_parse(&command, argc, argv, sink) &&
+            (command.argument_count ? load_numbers(&command, size, sink) : bind_flags(&command, sink));
   if (errors != !ok) abort();
   qv_command_destroy(&command);
   free(text);

@@ -12,7 +12,7 @@
 enum { INPUT_COUNT = 2, MAX_ROWS = 256 };
 
 static void count_errors(void *user, const qv_diagnostic *diagnostic) {
-  *(int *)user += diagnostic->severity == QV_SEVERITY_ERROR;
+  qv_fuzz_count_errors(user, diagnostic);
   const char *line = diagnostic->source_line;
   if (line && memchr(line, '\n', diagnostic->source_line_length)) abort();
 }
