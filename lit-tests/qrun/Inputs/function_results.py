@@ -138,6 +138,13 @@ def test_a_result_beyond_the_memory_limit_goes_straight_to_its_file():
     assert "brings the results to 4 MiB, and the memory limit is 1 MiB" in said, said
 
 
+def test_a_large_result_in_its_file_is_whole():
+    array = np.arange((2 << 20) + 1, dtype="f8")
+    return_arrays([array, ARRAYS[0]], *output_flags(2))
+    expect_same(np.load("out0.npy"), array)
+    assert os.path.getsize("out0.npy") == os.path.getsize("in0.npy")
+
+
 def test_a_circuit_is_a_function_of_its_table():
     table = np.random.default_rng(2).normal(size=(50, 2))
     expected = probabilities(TWO, "--params", argument_flags(table)[1])

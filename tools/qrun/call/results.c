@@ -12,6 +12,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+/* A smaller result is still in the cache when it is copied to its file. */
+enum { MIN_MAPPED_BYTES = 16 << 20 };
+
 static qv_prose npy_header(const qv_view *view) {
   uint64_t shape[QV_VIEW_MAX_RANK];
   for (size_t i = 0; i < view->rank; i++) shape[i] = (uint64_t)view->shape[i];
@@ -67,8 +70,13 @@ static bool find_room(qv_results *results, size_t index, const qv_array_type *ty
                         qv_phrase_type(type).text);
   if (!reserve(file, view)) return false;
   uint64_t total = results->memory_bytes + bytes;
-  /* Memory and one write are faster than a file's small pages, but the states need room too. */
-  if (total > limit / 2 && map_file(file, view)) return true;
+  /* The states need room too. */
+  bool fits = total <= limit / 2;
+  if ((bytes >= MIN_MAPPED_BYTES || !fits) && map_file(file, view)) {
+    /* The file's pages are made now, so that the profile tells their cost from the call's. */
+    if (fits) madvise(file->storage.bytes, file->storage.size, MADV_POPULATE_WRITE);
+    return true;
+  }
   if (total >= limit)
     return QV_SAY_ERROR(sink, QV_NOWHERE,
                         "result %zu, %s, brings the results to %s, and the memory limit is %s; a "
