@@ -14,7 +14,7 @@ from helpers import (
     run_tests,
 )
 
-DTYPES = "? i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8 c8 c16".split()
+DTYPES = ["?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8", "c8", "c16"]
 
 
 def check(*cases):
@@ -48,7 +48,9 @@ def test_a_dynamic_extent_is_the_files():
     program = identity(("f8", (None, 2)))
     qrun(program, *argument_flags(array), *output_flags(1))
     expect_same(np.load("out0.npy"), array)
-    expect_error("is float64[?, 2], but the file holds float64[2, 5]", program, *argument_flags(array.T))
+    expect_error(
+        "is float64[?, 2], but the file holds float64[2, 5]", program, *argument_flags(array.T)
+    )
 
 
 def test_a_conversion_that_loses_nothing_is_made():
@@ -132,7 +134,9 @@ def test_a_file_that_is_no_whole_array():
     ]:
         Path("bad.npy").write_bytes(content)
         expect_error(said, program, "--arg", "bad.npy")
-    expect_error("absent.npy: error: cannot read argument 1: No such", program, "--arg", "absent.npy")
+    expect_error(
+        "absent.npy: error: cannot read argument 1: No such", program, "--arg", "absent.npy"
+    )
     expect_error("cannot read argument 1: Is a directory", program, "--arg", ".")
     expect_error("'same' takes 1 argument (float64[3]), but the command has 0 --arg", program)
 

@@ -44,7 +44,7 @@ def test_json_reads_back_exactly():
     return_arrays(ARRAYS, *output_flags(len(ARRAYS), "json"))
     read = [json.loads(Path(f"out{i}.json").read_text()) for i in range(len(ARRAYS))]
     assert read.pop() == [[], []]
-    for values, array in zip(read, ARRAYS):
+    for values, array in zip(read, ARRAYS[:-1], strict=True):
         expected = np.stack([array.real, array.imag], -1) if array.dtype.kind == "c" else array
         assert repr(values) == repr(expected.tolist())
 
@@ -103,7 +103,9 @@ def start_held_run():
     large = np.ones(1 << 18)
     program = identity(*[("f8", ())] * 3, ("f8", large.shape))
     flags = [*argument_flags("1", "2", "3", large), *output_flags(3), "-o", "-"]
-    process = subprocess.Popen(command(program, *flags), stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+    process = subprocess.Popen(
+        command(program, *flags), stdout=subprocess.PIPE, stderr=subprocess.PIPE
+    )
     assert process.stdout.read(1) == b"1"
     return process
 

@@ -88,7 +88,7 @@ def identity(*types):
     """A function that returns its arguments. Each type is a dtype and a shape."""
     tensors = [tensor_type(*pair) for pair in types]
     names = [f"%a{i}" for i in range(len(tensors))]
-    arguments = ", ".join(f"{name}: {tensor}" for name, tensor in zip(names, tensors))
+    arguments = ", ".join(f"{name}: {tensor}" for name, tensor in zip(names, tensors, strict=True))
     Path("same.mlir").write_text(
         f"""func.func @same({arguments}) -> ({", ".join(tensors)}) {{
           return {", ".join(names)} : {", ".join(tensors)}

@@ -18,7 +18,7 @@ enum {
    * lanes busy and to give a transpose whole cache lines to write. */
   CHUNK_BYTES = 1 << 20,
   MAX_CHUNK_BYTES = 128 << 20,
-  MIN_CHUNK_ROWS = 16,
+  MIN_CHUNK_ROWS = 8,
   /* A line is worth a run of its own with this many full rounds of rows, and this much state. */
   MIN_LINE_ROUNDS = 8,
   MIN_LINE_STATE_BYTES = 1 << 20,

@@ -22,11 +22,16 @@ static qv_status check_axes(qv_mapped_view mapped, size_t batch_rank, bool is_in
   return QV_OK;
 }
 
+static size_t extent_along(qv_mapped_view mapped, size_t batch_axis) {
+  int32_t axis = mapped.axes[batch_axis];
+  return axis < 0 ? 1 : (size_t)mapped.view->shape[axis];
+}
+
 static qv_status check_extents(const qv_batch_shape *batch, qv_mapped_view mapped, const char *role,
                                size_t index) {
   for (size_t b = 0; b < batch->rank; b++) {
     if (mapped.axes[b] < 0) continue;
-    size_t extent = (size_t)mapped.view->shape[mapped.axes[b]];
+    size_t extent = extent_along(mapped, b);
     QV_REQUIRE(extent == batch->extents[b],
                "axis %zu of the batch has extent %zu in result 0, and %zu in %s %zu", b,
                batch->extents[b], extent, role, index);
@@ -90,7 +95,7 @@ qv_status qv_map_check(qv_map *map) {
     QV_TRY(check_axes(map->results[i], batch->rank, false, i));
   batch->rows = 1;
   for (size_t b = 0; b < batch->rank; b++) {
-    batch->extents[b] = (size_t)map->results[0].view->shape[map->results[0].axes[b]];
+    batch->extents[b] = extent_along(map->results[0], b);
     batch->rows *= batch->extents[b];
   }
   for (size_t i = 0; i < map->result_count; i++) QV_TRY(check_result(map, i));

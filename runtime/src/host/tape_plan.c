@@ -68,12 +68,9 @@ static qv_status add_gates(builder *b) {
   return QV_OK;
 }
 
-static qv_status write_reals(builder *b, const qv_record *record, qv_real *out_reals) {
-  for (uint32_t i = 0; i < record->number_count; i++) {
-    out_reals[i].varies = true;
-    QV_TRY(qv_program_add_parameter(b->program, record->first_number + i, &out_reals[i].value));
-  }
-  return QV_OK;
+static qv_status add_real(builder *b, uint32_t number, qv_real *out_real) {
+  out_real->varies = true;
+  return qv_program_add_parameter(b->program, number, &out_real->value);
 }
 
 static qv_status add_term(builder *b, const qv_record *record) {
@@ -83,13 +80,14 @@ static qv_status add_term(builder *b, const qv_record *record) {
                              .pauli_count = record->qubit_count,
                              .matrices = matrices,
                              .matrix_count = record->detail};
-  QV_TRY(write_reals(b, record, &term.coefficient));
+  QV_TRY(add_real(b, record->first_number, &term.coefficient));
   for (size_t i = 0; i < term.pauli_count; i++)
     paulis[i] = (qv_pauli){qubits_of(b, record)[i].number, (char)qubits_of(b, record)[i].role};
   for (size_t i = 0; i < term.matrix_count; i++) {
     const qv_record *matrix = record + 1 + i;
     qv_real *entries = QV_NEW(&b->arena, qv_real, matrix->number_count);
-    QV_TRY(write_reals(b, matrix, entries));
+    for (uint32_t k = 0; k < matrix->number_count; k++)
+      QV_TRY(add_real(b, matrix->first_number + k, &entries[k]));
     uint32_t *qubits = QV_NEW(&b->arena, uint32_t, matrix->qubit_count);
     matrices[i] = (qv_hermitian){write_numbers(b, matrix, qubits), matrix->qubit_count, entries};
   }

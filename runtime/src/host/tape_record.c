@@ -243,7 +243,7 @@ static qv_status add_term(qv_tape *tape, const qv_tape_term *term) {
   QV_TRY(add_record(tape, QV_RECORD_TERM, (uint32_t)term->matrix_count, term->location));
   QV_REQUIRE((term->qubits || !term->qubit_count) && (term->matrices || !term->matrix_count),
              "a term has a list that is NULL but not empty");
-  size_t letters = term->paulis ? strlen(term->paulis) : 0, used = letters, width;
+  size_t letters = term->paulis ? strlen(term->paulis) : 0, used = letters, width = 0;
   for (size_t i = 0; i < term->matrix_count; i++, used += width)
     QV_TRY(check_matrix(&term->matrices[i], i, &width));
   QV_REQUIRE(used == term->qubit_count, "a term's factors take %zu qubit(s), and it has %zu", used,

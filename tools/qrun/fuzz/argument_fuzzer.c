@@ -15,8 +15,8 @@ static void load(const char *path, qv_dtype dtype, size_t rank) {
   int errors = 0;
   qv_view view;
   qv_storage storage;
-  bool ok = qv_argument_load(path, &function, 0, (qv_diagnostic_sink){qv_fuzz_count_errors, &errors}, &view,
-                             &storage);
+  bool ok = qv_argument_load(path, &function, 0,
+                             (qv_diagnostic_sink){qv_fuzz_count_errors, &errors}, &view, &storage);
   if (errors != !ok || (ok && (view.dtype != dtype || view.rank != rank))) abort();
   qv_prose text = {0};
   if (ok) qv_array_print(&text, &view);

@@ -55,8 +55,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   int errors = 0;
   qv_diagnostic_sink sink = {qv_fuzz_count_errors, &errors};
   qv_command command;
-  bool ok = qv_command_parse(&command, argc, argv, sink) &&
-            (command.argument_count ? load_numbers(&command, size, sink) : bind_flags(&command, sink));
+  bool ok =
+      qv_command_parse(&command, argc, argv, sink) &&
+      (command.argument_count ? load_numbers(&command, size, sink) : bind_flags(&command, sink));
   if (errors != !ok) abort();
   qv_command_destroy(&command);
   free(text);

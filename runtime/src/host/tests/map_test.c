@@ -217,6 +217,13 @@ static fixture create_transposed(uint32_t qubits, int64_t rows) {
   return f;
 }
 
+static void check_counts(const fixture *f, uint64_t runs, uint64_t copies, uint64_t bytes_copied) {
+  ck_assert_uint_eq(f->counts.runs, runs);
+  ck_assert_uint_eq(f->counts.copies, copies);
+  ck_assert_uint_eq(f->counts.bytes_copied, bytes_copied);
+  ck_assert_uint_eq(f->counts.allocations, 0);
+}
+
 START_TEST(nested_dense_axes_are_one_run_in_place) {
   fixture f = create_fixture(4, QV_PRECISION_F64, 1);
   f.rank = 3;
@@ -228,7 +235,7 @@ START_TEST(nested_dense_axes_are_one_run_in_place) {
   size_t calls = test_heap.calls;
   CHECK_OK(map(&f));
   CHECK(test_heap.calls == calls, "a warm call allocated");
-  ck_assert_mem_eq(&f.counts, &(qv_work_counts){.runs = 1}, sizeof f.counts);
+  check_counts(&f, 1, 0, 0);
   destroy_fixture(&f);
 }
 END_TEST
@@ -236,8 +243,7 @@ END_TEST
 START_TEST(a_small_grid_is_one_run_that_copies_only_its_inputs) {
   fixture f = create_grid(4, 9, 7);
   map_and_check(&f);
-  qv_work_counts expected = {.runs = 1, .copies = 2, .bytes_copied = sizeof(double) * 63 * 6};
-  ck_assert_mem_eq(&f.counts, &expected, sizeof expected);
+  check_counts(&f, 1, 2, sizeof(double) * 63 * TEST_PARAMETERS);
   destroy_fixture(&f);
 }
 END_TEST
@@ -245,7 +251,7 @@ END_TEST
 START_TEST(a_large_grid_is_a_run_for_each_long_line) {
   fixture f = _i ? create_grid(8, 600, 2) : create_grid(8, 2, 600);
   map_and_check(&f);
-  ck_assert_mem_eq(&f.counts, &(qv_work_counts){.runs = 2}, sizeof f.counts);
+  check_counts(&f, 2, 0, 0);
   destroy_fixture(&f);
 }
 END_TEST
@@ -345,7 +351,7 @@ START_TEST(a_dense_view_has_row_major_strides_and_a_size_that_fits) {
   qv_view view = {.dtype = QV_DTYPE_COMPLEX64, .rank = 3, .shape = {2, 3, 5}};
   size_t bytes = 0;
   ck_assert(qv_view_make_dense(&view, &bytes) && bytes == 240);
-  ck_assert_mem_eq(view.strides, SHAPE(15, 5, 1), 3 * sizeof(int64_t));
+  ck_assert(view.strides[0] == 15 && view.strides[1] == 5 && view.strides[2] == 1);
   view.shape[1] = 0;
   ck_assert(qv_view_make_dense(&view, &bytes) && bytes == 0);
   view.shape[1] = INT64_C(1) << 58;
