@@ -116,7 +116,7 @@ def expect_no_new_file(*others):
 
 
 def test_a_killed_run_writes_no_file():
-    for number in (signal.SIGINT, signal.SIGKILL):
+    for number in (signal.SIGTERM, signal.SIGKILL):
         process = start_held_run()
         process.send_signal(number)
         process.communicate()

@@ -91,6 +91,7 @@ static bool call(job *j) {
   profile->seconds[QV_STAGE_COMPUTE] -= report.plan_seconds;
   profile->seconds[QV_STAGE_PLAN] += report.plan_seconds;
   profile->counts = report.counts;
+  profile->blas_calls = report.blas_calls;
   return succeeded(j, status);
 }
 

@@ -73,6 +73,7 @@ static void add_call(qv_prose *text, const qv_run_profile *profile) {
                qv_phrase_bytes((double)counts->bytes_allocated).text);
   qv_prose_add(text, "%-12s %" PRIu64 ", %s\n", "copies", counts->copies,
                qv_phrase_bytes((double)counts->bytes_copied).text);
+  qv_prose_add(text, "%-12s %" PRIu64 "\n", "BLAS calls", profile->blas_calls);
   qv_prose_add(text, "%-12s %s\n", "machine code", profile->has_machine_code ? "yes" : "no");
 }
 
@@ -111,6 +112,7 @@ void qv_run_profile_print_json(const qv_run_profile *profile, FILE *stream) {
                  counts->allocations, counts->bytes_allocated);
     qv_prose_add(&text, "\"copies\": %" PRIu64 ", \"bytes_copied\": %" PRIu64 ", ", counts->copies,
                  counts->bytes_copied);
+    qv_prose_add(&text, "\"blas_calls\": %" PRIu64 ", ", profile->blas_calls);
   } else {
     qv_prose_add(&text, "\"rows\": %" PRIu64 ", \"chunk_rows\": %zu, ", profile->rows,
                  profile->chunk_rows);

@@ -26,6 +26,7 @@ typedef struct qv_run_profile {
   qv_context_options context;
   bool has_machine_code;
   qv_work_counts counts;
+  uint64_t blas_calls;
   bool is_of_function; /* else the rest describes a circuit's run */
   qv_executable_info executable;
   uint64_t rows;
