@@ -1,1 +1,6 @@
-target_sources(qv_passes PRIVATE ../unpeel.c)
+target_sources(qv_passes PRIVATE
+  ../unpeel.c
+  match.c
+  reroll.c
+  retire.c
+  step.c)
