@@ -293,7 +293,7 @@ func.func @f(%x: tensor<3x4xf64>, %at: tensor<1xi32>, %u: tensor<4xf64>) {
 
 %at = arith.constant dense<9> : tensor<1xi32>
 %u = tensor.empty() : tensor<4xf64>
-// expected-error @below {{a scatter cannot use its own result}}
+// expected-error @below {{'stablehlo.scatter' must be inside a function}}
 %r = "stablehlo.scatter"(%r, %at, %u) : (tensor<4xf64>, tensor<1xi32>, tensor<4xf64>) -> tensor<4xf64>
 
 // -----

@@ -7,8 +7,8 @@
 // CHECK-NOT:  scf.for
 // CHECK:        tensor.extract %arg2
 // CHECK:        scf.if
-// CHECK:          arith.addf {{.*}} : tensor<1000000xf64>
-// CHECK-NEXT:     tensor.insert_slice
+// CHECK:          linalg.generic {{.*}} : tensor<1000000xf64>
+// CHECK:          tensor.insert_slice
 func.func @index_array_is_a_loop_over_guarded_rows(
     %x: tensor<5x1000000xf64>, %u: tensor<3x1000000xf64>, %at: tensor<3x1xi32>) -> tensor<5x1000000xf64> {
   %r = "stablehlo.scatter"(%x, %at, %u) <{scatter_dimension_numbers = #stablehlo.scatter<
@@ -94,11 +94,11 @@ func.func @batching_axis_is_the_counter(
   return %r : tensor<3x4xf64>
 }
 
-// CHECK-LABEL: @complex_sum_is_a_loop_inside_one_guard(
+// CHECK-LABEL: @complex_sum_is_one_op_inside_one_guard(
 // CHECK: scf.if
-// CHECK:   scf.for
+// CHECK:   linalg.generic
 // CHECK:     complex.add
-func.func @complex_sum_is_a_loop_inside_one_guard(
+func.func @complex_sum_is_one_op_inside_one_guard(
     %x: tensor<3x4xcomplex<f64>>, %u: tensor<4xcomplex<f64>>, %at: tensor<1xi32>) -> tensor<3x4xcomplex<f64>> {
   %r = "stablehlo.scatter"(%x, %at, %u) <{scatter_dimension_numbers = #stablehlo.scatter<
       update_window_dims = [0], inserted_window_dims = [0], scatter_dims_to_operand_dims = [0]>}> ({

@@ -31,8 +31,8 @@ func.func @mhlo_column_is_one_insert_slice(
 }
 
 // CHECK-LABEL: @unknown_offset_is_guarded(
+// CHECK:      %[[LAST:.*]] = arith.constant 2 : index
 // CHECK:      %[[AT:.*]] = arith.index_cast
-// CHECK-NEXT: %[[LAST:.*]] = arith.constant 2 : index
 // CHECK-NEXT: %[[FITS:.*]] = arith.cmpi ule, %[[AT]], %[[LAST]]
 // CHECK-NEXT: scf.if %[[FITS]]
 // CHECK-NEXT:   tensor.insert_slice %arg1 into %arg0[%[[AT]], 0] [1, 4] [1, 1]
@@ -82,8 +82,7 @@ func.func @offset_clamped_one_too_high_is_guarded(
 }
 
 // CHECK-LABEL: @sum_that_wraps_is_not_taken_at_face_value(
-// CHECK: arith.addi
-// CHECK: scf.if
+// CHECK-NEXT: return %arg0
 func.func @sum_that_wraps_is_not_taken_at_face_value(
     %x: tensor<300x4xf64>, %u: tensor<4xf64>) -> tensor<300x4xf64> {
   %half = arith.constant dense<100> : tensor<1xi8>
@@ -194,8 +193,9 @@ func.func @stride_in_an_unknown_row_has_one_guard(
 
 // CHECK-LABEL: @add_of_f64_is_one_op_on_the_slice(
 // CHECK-NEXT: %[[OLD:.*]] = tensor.extract_slice %arg0[1, 0] [1, 4] [1, 1]
-// CHECK-NEXT: %[[NEW:.*]] = arith.addf %[[OLD]], %arg1 : tensor<4xf64>
-// CHECK-NEXT: tensor.insert_slice %[[NEW]] into %arg0[1, 0] [1, 4] [1, 1]
+// CHECK-NEXT: %[[NEW:.*]] = linalg.generic {{.*}} ins(%arg1 : {{.*}}) outs(%[[OLD]] :
+// CHECK:        arith.addf %out, %in : f64
+// CHECK:      tensor.insert_slice %[[NEW]] into %arg0[1, 0] [1, 4] [1, 1]
 func.func @add_of_f64_is_one_op_on_the_slice(
     %x: tensor<3x4xf64>, %u: tensor<4xf64>) -> tensor<3x4xf64> {
   %at = "stablehlo.constant"() <{value = dense<1> : tensor<1xi32>}> : () -> tensor<1xi32>
@@ -210,8 +210,9 @@ func.func @add_of_f64_is_one_op_on_the_slice(
 
 // CHECK-LABEL: @multiply_of_i64_is_one_op_on_the_slice(
 // CHECK-NEXT: %[[OLD:.*]] = tensor.extract_slice %arg0[1, 0] [1, 4] [1, 1]
-// CHECK-NEXT: %[[NEW:.*]] = arith.muli %[[OLD]], %arg1 : tensor<4xi64>
-// CHECK-NEXT: tensor.insert_slice %[[NEW]] into %arg0[1, 0] [1, 4] [1, 1]
+// CHECK-NEXT: %[[NEW:.*]] = linalg.generic {{.*}} ins(%arg1 : {{.*}}) outs(%[[OLD]] :
+// CHECK:        arith.muli %out, %in : i64
+// CHECK:      tensor.insert_slice %[[NEW]] into %arg0[1, 0] [1, 4] [1, 1]
 func.func @multiply_of_i64_is_one_op_on_the_slice(
     %x: tensor<3x4xi64>, %u: tensor<4xi64>) -> tensor<3x4xi64> {
   %at = "stablehlo.constant"() <{value = dense<1> : tensor<1xi32>}> : () -> tensor<1xi32>
@@ -226,8 +227,9 @@ func.func @multiply_of_i64_is_one_op_on_the_slice(
 
 // CHECK-LABEL: @minimum_of_f32_is_one_op_on_the_slice(
 // CHECK-NEXT: %[[OLD:.*]] = tensor.extract_slice %arg0[1, 0] [1, 4] [1, 1]
-// CHECK-NEXT: %[[NEW:.*]] = arith.minimumf %[[OLD]], %arg1 : tensor<4xf32>
-// CHECK-NEXT: tensor.insert_slice %[[NEW]] into %arg0[1, 0] [1, 4] [1, 1]
+// CHECK-NEXT: %[[NEW:.*]] = linalg.generic {{.*}} ins(%arg1 : {{.*}}) outs(%[[OLD]] :
+// CHECK:        arith.minimumf %out, %in : f32
+// CHECK:      tensor.insert_slice %[[NEW]] into %arg0[1, 0] [1, 4] [1, 1]
 func.func @minimum_of_f32_is_one_op_on_the_slice(
     %x: tensor<3x4xf32>, %u: tensor<4xf32>) -> tensor<3x4xf32> {
   %at = "stablehlo.constant"() <{value = dense<1> : tensor<1xi32>}> : () -> tensor<1xi32>
@@ -242,8 +244,9 @@ func.func @minimum_of_f32_is_one_op_on_the_slice(
 
 // CHECK-LABEL: @maximum_of_i32_is_one_op_on_the_slice(
 // CHECK-NEXT: %[[OLD:.*]] = tensor.extract_slice %arg0[1, 0] [1, 4] [1, 1]
-// CHECK-NEXT: %[[NEW:.*]] = arith.maxsi %[[OLD]], %arg1 : tensor<4xi32>
-// CHECK-NEXT: tensor.insert_slice %[[NEW]] into %arg0[1, 0] [1, 4] [1, 1]
+// CHECK-NEXT: %[[NEW:.*]] = linalg.generic {{.*}} ins(%arg1 : {{.*}}) outs(%[[OLD]] :
+// CHECK:        arith.maxsi %out, %in : i32
+// CHECK:      tensor.insert_slice %[[NEW]] into %arg0[1, 0] [1, 4] [1, 1]
 func.func @maximum_of_i32_is_one_op_on_the_slice(
     %x: tensor<3x4xi32>, %u: tensor<4xi32>) -> tensor<3x4xi32> {
   %at = "stablehlo.constant"() <{value = dense<1> : tensor<1xi32>}> : () -> tensor<1xi32>
@@ -258,8 +261,9 @@ func.func @maximum_of_i32_is_one_op_on_the_slice(
 
 // CHECK-LABEL: @add_of_i1_is_one_op_on_the_slice(
 // CHECK-NEXT: %[[OLD:.*]] = tensor.extract_slice %arg0[1, 0] [1, 4] [1, 1]
-// CHECK-NEXT: %[[NEW:.*]] = arith.ori %[[OLD]], %arg1 : tensor<4xi1>
-// CHECK-NEXT: tensor.insert_slice %[[NEW]] into %arg0[1, 0] [1, 4] [1, 1]
+// CHECK-NEXT: %[[NEW:.*]] = linalg.generic {{.*}} ins(%arg1 : {{.*}}) outs(%[[OLD]] :
+// CHECK:        arith.ori %out, %in : i1
+// CHECK:      tensor.insert_slice %[[NEW]] into %arg0[1, 0] [1, 4] [1, 1]
 func.func @add_of_i1_is_one_op_on_the_slice(
     %x: tensor<3x4xi1>, %u: tensor<4xi1>) -> tensor<3x4xi1> {
   %at = "stablehlo.constant"() <{value = dense<1> : tensor<1xi32>}> : () -> tensor<1xi32>

@@ -4,6 +4,7 @@ target_sources(qv_passes PRIVATE
   calls.c
   chains.c
   control.c
+  convolution.c
   dot.c
   gather.c
   loops.c
@@ -18,4 +19,5 @@ target_sources(qv_passes PRIVATE
   shape.c
   signs.c
   slice.c
+  sort.c
   tensors.c)

@@ -19,6 +19,7 @@ static const row rows[] = {
     {"case", qv_lower_case, 1, ANY, ANY, false},
     {"concatenate", qv_lower_concatenate, ANY, 1, 0, false},
     {"constant", qv_lower_constant, 0, 1, 0, true},
+    {"convolution", qv_lower_convolution, 2, 1, 0, true},
     {"dot_general", qv_lower_dot, 2, 1, 0, false},
     {"dynamic_broadcast_in_dim", qv_lower_broadcast, 2, 1, 0, false},
     {"dynamic_iota", qv_lower_iota, 1, 1, 0, false},
@@ -36,6 +37,8 @@ static const row rows[] = {
     {"reshape", qv_lower_reshape, 1, 1, 0, true},
     {"reverse", qv_lower_reverse, 1, 1, 0, false},
     {"slice", qv_lower_slice, 1, 1, 0, true},
+    {"sort", qv_lower_sort, ANY, ANY, 1, true},
+    {"top_k", qv_lower_top_k, 1, 2, 0, true},
     {"transpose", qv_lower_transpose, 1, 1, 0, false},
     {"while", qv_lower_while, ANY, ANY, 2, false},
 };

@@ -10,7 +10,7 @@
 static const char note[] = "qv.unsigned";
 
 static MlirType element_of(MlirType type) {
-  return mlirTypeIsARankedTensor(type) ? mlirShapedTypeGetElementType(type) : type;
+  return mlirTypeIsATensor(type) ? mlirShapedTypeGetElementType(type) : type;
 }
 
 static bool has_sign(MlirType type) {
@@ -25,7 +25,8 @@ static MlirType signless(MlirType type) {
   if (!has_sign(type)) return type;
   MlirType element =
       mlirIntegerTypeGet(mlirTypeGetContext(type), mlirIntegerTypeGetWidth(element_of(type)));
-  if (!mlirTypeIsARankedTensor(type)) return element;
+  if (!mlirTypeIsATensor(type)) return element;
+  if (mlirTypeIsAUnrankedTensor(type)) return mlirUnrankedTensorTypeGet(element);
   int64_t rank = mlirShapedTypeGetRank(type);
   int64_t *extents = qv_allocate((size_t)rank, sizeof *extents);
   for (int64_t i = 0; i < rank; i++) extents[i] = mlirShapedTypeGetDimSize(type, i);
