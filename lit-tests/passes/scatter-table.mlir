@@ -111,7 +111,7 @@ func.func @iota_in_linalg_is_a_stride(
 }
 
 // CHECK-LABEL: @one_update_for_all_is_spread(
-// CHECK:      %[[ALL:.*]] = tensor.splat %arg2 : tensor<4xf64>
+// CHECK:      %[[ALL:.*]] = linalg.fill ins(%arg2 : f64)
 // CHECK-NEXT: tensor.insert_slice %[[ALL]]
 func.func @one_update_for_all_is_spread(
     %x: tensor<3x4xf64>, %u: tensor<4xf64>, %new: f64) -> tensor<3x4xf64> {
