@@ -20,10 +20,14 @@ def assert_close(name, got, wanted):
     np.testing.assert_allclose(got, wanted, rtol=tolerance, atol=tolerance, err_msg=name)
 
 
-def check(cases, *args):
-    """`cases(*args)` returns a dict of results. Returns the program's IR."""
-    text = harness.export(lambda *given: jax.tree.leaves(cases(*given)), *args)
-    wanted = jax.tree.leaves_with_path(jax.jit(cases, compiler_options=QUICK)(*args))
+def check(cases, *args, by_catalyst=True):
+    """`cases(*args)` returns a dict of results. Its IR comes from Catalyst, or from JAX alone."""
+    lowered = jax.jit(cases, keep_unused=True).lower(*args)
+    if by_catalyst:
+        text = harness.export(lambda *given: jax.tree.leaves(cases(*given)), *args)
+    else:
+        text = lowered.compiler_ir().operation.get_asm(print_generic_op_form=True)
+    wanted = jax.tree.leaves_with_path(lowered.compile(QUICK)(*args))
     failures = []
     for got, (path, value) in zip(harness.run(text, *args), wanted, strict=True):
         try:
@@ -31,4 +35,3 @@ def check(cases, *args):
         except AssertionError as failure:
             failures.append(str(failure))
     assert not failures, "\n".join(failures)
-    return text

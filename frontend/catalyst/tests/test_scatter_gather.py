@@ -64,7 +64,9 @@ def check_random(seed, case):
             for i, w in enumerate(windows)
         }
 
-    check(cases, rng.integers(-3, 4, 4**3 * 3**2), *[w.indices for w in windows])
+    # Catalyst cannot trace a gather with batching axes.
+    numbers = rng.integers(-3, 4, 4**3 * 3**2)
+    check(cases, numbers, *[w.indices for w in windows], by_catalyst=False)
 
 
 def cut(numbers, shape):

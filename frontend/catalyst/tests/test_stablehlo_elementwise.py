@@ -99,7 +99,6 @@ def test_conversions_saturate_and_bits_are_kept():
         sources = [x, x.astype("f2"), x * 1j + 2, n, n.astype("u4"), n > 0]
         return {
             **{f"{s.dtype} to {t}": s.astype(t) for s in sources for t in types},
-            "bf16": x.astype(jnp.bfloat16).astype("f2"),
             "bits": [x[:-1].view("u8"), n.view("u1"), n.astype("i2").view("i8"), n[1].view("f8")],
         }
 

@@ -19,7 +19,7 @@ def test_shapes_and_slices():
             "transpose": [x.transpose(2, 0, 1), x[:1].T, x[:, ::2].T.ravel()],
             "broadcast": [
                 jnp.broadcast_to(x[:, :1], (2, 4, 3, 6)),
-                lax.broadcast_in_dim(x[0], (6, 2, 5), (2, 0)),
+                lax.broadcast_in_dim(x[0], (5, 2, 6), (0, 2)),
                 jnp.sin(x[:, :1]) * x + x[0, 0],
             ],
             "reverse": x[::-1, :, ::-1],

@@ -13,11 +13,11 @@ static MlirType *result_types(MlirOperation op) {
   return types;
 }
 
-/* An scf op with the results of `op`, and an empty block for each of its regions. */
+/* An scf op with the results of `op`, and two empty blocks. */
 static MlirOperation build_like(qv_builder builder, MlirOperation op, MlirOperationState *state) {
   for (intptr_t i = 0; i < mlirOperationGetNumResults(op); i++)
     mlirOperationStateAddResults(state, 1, (MlirType[]){carried_type(mlirOperationGetResult(op, i))});
-  for (intptr_t i = 0; i < mlirOperationGetNumRegions(op); i++) {
+  for (intptr_t i = 0; i < 2; i++) {
     MlirRegion region = mlirRegionCreate();
     mlirRegionAppendOwnedBlock(region, mlirBlockCreate(0, NULL, NULL));
     mlirOperationStateAddOwnedRegions(state, 1, &region);
@@ -93,54 +93,46 @@ bool qv_lower_while(qv_builder builder, MlirOperation op, MlirValue *out_results
   return ok;
 }
 
-/* Region r of the new op is region r - shift of `op`, counted round. */
-static bool emit_branches(qv_builder builder, MlirOperation op, MlirOperationState *state,
-                          intptr_t shift, MlirValue *out_results) {
+static bool check_branches(MlirOperation op) {
   size_t count = (size_t)mlirOperationGetNumResults(op);
-  intptr_t regions = mlirOperationGetNumRegions(op);
-  MlirOperation branch = build_like(builder, op, state);
   MlirType *types = result_types(op);
   bool ok = true;
-  for (intptr_t r = 0; ok && r < regions; r++) ok = qv_check_region(op, r, 0, NULL, count, types);
+  for (intptr_t r = 0; ok && r < mlirOperationGetNumRegions(op); r++)
+    ok = qv_check_region(op, r, 0, NULL, count, types);
   free(types);
-  for (intptr_t r = 0; ok && r < regions; r++) {
-    qv_builder inner = enter(builder, branch, (r + shift) % regions);
-    qv_move_region(inner, op, r, out_results);
-    leave(inner, "scf.yield", count, out_results);
-  }
-  take_results(branch, out_results);
   return ok;
 }
 
-static bool emit_if(qv_builder builder, MlirOperation op, MlirValue condition,
-                    MlirValue *out_results) {
+/* Finds the branch from `first` to `last` by bisection. A negative index is too large as an
+ * unsigned number, and so takes the last. Upstream does not bufferize scf.index_switch soundly. */
+static void emit_branches(qv_builder builder, MlirOperation op, MlirValue index, intptr_t first,
+                          intptr_t last, MlirValue *out_results) {
+  if (first == last) {
+    qv_move_region(builder, op, first, out_results);
+    return;
+  }
+  intptr_t middle = first + ((last - first) / 2);
+  MlirValue condition = qv_kind_of(mlirValueGetType(index)) == QV_BOOLEAN
+                            ? index
+                            : qv_compare_with(builder, QV_ULE, index, (double)middle);
   MlirOperationState state = mlirOperationStateGet(qv_ref("scf.if"), builder.location);
   mlirOperationStateAddOperands(&state, 1, &condition);
-  return emit_branches(builder, op, &state, 0, out_results);
+  MlirOperation branch = build_like(builder, op, &state);
+  for (intptr_t half = 0; half < 2; half++) {
+    qv_builder inner = enter(builder, branch, half);
+    emit_branches(inner, op, index, half ? middle + 1 : first, half ? last : middle, out_results);
+    leave(inner, "scf.yield", (size_t)mlirOperationGetNumResults(op), out_results);
+  }
+  take_results(branch, out_results);
 }
 
-bool qv_lower_if(qv_builder builder, MlirOperation op, MlirValue *out_results) {
-  if (qv_rank(qv_operand(op, 0)) || qv_operand_kind(op, 0) != QV_BOOLEAN)
-    return qv_reject(op, "needs a condition of type tensor<i1>");
-  return emit_if(builder, op, qv_emit_uniform(builder, qv_operand(op, 0)), out_results);
-}
-
-/* An index that is out of range takes the last branch, which is the switch's default. */
-bool qv_lower_case(qv_builder builder, MlirOperation op, MlirValue *out_results) {
+bool qv_lower_branches(qv_builder builder, MlirOperation op, MlirValue *out_results) {
   MlirValue index = qv_operand(op, 0);
-  intptr_t last = mlirOperationGetNumRegions(op) - 1;
-  if (qv_rank(index) || !mlirTypeEqual(qv_element_type(index), qv_integer_type(builder, 32)) || last < 0)
-    return qv_reject(op, "needs an index of type tensor<i32>, and at least one branch");
-  index = qv_emit_uniform(builder, index);
-  if (last == 1) return emit_if(builder, op, qv_compare_with(builder, QV_EQ, index, 0), out_results);
-  int64_t *numbers = qv_allocate((size_t)last, sizeof *numbers);
-  for (intptr_t i = 0; i < last; i++) numbers[i] = i;
-  MlirNamedAttribute cases =
-      qv_named("cases", mlirDenseI64ArrayGet(mlirOperationGetContext(op), last, numbers));
-  free(numbers);
-  index = qv_emit_to_index(builder, index).value;
-  MlirOperationState state = mlirOperationStateGet(qv_ref("scf.index_switch"), builder.location);
-  mlirOperationStateAddOperands(&state, 1, &index);
-  mlirOperationStateAddAttributes(&state, 1, &cases);
-  return emit_branches(builder, op, &state, 1, out_results);
+  unsigned width = strcmp(qv_hlo_name(op), "if") == 0 ? 1 : 32;
+  if (qv_rank(index) || !mlirTypeEqual(qv_element_type(index), qv_integer_type(builder, width)))
+    return qv_reject(op, "needs an operand of type tensor<i%u>", width);
+  if (!mlirOperationGetNumRegions(op)) return qv_reject(op, "needs a branch");
+  if (!check_branches(op)) return false;
+  emit_branches(builder, op, qv_emit_uniform(builder, index), 0, mlirOperationGetNumRegions(op) - 1, out_results);
+  return true;
 }

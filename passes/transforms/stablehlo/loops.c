@@ -108,7 +108,7 @@ MlirValue qv_emit_yielding(qv_builder builder, const char *name, MlirNamedAttrib
 }
 
 void qv_move_region(qv_builder builder, MlirOperation op, intptr_t region, MlirValue *values) {
-  MlirBlock block = mlirRegionGetFirstBlock(mlirOperationGetRegion(op, region));
+  MlirBlock block = qv_region_block(op, region);
   for (intptr_t i = 0; i < mlirBlockGetNumArguments(block); i++)
     mlirValueReplaceAllUsesOfWith(mlirBlockGetArgument(block, i),
                                   qv_is_tensor(values[i]) ? values[i]

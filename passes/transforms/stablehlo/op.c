@@ -52,9 +52,19 @@ bool qv_check_disjoint(MlirOperation op, const qv_list *a, const qv_list *b) {
   return true;
 }
 
+bool qv_is_padded(MlirOperation op) {
+  return mlirOperationGetNumRegions(op) == 2 && !qv_body(op).ptr;
+}
+
+MlirBlock qv_region_block(MlirOperation op, intptr_t region) {
+  region += qv_is_padded(op);
+  if (region >= mlirOperationGetNumRegions(op)) return (MlirBlock){0};
+  return mlirRegionGetFirstBlock(mlirOperationGetRegion(op, region));
+}
+
 bool qv_check_region(MlirOperation op, intptr_t region, size_t argument_count,
                      const MlirType *arguments, size_t result_count, const MlirType *results) {
-  MlirBlock block = mlirRegionGetFirstBlock(mlirOperationGetRegion(op, region));
+  MlirBlock block = qv_region_block(op, region);
   if (!block.ptr || mlirBlockGetNextInRegion(block).ptr)
     return qv_reject(op, "needs one block in region %td", region);
   if ((size_t)mlirBlockGetNumArguments(block) != argument_count)

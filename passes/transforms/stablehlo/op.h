@@ -61,6 +61,13 @@ bool qv_read_fields(MlirOperation op, const char *name, const char *kind, qv_lis
 bool qv_check_axes(MlirOperation op, const qv_list *list, int64_t rank, bool ascends);
 bool qv_check_disjoint(MlirOperation op, const qv_list *a, const qv_list *b);
 
+/* Whether the op has an empty region before its only other one. The parser adds it, since MLIR
+ * rejects any call inside an unregistered op with exactly one region. */
+bool qv_is_padded(MlirOperation op);
+
+/* The first block of a region, not counting that one; null if it has none. */
+MlirBlock qv_region_block(MlirOperation op, intptr_t region);
+
 /* That a region is one block with these arguments, which ends by returning `result_count` values of
  * those types. */
 bool qv_check_region(MlirOperation op, intptr_t region, size_t argument_count,

@@ -16,7 +16,7 @@ typedef struct row {
 static const row rows[] = {
     {"bitcast_convert", qv_lower_bitcast, 1, 1, 0, false},
     {"broadcast_in_dim", qv_lower_broadcast, 1, 1, 0, false},
-    {"case", qv_lower_case, 1, ANY, ANY, false},
+    {"case", qv_lower_branches, 1, ANY, ANY, false},
     {"concatenate", qv_lower_concatenate, ANY, 1, 0, false},
     {"constant", qv_lower_constant, 0, 1, 0, true},
     {"convolution", qv_lower_convolution, 2, 1, 0, true},
@@ -28,7 +28,7 @@ static const row rows[] = {
     {"dynamic_update_slice", qv_lower_update_slice, ANY, 1, 0, false},
     {"gather", qv_lower_gather, 2, 1, 0, false},
     {"get_dimension_size", qv_lower_dimension_size, 1, 1, 0, false},
-    {"if", qv_lower_if, 1, ANY, 2, false},
+    {"if", qv_lower_branches, 1, ANY, 2, false},
     {"iota", qv_lower_iota, 0, 1, 0, true},
     {"optimization_barrier", qv_lower_barrier, ANY, ANY, 0, false},
     {"pad", qv_lower_pad, 2, 1, 0, true},
@@ -80,7 +80,7 @@ static bool check_type(MlirOperation op, const row *entry, MlirValue value) {
 static bool check_parts(MlirOperation op, const row *entry) {
   bool ok = check_count(op, "operand", mlirOperationGetNumOperands(op), entry->operands) &&
             check_count(op, "result", mlirOperationGetNumResults(op), entry->results) &&
-            check_count(op, "region", mlirOperationGetNumRegions(op), entry->regions) &&
+            check_count(op, "region", mlirOperationGetNumRegions(op) - qv_is_padded(op), entry->regions) &&
             check_count(op, "successor", mlirOperationGetNumSuccessors(op), 0);
   for (size_t i = 0; ok && i < qv_operand_count(op); i++)
     ok = check_type(op, entry, qv_operand(op, i));

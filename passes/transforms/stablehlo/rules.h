@@ -19,7 +19,7 @@ qv_rule qv_lower_slice, qv_lower_dynamic_slice, qv_lower_update_slice, qv_lower_
     qv_lower_pad;
 
 /* control.c */
-qv_rule qv_lower_while, qv_lower_case, qv_lower_if, qv_lower_barrier;
+qv_rule qv_lower_while, qv_lower_branches, qv_lower_barrier;
 
 /* reduce.c */
 qv_rule qv_lower_reduce, qv_lower_reduce_window;

@@ -142,7 +142,7 @@ static const row rows[] = {
     {"imag", 1, PART, NULL, NULL, NULL, F | C, imaginary},
     {"is_finite", 1, TRUTH, NULL, NULL, NULL, F, is_finite},
     {"lgamma", 1, WIDE, NULL, NULL, NULL, F, qv_log_gamma},
-    {"log", 1, WIDE, NULL, "math.log", "complex.log", 0, NULL},
+    {"log", 1, WIDE, NULL, "math.log", NULL, C, qv_complex_log},
     {"log_plus_one", 1, WIDE, NULL, "math.log1p", "complex.log1p", 0, NULL},
     {"logistic", 1, WIDE, NULL, NULL, NULL, F | C, logistic},
     {"maximum", 2, SAME, NULL, NULL, NULL, ALL, maximum},

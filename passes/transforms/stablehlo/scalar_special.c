@@ -124,6 +124,14 @@ MlirValue qv_digamma(qv_scalar s) {
   return narrowed(s, qv_select(b, a.is_reflected, mirror, sum));
 }
 
+/* Upstream folds complex.log of complex.exp away, which forgets to reduce the angle. */
+MlirValue qv_complex_log(qv_scalar s) {
+  qv_builder b = s.builder;
+  MlirValue x = qv_real(b, s.x);
+  MlirValue size = qv_unary(b, "math.log", qv_cast(b, "complex.abs", s.x, mlirValueGetType(x)));
+  return qv_complex(b, size, qv_emit_binary(b, "math.atan2", qv_imaginary(b, s.x), x));
+}
+
 /* i z, and z / i. Unlike a product, they keep the signs of zeros, which choose a cut's side. */
 static MlirValue turn_left(qv_builder b, MlirValue z) {
   return qv_complex(b, negated(b, qv_imaginary(b, z)), qv_real(b, z));
