@@ -1,5 +1,5 @@
 # What the benchmark loads to call qvmap. It goes through the driver, as qrun does.
-add_library(qvmap_worker MODULE EXCLUDE_FROM_ALL engines/qvmap_worker.c)
+add_library(qvmap_worker MODULE EXCLUDE_FROM_ALL engines/qvmap_worker.c vmap/worker.c)
 set_target_properties(qvmap_worker PROPERTIES PREFIX "")
 target_link_libraries(qvmap_worker PRIVATE qv_driver qv_mlir_static)
 # Exporting MLIR's symbols would keep all of MLIR in the link.

@@ -14,12 +14,15 @@ from bench.machine import cpu_model
 from bench.process import measure_process
 from bench.race import race
 from bench.results import CaseResult
+from bench.vmap.experiments import measure_vmap
+from bench.vmap.plot import draw
 
 _EXAMPLES = """examples:
   ./dev bench                                  everything
   ./dev bench --cases '*-12x*' --peers qsim    three cases, beside one peer
   ./dev bench --cases brick-13x77 --peers      a case of any size, qvmap alone
   ./dev bench --only qrun                      start-up, compile time and memory
+  ./dev bench --only vmap                      Catalyst's programs, with a plot
 
 The exit status is 1 if a contender failed or its results differed from qvmap's."""
 
@@ -46,7 +49,7 @@ def _parse_arguments() -> tuple[argparse.Namespace, list[Case]]:
         help="globs over the standard cases, or WORKLOAD-QUBITSxROWS; implies --only calls",
     )
     add("--peers", nargs="*", choices=peers, default=peers, help="default: all")
-    add("--only", choices=["calls", "qrun"], help="the warm calls, or the qrun process, alone")
+    add("--only", choices=["calls", "qrun", "vmap"], help="one of the three parts")
     add("--isa", choices=["avx512", "avx2", "portable"], help="hold qvmap and qsim to this")
     add("--threads", type=_positive, default=len(os.sched_getaffinity(0)), help="default: all")
     add("--repeats", type=_positive, default=Options.repeats, help="default: %(default)s")
@@ -69,7 +72,8 @@ def _parse_arguments() -> tuple[argparse.Namespace, list[Case]]:
     if not arguments.call_seconds > 0:
         parser.error("--call-seconds must be positive")
     try:
-        return arguments, [] if arguments.only == "qrun" else select_cases(arguments.cases or ["*"])
+        races = arguments.only in (None, "calls")
+        return arguments, select_cases(arguments.cases or ["*"]) if races else []
     except ValueError as error:
         parser.error(str(error))
 
@@ -99,17 +103,23 @@ def main() -> int:
         print(f"bench: {time.monotonic() - start:4.0f} s  {step}", file=sys.stderr)
 
     process = None
-    if arguments.only != "calls":
+    if arguments.only in (None, "qrun"):
         announce("the qrun process")
         process = measure_process(options)
     results = []
     for number, case in enumerate(cases, 1):
         announce(f"{case.name} ({number} of {len(cases)})")
         results.append(race(case, contenders, options))
+    vmap = None
+    if arguments.only in (None, "vmap"):
+        vmap = measure_vmap(options, announce)
+        draw(vmap, arguments.out / "vmap.png")
 
     facts = _facts(options, load, results)
-    text = report.as_markdown(facts, results, names, process)
-    (arguments.out / "results.json").write_text(report.as_json(facts, results, names, process))
+    text = report.as_markdown(facts, results, names, process, vmap)
+    (arguments.out / "results.json").write_text(
+        report.as_json(facts, results, names, process, vmap)
+    )
     (arguments.out / "results.md").write_text(text)
     print(text, end="")
     announce(f"wrote results.md and results.json in {arguments.out}")

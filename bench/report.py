@@ -1,39 +1,27 @@
 """A run's results as Markdown and as JSON."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict
 
 from bench.contenders import FLOORS, Floor
+from bench.markdown import milliseconds, number, table
 from bench.process import ProcessResult
-from bench.results import CaseResult, Spread
-
-
-def _table(header: list[str], rows: Iterable[list[str]]) -> str:
-    lines = [header, ["---"] + ["--:"] * (len(header) - 1), *rows]
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
-
-
-def _number(value: float) -> str:
-    """Three significant digits, and never an exponent for a large value."""
-    return f"{float(f'{value:.3g}'):,.10g}"
-
-
-def _milliseconds(seconds: Spread) -> str:
-    spread = f" ±{seconds.half_range:.0%}" if len(seconds.repeats) > 1 else ""
-    return _number(1e3 * seconds.median) + spread
+from bench.results import CaseResult
+from bench.vmap.experiments import VmapResult
+from bench.vmap.report import vmap_sections
 
 
 def _time_cell(result: CaseResult, name: str) -> str:
     if name not in result.timings:
         return "failed" if name in result.failures else "not run"
     timing = result.timings[name]
-    return _milliseconds(timing.seconds) + (" †" if timing.setup.timed_rows < result.rows else "")
+    return milliseconds(timing.seconds) + (" †" if timing.setup.timed_rows < result.rows else "")
 
 
 def _ratio_cell(result: CaseResult, floor: Floor) -> str:
     ratio = result.ratio(floor.ours, floor.peer)
-    return "none" if ratio is None else _number(ratio)
+    return "none" if ratio is None else number(ratio)
 
 
 def floors_among(names: list[str]) -> list[Floor]:
@@ -70,7 +58,7 @@ def times_table(results: list[CaseResult], names: list[str]) -> str:
         ),
         *(f"{r.name}, {name}: {why}" for r in results for name, why in r.failures.items()),
     ]
-    return _table(header, rows) + "\n\n" + "\n".join(f"- {note}" for note in notes)
+    return table(header, rows) + "\n\n" + "\n".join(f"- {note}" for note in notes)
 
 
 def _settings_cell(result: CaseResult, name: str) -> str:
@@ -85,33 +73,33 @@ def _settings_cell(result: CaseResult, name: str) -> str:
 
 def settings_table(results: list[CaseResult], names: list[str]) -> str:
     rows = ([r.name, *(_settings_cell(r, name) for name in names)] for r in results)
-    return _table(["Case", *names], rows)
+    return table(["Case", *names], rows)
 
 
 def process_tables(result: ProcessResult) -> str:
     start_up = (
         f"A whole process on an empty {result.start_up_qubits}-qubit circuit, writing .npy: "
-        f"{_milliseconds(result.start_up)} ms."
+        f"{milliseconds(result.start_up)} ms."
     )
-    compiles = _table(
+    compiles = table(
         ["Gates", "Parse and compile, ms", "µs a gate", "Plan, ms"],
         (
             [
                 f"{entry.gates:,}",
-                _milliseconds(entry.parse_and_compile),
-                _number(1e6 * entry.parse_and_compile.median / entry.gates),
-                _milliseconds(entry.plan),
+                milliseconds(entry.parse_and_compile),
+                number(1e6 * entry.parse_and_compile.median / entry.gates),
+                milliseconds(entry.plan),
             ]
             for entry in result.compiles
         ),
     )
-    memory = _table(
+    memory = table(
         ["Case", "Result, MB", "States in flight, MB", "Chunk, MB", "Peak RSS, MB", "The rest, MB"],
         (
             [
                 entry.name,
                 *(
-                    _number(size / 1e6)
+                    number(size / 1e6)
                     for size in (entry.result, entry.states, entry.chunk, entry.peak, entry.rest)
                 ),
             ]
@@ -126,6 +114,7 @@ def as_markdown(
     results: list[CaseResult],
     names: list[str],
     process: ProcessResult | None,
+    vmap: VmapResult | None = None,
 ) -> str:
     sections = ["\n".join(f"- {name}: {value}" for name, value in facts.items())]
     if results:
@@ -133,6 +122,8 @@ def as_markdown(
         sections += ["## Settings", settings_table(results, names)]
     if process:
         sections += ["## qrun", process_tables(process)]
+    if vmap:
+        sections += ["## vmap", *vmap_sections(vmap)]
     return "\n\n".join(sections) + "\n"
 
 
@@ -141,6 +132,7 @@ def as_json(
     results: list[CaseResult],
     names: list[str],
     process: ProcessResult | None,
+    vmap: VmapResult | None = None,
 ) -> str:
     def verdict(result: CaseResult, floor: Floor) -> dict[str, object]:
         measured = result.ratio(floor.ours, floor.peer)
@@ -150,5 +142,10 @@ def as_json(
         asdict(result) | {"floors": [verdict(result, floor) for floor in floors_among(names)]}
         for result in results
     ]
-    record = {"facts": facts, "cases": cases, "qrun": process and asdict(process)}
+    record = {
+        "facts": facts,
+        "cases": cases,
+        "qrun": process and asdict(process),
+        "vmap": vmap and asdict(vmap),
+    }
     return json.dumps(record, indent=1) + "\n"

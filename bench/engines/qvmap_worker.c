@@ -1,7 +1,7 @@
 #include "qvmap_worker.h"
 
-#include "driver/driver.h"
 #include "qvmap/qvmap.h"
+#include "worker_errors.h"
 
 #include <stdlib.h>
 
@@ -11,17 +11,6 @@ struct worker {
   size_t parameter_count;
   size_t outcome_count;
 };
-
-static bool succeeded(qv_status status) {
-  if (status == QV_OK) return true;
-  fprintf(stderr, "qvmap: error: %s\n", qv_status_message(status));
-  qv_status_destroy(status);
-  return false;
-}
-
-static void print_diagnostic(void *stream, const qv_diagnostic *diagnostic) {
-  qv_diagnostic_print(stream, diagnostic);
-}
 
 const char *worker_version(void) { return qv_version(); }
 

@@ -1,0 +1,1 @@
+"""The vmap experiments: Catalyst's programs, at each step of their lowering."""
