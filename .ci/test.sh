@@ -71,8 +71,15 @@ test_python() {
   cd "$root" && "$build/venv/tools/bin/python" -m pytest
 }
 
+test_catalyst() {
+  require_venv catalyst "$root/.ci/catalyst-requirements.txt"
+  build_release qrun qopt qvmap_worker
+  cd "$root" && "$build/venv/catalyst/bin/python" -m pytest --numprocesses "$(nproc)" \
+    frontend/catalyst/tests bench/vmap/tests
+}
+
 run_tests() {
-  (($#)) || set -- release sanitize fuzz runtime install python
+  (($#)) || set -- release sanitize fuzz runtime install python catalyst
   require_packages build test python
   run_steps test "$@"
 }
