@@ -17,6 +17,15 @@ typedef struct file {
   const char *name, *text;
 } file;
 
+typedef QV_ARRAY(char) string;
+
+static void append_to_string(MlirStringRef text, void *user) {
+  string *message = user;
+  for (size_t i = 0; i < text.length; i++) QV_PUSH(*message, text.data[i]);
+}
+
+static const char *skip_space(const char *c) { return c + strspn(c, " \t\r\n"); }
+
 static bool fail_at(const file *source, const char *at, const char *message) {
   qv_location place = {unnamed, 1, 1};
   for (const char *c = source->text; c < at; c++) {
@@ -38,11 +47,10 @@ static const char *skip_opaque(const char *c) {
 /* Properties of an unregistered op cannot be listed, so a misspelt one would go unseen. */
 static bool starts_qv_op_with_properties(const char *c) {
   if (strncmp(c, "\"qv.", 4) != 0) return false;
-  c = skip_opaque(c) + 1;
-  c += strspn(c, " \t\r\n");
+  c = skip_space(skip_opaque(c) + 1);
   if (*c != '(') return false;
   c += strcspn(c, ")\"");
-  return *c == ')' && c[1 + strspn(c + 1, " \t\r\n")] == '<';
+  return *c == ')' && *skip_space(c + 1) == '<';
 }
 
 /* Turns away what MLIR's parser would overflow its stack on, or take for bytecode and trust. */
@@ -81,12 +89,63 @@ static MlirLocation name_location(MlirLocation old, void *user) {
   return qv_location_to_mlir(source->context, place);
 }
 
+/* Just past the bracket that closes the one at `c`, or else the end of the text. */
+static const char *skip_brackets(const char *c) {
+  for (int depth = 0; *c; c = skip_opaque(c) + 1) {
+    depth += (*c == '(' || *c == '{') - (*c == ')' || *c == '}');
+    if (depth == 0) return c + 1;
+  }
+  return c;
+}
+
+/* Where the region starts, if the op at `c` has exactly one, with a call in it. */
+static const char *find_calling_region(const char *c) {
+  static const char *const names[] = {
+      "quantum.adjoint",    "stablehlo.reduce", "stablehlo.reduce_window",
+      "stablehlo.scatter",  "stablehlo.sort",   "mhlo.reduce",
+      "mhlo.reduce_window", "mhlo.scatter",     "mhlo.sort"};
+  if (*c != '"') return NULL;
+  MlirStringRef name = mlirStringRefCreate(c + 1, strcspn(c + 1, "\"\n"));
+  size_t i = 0;
+  while (i < QV_COUNT_OF(names) && !mlirStringRefEqual(name, qv_ref(names[i]))) i++;
+  if (i == QV_COUNT_OF(names) || strncmp(name.data + name.length, "\"(", 2) != 0) return NULL;
+  c = skip_space(skip_brackets(name.data + name.length + 1));
+  if (c[0] == '<' && c[1] == '{') {
+    c = skip_brackets(c + 1);
+    c = skip_space(c + (*c == '>'));
+  }
+  if (c[0] != '(' || c[1] != '{') return NULL;
+  const char *region = c + 1, *end = skip_brackets(region);
+  return *skip_space(end) == ')' && memmem(region, (size_t)(end - region), "call", 4) ? region
+                                                                                      : NULL;
+}
+
+/* MLIR takes an unregistered op with exactly one region for a table of symbols that it cannot read,
+ * and rejects every call inside. So such an op gets an empty region before its own. */
+static MlirModule parse_padded(MlirContext context, const char *text, size_t length) {
+  string padded = {0};
+  const char *copied = text;
+  for (const char *c = text; *c; c = skip_opaque(c) + 1) {
+    const char *region = c >= copied ? find_calling_region(c) : NULL;
+    if (!region) continue;
+    append_to_string(mlirStringRefCreate(copied, (size_t)(region - copied)), &padded);
+    append_to_string(qv_ref("{},"), &padded);
+    copied = region;
+  }
+  if (!padded.count) return mlirModuleCreateParse(context, mlirStringRefCreate(text, length));
+  append_to_string(mlirStringRefCreate(copied, strlen(copied) + 1), &padded);
+  MlirModule module =
+      mlirModuleCreateParse(context, mlirStringRefCreate(padded.items, padded.count - 1));
+  free(padded.items);
+  return module;
+}
+
 MlirModule qv_text_parse(MlirContext context, const char *name, const char *text, size_t length) {
   file source = {context, name, text};
   if (!check_text(&source, length)) return (MlirModule){0};
   /* Only text brings this in, so a circuit's compile does not pay for it. */
   mlirDialectHandleRegisterDialect(mlirGetDialectHandle__index__(), context);
-  MlirModule module = mlirModuleCreateParse(context, mlirStringRefCreate(text, length));
+  MlirModule module = parse_padded(context, text, length);
   if (!module.ptr) return module;
   qv_relocate(mlirModuleGetOperation(module), name_location, &source);
   if (qv_verify(module)) return module;
@@ -100,13 +159,6 @@ static void write_to_stream(MlirStringRef text, void *stream) {
 
 void qv_text_print(MlirModule module, MlirOpPrintingFlags flags, FILE *stream) {
   mlirOperationPrintWithFlags(mlirModuleGetOperation(module), flags, write_to_stream, stream);
-}
-
-typedef QV_ARRAY(char) string;
-
-static void append_to_string(MlirStringRef text, void *user) {
-  string *message = user;
-  for (size_t i = 0; i < text.length; i++) QV_PUSH(*message, text.data[i]);
 }
 
 char *qv_text_of_diagnostic(MlirDiagnostic diagnostic) {
