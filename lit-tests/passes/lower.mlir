@@ -8,36 +8,27 @@
 // CHECK-NEXT: rx(v2) q0 if q69 !q1 // inner.qasm:7:3
 // CHECK-NEXT: measure q69 -> b0
 
-// Each edit below leaves a valid module that is not a program, and no half of a listing is printed.
-// DEFINE: %{refused} = not qopt --qv-batch --qv-simplify --emit=program 2>&1 \
+// Only this very shape takes its rows from a table. Each edit leaves a function on arrays.
+// DEFINE: %{function} = cat > %t.mlir && not qrun %t.mlir --set 'θ[0]=1' --qubits 0 -o %t.csv
+// RUN: qrun %s --set 'θ[0]=1' --qubits 0 -o %t.csv
+// RUN: sed '/^\/\//d; s/return %%all/return %%empty/' %s | %{function}
+// RUN: sed '/^\/\//d; s/empty(%%rows/empty(%%c0/' %s | %{function}
+// RUN: sed '/^\/\//d; s/%%rows, %%columns/%%rows, %%rows/' %s | %{function}
+// RUN: sed '/^\/\//d; s/@main(/&%%other: f64, /' %s | %{function}
+
+// RUN: sed '/^\/\//d; $a func.func @second() { return }' %s > %t.mlir
+// RUN: not qrun %t.mlir --describe 2>&1 | FileCheck %s --check-prefix=SECOND
+// SECOND: error: a second public function; name the one to run (main, second), or make the others private
+// RUN: not qrun %t.mlir --describe --entry third 2>&1 | FileCheck %s --check-prefix=THIRD
+// THIRD: error: there is no function 'third' to run; the public ones are: main, second
+
+// RUN: sed '/^\/\//d; s/func @main/func private @main/' %s > %t.mlir
+// RUN: not qrun %t.mlir --describe 2>&1 | FileCheck %s --check-prefix=NO-ENTRY
+// NO-ENTRY: error: nothing to run; the module needs a public function
+
+// Each edit below leaves a valid circuit that is no program, and no half of a listing is printed.
+// DEFINE: %{refused} = not qopt --qv-lower-vmap --emit=program 2>&1 \
 // DEFINE:   | FileCheck %s --implicit-check-not=parameter --check-prefix
-
-// RUN: sed '/^\/\//d; s/return %%all/return %%empty/' %s | %{refused} RETURN
-// RETURN: <stdin>:{{[0-9]+:[0-9]+}}: error: the function must return the batch's result, and nothing else
-
-// RUN: sed '/^\/\//d; s/empty(%%rows/empty(%%c0/' %s | %{refused} ROWS
-// ROWS: <stdin>:{{[0-9]+:[0-9]+}}: error: the destination must have as many rows as the table
-
-// RUN: sed '/^\/\//d; s/%%rows, %%columns/%%rows, %%rows/' %s | %{refused} COLUMNS
-// COLUMNS: <stdin>:{{[0-9]+:[0-9]+}}: error: the destination must have the circuit's columns
-
-// RUN: sed '/^\/\//d; s/@main(/&%%other: f64, /' %s | %{refused} TABLE
-// TABLE: <stdin>:{{[0-9]+:[0-9]+}}: error: the batch's table must be the function's only argument
-
-// RUN: sed '/^\/\//d; s/%%empty =/%%sum = arith.addi %%rows, %%rows : index\n&/' %s | %{refused} CLASSICAL
-// CLASSICAL: <stdin>:{{[0-9]+:[0-9]+}}: error: 'arith.addi' is no part of a program; the function must be one batched circuit
-
-// RUN: sed '/^\/\//d; s/%%empty =/scf.for %%i = %%c0 to %%rows step %%columns {}\n&/' %s | %{refused} LOOP
-// LOOP: <stdin>:{{[0-9]+:[0-9]+}}: error: this loop is not batched
-
-// RUN: sed '/^\/\//d; $a func.func @second() { return }' %s | %{refused} SECOND
-// SECOND: <stdin>:{{[0-9]+:[0-9]+}}: error: a second public function; name the one to run (main, second), or make the others private
-
-// RUN: sed '/^\/\//d; s/func @main/func private @main/' %s | %{refused} NO-ENTRY
-// NO-ENTRY: <stdin>: error: nothing to run; the module needs a public function
-
-// RUN: sed '/^\/\//d; /qv.batch/,+1d; s/return %%all/return %%empty/' %s | %{refused} NO-BATCH
-// NO-BATCH: <stdin>:{{[0-9]+:[0-9]+}}: error: this function batches no circuit
 
 // RUN: sed '/^\/\//d; s/math.powf %%a, %%two/math.tanh %%a/' %s | %{refused} UNKNOWN
 // UNKNOWN: <stdin>:{{[0-9]+:[0-9]+}}: error: cannot run 'math.tanh' in a circuit

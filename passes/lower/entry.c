@@ -63,12 +63,6 @@ MlirOperation qv_find_entry(MlirModule module, const char *name) {
   return entry;
 }
 
-/* Why a function is not one batch over a table; `op` is null if it is. */
-typedef struct obstacle {
-  MlirOperation op;
-  const char *reason; /* NULL where the op itself is in the way */
-} obstacle;
-
 static bool only_makes_a_shape(MlirOperation op) {
   static const char *const names[] = {"arith.constant", "tensor.dim", "tensor.empty", "memref.dim",
                                       "memref.alloc",   "qv.columns", "func.return"};
@@ -77,27 +71,23 @@ static bool only_makes_a_shape(MlirOperation op) {
   return false;
 }
 
-static obstacle find_batch(MlirOperation entry, MlirOperation *out_batch) {
+/* The batch of the function's one argument, if the function only returns what that fills. */
+static MlirOperation find_batch(MlirOperation entry) {
   MlirBlock body = qv_body(entry);
+  MlirOperation batch = {0}, none = {0};
   QV_EACH_OP(op, body) {
-    if (qv_op_is(op, "qv.batch") && !out_batch->ptr)
-      *out_batch = op;
-    else if (qv_op_is(op, "scf.for"))
-      return (obstacle){op, "this loop is not batched, so the function is not one program"};
+    if (qv_op_is(op, "qv.batch") && !batch.ptr)
+      batch = op;
     else if (!only_makes_a_shape(op))
-      return (obstacle){op, NULL};
+      return none;
   }
-  MlirOperation batch = *out_batch;
-  if (!batch.ptr) return (obstacle){entry, "this function batches no circuit"};
-  if (mlirBlockGetNumArguments(body) != 1 || qv_operand_count(batch) != 2 ||
+  if (!batch.ptr || mlirBlockGetNumArguments(body) != 1 || qv_operand_count(batch) != 2 ||
       qv_attribute(batch, "axes").ptr ||
       !qv_same(qv_operand(batch, 0), mlirBlockGetArgument(body, 0)))
-    return (obstacle){batch, "the batch's table must be the function's only argument"};
+    return none;
   MlirOperation exit = qv_last_op(body);
   MlirValue filled = mlirOperationGetNumResults(batch) ? qv_result(batch) : qv_operand(batch, 1);
-  if (qv_operand_count(exit) != 1 || !qv_same(qv_operand(exit, 0), filled))
-    return (obstacle){exit, "the function must return the batch's result, and nothing else"};
-  return (obstacle){0};
+  return qv_operand_count(exit) == 1 && qv_same(qv_operand(exit, 0), filled) ? batch : none;
 }
 
 static bool has_circuit_columns(MlirOperation batch, MlirOperation circuit) {
@@ -123,43 +113,45 @@ static bool names_its_columns(MlirOperation circuit) {
   return qv_rank(row) == 1 && qv_extent(row, 0) == 0;
 }
 
-static obstacle find_circuit(MlirOperation entry, MlirOperation *out_circuit) {
-  MlirOperation batch = {0};
-  obstacle found = find_batch(entry, &batch);
-  if (found.op.ptr) return found;
+/* Null unless the function is a table's. */
+static MlirOperation find_circuit(MlirOperation entry) {
+  MlirOperation batch = find_batch(entry);
+  if (!batch.ptr) return batch;
   MlirSymbolTable symbols = mlirSymbolTableCreate(mlirOperationGetParentOperation(entry));
-  MlirOperation circuit = *out_circuit = qv_called_circuit(symbols, batch);
+  MlirOperation circuit = qv_called_circuit(symbols, batch);
   mlirSymbolTableDestroy(symbols);
   MlirOperation result = qv_first_result(circuit);
-  if (!names_its_columns(circuit) || !qv_op_is(result, "qv.probs") ||
-      qv_attribute(result, "qubits").ptr)
-    return (obstacle){
-        circuit, "a table's circuit must name its inputs, and return 'qv.probs' without 'qubits'"};
-  if (!qv_extents_equal(qv_operand(batch, 0), 0, qv_operand(batch, 1), 0))
-    return (obstacle){batch, "the destination must have as many rows as the table"};
-  if (!has_circuit_columns(batch, circuit))
-    return (obstacle){batch, "the destination must have the circuit's columns"};
-  return (obstacle){0};
+  bool fits = names_its_columns(circuit) && qv_op_is(result, "qv.probs") &&
+              !qv_attribute(result, "qubits").ptr &&
+              qv_extents_equal(qv_operand(batch, 0), 0, qv_operand(batch, 1), 0) &&
+              has_circuit_columns(batch, circuit);
+  return fits ? circuit : (MlirOperation){0};
 }
 
-bool qv_is_table_entry(MlirOperation function) {
-  MlirOperation circuit;
-  return !find_circuit(function, &circuit).op.ptr;
-}
+bool qv_is_table_entry(MlirOperation function) { return find_circuit(function).ptr != NULL; }
 
 qv_lowered *qv_lower_table_entry(MlirOperation function, FILE *listing) {
-  MlirOperation circuit = {0};
-  obstacle found = find_circuit(function, &circuit);
-  if (!found.op.ptr) return qv_lower_circuit(circuit, listing);
-  if (found.reason)
-    qv_fail(found.op, "%s", found.reason);
-  else
-    qv_fail(found.op, "'%s' is no part of a program; the function must be one batched circuit",
-            qv_op_name(found.op));
+  MlirOperation circuit = find_circuit(function);
+  if (circuit.ptr) return qv_lower_circuit(circuit, listing);
+  qv_fail(function, "this function is not one circuit, batched over a table");
   return NULL;
 }
 
 qv_lowered *qv_lower(MlirModule module, FILE *listing) {
   MlirOperation entry = qv_find_entry(module, NULL);
   return entry.ptr ? qv_lower_table_entry(entry, listing) : NULL;
+}
+
+bool qv_list_circuits(MlirModule module, FILE *listing) {
+  size_t count = 0;
+  QV_EACH_OP(op, mlirModuleGetBody(module)) count += qv_is_circuit(op);
+  if (!count) return qv_fail(mlirModuleGetOperation(module), "the module has no circuit");
+  QV_EACH_OP(op, mlirModuleGetBody(module)) {
+    if (!qv_is_circuit(op)) continue;
+    if (count > 1) fprintf(listing, "circuit %s\n", name_of(op));
+    qv_lowered *lowered = qv_lower_circuit(op, listing);
+    if (!lowered) return false;
+    qv_lowered_destroy(lowered);
+  }
+  return true;
 }

@@ -4,6 +4,8 @@
 #include "frontend/catalyst.h"
 #include "options.h"
 #include "output.h"
+#include "passes/codegen.h"
+#include "passes/pipeline.h"
 #include "passes/text.h"
 #include "passes/verify.h"
 #include "schedule.h"
@@ -40,15 +42,18 @@ static qv_language language_of(const qopt_options *options, const qv_source *sou
 }
 
 /* A lowering that fails half-way prints nothing. */
-static bool emit_program(MlirModule module, FILE *out) {
+static bool emit(MlirModule module, const qopt_options *options, MlirOpPrintingFlags flags,
+                 FILE *out) {
   long start = ftell(out);
-  qv_lowered *lowered = qv_lower(module, out);
-  if (!lowered) {
-    fseek(out, start, SEEK_SET);
-    return false;
-  }
-  qv_lowered_destroy(lowered);
-  return true;
+  bool ok = true;
+  if (options->emit == QOPT_EMIT_PROGRAM)
+    ok = qv_list_circuits(module, out);
+  else if (options->emit == QOPT_EMIT_LLVM)
+    ok = qv_pipeline_bufferize(module) && qv_emit_llvm(module, options->entry, out);
+  else
+    qv_text_print(module, flags, out);
+  if (!ok) fseek(out, start, SEEK_SET);
+  return ok;
 }
 
 static bool transform(qv_session *session, MlirPassManager passes, const qopt_options *options,
@@ -56,14 +61,11 @@ static bool transform(qv_session *session, MlirPassManager passes, const qopt_op
   qv_language language = language_of(options, session->source);
   MlirModule module = qv_session_parse(session, language);
   if (!module.ptr) return false;
-  bool ok = language != QV_LANGUAGE_MLIR || options->has_language ||
+  bool ok = language != QV_LANGUAGE_MLIR || options->skips_front_end ||
             (qv_catalyst_import(module) && qv_verify(module));
   ok = ok &&
-       mlirLogicalResultIsSuccess(mlirPassManagerRunOnOp(passes, mlirModuleGetOperation(module)));
-  if (ok && options->emit_program)
-    ok = emit_program(module, out);
-  else if (ok)
-    qv_text_print(module, flags, out);
+       mlirLogicalResultIsSuccess(mlirPassManagerRunOnOp(passes, mlirModuleGetOperation(module))) &&
+       emit(module, options, flags, out);
   mlirModuleDestroy(module);
   return ok;
 }

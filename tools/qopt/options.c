@@ -16,8 +16,10 @@ static const char usage[] =
     "\n"
     "Options:\n"
     "  -o FILE                     Write to FILE, which a failure leaves as it was\n"
-    "  --from=mlir|qasm            The input's language, if not as its name or first word says\n"
-    "  --emit=mlir|program         Print the IR (the default), or the program that it lowers to\n"
+    "  --from=qasm|catalyst|mlir   The input's language, if not as its name or first word says;\n"
+    "                              mlir leaves Catalyst's quantum ops as they are\n"
+    "  --emit=mlir|program|llvm    Print the IR (the default), its circuits' programs, or LLVM IR\n"
+    "  --entry NAME                The function that --emit=llvm starts from\n"
     "  --pass-pipeline=PIPELINE    Passes as text: 'builtin.module(qv-batch,qv-simplify)'\n"
     "  --split-input-file          Treat each part between '// -----' lines on its own\n"
     "  --verify-diagnostics        Check diagnostics against 'expected-error {{...}}' comments\n"
@@ -40,7 +42,7 @@ static const char examples[] =
     "\n"
     "Exit status: 0 done, 1 bad input or a failed pass, 2 bad usage.\n";
 
-enum { FROM = 256, EMIT, PIPELINE, LIST_PASSES, VERSION, PASS, SWITCH };
+enum { FROM = 256, EMIT, ENTRY, IGNORED, PIPELINE, LIST_PASSES, VERSION, PASS, SWITCH };
 
 __attribute__((format(printf, 1, 2))) static int bad_usage(const char *format, ...) {
   va_list arguments;
@@ -61,16 +63,22 @@ static void list_passes(void) {
 static int set_language(qopt_options *options, const char *name) {
   options->has_language = true;
   options->language = strcmp(name, "qasm") == 0 ? QV_LANGUAGE_QASM : QV_LANGUAGE_MLIR;
-  if (options->language == QV_LANGUAGE_QASM || strcmp(name, "mlir") == 0) return QOPT_GO_ON;
-  return bad_usage("--from takes mlir or qasm, not '%s'", name);
+  options->skips_front_end = strcmp(name, "catalyst") != 0;
+  if (options->language == QV_LANGUAGE_QASM || !options->skips_front_end ||
+      strcmp(name, "mlir") == 0)
+    return QOPT_GO_ON;
+  return bad_usage("--from takes qasm, catalyst or mlir, not '%s'", name);
 }
 
 static int set_emit(qopt_options *options, const char *name) {
-  options->emit_program = strcmp(name, "program") == 0;
-  if (options->emit_program || strcmp(name, "mlir") == 0) return QOPT_GO_ON;
-  if (strcmp(name, "llvm") == 0 || strcmp(name, "object") == 0 || strcmp(name, "header") == 0)
-    return bad_usage("--emit=%s is not implemented yet; this version emits mlir or program", name);
-  return bad_usage("--emit takes mlir or program, not '%s'", name);
+  static const char *const names[] = {
+      [QOPT_EMIT_MLIR] = "mlir", [QOPT_EMIT_PROGRAM] = "program", [QOPT_EMIT_LLVM] = "llvm"};
+  for (options->emit = 0; options->emit < sizeof names / sizeof *names; options->emit++)
+    if (strcmp(name, names[options->emit]) == 0) return QOPT_GO_ON;
+  if (strcmp(name, "object") == 0 || strcmp(name, "header") == 0)
+    return bad_usage("--emit=%s is not implemented yet; this version emits mlir, program or llvm",
+                     name);
+  return bad_usage("--emit takes mlir, program or llvm, not '%s'", name);
 }
 
 static int apply(qopt_options *options, int code, const char *name, const char *word) {
@@ -86,6 +94,11 @@ static int apply(qopt_options *options, int code, const char *name, const char *
     return set_language(options, optarg);
   case EMIT:
     return set_emit(options, optarg);
+  case ENTRY:
+    options->entry = optarg;
+    return QOPT_GO_ON;
+  case IGNORED:
+    return QOPT_GO_ON;
   case PASS:
   case PIPELINE:
     options->steps[options->step_count++] = code == PASS ? name : optarg;
@@ -127,6 +140,10 @@ static int parse(int argc, char **argv, struct option *table, qopt_options *opti
     table[count] = (struct option){switches[count].name, no_argument, NULL, SWITCH + (int)count};
   table[count++] = (struct option){"from", required_argument, NULL, FROM};
   table[count++] = (struct option){"emit", required_argument, NULL, EMIT};
+  table[count++] = (struct option){"entry", required_argument, NULL, ENTRY};
+  /* Users of mlir-opt pass these by habit, and both always hold. */
+  table[count++] = (struct option){"allow-unregistered-dialect", no_argument, NULL, IGNORED};
+  table[count++] = (struct option){"mlir-disable-threading", no_argument, NULL, IGNORED};
   table[count++] = (struct option){"pass-pipeline", required_argument, NULL, PIPELINE};
   table[count++] = (struct option){"list-passes", no_argument, NULL, LIST_PASSES};
   table[count++] = (struct option){"version", no_argument, NULL, VERSION};

@@ -6,6 +6,8 @@
 
 enum { QOPT_DONE = 0, QOPT_FAILED = 1, QOPT_BAD_USAGE = 2, QOPT_GO_ON = -1 };
 
+typedef enum qopt_emit { QOPT_EMIT_MLIR, QOPT_EMIT_PROGRAM, QOPT_EMIT_LLVM } qopt_emit;
+
 typedef struct qopt_options {
   const char *input, *output; /* "-" for the standard streams */
   /* Pass names and pipelines in the order given. The caller frees the list. */
@@ -13,7 +15,9 @@ typedef struct qopt_options {
   size_t step_count;
   bool has_language;
   qv_language language;
-  bool emit_program;
+  bool skips_front_end; /* of Catalyst */
+  qopt_emit emit;
+  const char *entry; /* NULL for the only public function */
   bool split_input, verify_diagnostics;
   bool print_before_all, print_after_all, timing;
   bool print_locations, print_generic, print_local_scope;

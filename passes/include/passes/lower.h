@@ -45,6 +45,9 @@ qv_lowered *qv_lower_table_entry(MlirOperation function, FILE *listing);
 /* The same for one circuit of any module. */
 qv_lowered *qv_lower_circuit(MlirOperation circuit, FILE *listing);
 
+/* Writes what the runtime gets for each circuit. False after an error. */
+bool qv_list_circuits(MlirModule module, FILE *listing);
+
 /* The function of that name or Catalyst's jit_NAME, or with NULL the module's only public one. Null
  * after an error. */
 MlirOperation qv_find_entry(MlirModule module, const char *name);
