@@ -7,72 +7,135 @@
 #include "support/upstream.h"
 #include "transforms/bufferize/steps.h"
 
-enum { FUEL_PER_OP = 512, BASE_FUEL = 1 << 21, MAX_ROUNDS = 8 };
-
-static bool is_worked_on(const qv_function_facts *function) {
-  return function->has_tensors && qv_body(function->op).ptr;
+static bool came_on_tensors(const qv_function_facts *function) {
+  return function->has_tensors && function->is_structured;
 }
 
-/* An op that reads any layout needs no cast to one. */
-static void strip_casts(MlirOperation function) {
-  qv_op_list ops = qv_collect_ops(function, NULL);
-  for (size_t i = 0; i < ops.count; i++) {
-    MlirOperation op = ops.items[i];
-    for (size_t j = 0; qv_op_has_prefix(op, "qv.") && j < qv_operand_count(op); j++) {
-      MlirValue view = qv_operand(op, j);
-      MlirValue source = qv_strip_casts(view);
-      if (!qv_same(view, source) && mlirTypeEqual(qv_identity_type(mlirValueGetType(view)),
-                                                  qv_identity_type(mlirValueGetType(source))))
-        mlirOperationSetOperand(op, (intptr_t)j, source);
-    }
+/* Upstream's passes see only the functions that came on tensors: not a circuit's million ops, and
+ * nothing that is to stay as it is. */
+static bool run_upstream(const qv_bufferizer *self, const char *pipeline) {
+  qv_op_list hidden = {0};
+  QV_ARRAY(MlirRegion) bodies = {0};
+  bool has_work = false;
+  QV_EACH_FUNCTION(function, self) {
+    has_work |= came_on_tensors(function);
+    if (!came_on_tensors(function)) QV_PUSH(hidden, function->op);
   }
-  free(ops.items);
+  QV_EACH_OP(op, qv_body(self->module)) if (qv_op_is(op, "builtin.module")) QV_PUSH(hidden, op);
+  for (size_t i = 0; i < hidden.count; i++) {
+    QV_PUSH(bodies, mlirRegionCreate());
+    MlirRegion region = mlirOperationGetRegion(hidden.items[i], 0);
+    mlirRegionTakeBody(bodies.items[i], region);
+    if (qv_op_is(hidden.items[i], "builtin.module"))
+      mlirRegionAppendOwnedBlock(region, mlirBlockCreate(0, NULL, NULL));
+  }
+  bool ok = !has_work || qv_run_upstream(self->module, pipeline);
+  for (size_t i = 0; i < hidden.count; i++) {
+    mlirRegionTakeBody(mlirOperationGetRegion(hidden.items[i], 0), bodies.items[i]);
+    mlirRegionDestroy(bodies.items[i]);
+  }
+  free(bodies.items);
+  free(hidden.items);
+  return ok;
 }
 
-static void improve(qv_bufferizer *self, const qv_function_facts *function) {
-  qv_settle_carried(function->op);
-  for (int round = 0; round < MAX_ROUNDS; round++)
-    if (!qv_coalesce(self, function)) break;
-  strip_casts(function->op);
-}
-
-static bool bufferize(qv_bufferizer *self, MlirOperation module) {
-  qv_function_facts *begin = self->functions.items;
-  size_t count = self->functions.count;
-  for (size_t i = 0; i < count; i++)
-    if (begin[i].has_tensors && !qv_convert_boundary(self, &begin[i])) return false;
-  if (!qv_run_upstream(module, "convert-elementwise-to-linalg,"
-                               "one-shot-bufferize{allow-return-allocs-from-loops},"
-                               "lower-affine,canonicalize,cse"))
-    return false;
-  for (size_t i = 0; i < count; i++)
-    if (is_worked_on(&begin[i])) improve(self, &begin[i]);
-  if (!qv_run_upstream(module, "canonicalize,cse")) return false;
-  for (size_t i = 0; i < count; i++)
-    if (is_worked_on(&begin[i])) qv_place_buffers(self, &begin[i]);
+static bool check_converted(MlirOperation op) {
+  if (qv_op_has_prefix(op, "bufferization.") && !qv_op_is(op, "bufferization.clone"))
+    return qv_fail(op, "cannot bufferize this: '%s' is left over", qv_op_name(op));
+  for (size_t i = 0; i < qv_count_results(op); i++) {
+    MlirType type = mlirValueGetType(qv_nth_result(op, i));
+    bool is_carrier = mlirOperationGetNumRegions(op) || qv_op_is(op, "arith.select");
+    if (is_carrier && mlirTypeIsAUnrankedMemRef(type))
+      return qv_fail(op, "cannot bufferize '%s' on a tensor of unknown rank", qv_op_name(op));
+    if (mlirOperationGetNumRegions(op) && mlirTypeIsAMemRef(type) && !qv_is_loop(op) &&
+        !qv_is_branch(op))
+      return qv_fail(op, "cannot bufferize the results of '%s'", qv_op_name(op));
+  }
   return true;
 }
 
-bool qv_bufferize_run(MlirOperation module) {
-  qv_bufferizer self = {0};
-  bool ok = qv_stablehlo_lower(module) && qv_functions_survey(&self, module);
-  self.fuel = BASE_FUEL + (self.fuel * FUEL_PER_OP);
-
-  /* Upstream's passes see no body that they need not, such as a circuit of a million ops. */
-  MlirRegion *hidden = qv_allocate(self.functions.count + 1, sizeof *hidden);
-  for (size_t i = 0; i < self.functions.count; i++) {
-    if (self.functions.items[i].has_tensors) continue;
-    hidden[i] = mlirRegionCreate();
-    mlirRegionTakeBody(hidden[i], mlirOperationGetRegion(self.functions.items[i].op, 0));
+static bool convert(qv_bufferizer *self) {
+  QV_EACH_FUNCTION(function, self) {
+    if (function->has_tensors && !qv_convert_boundary(self, function)) return false;
   }
-  ok = ok && bufferize(&self, module);
-  for (size_t i = 0; i < self.functions.count; i++) {
-    if (!hidden[i].ptr) continue;
-    mlirRegionTakeBody(mlirOperationGetRegion(self.functions.items[i].op, 0), hidden[i]);
-    mlirRegionDestroy(hidden[i]);
+  if (!run_upstream(self, "convert-elementwise-to-linalg")) return false;
+  QV_EACH_FUNCTION(function, self) {
+    if (came_on_tensors(function)) qv_prepare_destinations(function->op);
   }
-  free(hidden);
-  free(self.functions.items);
-  qv_map_clear(&self.function_of_name);
+  bool ok = run_upstream(self, "one-shot-bufferize{allow-return-allocs-from-loops},"
+                               "lower-affine,canonicalize,cse");
+  /* It has made globals. */
+  mlirSymbolTableDestroy(self->symbols);
+  self->symbols = mlirSymbolTableCreate(self->module);
+  QV_EACH_FUNCTION(function, self) {
+    if (!came_on_tensors(function)) continue;
+    qv_op_list ops = qv_collect_ops(function->op, NULL);
+    for (size_t i = 0; ok && i < ops.count; i++) ok = check_converted(ops.items[i]);
+    free(ops.items);
+  }
   return ok;
+}
+
+/* Callers go first, so that a function is improved for the layouts that it is really given. */
+static bool improve(qv_bufferizer *self, bool *out_may_improve) {
+  bool changed = qv_prepare_callees(self);
+  qv_op_list *calls = qv_allocate(self->functions.count + 1, sizeof *calls);
+  bool has_calls = false;
+  QV_EACH_FUNCTION(function, self) {
+    if (!function->is_structured) continue;
+    const qv_op_list *own_calls = &calls[function - self->functions.items];
+    has_calls |= own_calls->count > 0;
+    qv_narrow_parameters(function, own_calls);
+    if (function->has_tensors) {
+      qv_settle_carried(function->op);
+      qv_splats_to_fills(self, function->op);
+      qv_coalesce(self, function);
+      qv_strip_needless_casts(function->op);
+    }
+    changed |= function->has_tensors || qv_mend(self, function);
+    qv_calls_add(self, function, calls);
+  }
+  qv_calls_free(self, calls);
+
+  bool has_work = true;
+  for (int round = 1; has_work; round++) {
+    if (!run_upstream(self, "canonicalize,cse")) return false;
+    has_work = false;
+    QV_EACH_FUNCTION(function, self) {
+      if (came_on_tensors(function) && round < QV_MAX_ROUNDS)
+        has_work |= qv_coalesce(self, function);
+    }
+  }
+  QV_EACH_FUNCTION(function, self) {
+    if (came_on_tensors(function)) qv_place_buffers(self, function);
+  }
+  if (changed) qv_drop_unused_constants(self->module);
+  /* A callee that now does less lets its callers do less. */
+  *out_may_improve = changed && has_calls;
+  return true;
+}
+
+static bool survey_again(qv_bufferizer *self) {
+  qv_functions_clear(self);
+  return qv_functions_survey(self);
+}
+
+/* Recurses as deep as modules nest, which the parser bounds. */
+static bool bufferize_module(MlirOperation module) {
+  QV_EACH_OP(op, qv_body(module)) {
+    if (qv_op_is(op, "builtin.module") && !bufferize_module(op)) return false;
+  }
+  qv_bufferizer self = {.module = module};
+  bool ok = qv_functions_survey(&self);
+  if (ok && qv_inline_updaters(&self)) ok = survey_again(&self);
+  bool may_improve = false;
+  ok = ok && convert(&self) && improve(&self, &may_improve);
+  for (int round = 1; ok && may_improve && round < QV_MAX_ROUNDS; round++)
+    ok = survey_again(&self) && improve(&self, &may_improve);
+  qv_functions_clear(&self);
+  return ok;
+}
+
+bool qv_bufferize_run(MlirOperation module) {
+  return qv_stablehlo_lower(module) && bufferize_module(module);
 }

@@ -4,9 +4,19 @@ target_sources(qv_passes PRIVATE
   boundary.c
   box.c
   buffers.c
+  callees.c
   carried.c
   coalesce.c
+  coverage.c
+  dead_stores.c
+  destinations.c
   functions.c
+  globals.c
+  inline.c
   interference.c
+  layouts.c
   lifetime.c
-  retype.c)
+  mend.c
+  ownership.c
+  retype.c
+  values.c)

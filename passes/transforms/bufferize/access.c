@@ -2,8 +2,6 @@
 
 #include "mlir-c/AffineMap.h"
 
-enum { OVERWRITES = QV_WRITES | QV_COVERS, UPDATES = QV_READS | QV_WRITES };
-
 static size_t input_count(MlirOperation linalg) {
   MlirAttribute segments = qv_attribute(linalg, "operandSegmentSizes");
   if (segments.ptr) return (size_t)mlirDenseI32ArrayGetElement(segments, 0);
@@ -19,15 +17,15 @@ MlirAttribute qv_permutation_of(MlirOperation op, size_t operand) {
   return mlirAffineMapIsPermutation(mlirAffineMapAttrGetValue(map)) ? map : (MlirAttribute){0};
 }
 
-static unsigned linalg_access(MlirOperation op, size_t operand) {
-  if (!mlirOperationGetNumRegions(op)) return UPDATES;
+unsigned qv_linalg_access(MlirOperation op, size_t operand) {
+  if (!mlirOperationGetNumRegions(op)) return QV_UPDATES;
   if (operand < input_count(op)) return QV_READS;
   if (!qv_op_is(op, "linalg.fill") && !qv_op_is(op, "linalg.broadcast") &&
       !qv_op_is(op, "linalg.transpose") && !qv_permutation_of(op, operand).ptr)
-    return UPDATES;
+    return QV_UPDATES;
   bool reads = (intptr_t)operand < mlirBlockGetNumArguments(qv_body(op)) &&
                !qv_is_unused(mlirBlockGetArgument(qv_body(op), (intptr_t)operand));
-  return reads ? UPDATES : OVERWRITES;
+  return reads ? QV_UPDATES : QV_OVERWRITES;
 }
 
 static bool returns_buffer(MlirOperation op) {
@@ -37,29 +35,42 @@ static bool returns_buffer(MlirOperation op) {
 }
 
 static unsigned call_access(const qv_function_facts *callee, MlirOperation call, size_t operand) {
-  if (callee && (intptr_t)operand >= mlirFunctionTypeGetNumInputs(callee->type)) return OVERWRITES;
-  if (callee && mlirTypeIsATensor(mlirFunctionTypeGetInput(callee->type, (intptr_t)operand)))
-    return QV_READS;
+  if (callee && operand < callee->parameters.count) return callee->parameters.items[operand].access;
   /* By MLIR's convention a callee neither frees nor keeps an argument, but it may return one. */
-  return returns_buffer(call) ? UPDATES | QV_ESCAPES : UPDATES;
+  return returns_buffer(call) ? QV_UPDATES | QV_ESCAPES | QV_OPAQUE : QV_UPDATES;
+}
+
+/* How many of the last operands of a qv op are destinations. */
+static size_t destination_count(const qv_bufferizer *self, MlirOperation op) {
+  if (qv_op_is(op, "qv.tape_run")) return qv_operand_count(op);
+  const qv_function_facts *circuit = qv_op_is(op, "qv.batch") ? qv_callee_of(self, op) : NULL;
+  return circuit ? (size_t)mlirFunctionTypeGetNumResults(circuit->type) : 0;
+}
+
+bool qv_is_destination(const qv_bufferizer *self, MlirOperation op, size_t operand) {
+  return operand + destination_count(self, op) >= qv_operand_count(op);
 }
 
 unsigned qv_access_of(const qv_bufferizer *self, MlirOperation op, size_t operand) {
   if (!qv_is_buffer(qv_operand(op, operand))) return 0;
   if (qv_is_view(op)) return operand ? QV_READS : 0;
   if (qv_op_is(op, "memref.dim") || qv_op_is(op, "memref.rank")) return 0;
-  if (qv_op_is(op, "memref.copy")) return operand ? OVERWRITES : QV_READS;
+  if (qv_op_is(op, "memref.copy")) return operand ? QV_OVERWRITES : QV_READS;
   if (qv_op_is(op, "memref.load")) return QV_READS;
   if (qv_op_is(op, "memref.store") && operand)
-    return qv_operand_count(op) == 2 ? OVERWRITES : QV_WRITES;
-  if (qv_op_has_prefix(op, "linalg.")) return linalg_access(op, operand);
+    return qv_operand_count(op) == 2 ? QV_OVERWRITES : QV_WRITES;
+  if (qv_op_has_prefix(op, "linalg.")) return qv_linalg_access(op, operand);
   if (qv_op_has_prefix(op, "qv."))
-    return operand + qv_destination_count(self, op) < qv_operand_count(op) ? QV_READS : OVERWRITES;
+    return qv_is_destination(self, op, operand) ? QV_OVERWRITES : QV_READS;
   if (qv_op_is(op, "func.call")) return call_access(qv_callee_of(self, op), op, operand);
   if (qv_op_is(op, "func.return") || qv_op_is(op, "scf.yield") || qv_op_is(op, "scf.condition"))
     return QV_READS | QV_YIELDS;
-  if (qv_op_has_prefix(op, "vector.") && !returns_buffer(op)) return UPDATES;
-  return UPDATES | QV_ESCAPES;
+  if (qv_op_has_prefix(op, "vector.") && !returns_buffer(op)) return QV_UPDATES;
+  if (qv_op_has_prefix(op, "memref.extract_") || qv_op_is(op, "bufferization.dealloc"))
+    return QV_READS | QV_ESCAPES | QV_ADDRESSED;
+  if (qv_is_loop(op)) return QV_READS | QV_ESCAPES;
+  if (qv_op_is(op, "memref.dealloc")) return QV_UPDATES | QV_ESCAPES;
+  return QV_UPDATES | QV_ESCAPES | QV_OPAQUE;
 }
 
 bool qv_has_hidden_access(MlirOperation op) {
@@ -70,32 +81,27 @@ bool qv_has_hidden_access(MlirOperation op) {
   return true;
 }
 
-/* The value's position among the function's arguments, or -1. */
-static intptr_t argument_number(const qv_function_facts *function, MlirValue value) {
-  bool is_argument =
-      mlirValueIsABlockArgument(value) && mlirBlockEqual(qv_block_of(value), qv_body(function->op));
-  return is_argument ? mlirBlockArgumentGetArgNumber(value) : -1;
+const qv_parameter *qv_parameter_of(const qv_function_facts *function, MlirValue value) {
+  if (!mlirValueIsABlockArgument(value) ||
+      !mlirBlockEqual(qv_block_of(value), qv_body(function->op)))
+    return NULL;
+  size_t number = (size_t)mlirBlockArgumentGetArgNumber(value);
+  return number < function->parameters.count ? &function->parameters.items[number] : NULL;
 }
 
-bool qv_is_tensor_argument(const qv_function_facts *function, MlirValue value) {
-  intptr_t number = argument_number(function, value);
-  return number >= 0 && number < mlirFunctionTypeGetNumInputs(function->type) &&
-         mlirTypeIsATensor(mlirFunctionTypeGetInput(function->type, number));
-}
-
-static bool came_as_tensor(const qv_function_facts *callee, MlirValue result) {
-  intptr_t position = mlirOpResultGetResultNumber(result);
-  for (intptr_t i = 0; callee && i < mlirFunctionTypeGetNumResults(callee->type); i++)
-    if (!qv_is_out_parameter(callee, (size_t)i) && position-- == 0)
-      return mlirTypeIsATensor(mlirFunctionTypeGetResult(callee->type, i));
-  return false;
-}
-
-static bool is_fresh(const qv_bufferizer *self, MlirValue root) {
+bool qv_is_carried(MlirValue root) {
   MlirOperation op = qv_definition(root);
-  if (qv_op_is(op, "func.call")) return came_as_tensor(qv_callee_of(self, op), root);
   if (!op.ptr) op = mlirBlockGetParentOperation(qv_block_of(root));
-  return qv_op_is(op, "memref.alloc") || qv_op_has_prefix(op, "scf.");
+  return qv_is_loop(op) || qv_is_branch(op);
+}
+
+bool qv_is_local(const qv_bufferizer *self, MlirValue root) {
+  MlirOperation op = qv_definition(root);
+  if (qv_op_is(op, "func.call")) {
+    const qv_function_facts *callee = qv_callee_of(self, op);
+    return callee && callee->returns_fresh;
+  }
+  return qv_op_is(op, "memref.alloc") || qv_is_carried(root);
 }
 
 qv_usage qv_usage_of(qv_bufferizer *self, const qv_function_facts *function, MlirValue root) {
@@ -122,10 +128,24 @@ qv_usage qv_usage_of(qv_bufferizer *self, const qv_function_facts *function, Mli
   }
   free(views.items);
   if (usage.access & QV_ESCAPES) return usage;
-  usage.is_owned = is_fresh(self, root);
-  usage.is_unaliased =
-      usage.is_owned || qv_op_is(qv_definition(root), "memref.alloca") ||
-      qv_is_tensor_argument(function, root) ||
-      argument_number(function, root) >= mlirFunctionTypeGetNumInputs(function->type);
+  const qv_parameter *parameter = qv_parameter_of(function, root);
+  usage.is_owned = qv_is_local(self, root);
+  usage.is_unaliased = usage.is_owned || qv_op_is(qv_definition(root), "memref.alloca") ||
+                       (parameter && parameter->is_isolated);
   return usage;
+}
+
+qv_usage *qv_usage_cached(qv_usage_cache *cache, qv_bufferizer *self,
+                          const qv_function_facts *function, MlirValue root) {
+  uint32_t index = qv_map_get(&cache->of_root, qv_key_pointer(root.ptr));
+  if (index < cache->usages.count) return &cache->usages.items[index];
+  qv_map_set(&cache->of_root, qv_key_pointer(root.ptr), (uint32_t)cache->usages.count);
+  QV_PUSH(cache->usages, qv_usage_of(self, function, root));
+  return &cache->usages.items[cache->usages.count - 1];
+}
+
+void qv_usage_cache_clear(qv_usage_cache *cache) {
+  free(cache->usages.items);
+  qv_map_clear(&cache->of_root);
+  *cache = (qv_usage_cache){0};
 }

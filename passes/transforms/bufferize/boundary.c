@@ -1,9 +1,15 @@
 /* Puts on memrefs all that one-shot bufferization would refuse or do badly: the function's type,
  * its calls and its qv ops. Each reads its tensors where they lie, and writes fresh buffers, which
  * coalescing later replaces by the places that they are copied to. */
-#include "transforms/bufferize/steps.h"
+#include "transforms/bufferize/access.h"
 
 typedef QV_ARRAY(MlirType) type_list;
+
+/* Whether the caller provides that result's buffer. These follow the arguments, in order. */
+static bool is_out_parameter(const qv_function_facts *function, size_t result) {
+  MlirType type = mlirFunctionTypeGetResult(function->type, (intptr_t)result);
+  return function->is_internal && mlirTypeIsATensor(type) && mlirShapedTypeHasStaticShape(type);
+}
 
 static MlirValue emit_bridge(qv_builder builder, const char *name, MlirValue value, MlirType type,
                              size_t flag_count, const char *const *flags) {
@@ -45,11 +51,15 @@ static bool convert_qv_op(const qv_bufferizer *self, MlirOperation op) {
   bool on_tensors = false;
   for (size_t i = 0; i < count; i++) on_tensors |= qv_is_tensor(qv_operand(op, i));
   if (!on_tensors) return true;
-  bool matches = results == qv_destination_count(self, op) && results <= count;
-  for (size_t i = 0; matches && i < results; i++)
-    matches = qv_is_tensor(qv_nth_result(op, i)) &&
-              mlirTypeEqual(mlirValueGetType(qv_nth_result(op, i)),
-                            mlirValueGetType(qv_operand(op, count - results + i)));
+  bool matches = results <= count;
+  for (size_t i = 0; matches && i < count; i++) {
+    bool is_returned = i + results >= count;
+    matches =
+        is_returned == qv_is_destination(self, op, i) &&
+        (!is_returned || (qv_is_tensor(qv_operand(op, i)) &&
+                          mlirTypeEqual(mlirValueGetType(qv_nth_result(op, i + results - count)),
+                                        mlirValueGetType(qv_operand(op, i)))));
+  }
   if (!matches) return qv_fail(op, "'%s' must return each of its destinations", qv_op_name(op));
 
   qv_builder builder = qv_builder_before(op);
@@ -110,11 +120,6 @@ static bool convert_circuit_call(MlirOperation call) {
   return true;
 }
 
-static void drop_signature_attributes(MlirOperation op) {
-  mlirOperationRemoveAttributeByName(op, qv_ref("arg_attrs"));
-  mlirOperationRemoveAttributeByName(op, qv_ref("res_attrs"));
-}
-
 static void convert_call(MlirOperation call, const qv_function_facts *callee) {
   qv_builder builder = qv_builder_before(call);
   qv_value_list operands = {0};
@@ -124,14 +129,14 @@ static void convert_call(MlirOperation call, const qv_function_facts *callee) {
   MlirValue *results = qv_allocate(qv_count_results(call) + 1, sizeof *results);
   for (size_t i = 0; i < qv_count_results(call); i++) {
     MlirType type = mlirValueGetType(qv_nth_result(call, i));
-    if (qv_is_out_parameter(callee, i)) {
+    if (is_out_parameter(callee, i)) {
       results[i] = qv_emit_alloc_like(builder, qv_nth_result(call, i));
       QV_PUSH(operands, qv_emit_cast(builder, results[i], qv_any_layout_type(type)));
     } else {
       QV_PUSH(types, buffer_type(type, false));
     }
   }
-  drop_signature_attributes(call);
+  qv_drop_signature_attributes(call);
   MlirOperation converted =
       qv_rebuild(call, operands.count, operands.items, types.count, types.items);
   for (size_t i = 0, returned = 0; i < qv_count_results(call); i++)
@@ -152,9 +157,7 @@ static void convert_arguments(const qv_function_facts *function) {
     MlirType type = mlirValueGetType(argument);
     if (!mlirTypeIsATensor(type)) continue;
     mlirValueSetType(argument, buffer_type(type, function->is_internal));
-    MlirValue tensor = emit_tensor(builder, argument, type, false);
-    mlirValueReplaceAllUsesOfWith(argument, tensor);
-    mlirOperationSetOperand(qv_definition(tensor), 0, argument);
+    qv_interpose(argument, emit_tensor(builder, argument, type, false));
   }
 }
 
@@ -164,7 +167,7 @@ static void convert_return(const qv_function_facts *function) {
   qv_builder builder = qv_builder_before(exit);
   qv_value_list returned = {0};
   for (size_t i = 0; i < qv_operand_count(exit); i++) {
-    bool is_out = qv_is_out_parameter(function, i);
+    bool is_out = is_out_parameter(function, i);
     MlirValue value = emit_read(builder, qv_operand(exit, i), is_out);
     if (is_out)
       qv_emit_copy(builder, value,
@@ -176,21 +179,30 @@ static void convert_return(const qv_function_facts *function) {
   free(returned.items);
 }
 
-static void convert_type(const qv_function_facts *function) {
+static void convert_type(qv_function_facts *function) {
   type_list inputs = {0};
   type_list results = {0};
   intptr_t input_count = mlirFunctionTypeGetNumInputs(function->type);
-  for (intptr_t i = 0; i < input_count; i++)
-    QV_PUSH(inputs,
-            buffer_type(mlirFunctionTypeGetInput(function->type, i), function->is_internal));
+  for (intptr_t i = 0; i < input_count; i++) {
+    MlirType type = mlirFunctionTypeGetInput(function->type, i);
+    QV_PUSH(inputs, buffer_type(type, function->is_internal));
+    QV_PUSH(function->parameters, mlirTypeIsATensor(type)
+                                      ? (qv_parameter){QV_READS, true}
+                                      : (qv_parameter){QV_UPDATES | QV_ESCAPES | QV_OPAQUE, false});
+  }
+  function->returns_fresh = true;
   for (intptr_t i = 0; i < mlirFunctionTypeGetNumResults(function->type); i++) {
     MlirType type = mlirFunctionTypeGetResult(function->type, i);
-    if (qv_is_out_parameter(function, (size_t)i))
+    function->returns_fresh &=
+        mlirTypeIsATensor(type) || !mlirTypeIsAShaped(type) || mlirTypeIsAVector(type);
+    if (is_out_parameter(function, (size_t)i)) {
       QV_PUSH(inputs, qv_any_layout_type(type));
-    else
+      QV_PUSH(function->parameters, (qv_parameter){QV_OVERWRITES, true});
+    } else {
       QV_PUSH(results, buffer_type(type, false));
+    }
   }
-  if ((intptr_t)inputs.count != input_count) drop_signature_attributes(function->op);
+  if ((intptr_t)inputs.count != input_count) qv_drop_signature_attributes(function->op);
   MlirType type = mlirFunctionTypeGet(mlirTypeGetContext(function->type), (intptr_t)inputs.count,
                                       inputs.items, (intptr_t)results.count, results.items);
   mlirOperationSetAttributeByName(function->op, qv_ref("function_type"), mlirTypeAttrGet(type));
@@ -198,11 +210,9 @@ static void convert_type(const qv_function_facts *function) {
   free(results.items);
 }
 
-bool qv_convert_boundary(const qv_bufferizer *self, const qv_function_facts *function) {
+bool qv_convert_boundary(const qv_bufferizer *self, qv_function_facts *function) {
   convert_type(function);
   if (!qv_body(function->op).ptr) return true;
-  if (!qv_op_is(qv_last_op(qv_body(function->op)), "func.return"))
-    return qv_fail(function->op, "the function must end in 'func.return'");
   qv_op_list ops = qv_collect_ops(function->op, NULL);
   bool ok = true;
   for (size_t i = 0; ok && i < ops.count; i++) {

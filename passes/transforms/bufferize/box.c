@@ -95,12 +95,17 @@ static bool narrow_axis(qv_window_axis *axis, qv_window_axis part) {
   return true;
 }
 
-static void narrow(qv_box *box, MlirOperation subview) {
-  MlirValue source = qv_operand(subview, 0);
+/* `op` is a subview of its operand, or has indices into it after it. */
+static void narrow(qv_box *box, MlirOperation op, size_t operand) {
+  MlirValue source = qv_operand(op, operand);
   box->is_exact = box->is_ordered;
   if (!box->is_ordered) return;
   for (int64_t i = 0, axis = 0; i < rank_of(source); i++) {
-    qv_window_axis part = qv_window_axis_of(subview, i);
+    qv_window_axis part = {.size.constant = 1, .stride.constant = 1};
+    if (qv_is_view(op))
+      part = qv_window_axis_of(op, i);
+    else
+      part.offset = qv_index_of(qv_operand(op, operand + 1 + (size_t)i));
     if (qv_extent(source, i) == 1) {
       box->is_exact &= qv_index_is(part.size, 1);
       continue;
@@ -136,10 +141,17 @@ qv_box qv_box_of(MlirValue view) {
     box.is_ordered = box.is_exact && axes_correspond(&box, view);
   }
   while (length--) {
-    if (qv_op_is(chain[length], "memref.subview")) narrow(&box, chain[length]);
+    if (qv_op_is(chain[length], "memref.subview")) narrow(&box, chain[length], 0);
     box.is_ordered = box.is_ordered && box.is_exact && keeps_order(chain[length]) &&
                      axes_correspond(&box, qv_result(chain[length]));
   }
+  return box;
+}
+
+qv_box qv_box_of_operand(MlirOperation op, size_t operand) {
+  qv_box box = qv_box_of(qv_operand(op, operand));
+  if (qv_op_is(op, "memref.load") || (qv_op_is(op, "memref.store") && operand))
+    narrow(&box, op, operand);
   return box;
 }
 

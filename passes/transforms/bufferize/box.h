@@ -33,6 +33,9 @@ typedef struct qv_box {
 
 qv_box qv_box_of(MlirValue view);
 
+/* Of the view that is an op's operand; for a load or a store, of its one element. */
+qv_box qv_box_of_operand(MlirOperation op, size_t operand);
+
 bool qv_box_contains(const qv_box *outer, const qv_box *inner);
 bool qv_boxes_are_disjoint(const qv_box *a, const qv_box *b);
 bool qv_same_axis(qv_window_axis a, qv_window_axis b);

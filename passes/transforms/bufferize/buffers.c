@@ -17,6 +17,10 @@ qv_op_list qv_collect_ops(MlirOperation root, const char *name) {
   return self.ops;
 }
 
+void qv_interpose(MlirValue value, MlirValue wrapper) {
+  mlirValueReplaceAllUsesExcept(value, wrapper, 1, (MlirOperation[]){qv_definition(wrapper)});
+}
+
 MlirOperation qv_ancestor_in(MlirBlock block, MlirOperation op) {
   while (op.ptr && !mlirBlockEqual(mlirOperationGetBlock(op), block))
     op = mlirOperationGetParentOperation(op);
@@ -144,4 +148,51 @@ MlirValue qv_emit_fresh_copy(qv_builder builder, MlirValue buffer) {
   MlirValue fresh = qv_emit_alloc_like(builder, buffer);
   qv_emit_copy(builder, buffer, fresh);
   return fresh;
+}
+
+void qv_emit_dealloc(qv_builder builder, MlirValue buffer) {
+  qv_build(builder.cursor, (qv_op_parts){.name = "memref.dealloc",
+                                         .location = builder.location,
+                                         .operands = &buffer,
+                                         .operand_count = 1});
+}
+
+bool qv_is_splat(MlirAttribute attribute) {
+  if (!attribute.ptr || !mlirAttributeIsADenseElements(attribute) ||
+      !mlirDenseElementsAttrIsSplat(attribute))
+    return false;
+  MlirType element = mlirShapedTypeGetElementType(mlirAttributeGetType(attribute));
+  if (mlirTypeIsAComplex(element)) return mlirTypeIsAFloat(mlirComplexTypeGetElementType(element));
+  return mlirTypeIsAFloat(element) || mlirTypeIsAIndex(element) ||
+         (mlirTypeIsAInteger(element) && mlirIntegerTypeIsSignless(element));
+}
+
+MlirValue qv_emit_splat(qv_builder builder, MlirAttribute splat, MlirValue destination) {
+  MlirType type = mlirValueGetType(destination);
+  MlirType element = mlirShapedTypeGetElementType(type);
+  bool is_complex = mlirTypeIsAComplex(element);
+  MlirValue scalar =
+      qv_emit(builder, is_complex ? "complex.constant" : "arith.constant", element, 0, NULL);
+  mlirOperationSetAttributeByName(qv_definition(scalar), qv_ref("value"),
+                                  mlirDenseElementsAttrGetSplatValue(splat));
+
+  MlirBlock body = mlirBlockCreate(2, (MlirType[]){element, element},
+                                   (MlirLocation[]){builder.location, builder.location});
+  qv_build((qv_cursor){.block = body},
+           (qv_op_parts){.name = "linalg.yield",
+                         .location = builder.location,
+                         .operands = (MlirValue[]){mlirBlockGetArgument(body, 0)},
+                         .operand_count = 1});
+  MlirRegion region = mlirRegionCreate();
+  mlirRegionAppendOwnedBlock(region, body);
+  MlirOperationState state = mlirOperationStateGet(qv_ref("linalg.fill"), builder.location);
+  MlirNamedAttribute segments = qv_named(
+      "operandSegmentSizes", mlirDenseI32ArrayGet(mlirTypeGetContext(type), 2, (int32_t[]){1, 1}));
+  mlirOperationStateAddOperands(&state, 2, (MlirValue[]){scalar, destination});
+  mlirOperationStateAddAttributes(&state, 1, &segments);
+  mlirOperationStateAddOwnedRegions(&state, 1, &region);
+  if (mlirTypeIsATensor(type)) mlirOperationStateAddResults(&state, 1, &type);
+  MlirOperation fill = mlirOperationCreate(&state);
+  mlirBlockInsertOwnedOperationBefore(builder.cursor.block, builder.cursor.before, fill);
+  return mlirTypeIsATensor(type) ? qv_result(fill) : (MlirValue){0};
 }

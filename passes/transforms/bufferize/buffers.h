@@ -27,6 +27,20 @@ static inline MlirBlock qv_nth_body(MlirOperation op, intptr_t region) {
   return mlirRegionGetFirstBlock(mlirOperationGetRegion(op, region));
 }
 
+static inline bool qv_is_private(MlirOperation symbol) {
+  MlirAttribute visibility = qv_attribute(symbol, "sym_visibility");
+  return visibility.ptr && strcmp(qv_string_of(visibility), "private") == 0;
+}
+static inline bool qv_is_loop(MlirOperation op) {
+  return qv_op_is(op, "scf.for") || qv_op_is(op, "scf.while");
+}
+static inline bool qv_is_branch(MlirOperation op) {
+  return qv_op_is(op, "scf.if") || qv_op_is(op, "scf.index_switch");
+}
+
+/* Gives the uses of `value` to `wrapper`, which was just made of it. */
+void qv_interpose(MlirValue value, MlirValue wrapper);
+
 /* `op`, or the op around it, that stands in `block`; null if there is none. */
 MlirOperation qv_ancestor_in(MlirBlock block, MlirOperation op);
 
@@ -55,6 +69,12 @@ MlirType qv_identity_type(MlirType shaped);
 MlirType qv_any_layout_type(MlirType shaped);
 bool qv_is_identity(MlirType memref);
 
+/* Whether two buffers differ in type by their layouts at most. */
+static inline bool qv_same_shape(MlirValue a, MlirValue b) {
+  return mlirTypeEqual(qv_identity_type(mlirValueGetType(a)),
+                       qv_identity_type(mlirValueGetType(b)));
+}
+
 /* Whether a memref.cast is valid, given that the extents agree at run time. */
 bool qv_can_cast(MlirType from, MlirType to);
 
@@ -64,5 +84,12 @@ MlirValue qv_emit_alloc(qv_builder builder, const char *name, MlirType type, siz
 MlirValue qv_emit_alloc_like(qv_builder builder, MlirValue tensor_or_buffer);
 void qv_emit_copy(qv_builder builder, MlirValue source, MlirValue target);
 MlirValue qv_emit_fresh_copy(qv_builder builder, MlirValue buffer);
+void qv_emit_dealloc(qv_builder builder, MlirValue buffer);
+
+/* Fills a tensor or a buffer with a splat's element. The result is null for a buffer. */
+MlirValue qv_emit_splat(qv_builder builder, MlirAttribute splat, MlirValue destination);
+
+/* Dense numbers that are all the same, of a type that qv_emit_splat takes. */
+bool qv_is_splat(MlirAttribute attribute);
 
 #endif

@@ -49,7 +49,7 @@ static size_t find_junctions(MlirOperation op, junction out[2]) {
     out[0].block = qv_body(op);
     out[0].first_argument = 1;
     QV_PUSH(out[0].edges, (edge){op, 3});
-  } else if (!qv_op_is(op, "scf.if") && !qv_op_is(op, "scf.index_switch")) {
+  } else if (!qv_is_branch(op)) {
     return 0;
   }
   for (intptr_t i = 0; i < mlirOperationGetNumRegions(op); i++) add_terminator(&out[0], i, 0);
@@ -65,9 +65,7 @@ static bool same_extents(MlirValue a, MlirValue b) {
 /* The value of an scf.while's other junction that is at the same position and of the same type. */
 static MlirValue twin_of(const junction *other, size_t i, MlirValue value) {
   if (!other || i >= other->count || !is_ranked(value_of(other, i))) return (MlirValue){0};
-  bool alike = mlirTypeEqual(qv_identity_type(mlirValueGetType(value_of(other, i))),
-                             qv_identity_type(mlirValueGetType(value)));
-  return alike ? value_of(other, i) : (MlirValue){0};
+  return qv_same_shape(value_of(other, i), value) ? value_of(other, i) : (MlirValue){0};
 }
 
 /* A buffer from before the op whose extents the value always has, by induction over the edges. */
@@ -118,8 +116,7 @@ static void choose_homes(junction *at, const junction *other) {
 
 static void redirect(qv_builder builder, MlirValue value, MlirValue home) {
   MlirType type = mlirValueGetType(value);
-  if (qv_can_retype(value, mlirValueGetType(home)) &&
-      mlirTypeEqual(qv_identity_type(type), qv_identity_type(mlirValueGetType(home))))
+  if (qv_can_retype(value, mlirValueGetType(home)) && qv_same_shape(value, home))
     qv_retype(value, home);
   else
     mlirValueReplaceAllUsesOfWith(value, qv_emit_cast(builder, home, type));
@@ -130,9 +127,7 @@ static void make_row_major(qv_builder builder, MlirValue value) {
   MlirType type = mlirValueGetType(value);
   if (qv_is_identity(type)) return;
   mlirValueSetType(value, qv_identity_type(type));
-  MlirValue cast = qv_emit_cast(builder, value, type);
-  mlirValueReplaceAllUsesOfWith(value, cast);
-  mlirOperationSetOperand(qv_definition(cast), 0, value);
+  qv_interpose(value, qv_emit_cast(builder, value, type));
 }
 
 static void redirect_all(const junction *at) {

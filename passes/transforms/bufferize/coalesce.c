@@ -5,6 +5,12 @@
 /* How many ops may move up so that a view exists where the temporary is first used. */
 enum { MAX_MOVED = 64 };
 
+typedef struct coalescer {
+  qv_bufferizer *self;
+  const qv_function_facts *function;
+  qv_usage_cache places; /* one buffer may take in thousands of temporaries */
+} coalescer;
+
 typedef struct mover {
   const qv_function_facts *function;
   MlirOperation anchor;
@@ -19,8 +25,10 @@ static bool can_move_up(const mover *plan, MlirOperation op) {
     return true;
   /* The rest may trap or be needed once a step, so they do not leave their block. */
   if (!mlirBlockEqual(mlirOperationGetBlock(op), mlirOperationGetBlock(plan->anchor))) return false;
-  if (qv_op_is(op, "memref.load"))
-    return qv_is_tensor_argument(plan->function, qv_root_of(qv_operand(op, 0)));
+  if (qv_op_is(op, "memref.load")) {
+    const qv_parameter *source = qv_parameter_of(plan->function, qv_root_of(qv_operand(op, 0)));
+    return source && source->is_isolated && source->access == QV_READS;
+  }
   return qv_op_is(op, "memref.alloc") || qv_op_has_prefix(op, "arith.") ||
          qv_op_has_prefix(op, "index.");
 }
@@ -57,40 +65,98 @@ static MlirType type_in_place(MlirValue temporary, MlirValue place) {
   return qv_strided_type(type, &layout);
 }
 
-static bool replace_by(qv_bufferizer *self, const qv_function_facts *function, MlirValue temporary,
-                       MlirValue place) {
+static qv_usage *usage_of_place(coalescer *run, MlirValue place) {
+  return qv_usage_cached(&run->places, run->self, run->function, qv_root_of(place));
+}
+
+static bool replace_by(coalescer *run, MlirValue temporary, MlirValue place) {
   if (!qv_op_is(qv_definition(temporary), "memref.alloc")) return false;
   MlirType type = type_in_place(temporary, place);
   if (!type.ptr || qv_same(qv_root_of(place), temporary)) return false;
-  qv_sharing pair = {temporary, place, qv_usage_of(self, function, temporary), {0}};
-  mover plan = {.function = function, .anchor = pair.temporary_usage.first};
+  qv_sharing pair = {temporary, place, qv_usage_of(run->self, run->function, temporary),
+                     *usage_of_place(run, place)};
+  mover plan = {.function = run->function, .anchor = pair.temporary_usage.first};
   if (!pair.temporary_usage.is_owned || !plan_moves(&plan, place, temporary) ||
-      !qv_can_retype(temporary, type))
+      !qv_can_retype(temporary, type) || !qv_can_share(run->self, run->function, &pair))
     return false;
-  pair.place_usage = qv_usage_of(self, function, qv_root_of(place));
-  if (!qv_can_share(self, &pair)) return false;
 
+  usage_of_place(run, place)->access |= pair.temporary_usage.access;
   for (size_t i = 0; i < plan.count; i++) mlirOperationMoveBefore(plan.ops[i], plan.anchor);
   qv_retype(temporary, qv_emit_cast(qv_builder_before(plan.anchor), place, type));
   mlirOperationDestroy(qv_definition(temporary));
   return true;
 }
 
-static bool coalesce(qv_bufferizer *self, const qv_function_facts *function, MlirOperation copy) {
-  MlirValue source = qv_strip_casts(qv_operand(copy, 0));
-  MlirValue target = qv_strip_casts(qv_operand(copy, 1));
-  if (!qv_same_view(source, target) &&
-      (self->fuel < 0 || (!replace_by(self, function, source, target) &&
-                          !replace_by(self, function, target, source))))
+/* Makes a copy of a reshaped buffer a copy of the buffer, to a target that is reshaped back. */
+static bool undo_reshape(MlirOperation copy, MlirOperation reshape, MlirValue target) {
+  bool expands = qv_op_is(reshape, "memref.collapse_shape");
+  if (!expands && !qv_op_is(reshape, "memref.expand_shape")) return false;
+  MlirValue source = qv_operand(reshape, 0);
+  MlirType type = mlirValueGetType(source);
+  qv_layout shape;
+  if (!qv_op_is(qv_definition(qv_root_of(source)), "memref.alloc") || !qv_is_whole(source) ||
+      !qv_layout_of(type, &shape) || !mlirShapedTypeHasStaticShape(type) ||
+      !mlirShapedTypeHasStaticShape(mlirValueGetType(target)))
     return false;
-  mlirOperationDestroy(copy);
+  MlirValue view =
+      qv_emit(qv_builder_before(copy), expands ? "memref.expand_shape" : "memref.collapse_shape",
+              type, 1, &target);
+  MlirOperation inverse = qv_definition(view);
+  mlirOperationSetAttributeByName(inverse, qv_ref("reassociation"),
+                                  qv_attribute(reshape, "reassociation"));
+  if (expands)
+    mlirOperationSetAttributeByName(
+        inverse, qv_ref("static_output_shape"),
+        mlirDenseI64ArrayGet(mlirTypeGetContext(type), shape.rank, shape.extents));
+  type = qv_view_type(inverse, mlirValueGetType(target));
+  if (!type.ptr) {
+    mlirOperationDestroy(inverse);
+    return false;
+  }
+  mlirValueSetType(view, type);
+  mlirOperationSetOperands(copy, 2, (MlirValue[]){source, view});
+  if (qv_is_unused(qv_result(reshape))) mlirOperationDestroy(reshape);
   return true;
 }
 
-bool qv_coalesce(qv_bufferizer *self, const qv_function_facts *function) {
+/* The later buffer is tried as the temporary first: its life is the shorter one to scan. */
+static bool merge(coalescer *run, MlirValue source, MlirValue target) {
+  MlirOperation a = qv_definition(source);
+  MlirOperation b = qv_definition(target);
+  if (a.ptr && b.ptr && mlirBlockEqual(qv_block_of(source), qv_block_of(target)) &&
+      mlirOperationIsBeforeInBlock(a, b))
+    return replace_by(run, target, source) || replace_by(run, source, target);
+  return replace_by(run, source, target) || replace_by(run, target, source);
+}
+
+static bool remove_copy(coalescer *run, MlirOperation copy) {
+  while (run->self->fuel >= 0) {
+    MlirValue source = qv_strip_casts(qv_operand(copy, 0));
+    MlirValue target = qv_strip_casts(qv_operand(copy, 1));
+    if (qv_same_view(source, target) || merge(run, source, target)) {
+      mlirOperationDestroy(copy);
+      return true;
+    }
+    if (!undo_reshape(copy, qv_definition(source), target)) break;
+  }
+  return false;
+}
+
+static bool remove_copies(qv_bufferizer *self, const qv_function_facts *function) {
+  coalescer run = {.self = self, .function = function};
   qv_op_list copies = qv_collect_ops(function->op, "memref.copy");
   bool changed = false;
-  for (size_t i = 0; i < copies.count; i++) changed |= coalesce(self, function, copies.items[i]);
+  for (size_t i = 0; i < copies.count; i++) changed |= remove_copy(&run, copies.items[i]);
   free(copies.items);
+  qv_usage_cache_clear(&run.places);
   return changed;
+}
+
+bool qv_coalesce(qv_bufferizer *self, const qv_function_facts *function) {
+  int round = 0;
+  for (; round < QV_MAX_ROUNDS; round++) {
+    bool removed = remove_copies(self, function);
+    if (!qv_drop_dead_stores(self, function) && !removed) break;
+  }
+  return round > 0;
 }

@@ -27,9 +27,12 @@ static int side_of(scan *run, MlirValue view) {
     qv_box box = qv_box_of(view);
     return qv_boxes_are_disjoint(&box, &run->place) ? NEITHER : PLACE;
   }
+  if (run->pair->place_usage.is_unaliased) return NEITHER;
+  /* No argument or global is a buffer that the function allocates. */
   MlirOperation source = qv_definition(root);
-  if (run->pair->place_usage.is_unaliased || qv_op_is(source, "memref.alloca")) return NEITHER;
-  return qv_op_is(source, "memref.alloc") ? NEITHER : PLACE;
+  MlirOperation place = qv_definition(run->place.root);
+  bool is_allocated = qv_op_is(source, "memref.alloc") || qv_op_is(source, "memref.alloca");
+  return is_allocated && (!place.ptr || qv_op_is(place, "memref.get_global")) ? NEITHER : PLACE;
 }
 
 static bool is_all_of(const scan *run, int side, MlirValue view) {
@@ -99,7 +102,7 @@ static bool run_region(scan *run, MlirOperation op, intptr_t region, contents *n
 /* Recurses as deep as regions nest, which the parser bounds. */
 static bool run_op(scan *run, MlirOperation op, contents *now) {
   if (run->self->fuel < 0) return false;
-  if (qv_op_is(op, "scf.if") || qv_op_is(op, "scf.index_switch")) {
+  if (qv_is_branch(op)) {
     contents before = *now;
     *now = (contents){.holds = {true, true}};
     for (intptr_t i = 0; i < mlirOperationGetNumRegions(op); i++) {
@@ -109,8 +112,8 @@ static bool run_op(scan *run, MlirOperation op, contents *now) {
     }
     return true;
   }
+  if (!qv_is_loop(op)) return step(run, op, now);
   bool is_while = qv_op_is(op, "scf.while");
-  if (!is_while && !qv_op_is(op, "scf.for")) return step(run, op, now);
   contents entry = *now;
   contents end;
   do {
@@ -122,7 +125,7 @@ static bool run_op(scan *run, MlirOperation op, contents *now) {
   return true;
 }
 
-bool qv_can_share(qv_bufferizer *self, const qv_sharing *pair) {
+bool qv_can_share(qv_bufferizer *self, const qv_function_facts *function, const qv_sharing *pair) {
   scan run = {.self = self, .pair = pair, .place = qv_box_of(pair->place)};
   const qv_usage *temporary = &pair->temporary_usage;
   const qv_usage *place = &pair->place_usage;
@@ -136,6 +139,8 @@ bool qv_can_share(qv_bufferizer *self, const qv_sharing *pair) {
     if (!run_op(&run, op, &now)) return false;
     if (mlirOperationEqual(op, temporary->last)) break;
   }
-  return now.holds[PLACE] ||
-         (is_peer && !mlirOperationIsBeforeInBlock(temporary->last, place->last));
+  if (now.holds[PLACE]) return true;
+  /* Its contents may be lost only if nothing needs them afterwards. */
+  return is_peer && !mlirOperationIsBeforeInBlock(temporary->last,
+                                                  qv_usage_of(self, function, run.place.root).last);
 }

@@ -7,9 +7,10 @@
 typedef struct qv_sharing {
   MlirValue temporary; /* a memref.alloc */
   MlirValue place;     /* of the same extents */
-  qv_usage temporary_usage, place_usage;
+  qv_usage temporary_usage;
+  qv_usage place_usage; /* of its root; `first` and `last` are not read */
 } qv_sharing;
 
-bool qv_can_share(qv_bufferizer *self, const qv_sharing *pair);
+bool qv_can_share(qv_bufferizer *self, const qv_function_facts *function, const qv_sharing *pair);
 
 #endif

@@ -23,21 +23,16 @@ static int64_t small_size(MlirType type) {
   return qv_is_identity(type) ? size : INT64_MAX;
 }
 
-static bool is_loop(MlirOperation op) {
-  return qv_op_is(op, "scf.for") || qv_op_is(op, "scf.while");
-}
-
 /* The outermost op around the allocation that it can stand before: among loops only, or else among
  * all. It stays in a parallel loop, and in a branch that guards a dynamic extent. */
 static MlirOperation outermost(MlirOperation alloc, bool loops_only) {
   MlirOperation found = alloc;
   for (MlirOperation op = mlirOperationGetParentOperation(alloc);;
        op = mlirOperationGetParentOperation(op)) {
-    bool is_branch = qv_op_is(op, "scf.if") || qv_op_is(op, "scf.index_switch");
-    if (!is_loop(op) && (!is_branch || qv_operand_count(alloc))) return found;
+    if (!qv_is_loop(op) && (!qv_is_branch(op) || qv_operand_count(alloc))) return found;
     for (size_t i = 0; i < qv_operand_count(alloc); i++)
       if (qv_is_inside(qv_operand(alloc, i), op)) return found;
-    if (is_loop(op) || !loops_only) found = op;
+    if (qv_is_loop(op) || !loops_only) found = op;
   }
 }
 
@@ -65,15 +60,13 @@ static void release(qv_bufferizer *self, const qv_function_facts *function, Mlir
   MlirOperation last = usage.last.ptr ? usage.last : qv_definition(value);
   MlirOperation next =
       last.ptr ? mlirOperationGetNextInBlock(last) : mlirBlockGetFirstOperation(qv_block_of(value));
-  qv_build(qv_cursor_before(next), (qv_op_parts){.name = "memref.dealloc",
-                                                 .location = mlirValueGetLocation(value),
-                                                 .operands = &value,
-                                                 .operand_count = 1});
+  qv_emit_dealloc((qv_builder){qv_cursor_before(next), mlirValueGetLocation(value)}, value);
 }
 
 void qv_place_buffers(qv_bufferizer *self, const qv_function_facts *function) {
   qv_op_list ops = qv_collect_ops(function->op, "memref.alloc");
-  int64_t frame = 0;
+  /* Recursion would multiply any frame. */
+  int64_t frame = function->is_recursive ? MAX_STACK_FRAME : 0;
   for (size_t i = 0; i < ops.count; i++) place(self, function, ops.items[i], &frame);
   free(ops.items);
 
@@ -81,7 +74,7 @@ void qv_place_buffers(qv_bufferizer *self, const qv_function_facts *function) {
   for (size_t i = 0; i < ops.count; i++) {
     MlirOperation op = ops.items[i];
     for (size_t r = 0; r < qv_count_results(op); r++) release(self, function, qv_nth_result(op, r));
-    for (intptr_t r = 0; is_loop(op) && r < mlirOperationGetNumRegions(op); r++)
+    for (intptr_t r = 0; qv_is_loop(op) && r < mlirOperationGetNumRegions(op); r++)
       for (intptr_t a = 0; a < mlirBlockGetNumArguments(qv_nth_body(op, r)); a++)
         release(self, function, mlirBlockGetArgument(qv_nth_body(op, r), a));
   }
