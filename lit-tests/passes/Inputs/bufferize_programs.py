@@ -81,7 +81,7 @@ class Function:
 
     def statements(self, count):
         for _ in range(count):
-            nested = [self.for_loop, self.for_loop, self.while_loop, self.branch]
+            nested = [self.for_loop, self.for_loop, self.while_loop, self.branch, self.switch]
             self.rng.choice(self.simple() + (nested if self.depth < 2 else []))()
 
     def block(self, bound, kinds, fill=None):
@@ -165,6 +165,16 @@ class Function:
             return values
 
         self.results(outer, kinds, compute)
+
+    def switch(self):
+        (kinds, _, outer), at, cases = self.carried(), self.index(), []
+        self.lines.append(f"{', '.join(outer)} = scf.index_switch {at} -> {self.types(kinds)}")
+        for label in ["case 0", "case 1", "default"]:
+            self.lines.append(label + " {")
+            case, yielded = self.block([], kinds)
+            self.lines.append(f"scf.yield {yielded} : {self.types(kinds)} }}")
+            cases.append(case)
+        self.results(outer, kinds, lambda env: cases[min(env[at], 2)](env))
 
     def branch(self):
         kinds, _, outer = self.carried()

@@ -148,6 +148,17 @@ static void convert_call(MlirOperation call, const qv_function_facts *callee) {
   free(operands.items);
 }
 
+/* Upstream's analysis misses that a switch's results alias what it yields, so these are fresh. */
+static void isolate_yielded(MlirOperation yield) {
+  qv_builder builder = qv_builder_before(yield);
+  for (size_t i = 0; i < qv_operand_count(yield); i++) {
+    MlirValue value = qv_operand(yield, i);
+    if (!qv_is_tensor(value)) continue;
+    mlirOperationSetOperand(yield, (intptr_t)i,
+        emit_tensor(builder, emit_read(builder, value, false), mlirValueGetType(value), true));
+  }
+}
+
 static void convert_arguments(const qv_function_facts *function) {
   MlirBlock body = qv_body(function->op);
   qv_builder builder = {qv_cursor_before(mlirBlockGetFirstOperation(body)),
@@ -224,6 +235,8 @@ bool qv_convert_boundary(const qv_bufferizer *self, qv_function_facts *function)
       convert_call(op, callee);
     else if (qv_op_has_prefix(op, "qv."))
       ok = convert_qv_op(self, op);
+    else if (qv_op_is(op, "scf.yield") && qv_op_is(mlirOperationGetParentOperation(op), "scf.index_switch"))
+      isolate_yielded(op);
   }
   free(ops.items);
   convert_arguments(function);
