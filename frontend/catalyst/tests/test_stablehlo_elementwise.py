@@ -63,7 +63,9 @@ def test_special_functions_keep_their_digits():
     def cases(x, small):
         near_one = 1 - small
         return {
-            **apply([lax.lgamma, lax.digamma], x),
+            **apply([lax.lgamma, lax.digamma, lax.bessel_i1e], x),
+            "zeta": lax.zeta(*jnp.broadcast_arrays(jnp.array([[0.5], [1], [1.5], [6]]), abs(x))),
+            "polygamma": lax.polygamma(*jnp.broadcast_arrays(jnp.arange(4.0)[:, None], abs(x))),
             **{name: y / small for name, y in apply([lax.expm1, lax.log1p, lax.erf_inv], small).items()},
             "tail": lax.erf_inv(near_one[:8]),
         }
@@ -77,6 +79,7 @@ def test_complex_numbers(dtype):
         return {
             **on_pairs([lax.eq, lax.ne, *ARITHMETIC, lax.pow], z),
             **apply([*ANALYTIC, lax.real, lax.imag, lax.conj, jnp.angle], z),
+            "whole turns": lax.log(lax.exp(z * 9)).imag ** 2 < 10,
             "pair": lax.complex(z.imag, z.real),
             "zero": [lax.sign(z * 0), lax.abs(z * 0), lax.sqrt(z * 0)],
         }

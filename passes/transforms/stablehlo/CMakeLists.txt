@@ -14,6 +14,7 @@ target_sources(qv_passes PRIVATE
   ranges.c
   reduce.c
   scalar.c
+  scalar_complex.c
   scalar_integer.c
   scalar_special.c
   shape.c

@@ -55,6 +55,24 @@ MlirValue qv_subtract(qv_builder builder, MlirValue x, MlirValue y);
 MlirValue qv_multiply(qv_builder builder, MlirValue x, MlirValue y);
 MlirValue qv_divide(qv_builder builder, MlirValue x, MlirValue y);
 
+static inline MlirValue qv_plus(qv_builder builder, MlirValue x, double number) {
+  return qv_add(builder, x, qv_like(builder, x, number));
+}
+
+static inline MlirValue qv_times(qv_builder builder, MlirValue x, double number) {
+  return qv_multiply(builder, x, qv_like(builder, x, number));
+}
+
+static inline MlirValue qv_over(qv_builder builder, double number, MlirValue x) {
+  return qv_divide(builder, qv_like(builder, x, number), x);
+}
+
+static inline MlirValue qv_one_minus(qv_builder builder, MlirValue x) {
+  return qv_subtract(builder, qv_like(builder, x, 1), x);
+}
+
+static inline MlirValue qv_negated(qv_builder builder, MlirValue x) { return qv_unary(builder, "arith.negf", x); }
+
 static inline MlirValue qv_or(qv_builder builder, MlirValue x, MlirValue y) {
   return qv_emit_binary(builder, "arith.ori", x, y);
 }

@@ -110,6 +110,7 @@ typedef struct row {
   qv_scalar_rule *rule;
 } row;
 
+/* In alphabetical order. */
 static const row rows[] = {
     {"abs", 1, PART, "math.absi", "math.absf", "complex.abs", 0, NULL},
     {"acos", 1, WIDE, NULL, "math.acos", NULL, C, qv_complex_acos},
@@ -121,6 +122,7 @@ static const row rows[] = {
     {"atan", 1, WIDE, NULL, "math.atan", NULL, C, qv_complex_atan},
     {"atan2", 2, WIDE, NULL, "math.atan2", "complex.atan2", 0, NULL},
     {"atanh", 1, WIDE, NULL, "math.atanh", NULL, C, qv_complex_atanh},
+    {"bessel_i1e", 1, WIDE, NULL, NULL, NULL, F, qv_bessel_i1e},
     {"cbrt", 1, WIDE, NULL, "math.cbrt", NULL, 0, NULL},
     {"ceil", 1, WIDE, NULL, "math.ceil", NULL, 0, NULL},
     {"clamp", 3, SAME, NULL, NULL, NULL, ALL, clamp},
@@ -152,6 +154,7 @@ static const row rows[] = {
     {"next_after", 2, SAME, NULL, NULL, NULL, F, qv_next_after},
     {"not", 1, SAME, NULL, NULL, NULL, B | I, qv_integer_not},
     {"or", 2, SAME, "arith.ori", NULL, NULL, B, add},
+    {"polygamma", 2, WIDE, NULL, NULL, NULL, F, qv_polygamma},
     {"popcnt", 1, SAME, "math.ctpop", NULL, NULL, 0, NULL},
     {"power", 2, WIDE, NULL, "math.powf", "complex.pow", I, qv_integer_power},
     {"real", 1, PART, NULL, NULL, NULL, F | C, real},
@@ -173,6 +176,7 @@ static const row rows[] = {
     {"tan", 1, WIDE, NULL, "math.tan", "complex.tan", 0, NULL},
     {"tanh", 1, WIDE, NULL, "math.tanh", "complex.tanh", 0, NULL},
     {"xor", 2, SAME, "arith.xori", NULL, NULL, B, subtract},
+    {"zeta", 2, WIDE, NULL, NULL, NULL, F, qv_zeta},
 };
 
 static int compare_names(const void *name, const void *entry) {
