@@ -84,6 +84,5 @@ void qv_record_gate(qv_recorder *self, qv_gate_kind kind, const MlirValue *targe
       qv_named("gate", qv_string_attribute(self->context, qv_gate_describe(kind)->name)),
       qv_named("controls", qv_integer_attribute(self->context, (int64_t)control_count))};
   qv_record_op(self, "qv.tape_gate", operands, control_count ? 2 : 1, attributes);
-  self->has_gates = true;
   free(operands.items);
 }

@@ -9,7 +9,6 @@ static bool check_not_measured(const qv_recorder *self) {
 static void mark_adjoint(qv_recorder *self, bool begins) {
   qv_record_op(self, begins ? "qv.tape_begin_adjoint" : "qv.tape_end_adjoint", (qv_value_list){0},
                0, NULL);
-  self->has_gates = true;
 }
 
 bool qv_record_adjoint_mark(qv_recorder *self) {
@@ -52,15 +51,13 @@ bool qv_record_application(qv_recorder *self, qv_gate_recorder record) {
     }
   }
 
-  MlirAttribute flag = qv_attribute(op, "adjoint");
-  bool ok = (!flag.ptr || mlirAttributeIsAUnit(flag) ||
-             qv_fail(op, "the 'adjoint' of '%s' takes no value", qv_op_name(op))) &&
-            check_not_measured(self) && qv_check_distinct(self, qubits);
-  if (ok && flag.ptr) mark_adjoint(self, true);
+  bool is_adjoint = qv_attribute(op, "adjoint").ptr;
+  bool ok = check_not_measured(self) && qv_check_distinct(self, qubits);
+  if (ok && is_adjoint) mark_adjoint(self, true);
   size_t first_step = self->recorded.count;
   ok = ok && record(self, &gate);
   if (ok && self->recorded.count - first_step > 1) list_unknown_wires(self, qubits);
-  if (ok && flag.ptr) mark_adjoint(self, false);
+  if (ok && is_adjoint) mark_adjoint(self, false);
   free(gate.parameters.items);
   free(gate.wires.items);
   free(gate.controls.qubits.items);

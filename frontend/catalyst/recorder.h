@@ -49,8 +49,7 @@ typedef struct qv_recorder {
   qv_observables observables;
 
   /* Of the tape that is open. */
-  MlirValue qubit_count; /* null if none is */
-  bool has_gates;
+  MlirValue qubit_count;   /* null if none is */
   qv_op_list recorded;     /* its ops */
   qv_op_list measurements; /* Catalyst's, whose results the run will replace */
 } qv_recorder;

@@ -148,7 +148,6 @@ bool qv_record_run(qv_recorder *self) {
     mlirOperationDestroy(self->recorded.items[i]);
   self->recorded.count = self->measurements.count = 0;
   self->qubit_count = (MlirValue){0};
-  self->has_gates = false;
   qv_observables_clear(&self->observables);
   return ok;
 }

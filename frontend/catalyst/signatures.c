@@ -140,6 +140,11 @@ static bool check_signature(MlirOperation op, const signature *form) {
   if ((form->traits & THREADS_QUBITS) &&
       (size_t)result_count != qv_count_operands(op, QV_SORT_QUBIT))
     return qv_fail(op, "'%s' must give back each qubit that it takes", form->name);
+  MlirAttribute flag = qv_attribute(op, "adjoint");
+  if (flag.ptr && !(form->traits & HAS_CONTROLS))
+    return qv_fail(op, "'%s' has no adjoint", form->name);
+  if (flag.ptr && !mlirAttributeIsAUnit(flag))
+    return qv_fail(op, "the 'adjoint' of '%s' takes no value", form->name);
   return (!(form->traits & HAS_CONTROLS) || check_controls(op)) &&
          check_place(op, form->traits & NESTS);
 }

@@ -123,14 +123,42 @@ bool qv_record_basis_state(qv_recorder *self, qv_application *gate) {
   return true;
 }
 
+/* Whether an op of the tape is a plain gate, and known to be on none of the `prepared` qubits. */
+static bool is_elsewhere(MlirOperation op, const qv_map *prepared) {
+  bool ok = qv_op_is(mlirOperationGetParentOperation(op), "func.func") &&
+            !qv_op_is(op, "qv.tape_prepare");
+  for (size_t i = 0; ok && i < qv_operand_count(op); i++) {
+    int64_t qubit = 0;
+    ok = qv_sort_of(qv_operand(op, i)) != QV_SORT_INTEGER ||
+         (qv_match_integer(qv_operand(op, i), &qubit) &&
+          qv_map_get(prepared, qv_key_number((uint64_t)qubit)) == QV_NONE);
+  }
+  return ok;
+}
+
+/* Catalyst orders ops only by the qubits that they share, so gates on other wires may come first.
+ * A tape starts with its state, and they move after it. */
 bool qv_record_state(qv_recorder *self, qv_application *gate) {
-  if (self->has_gates)
+  size_t earlier_count = self->recorded.count; /* the first is qv.tape_begin */
+  qv_map prepared = {0};
+  bool ok = true;
+  for (size_t i = 0; ok && earlier_count > 1 && i < gate->wires.count; i++) {
+    int64_t qubit = 0;
+    ok = qv_match_integer(gate->wires.items[i], &qubit);
+    qv_map_set(&prepared, qv_key_number((uint64_t)qubit), 0);
+  }
+  for (size_t i = 1; ok && i < earlier_count; i++)
+    ok = is_elsewhere(self->recorded.items[i], &prepared);
+  qv_map_clear(&prepared);
+  if (!ok)
     return qv_fail(self->op, "'quantum.set_state' is supported only as a circuit's first gate");
+
   qv_value_list operands = {0};
   qv_push_reversed(&operands, self->op, 1, gate->wires.count);
   QV_PUSH(operands, gate->parameters.items[0]);
   qv_record_op(self, "qv.tape_prepare", operands, 0, NULL);
-  self->has_gates = true;
+  for (size_t i = 1; i < earlier_count; i++)
+    mlirOperationMoveBefore(self->recorded.items[i], self->op);
   free(operands.items);
   return true;
 }

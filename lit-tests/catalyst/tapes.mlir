@@ -52,8 +52,8 @@ func.func @wires(%wire: i64, %steps: index, %value: i1) -> tensor<4xf64> {
 // CHECK-NEXT:    "qv.tape_result"() {kind = "expval"}
 // CHECK-NEXT:    "qv.tape_term"({{.*}}) {paulis = "Y"}
 // CHECK-NEXT:    "qv.tape_result"() {kind = "variance"}
-// CHECK:         %[[RUN:[a-z0-9_]+]]:2 = "qv.tape_run"
-// CHECK:         %[[MEAN:[a-z0-9_]+]] = tensor.extract %[[RUN]]#0[]
+// CHECK:         %[[FILLED:[a-z0-9_]+]]:2 = "qv.tape_run"
+// CHECK:         %[[MEAN:[a-z0-9_]+]] = tensor.extract %[[FILLED]]#0[]
 // CHECK:         %[[SINE:[a-z0-9_]+]] = math.sin %[[MEAN]]
 // CHECK:         "qv.tape_begin"
 // CHECK:         "qv.tape_gate"(%{{[a-z0-9_]+}}, %[[SINE]]) {gate = "rx"}
@@ -137,4 +137,27 @@ func.func private @phase(%r: !reg, %wire: i64) -> !reg {
   %p = "quantum.custom"(%q) {gate_name = "S"} : (!bit) -> !bit
   %s = "quantum.insert"(%r, %wire, %p) : (!reg, i64, !bit) -> !reg
   return %s : !reg
+}
+
+// -----
+
+!reg = !quantum.reg
+!bit = !quantum.bit
+!obs = !quantum.obs
+
+// A gate on another wire moves after the prepared state.
+// CHECK-LABEL: func.func @prepare(
+// CHECK:         "qv.tape_begin"
+// CHECK-NEXT:    "qv.tape_prepare"
+// CHECK-NEXT:    gate = "h"
+func.func @prepare(%state: tensor<2xcomplex<f64>>, %wire: i64) -> tensor<2xf64> {
+  %r = "quantum.alloc"() {nqubits_attr = 2} : () -> !reg
+  %a = "quantum.extract"(%r) {idx_attr = 0} : (!reg) -> !bit
+  %b = "quantum.extract"(%r) {idx_attr = 1} : (!reg) -> !bit
+  %h = "quantum.custom"(%a) {gate_name = "Hadamard"} : (!bit) -> !bit
+  %set = "quantum.set_state"(%state, %b) : (tensor<2xcomplex<f64>>, !bit) -> !bit
+  %q = "quantum.extract"(%r, %wire) : (!reg, i64) -> !bit
+  %basis = "quantum.compbasis"(%q) : (!bit) -> !obs
+  %probs = "quantum.probs"(%basis) : (!obs) -> tensor<2xf64>
+  return %probs : tensor<2xf64>
 }

@@ -138,10 +138,9 @@ func.func @f() {
 func.func @f(%v: tensor<2xcomplex<f64>>) {
   %r = "quantum.alloc"() {nqubits_attr = 2} : () -> !quantum.reg
   %a = "quantum.extract"(%r) {idx_attr = 0} : (!quantum.reg) -> !quantum.bit
-  %b = "quantum.extract"(%r) {idx_attr = 1} : (!quantum.reg) -> !quantum.bit
   %g = "quantum.custom"(%a) {gate_name = "S"} : (!quantum.bit) -> !quantum.bit
   // expected-error @below {{only as a circuit's first gate}}
-  %s = "quantum.set_state"(%v, %b) : (tensor<2xcomplex<f64>>, !quantum.bit) -> !quantum.bit
+  %s = "quantum.set_state"(%v, %g) : (tensor<2xcomplex<f64>>, !quantum.bit) -> !quantum.bit
   return
 }
 

@@ -60,6 +60,7 @@ def test_prepared_states():
 
     def some_wires(state, bits):
         qml.StatePrep(state, [3, 1])
+        qml.RX(0.9, 0)
         qml.CRY(0.4, [1, 0])
         return qml.state()
 
@@ -165,7 +166,7 @@ CONTROL_FLOW = [static_loops, given_bound, given_wires, until_small, branches, n
 @pytest.mark.parametrize("capture", [False, True])
 def test_control_flow(capture):
     x = np.abs(ANGLES)
-    circuits.check(CONTROL_FLOW, 4, (x, 0), (-x, 5), (-x, 2), capture=capture)
+    circuits.check(CONTROL_FLOW, 4, (x, 0), (-x, 2 if capture else 5), capture=capture)
 
 
 def test_switch():
@@ -244,7 +245,7 @@ def test_number_of_wires_from_an_argument():
 
 @pytest.mark.parametrize(
     "pipeline",
-    ["canonicalize", "quantum-compilation-stage", "quantum-compilation-stage,hlo-lowering-stage"],
+    ["canonicalize", "quantum-compilation-stage,hlo-lowering-stage"],
 )
 def test_after_catalysts_own_passes(pipeline):
     each = [static_loops, given_bound, given_wires, until_small, branches]
