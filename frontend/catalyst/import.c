@@ -11,6 +11,11 @@ static bool holds(MlirOperation root, bool (*is_wanted)(MlirOperation op)) {
   return found.count;
 }
 
+static bool is_private(MlirOperation function) {
+  const char *visibility = qv_string_named(function, "sym_visibility");
+  return visibility && strcmp(visibility, "private") == 0;
+}
+
 static bool import_functions(MlirOperation module) {
   qv_op_list circuits = {0};
   qv_op_list subroutines = {0};
@@ -18,8 +23,7 @@ static bool import_functions(MlirOperation module) {
   QV_EACH_OP(op, qv_body(module)) {
     if (qv_is_subroutine(op)) {
       QV_PUSH(subroutines, op);
-      ok = ok &&
-           (qv_is_private(op) || qv_fail(op, "a public function cannot take or return qubits"));
+      ok = ok && (is_private(op) || qv_fail(op, "a public function cannot take or return qubits"));
     } else if (holds(op, qv_is_quantum_op)) {
       QV_PUSH(circuits, op);
     }
@@ -31,7 +35,6 @@ static bool import_functions(MlirOperation module) {
     ok = qv_catalyst_inline(circuits.items[i], symbols) && qv_catalyst_check_ops(circuits.items[i]);
   mlirSymbolTableDestroy(symbols);
   for (size_t i = 0; ok && i < subroutines.count; i++) mlirOperationDestroy(subroutines.items[i]);
-  if (ok) qv_catalyst_sink_constants(module, circuits);
 
   for (size_t i = 0; ok && i < circuits.count; i++) {
     MlirOperation function = circuits.items[i];

@@ -76,11 +76,6 @@ const char *qv_string_named(MlirOperation op, const char *name) {
   return string.ptr && mlirAttributeIsAString(string) ? qv_string_of(string) : NULL;
 }
 
-bool qv_is_private(MlirOperation function) {
-  const char *visibility = qv_string_named(function, "sym_visibility");
-  return visibility && strcmp(visibility, "private") == 0;
-}
-
 bool qv_match_integer(MlirValue value, int64_t *out_constant) {
   MlirOperation op = qv_definition(value);
   bool is_element = qv_op_is(op, "tensor.extract");

@@ -37,10 +37,8 @@ bool qv_is_quantum_op(MlirOperation op);
 /* Whether a function takes or returns quantum values. */
 bool qv_is_subroutine(MlirOperation function);
 
-/* The block of a quantum.adjoint, or null. qv_text_parse puts an empty region before it. */
+/* The block of a quantum.adjoint, or null. qv_text_parse may put an empty region before it. */
 MlirBlock qv_adjoint_body(MlirOperation adjoint);
-
-bool qv_is_private(MlirOperation function);
 
 /* Null unless the op has a string by that name. */
 const char *qv_string_named(MlirOperation op, const char *name);

@@ -19,9 +19,6 @@ bool qv_catalyst_inline(MlirOperation function, MlirSymbolTable symbols);
 /* Checks the form and the place of each quantum op. Later steps trust both. */
 bool qv_catalyst_check_ops(MlirOperation function);
 
-/* Copies into each private circuit the constants that all its calls pass. */
-void qv_catalyst_sink_constants(MlirOperation module, qv_op_list circuits);
-
 /* Dissolves adjoint regions, and brings the other quantum ops to one form each. */
 bool qv_catalyst_normalize(MlirOperation function);
 

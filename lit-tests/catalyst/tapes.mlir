@@ -91,30 +91,6 @@ func.func @tapes(%wire: i64) -> (f64, tensor<4xf64>) {
 !bit = !quantum.bit
 !obs = !quantum.obs
 
-// A constant that the caller passes is a constant in the circuit: here wire 1, which is qubit 3.
-// CHECK-LABEL: func.func private @circuit(
-// CHECK:         %[[THREE:[a-z0-9_]+]] = arith.constant 3 : i64
-// CHECK:         "qv.tape_result"(%{{[a-z0-9_]+}}, %[[THREE]]) {kind = "probs"}
-func.func private @circuit(%fixed: i64, %wire: i64) -> tensor<4xf64> {
-  %r = "quantum.alloc"() {nqubits_attr = 5} : () -> !reg
-  %a = "quantum.extract"(%r, %fixed) : (!reg, i64) -> !bit
-  %b = "quantum.extract"(%r, %wire) : (!reg, i64) -> !bit
-  %basis = "quantum.compbasis"(%a, %b) : (!bit, !bit) -> !obs
-  %probs = "quantum.probs"(%basis) : (!obs) -> tensor<4xf64>
-  return %probs : tensor<4xf64>
-}
-func.func @main(%wire: i64) -> tensor<4xf64> {
-  %one = arith.constant 1
-  %probs = call @circuit(%one, %wire) : (i64, i64) -> tensor<4xf64>
-  return %probs : tensor<4xf64>
-}
-
-// -----
-
-!reg = !quantum.reg
-!bit = !quantum.bit
-!obs = !quantum.obs
-
 // A subroutine is inlined, also in an adjoint region, and then goes.
 // CHECK-LABEL: func.func @adjoint(
 // CHECK:         "qv.tape_begin_adjoint"
