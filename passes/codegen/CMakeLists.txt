@@ -6,12 +6,14 @@ target_include_directories(qv_contract INTERFACE include)
 add_library(qv_codegen STATIC
   aliases.c
   boundary.c
+  bounds.c
   check.c
   codegen.c
   guards.c
   llvm_calls.c
   llvm_dialect.c
   machine.c
+  maths.c
   memory.c
   product.c
   prune.c

@@ -34,9 +34,7 @@ static void reach_carried(walk *self, MlirOperation loop, intptr_t index) {
   reach(self, mlirBlockGetArgument(qv_body(loop), index + 1));
 }
 
-static bool is_terminator(MlirOperation op) {
-  return !mlirOperationGetNextInBlock(op).ptr;
-}
+static bool is_terminator(MlirOperation op) { return !mlirOperationGetNextInBlock(op).ptr; }
 
 static void follow(walk *self, MlirOperation op, intptr_t operand) {
   enum { BOUNDS_OF_A_LOOP = 3 };

@@ -16,12 +16,13 @@ static qv_dtype with_sign(qv_dtype dtype, MlirAttribute attributes, intptr_t ind
 static bool read_types(qv_codegen *self, bool of_results, const qv_shape **out_shapes,
                        size_t *out_count) {
   MlirType type = type_of(self->entry);
-  intptr_t count = (of_results ? mlirFunctionTypeGetNumResults : mlirFunctionTypeGetNumInputs)(type);
+  intptr_t count =
+      (of_results ? mlirFunctionTypeGetNumResults : mlirFunctionTypeGetNumInputs)(type);
   MlirAttribute attributes = qv_attribute(self->entry, of_results ? "res_attrs" : "arg_attrs");
   qv_shape *shapes = qv_codegen_keep(self, NULL, (size_t)count, sizeof *shapes);
   for (intptr_t i = 0; i < count; i++) {
-    shapes[i] =
-        qv_codegen_shape((of_results ? mlirFunctionTypeGetResult : mlirFunctionTypeGetInput)(type, i));
+    shapes[i] = qv_codegen_shape(
+        (of_results ? mlirFunctionTypeGetResult : mlirFunctionTypeGetInput)(type, i));
     if (shapes[i].dtype == QV_DTYPE_COUNT)
       return qv_fail(self->entry, "%s %td is not of one of NumPy's types",
                      of_results ? "result" : "argument", i + 1);

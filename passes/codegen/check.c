@@ -9,11 +9,24 @@ static bool is_listed(MlirOperation op, const char *const *prefixes, size_t coun
 }
 
 static bool is_known(MlirOperation op) {
-  static const char *const taken[] = {
-      "affine.", "arith.",    "cf.",       "complex.",    "index.",   "linalg.",
-      "math.",   "memref.",   "scf.",      "ub.poison",   "qv.batch", "qv.tape_",
-      "func.call", "func.func", "func.return", "bufferization.clone", "bufferization.dealloc",
-      "builtin.unrealized_conversion_cast"};
+  static const char *const taken[] = {"affine.",
+                                      "arith.",
+                                      "cf.",
+                                      "complex.",
+                                      "index.",
+                                      "linalg.",
+                                      "math.",
+                                      "memref.",
+                                      "scf.",
+                                      "ub.poison",
+                                      "qv.batch",
+                                      "qv.tape_",
+                                      "func.call",
+                                      "func.func",
+                                      "func.return",
+                                      "bufferization.clone",
+                                      "bufferization.dealloc",
+                                      "builtin.unrealized_conversion_cast"};
   static const char *const refused[] = {"func.call_indirect", "memref.atomic", "memref.dma",
                                         "memref.generic_atomic", "affine.dma"};
   return is_listed(op, taken, QV_COUNT_OF(taken)) && !is_listed(op, refused, QV_COUNT_OF(refused));
@@ -87,7 +100,8 @@ bool qv_codegen_check(qv_codegen *self) {
   /* Unknown ops first, since one of them is often why tensors are left. */
   for (size_t i = 0; ok && i < ops.count; i++) {
     MlirOperation op = ops.items[i];
-    if (!is_known(op) && !qv_op_has_prefix(op, "tensor.") && !qv_op_has_prefix(op, "bufferization."))
+    if (!is_known(op) && !qv_op_has_prefix(op, "tensor.") &&
+        !qv_op_has_prefix(op, "bufferization."))
       ok = qv_fail(op, "cannot run '%s': there is no lowering for it", qv_op_name(op));
   }
   for (size_t i = 0; ok && i < ops.count; i++) ok = check_types(ops.items[i]);

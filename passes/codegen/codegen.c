@@ -51,8 +51,6 @@ static bool run_where_wanted(qv_codegen *self, const wanted_passes *rows, size_t
 static const wanted_passes before_sites[] = {
     {"memref.realloc", "expand-realloc"},
     {"bufferization.", "bufferization-lower-deallocations,convert-bufferization-to-memref"},
-    /* A buffer that a loop only hands on is then seen to be one buffer. */
-    {"scf.", "canonicalize"},
 };
 
 static const wanted_passes after_sites[] = {
@@ -64,11 +62,22 @@ static const wanted_passes after_sites[] = {
     {"affine.", "affine-expand-index-ops,lower-affine"},
 };
 
-static void host_linalg(qv_codegen *self) {
+/* A buffer that a loop only hands on is then seen to be one buffer. */
+static bool settle_loops(const qv_codegen *self) {
+  qv_codegen_ops ops = qv_codegen_list(self->module);
+  bool carries = false;
+  for (size_t i = 0; i < ops.count; i++)
+    for (intptr_t j = 0;
+         qv_op_is(ops.items[i], "scf.for") && j < mlirOperationGetNumResults(ops.items[i]); j++)
+      carries |= qv_codegen_is_array(mlirOperationGetResult(ops.items[i], j));
+  free(ops.items);
+  return !carries || qv_run_upstream(self->module, "canonicalize");
+}
+
+static void host_products_and_bounds(qv_codegen *self) {
   qv_codegen_ops ops = qv_codegen_list(self->module);
   for (size_t i = 0; i < ops.count; i++)
-    if (qv_op_has_prefix(ops.items[i], "linalg.") && !qv_codegen_host_product(self, ops.items[i]))
-      qv_codegen_guard_extents(self, ops.items[i]);
+    if (!qv_codegen_host_product(self, ops.items[i])) qv_codegen_guard_bounds(self, ops.items[i]);
   free(ops.items);
 }
 
@@ -81,12 +90,12 @@ static void index_symbols(qv_codegen *self) {
 static bool put_in_hosted_form(qv_codegen *self) {
   index_symbols(self);
   if (!qv_codegen_prune(self) || !qv_codegen_check(self) || !qv_codegen_read_signature(self) ||
-      !run_where_wanted(self, before_sites, QV_COUNT_OF(before_sites)))
+      !run_where_wanted(self, before_sites, QV_COUNT_OF(before_sites)) || !settle_loops(self))
     return false;
   index_symbols(self);
   if (!qv_codegen_host_boundary(self)) return false;
   qv_codegen_host_quantum(self);
-  host_linalg(self);
+  host_products_and_bounds(self);
   if (!run_where_wanted(self, after_sites, QV_COUNT_OF(after_sites))) return false;
   qv_codegen_guard_arithmetic(self);
   return true;

@@ -42,9 +42,9 @@ static LLVMValueRef build_array(const linker *self, LLVMTypeRef type, LLVMValueR
     unsigned rank = (unsigned)LLVMGetArrayLength2(LLVMTypeOf(list));
     for (unsigned axis = 0; axis < rank; axis++, word++) {
       bool is_last_stride = field > QV_WORD_SHAPE && axis + 1 == rank;
-      LLVMValueRef entry = is_last_stride
-                               ? LLVMConstInt(self->word, 1, false)
-                               : LLVMBuildLoad2(builder, self->word, word_at(self, words, word), "");
+      LLVMValueRef entry =
+          is_last_stride ? LLVMConstInt(self->word, 1, false)
+                         : LLVMBuildLoad2(builder, self->word, word_at(self, words, word), "");
       list = LLVMBuildInsertValue(builder, list, entry, axis, "");
     }
     array = LLVMBuildInsertValue(builder, array, list, field, "");
@@ -68,6 +68,9 @@ static void expand_site(const linker *self, LLVMValueRef call, LLVMValueRef word
   LLVMValueRef arguments[] = {LLVMGetOperand(call, HOST), LLVMGetOperand(call, SITE), words};
   LLVMValueRef perform = LLVMBuildLoad2(builder, self->pointer, arguments[HOST], "perform");
   LLVMValueRef base = LLVMBuildCall2(builder, self->perform, perform, arguments, 3, "");
+  if (after_prefix(LLVMGetCalledValue(call), QV_FAILING_SITE_PREFIX))
+    LLVMAddCallSiteAttribute(base, (LLVMAttributeIndex)LLVMAttributeFunctionIndex,
+                             qv_llvm_attribute(self->context, "noreturn"));
   if (yields(call)) {
     /* Arrays that are written never overlap, so loops over them vectorise without tests. */
     LLVMAddCallSiteAttribute(base, LLVMAttributeReturnIndex,
@@ -93,7 +96,8 @@ static void expand_sites(const linker *self, LLVMValueRef function) {
       QV_PUSH(calls, at);
       if (words_of(at) > word_count) word_count = words_of(at);
     }
-  LLVMPositionBuilderBefore(self->builder, LLVMGetFirstInstruction(LLVMGetFirstBasicBlock(function)));
+  LLVMPositionBuilderBefore(self->builder,
+                            LLVMGetFirstInstruction(LLVMGetFirstBasicBlock(function)));
   LLVMValueRef words =
       LLVMBuildAlloca(self->builder, LLVMArrayType2(self->word, word_count), "words");
   for (size_t i = 0; i < calls.count; i++) expand_site(self, calls.items[i], words);
@@ -123,7 +127,8 @@ void qv_llvm_link_calls(LLVMModuleRef module, const char *entry) {
   LLVMTypeRef parameters[] = {self.pointer, LLVMInt32TypeInContext(context), self.pointer};
   self.perform = LLVMFunctionType(self.pointer, parameters, QV_COUNT_OF(parameters), false);
   LLVMValueRef start = LLVMGetNamedFunction(module, entry);
-  /* A function of the module may be called "sin" or "memcpy", and LLVM must not take it for that. */
+  /* A function of the module may be called "sin" or "memcpy", and LLVM must not take it for that.
+   */
   for (LLVMValueRef at = LLVMGetFirstFunction(module); at; at = LLVMGetNextFunction(at)) {
     if (LLVMIsDeclaration(at)) continue;
     expand_sites(&self, at);

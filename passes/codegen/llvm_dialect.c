@@ -64,8 +64,10 @@ static void call_site(lowering *self, MlirOperation op, MlirValue host) {
   QV_PUSH(operands, host);
   QV_PUSH(operands, qv_emit_constant(builder, mlirIntegerAttrGet(i32, qv_codegen_site_number(op))));
   add_operands(&operands, op);
-  MlirType result = mlirOperationGetNumResults(op) ? mlirValueGetType(qv_result(op)) : (MlirType){0};
-  qv_replace_op(op, call(self, builder, QV_SITE_PREFIX "call", operands.count, operands.items, result));
+  MlirType result =
+      mlirOperationGetNumResults(op) ? mlirValueGetType(qv_result(op)) : (MlirType){0};
+  const char *name = qv_attribute(op, "fails").ptr ? QV_FAILING_SITE_PREFIX : QV_SITE_PREFIX "call";
+  qv_replace_op(op, call(self, builder, name, operands.count, operands.items, result));
   free(operands.items);
 }
 
@@ -95,14 +97,15 @@ static MlirValue add_host_argument(lowering *self, MlirOperation function) {
   for (intptr_t i = 0; i < inputs; i++) types[i] = mlirFunctionTypeGetInput(old, i);
   types[inputs++] = self->pointer;
   for (intptr_t i = 0; i < results; i++) types[inputs + i] = mlirFunctionTypeGetResult(old, i);
-  MlirType type = mlirFunctionTypeGet(self->codegen->context, inputs, types, results, types + inputs);
+  MlirType type =
+      mlirFunctionTypeGet(self->codegen->context, inputs, types, results, types + inputs);
   free(types);
   mlirOperationSetAttributeByName(function, qv_ref("function_type"), mlirTypeAttrGet(type));
   return mlirBlockAddArgument(qv_body(function), self->pointer, self->codegen->location);
 }
 
 typedef struct needs {
-  bool complex, powers, expansion;
+  bool complex, powers;
 } needs;
 
 static void host_function(lowering *self, MlirOperation function, needs *wanted) {
@@ -113,14 +116,13 @@ static void host_function(lowering *self, MlirOperation function, needs *wanted)
     MlirOperation op = ops.items[i];
     wanted->complex |= qv_op_has_prefix(op, "complex.");
     wanted->powers |= qv_op_is(op, "math.ipowi") || qv_op_is(op, "math.fpowi");
-    wanted->expansion |= qv_op_is(op, "math.clampf") || strstr(qv_op_name(op), "arith.ceildiv") ||
-                         qv_op_is(op, "arith.floordivsi");
     if (qv_op_is(op, "qv.host")) {
       call_site(self, op, host);
       continue;
     }
     drop_attributes(op);
     if (qv_op_is(op, "func.call")) pass_host(op, host);
+    qv_codegen_expand_maths(op);
   }
   free(ops.items);
 }
@@ -154,10 +156,12 @@ static bool all_is_lowered(MlirOperation module) {
   /* A cast is left beside each op that is, so the op is the one to name. */
   MlirOperation left = {0};
   for (size_t i = 0; i < ops.count; i++)
-    if (!qv_op_has_prefix(ops.items[i], "llvm.") && (!left.ptr || qv_op_has_prefix(left, "builtin.")))
+    if (!qv_op_has_prefix(ops.items[i], "llvm.") &&
+        (!left.ptr || qv_op_has_prefix(left, "builtin.")))
       left = ops.items[i];
   free(ops.items);
-  return !left.ptr || qv_fail(left, "cannot run '%s': there is no lowering for it", qv_op_name(left));
+  return !left.ptr ||
+         qv_fail(left, "cannot run '%s': there is no lowering for it", qv_op_name(left));
 }
 
 bool qv_codegen_to_llvm_dialect(qv_codegen *self) {
@@ -178,7 +182,6 @@ bool qv_codegen_to_llvm_dialect(qv_codegen *self) {
   free(state.symbols.items);
   qv_map_clear(&state.symbol_of_key);
   return ok && (!wanted.powers || qv_run_upstream(module, "convert-math-to-funcs")) &&
-         (!wanted.expansion || qv_run_upstream(module, "math-expand-ops{ops=clampf},arith-expand")) &&
          qv_run_upstream(module, "convert-scf-to-cf,"
                                  "convert-to-llvm{filter-dialects=arith,cf,complex,func,index,math,"
                                  "memref,ub},reconcile-unrealized-casts") &&

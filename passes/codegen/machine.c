@@ -2,12 +2,12 @@
 #include "codegen/llvm_calls.h"
 #include "codegen/steps.h"
 
+#include "mlir-c/RegisterEverything.h"
+#include "mlir-c/Target/LLVMIR.h"
 #include "llvm-c/Analysis.h"
 #include "llvm-c/DebugInfo.h"
 #include "llvm-c/LLJIT.h"
 #include "llvm-c/Transforms/PassBuilder.h"
-#include "mlir-c/RegisterEverything.h"
-#include "mlir-c/Target/LLVMIR.h"
 
 #include <pthread.h>
 
@@ -131,8 +131,8 @@ static bool add_libraries(const qv_codegen *self, LLVMOrcJITDylibRef library) {
   static const char *const names[] = {"libm.so.6", "libgcc_s.so.1"};
   for (size_t i = 0; i < QV_COUNT_OF(names); i++) {
     LLVMOrcDefinitionGeneratorRef search;
-    if (!succeeded(self,
-                   LLVMOrcCreateDynamicLibrarySearchGeneratorForPath(&search, names[i], 0, NULL, NULL)))
+    if (!succeeded(self, LLVMOrcCreateDynamicLibrarySearchGeneratorForPath(&search, names[i], 0,
+                                                                           NULL, NULL)))
       return false;
     LLVMOrcJITDylibAddGenerator(library, search);
   }

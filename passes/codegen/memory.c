@@ -26,7 +26,8 @@ static bool put_on_stack(qv_codegen *self, MlirOperation op, uint64_t *stack_byt
   MlirType type = mlirValueGetType(qv_result(op));
   uint64_t bytes = qv_codegen_bytes(type);
   if (bytes > (qv_op_is(op, "memref.alloc") ? SMALL_ALLOC : SMALL_ALLOCA) ||
-      *stack_bytes + bytes > STACK_PER_FUNCTION || mlirAttributeIsAStridedLayout(mlirMemRefTypeGetLayout(type)) ||
+      *stack_bytes + bytes > STACK_PER_FUNCTION ||
+      mlirAttributeIsAStridedLayout(mlirMemRefTypeGetLayout(type)) ||
       !mlirAffineMapIsIdentity(mlirMemRefTypeGetAffineMap(type)) ||
       qv_codegen_outlives_block(self, qv_result(op)))
     return false;
@@ -34,13 +35,13 @@ static bool put_on_stack(qv_codegen *self, MlirOperation op, uint64_t *stack_byt
   erase_deallocations(qv_result(op));
   MlirNamedAttribute segments =
       qv_named("operandSegmentSizes", mlirDenseI32ArrayGet(self->context, 2, (int32_t[]){0, 0}));
-  MlirOperation alloca = qv_build(qv_cursor_before(op),
-                                  (qv_op_parts){.name = "memref.alloca",
-                                                .location = mlirOperationGetLocation(op),
-                                                .attributes = &segments,
-                                                .attribute_count = 1,
-                                                .results = &type,
-                                                .result_count = 1});
+  MlirOperation alloca =
+      qv_build(qv_cursor_before(op), (qv_op_parts){.name = "memref.alloca",
+                                                   .location = mlirOperationGetLocation(op),
+                                                   .attributes = &segments,
+                                                   .attribute_count = 1,
+                                                   .results = &type,
+                                                   .result_count = 1});
   qv_replace_op(op, alloca);
   move_to_start(alloca);
   return true;
@@ -60,8 +61,9 @@ static bool host_allocation(qv_codegen *self, MlirOperation op) {
   MlirValue extents[QV_VIEW_MAX_RANK];
   size_t dynamic = 0;
   for (size_t i = 0; i < shape.rank; i++)
-    extents[i] = shape.shape[i] < 0 ? qv_operand(op, dynamic++)
-                                    : qv_emit_index(builder, (qv_index){.constant = shape.shape[i]});
+    extents[i] = shape.shape[i] < 0
+                     ? qv_operand(op, dynamic++)
+                     : qv_emit_index(builder, (qv_index){.constant = shape.shape[i]});
   qv_site site = {.kind = QV_SITE_ALLOCATE};
   return replace_by_array(op, qv_codegen_yield(self, builder, site, shape.rank, extents, type));
 }
@@ -84,7 +86,8 @@ static uint32_t constant_of(qv_codegen *self, MlirOperation global, MlirType typ
   MlirAttribute value = qv_attribute(global, "initial_value");
   size_t count = (size_t)mlirElementsAttrGetNumElements(value);
   qv_constant constant = {qv_codegen_shape(type), count > 1 && mlirDenseElementsAttrIsSplat(value)};
-  constant.view.data = keep_elements(self, value, constant.view.dtype, constant.is_splat ? 1 : count);
+  constant.view.data =
+      keep_elements(self, value, constant.view.dtype, constant.is_splat ? 1 : count);
   index = (uint32_t)self->owned->constants.count;
   qv_map_set(&self->constant_of_name, key, index);
   QV_PUSH(self->owned->constants, constant);
@@ -109,6 +112,14 @@ static bool is_one_real(MlirValue array) {
   MlirType type = mlirValueGetType(array);
   return qv_codegen_bytes(type) == qv_dtype_size(qv_codegen_shape(type).dtype) &&
          !mlirTypeIsAComplex(mlirShapedTypeGetElementType(type));
+}
+
+/* linalg.copy may also convert. */
+static bool is_copy(MlirOperation op) {
+  if (!qv_op_is(op, "linalg.copy")) return qv_op_is(op, "memref.copy");
+  return qv_operand_count(op) == 2 && qv_codegen_is_array(qv_operand(op, 0)) &&
+         mlirTypeEqual(mlirShapedTypeGetElementType(mlirValueGetType(qv_operand(op, 0))),
+                       mlirShapedTypeGetElementType(mlirValueGetType(qv_operand(op, 1))));
 }
 
 static void host_copy(qv_codegen *self, MlirOperation op) {
@@ -157,7 +168,7 @@ bool qv_codegen_host_memory(qv_codegen *self) {
     MlirOperation op = ops.items[i];
     if (qv_op_is(op, "memref.dealloc"))
       qv_codegen_replace_by_site(self, op, (qv_site){.kind = QV_SITE_FREE});
-    else if (qv_op_is(op, "memref.copy"))
+    else if (is_copy(op))
       host_copy(self, op);
     else if (qv_op_is(op, "memref.get_global"))
       ok = host_constant(self, op);

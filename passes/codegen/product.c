@@ -14,9 +14,9 @@ static const struct {
   const char *name;
   uint8_t loops[QV_LOOP_COUNT];
 } products[] = {
-    {"linalg.matmul", {M, N, K}},       {"linalg.batch_matmul", {B, M, N, K}},
-    {"linalg.matvec", {M, K}},          {"linalg.batch_matvec", {B, M, K}},
-    {"linalg.vecmat", {N, K}},          {"linalg.batch_vecmat", {B, N, K}},
+    {"linalg.matmul", {M, N, K}}, {"linalg.batch_matmul", {B, M, N, K}},
+    {"linalg.matvec", {M, K}},    {"linalg.batch_matvec", {B, M, K}},
+    {"linalg.vecmat", {N, K}},    {"linalg.batch_vecmat", {B, N, K}},
     {"linalg.dot", {K}},
 };
 

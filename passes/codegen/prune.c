@@ -42,7 +42,8 @@ static bool fold_columns(search *self, MlirOperation op) {
   qv_map_set(&self->bits_of_circuit, qv_key_pointer(circuit.ptr), bits);
   if (bits >= 63) return qv_fail(op, "no array holds the circuit's 2^%u columns", bits);
   mlirValueReplaceAllUsesOfWith(
-      qv_result(op), qv_emit_index(qv_builder_before(op), (qv_index){.constant = INT64_C(1) << bits}));
+      qv_result(op),
+      qv_emit_index(qv_builder_before(op), (qv_index){.constant = INT64_C(1) << bits}));
   mlirOperationDestroy(op);
   return true;
 }

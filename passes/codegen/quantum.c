@@ -41,19 +41,36 @@ static qv_site result_site(MlirOperation op) {
 
 static bool find_site(qv_codegen *self, MlirOperation op, qv_op_class op_class, qv_site *out_site) {
   switch (op_class) {
-  case QV_OP_BATCH: *out_site = batch_site(self, op); return true;
-  case QV_OP_TAPE_GATE: *out_site = gate_site(op); return true;
-  case QV_OP_TAPE_RESULT: *out_site = result_site(op); return true;
-  case QV_OP_TAPE_BEGIN: out_site->kind = QV_SITE_TAPE_BEGIN; return true;
-  case QV_OP_TAPE_PREPARE: out_site->kind = QV_SITE_TAPE_PREPARE; return true;
-  case QV_OP_TAPE_BEGIN_ADJOINT: out_site->kind = QV_SITE_TAPE_BEGIN_ADJOINT; return true;
-  case QV_OP_TAPE_END_ADJOINT: out_site->kind = QV_SITE_TAPE_END_ADJOINT; return true;
-  case QV_OP_TAPE_RUN: out_site->kind = QV_SITE_TAPE_RUN; return true;
+  case QV_OP_BATCH:
+    *out_site = batch_site(self, op);
+    return true;
+  case QV_OP_TAPE_GATE:
+    *out_site = gate_site(op);
+    return true;
+  case QV_OP_TAPE_RESULT:
+    *out_site = result_site(op);
+    return true;
+  case QV_OP_TAPE_BEGIN:
+    out_site->kind = QV_SITE_TAPE_BEGIN;
+    return true;
+  case QV_OP_TAPE_PREPARE:
+    out_site->kind = QV_SITE_TAPE_PREPARE;
+    return true;
+  case QV_OP_TAPE_BEGIN_ADJOINT:
+    out_site->kind = QV_SITE_TAPE_BEGIN_ADJOINT;
+    return true;
+  case QV_OP_TAPE_END_ADJOINT:
+    out_site->kind = QV_SITE_TAPE_END_ADJOINT;
+    return true;
+  case QV_OP_TAPE_RUN:
+    out_site->kind = QV_SITE_TAPE_RUN;
+    return true;
   case QV_OP_TAPE_TERM:
     out_site->kind = QV_SITE_TAPE_TERM;
     out_site->text = qv_codegen_keep_text(self, qv_string_of(qv_attribute(op, "paulis")));
     return true;
-  default: return false;
+  default:
+    return false;
   }
 }
 

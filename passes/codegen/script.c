@@ -68,7 +68,8 @@ static bool write_site(writer *self, MlirOperation op) {
 }
 
 static bool is_word(MlirType type) {
-  return mlirTypeIsAIndex(type) || (mlirTypeIsAInteger(type) && mlirIntegerTypeGetWidth(type) == 64);
+  return mlirTypeIsAIndex(type) ||
+         (mlirTypeIsAInteger(type) && mlirIntegerTypeGetWidth(type) == 64);
 }
 
 static bool write_constant(writer *self, MlirOperation op) {

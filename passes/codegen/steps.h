@@ -59,6 +59,10 @@ MlirOperation qv_codegen_site(qv_codegen *self, qv_builder builder, qv_site site
 /* Replaces an op without results by a site with its operands. */
 void qv_codegen_replace_by_site(qv_codegen *self, MlirOperation op, qv_site site);
 
+/* A site that runs only where `condition` holds, and is then sure to fail. */
+void qv_codegen_fail_if(qv_codegen *self, qv_builder builder, MlirValue condition, qv_site site,
+                        size_t count, const MlirValue *scalars);
+
 /* The site's array as a memref of `type`. Null after an error at `op`. */
 MlirValue qv_codegen_yield(qv_codegen *self, qv_builder builder, qv_site site, size_t count,
                            const MlirValue *operands, MlirType type);
@@ -104,8 +108,8 @@ void qv_codegen_host_quantum(qv_codegen *self);
 /* False if the op is not a product that the host should compute. */
 bool qv_codegen_host_product(qv_codegen *self, MlirOperation op);
 
-/* Checks at run time that the operands of a linalg op agree on its loops' extents. */
-void qv_codegen_guard_extents(qv_codegen *self, MlirOperation op);
+/* Checks at run time that the op stays within its arrays. */
+void qv_codegen_guard_bounds(qv_codegen *self, MlirOperation op);
 
 bool qv_codegen_host_memory(qv_codegen *self);
 bool qv_codegen_host_boundary(qv_codegen *self);
@@ -116,11 +120,15 @@ void qv_codegen_guard_arithmetic(qv_codegen *self);
 /* False, with no error and nothing changed, if the entry needs machine code. */
 bool qv_codegen_script(qv_codegen *self);
 
+/* Replaces the op, if upstream would lower it badly. */
+void qv_codegen_expand_maths(MlirOperation op);
+
 /* Ends in the LLVM dialect. Each function gets the host as its last argument, and a site is a call
  * of a function whose name starts with QV_SITE_PREFIX, on the host, its number and its operands. A
  * name that starts with QV_LIBM_PREFIX ends in that of a function of libm. */
 bool qv_codegen_to_llvm_dialect(qv_codegen *self);
 #define QV_SITE_PREFIX "qv.site."
+#define QV_FAILING_SITE_PREFIX QV_SITE_PREFIX "fail"
 #define QV_LIBM_PREFIX "qv.libm."
 
 /* Optimises the module, and prints it to `listing`, or loads it if that is NULL. */

@@ -49,4 +49,7 @@ set_property(SOURCE plugin/load.c PROPERTY COMPILE_DEFINITIONS
 
 # build/bin is for the tools alone.
 unset(CMAKE_RUNTIME_OUTPUT_DIRECTORY)
+qv_add_test(function_test
+  SOURCES tests/function_harness.c tests/function_memory_test.c tests/function_test.c
+  LINK qv_driver qv_mlir_static)
 qv_add_test(driver_test SOURCES tests/driver_test.c LINK qv_driver qv_mlir_static)

@@ -87,7 +87,8 @@ static qv_status check_array(const char *role, size_t index, const char *name, c
 static bool overlap(const qv_view *a, const qv_view *b) {
   uintptr_t a_end = (uintptr_t)a->data + qv_view_bytes(a);
   uintptr_t b_end = (uintptr_t)b->data + qv_view_bytes(b);
-  uintptr_t start = (uintptr_t)a->data > (uintptr_t)b->data ? (uintptr_t)a->data : (uintptr_t)b->data;
+  uintptr_t start =
+      (uintptr_t)a->data > (uintptr_t)b->data ? (uintptr_t)a->data : (uintptr_t)b->data;
   return start < a_end && start < b_end;
 }
 
@@ -105,9 +106,9 @@ static qv_status check_apart(const char *name, const qv_call *call, size_t index
 
 static qv_status check_arrays(const qv_image *image, const qv_call *call) {
   const char *name = image->name;
-  QV_REQUIRE(call->argument_count == image->argument_count, "'%s' takes %zu argument%s, but got %zu",
-             name, image->argument_count, image->argument_count == 1 ? "" : "s",
-             call->argument_count);
+  QV_REQUIRE(call->argument_count == image->argument_count,
+             "'%s' takes %zu argument%s, but got %zu", name, image->argument_count,
+             image->argument_count == 1 ? "" : "s", call->argument_count);
   QV_REQUIRE(call->result_count == image->result_count,
              "'%s' has %zu result%s, but the call takes %zu", name, image->result_count,
              image->result_count == 1 ? "" : "s", call->result_count);

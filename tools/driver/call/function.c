@@ -76,10 +76,17 @@ void qv_function_destroy(qv_function *function) {
   qv_tape_destroy(function->tape);
   qv_heap_destroy(&function->heap);
   function->destroy_image(function->image);
-  void *rooms[] = {function->types,          function->executables, function->splats,
-                   function->views,          function->mapped,      function->blas,
-                   function->control_values, function->words,       function->registers,
-                   function->results,        function};
+  void *rooms[] = {function->types,
+                   function->executables,
+                   function->splats,
+                   function->views,
+                   function->mapped,
+                   function->blas,
+                   function->control_values,
+                   function->words,
+                   function->registers,
+                   function->results,
+                   function};
   for (size_t i = 0; i < sizeof rooms / sizeof *rooms; i++) free(rooms[i]);
 }
 

@@ -61,7 +61,8 @@ static qv_status copy(qv_function *function, const qv_view *from, const qv_view 
   QV_REQUIRE(qv_same_shape(from, to), "cannot copy an array %s to one of %s",
              qv_shape_format(from).text, qv_shape_format(to).text);
   for (size_t i = 0; i < from->rank; i++)
-    QV_REQUIRE(from->shape[i] >= 0, "an array %s has a negative extent", qv_shape_format(from).text);
+    QV_REQUIRE(from->shape[i] >= 0, "an array %s has a negative extent",
+               qv_shape_format(from).text);
   qv_copy(from, to);
   function->report.counts.copies++;
   function->report.counts.bytes_copied += qv_view_bytes(from);
@@ -126,25 +127,51 @@ static qv_status keep_result(qv_function *function, size_t index, qv_view *compu
   return copy(function, computed, result);
 }
 
-static qv_status fail(const qv_site *site, const qv_word *scalars) {
-  if (!site->scalar_count) return qv_status_create(QV_CODE_INVALID_ARGUMENT, "%s", site->text);
-  return qv_status_create(QV_CODE_INVALID_ARGUMENT, "%s: %" PRId64 " and %" PRId64, site->text,
-                          scalars[0].integer, scalars[1].integer);
+static qv_status check_equal(const qv_site *site, int64_t a, int64_t b) {
+  QV_REQUIRE(a == b, "%s: %" PRId64 " and %" PRId64, site->text, a, b);
+  return QV_OK;
+}
+
+static qv_status check_window(const qv_site *site, const qv_word *scalars) {
+  uint64_t first = (uint64_t)scalars[0].integer;
+  int64_t size = scalars[1].integer;
+  uint64_t last = first + (((uint64_t)size - 1) * (uint64_t)scalars[2].integer);
+  uint64_t extent = (uint64_t)scalars[3].integer;
+  QV_REQUIRE(size >= 0, "%s has the size %" PRId64, site->text, size);
+  QV_REQUIRE(!size || (first < extent && last < extent),
+             "%s reaches index %" PRId64 " of an axis of %" PRIu64 " elements", site->text,
+             (int64_t)(first < extent ? last : first), extent);
+  return QV_OK;
 }
 
 static qv_status dispatch(qv_function *function, const qv_site *site, const qv_word *words) {
   qv_view *views = function->views;
   switch (site->kind) {
-  case QV_SITE_ARGUMENT: return yield_argument(function, site, views);
-  case QV_SITE_CONSTANT: return yield_constant(function, site, views);
-  case QV_SITE_ALLOCATE: return yield_allocation(function, site, words, views);
-  case QV_SITE_FREE: qv_heap_free(&function->heap, words[QV_WORD_BLOCK].pointer); return QV_OK;
-  case QV_SITE_COPY: return copy(function, &views[0], &views[1]);
-  case QV_SITE_RESULT: return keep_result(function, site->index, views);
-  case QV_SITE_FAIL: return fail(site, words);
-  case QV_SITE_PRODUCT: return qv_perform_product(function, site);
-  case QV_SITE_BATCH: return qv_perform_batch(function, site);
-  default: return qv_perform_tape(function, site, words);
+  case QV_SITE_ARGUMENT:
+    return yield_argument(function, site, views);
+  case QV_SITE_CONSTANT:
+    return yield_constant(function, site, views);
+  case QV_SITE_ALLOCATE:
+    return yield_allocation(function, site, words, views);
+  case QV_SITE_FREE:
+    qv_heap_free(&function->heap, words[QV_WORD_BLOCK].pointer);
+    return QV_OK;
+  case QV_SITE_COPY:
+    return copy(function, &views[0], &views[1]);
+  case QV_SITE_RESULT:
+    return keep_result(function, site->index, views);
+  case QV_SITE_FAIL:
+    return qv_status_create(QV_CODE_INVALID_ARGUMENT, "%s", site->text);
+  case QV_SITE_CHECK_EQUAL:
+    return check_equal(site, words[0].integer, words[1].integer);
+  case QV_SITE_CHECK_WINDOW:
+    return check_window(site, words);
+  case QV_SITE_PRODUCT:
+    return qv_perform_product(function, site);
+  case QV_SITE_BATCH:
+    return qv_perform_batch(function, site);
+  default:
+    return qv_perform_tape(function, site, words);
   }
 }
 

@@ -19,11 +19,10 @@ static qv_status share_memory(const qv_heap *heap, qv_executable *executable) {
   qv_executable_info info = qv_executable_describe(executable);
   if (info.workspace_bytes <= left) return QV_OK;
   if (info.min_workspace_bytes <= left) return qv_executable_limit_memory(executable, left);
-  return qv_status_create(QV_CODE_OUT_OF_MEMORY,
-                          "the circuit needs %s; the memory limit is %s, and arrays take %s",
-                          qv_size_format((double)info.min_workspace_bytes).text,
-                          qv_size_format((double)heap->limit).text,
-                          qv_size_format((double)heap->live_bytes).text);
+  return qv_status_create(
+      QV_CODE_OUT_OF_MEMORY, "the circuit needs %s; the memory limit is %s, and arrays take %s",
+      qv_size_format((double)info.min_workspace_bytes).text,
+      qv_size_format((double)heap->limit).text, qv_size_format((double)heap->live_bytes).text);
 }
 
 qv_status qv_perform_batch(qv_function *function, const qv_site *site) {
@@ -79,17 +78,23 @@ qv_status qv_perform_tape(qv_function *function, const qv_site *site, const qv_w
   qv_tape *tape = function->tape;
   const int64_t *integers = &scalars->integer;
   switch (site->kind) {
-  case QV_SITE_TAPE_BEGIN: return qv_tape_begin(tape, *integers, site->location);
+  case QV_SITE_TAPE_BEGIN:
+    return qv_tape_begin(tape, *integers, site->location);
   case QV_SITE_TAPE_PREPARE:
     return qv_tape_prepare_state(tape, integers, site->scalar_count, function->views,
                                  site->location);
-  case QV_SITE_TAPE_GATE: return add_gate(function, site, scalars);
-  case QV_SITE_TAPE_BEGIN_ADJOINT: return qv_tape_begin_adjoint(tape);
-  case QV_SITE_TAPE_END_ADJOINT: return qv_tape_end_adjoint(tape);
-  case QV_SITE_TAPE_TERM: return add_term(function, site, scalars);
+  case QV_SITE_TAPE_GATE:
+    return add_gate(function, site, scalars);
+  case QV_SITE_TAPE_BEGIN_ADJOINT:
+    return qv_tape_begin_adjoint(tape);
+  case QV_SITE_TAPE_END_ADJOINT:
+    return qv_tape_end_adjoint(tape);
+  case QV_SITE_TAPE_TERM:
+    return add_term(function, site, scalars);
   case QV_SITE_TAPE_RESULT:
     return qv_tape_add_result(tape, (qv_result_kind)site->index, integers, site->scalar_count,
                               site->location);
-  default: return run_tape(function, site);
+  default:
+    return run_tape(function, site);
   }
 }

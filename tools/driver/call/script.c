@@ -6,12 +6,18 @@
 /* It wraps, as MLIR's arithmetic does. */
 static int64_t compute(qv_opcode opcode, int64_t a, int64_t b) {
   switch (opcode) {
-  case QV_STEP_ADD: return (int64_t)((uint64_t)a + (uint64_t)b);
-  case QV_STEP_SUBTRACT: return (int64_t)((uint64_t)a - (uint64_t)b);
-  case QV_STEP_MULTIPLY: return (int64_t)((uint64_t)a * (uint64_t)b);
-  case QV_STEP_DIVIDE: return a / b;
-  case QV_STEP_MIN: return a < b ? a : b;
-  default: return a > b ? a : b;
+  case QV_STEP_ADD:
+    return (int64_t)((uint64_t)a + (uint64_t)b);
+  case QV_STEP_SUBTRACT:
+    return (int64_t)((uint64_t)a - (uint64_t)b);
+  case QV_STEP_MULTIPLY:
+    return (int64_t)((uint64_t)a * (uint64_t)b);
+  case QV_STEP_DIVIDE:
+    return a / b;
+  case QV_STEP_MIN:
+    return a < b ? a : b;
+  default:
+    return a > b ? a : b;
   }
 }
 
@@ -33,13 +39,19 @@ void qv_run_script(qv_function *function) {
     const qv_step *step = &script->steps[i];
     qv_word *to = &registers[step->to];
     switch (step->opcode) {
-    case QV_STEP_ADDRESS: to->pointer = &registers[step->a]; break;
+    case QV_STEP_ADDRESS:
+      to->pointer = &registers[step->a];
+      break;
     case QV_STEP_LOAD:
       to->integer = 0;
       memcpy(to, registers[step->a].pointer, step->b);
       break;
-    case QV_STEP_STORE: memcpy(to->pointer, &registers[step->a], step->b); break;
-    case QV_STEP_PERFORM: perform(function, step); break;
+    case QV_STEP_STORE:
+      memcpy(to->pointer, &registers[step->a], step->b);
+      break;
+    case QV_STEP_PERFORM:
+      perform(function, step);
+      break;
     default:
       to->integer = compute(step->opcode, registers[step->a].integer, registers[step->b].integer);
     }

@@ -30,9 +30,13 @@ typedef enum qv_site_kind {
   QV_SITE_FREE,    /* ignores an array that QV_SITE_ALLOCATE did not yield */
   QV_SITE_COPY,    /* from the first array to the second */
   QV_SITE_RESULT,  /* the array is result `index` */
-  QV_SITE_FAIL,    /* with `text`, and the two scalars that differ if it has them */
   QV_SITE_PRODUCT, /* adds the product of the first two arrays to the third */
   QV_SITE_BATCH,   /* circuit `index`, with `count` inputs */
+
+  /* These fail, with `text` in the message. */
+  QV_SITE_FAIL,
+  QV_SITE_CHECK_EQUAL,  /* unless the two scalars are equal */
+  QV_SITE_CHECK_WINDOW, /* unless an offset, a size and a stride lie within an extent */
 
   /* These take the operands of the ops of their names. */
   QV_SITE_TAPE_BEGIN,

@@ -8,7 +8,7 @@
 typedef qv_view qv_shape;
 
 typedef struct qv_constant {
-  qv_view view; /* dense */
+  qv_view view;  /* dense */
   bool is_splat; /* the data is one element, which stands for all */
 } qv_constant;
 
