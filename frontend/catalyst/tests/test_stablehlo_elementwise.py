@@ -1,5 +1,6 @@
 """Element-wise ops, on the values where arith and StableHLO disagree."""
 
+import harness
 import jax.numpy as jnp
 import numpy as np
 import pytest
@@ -107,3 +108,20 @@ def test_conversions_saturate_and_bits_are_kept():
 
     floats = [127.9, 128, -128.9, -129, 255.5, 256, 2.0**31, 2.0**63, -(2.0**63), 2.0**64, *EDGES]
     check(cases, np.array(floats), np.array([0, 1, -1, 255, 256, -129, 2**40 + 3, -(2**62)]))
+
+
+def test_ops_that_jax_numpy_does_not_emit():
+    text = """
+    func.func @main(%x: tensor<6xi32>, %n: tensor<6xi32>, %y: tensor<5xf64>, %z: tensor<5xf64>)
+        -> (tensor<6xi32>, tensor<5xi1>) {
+      %0 = "stablehlo.power"(%x, %n) : (tensor<6xi32>, tensor<6xi32>) -> tensor<6xi32>
+      %1 = "stablehlo.compare"(%y, %z) <{compare_type = #stablehlo<comparison_type TOTALORDER>,
+          comparison_direction = #stablehlo<comparison_direction LT>}>
+          : (tensor<5xf64>, tensor<5xf64>) -> tensor<5xi1>
+      return %0, %1 : tensor<6xi32>, tensor<5xi1>
+    }"""
+    bases, exponents = np.array([[-3, 0, 0, -1, 1, 2], [5, 0, -1, -3, -8, -1]], "i4")
+    ascending = np.array([-np.nan, -np.inf, -0.0, 0.0, np.inf, np.nan])
+    powers, rises = harness.run(text, bases, exponents, ascending[:-1], ascending[1:])
+    assert powers.tolist() == [-243, 1, 0, -1, 1, 0]
+    assert rises.all()

@@ -13,6 +13,8 @@ X = RANDOM.normal(size=(4, 5, 6))
 
 
 def test_shapes_and_slices():
+    one_column = lax.GatherDimensionNumbers((1, 2), (2,), (1, 2, 0))
+
     def cases(x, i):
         return {
             "reshape": [x.reshape(20, 6), x.reshape(3, 40), x.reshape(2, 2, 1, 30), x[:0].ravel()],
@@ -32,6 +34,7 @@ def test_shapes_and_slices():
             "iota": [jnp.eye(3, 4), jnp.arange(5, dtype="u1"), jnp.tril(x[0]), jnp.arange(3) * 1j],
             "constant": [jnp.array([1, 2**32 - 1], "u4") + i[0].astype("u4"), jnp.full(3, 2j)],
             "take": [x[i], x[i[0], :, i[1]], jnp.take(x, i, 1), jnp.take(x, i[2], 2)],
+            "window": lax.gather(x, i[None], one_column, (1, 5, 1), mode="clip"),
             "barrier": lax.optimization_barrier((x, i)),
         }
 

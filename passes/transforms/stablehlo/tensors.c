@@ -132,7 +132,7 @@ MlirValue qv_emit_window(qv_builder builder, MlirValue tensor, const qv_window_a
   }
   if (!long_axes) return qv_emit_fill(builder, shape, qv_emit_extract(builder, tensor, starts));
   /* If a slice drops only some of its axes of size 1, MLIR cannot always tell which. */
-  if (shape->rank == long_axes || shape->rank == whole.rank)
+  if (shape->rank == long_axes)
     return qv_emit_extract_slice(builder, qv_shape_type(shape, element), tensor, window);
   return qv_emit_reshape(
       builder, qv_emit_extract_slice(builder, qv_shape_type(&whole, element), tensor, window),

@@ -37,7 +37,7 @@ MlirValue qv_emit_reshape(qv_builder builder, MlirValue tensor, const qv_shape *
 /* Axis i of the result is axis order[i] of `tensor`. */
 MlirValue qv_emit_transpose(qv_builder builder, MlirValue tensor, const qv_list *order);
 
-/* A window of `tensor`, with `shape`, which lacks some of the window's axes of size 1. */
+/* A window of `tensor`, with `shape`, which differs from the window's only in axes of size 1. */
 MlirValue qv_emit_window(qv_builder builder, MlirValue tensor, const qv_window_axis *window,
                          const qv_shape *shape);
 
