@@ -101,6 +101,30 @@ static bool put_in_hosted_form(qv_codegen *self) {
   return true;
 }
 
+static bool is_loop(MlirOperation op) {
+  return qv_op_has_prefix(op, "scf.for") || qv_op_is(op, "scf.while") ||
+         qv_op_is(op, "scf.parallel") || mlirOperationGetNumSuccessors(op);
+}
+
+/* A loop that records on a tape spends its time in the host, however well it is compiled. */
+static bool has_hot_loop(const qv_codegen *self) {
+  qv_codegen_ops ops = qv_codegen_list(self->module);
+  qv_map records = {0};
+  bool found = false;
+  for (size_t i = 0; i < ops.count && !found; i++) {
+    MlirOperation op = ops.items[i];
+    if (qv_map_get(&records, qv_key_pointer(op.ptr)) != QV_NONE ||
+        (qv_op_is(op, "qv.host") &&
+         self->owned->sites.items[qv_codegen_site_number(op)].kind >= QV_SITE_TAPE_BEGIN))
+      qv_map_set(&records, qv_key_pointer(mlirOperationGetParentOperation(op).ptr), 0);
+    else
+      found = is_loop(op);
+  }
+  qv_map_clear(&records);
+  free(ops.items);
+  return found;
+}
+
 static void publish(qv_owned_image *owned) {
   qv_image *image = &owned->image;
   image->sites = owned->sites.items;
@@ -125,6 +149,7 @@ static qv_image *generate(MlirModule module, const char *name, FILE *listing) {
     for (size_t i = 0; i < QV_COUNT_OF(built); i++)
       mlirContextGetOrLoadDialect(self.context, qv_ref(built[i]));
     index_symbols(&self);
+    self.has_hot_loop = has_hot_loop(&self);
     ok = qv_codegen_to_llvm_dialect(&self) && qv_codegen_machine(&self, listing);
   }
   mlirSymbolTableDestroy(self.symbols);

@@ -22,9 +22,9 @@ static const char loop_passes[] =
     "function(sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,"
     "loop-mssa(loop-rotate,licm),loop(loop-idiom,indvars,loop-deletion),"
     "gvn,instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm),"
-    "loop-vectorize,instcombine<no-verify-fixpoint>,simplifycfg),globaldce";
+    "loop-vectorize<interleave-forced-only>,instcombine<no-verify-fixpoint>,simplifycfg),globaldce";
 
-/* Code without a loop runs once for each call, and is not worth optimising. */
+/* Code without a hot loop is not worth optimising. */
 static const char straight_passes[] = "function(sroa,instsimplify,dce)";
 
 static void start_llvm(void) {
@@ -91,20 +91,16 @@ static LLVMTargetMachineRef create_target(const qv_codegen *self, LLVMCodeGenOpt
   return target;
 }
 
-/* Every cycle has a branch to a block that is not later than its own. */
-static bool has_loop(LLVMModuleRef module) {
-  qv_map seen = {0};
-  bool found = false;
-  for (LLVMValueRef at = LLVMGetFirstFunction(module); at; at = LLVMGetNextFunction(at))
-    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(at); block && !found;
-         block = LLVMGetNextBasicBlock(block)) {
-      qv_map_set(&seen, qv_key_pointer(block), 0);
-      LLVMValueRef branch = LLVMGetBasicBlockTerminator(block);
-      for (unsigned i = 0; i < LLVMGetNumSuccessors(branch); i++)
-        found |= qv_map_get(&seen, qv_key_pointer(LLVMGetSuccessor(branch, i))) != QV_NONE;
-    }
-  qv_map_clear(&seen);
-  return found;
+static bool is_large(LLVMModuleRef module) {
+  enum { MANY_INSTRUCTIONS = 4000 };
+  size_t count = 0;
+  for (LLVMValueRef function = LLVMGetFirstFunction(module); function;
+       function = LLVMGetNextFunction(function))
+    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
+         block = LLVMGetNextBasicBlock(block))
+      for (LLVMValueRef at = LLVMGetFirstInstruction(block); at; at = LLVMGetNextInstruction(at))
+        count++;
+  return count > MANY_INSTRUCTIONS;
 }
 
 static bool optimise(const qv_codegen *self, LLVMModuleRef module, LLVMTargetMachineRef target,
@@ -169,12 +165,14 @@ static bool print(LLVMModuleRef module, FILE *listing) {
 static bool compile(qv_codegen *self, LLVMModuleRef module, FILE *listing) {
   LLVMStripModuleDebugInfo(module);
   qv_llvm_link_calls(module, self->owned->image.name);
-  bool loops = has_loop(module);
+  bool loops = self->has_hot_loop;
   LLVMTargetMachineRef target =
       create_target(self, loops ? LLVMCodeGenLevelLess : LLVMCodeGenLevelNone);
   if (!target) return false;
-  bool ok = optimise(self, module, target, loops ? loop_passes : straight_passes) &&
-            (listing ? print(module, listing) : load(self, module, target));
+  bool ok = optimise(self, module, target, loops ? loop_passes : straight_passes);
+  /* It halves the time, and still leaves blocks with vectors to the thorough selector. */
+  if (is_large(module)) LLVMSetTargetMachineFastISel(target, true);
+  ok = ok && (listing ? print(module, listing) : load(self, module, target));
   LLVMDisposeTargetMachine(target);
   return ok;
 }

@@ -36,6 +36,7 @@ typedef struct qv_codegen {
   qv_owned_image *owned;
   MlirSymbolTable symbols;
   qv_map circuit_of_callee, constant_of_name, block_of_file;
+  bool has_hot_loop;
 } qv_codegen;
 
 /* Memory that lives as long as the image: a copy of `data`, or zeros if that is NULL. */

@@ -16,7 +16,7 @@ def in_both_ways(function, expected):
             needs_machine_code(function)
         results, profile = function.call()
         assert profile["machine_code"] == has_machine_code
-        for result, array in zip(results, expected):
+        for result, array in zip(results[: len(expected)], expected, strict=True):
             assert result.dtype == array.dtype
             np.testing.assert_array_equal(result, array)
 
@@ -40,8 +40,10 @@ def random_window(generator, function, shape, dtype):
     sizes = [shape[axis] for axis in np.argsort(order)]
     steps = [int(generator.choice([1, 1, 2])) for _ in shape]
     starts = [int(generator.choice([0, 0, 1])) for _ in shape]
-    array = random(generator, [a + b * c for a, b, c in zip(starts, steps, sizes)], dtype)
-    select = tuple(slice(a, None, b) for a, b in zip(starts, steps))
+    array = random(
+        generator, [a + b * c for a, b, c in zip(starts, steps, sizes, strict=True)], dtype
+    )
+    select = tuple(slice(a, None, b) for a, b in zip(starts, steps, strict=True))
 
     def spell(view):
         strides = [stride // array.itemsize for stride in view.strides]
@@ -85,7 +87,7 @@ def test_constants_of_every_sort():
         np.array([1 + 2j, 3 - 4j], "complex64"),
     ]
     texts = [str(x.tolist()).lower() for x in expected[:3]] + ["[(1.0, 2.0), (3.0, -4.0)]"]
-    for array, text in zip(expected, texts):
+    for array, text in zip(expected, texts, strict=True):
         spelling = shaped("tensor", array.shape, array.dtype)
         name = function.value(f"arith.constant dense<{text}> : {spelling}")
         function.results.append((name, spelling))

@@ -82,7 +82,7 @@ COMPLEX = {
 def add_map(function, text, arrays, dtype):
     """A result whose elements are `text` of those of the arrays, which it calls %x0, %x1, ..."""
     types = [shaped("tensor", x.shape, x.dtype) for x in arrays]
-    names = [function.argument(x, spelling) for x, spelling in zip(arrays, types)]
+    names = [function.argument(x, spelling) for x, spelling in zip(arrays, types, strict=True)]
     elements = [f"%x{i}: {ELEMENTS[x.dtype.name]}" for i, x in enumerate(arrays)]
     result, element = shaped("tensor", arrays[0].shape, dtype), ELEMENTS[np.dtype(dtype).name]
     empty = function.value(f"tensor.empty() : {result}")
@@ -106,7 +106,7 @@ def check(dialect, table, dtype, wider, units):
     limits = np.finfo(dtype)
     wrong = [
         (op, result, exact)
-        for (op, exact), result in zip(expected.items(), function.call()[0])
+        for (op, exact), result in zip(expected.items(), function.call()[0], strict=True)
         if not np.allclose(result, exact, units * limits.eps, limits.smallest_subnormal)
     ]
     assert not wrong, (dtype, wrong)
@@ -145,7 +145,7 @@ def test_functions_of_integers():
     function = Function()
     for text, arrays, expected in cases:
         add_map(function, text, arrays, expected.dtype)
-    for (text, _, expected), result in zip(cases, function.call()[0]):
+    for (text, _, expected), result in zip(cases, function.call()[0], strict=True):
         np.testing.assert_array_equal(result, expected, text)
 
 

@@ -47,7 +47,7 @@ class Function:
 
     def call(self, *flags):
         """Returns the results and the profile."""
-        names, types = (", ".join(column) for column in zip(*self.results))
+        names, types = (", ".join(column) for column in zip(*self.results, strict=True))
         head = f"func.func @main({', '.join(self.parameters)}) -> ({types}) {{"
         Path("f.mlir").write_text("\n".join([head, *self.lines, f"return {names} : {types}", "}"]))
         command = ["f.mlir", "--profile=json", *flags]

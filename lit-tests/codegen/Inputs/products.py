@@ -57,7 +57,9 @@ def check(cases, dynamic=False):
         formula = maps[0] if maps else PRODUCTS[op]
         axes = formula.replace("->", ",").split(",")
         arrays = [random(generator, [extents[axis] for axis in own], dtype) for own in axes]
-        a, b, c = (operand(function, x, how, dynamic) for x, how in zip(arrays, layouts))
+        a, b, c = (
+            operand(function, x, how, dynamic) for x, how in zip(arrays, layouts, strict=True)
+        )
         loops = ", ".join(axis for axis in "bmnk" if axis in formula)
         written = ", ".join(f"affine_map<({loops}) -> ({', '.join(own)})>" for own in axes)
         function.lines.append(
@@ -67,7 +69,7 @@ def check(cases, dynamic=False):
         function.results.append(c[1])
         expected.append((c[2], arrays[2] + np.einsum(formula, *arrays[:2])))
     results, _ = function.call()
-    for case, result, (view, product) in zip(cases, results, expected):
+    for case, result, (view, product) in zip(cases, results, expected, strict=True):
         tolerance = 200 * np.finfo(product.dtype).eps
         np.testing.assert_allclose(view(result), product, tolerance, tolerance, err_msg=str(case))
 
@@ -86,7 +88,7 @@ def test_every_mix_of_layouts():
 
 
 def test_extents_of_one_and_none():
-    shapes = [dict(zip("mnk", sizes)) for sizes in itertools.product([1, 3], repeat=3)]
+    shapes = [dict(zip("mnk", sizes, strict=True)) for sizes in itertools.product([1, 3], repeat=3)]
     cases = [("matmul", "complex128", s, [how] * 3) for s in shapes for how in LAYOUTS]
     empty = [{"m": 2, "n": 3, "k": 0}, {"m": 0, "n": 3, "k": 2}]
     check(cases + [("matmul", "float64", s, ["padded"] * 3) for s in empty], dynamic=True)
