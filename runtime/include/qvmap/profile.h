@@ -1,0 +1,44 @@
+/* Where a context's time went. Every context keeps these totals. */
+#ifndef QVMAP_PROFILE_H
+#define QVMAP_PROFILE_H
+
+#include "qvmap/context.h"
+
+/* Copies across the bus, in one direction. Their seconds hold no wait for earlier work. */
+typedef struct qv_traffic {
+  uint64_t copies, bytes;
+  double seconds;
+  double gigabytes_per_second; /* 0 without copies */
+} qv_traffic;
+
+/* A GPU's times come from its events, and are summed over GPUs. Compute, upload, download and the
+ * caller's wait overlap, so they do not add up to the time that passed. */
+typedef struct qv_profile {
+  double compute_seconds;
+  qv_traffic upload, download;
+  double staging_seconds; /* of the host, copying between ordinary and pinned memory */
+  double wait_seconds;    /* of callers, blocked until a GPU had finished something */
+
+  double start_seconds;      /* loading the driver and creating its contexts */
+  double start_wait_seconds; /* the part of that for which a caller was blocked */
+  double load_seconds;       /* loading kernels */
+  uint64_t kernel_loads;
+
+  /* The time inside calls that run or submit. A run is cold if it is its executable's first on the
+   * device, loads a kernel, or allocates on a GPU. */
+  uint64_t cold_runs, warm_runs;
+  double cold_seconds, warm_seconds;
+
+  uint64_t cpu_rows, gpu_rows;
+  uint64_t chunks, launches;
+  uint64_t allocations;    /* of device and pinned memory, by runs */
+  uint64_t peak_gpu_bytes; /* that runs held on one GPU */
+} qv_profile;
+
+/* Of the work that has finished: synchronise first to count it all. */
+QV_API qv_profile qv_context_profile(qv_context *context);
+
+/* Starts the totals again from zero. */
+QV_API void qv_context_reset_profile(qv_context *context);
+
+#endif
