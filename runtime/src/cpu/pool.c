@@ -71,9 +71,12 @@ static void forget_lost_helpers(qv_pool *pool) {
 }
 
 static void start_helpers(qv_pool *pool, size_t count) {
-  /* Signals are for the program's own threads. */
+  /* Signals are for the program's own threads. A fault cannot wait for one, and blocking it would
+   * only skip the program's handler. */
   sigset_t all, before;
   sigfillset(&all);
+  sigdelset(&all, SIGBUS);
+  sigdelset(&all, SIGSEGV);
   pthread_sigmask(SIG_SETMASK, &all, &before);
   for (; pool->started < count; pool->started++) {
     helper *h = &pool->helpers[pool->started];
