@@ -39,12 +39,12 @@ typedef struct qv_cpu_runner {
   char *start;
   bool has_start;
 
+  bool has_zeros; /* some result has columns that no pass writes */
   const qv_cpu_device *device;
   const qv_plan *plan;
   const qv_kernels *kernels;
   size_t element_size, state_bytes, parts_bytes, scratch_bytes;
   size_t batch_rows;
-  bool has_zeros; /* some result has */
   uint64_t tiles; /* in a pass with tiles of the usual size */
 
   /* What the memory limit allows. */

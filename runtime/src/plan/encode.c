@@ -45,7 +45,7 @@ static void close_block(writer *self) {
   if (self->block && self->groups.count)
     QV_PUSH(planner->scratch, self->blocks,
             (qv_block){QV_KEEP(&planner->plan->arena, self->groups), self->groups.count,
-                       self->tile->rank - self->block->rank});
+                       self->tiling.tile_bits - self->block->rank});
   self->groups.count = 0;
   self->block = NULL;
 }

@@ -38,7 +38,7 @@ static void find_runs(measurer *self) {
 
 static bool holds(const qv_planner *planner, const qv_tiling *tiling, qv_word_run run) {
   uint64_t flip = qv_vector_part(planner, run.words->x);
-  return qv_span_coordinates(&tiling->all, flip) >> tiling->tile_bits == 0;
+  return qv_tile_holds(tiling, flip);
 }
 
 static const qv_sweep *encode_runs(qv_planner *planner, const qv_tiling *tiling,

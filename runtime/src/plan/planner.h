@@ -203,6 +203,8 @@ void qv_tile_of_task(const qv_planner *planner, const qv_task *task, qv_tiling *
  * that agree in the `measured` bits of a vector's index are numbered together. */
 void qv_tile_around(const qv_planner *planner, const qv_stage *stage, qv_basis wanted,
                     uint64_t measured, qv_tiling *out_tiling);
+/* For a vector of the tiled subspace. */
+bool qv_tile_holds(const qv_tiling *tiling, uint64_t vector);
 /* Gives the tile its least basis, and keeps the tiles' numbers. */
 void qv_sort_tile(qv_tiling *tiling);
 /* Appends a pass without ops. The pointer lasts until the next is added. */

@@ -46,8 +46,7 @@ static bool suits_the_table(const qv_planner *planner, qv_tiling *tiling) {
   for (uint32_t i = 0; i < preparation->qubit_count; i++) {
     int position = planner->positions[preparation->qubits[i]];
     flips[i] = qv_vector_part(planner, planner->start_flips[position]);
-    suits = suits && (i >= LINE_QUBITS ||
-                      qv_span_coordinates(&tiling->all, flips[i]) >> tiling->tile_bits == 0);
+    suits = suits && (i >= LINE_QUBITS || qv_tile_holds(tiling, flips[i]));
   }
   if (!suits)
     qv_tile_around(planner, &planner->stages.data[0],

@@ -12,6 +12,10 @@ void qv_tile_of_task(const qv_planner *planner, const qv_task *task, qv_tiling *
     qv_span_add(&out_tiling->all, stage->vectors[(measured + i) % stage->rank]);
 }
 
+bool qv_tile_holds(const qv_tiling *tiling, uint64_t vector) {
+  return qv_span_coordinates(&tiling->all, vector) < QV_BIT(tiling->tile_bits);
+}
+
 void qv_sort_tile(qv_tiling *tiling) {
   qv_span sorted = tiling->all;
   sorted.rank = tiling->tile_bits;
