@@ -51,25 +51,25 @@ func.func @arithmetic_on_both_sides(%x: tensor<5xf64>, %w: f64) -> f64 {
 // CHECK-LABEL: func @invariant_call
 // CHECK:       %[[ONCE:.*]] = call @small(%arg0)
 // CHECK:       scf.for
-// CHECK-NEXT:    tensor.insert_slice %[[ONCE]]
-func.func @invariant_call(%x: tensor<2xf64>, %old: tensor<5x4xf64>) -> tensor<5x4xf64> {
+// CHECK-NEXT:    tensor.extract %[[ONCE]]
+func.func @invariant_call(%x: tensor<2xf64>, %w: f64) -> f64 {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
-  %c5 = arith.constant 5 : index
-  %all = scf.for %i = %c0 to %c5 step %c1 iter_args(%p = %old) -> tensor<5x4xf64> {
+  %c4 = arith.constant 4 : index
+  %all = scf.for %i = %c0 to %c4 step %c1 iter_args(%sum = %w) -> f64 {
     %r = func.call @small(%x) : (tensor<2xf64>) -> tensor<4xf64>
-    %p1 = tensor.insert_slice %r into %p[%i, 0] [1, 4] [1, 1] : tensor<4xf64> into tensor<5x4xf64>
-    scf.yield %p1 : tensor<5x4xf64>
+    %p = tensor.extract %r[%i] : tensor<4xf64>
+    %next = arith.addf %sum, %p : f64
+    scf.yield %next : f64
   }
-  return %all : tensor<5x4xf64>
+  return %all : f64
 }
 
 // With no rows, the circuit must not run, and the element may not exist.
 // CHECK-LABEL: func @invariant_call_that_may_not_run
 // CHECK:       scf.for
 // CHECK:         tensor.extract %arg0
-// CHECK:         call @small
-// CHECK:         scf.for
+// CHECK:         "qv.batch"{{.*}}axes = [array<i32: -1>, array<i32: 0>]
 func.func @invariant_call_that_may_not_run(%x: tensor<?xf64>, %old: tensor<?x4xf64>, %n: index)
     -> tensor<?x4xf64> {
   %c0 = arith.constant 0 : index
@@ -86,9 +86,9 @@ func.func @invariant_call_that_may_not_run(%x: tensor<?xf64>, %old: tensor<?x4xf
 
 // Four such rows fill the budget.
 // CHECK-LABEL: func @long_rows_go_in_chunks
-// CHECK:       %[[SPACE:.*]] = tensor.empty() : tensor<4x1048576xf64>
 // CHECK:       scf.for %{{.*}} to %c250
 // CHECK:         %[[IN:.*]] = tensor.extract_slice %arg0[%{{.*}}, 0] [4, 2] [1, 1]
+// CHECK:         %[[SPACE:.*]] = tensor.empty() : tensor<4x1048576xf64>
 // CHECK:         "qv.batch"(%[[IN]], %[[SPACE]])
 // CHECK:         scf.for
 func.func @long_rows_go_in_chunks(%x: tensor<1000x2xf64>, %w: f64) -> f64 {
@@ -107,8 +107,8 @@ func.func @long_rows_go_in_chunks(%x: tensor<1000x2xf64>, %w: f64) -> f64 {
 
 // CHECK-LABEL: func @unknown_count_goes_in_chunks
 // CHECK:       %[[CAPACITY:.*]] = arith.minui %dim, %c4
-// CHECK:       tensor.empty(%[[CAPACITY]]) : tensor<?x1048576xf64>
 // CHECK:       scf.for
+// CHECK:         tensor.empty(%[[CAPACITY]]) : tensor<?x1048576xf64>
 // CHECK:         "qv.batch"
 // CHECK:         scf.for
 func.func @unknown_count_goes_in_chunks(%x: tensor<?x2xf64>, %w: f64) -> f64 {

@@ -112,6 +112,21 @@ func.func @bounds_that_may_cross(%x: tensor<?x2xf64>, %old: tensor<?x4xf64>, %st
   return %all : tensor<?x4xf64>
 }
 
+// CHECK-LABEL: func @all_rows_agree
+// CHECK:       %[[ALL:.*]] = "qv.batch"(%arg0, %arg1) {axes = [array<i32: -1>, array<i32: 0>]
+// CHECK-NEXT:  return %[[ALL]]
+func.func @all_rows_agree(%x: tensor<2xf64>, %old: tensor<5x4xf64>) -> tensor<5x4xf64> {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c5 = arith.constant 5 : index
+  %all = scf.for %i = %c0 to %c5 step %c1 iter_args(%p = %old) -> tensor<5x4xf64> {
+    %r = func.call @one(%x) : (tensor<2xf64>) -> tensor<4xf64>
+    %p1 = tensor.insert_slice %r into %p[%i, 0] [1, 4] [1, 1] : tensor<4xf64> into tensor<5x4xf64>
+    scf.yield %p1 : tensor<5x4xf64>
+  }
+  return %all : tensor<5x4xf64>
+}
+
 // CHECK-LABEL: func @no_rows
 // CHECK-NEXT:  arith.constant
 // CHECK-NEXT:  arith.constant

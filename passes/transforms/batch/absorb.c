@@ -165,7 +165,7 @@ static bool refine_results(qv_site *site, refinement *how) {
     /* A destination has every axis, and so as many new ones as the first. */
     if (!mlirShapedTypeHasStaticShape(mlirValueGetType(reshaped)) ||
         !refine(port, site->rank, &dims, i > site->input_count, how) ||
-        (how->units && port->axes[how->units - 1] < 0))
+        (how->units > 0 && port->axes[how->units - 1] < 0))
       return false;
     port->tensor = reshaped;
   }

@@ -40,6 +40,9 @@ qv_op_list qv_list_body(MlirBlock block) {
 static int compare_places(const void *a, const void *b) {
   MlirOperation first = *(const MlirOperation *)a, second = *(const MlirOperation *)b;
   if (mlirOperationEqual(first, second)) return 0;
+  MlirBlock block = mlirOperationGetBlock(first);
+  if (!mlirBlockEqual(block, mlirOperationGetBlock(second)))
+    return qv_holder_in(block, second).ptr ? -1 : 1;
   return mlirOperationIsBeforeInBlock(first, second) ? -1 : 1;
 }
 

@@ -59,7 +59,7 @@ void qv_append_used(MlirOperation op, qv_value_list *values);
 /* All ops but the terminator. The caller frees the list. */
 qv_op_list qv_list_body(MlirBlock block);
 
-/* Puts ops of one block in its order. */
+/* Puts ops of a block, and of the blocks around it, in order: outer ones first. */
 void qv_sort_ops(qv_op_list *ops);
 
 /* Null unless there is exactly one. */

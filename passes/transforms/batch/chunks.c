@@ -15,7 +15,6 @@ static qv_lifter rehearse(const qv_lifter *lifter) {
   qv_lifter trial = *lifter;
   trial.rows = qv_rows_of(copy);
   qv_rows_emit_count(&trial.rows);
-  trial.storage = qv_builder_before(copy);
   trial.capacity = trial.rows.count;
   qv_lift_sites(&trial);
   mlirBlockDestroy(scratch);
@@ -65,7 +64,6 @@ static void cut_into_chunks(qv_lifter *lifter, int64_t size) {
   mlirOperationMoveBefore(rows->loop, yield);
   for (size_t k = 0; k < count; k++)
     mlirValueReplaceAllUsesExcept(qv_nth_result(rows->loop, k), carried[k], 1, &yield);
-  lifter->storage = qv_builder_before(mlirBlockGetParentOperation(body));
   free(carried);
 }
 
@@ -73,11 +71,10 @@ static void batch(qv_lifter *lifter, int64_t row_bytes) {
   qv_rows *rows = &lifter->rows;
   qv_rows_emit_count(rows);
   qv_drop_dead_initials(lifter);
-  lifter->storage = qv_builder_before(rows->loop);
   lifter->capacity = rows->count;
   if (row_bytes && (rows->count.value.ptr || rows->count.constant > BUDGET_BYTES / row_bytes)) {
     cut_into_chunks(lifter, BUDGET_BYTES / row_bytes);
-    qv_hoist_invariants(lifter->callees, rows, true);
+    qv_hoist_invariants(lifter, true);
   }
   qv_lift_sites(lifter);
   qv_shrink_loop(rows->loop);
@@ -111,8 +108,9 @@ void qv_batch_loop(qv_callees *callees, MlirOperation loop) {
   free(ops.items);
   qv_absorb_layouts(callees, loop);
   qv_forward_unchanged(loop);
-  qv_hoist_invariants(callees, &lifter.rows, count > 0);
-  lifter.is_row_wise = qv_find_row_wise(&lifter.rows);
+  /* Until a dynamic count is emitted, only the first row is known. */
+  lifter.rows.count.constant = count > 0 ? count : 1;
+  qv_hoist_invariants(&lifter, count > 0);
   qv_forward_own_rows(&lifter);
 
   qv_lifter trial = rehearse(&lifter);

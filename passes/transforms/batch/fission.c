@@ -38,10 +38,9 @@ qv_stack qv_emit_temporary(qv_lifter *lifter, MlirValue value) {
   }
   if (__builtin_add_overflow(lifter->row_bytes, bytes, &lifter->row_bytes))
     lifter->row_bytes = INT64_MAX;
-  qv_stack stack = {
-      qv_emit_blank(lifter->storage, qv_element_type(value), qv_rank(value) + 1, sizes), 0};
 
   qv_builder builder = qv_builder_before(lifter->rows.loop);
+  qv_stack stack = {qv_emit_blank(builder, qv_element_type(value), qv_rank(value) + 1, sizes), 0};
   qv_window_axis window[QV_MAX_RANK];
   rows_window(builder, stack, (qv_index){0}, lifter->rows.count, window);
   qv_dims dims = qv_dims_of_window(window, qv_rank(stack.tensor));

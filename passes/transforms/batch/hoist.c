@@ -29,7 +29,16 @@ static void hoist_value(const qv_rows *rows, MlirValue value) {
   mlirOperationMoveBefore(op, rows->loop);
 }
 
-void qv_hoist_invariants(qv_callees *callees, const qv_rows *rows, bool has_a_row) {
+/* The runtime computes rows that agree once, and fills a destination faster than a loop of copies.
+ */
+static bool fills_rows(const qv_lifter *lifter, MlirOperation site) {
+  for (size_t r = 0; r < qv_count_results(site); r++)
+    if (qv_find_outlet(lifter, qv_nth_result(site, r)).write.ptr) return true;
+  return false;
+}
+
+static void hoist(const qv_lifter *lifter, bool has_a_row, bool takes_sites) {
+  const qv_rows *rows = &lifter->rows;
   qv_op_list ops = qv_list_body(qv_body(rows->loop));
   qv_value_list used = {0};
   qv_map is_held_back = {0};
@@ -40,13 +49,15 @@ void qv_hoist_invariants(qv_callees *callees, const qv_rows *rows, bool has_a_ro
     bool is_invariant = has_a_row || cannot_fail(op);
     for (size_t j = 0; is_invariant && j < used.count; j++)
       is_invariant = qv_is_marked(&is_held_back, qv_definition(used.items[j]));
+    bool is_site = qv_is_site(lifter->callees, op);
+    if (is_invariant && is_site) is_invariant = takes_sites && !fills_rows(lifter, op);
 
     if (is_invariant && makes_a_destination(op)) {
       qv_mark(&is_held_back, op);
     } else if (is_invariant) {
       for (size_t j = 0; j < used.count; j++) hoist_value(rows, used.items[j]);
       mlirOperationMoveBefore(op, rows->loop);
-    } else if (qv_is_site(callees, op)) {
+    } else if (is_site) {
       for (size_t j = 0; j < qv_site_input_count(op); j++)
         if (qv_is_marked(&is_held_back, qv_definition(qv_operand(op, j))))
           hoist_value(rows, qv_operand(op, j));
@@ -55,4 +66,13 @@ void qv_hoist_invariants(qv_callees *callees, const qv_rows *rows, bool has_a_ro
   free(ops.items);
   free(used.items);
   qv_map_clear(&is_held_back);
+}
+
+/* Where a site's results go shows only once the windows' sizes have been hoisted. */
+void qv_hoist_invariants(qv_lifter *lifter, bool has_a_row) {
+  for (int takes_sites = 0; takes_sites < 2; takes_sites++) {
+    hoist(lifter, has_a_row, takes_sites);
+    free(lifter->is_row_wise);
+    lifter->is_row_wise = qv_find_row_wise(&lifter->rows);
+  }
 }

@@ -56,10 +56,9 @@ static bool find_groups(const qv_dims *from, const qv_dims *to, grouping *out) {
     int64_t sizes[] = {from->extents[at[0]++], to->extents[at[1]++]};
     while (sizes[0] != sizes[1]) {
       int side = sizes[1] < sizes[0];
-      if (sizes[side] <= 0 || at[side] == sides[side]->rank ||
-          sides[side]->extents[at[side]] <= 0 ||
-          __builtin_mul_overflow(sizes[side], sides[side]->extents[at[side]++], &sizes[side]))
-        return false;
+      if (sizes[side] <= 0 || at[side] == sides[side]->rank) return false;
+      int64_t factor = sides[side]->extents[at[side]++];
+      if (factor <= 0 || __builtin_mul_overflow(sizes[side], factor, &sizes[side])) return false;
     }
     out->common.extents[count] = sizes[0];
     for (int side = 0; side < 2; side++) out->ends[side][count] = at[side];

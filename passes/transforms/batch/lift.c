@@ -39,6 +39,15 @@ static void stack_inputs(qv_lifter *lifter, qv_site *site) {
   free(computed.items);
 }
 
+/* A short chunk fills part of a temporary. Putting that part back keeps it in the same buffer. */
+static MlirValue close_temporary(const qv_rows *rows, MlirValue destination, MlirValue filled) {
+  MlirOperation part = qv_definition(destination);
+  if (!qv_reads_window(part)) return filled;
+  qv_window_axis window[QV_MAX_RANK];
+  qv_read_window(part, window);
+  return qv_emit_window_write(qv_builder_before(rows->loop), filled, qv_windowed(part), window);
+}
+
 static void emit_batch(qv_lifter *lifter, qv_site *site, qv_outlet *outlets) {
   const qv_rows *rows = &lifter->rows;
   qv_site_port *results = site->ports + site->input_count;
@@ -53,7 +62,10 @@ static void emit_batch(qv_lifter *lifter, qv_site *site, qv_outlet *outlets) {
   MlirOperation batch = qv_site_emit(qv_builder_before(rows->loop), site);
   for (size_t r = 0; r < qv_count_results(site->op); r++) {
     MlirValue result = qv_nth_result(site->op, r), filled = qv_nth_result(batch, r);
-    if (outlets[r].write.ptr) qv_close_outlet(rows, &outlets[r], result, filled);
+    if (outlets[r].write.ptr)
+      qv_close_outlet(rows, &outlets[r], result, filled);
+    else
+      filled = close_temporary(rows, results[r].tensor, filled);
     qv_read_from_stack(rows, result, (qv_stack){filled, results[r].axes[0]});
   }
 }

@@ -8,8 +8,7 @@
 typedef struct qv_lifter {
   qv_callees *callees;
   qv_rows rows;
-  /* Where temporaries are made, and for how many rows. */
-  qv_builder storage;
+  /* The rows of a temporary. It is the same for all chunks, so that they can share one buffer. */
   qv_index capacity;
   /* For each carried value, whether a step reads and writes only its own row of it. */
   bool *is_row_wise;
@@ -27,9 +26,9 @@ typedef struct qv_stack {
 /* lift.c: takes out each site whose inputs depend on no carried value. Needs the rows' count. */
 void qv_lift_sites(qv_lifter *lifter);
 
-/* hoist.c: moves before the loop what is the same in all rows. Unless the loop surely has a row,
- * that is only what cannot fail. */
-void qv_hoist_invariants(qv_callees *callees, const qv_rows *rows, bool has_a_row);
+/* hoist.c: moves before the loop what is the same in all rows, and sets `is_row_wise`. Unless the
+ * loop surely has a row, it moves only what cannot fail. */
+void qv_hoist_invariants(qv_lifter *lifter, bool has_a_row);
 
 /* carried.c */
 

@@ -125,7 +125,6 @@ static bool bind(qv_matcher *self, uint32_t carried, MlirValue earlier) {
   return qv_same(*initial, earlier);
 }
 
-/* With progress, the later ops go into a loop, so they must be in the block, and not be shared. */
 static bool match_definitions(qv_matcher *self, MlirOperation later, MlirOperation earlier) {
   if (partner_of(self, later.ptr)) return partner_of(self, later.ptr) == earlier.ptr;
   MlirBlock block = mlirOperationGetBlock(self->end);
@@ -136,8 +135,7 @@ static bool match_definitions(qv_matcher *self, MlirOperation later, MlirOperati
     return is_leaf(earlier) && have_one_kind(later, earlier) &&
            have_equal_attributes(later, earlier);
   }
-  return (!self->allows_progress || qv_holder_in(block, later).ptr) &&
-         qv_match_ops(self, later, earlier);
+  return qv_match_ops(self, later, earlier);
 }
 
 /* `use` says where `later` is used, unless its user is null. */
@@ -146,6 +144,7 @@ static bool match_use(qv_matcher *self, MlirValue later, MlirValue earlier, qv_p
   uint32_t carried = qv_map_get(&self->carried_index, qv_key_pointer(later.ptr));
   if (carried != QV_NONE) return bind(self, carried, earlier);
   MlirOperation op = qv_definition(later), other = qv_definition(earlier);
+  /* With progress, an op cannot both change from step to step and be the same in both. */
   if (qv_same(later, earlier))
     return !self->allows_progress || !op.ptr || is_leaf(op) || pair_up(self, op.ptr, op.ptr);
 
@@ -174,14 +173,14 @@ static bool match_operands(qv_matcher *self, qv_op_pair pair, size_t count) {
   return true;
 }
 
-static bool fold_index(qv_index index, int64_t *out_number) {
+bool qv_fold_index(qv_index index, int64_t *out_number) {
   *out_number = index.constant;
   return !index.value.ptr || fold(index.value, out_number);
 }
 
 /* One of a slice's numbers may be an attribute where its partner is an operand. */
 static bool match_index(qv_matcher *self, qv_index later, qv_index earlier, qv_progression use) {
-  if (!fold_index(later, use.later) || !fold_index(earlier, use.earlier))
+  if (!qv_fold_index(later, use.later) || !qv_fold_index(earlier, use.earlier))
     return later.value.ptr && earlier.value.ptr &&
            qv_match_values(self, later.value, earlier.value);
   bool equal = use.later[0] == use.earlier[0];

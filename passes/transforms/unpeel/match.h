@@ -3,6 +3,7 @@
 #ifndef QV_PASSES_TRANSFORMS_UNPEEL_MATCH_H
 #define QV_PASSES_TRANSFORMS_UNPEEL_MATCH_H
 
+#include "support/window.h"
 #include "transforms/batch/body.h"
 #include "transforms/batch/callees.h"
 
@@ -48,10 +49,16 @@ bool qv_match_ops(qv_matcher *self, MlirOperation later, MlirOperation earlier);
 bool qv_match_values(qv_matcher *self, MlirValue later, MlirValue earlier);
 bool qv_match_finish(qv_matcher *self);
 
+/* False unless the index is a constant, or is computed from constants. */
+bool qv_fold_index(qv_index index, int64_t *out_number);
+
 /* The ops of a block that have an effect. The caller frees the list. */
 qv_op_list qv_list_effects(qv_callees *callees, MlirBlock block);
 
 /* retire.c */
+
+/* Whether doing `op` twice is harmless: it has no effect, and holds no loop and no call. */
+bool qv_may_repeat(qv_callees *callees, MlirOperation op);
 
 /* Plans the removal of the earlier step, whose `results` have one use each, which will go. False if
  * an op must stay that is costly or has an effect, since the loop would repeat it. The caller frees

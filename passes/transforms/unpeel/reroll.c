@@ -24,7 +24,7 @@ typedef struct roller {
   qv_matcher matcher;
   qv_op_list updates; /* the later step's, one for each result */
   qv_op_list later;
-  qv_map is_later;
+  qv_map is_later, is_shared;
 } roller;
 
 static bool match_steps(roller *self) {
@@ -40,7 +40,8 @@ static bool match_steps(roller *self) {
   for (size_t i = 0; i < matcher->pairs.count; i++) {
     MlirOperation op = matcher->pairs.items[i].later;
     has_call |= qv_op_is(op, "func.call");
-    if (!mlirBlockEqual(mlirOperationGetBlock(op), mlirOperationGetBlock(matcher->end))) continue;
+    /* An op in a region of another moves with it. */
+    if (!qv_holder_in(mlirOperationGetBlock(op), matcher->end).ptr) continue;
     QV_PUSH(self->later, op);
     qv_mark(&self->is_later, op);
   }
@@ -56,21 +57,57 @@ static bool is_a_result(const roller *self, MlirOperation op) {
   return false;
 }
 
-/* The step's results must be used only after its end, and its other values only in it. */
-static bool is_closed(const roller *self) {
+/* The later step's op that has this use; null if the use is outside the step. */
+static MlirOperation user_of(const roller *self, MlirOpOperand use) {
+  MlirOperation user = mlirOpOperandGetOwner(use);
+  while (user.ptr && !qv_is_marked(&self->is_later, user))
+    user = mlirOperationGetParentOperation(user);
+  return user;
+}
+
+static bool is_after_the_step(const roller *self, MlirOpOperand use) {
   MlirOperation end = self->matcher.end;
-  for (size_t i = 0; i < self->later.count; i++) {
+  MlirOperation user = qv_holder_in(mlirOperationGetBlock(end), mlirOpOperandGetOwner(use));
+  return !user.ptr || mlirOperationIsBeforeInBlock(end, user);
+}
+
+/* The step's results must be used only after its end. Another op that is used outside it is shared:
+ * a copy will stay behind. */
+static bool can_move(roller *self) {
+  for (size_t i = self->later.count; i-- > 0;) {
     MlirOperation op = self->later.items[i];
     for (size_t r = 0; r < qv_count_results(op); r++) {
       QV_EACH_USE(use, qv_nth_result(op, r)) {
-        MlirOperation user = qv_holder_in(mlirOperationGetBlock(end), mlirOpOperandGetOwner(use));
-        if (is_a_result(self, op) ? user.ptr && !mlirOperationIsBeforeInBlock(end, user)
-                                  : !qv_is_marked(&self->is_later, user))
-          return false;
+        MlirOperation user = user_of(self, use);
+        if (is_a_result(self, op)) {
+          if (!is_after_the_step(self, use)) return false;
+        } else if (!user.ptr || qv_is_marked(&self->is_shared, user)) {
+          qv_mark(&self->is_shared, op);
+        }
       }
     }
+    bool is_outer =
+        !mlirBlockEqual(mlirOperationGetBlock(op), mlirOperationGetBlock(self->matcher.end));
+    if ((is_outer || qv_is_marked(&self->is_shared, op)) &&
+        !qv_may_repeat(self->matcher.callees, op))
+      return false;
   }
   return true;
+}
+
+static void leave_copy(const roller *self, MlirOperation op) {
+  MlirOperation copy = mlirOperationClone(op);
+  mlirBlockInsertOwnedOperationBefore(mlirOperationGetBlock(op), op, copy);
+  qv_op_list inside = {0};
+  for (size_t r = 0; r < qv_count_results(op); r++) {
+    inside.count = 0;
+    QV_EACH_USE(use, qv_nth_result(op, r)) {
+      if (user_of(self, use).ptr) QV_PUSH(inside, mlirOpOperandGetOwner(use));
+    }
+    mlirValueReplaceAllUsesExcept(qv_nth_result(op, r), qv_nth_result(copy, r),
+                                  (intptr_t)inside.count, inside.items);
+  }
+  free(inside.items);
 }
 
 /* From the first effect to the end, they must be the earlier step's and then the later step's. */
@@ -92,7 +129,8 @@ static bool keeps_effects_in_order(const roller *self) {
   MlirOperation op = expected.count ? expected.items[0] : matcher->end;
   for (; op.ptr && !mlirOperationEqual(op, matcher->end); op = mlirOperationGetNextInBlock(op)) {
     if (!qv_has_effect(matcher->callees, op)) continue;
-    if (seen == expected.count || !mlirOperationEqual(op, expected.items[seen++])) break;
+    if (seen == expected.count || !mlirOperationEqual(op, expected.items[seen])) break;
+    seen++;
   }
   bool in_order = mlirOperationEqual(op, matcher->end) && seen == expected.count;
   free(expected.items);
@@ -154,6 +192,9 @@ static void vary(const qv_matcher *matcher, MlirValue counter) {
 }
 
 static MlirOperation emit_loop(const roller *self) {
+  for (size_t i = self->later.count; i-- > 0;)
+    if (qv_is_marked(&self->is_shared, self->later.items[i]))
+      leave_copy(self, self->later.items[i]);
   size_t count = self->updates.count;
   MlirValue carried[MAX_RESULTS];
   memcpy(carried, self->matcher.initial.items, count * sizeof *carried);
@@ -185,7 +226,7 @@ static outcome try_to_roll(qv_callees *callees, qv_op_list updates, MlirOperatio
   qv_op_list retired = {0};
   outcome result = NO_MATCH;
   if (match_steps(&self))
-    result = is_closed(&self) && keeps_effects_in_order(&self) &&
+    result = can_move(&self) && keeps_effects_in_order(&self) &&
                      qv_plan_retirement(&self.matcher, &self.matcher.carried, &retired)
                  ? ROLLED
                  : NEEDS_MORE;
@@ -197,6 +238,7 @@ static outcome try_to_roll(qv_callees *callees, qv_op_list updates, MlirOperatio
   free(self.later.items);
   free(retired.items);
   qv_map_clear(&self.is_later);
+  qv_map_clear(&self.is_shared);
   return result;
 }
 

@@ -2,7 +2,7 @@
 #include "support/effects.h"
 #include "transforms/unpeel/match.h"
 
-static bool is_cheap(qv_callees *callees, MlirOperation op) {
+bool qv_may_repeat(qv_callees *callees, MlirOperation op) {
   return qv_is_pure(op) || (*qv_hlo_name(op) && !qv_has_effect(callees, op));
 }
 
@@ -57,7 +57,7 @@ bool qv_plan_retirement(const qv_matcher *self, const qv_value_list *results, qv
     MlirOperation op = ops.items[i];
     uses found = count_uses(op, &is_going);
     if (found.staying || qv_is_marked(&is_needed, op)) {
-      ok = is_cheap(self->callees, op);
+      ok = qv_may_repeat(self->callees, op);
       continue;
     }
     qv_mark(&is_going, op);

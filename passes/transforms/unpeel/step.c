@@ -115,12 +115,13 @@ static bool match_effects(scanner *self, qv_matcher *matcher, const qv_op_list *
 static void start_earlier(MlirOperation loop, int64_t counter, const qv_value_list *initial) {
   qv_builder builder = qv_builder_before(loop);
   MlirValue old_start = qv_operand(loop, QV_FOR_START);
-  qv_index start = qv_index_of(old_start), end = qv_index_of(qv_operand(loop, QV_FOR_END));
+  MlirValue old_end = qv_operand(loop, QV_FOR_END);
+  int64_t end = 0;
   /* The peeled step ran even where the loop had none. */
-  if (end.value.ptr)
+  if (!qv_fold_index(qv_index_of(old_end), &end))
     mlirOperationSetOperand(loop, QV_FOR_END,
-                            qv_emit_binary(builder, "arith.maxsi", end.value, old_start));
-  else if (end.constant < start.constant)
+                            qv_emit_binary(builder, "arith.maxsi", old_end, old_start));
+  else if (end <= counter)
     mlirOperationSetOperand(loop, QV_FOR_END, old_start);
   mlirOperationSetOperand(loop, QV_FOR_START,
                           qv_emit_index(builder, (qv_index){.constant = counter}));
@@ -178,10 +179,10 @@ static MlirWalkResult find_call(MlirOperation op, void *found) {
 
 static bool unpeel(scanner *self, MlirOperation loop) {
   qv_rows rows = qv_rows_of(loop);
-  int64_t counter = 0;
-  if (rows.start.value.ptr || rows.step.value.ptr || rows.step.constant <= 0 ||
-      __builtin_sub_overflow(rows.start.constant, rows.step.constant, &counter) ||
-      !may_be_peeled(loop))
+  int64_t start = 0, stride = 0, counter = 0;
+  if (!may_be_peeled(loop) || !qv_fold_index(rows.start, &start) ||
+      !qv_fold_index(rows.step, &stride) || stride <= 0 ||
+      __builtin_sub_overflow(start, stride, &counter))
     return false;
   if (take_back(self, loop, copy_step(loop, counter), counter)) return true;
 
