@@ -106,3 +106,30 @@ func.func @wire_divided_by_zero(%e: !probs) -> !probs {
   %p = "qv.tape_run"(%e) : (!probs) -> !probs
   return %p : !probs
 }
+
+// Unrolled, the recurrence would be 5,000 ops on tensors.
+func.func @too_much_classical_code(%x: !probs, %e: !probs) -> !probs {
+  %q = arith.constant 0 : i64
+  %n = arith.constant 1 : i64
+  %end = arith.constant 5000 : i64
+  %c0 = arith.constant 0 : index
+  "qv.tape_begin"(%n) : (i64) -> ()
+  %last = scf.for %i = %q to %end step %n iter_args(%t = %x) -> !probs : i64 {
+    %a = tensor.extract %t[%c0] : !probs
+    "qv.tape_gate"(%q, %a) {gate = "rx"} : (i64, f64) -> ()
+    %next = math.tanh %t : !probs
+    scf.yield %next : !probs
+  }
+  "qv.tape_result"() {kind = "probs"} : () -> ()
+  %p = "qv.tape_run"(%e) : (!probs) -> !probs
+  return %p : !probs
+}
+
+func.func @run_twice(%e: !probs) -> (!probs, !probs) {
+  %n = arith.constant 1 : i64
+  "qv.tape_begin"(%n) : (i64) -> ()
+  "qv.tape_result"() {kind = "probs"} : () -> ()
+  %first = "qv.tape_run"(%e) : (!probs) -> !probs
+  %second = "qv.tape_run"(%e) : (!probs) -> !probs
+  return %first, %second : !probs, !probs
+}

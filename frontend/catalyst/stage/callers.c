@@ -96,7 +96,8 @@ static MlirAttribute constant_of(qv_call_graph *graph, MlirValue value, int dept
   if ((!is_broadcast && strcmp(hlo, "convert") != 0) || qv_operand_count(op) != 1) return none;
   MlirValue operand = qv_operand(op, 0);
   MlirAttribute inner = constant_of(graph, operand, depth + 1);
-  if (!inner.ptr || mlirTypeEqual(mlirValueGetType(operand), type)) return is_broadcast ? none : inner;
+  if (!inner.ptr || mlirTypeEqual(mlirValueGetType(operand), type))
+    return is_broadcast ? none : inner;
   if (!is_broadcast || !mlirAttributeIsADenseElements(inner) ||
       !mlirDenseElementsAttrIsSplat(inner) || !qv_is_tensor(value) ||
       !mlirShapedTypeHasStaticShape(type) ||

@@ -105,8 +105,9 @@ static size_t describe_term(const circuit_builder *self, qv_step term,
 
 static void build_step(circuit_builder *self, qv_step step, uint32_t amplitudes) {
   static const char *const names[] = {
-      [QV_OP_PREPARE] = "qv.prepare", [QV_OP_TERM] = "qv.term",     [QV_OP_PROBS] = "qv.probs",
-      [QV_OP_STATE] = "qv.state",     [QV_OP_EXPVAL] = "qv.expval", [QV_OP_VARIANCE] = "qv.variance"};
+      [QV_OP_PREPARE] = "qv.prepare", [QV_OP_TERM] = "qv.term",
+      [QV_OP_PROBS] = "qv.probs",     [QV_OP_STATE] = "qv.state",
+      [QV_OP_EXPVAL] = "qv.expval",   [QV_OP_VARIANCE] = "qv.variance"};
   const qv_recording *recording = self->recording;
   MlirLocation location = mlirOperationGetLocation(step.source);
   self->operands.count = 0;
@@ -126,7 +127,8 @@ static void build_step(circuit_builder *self, qv_step step, uint32_t amplitudes)
   }
   MlirNamedAttribute attributes[3];
   MlirType type;
-  qv_op_parts parts = {.name = names[step.op_class], .location = location, .attributes = attributes};
+  qv_op_parts parts = {
+      .name = names[step.op_class], .location = location, .attributes = attributes};
   if (step.op_class == QV_OP_TERM) {
     parts.attribute_count = describe_term(self, step, attributes);
   } else if (step.op_class == QV_OP_PREPARE) {
@@ -158,8 +160,9 @@ static void build_body(circuit_builder *self, const qv_circuit_inputs *inputs, M
                                        .attribute_count = QV_COUNT_OF(attributes)});
   self->values = qv_allocate(self->formulas.count, sizeof *self->values);
   for (size_t i = 0; i < self->formulas.count; i++)
-    self->values[i] = build_formula(
-        self, recording->trace->formulas.entries.items[self->formulas.items[i]], inputs->columns[i]);
+    self->values[i] =
+        build_formula(self, recording->trace->formulas.entries.items[self->formulas.items[i]],
+                      inputs->columns[i]);
   for (size_t i = 0; i < recording->steps.count; i++)
     build_step(self, recording->steps.items[i], inputs->amplitudes);
   qv_build(self->cursor, (qv_op_parts){.name = "func.return",

@@ -52,7 +52,8 @@ static qv_scalar leave_classical(qv_trace *trace, qv_node_id node, int64_t index
 
 static qv_scalar operand_element(qv_trace *trace, qv_node_id node, size_t operand, int64_t index) {
   qv_node_id found = qv_node_operand(trace, node, operand);
-  return qv_trace_element(trace, found, mlirTypeIsAShaped(qv_node_at(trace, found)->type) ? index : 0);
+  return qv_trace_element(trace, found,
+                          mlirTypeIsAShaped(qv_node_at(trace, found)->type) ? index : 0);
 }
 
 static qv_scalar select_element(qv_trace *trace, qv_node_id node, int64_t index) {
@@ -77,6 +78,23 @@ static qv_scalar arithmetic_element(qv_trace *trace, qv_node_id node, qv_op_fact
   return result.kind == QV_SCALAR_UNKNOWN ? qv_whole_element(trace, node, operands) : result;
 }
 
+static bool reads_newer(const qv_trace *trace, qv_scalar scalar, qv_node_id node) {
+  if (scalar.kind == QV_SCALAR_UNKNOWN || scalar.kind == QV_SCALAR_INTEGER) return false;
+  if (scalar.kind == QV_SCALAR_ELEMENT) return scalar.node > node;
+  const qv_formula_entry *entries = trace->formulas.entries.items;
+  return entries[scalar.formula].newest_node > node ||
+         (scalar.kind == QV_SCALAR_COMPLEX && entries[scalar.imaginary].newest_node > node);
+}
+
+static qv_scalar unrolled_element(qv_trace *trace, qv_node_id node, qv_opcode code, int64_t index) {
+  qv_node_id unrolled = qv_unroll_result(trace, node);
+  if (unrolled == QV_NONE) return QV_UNKNOWN;
+  qv_scalar scalar = qv_trace_element(trace, unrolled, index);
+  /* If part of a loop must stay classical, the loop is less code than its trips would be. */
+  bool is_loop = code == QV_CODE_FOR || code == QV_CODE_WHILE;
+  return is_loop && reads_newer(trace, scalar, node) ? QV_UNKNOWN : scalar;
+}
+
 static qv_scalar compute(qv_trace *trace, qv_node_id node, int64_t index) {
   qv_node found = *qv_node_at(trace, node);
   MlirType element = qv_type_element(found.type);
@@ -93,15 +111,15 @@ static qv_scalar compute(qv_trace *trace, qv_node_id node, int64_t index) {
     if (trace->sinking_left <= 0) return QV_UNKNOWN;
     trace->sinking_left--;
   }
-  if (is_control) {
-    qv_node_id unrolled = qv_unroll_result(trace, node);
-    return unrolled == QV_NONE ? QV_UNKNOWN : qv_trace_element(trace, unrolled, index);
-  }
+  if (is_control) return unrolled_element(trace, node, facts.code, index);
   switch (facts.code) {
-  case QV_CODE_SELECT: return select_element(trace, node, index);
-  case QV_CODE_STRUCTURED: return qv_structured_element(trace, node, index);
+  case QV_CODE_SELECT:
+    return select_element(trace, node, index);
+  case QV_CODE_STRUCTURED:
+    return qv_structured_element(trace, node, index);
   case QV_CODE_INSERT:
-  case QV_CODE_INSERT_SLICE: return qv_updated_element(trace, node, index);
+  case QV_CODE_INSERT_SLICE:
+    return qv_updated_element(trace, node, index);
   default:
     return facts.code > QV_CODE_SELECT ? arithmetic_element(trace, node, facts, index)
                                        : qv_layout_element(trace, node, facts.code, index);

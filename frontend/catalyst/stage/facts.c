@@ -70,6 +70,9 @@ static const struct {
     {"index.add", QV_CODE_INTEGER, QV_INTEGER_ADD},
     {"index.sub", QV_CODE_INTEGER, QV_INTEGER_SUB},
     {"index.mul", QV_CODE_INTEGER, QV_INTEGER_MUL},
+    {"index.mins", QV_CODE_INTEGER, QV_INTEGER_MIN_SIGNED},
+    {"index.maxs", QV_CODE_INTEGER, QV_INTEGER_MAX_SIGNED},
+    {"index.rems", QV_CODE_INTEGER, QV_INTEGER_REM_SIGNED},
     {"index.casts", QV_CODE_INTEGER, QV_INTEGER_CAST_SIGNED},
     {"index.castu", QV_CODE_INTEGER, QV_INTEGER_CAST_UNSIGNED},
     {"arith.cmpf", QV_CODE_REAL, QV_REAL_COMPARE},
@@ -120,8 +123,10 @@ static bool may_trap(MlirOperation op, qv_op_facts facts) {
   case QV_CODE_OTHER:
     return !qv_op_is(op, "tensor.empty") && !qv_op_is(op, "linalg.yield") &&
            !qv_op_is(op, "scf.yield");
-  case QV_CODE_INTEGER: return facts.detail >= QV_INTEGER_DIV_SIGNED;
-  case QV_CODE_ELEMENTWISE: return qv_op_is(op, "arith.ceildivui") || qv_op_is(op, "math.ipowi");
+  case QV_CODE_INTEGER:
+    return facts.detail >= QV_INTEGER_DIV_SIGNED;
+  case QV_CODE_ELEMENTWISE:
+    return qv_op_is(op, "arith.ceildivui") || qv_op_is(op, "math.ipowi");
   case QV_CODE_FOR:
   case QV_CODE_WHILE:
   case QV_CODE_IF: /* a condition that comes from an overflowed conversion is poison */
@@ -129,8 +134,10 @@ static bool may_trap(MlirOperation op, qv_op_facts facts) {
   case QV_CODE_EXTRACT:
   case QV_CODE_EXTRACT_SLICE:
   case QV_CODE_INSERT:
-  case QV_CODE_INSERT_SLICE: return true;
-  default: return false;
+  case QV_CODE_INSERT_SLICE:
+    return true;
+  default:
+    return false;
   }
 }
 

@@ -26,8 +26,9 @@ qv_formula qv_formula_constant(qv_formulas *formulas, double constant) {
 }
 
 qv_formula qv_formula_column(qv_formulas *formulas, uint32_t node, int64_t column) {
-  return intern(formulas, (qv_key){node, (uint64_t)column, COLUMN_TAG},
-                (qv_formula_entry){.kind = QV_FORMULA_COLUMN, .node = node, .column = column});
+  qv_formula_entry entry = {
+      .kind = QV_FORMULA_COLUMN, .newest_node = node, .node = node, .column = column};
+  return intern(formulas, (qv_key){node, (uint64_t)column, COLUMN_TAG}, entry);
 }
 
 bool qv_formula_match_constant(const qv_formulas *formulas, qv_formula a, double *out_constant) {
@@ -50,14 +51,17 @@ static qv_formula shortcut(const qv_formulas *formulas, qv_operator op, qv_formu
   case QV_OPERATOR_MUL:
     if (qv_formula_is(formulas, a, 1)) return b;
     return qv_formula_is(formulas, b, 1) ? a : QV_NONE;
-  case QV_OPERATOR_DIV: return qv_formula_is(formulas, b, 1) ? a : QV_NONE;
-  case QV_OPERATOR_SUB: return qv_formula_is(formulas, b, 0) ? a : QV_NONE;
+  case QV_OPERATOR_DIV:
+    return qv_formula_is(formulas, b, 1) ? a : QV_NONE;
+  case QV_OPERATOR_SUB:
+    return qv_formula_is(formulas, b, 0) ? a : QV_NONE;
   case QV_OPERATOR_KEEP:
     if (qv_formula_is(formulas, b, 1) || qv_formula_is(formulas, a, 0)) return a;
     return qv_formula_is(formulas, b, 0) ? b : QV_NONE;
   case QV_OPERATOR_NEG:
     return first.kind == QV_FORMULA_OPERATION && first.op == op ? first.operands[0] : QV_NONE;
-  default: return QV_NONE;
+  default:
+    return QV_NONE;
   }
 }
 
@@ -67,8 +71,13 @@ qv_formula qv_formula_binary(qv_formulas *formulas, qv_operator op, qv_formula a
     return qv_formula_constant(formulas, qv_operator_evaluate(op, x, y));
   qv_formula found = shortcut(formulas, op, a, b);
   if (found != QV_NONE) return found;
+  uint32_t first = formulas->entries.items[a].newest_node;
+  uint32_t second = formulas->entries.items[b].newest_node;
   return intern(formulas, (qv_key){a, b, op},
-                (qv_formula_entry){.kind = QV_FORMULA_OPERATION, .op = op, .operands = {a, b}});
+                (qv_formula_entry){.kind = QV_FORMULA_OPERATION,
+                                   .op = op,
+                                   .newest_node = first > second ? first : second,
+                                   .operands = {a, b}});
 }
 
 qv_formula qv_formula_not(qv_formulas *formulas, qv_formula truth) {

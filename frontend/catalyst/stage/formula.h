@@ -13,6 +13,7 @@ typedef uint32_t qv_formula;
 typedef struct qv_formula_entry {
   enum { QV_FORMULA_CONSTANT, QV_FORMULA_COLUMN, QV_FORMULA_OPERATION } kind;
   qv_operator op;
+  uint32_t newest_node; /* among those whose columns it reads, or 0 */
   union {
     double constant;
     struct {

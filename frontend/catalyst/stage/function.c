@@ -7,8 +7,8 @@
 enum {
   /* Code that is already unrolled costs no more than reading it did. */
   STEPS_PER_TOP_LEVEL_OP = 16,
-  /* Past this, LLVM would take far longer over unrolled classical code than a tape takes to run. */
-  MAX_EMITTED_OPS = 50000,
+  /* Past this, LLVM would take longer over the unrolled classical code than batching saves. */
+  MAX_CODE_SIZE = 10000,
 };
 
 typedef struct top_level_op {
@@ -22,6 +22,8 @@ typedef struct stager {
   QV_ARRAY(top_level_op) ops;
   size_t tape_start;
   bool is_recording;
+  bool has_staged_last; /* the last tape that began is now a call */
+  bool is_tape_reused;  /* such a tape has ops after its run */
   qv_staged_function staged;
 } stager;
 
@@ -53,6 +55,7 @@ static void finish_tape(stager *self, MlirOperation run) {
   for (size_t i = self->tape_start; i < self->ops.count; i++)
     self->ops.items[i].is_staged |= qv_trace_facts(&self->trace, self->ops.items[i].op).has_tape_op;
   self->is_recording = false;
+  self->has_staged_last = true;
 }
 
 static void visit(stager *self, MlirOperation op) {
@@ -74,7 +77,9 @@ static void visit(stager *self, MlirOperation op) {
     qv_recording_clear(&self->recording);
     self->tape_start = self->ops.count - 1;
     self->is_recording = true;
+    self->has_staged_last = false;
   }
+  self->is_tape_reused |= facts.has_tape_op && self->has_staged_last;
   if (facts.has_tape_op && self->is_recording) {
     scope.recording = &self->recording;
     scope.max_trips = INT64_MAX;
@@ -118,10 +123,9 @@ qv_staged_function qv_stage_function(qv_ops *ops, MlirOperation function,
     visit(&self, op);
     if (self.staged.has_error) break;
   }
-  bool is_staged = self.staged.circuits.count && !self.staged.has_error;
+  bool is_staged = self.staged.circuits.count && !self.staged.has_error && !self.is_tape_reused;
   if (is_staged) erase_tapes(&self);
-  if (!is_staged || self.trace.emitted_count > MAX_EMITTED_OPS)
-    qv_staged_function_discard(&self.staged);
+  if (!is_staged || self.trace.code_size > MAX_CODE_SIZE) qv_staged_function_discard(&self.staged);
   qv_recording_clear(&self.recording);
   qv_trace_clear(&self.trace);
   free(self.ops.items);

@@ -3,10 +3,12 @@
 
 #include <math.h>
 
+enum { MAX_ANGLES = 3 };
+
 /* A gate without angles as one with angles, times a phase. At angles of 0 that is the identity. */
 static const struct {
   qv_gate_kind gate;
-  double angles[3], phase;
+  double angles[MAX_ANGLES], phase;
 } with_angles[QV_GATE_KIND_COUNT] = {
     [QV_GATE_X] = {QV_GATE_U, {M_PI, 0, M_PI}, 0},
     [QV_GATE_Y] = {QV_GATE_U, {M_PI, M_PI_2, M_PI_2}, 0},
@@ -26,9 +28,9 @@ qv_span qv_recording_add_operand(qv_recording *recording, qv_span operands, qv_f
 }
 
 static void add_with_angles(qv_recording *recording, qv_step step, qv_gate_kind kind,
-                            const double *angles, qv_formula truth) {
+                            const double angles[MAX_ANGLES], qv_formula truth) {
   step.gate = kind;
-  for (uint32_t i = 0; i < qv_gate_describe(kind)->operand_count; i++)
+  for (uint32_t i = 0; i < MAX_ANGLES && i < qv_gate_describe(kind)->operand_count; i++)
     step.operands = qv_recording_add_operand(
         recording, step.operands, qv_formula_constant(&recording->trace->formulas, angles[i]));
   qv_recording_add_gate(recording, step, truth);
@@ -39,7 +41,8 @@ void qv_recording_add_flip(qv_recording *recording, uint32_t qubit, qv_formula t
   qv_step step = {
       .op_class = QV_OP_GATE, .qubits = {(uint32_t)recording->qubits.count, 1}, .source = source};
   QV_PUSH(recording->qubits, qubit);
-  add_with_angles(recording, step, QV_GATE_RX, (double[]){backwards ? -M_PI : M_PI}, truth);
+  add_with_angles(recording, step, QV_GATE_RX, (double[MAX_ANGLES]){backwards ? -M_PI : M_PI},
+                  truth);
 }
 
 /* A swap is three CX gates, and without the middle one the others cancel. */
@@ -82,7 +85,8 @@ void qv_recording_add_gate(qv_recording *recording, qv_step gate, qv_formula tru
                     truth);
     gate.qubits.count = 0;
     if (with_angles[gate.gate].phase != 0)
-      add_with_angles(recording, gate, QV_GATE_GPHASE, &with_angles[gate.gate].phase, truth);
+      add_with_angles(recording, gate, QV_GATE_GPHASE,
+                      (double[MAX_ANGLES]){with_angles[gate.gate].phase}, truth);
   }
 }
 

@@ -3,9 +3,12 @@
 #include "stage/inputs.h"
 
 enum {
-  /* A batch keeps a computed argument for all its rows at once, so a mostly unread one is costly. */
+  /* A batch keeps a computed argument for all its rows at once, so a mostly unread one is costly.
+   */
   MAX_ELEMENTS_PER_READ = 64,
+  /* Beyond these, a tensor becomes an argument only if that saves many extractions. */
   MAX_COMPUTED_ARGUMENTS = 32,
+  MANY_READS = 16,
 };
 
 typedef struct source {
@@ -29,7 +32,7 @@ static bool can_pass_whole(const qv_trace *trace, source tensor, size_t computed
   if (!mlirTypeIsARankedTensor(type) || size > INT32_MAX / 2) return false;
   if (!is_computed(trace, tensor.node) && !qv_integer_width(qv_type_element(type))) return true;
   return size / MAX_ELEMENTS_PER_READ <= tensor.read_count &&
-         computed_count < MAX_COMPUTED_ARGUMENTS;
+         (computed_count < MAX_COMPUTED_ARGUMENTS || tensor.read_count >= MANY_READS);
 }
 
 static MlirValue emit_whole(qv_trace *trace, qv_node_id node, MlirOperation user) {
@@ -46,7 +49,7 @@ static MlirValue emit_column(qv_trace *trace, qv_formula_entry column, MlirOpera
   qv_builder builder = qv_builder_before(user);
   MlirValue value = qv_residual(trace, column.node, user);
   bool is_complex = mlirTypeIsAComplex(qv_element_type(value));
-  trace->emitted_count++;
+  trace->code_size++;
   if (qv_is_tensor(value)) {
     qv_shape shape = {0};
     int64_t position[QV_MAX_RANK] = {0};

@@ -75,7 +75,8 @@ static qv_scalar concatenated_element(qv_trace *trace, qv_node_id node, int64_t 
     qv_node_id part = qv_node_operand(trace, node, i);
     shape.extents[axis] = mlirShapedTypeGetDimSize(qv_node_at(trace, part)->type, axis);
     if (shape.extents[axis] < 0) break;
-    if (at[axis] < shape.extents[axis]) return qv_trace_element(trace, part, qv_shape_index(&shape, at));
+    if (at[axis] < shape.extents[axis])
+      return qv_trace_element(trace, part, qv_shape_index(&shape, at));
     at[axis] -= shape.extents[axis];
   }
   return QV_UNKNOWN;
@@ -83,13 +84,18 @@ static qv_scalar concatenated_element(qv_trace *trace, qv_node_id node, int64_t 
 
 qv_scalar qv_layout_element(qv_trace *trace, qv_node_id node, qv_opcode code, int64_t index) {
   switch (code) {
-  case QV_CODE_RESHAPE: return qv_trace_element(trace, qv_node_operand(trace, node, 0), index);
-  case QV_CODE_SPLAT: return qv_trace_element(trace, qv_node_operand(trace, node, 0), 0);
+  case QV_CODE_RESHAPE:
+    return qv_trace_element(trace, qv_node_operand(trace, node, 0), index);
+  case QV_CODE_SPLAT:
+    return qv_trace_element(trace, qv_node_operand(trace, node, 0), 0);
   case QV_CODE_FROM_ELEMENTS:
     return qv_trace_element(trace, qv_node_operand(trace, node, (size_t)index), 0);
   case QV_CODE_EXTRACT:
-  case QV_CODE_EXTRACT_SLICE: return extracted_element(trace, node, index);
-  case QV_CODE_CONCAT: return concatenated_element(trace, node, index);
-  default: return QV_UNKNOWN;
+  case QV_CODE_EXTRACT_SLICE:
+    return extracted_element(trace, node, index);
+  case QV_CODE_CONCAT:
+    return concatenated_element(trace, node, index);
+  default:
+    return QV_UNKNOWN;
   }
 }

@@ -122,8 +122,8 @@ static bool add_controlled(reader *self, qv_step gate, qv_formula truth, qv_form
     if (value.kind != QV_SCALAR_INTEGER && value.kind != QV_SCALAR_TRUTH) return false;
     formulas->location = mlirOperationGetLocation(self->op);
     flips[i] = value.kind == QV_SCALAR_TRUTH ? qv_formula_not(formulas, value.formula) : QV_NONE;
-    QV_PUSH(recording->controls,
-            (qv_control){recording->qubits.items[first + i], flips[i] == QV_NONE && !value.integer});
+    QV_PUSH(recording->controls, (qv_control){recording->qubits.items[first + i],
+                                              flips[i] == QV_NONE && !value.integer});
   }
   if (!read_gate_operands(self, &gate)) return false;
   formulas->location = mlirOperationGetLocation(self->op);
@@ -144,8 +144,8 @@ static bool record_gate(reader *self) {
   const char *name = text_of(self->op, "gate");
   if (!name || !qv_gate_find(name, strlen(name), &gate.gate)) return false;
   MlirAttribute controls = qv_attribute(self->op, "controls");
-  if (controls.ptr && (!mlirAttributeIsAInteger(controls) ||
-                       !mlirIntegerTypeIsSignless(mlirAttributeGetType(controls))))
+  if (controls.ptr &&
+      (!mlirAttributeIsAInteger(controls) || !qv_integer_width(mlirAttributeGetType(controls))))
     return false;
   uint64_t control_count = controls.ptr ? (uint64_t)mlirIntegerAttrGetValueInt(controls) : 0;
   size_t qubit_count = count_qubits(self);

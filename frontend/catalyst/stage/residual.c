@@ -1,6 +1,9 @@
 /* Makes classical IR for the nodes that are needed after all. An op from an arm of a branch now
- * stands outside it, so one that could read out of bounds, trap or hang runs only under its guard. */
+ * stands outside it, so one that could read out of bounds, trap or hang runs only under its guard.
+ */
 #include "stage/trace.h"
+
+enum { SIZE_OF_LOOP = 32 };
 
 static MlirValue operand_value(const qv_trace *trace, qv_node_id node, size_t index) {
   return qv_node_at(trace, qv_node_operand(trace, node, index))->value;
@@ -94,18 +97,31 @@ static MlirValue emit_whole(const qv_trace *trace, qv_node_id node, qv_builder b
   return qv_emit(builder, qv_op_name(found.op), found.type, found.operand_count, operands);
 }
 
+/* An op that has a body, or that writes a tensor, becomes buffers and loops. */
+static size_t size_of(qv_trace *trace, qv_node_id node) {
+  qv_node found = *qv_node_at(trace, node);
+  if (found.kind == QV_NODE_CONSTANT) return 0;
+  if (found.kind == QV_NODE_OP) {
+    qv_opcode code = qv_trace_facts(trace, found.op).code;
+    if (mlirOperationGetNumRegions(found.op)) return SIZE_OF_LOOP;
+    if (code == QV_CODE_RESHAPE || code == QV_CODE_EXTRACT_SLICE || !found.operand_count) return 1;
+  }
+  return qv_type_size(found.type) == 1 ? 1 : SIZE_OF_LOOP;
+}
+
 static void emit_node(qv_trace *trace, qv_node_id node, MlirOperation user) {
   qv_node *found = qv_node_at(trace, node);
   qv_builder builder = qv_builder_before(found->anchor.ptr ? found->anchor : user);
   if (found->kind == QV_NODE_OP || found->kind == QV_NODE_WHOLE)
     builder.location = mlirOperationGetLocation(found->op);
-  trace->emitted_count++;
+  trace->code_size += size_of(trace, node);
   MlirValue operands[3] = {0};
   for (size_t i = 0; i < found->operand_count && i < QV_COUNT_OF(operands); i++)
     operands[i] = operand_value(trace, node, i);
   switch (found->kind) {
   case QV_NODE_CONSTANT:
-    found->value = qv_emit_constant(builder, mlirIntegerAttrGet(found->type, found->scalar.integer));
+    found->value =
+        qv_emit_constant(builder, mlirIntegerAttrGet(found->type, found->scalar.integer));
     break;
   case QV_NODE_SELECT:
     found->value = qv_emit(builder, "arith.select", found->type, 3, operands);
@@ -114,8 +130,11 @@ static void emit_node(qv_trace *trace, qv_node_id node, MlirOperation user) {
     found->value = qv_emit_compare(builder, QV_EQ, (qv_index){.value = operands[0]},
                                    (qv_index){.value = operands[1]});
     break;
-  case QV_NODE_WHOLE: found->value = emit_whole(trace, node, builder); break;
-  default: emit_op(trace, node, builder);
+  case QV_NODE_WHOLE:
+    found->value = emit_whole(trace, node, builder);
+    break;
+  default:
+    emit_op(trace, node, builder);
   }
 }
 

@@ -112,7 +112,8 @@ qv_scalar qv_scalar_apply(qv_formulas *formulas, MlirOperation op, qv_op_facts f
   switch (facts.code) {
   case QV_CODE_CONSTANT:
     return qv_scalar_of_attribute(formulas, qv_attribute(op, "value"), type, 0);
-  case QV_CODE_SELECT: return qv_scalar_select(formulas, a, b, operands[2], type);
+  case QV_CODE_SELECT:
+    return qv_scalar_select(formulas, a, b, operands[2], type);
   case QV_CODE_SIGNEDNESS:
     return a.kind == QV_SCALAR_INTEGER &&
                    qv_integer_width(type) == qv_integer_width(qv_element_type(qv_operand(op, 0)))
@@ -122,9 +123,11 @@ qv_scalar qv_scalar_apply(qv_formulas *formulas, MlirOperation op, qv_op_facts f
     return qv_scalar_apply_integer(formulas, op, (qv_integer_op)facts.detail, a, b);
   case QV_CODE_OPERATOR:
     return qv_scalar_apply_operator(formulas, op, (qv_operator)facts.detail, a, b);
-  case QV_CODE_REAL: return qv_scalar_apply_real(formulas, op, (qv_real_op)facts.detail, a, b);
+  case QV_CODE_REAL:
+    return qv_scalar_apply_real(formulas, op, (qv_real_op)facts.detail, a, b);
   case QV_CODE_COMPLEX:
     return qv_scalar_apply_complex(formulas, op, (qv_complex_op)facts.detail, a, b);
-  default: return QV_UNKNOWN;
+  default:
+    return QV_UNKNOWN;
   }
 }

@@ -11,15 +11,21 @@ static bool compare(qv_predicate predicate, int64_t a, int64_t b) {
   int order = predicate >= QV_ULT ? ((uint64_t)a > (uint64_t)b) - ((uint64_t)a < (uint64_t)b)
                                   : (a > b) - (a < b);
   switch (predicate) {
-  case QV_EQ: return order == 0;
-  case QV_NE: return order != 0;
+  case QV_EQ:
+    return order == 0;
+  case QV_NE:
+    return order != 0;
   case QV_SLT:
-  case QV_ULT: return order < 0;
+  case QV_ULT:
+    return order < 0;
   case QV_SLE:
-  case QV_ULE: return order <= 0;
+  case QV_ULE:
+    return order <= 0;
   case QV_SGT:
-  case QV_UGT: return order > 0;
-  default: return order >= 0;
+  case QV_UGT:
+    return order > 0;
+  default:
+    return order >= 0;
   }
 }
 
@@ -40,28 +46,48 @@ static qv_scalar fold(MlirOperation op, qv_integer_op which, qv_scalar a, qv_sca
       y >= qv_integer_width(from))
     return QV_UNKNOWN;
   switch (which) {
-  case QV_INTEGER_ADD: return qv_scalar_integer(x + y, to);
-  case QV_INTEGER_SUB: return qv_scalar_integer(x - y, to);
-  case QV_INTEGER_MUL: return qv_scalar_integer(x * y, to);
-  case QV_INTEGER_AND: return qv_scalar_integer(x & y, to);
-  case QV_INTEGER_OR: return qv_scalar_integer(x | y, to);
-  case QV_INTEGER_XOR: return qv_scalar_integer(x ^ y, to);
-  case QV_INTEGER_MIN_SIGNED: return a.integer < b.integer ? a : b;
-  case QV_INTEGER_MAX_SIGNED: return a.integer > b.integer ? a : b;
-  case QV_INTEGER_MIN_UNSIGNED: return x < y ? a : b;
-  case QV_INTEGER_MAX_UNSIGNED: return x > y ? a : b;
-  case QV_INTEGER_SHIFT_LEFT: return qv_scalar_integer(x << y, to);
-  case QV_INTEGER_SHIFT_SIGNED: return qv_scalar_integer((uint64_t)(a.integer >> y), to);
-  case QV_INTEGER_SHIFT_UNSIGNED: return qv_scalar_integer(x >> y, to);
+  case QV_INTEGER_ADD:
+    return qv_scalar_integer(x + y, to);
+  case QV_INTEGER_SUB:
+    return qv_scalar_integer(x - y, to);
+  case QV_INTEGER_MUL:
+    return qv_scalar_integer(x * y, to);
+  case QV_INTEGER_AND:
+    return qv_scalar_integer(x & y, to);
+  case QV_INTEGER_OR:
+    return qv_scalar_integer(x | y, to);
+  case QV_INTEGER_XOR:
+    return qv_scalar_integer(x ^ y, to);
+  case QV_INTEGER_MIN_SIGNED:
+    return a.integer < b.integer ? a : b;
+  case QV_INTEGER_MAX_SIGNED:
+    return a.integer > b.integer ? a : b;
+  case QV_INTEGER_MIN_UNSIGNED:
+    return x < y ? a : b;
+  case QV_INTEGER_MAX_UNSIGNED:
+    return x > y ? a : b;
+  case QV_INTEGER_SHIFT_LEFT:
+    return qv_scalar_integer(x << y, to);
+  case QV_INTEGER_SHIFT_SIGNED:
+    return qv_scalar_integer((uint64_t)(a.integer >> y), to);
+  case QV_INTEGER_SHIFT_UNSIGNED:
+    return qv_scalar_integer(x >> y, to);
   case QV_INTEGER_COMPARE:
     return qv_scalar_integer(compare(predicate_of(op), a.integer, b.integer), to);
-  case QV_INTEGER_ABS: return qv_scalar_integer(a.integer < 0 ? -x : x, to);
-  case QV_INTEGER_POPULATION: return qv_scalar_integer((uint64_t)__builtin_popcountll(x), to);
-  case QV_INTEGER_CAST_SIGNED: return qv_scalar_integer((uint64_t)a.integer, to);
-  case QV_INTEGER_CAST_UNSIGNED: return qv_scalar_integer(x, to);
-  case QV_INTEGER_DIV_UNSIGNED: return qv_scalar_integer(x / y, to);
-  case QV_INTEGER_REM_UNSIGNED: return qv_scalar_integer(x % y, to);
-  default: return divide(which, a.integer, b.integer, to);
+  case QV_INTEGER_ABS:
+    return qv_scalar_integer(a.integer < 0 ? -x : x, to);
+  case QV_INTEGER_POPULATION:
+    return qv_scalar_integer((uint64_t)__builtin_popcountll(x), to);
+  case QV_INTEGER_CAST_SIGNED:
+    return qv_scalar_integer((uint64_t)a.integer, to);
+  case QV_INTEGER_CAST_UNSIGNED:
+    return qv_scalar_integer(x, to);
+  case QV_INTEGER_DIV_UNSIGNED:
+    return qv_scalar_integer(x / y, to);
+  case QV_INTEGER_REM_UNSIGNED:
+    return qv_scalar_integer(x % y, to);
+  default:
+    return divide(which, a.integer, b.integer, to);
   }
 }
 

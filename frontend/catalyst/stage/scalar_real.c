@@ -131,12 +131,18 @@ qv_scalar qv_scalar_apply_complex(qv_formulas *formulas, MlirOperation op, qv_co
   if (which == QV_COMPLEX_IM) return qv_scalar_real(a.imaginary);
   if (!qv_is_complex_f64(qv_element_type(qv_result(op)))) return QV_UNKNOWN;
   switch (which) {
-  case QV_COMPLEX_ADD: return each_part(formulas, QV_OPERATOR_ADD, a, b.formula, b.imaginary);
-  case QV_COMPLEX_SUB: return each_part(formulas, QV_OPERATOR_SUB, a, b.formula, b.imaginary);
-  case QV_COMPLEX_NEG: return each_part(formulas, QV_OPERATOR_NEG, a, a.formula, a.imaginary);
-  case QV_COMPLEX_MUL: return multiply(formulas, a, b);
-  case QV_COMPLEX_DIV: return divide(formulas, a, b);
-  case QV_COMPLEX_EXP: return exponential(formulas, a);
+  case QV_COMPLEX_ADD:
+    return each_part(formulas, QV_OPERATOR_ADD, a, b.formula, b.imaginary);
+  case QV_COMPLEX_SUB:
+    return each_part(formulas, QV_OPERATOR_SUB, a, b.formula, b.imaginary);
+  case QV_COMPLEX_NEG:
+    return each_part(formulas, QV_OPERATOR_NEG, a, a.formula, a.imaginary);
+  case QV_COMPLEX_MUL:
+    return multiply(formulas, a, b);
+  case QV_COMPLEX_DIV:
+    return divide(formulas, a, b);
+  case QV_COMPLEX_EXP:
+    return exponential(formulas, a);
   default:
     return qv_scalar_complex(a.formula, qv_formula_unary(formulas, QV_OPERATOR_NEG, a.imaginary));
   }

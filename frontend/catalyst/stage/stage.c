@@ -1,5 +1,6 @@
 /* Chooses the constants that each function is staged for. It takes as few as will do, so that the
- * most calls share a circuit: only a loop and a peeled trip that call the same one can be joined. */
+ * most calls share a circuit: only a loop and a peeled trip that call the same one can be joined.
+ */
 #include "stage/stage.h"
 
 #include "stage/callers.h"

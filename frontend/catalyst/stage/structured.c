@@ -174,14 +174,15 @@ static bool find_loops(evaluation *self) {
  * loops that reduce. Returns how many points write it, or -1. */
 static int64_t find_points(evaluation *self, qv_node result, int64_t index, int64_t *first) {
   MlirAffineMap map = map_of(self, self->first_output + result.result);
-  if (!mlirAffineMapIsProjectedPermutation(map)) return -1;
   qv_shape shape;
   int64_t at[QV_MAX_RANK] = {0}, count = 1;
   qv_shape_read(result.type, &shape);
   qv_shape_position(&shape, index, at);
   for (intptr_t axis = 0; axis < shape.rank; axis++) {
-    first[loop_of(map, axis)] = at[axis];
-    self->loops.extents[loop_of(map, axis)] = 1;
+    intptr_t loop = loop_of(map, axis);
+    if (loop < 0 || !mlirAffineMapIsProjectedPermutation(map)) return -1;
+    first[loop] = at[axis];
+    self->loops.extents[loop] = 1;
   }
   for (int64_t loop = 0; loop < self->loops.rank; loop++)
     if (__builtin_mul_overflow(count, self->loops.extents[loop], &count)) return -1;

@@ -2,7 +2,7 @@
 #include "stage/trace.h"
 
 enum {
-  /* About 300,000 gates in loops, in under a gigabyte. */
+  /* Enough for several hundred thousand gates in loops, in about a gigabyte. */
   MAX_STEPS = 8000000,
   FIRST_SINKING = 1 << 16,
   SINKING_PER_NODE = 4,

@@ -69,7 +69,7 @@ typedef struct qv_trace {
   /* The real elements of tensors that may still be followed. Only unrolling and gates add to it, so
    * a circuit's arithmetic is linear in those. */
   int64_t sinking_left;
-  size_t emitted_count; /* of classical ops */
+  size_t code_size; /* of the classical IR made so far, in ops on scalars */
 
   qv_map scalar_by_element;
   QV_ARRAY(qv_scalar) scalars;
@@ -81,7 +81,7 @@ typedef struct qv_trace {
   QV_ARRAY(qv_update_branch) branches;
   QV_ARRAY(qv_element_request) written;
 
-  qv_map slot_by_value;                 /* in a structured op */
+  qv_map slot_by_value;                  /* in a structured op */
   qv_map whole_by_op, requests_by_whole; /* see whole.c */
 } qv_trace;
 

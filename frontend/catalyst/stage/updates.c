@@ -112,8 +112,8 @@ qv_scalar qv_updated_element(qv_trace *trace, qv_node_id node, int64_t index) {
   qv_updates updates = trace->updates.items[qv_node_at(trace, node)->derived];
   if (updates.base == node) return unlisted_element(trace, node, index);
   uint32_t tree = updates.root;
-  for (int level = levels_of(qv_type_size(qv_node_at(trace, node)->type));
-       level && tree != QV_NONE; level--)
+  for (int level = levels_of(qv_type_size(qv_node_at(trace, node)->type)); level && tree != QV_NONE;
+       level--)
     tree = trace->branches.items[tree].children[(index >> (level - 1)) & 1];
   if (tree == QV_NONE) return qv_trace_element(trace, updates.base, index);
   return qv_trace_element(trace, trace->written.items[tree].node, trace->written.items[tree].index);
