@@ -60,7 +60,7 @@ def check_random(seed, case):
 
     def cases(numbers, *indices):
         return {
-            f"{i}: {w}": case(i, w, numbers, indices[i] if i % 3 else w.indices)
+            f"{i}: {w}": case(i, w, numbers, indices[i] if i % 3 else w.indices.astype("i8"))
             for i, w in enumerate(windows)
         }
 

@@ -67,7 +67,10 @@ def test_special_functions_keep_their_digits():
             **apply([lax.lgamma, lax.digamma, lax.bessel_i1e], x),
             "zeta": lax.zeta(*jnp.broadcast_arrays(jnp.array([[0.5], [1], [1.5], [6]]), abs(x))),
             "polygamma": lax.polygamma(*jnp.broadcast_arrays(jnp.arange(4.0)[:, None], abs(x))),
-            **{name: y / small for name, y in apply([lax.expm1, lax.log1p, lax.erf_inv], small).items()},
+            **{
+                name: y / small
+                for name, y in apply([lax.expm1, lax.log1p, lax.erf_inv], small).items()
+            },
             "tail": lax.erf_inv(near_one[:8]),
         }
 

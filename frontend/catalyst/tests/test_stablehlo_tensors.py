@@ -49,7 +49,14 @@ def test_reductions_and_sorts():
             "arg": [x.argmax(1), ties.argmin(), ties.astype("u1").max()],
             "scan": [x.cumsum(1), lax.cumprod(x, 2, reverse=True), lax.cummax(ties)],
             "window": lax.reduce_window(
-                x, 0.0, lax.add, (2, 1, 3), (1, 2, 2), [(1, 0), (0, 0), (2, 1)], (1, 2, 1), (2, 1, 1)
+                x,
+                0.0,
+                lax.add,
+                (2, 1, 3),
+                (1, 2, 2),
+                [(1, 0), (0, 0), (2, 1)],
+                (1, 2, 1),
+                (2, 1, 1),
             ),
             "pool": lax.reduce_window(x, -np.inf, lax.max, (1, 2, 2), (1, 2, 2), "SAME"),
             "sort": [jnp.sort(x, 1), jnp.argsort(ties), jnp.sort(ties[:1]), jnp.median(x)],
@@ -96,7 +103,9 @@ def test_loops_and_branches():
     def cases(x, i):
         branches = [jnp.sin, jnp.cos, lambda y: y[::-1]]
         return {
-            "while": lax.while_loop(lambda s: s[1].sum() < 99, lambda s: (s[0] + 1, abs(s[1]) * 2), (0, x)),
+            "while": lax.while_loop(
+                lambda s: s[1].sum() < 99, lambda s: (s[0] + 1, abs(s[1]) * 2), (0, x)
+            ),
             "swap": lax.fori_loop(0, i[2], lambda _, s: (s[1], s[0] + s[1]), (x, x * 2)),
             "scan": lax.scan(lambda total, row: (total + row, total @ row), x[0], x),
             "switch": [lax.switch(j, branches, x) for j in i],

@@ -32,7 +32,8 @@ static bool read_ports(MlirOperation scatter, MlirBlock body, qv_combiner *combi
 }
 
 static MlirBlock only_block(MlirOperation op) {
-  MlirBlock block = mlirOperationGetNumRegions(op) - qv_is_padded(op) == 1 ? qv_region_block(op, 0) : (MlirBlock){0};
+  MlirBlock block = mlirOperationGetNumRegions(op) - qv_is_padded(op) == 1 ? qv_region_block(op, 0)
+                                                                           : (MlirBlock){0};
   return block.ptr && !mlirBlockGetNextInRegion(block).ptr ? block : (MlirBlock){0};
 }
 

@@ -140,8 +140,11 @@ static bool map_input_axes(qv_scatter *scatter, const qv_list *fields) {
 bool qv_scatter_read(MlirOperation op, qv_scatter *out_scatter) {
   *out_scatter = (qv_scatter){.op = op};
   qv_list fields[FIELD_COUNT];
-  for (int field = 0; field < FIELD_COUNT; field++) fields[field] = (qv_list){.name = field_names[field]};
-  if (!read_operands(out_scatter) || !qv_read_fields(op, "scatter_dimension_numbers", "scatter", fields, FIELD_COUNT)) return false;
+  for (int field = 0; field < FIELD_COUNT; field++)
+    fields[field] = (qv_list){.name = field_names[field]};
+  if (!read_operands(out_scatter) ||
+      !qv_read_fields(op, "scatter_dimension_numbers", "scatter", fields, FIELD_COUNT))
+    return false;
   return check_lists(out_scatter, fields) && check_counts(out_scatter, fields) &&
          map_index_axes(out_scatter, fields) && map_input_axes(out_scatter, fields);
 }

@@ -16,8 +16,8 @@ static bool check_size(MlirOperation op, const char *name, int64_t number) {
 
 bool qv_read_number(MlirOperation op, const char *name, int64_t *out_number) {
   MlirAttribute number = qv_attribute(op, name);
-  MlirType type = number.ptr && mlirAttributeIsAInteger(number) ? mlirAttributeGetType(number)
-                                                                : (MlirType){0};
+  MlirType type =
+      number.ptr && mlirAttributeIsAInteger(number) ? mlirAttributeGetType(number) : (MlirType){0};
   if (!type.ptr || !mlirTypeIsAInteger(type) || !mlirIntegerTypeIsSignless(type) ||
       mlirIntegerTypeGetWidth(type) > 64)
     return qv_reject(op, "needs an integer '%s'", name);

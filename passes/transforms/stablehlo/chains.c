@@ -67,7 +67,8 @@ static bool is_updated(MlirValue value, MlirValue result) {
       !qv_same(qv_window_tensor(write), qv_window_tensor(read)))
     return false;
   for (int64_t axis = 0; axis < qv_rank(qv_window_tensor(read)); axis++)
-    if (!qv_index_equal(qv_window_axis_of(read, axis).offset, qv_window_axis_of(write, axis).offset))
+    if (!qv_index_equal(qv_window_axis_of(read, axis).offset,
+                        qv_window_axis_of(write, axis).offset))
       return false;
   return true;
 }

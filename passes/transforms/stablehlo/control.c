@@ -16,7 +16,8 @@ static MlirType *result_types(MlirOperation op) {
 /* An scf op with the results of `op`, and two empty blocks. */
 static MlirOperation build_like(qv_builder builder, MlirOperation op, MlirOperationState *state) {
   for (intptr_t i = 0; i < mlirOperationGetNumResults(op); i++)
-    mlirOperationStateAddResults(state, 1, (MlirType[]){carried_type(mlirOperationGetResult(op, i))});
+    mlirOperationStateAddResults(state, 1,
+                                 (MlirType[]){carried_type(mlirOperationGetResult(op, i))});
   for (intptr_t i = 0; i < 2; i++) {
     MlirRegion region = mlirRegionCreate();
     mlirRegionAppendOwnedBlock(region, mlirBlockCreate(0, NULL, NULL));
@@ -28,7 +29,8 @@ static MlirOperation build_like(qv_builder builder, MlirOperation op, MlirOperat
 }
 
 static qv_builder enter(qv_builder builder, MlirOperation op, intptr_t region) {
-  builder.cursor = (qv_cursor){.block = mlirRegionGetFirstBlock(mlirOperationGetRegion(op, region))};
+  builder.cursor =
+      (qv_cursor){.block = mlirRegionGetFirstBlock(mlirOperationGetRegion(op, region))};
   return builder;
 }
 
@@ -133,6 +135,7 @@ bool qv_lower_branches(qv_builder builder, MlirOperation op, MlirValue *out_resu
     return qv_reject(op, "needs an operand of type tensor<i%u>", width);
   if (!mlirOperationGetNumRegions(op)) return qv_reject(op, "needs a branch");
   if (!check_branches(op)) return false;
-  emit_branches(builder, op, qv_emit_uniform(builder, index), 0, mlirOperationGetNumRegions(op) - 1, out_results);
+  emit_branches(builder, op, qv_emit_uniform(builder, index), 0, mlirOperationGetNumRegions(op) - 1,
+                out_results);
   return true;
 }

@@ -25,7 +25,8 @@ static bool take_layout(MlirStringRef *text, const char *letters, int64_t rank, 
     while (at < end && isspace((unsigned char)*at));
     const char *start = at;
     int64_t role = 0;
-    while (at < end && isdigit((unsigned char)*at) && role < rank) role = (role * 10) + (*at++ - '0');
+    while (at < end && isdigit((unsigned char)*at) && role < rank)
+      role = (role * 10) + (*at++ - '0');
     role += FIRST_SPATIAL;
     if (at == start) {
       if (at == end || (*at != letters[BATCH] && *at != letters[FEATURE])) return false;
@@ -43,14 +44,17 @@ static bool take_layout(MlirStringRef *text, const char *letters, int64_t rank, 
 static bool read_layouts(convolution *self) {
   MlirOperation op = self->op;
   int64_t rank = qv_rank(qv_result(op));
-  if (rank < FIRST_SPATIAL || qv_rank(qv_operand(op, 0)) != rank || qv_rank(qv_operand(op, 1)) != rank)
+  if (rank < FIRST_SPATIAL || qv_rank(qv_operand(op, 0)) != rank ||
+      qv_rank(qv_operand(op, 1)) != rank)
     return qv_reject(op, "needs operands and a result of one rank, 2 or more");
   MlirAttribute numbers = qv_attribute(op, "dimension_numbers");
   bool ok = numbers.ptr && mlirAttributeIsAOpaque(numbers);
   MlirStringRef text = ok ? mlirOpaqueAttrGetData(numbers) : qv_ref("");
   for (int i = 0; ok && i < LAYOUTS; i++)
     ok = text.length && take_layout(&text, i == KERNEL ? "oi" : "bf", rank, &self->axes[i]);
-  return ok || qv_reject(op, "needs 'dimension_numbers' like #stablehlo.conv<[b, f, 0]x[o, i, 0]->[b, f, 0]>");
+  return ok ||
+         qv_reject(
+             op, "needs 'dimension_numbers' like #stablehlo.conv<[b, f, 0]x[o, i, 0]->[b, f, 0]>");
 }
 
 static int64_t extent_of(const convolution *self, size_t operand, int64_t role) {
@@ -77,10 +81,13 @@ static bool check_no_reversal(MlirOperation op) {
   MlirAttribute flags = qv_attribute(op, "window_reversal");
   if (!flags.ptr) return true;
   bool is_array = mlirAttributeIsADenseBoolArray(flags);
-  bool ok = is_array || (mlirAttributeIsADenseIntElements(flags) &&
-                         qv_kind_of(mlirShapedTypeGetElementType(mlirAttributeGetType(flags))) == QV_BOOLEAN &&
-                         mlirElementsAttrGetNumElements(flags) <= QV_MAX_RANK);
-  for (intptr_t i = 0; ok && i < (is_array ? mlirDenseArrayGetNumElements(flags) : mlirElementsAttrGetNumElements(flags)); i++)
+  bool ok = is_array ||
+            (mlirAttributeIsADenseIntElements(flags) &&
+             qv_kind_of(mlirShapedTypeGetElementType(mlirAttributeGetType(flags))) == QV_BOOLEAN &&
+             mlirElementsAttrGetNumElements(flags) <= QV_MAX_RANK);
+  for (intptr_t i = 0; ok && i < (is_array ? mlirDenseArrayGetNumElements(flags)
+                                           : mlirElementsAttrGetNumElements(flags));
+       i++)
     ok = !(is_array ? mlirDenseBoolArrayGetElement : mlirDenseElementsAttrGetBoolValue)(flags, i);
   return ok || qv_reject(op, "is not supported with 'window_reversal'");
 }
@@ -123,7 +130,8 @@ static qv_index emit_group_start(qv_builder builder, const convolution *self, qv
   if (groups == 1 || !size) return (qv_index){0};
   MlirValue group = qv_emit_binary(builder, "arith.divui", feature.value,
                                    qv_emit_index(builder, (qv_index){.constant = size}));
-  return qv_emit_product(builder, (qv_index){.value = group}, extent_of(self, INPUT, role) / groups);
+  return qv_emit_product(builder, (qv_index){.value = group},
+                         extent_of(self, INPUT, role) / groups);
 }
 
 static MlirValue emit_element(qv_builder outer, const convolution *self, MlirValue padded,

@@ -1,4 +1,5 @@
-/* dot_general becomes one of linalg's named products where BLAS can run it, and else a loop nest. */
+/* dot_general becomes one of linalg's named products where BLAS can run it, and else a loop nest.
+ */
 #include "transforms/stablehlo/rules.h"
 
 #include <inttypes.h>
@@ -37,7 +38,8 @@ static bool check_pairs(MlirOperation op, const factor *factors, int role) {
   for (int64_t i = 0; ok && i < left->count; i++)
     ok = qv_may_be_equal(qv_extent(factors[0].tensor, left->at[i]),
                          qv_extent(factors[1].tensor, right->at[i]));
-  return ok || qv_reject(op, "needs axes of the same extents in '%s' and '%s'", left->name, right->name);
+  return ok ||
+         qv_reject(op, "needs axes of the same extents in '%s' and '%s'", left->name, right->name);
 }
 
 static bool read_factors(MlirOperation op, factor *out) {
@@ -74,7 +76,8 @@ static MlirValue emit_sum(qv_builder builder, MlirOperation op, const factor *fa
   loops.operands = operands;
   MlirOperation built = qv_open_loops(&builder, loops);
   for (size_t i = 0; i < 2; i++)
-    operands[i] = qv_convert(builder, qv_loop_element(built, i), factors[i].kind, type, qv_result_kind(op));
+    operands[i] =
+        qv_convert(builder, qv_loop_element(built, i), factors[i].kind, type, qv_result_kind(op));
   MlirValue sum =
       qv_add(builder, qv_loop_element(built, 2), qv_multiply(builder, operands[0], operands[1]));
   qv_close_loops(&builder, &sum);
@@ -128,14 +131,17 @@ static bool order_axes(const factor *self, const int *roles, qv_list *out_order)
 
 /* Gives the factor one axis for each of its roles that is in `loops`. Either order of its matrix
  * will do, so it is copied only if it has neither. Returns its indexing map. */
-static qv_list flatten(qv_builder builder, factor *self, const qv_list *loops, const int64_t *sizes) {
+static qv_list flatten(qv_builder builder, factor *self, const qv_list *loops,
+                       const int64_t *sizes) {
   const int orders[][3] = {{BATCH, self->free_role, SUMMED}, {BATCH, SUMMED, self->free_role}};
   see_through_transpose(self);
   qv_list order;
   size_t usual = self->free_role == COLUMNS;
-  bool is_swapped = !order_axes(self, orders[usual], &order) && order_axes(self, orders[!usual], &order);
+  bool is_swapped =
+      !order_axes(self, orders[usual], &order) && order_axes(self, orders[!usual], &order);
   const int *roles = orders[usual ^ is_swapped];
-  if (!order_axes(self, roles, &order)) self->tensor = qv_emit_transpose(builder, self->tensor, &order);
+  if (!order_axes(self, roles, &order))
+    self->tensor = qv_emit_transpose(builder, self->tensor, &order);
   qv_list map = {0};
   qv_shape shape = {0};
   for (int i = 0; i < 3; i++) {
@@ -158,7 +164,8 @@ static MlirValue emit_named(qv_builder builder, MlirOperation op, factor *factor
   }
   qv_list_add(&roles, SUMMED);
   qv_list maps[3] = {[2] = qv_list_range(shape.rank)};
-  for (size_t side = 0; side < 2; side++) maps[side] = flatten(builder, &factors[side], &roles, sizes);
+  for (size_t side = 0; side < 2; side++)
+    maps[side] = flatten(builder, &factors[side], &roles, sizes);
   if (shape.rank >= 2)
     return emit_sum(builder, op, factors, &shape,
                     (qv_loops){.name = shape.rank == 2 ? "linalg.matmul" : "linalg.batch_matmul",
@@ -179,7 +186,8 @@ static MlirValue emit_for_blas(qv_builder builder, MlirOperation op, factor *fac
   MlirType part = qv_part_type(qv_element_type(result));
   if (!mlirTypeIsAF32(part) && !mlirTypeIsAF64(part)) return (MlirValue){0};
   for (size_t side = 0; side < 2; side++)
-    if (qv_static_size(factors[side].tensor) <= 0 || !qv_same_elements(factors[side].tensor, result))
+    if (qv_static_size(factors[side].tensor) <= 0 ||
+        !qv_same_elements(factors[side].tensor, result))
       return (MlirValue){0};
   int64_t sizes[ROLES];
   for (int role = 0; role < ROLES; role++) sizes[role] = size_of(factors, role);

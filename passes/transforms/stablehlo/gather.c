@@ -69,7 +69,10 @@ static bool map_tensor_axes(gather *self) {
     if (batch >= 0) {
       int64_t index_axis = self->fields[INDEX_BATCH].at[batch];
       if (size > 1 || !qv_may_be_equal(extent, qv_extent(self->indices, index_axis)))
-        return qv_reject(self->op, "needs batching axis %" PRId64 " as long as that of the indices, with a slice size of 1", axis);
+        return qv_reject(self->op,
+                         "needs batching axis %" PRId64
+                         " as long as that of the indices, with a slice size of 1",
+                         axis);
       self->along_tensor[axis] = self->along_indices[index_axis];
     } else if (qv_list_has(&self->fields[COLLAPSED], axis)) {
       if (size != 1 && qv_static_size(qv_result(self->op)))
@@ -105,7 +108,8 @@ static MlirValue emit(qv_builder builder, const gather *self) {
     return qv_emit_empty(builder, &self->shape, qv_element_type(self->tensor));
   bool is_one_window = qv_static_size(qv_result(self->op)) > 0;
   for (int64_t i = 0; i < qv_rank(self->indices); i++)
-    is_one_window = is_one_window && (self->along_indices[i] < 0 || qv_extent(self->indices, i) == 1);
+    is_one_window =
+        is_one_window && (self->along_indices[i] < 0 || qv_extent(self->indices, i) == 1);
   if (is_one_window) {
     qv_window_axis window[QV_MAX_RANK];
     for (int64_t axis = 0; axis < rank; axis++)

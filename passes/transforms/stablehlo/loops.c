@@ -24,7 +24,9 @@ static MlirAttribute iterators_of(MlirContext context, const qv_loops *loops) {
   MlirAttribute iterators[QV_MAX_RANK];
   const qv_list *output = &loops->maps[loops->inputs + loops->outputs - 1];
   for (int64_t i = 0; i < loops->count; i++)
-    iterators[i] = mlirAttributeParseGet(context, qv_ref(qv_list_has(output, i) ? "#linalg.iterator_type<parallel>" : "#linalg.iterator_type<reduction>"));
+    iterators[i] = mlirAttributeParseGet(context, qv_ref(qv_list_has(output, i)
+                                                             ? "#linalg.iterator_type<parallel>"
+                                                             : "#linalg.iterator_type<reduction>"));
   return mlirArrayAttrGet(context, loops->count, iterators);
 }
 
@@ -45,10 +47,10 @@ MlirOperation qv_open_loops(qv_builder *builder, qv_loops loops) {
   }
   /* The ops that have an attribute of their own have one input and one output, and no segments. */
   int32_t segments[] = {(int32_t)loops.inputs, (int32_t)loops.outputs};
-  add_attribute(&state, loops.attribute.attribute.ptr
-                            ? loops.attribute
-                            : qv_named("operandSegmentSizes",
-                                       mlirDenseI32ArrayGet(context, 2, segments)));
+  add_attribute(&state,
+                loops.attribute.attribute.ptr
+                    ? loops.attribute
+                    : qv_named("operandSegmentSizes", mlirDenseI32ArrayGet(context, 2, segments)));
   if (loops.maps) add_attribute(&state, qv_named("indexing_maps", maps_of(context, &loops)));
   if (!loops.name) add_attribute(&state, qv_named("iterator_types", iterators_of(context, &loops)));
   MlirRegion region = mlirRegionCreate();
@@ -76,8 +78,9 @@ void qv_open_points(qv_builder *builder, const qv_shape *shape, size_t count, co
     outputs[i] = qv_emit_empty(*builder, shape, qv_element_type(like[i]));
     maps[i] = qv_list_range(shape->rank);
   }
-  qv_open_loops(builder, (qv_loops){
-                             .count = shape->rank, .outputs = count, .operands = outputs, .maps = maps});
+  qv_open_loops(
+      builder,
+      (qv_loops){.count = shape->rank, .outputs = count, .operands = outputs, .maps = maps});
   for (int64_t i = 0; i < shape->rank; i++)
     out_point[i] = (qv_index){.value = qv_emit_loop_index(*builder, i)};
   free(maps);
@@ -96,7 +99,7 @@ void qv_close_loops(qv_builder *builder, MlirValue *values) {
 }
 
 MlirValue qv_emit_yielding(qv_builder builder, const char *name, MlirNamedAttribute attribute,
-                       MlirValue input, MlirValue output) {
+                           MlirValue input, MlirValue output) {
   MlirOperation op = qv_open_loops(&builder, (qv_loops){.name = name,
                                                         .attribute = attribute,
                                                         .inputs = 1,

@@ -71,7 +71,9 @@ static inline MlirValue qv_one_minus(qv_builder builder, MlirValue x) {
   return qv_subtract(builder, qv_like(builder, x, 1), x);
 }
 
-static inline MlirValue qv_negated(qv_builder builder, MlirValue x) { return qv_unary(builder, "arith.negf", x); }
+static inline MlirValue qv_negated(qv_builder builder, MlirValue x) {
+  return qv_unary(builder, "arith.negf", x);
+}
 
 static inline MlirValue qv_or(qv_builder builder, MlirValue x, MlirValue y) {
   return qv_emit_binary(builder, "arith.ori", x, y);

@@ -74,7 +74,8 @@ bool qv_check_region(MlirOperation op, intptr_t region, size_t argument_count,
       return qv_reject(op, "has the wrong type for argument %zu of region %td", i, region);
   MlirOperation exit = qv_last_op(block);
   if (strcmp(qv_hlo_name(exit), "return") != 0 || qv_operand_count(exit) != result_count)
-    return qv_reject(op, "must end region %td by returning %zu value%s", region, result_count, result_count == 1 ? "" : "s");
+    return qv_reject(op, "must end region %td by returning %zu value%s", region, result_count,
+                     result_count == 1 ? "" : "s");
   for (size_t i = 0; i < result_count; i++)
     if (!mlirTypeEqual(mlirValueGetType(qv_operand(exit, i)), results[i]))
       return qv_reject(op, "returns the wrong type as value %zu of region %td", i, region);

@@ -80,7 +80,8 @@ static bool check_type(MlirOperation op, const row *entry, MlirValue value) {
 static bool check_parts(MlirOperation op, const row *entry) {
   bool ok = check_count(op, "operand", mlirOperationGetNumOperands(op), entry->operands) &&
             check_count(op, "result", mlirOperationGetNumResults(op), entry->results) &&
-            check_count(op, "region", mlirOperationGetNumRegions(op) - qv_is_padded(op), entry->regions) &&
+            check_count(op, "region", mlirOperationGetNumRegions(op) - qv_is_padded(op),
+                        entry->regions) &&
             check_count(op, "successor", mlirOperationGetNumSuccessors(op), 0);
   for (size_t i = 0; ok && i < qv_operand_count(op); i++)
     ok = check_type(op, entry, qv_operand(op, i));
@@ -142,9 +143,9 @@ static MlirValue emit_without_loop(qv_builder builder, MlirOperation op) {
     qv_shape shape = qv_shape_of(builder, result);
     return qv_emit_fill(builder, &shape, qv_scalar_emit(builder, op, scalars));
   }
-  bool selects = strcmp(qv_source_name(op), "select") == 0 && scalars[0].ptr &&
-                 mlirTypeEqual(mlirValueGetType(qv_operand(op, 1)),
-                               mlirValueGetType(qv_operand(op, 2)));
+  bool selects =
+      strcmp(qv_source_name(op), "select") == 0 && scalars[0].ptr &&
+      mlirTypeEqual(mlirValueGetType(qv_operand(op, 1)), mlirValueGetType(qv_operand(op, 2)));
   return selects ? qv_select(builder, scalars[0], qv_operand(op, 1), qv_operand(op, 2))
                  : (MlirValue){0};
 }
@@ -181,7 +182,8 @@ bool qv_ops_lower(MlirOperation function) {
   qv_op_list chains = {0};
   mlirOperationWalk(function, collect, &ops, MlirWalkPostOrder);
   bool ok = true;
-  for (size_t i = 0; ok && i < ops.count; i++) ok = check(ops.items[i]) && lower(ops.items[i], &chains);
+  for (size_t i = 0; ok && i < ops.count; i++)
+    ok = check(ops.items[i]) && lower(ops.items[i], &chains);
   if (ok) qv_chains_lower(&chains);
   free(chains.items);
   free(ops.items);

@@ -111,7 +111,8 @@ static void visit_binary(sweep *self, MlirOperation op, const char *name) {
   bool are_natural = a.low >= 0 && b.low >= 0;
   if (strcmp(name, "cmpi") == 0) {
     visit_compare(self, op, a, b);
-  } else if (is_named(name, "minsi", "maxsi") || (are_natural && is_named(name, "minui", "maxui"))) {
+  } else if (is_named(name, "minsi", "maxsi") ||
+             (are_natural && is_named(name, "minui", "maxui"))) {
     visit_extreme(self, op, a, b, name[1] == 'a');
   } else if (strcmp(name, "muli") == 0) {
     visit_product(self, op, a, b);

@@ -66,7 +66,8 @@ static bool emit_reduce(qv_builder builder, const reduction *self) {
   }
   if (qv_static_size(self->inputs[0]) == 1) {
     combine_at(builder, self, (qv_index[QV_MAX_RANK]){0});
-    for (size_t i = 0; i < count; i++) self->values[i] = qv_emit_fill(builder, &shape, self->values[i]);
+    for (size_t i = 0; i < count; i++)
+      self->values[i] = qv_emit_fill(builder, &shape, self->values[i]);
     return true;
   }
   qv_list *maps = qv_allocate(2 * count, sizeof *maps);
@@ -76,8 +77,11 @@ static bool emit_reduce(qv_builder builder, const reduction *self) {
     maps[i] = qv_list_range(rank);
     maps[count + i] = kept;
   }
-  MlirOperation loops = qv_open_loops(
-      &builder, (qv_loops){.count = rank, .inputs = count, .outputs = count, .operands = self->values, .maps = maps});
+  MlirOperation loops = qv_open_loops(&builder, (qv_loops){.count = rank,
+                                                           .inputs = count,
+                                                           .outputs = count,
+                                                           .operands = self->values,
+                                                           .maps = maps});
   for (size_t i = 0; i < count; i++) {
     self->values[i] = qv_loop_element(loops, count + i);
     self->values[count + i] = qv_loop_element(loops, i);
@@ -131,7 +135,8 @@ static void emit_scan(qv_builder outer, const reduction *self, int64_t axis, boo
   qv_builder line = builder;
   MlirValue step = qv_open_for(&builder, shape.sizes[axis], 2 * count, carried);
   uint64_t last = (uint64_t)shape.sizes[axis].constant - 1;
-  point[axis].value = is_backward ? qv_subtract(builder, qv_bits_like(builder, step, last), step) : step;
+  point[axis].value =
+      is_backward ? qv_subtract(builder, qv_bits_like(builder, step, last), step) : step;
   for (size_t i = 0; i < count; i++) {
     self->values[is_backward ? count + i : i] = sums[i];
     self->values[is_backward ? i : count + i] = qv_emit_extract(builder, self->inputs[i], point);

@@ -35,8 +35,7 @@ qv_scalar_rule qv_integer_divide, qv_integer_remainder, qv_integer_power, qv_int
 qv_scalar_rule qv_erf_inverse, qv_log_gamma, qv_digamma, qv_zeta, qv_polygamma, qv_bessel_i1e;
 
 /* scalar_complex.c */
-qv_scalar_rule qv_complex_log, qv_complex_sinh, qv_complex_cosh,
-    qv_complex_asin, qv_complex_acos, qv_complex_atan, qv_complex_asinh, qv_complex_acosh,
-    qv_complex_atanh;
+qv_scalar_rule qv_complex_log, qv_complex_sinh, qv_complex_cosh, qv_complex_asin, qv_complex_acos,
+    qv_complex_atan, qv_complex_asinh, qv_complex_acosh, qv_complex_atanh;
 
 #endif

@@ -121,7 +121,8 @@ MlirValue qv_reduce_precision(qv_scalar s) {
     MlirValue vanishes = qv_compare_with(b, QV_ULE, field, (double)(bias - reach));
     bits = qv_select(b, vanishes, qv_like(b, bits, 0), bits);
   }
-  MlirValue result = qv_emit_binary(b, "math.copysign", qv_cast(b, "arith.bitcast", bits, type), s.x);
+  MlirValue result =
+      qv_emit_binary(b, "math.copysign", qv_cast(b, "arith.bitcast", bits, type), s.x);
   return qv_select(b, qv_compare(b, QV_EQ, s.x, s.x), result, s.x);
 }
 

@@ -29,13 +29,15 @@ MlirValue qv_erf_inverse(qv_scalar s) {
   MlirValue log = qv_unary(b, "math.log", qv_multiply(b, rest, qv_plus(b, a, 1)));
   MlirValue middle = qv_plus(b, qv_times(b, log, 0.5), 2 / (M_PI * shape));
   MlirValue radicand = qv_subtract(b, qv_multiply(b, middle, middle), qv_times(b, log, 1 / shape));
-  MlirValue y = qv_unary(b, "math.sqrt", qv_subtract(b, qv_unary(b, "math.sqrt", radicand), middle));
+  MlirValue y =
+      qv_unary(b, "math.sqrt", qv_subtract(b, qv_unary(b, "math.sqrt", radicand), middle));
   y = qv_select(b, qv_compare_with(b, QV_SLT, a, 0.01), qv_times(b, a, 1 / M_2_SQRTPI), y);
   MlirValue is_tail = qv_compare_with(b, QV_SGT, a, 0.5);
   for (int step = 0; step < (mlirTypeIsAF64(mlirValueGetType(s.x)) ? 3 : 2); step++) {
     MlirValue in_tail = qv_subtract(b, rest, qv_unary(b, "math.erfc", y));
     MlirValue error = qv_select(b, is_tail, in_tail, qv_subtract(b, qv_unary(b, "math.erf", y), a));
-    MlirValue slope = qv_times(b, qv_unary(b, "math.exp", qv_negated(b, qv_multiply(b, y, y))), M_2_SQRTPI);
+    MlirValue slope =
+        qv_times(b, qv_unary(b, "math.exp", qv_negated(b, qv_multiply(b, y, y))), M_2_SQRTPI);
     y = qv_subtract(b, y, qv_divide(b, error, qv_add(b, slope, qv_multiply(b, y, error))));
   }
   y = qv_select(b, qv_compare_with(b, QV_EQ, a, 1), qv_like(b, y, INFINITY), y);
@@ -76,10 +78,12 @@ MlirValue qv_log_gamma(qv_scalar s) {
   MlirValue tail = polynomial(b, a.inverse_square, series, QV_COUNT_OF(series));
   sum = qv_add(b, qv_plus(b, sum, (log(2 * M_PI) - 1) / 2), qv_multiply(b, tail, a.inverse));
   MlirValue product = a.reflected;
-  for (int i = 1; i < ASYMPTOTIC; i++) product = qv_multiply(b, product, qv_plus(b, a.reflected, i));
+  for (int i = 1; i < ASYMPTOTIC; i++)
+    product = qv_multiply(b, product, qv_plus(b, a.reflected, i));
   sum = qv_select(b, a.is_raised, qv_subtract(b, sum, qv_unary(b, "math.log", product)), sum);
   MlirValue sine = qv_unary(b, "math.absf", qv_unary(b, "math.sin", a.angle));
-  MlirValue mirror = qv_negated(b, qv_plus(b, qv_add(b, qv_unary(b, "math.log", sine), sum), -log(M_PI)));
+  MlirValue mirror =
+      qv_negated(b, qv_plus(b, qv_add(b, qv_unary(b, "math.log", sine), sum), -log(M_PI)));
   sum = qv_select(b, a.is_reflected, mirror, sum);
   MlirValue is_root = qv_compare_with(b, QV_EQ, a.x, 1);
   is_root = qv_or(b, is_root, qv_compare_with(b, QV_EQ, a.x, 2));
@@ -110,11 +114,13 @@ static MlirValue is_whole(qv_builder b, MlirValue x) {
   return qv_compare(b, QV_EQ, x, qv_unary(b, "math.floor", x));
 }
 
-/* The sum of (start + k)^-order: its first terms one by one, and the rest by Euler and Maclaurin. */
+/* The sum of (start + k)^-order: its first terms one by one, and the rest by Euler and Maclaurin.
+ */
 static MlirValue zeta(qv_builder outer, MlirValue order, MlirValue start) {
   /* B(2k) / (2k)! */
-  static const double series[] = {1. / 12,       -1. / 720,              1. / 30240,       -1. / 1209600,
-                                  1. / 47900160, -691. / 1307674368000., 1. / 74724249600.};
+  static const double series[] = {1. / 12,          -1. / 720,     1. / 30240,
+                                  -1. / 1209600,    1. / 47900160, -691. / 1307674368000.,
+                                  1. / 74724249600.};
   enum { DIRECT_TERMS = 24, LEAST_START = -1000000 };
   qv_builder b = outer;
   MlirValue is_too_low = qv_compare_with(b, QV_SLT, start, LEAST_START);
@@ -134,7 +140,8 @@ static MlirValue zeta(qv_builder outer, MlirValue order, MlirValue start) {
     for (size_t i = 1; i <= 2; i++)
       factor = qv_multiply(b, factor, qv_divide(b, qv_plus(b, order, (double)((2 * k) + i)), end));
   }
-  MlirValue sum = qv_add(b, carried[0], qv_multiply(b, tail, qv_emit_binary(b, "math.powf", end, exponent)));
+  MlirValue sum =
+      qv_add(b, carried[0], qv_multiply(b, tail, qv_emit_binary(b, "math.powf", end, exponent)));
   /* At a pole of odd order, the two sides disagree. */
   MlirValue is_pole = qv_emit_and(b, qv_compare_with(b, QV_SLE, start, 0), is_whole(b, start));
   MlirValue nan = qv_like(b, sum, NAN);

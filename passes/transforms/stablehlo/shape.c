@@ -41,8 +41,9 @@ static bool read_shape(qv_builder builder, MlirOperation op, size_t operand, qv_
     out_shape->sizes[axis] =
         qv_extent(result, axis) >= 0
             ? (qv_index){.constant = qv_extent(result, axis)}
-            : qv_clamped_index(builder, qv_emit_extract(builder, sizes, &(qv_index){.constant = axis}),
-                               kind, (qv_index){.constant = INT64_MAX});
+            : qv_clamped_index(builder,
+                               qv_emit_extract(builder, sizes, &(qv_index){.constant = axis}), kind,
+                               (qv_index){.constant = INT64_MAX});
   return true;
 }
 
@@ -53,7 +54,8 @@ bool qv_lower_iota(qv_builder builder, MlirOperation op, MlirValue *out_results)
   if (!qv_read_axis(op, "iota_dimension", result, &axis) || !read_shape(builder, op, 0, &shape))
     return false;
   if (qv_extent(result, axis) == 1) {
-    *out_results = qv_emit_fill(builder, &shape, qv_emit_number(builder, qv_element_type(result), 0));
+    *out_results =
+        qv_emit_fill(builder, &shape, qv_emit_number(builder, qv_element_type(result), 0));
     return true;
   }
   qv_index point[QV_MAX_RANK];
@@ -84,11 +86,13 @@ bool qv_lower_dynamic_reshape(qv_builder builder, MlirOperation op, MlirValue *o
   qv_open_points(&builder, &to, 1, &tensor, point);
   MlirValue position = qv_emit_index(builder, (qv_index){0});
   for (int64_t axis = 0; axis < to.rank; axis++)
-    position = qv_add(builder, qv_multiply(builder, position, qv_emit_index(builder, to.sizes[axis])),
-                      point[axis].value);
+    position =
+        qv_add(builder, qv_multiply(builder, position, qv_emit_index(builder, to.sizes[axis])),
+               point[axis].value);
   for (int64_t axis = from.rank; axis-- > 0;) {
-    MlirValue extent = qv_emit_binary(builder, "arith.maxui", qv_emit_index(builder, from.sizes[axis]),
-                                      qv_like(builder, position, 1));
+    MlirValue extent =
+        qv_emit_binary(builder, "arith.maxui", qv_emit_index(builder, from.sizes[axis]),
+                       qv_like(builder, position, 1));
     point[axis] = (qv_index){.value = qv_emit_binary(builder, "arith.remui", position, extent)};
     position = qv_emit_binary(builder, "arith.divui", position, extent);
   }
@@ -132,12 +136,14 @@ static MlirValue emit_broadcast(qv_builder builder, MlirValue tensor, const qv_l
       grows = grows || !qv_index_is(shape->sizes[axis], 1);
     }
   }
-  tensor = qv_emit_reshape(builder, qv_emit_transpose(builder, tensor, &order), grows ? &kept : shape);
+  tensor =
+      qv_emit_reshape(builder, qv_emit_transpose(builder, tensor, &order), grows ? &kept : shape);
   if (!grows) return tensor;
   MlirContext context = mlirLocationGetContext(builder.location);
-  return qv_emit_yielding(builder, "linalg.broadcast",
-                      qv_named("dimensions", mlirDenseI64ArrayGet(context, added.count, added.at)),
-                      tensor, qv_emit_empty(builder, shape, qv_element_type(tensor)));
+  return qv_emit_yielding(
+      builder, "linalg.broadcast",
+      qv_named("dimensions", mlirDenseI64ArrayGet(context, added.count, added.at)), tensor,
+      qv_emit_empty(builder, shape, qv_element_type(tensor)));
 }
 
 bool qv_lower_broadcast(qv_builder builder, MlirOperation op, MlirValue *out_results) {
@@ -160,7 +166,8 @@ bool qv_lower_broadcast(qv_builder builder, MlirOperation op, MlirValue *out_res
   if (scalar.ptr)
     *out_results = qv_emit_fill(builder, &shape, scalar);
   else
-    *out_results = (is_static ? emit_broadcast : emit_dynamic_broadcast)(builder, tensor, &axes, &shape);
+    *out_results =
+        (is_static ? emit_broadcast : emit_dynamic_broadcast)(builder, tensor, &axes, &shape);
   return true;
 }
 
@@ -207,16 +214,19 @@ static MlirValue emit_bits(qv_builder builder, MlirValue tensor, qv_index *point
   if (from >= width) {
     MlirValue bits = as_bits(builder, qv_emit_extract(builder, tensor, point));
     if (from == width) return bits;
-    MlirValue shift = qv_cast(builder, "arith.index_cast", qv_emit_product(builder, point[rank], width).value,
-                              mlirValueGetType(bits));
-    return qv_cast(builder, "arith.trunci", qv_emit_binary(builder, "arith.shrui", bits, shift), type);
+    MlirValue shift =
+        qv_cast(builder, "arith.index_cast", qv_emit_product(builder, point[rank], width).value,
+                mlirValueGetType(bits));
+    return qv_cast(builder, "arith.trunci", qv_emit_binary(builder, "arith.shrui", bits, shift),
+                   type);
   }
   MlirValue bits = qv_emit_number(builder, type, 0);
   for (unsigned shift = 0; shift < width; shift += from) {
     point[rank - 1] = (qv_index){.constant = shift / from};
     MlirValue part = as_bits(builder, qv_emit_extract(builder, tensor, point));
     part = qv_cast(builder, "arith.extui", part, type);
-    bits = qv_or(builder, bits, qv_emit_binary(builder, "arith.shli", part, qv_like(builder, part, shift)));
+    bits = qv_or(builder, bits,
+                 qv_emit_binary(builder, "arith.shli", part, qv_like(builder, part, shift)));
   }
   return bits;
 }

@@ -132,7 +132,8 @@ static MlirWalkResult strip(MlirOperation op, void *user) {
   (void)user;
   if (qv_is_circuit(op)) return MlirWalkResultSkip;
   if (qv_op_is(op, "func.func")) strip_signature(op);
-  MlirAttribute value = qv_op_is(op, "arith.constant") ? qv_attribute(op, "value") : (MlirAttribute){0};
+  MlirAttribute value =
+      qv_op_is(op, "arith.constant") ? qv_attribute(op, "value") : (MlirAttribute){0};
   if (value.ptr && mlirAttributeIsADenseElements(value))
     mlirOperationSetAttributeByName(op, qv_ref("value"), qv_signless_elements(value));
   for (intptr_t i = 0; i < mlirOperationGetNumResults(op); i++)

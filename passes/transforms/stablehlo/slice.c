@@ -56,7 +56,8 @@ static bool read_window(qv_builder builder, MlirOperation op, size_t first, cons
     qv_index size = shape->sizes[axis];
     if (qv_rank(qv_operand(op, number)) || !qv_is_integer_kind(kind))
       return qv_reject(op, "needs starts that are integer tensors of rank 0");
-    if (size.constant < 0 || (qv_extent(tensor, axis) >= 0 && size.constant > qv_extent(tensor, axis)))
+    if (size.constant < 0 ||
+        (qv_extent(tensor, axis) >= 0 && size.constant > qv_extent(tensor, axis)))
       return qv_reject(op, "has a window that does not fit axis %" PRId64, axis);
     MlirValue extent = qv_emit_index(builder, qv_emit_extent(builder, tensor, axis));
     qv_index last = {.value = qv_subtract(builder, extent, qv_emit_index(builder, size))};
@@ -140,7 +141,8 @@ bool qv_lower_concatenate(qv_builder builder, MlirOperation op, MlirValue *out_r
     qv_shape part = qv_shape_of(builder, qv_operand(op, i));
     qv_window_axis window[QV_MAX_RANK];
     for (int64_t j = 0; j < part.rank; j++)
-      window[j] = (qv_window_axis){j == axis ? offset : (qv_index){0}, part.sizes[j], {.constant = 1}};
+      window[j] =
+          (qv_window_axis){j == axis ? offset : (qv_index){0}, part.sizes[j], {.constant = 1}};
     *out_results = emit_paste(builder, qv_operand(op, i), *out_results, window);
     offset = sum_of(builder, offset, part.sizes[axis]);
   }
@@ -167,7 +169,8 @@ bool qv_emit_padded(qv_builder builder, MlirOperation op, MlirValue tensor, Mlir
     int64_t stride = padding->interior.at[i] + 1;
     if (stride < 1 || extent > QV_MAX_NUMBER / stride)
       return qv_reject(op, "has a negative or too large interior padding on axis %" PRId64, i);
-    int64_t length = padding->low.at[i] + (extent ? ((extent - 1) * stride) + 1 : 0) + padding->high.at[i];
+    int64_t length =
+        padding->low.at[i] + (extent ? ((extent - 1) * stride) + 1 : 0) + padding->high.at[i];
     if (length < 0) return qv_reject(op, "removes more than all of axis %" PRId64, i);
     qv_shape_add(&shape, length);
     int64_t first = cut_by(padding->low.at[i], stride);
@@ -189,5 +192,6 @@ bool qv_lower_pad(qv_builder builder, MlirOperation op, MlirValue *out_results) 
   return qv_read_list(op, "edge_padding_low", qv_rank(tensor), &padding.low) &&
          qv_read_list(op, "edge_padding_high", qv_rank(tensor), &padding.high) &&
          qv_read_list(op, "interior_padding", qv_rank(tensor), &padding.interior) &&
-         qv_emit_padded(builder, op, tensor, qv_emit_uniform(builder, filler), &padding, out_results);
+         qv_emit_padded(builder, op, tensor, qv_emit_uniform(builder, filler), &padding,
+                        out_results);
 }

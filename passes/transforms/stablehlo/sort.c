@@ -43,7 +43,8 @@ static void emit_step(qv_builder b, const sort *self, MlirValue order, MlirValue
   for (size_t side = 0; side < 2; side++) {
     heads[side] = emit_at(b, self, order, point, smaller(b, side ? left : right, last));
     for (size_t i = 0; i < qv_operand_count(self->op); i++)
-      self->elements[(2 * i) + side] = emit_at(b, self, qv_operand(self->op, i), point, heads[side]);
+      self->elements[(2 * i) + side] =
+          emit_at(b, self, qv_operand(self->op, i), point, heads[side]);
   }
   MlirValue takes_right = self->precedes(b, self);
   takes_right = qv_or(b, takes_right, qv_compare(b, QV_UGE, left, middle));
@@ -70,7 +71,8 @@ static MlirValue emit_order(qv_builder outer, const sort *self) {
   MlirValue width = qv_emit_binary(builder, "arith.shli", one, round);
   qv_builder in_round = builder;
   for (int64_t i = 0; i < self->shape.rank; i++)
-    if (i != self->axis) point[i].value = qv_open_for(&builder, self->shape.sizes[i], CARRIED, carried);
+    if (i != self->axis)
+      point[i].value = qv_open_for(&builder, self->shape.sizes[i], CARRIED, carried);
   point[self->axis].value = qv_open_for(&builder, self->shape.sizes[self->axis], CARRIED, carried);
   emit_step(builder, self, order, width, point, carried);
   qv_close(&builder, in_round, CARRIED, carried);
@@ -107,7 +109,8 @@ bool qv_lower_sort(qv_builder builder, MlirOperation op, MlirValue *out_results)
       return qv_reject(op, "needs inputs of one shape");
   }
   sort self = {op, -1, qv_shape_of(builder, out_results[0]), NULL, ask_comparator};
-  if (qv_attribute(op, "dimension").ptr && !qv_read_number(op, "dimension", &self.axis)) return false;
+  if (qv_attribute(op, "dimension").ptr && !qv_read_number(op, "dimension", &self.axis))
+    return false;
   if (self.axis < -self.shape.rank || self.axis >= self.shape.rank)
     return qv_reject(op, "has no axis %" PRId64, self.axis);
   if (!check_comparator(builder, op)) return false;
@@ -140,12 +143,14 @@ bool qv_lower_top_k(qv_builder builder, MlirOperation op, MlirValue *out_results
   if (!qv_read_number(op, "k", &count)) return false;
   if (self.axis < 0 || count < 0 || count > qv_extent(tensor, self.axis))
     return qv_reject(op, "needs a 'k' from 0 to the extent of the last axis");
-  if (qv_operand_kind(op, 0) == QV_COMPLEX) return qv_reject(op, "is not defined on complex numbers");
+  if (qv_operand_kind(op, 0) == QV_COMPLEX)
+    return qv_reject(op, "is not defined on complex numbers");
   MlirValue order = emit_order(builder, &self);
   self.shape.sizes[self.axis].constant = count;
   MlirType i32 = qv_integer_type(builder, 32);
   qv_index point[QV_MAX_RANK];
-  qv_open_points(&builder, &self.shape, 2, (MlirValue[]){tensor, qv_emit_number(builder, i32, 0)}, point);
+  qv_open_points(&builder, &self.shape, 2, (MlirValue[]){tensor, qv_emit_number(builder, i32, 0)},
+                 point);
   MlirValue position = qv_emit_extract(builder, order, point);
   out_results[0] = emit_at(builder, &self, tensor, point, position);
   out_results[1] = qv_cast(builder, "arith.index_cast", position, i32);

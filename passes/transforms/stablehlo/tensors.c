@@ -34,7 +34,7 @@ MlirValue qv_emit_fill(qv_builder builder, const qv_shape *shape, MlirValue scal
   if (qv_shape_is_single(shape))
     return qv_emit(builder, "tensor.from_elements", qv_shape_type(shape, element), 1, &scalar);
   return qv_emit_yielding(builder, "linalg.fill", (MlirNamedAttribute){0}, scalar,
-                      qv_emit_empty(builder, shape, element));
+                          qv_emit_empty(builder, shape, element));
 }
 
 MlirValue qv_emit_uniform(qv_builder builder, MlirValue tensor) {
@@ -84,10 +84,10 @@ static MlirValue emit_regrouped(qv_builder builder, MlirValue tensor, const qv_s
   MlirNamedAttribute attributes[] = {
       qv_named("reassociation", groups),
       qv_named("static_output_shape", mlirDenseI64ArrayGet(context, to->rank, extents))};
-  return qv_result(qv_build(
-      builder.cursor, (qv_op_parts){expands ? "tensor.expand_shape" : "tensor.collapse_shape",
-                                    builder.location, &tensor, 1, attributes, expands ? 2 : 1,
-                                    &type, 1}));
+  return qv_result(
+      qv_build(builder.cursor,
+               (qv_op_parts){expands ? "tensor.expand_shape" : "tensor.collapse_shape",
+                             builder.location, &tensor, 1, attributes, expands ? 2 : 1, &type, 1}));
 }
 
 MlirValue qv_emit_reshape(qv_builder builder, MlirValue tensor, const qv_shape *shape) {
@@ -113,9 +113,10 @@ MlirValue qv_emit_transpose(qv_builder builder, MlirValue tensor, const qv_list 
   }
   if (!moves && qv_static_size(tensor) >= 0) return qv_emit_reshape(builder, tensor, &shape);
   MlirContext context = mlirLocationGetContext(builder.location);
-  return qv_emit_yielding(builder, "linalg.transpose",
-                      qv_named("permutation", mlirDenseI64ArrayGet(context, shape.rank, order->at)),
-                      tensor, qv_emit_empty(builder, &shape, qv_element_type(tensor)));
+  return qv_emit_yielding(
+      builder, "linalg.transpose",
+      qv_named("permutation", mlirDenseI64ArrayGet(context, shape.rank, order->at)), tensor,
+      qv_emit_empty(builder, &shape, qv_element_type(tensor)));
 }
 
 MlirValue qv_emit_window(qv_builder builder, MlirValue tensor, const qv_window_axis *window,

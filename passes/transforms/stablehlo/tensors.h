@@ -72,7 +72,7 @@ void qv_close_loops(qv_builder *builder, MlirValue *values);
 
 /* A named linalg op whose body yields its one input. `attribute` is optional. */
 MlirValue qv_emit_yielding(qv_builder builder, const char *name, MlirNamedAttribute attribute,
-                       MlirValue input, MlirValue output);
+                           MlirValue input, MlirValue output);
 
 /* Moves the ops of a checked region to the builder. `values` holds its arguments, and gets what it
  * returns. A scalar stands for a tensor of rank 0 in both. */
