@@ -131,7 +131,7 @@ static void emit(chain *self) {
     builder.location = mlirOperationGetLocation(op);
     value = self->elements.items[find(self, qv_result(op))] = qv_scalar_emit(builder, op, elements);
   }
-  qv_close_loops(&builder, &value);
+  qv_close_loops(&builder, 1, &value);
   mlirValueReplaceAllUsesOfWith(result, value);
   for (size_t i = 0; i < self->ops.count; i++) mlirOperationDestroy(self->ops.items[i]);
 }

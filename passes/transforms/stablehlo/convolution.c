@@ -179,6 +179,6 @@ bool qv_lower_convolution(qv_builder builder, MlirOperation op, MlirValue *out_r
   qv_index point[QV_MAX_RANK];
   qv_open_points(&builder, &shape, 1, &result, point);
   *out_results = emit_element(builder, &self, padded, point);
-  qv_close_loops(&builder, out_results);
+  qv_close_loops(&builder, 1, out_results);
   return true;
 }

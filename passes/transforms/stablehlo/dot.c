@@ -80,7 +80,7 @@ static MlirValue emit_sum(qv_builder builder, MlirOperation op, const factor *fa
         qv_convert(builder, qv_loop_element(built, i), factors[i].kind, type, qv_result_kind(op));
   MlirValue sum =
       qv_add(builder, qv_loop_element(built, 2), qv_multiply(builder, operands[0], operands[1]));
-  qv_close_loops(&builder, &sum);
+  qv_close_loops(&builder, 1, &sum);
   return sum;
 }
 

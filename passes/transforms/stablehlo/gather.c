@@ -126,7 +126,7 @@ static MlirValue emit(qv_builder builder, const gather *self) {
       at[axis] = qv_emit_sum(builder, at[axis], point[self->along_tensor[axis]]);
   }
   MlirValue result = qv_emit_extract(builder, self->tensor, at);
-  qv_close_loops(&builder, &result);
+  qv_close_loops(&builder, 1, &result);
   return result;
 }
 

@@ -87,14 +87,13 @@ void qv_open_points(qv_builder *builder, const qv_shape *shape, size_t count, co
   free(outputs);
 }
 
-void qv_close_loops(qv_builder *builder, MlirValue *values) {
+void qv_close_loops(qv_builder *builder, size_t count, MlirValue *values) {
   MlirOperation op = mlirBlockGetParentOperation(builder->cursor.block);
-  intptr_t count = mlirOperationGetNumResults(op);
   qv_build(builder->cursor, (qv_op_parts){.name = "linalg.yield",
                                           .location = builder->location,
                                           .operands = values,
-                                          .operand_count = (size_t)count});
-  for (intptr_t i = 0; i < count; i++) values[i] = mlirOperationGetResult(op, i);
+                                          .operand_count = count});
+  for (size_t i = 0; i < count; i++) values[i] = mlirOperationGetResult(op, (intptr_t)i);
   builder->cursor = (qv_cursor){mlirOperationGetBlock(op), mlirOperationGetNextInBlock(op)};
 }
 
@@ -106,7 +105,7 @@ MlirValue qv_emit_yielding(qv_builder builder, const char *name, MlirNamedAttrib
                                                         .outputs = 1,
                                                         .operands = (MlirValue[]){input, output}});
   MlirValue value = qv_loop_element(op, 0);
-  qv_close_loops(&builder, &value);
+  qv_close_loops(&builder, 1, &value);
   return value;
 }
 

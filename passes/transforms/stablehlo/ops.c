@@ -109,8 +109,7 @@ static void append(MlirStringRef part, void *user) {
     self->data[self->length++] = part.data[i];
 }
 
-static bool replace(qv_builder builder, MlirOperation op, MlirValue *values) {
-  intptr_t count = mlirOperationGetNumResults(op);
+static bool replace(qv_builder builder, MlirOperation op, intptr_t count, MlirValue *values) {
   for (intptr_t i = 0; i < count; i++) {
     MlirValue result = mlirOperationGetResult(op, i);
     if (!qv_is_tensor(values[i])) values[i] = qv_emit_boxed(builder, values[i]);
@@ -158,10 +157,11 @@ static bool lower(MlirOperation op, qv_op_list *chains) {
     if (!qv_scalar_check(op)) return false;
     MlirValue value = emit_without_loop(builder, op);
     if (!value.ptr) QV_PUSH(*chains, op);
-    return !value.ptr || replace(builder, op, &value);
+    return !value.ptr || replace(builder, op, 1, &value);
   }
-  MlirValue *values = qv_allocate((size_t)mlirOperationGetNumResults(op), sizeof *values);
-  bool ok = entry->rule(builder, op, values) && replace(builder, op, values);
+  intptr_t count = mlirOperationGetNumResults(op);
+  MlirValue *values = qv_allocate((size_t)count, sizeof *values);
+  bool ok = entry->rule(builder, op, values) && replace(builder, op, count, values);
   free(values);
   return ok;
 }

@@ -87,7 +87,7 @@ static bool emit_reduce(qv_builder builder, const reduction *self) {
     self->values[count + i] = qv_loop_element(loops, i);
   }
   qv_move_region(builder, self->op, 0, self->values);
-  qv_close_loops(&builder, self->values);
+  qv_close_loops(&builder, self->count, self->values);
   free(maps);
   return true;
 }
@@ -194,7 +194,7 @@ static bool emit_reduce_window(qv_builder builder, const reduction *self) {
   }
   combine_at(builder, self, at);
   qv_close(&builder, element, self->count, self->values);
-  qv_close_loops(&builder, self->values);
+  qv_close_loops(&builder, self->count, self->values);
   return true;
 }
 

@@ -63,7 +63,7 @@ bool qv_lower_iota(qv_builder builder, MlirOperation op, MlirValue *out_results)
   MlirValue count =
       qv_cast(builder, "arith.index_cast", point[axis].value, qv_integer_type(builder, 64));
   *out_results = qv_convert(builder, count, QV_SIGNED, qv_element_type(result), qv_result_kind(op));
-  qv_close_loops(&builder, out_results);
+  qv_close_loops(&builder, 1, out_results);
   return true;
 }
 
@@ -97,7 +97,7 @@ bool qv_lower_dynamic_reshape(qv_builder builder, MlirOperation op, MlirValue *o
     position = qv_emit_binary(builder, "arith.divui", position, extent);
   }
   *out_results = qv_emit_extract(builder, tensor, point);
-  qv_close_loops(&builder, out_results);
+  qv_close_loops(&builder, 1, out_results);
   return true;
 }
 
@@ -114,7 +114,7 @@ static MlirValue emit_dynamic_broadcast(qv_builder builder, MlirValue tensor, co
     at[i] = (qv_index){.value = qv_select(builder, is_inside, index, qv_like(builder, index, 0))};
   }
   MlirValue result = qv_emit_extract(builder, tensor, at);
-  qv_close_loops(&builder, &result);
+  qv_close_loops(&builder, 1, &result);
   return result;
 }
 
@@ -196,7 +196,7 @@ bool qv_lower_reverse(qv_builder builder, MlirOperation op, MlirValue *out_resul
     index->value = qv_subtract(builder, qv_emit_index(builder, last), index->value);
   }
   *out_results = qv_emit_extract(builder, tensor, point);
-  qv_close_loops(&builder, out_results);
+  qv_close_loops(&builder, 1, out_results);
   return true;
 }
 
@@ -209,20 +209,20 @@ static MlirValue as_bits(qv_builder builder, MlirValue x) {
  * more axis, which runs from the least significant part. */
 static MlirValue emit_bits(qv_builder builder, MlirValue tensor, qv_index *point, unsigned width) {
   unsigned from = qv_width_of(qv_element_type(tensor));
-  int64_t rank = qv_rank(tensor);
+  size_t parts_axis = (size_t)qv_rank(tensor) - (from < width);
   MlirType type = qv_integer_type(builder, width);
   if (from >= width) {
     MlirValue bits = as_bits(builder, qv_emit_extract(builder, tensor, point));
     if (from == width) return bits;
     MlirValue shift =
-        qv_cast(builder, "arith.index_cast", qv_emit_product(builder, point[rank], width).value,
-                mlirValueGetType(bits));
+        qv_cast(builder, "arith.index_cast",
+                qv_emit_product(builder, point[parts_axis], width).value, mlirValueGetType(bits));
     return qv_cast(builder, "arith.trunci", qv_emit_binary(builder, "arith.shrui", bits, shift),
                    type);
   }
   MlirValue bits = qv_emit_number(builder, type, 0);
   for (unsigned shift = 0; shift < width; shift += from) {
-    point[rank - 1] = (qv_index){.constant = shift / from};
+    point[parts_axis] = (qv_index){.constant = shift / from};
     MlirValue part = as_bits(builder, qv_emit_extract(builder, tensor, point));
     part = qv_cast(builder, "arith.extui", part, type);
     bits = qv_or(builder, bits,
@@ -244,8 +244,10 @@ bool qv_lower_bitcast(qv_builder builder, MlirOperation op, MlirValue *out_resul
   if (from > to && (from % to || shape.rank == QV_MAX_RANK))
     return qv_reject(op, "cannot split %u bits into parts of %u", from, to);
   if (from > to) qv_shape_add(&shape, from / to);
-  if (from < to && (to % from || !shape.rank || !qv_index_is(shape.sizes[--shape.rank], to / from)))
+  if (from < to &&
+      (to % from || !shape.rank || !qv_index_is(shape.sizes[shape.rank - 1], to / from)))
     return qv_reject(op, "needs a last axis that holds %u bits", to);
+  if (from < to) shape.rank--;
   qv_index point[QV_MAX_RANK] = {0};
   bool is_single = qv_shape_is_single(&shape);
   if (!is_single) qv_open_points(&builder, &shape, 1, &result, point);
@@ -254,7 +256,7 @@ bool qv_lower_bitcast(qv_builder builder, MlirOperation op, MlirValue *out_resul
   if (is_single)
     *out_results = qv_emit_fill(builder, &shape, *out_results);
   else
-    qv_close_loops(&builder, out_results);
+    qv_close_loops(&builder, 1, out_results);
   return true;
 }
 

@@ -7,6 +7,7 @@
 typedef struct sort sort;
 struct sort {
   MlirOperation op;
+  size_t count; /* of operands */
   int64_t axis;
   qv_shape shape;
   MlirValue *elements; /* of each operand, the first and then the second that are compared */
@@ -42,7 +43,7 @@ static void emit_step(qv_builder b, const sort *self, MlirValue order, MlirValue
   MlirValue heads[2];
   for (size_t side = 0; side < 2; side++) {
     heads[side] = emit_at(b, self, order, point, smaller(b, side ? left : right, last));
-    for (size_t i = 0; i < qv_operand_count(self->op); i++)
+    for (size_t i = 0; i < self->count; i++)
       self->elements[(2 * i) + side] =
           emit_at(b, self, qv_operand(self->op, i), point, heads[side]);
   }
@@ -62,7 +63,7 @@ static MlirValue emit_order(qv_builder outer, const sort *self) {
   MlirValue one = qv_emit_index(builder, (qv_index){.constant = 1});
   qv_open_points(&builder, &self->shape, 1, &one, point);
   MlirValue order = point[self->axis].value;
-  qv_close_loops(&builder, &order);
+  qv_close_loops(&builder, 1, &order);
 
   qv_index rounds = {0};
   while (INT64_C(1) << rounds.constant < self->shape.sizes[self->axis].constant) rounds.constant++;
@@ -108,7 +109,7 @@ bool qv_lower_sort(qv_builder builder, MlirOperation op, MlirValue *out_results)
     if (!qv_shapes_agree(out_results[i], out_results[0]))
       return qv_reject(op, "needs inputs of one shape");
   }
-  sort self = {op, -1, qv_shape_of(builder, out_results[0]), NULL, ask_comparator};
+  sort self = {op, count, -1, qv_shape_of(builder, out_results[0]), NULL, ask_comparator};
   if (qv_attribute(op, "dimension").ptr && !qv_read_number(op, "dimension", &self.axis))
     return false;
   if (self.axis < -self.shape.rank || self.axis >= self.shape.rank)
@@ -123,7 +124,7 @@ bool qv_lower_sort(qv_builder builder, MlirOperation op, MlirValue *out_results)
   MlirValue position = qv_emit_extract(builder, order, point);
   for (size_t i = 0; i < count; i++)
     out_results[i] = emit_at(builder, &self, out_results[i], point, position);
-  qv_close_loops(&builder, out_results);
+  qv_close_loops(&builder, count, out_results);
   return true;
 }
 
@@ -138,7 +139,7 @@ static MlirValue is_greater(qv_builder builder, const sort *self) {
 bool qv_lower_top_k(qv_builder builder, MlirOperation op, MlirValue *out_results) {
   MlirValue tensor = qv_operand(op, 0);
   MlirValue elements[2];
-  sort self = {op, qv_rank(tensor) - 1, qv_shape_of(builder, tensor), elements, is_greater};
+  sort self = {op, 1, qv_rank(tensor) - 1, qv_shape_of(builder, tensor), elements, is_greater};
   int64_t count = 0;
   if (!qv_read_number(op, "k", &count)) return false;
   if (self.axis < 0 || count < 0 || count > qv_extent(tensor, self.axis))
@@ -154,6 +155,6 @@ bool qv_lower_top_k(qv_builder builder, MlirOperation op, MlirValue *out_results
   MlirValue position = qv_emit_extract(builder, order, point);
   out_results[0] = emit_at(builder, &self, tensor, point, position);
   out_results[1] = qv_cast(builder, "arith.index_cast", position, i32);
-  qv_close_loops(&builder, out_results);
+  qv_close_loops(&builder, 2, out_results);
   return true;
 }

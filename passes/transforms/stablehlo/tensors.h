@@ -68,7 +68,7 @@ MlirValue qv_emit_loop_index(qv_builder builder, int64_t loop);
 
 /* Yields `values`, an element for each output, and changes them to the op's results. The builder
  * then stands after the op. */
-void qv_close_loops(qv_builder *builder, MlirValue *values);
+void qv_close_loops(qv_builder *builder, size_t count, MlirValue *values);
 
 /* A named linalg op whose body yields its one input. `attribute` is optional. */
 MlirValue qv_emit_yielding(qv_builder builder, const char *name, MlirNamedAttribute attribute,
