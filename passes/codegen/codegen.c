@@ -29,37 +29,36 @@ qv_location qv_codegen_keep_location(qv_codegen *self, MlirLocation location) {
 
 /* Upstream's passes cost milliseconds even where they find nothing to do. */
 typedef struct wanted_passes {
-  const char *op_prefix, *passes;
+  const char *passes;
+  const char *op_prefixes[4]; /* up to a NULL */
 } wanted_passes;
 
+static bool is_wanted(const qv_codegen *self, const wanted_passes *row) {
+  qv_codegen_ops ops = qv_codegen_list(self->module);
+  bool found = false;
+  for (const char *const *prefix = row->op_prefixes; *prefix; prefix++)
+    for (size_t i = 0; i < ops.count && !found; i++)
+      found = qv_op_has_prefix(ops.items[i], *prefix);
+  free(ops.items);
+  return found;
+}
+
 static bool run_where_wanted(qv_codegen *self, const wanted_passes *rows, size_t count) {
-  for (size_t row = 0; row < count;) {
-    const char *passes = rows[row].passes;
-    qv_codegen_ops ops = qv_codegen_list(self->module);
-    bool is_wanted = false;
-    do {
-      for (size_t i = 0; i < ops.count && !is_wanted; i++)
-        is_wanted = qv_op_has_prefix(ops.items[i], rows[row].op_prefix);
-    } while (++row < count && !rows[row].passes);
-    free(ops.items);
-    if (is_wanted && !qv_run_upstream(self->module, passes)) return false;
-  }
+  for (size_t i = 0; i < count; i++)
+    if (is_wanted(self, &rows[i]) && !qv_run_upstream(self->module, rows[i].passes)) return false;
   return true;
 }
 
-/* A row without passes is another reason to run those above it. */
 static const wanted_passes before_sites[] = {
-    {"memref.realloc", "expand-realloc"},
-    {"bufferization.", "bufferization-lower-deallocations,convert-bufferization-to-memref"},
+    {"expand-realloc", {"memref.realloc"}},
+    {"bufferization-lower-deallocations,convert-bufferization-to-memref", {"bufferization."}},
 };
 
 static const wanted_passes after_sites[] = {
-    {"linalg.", "convert-linalg-to-loops"},
-    {"memref.reshape", "memref-expand"},
-    {"memref.subview", "expand-strided-metadata"},
-    {"memref.expand_shape", NULL},
-    {"memref.collapse_shape", NULL},
-    {"affine.", "affine-expand-index-ops,lower-affine"},
+    {"convert-linalg-to-loops", {"linalg."}},
+    {"memref-expand", {"memref.reshape"}},
+    {"expand-strided-metadata", {"memref.subview", "memref.expand_shape", "memref.collapse_shape"}},
+    {"affine-expand-index-ops,lower-affine", {"affine."}},
 };
 
 /* A buffer that a loop only hands on is then seen to be one buffer. */

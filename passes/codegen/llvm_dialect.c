@@ -18,7 +18,7 @@ static MlirAttribute declare(lowering *self, const char *name, MlirType type) {
   MlirContext context = self->codegen->context;
   qv_key key = {(uintptr_t)qv_string_attribute(context, name).ptr, (uintptr_t)type.ptr, 0};
   uint32_t known = qv_map_get(&self->symbol_of_key, key);
-  if (known != QV_NONE) return self->symbols.items[known];
+  if (known < self->symbols.count) return self->symbols.items[known];
   char numbered[64];
   snprintf(numbered, sizeof numbered, "%s.%zu", name, self->symbols.count);
   MlirNamedAttribute attributes[] = {

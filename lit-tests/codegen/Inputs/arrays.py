@@ -23,15 +23,16 @@ def in_both_ways(function, expected):
 
 def test_every_type_comes_back():
     generator = np.random.default_rng(2)
-    function = Function()
-    for dtype, element in ELEMENTS.items():
-        spellings = [((2, 3), shaped("tensor", "?3", dtype)), ((0,), shaped("memref", "?", dtype))]
-        # The direct way holds no scalar of 16 bytes.
-        spellings += [((), shaped("tensor", "", dtype) if dtype == "complex128" else element)]
-        for shape, spelling in spellings:
-            name = function.argument(random(generator, shape, dtype), spelling)
-            function.results.append((name, spelling))
-    in_both_ways(function, list(function.arguments))
+    for kind in ("tensor", "memref"):
+        function = Function()
+        for dtype, element in ELEMENTS.items():
+            # The direct way holds no scalar of 16 bytes.
+            scalar = shaped(kind, "", dtype) if dtype == "complex128" else element
+            spellings = [shaped(kind, "?3", dtype), shaped(kind, "?", dtype), scalar]
+            for shape, spelling in zip([(2, 3), (0,), ()], spellings, strict=True):
+                name = function.argument(random(generator, shape, dtype), spelling)
+                function.results.append((name, spelling))
+        in_both_ways(function, list(function.arguments))
 
 
 def random_window(generator, function, shape, dtype):

@@ -6,6 +6,7 @@
 #include <limits.h>
 #include <stdlib.h>
 
+/* NOLINTBEGIN(readability-redundant-parentheses): typeof needs them */
 struct qv_blas {
   bool is_loaded;
   __typeof__(openblas_set_num_threads) *set_threads;
@@ -16,6 +17,7 @@ struct qv_blas {
   __typeof__(cblas_dgemv) *dgemv;
   __typeof__(cblas_cgemv) *cgemv, *zgemv;
 };
+/* NOLINTEND(readability-redundant-parentheses) */
 
 static void *find(qv_blas *blas, void *library, const char *name) {
   void *symbol = dlsym(library, name);

@@ -85,7 +85,7 @@ static qv_matrix matrix_of(const qv_view *views, const loop_nest *nest, size_t o
 
 qv_status qv_perform_product(qv_function *function, const qv_site *site) {
   const qv_view *views = function->views;
-  loop_nest nest;
+  loop_nest nest = {0};
   QV_TRY(find_loops(site, views, &nest));
   for (size_t loop = 0; loop < QV_LOOP_COUNT; loop++)
     if (nest.extents[loop] <= 0) return QV_OK;

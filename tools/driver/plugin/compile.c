@@ -85,5 +85,4 @@ static void compile(qv_plugin_job *job) {
   qv_session_end(&session);
 }
 
-__attribute__((visibility("default")))
 const qv_plugin QV_PLUGIN_TABLE = {compile, qv_image_destroy};

@@ -28,6 +28,9 @@ typedef struct qv_plugin {
   void (*destroy_image)(qv_image *image);
 } qv_plugin;
 
+/* The plugin's one export. */
+extern __attribute__((visibility("default"))) const qv_plugin QV_PLUGIN_TABLE;
+
 /* It stays loaded. NULL after an error about `file`, which has then gone to `sink`. */
 const qv_plugin *qv_plugin_load(const char *file, qv_diagnostic_sink sink);
 

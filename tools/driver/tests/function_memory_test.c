@@ -42,7 +42,7 @@ START_TEST(an_argument_that_is_written_is_copied_to_the_result) {
                    BY_LLVM, 0);
   static const double original[] = {1, 2, 3}; /* in memory that cannot be written */
   double x = 9;
-  double updated[3];
+  double updated[3] = {0};
   qv_view arguments[] = {doubles((void *)original, 3, -1), {.data = &x}};
   qv_view result = doubles(updated, 3, -1);
   expect_success(call(2, arguments, 1, &result));

@@ -124,7 +124,7 @@ START_TEST(openblas_is_loaded_by_the_first_product_and_held_to_the_threads) {
   ck_assert(!openblas_is_loaded() || _i != DIRECT);
   double a[] = {1, 2, 3, 4};
   double c[] = {1, 0, 0, 0};
-  double product[4];
+  double product[4] = {0};
   qv_view arguments[] = {doubles(a, 2, 2), doubles(c, 2, 2)};
   qv_view result = doubles(product, 2, 2);
   expect_success(call(2, arguments, 1, &result));
