@@ -88,9 +88,9 @@ INLINE void copy_or_clear(char *to, const char *from, size_t first, size_t end) 
 
 static void stream(char *to, const char *from, size_t bytes) {
   enum { LINE = 64 };
-  size_t head = QV_MIN(-(uintptr_t)to % LINE, bytes), tail = head + (bytes - head) / LINE * LINE;
   /* The portable stores cannot pass the caches, and the C library's may. */
-  if (QV_VECTOR_BYTES == 16) head = tail = bytes;
+  size_t head = QV_VECTOR_BYTES == 16 ? bytes : QV_MIN(-(uintptr_t)to % LINE, bytes);
+  size_t tail = head + (bytes - head) / LINE * LINE;
   copy_or_clear(to, from, 0, head);
   for (size_t i = head; i < tail; i += sizeof(vec)) {
     vec x = {0};
