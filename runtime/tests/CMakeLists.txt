@@ -7,7 +7,7 @@ add_library(qv_runtime_test_support STATIC
 target_include_directories(qv_runtime_test_support PUBLIC ../src)
 target_link_libraries(qv_runtime_test_support PUBLIC qvmap_static PkgConfig::Check m)
 
-foreach(name allocation conformance executable limits plan program)
+foreach(name allocation conformance executable limits plan program results)
   qv_add_test(runtime_${name}_test SOURCES ${name}_test.c LINK qv_runtime_test_support)
 endforeach()
 

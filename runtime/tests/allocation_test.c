@@ -1,5 +1,5 @@
 /* Counts and fails the library's allocations. The linker sends its calls through the wrappers. */
-#include "circuit.h"
+#include "question.h"
 #include "support.h"
 
 #include <errno.h>
@@ -48,6 +48,59 @@ START_TEST(a_warm_run_allocates_nothing_and_a_cold_one_keeps_the_limit) {
 }
 END_TEST
 
+START_TEST(a_list_of_results_on_a_prepared_state_is_counted_and_warm_too) {
+  uint32_t qubits = (uint32_t[]){4, 13, 18}[_i];
+  size_t rows = (size_t[]){500, 9, 2}[_i];
+  uint64_t seed = 3;
+  test_circuit circuit = test_layered_circuit(qubits, 2);
+  test_prepare(&circuit, &seed, qubits);
+  qv_program *program = test_program(&circuit);
+  question q = {0};
+  for (qv_result_kind kind = QV_RESULT_PROBS; kind <= QV_RESULT_VARIANCE; kind++)
+    question_add(&q, &seed, qubits, kind, 30);
+  qv_request *request = question_request(&q, program);
+  qv_context *context = test_context(3, (uint64_t)9 << 20);
+  qv_executable *executable = test_executable(context, program, request);
+  double *row = test_allocate(test_columns(&circuit), sizeof *row);
+  double *out = test_allocate(rows * q.columns, sizeof *out);
+  const qv_table table = {row, rows, test_columns(&circuit), 0, 1};
+  qv_slice slices[4];
+  for (size_t i = 0, first = 0; i < 4; first += q.results[i++].columns)
+    slices[i] = (qv_slice){out + first, rows, q.results[i].columns, (ptrdiff_t)q.columns};
+  aligned_bytes = 0;
+  CHECK_OK(qv_executable_run(executable, &table, 1, slices, 4));
+  size_t cold = calls;
+  CHECK_OK(qv_executable_run(executable, &table, 1, slices, 4));
+  size_t warm = calls;
+  ck_assert_uint_eq(warm, cold);
+  ck_assert_uint_le(aligned_bytes, qv_executable_describe(executable).workspace_bytes);
+  free(row);
+  free(out);
+  qv_executable_destroy(executable);
+  qv_context_destroy(context);
+  qv_request_destroy(request);
+  question_destroy(&q);
+  test_circuit_destroy(&circuit);
+}
+END_TEST
+
+START_TEST(a_result_that_finds_no_memory_is_not_added) {
+  qv_request *request;
+  CHECK_OK(qv_request_create(&request));
+  failing_call = calls;
+  qv_status status = qv_request_add_state(request);
+  failing_call = SIZE_MAX;
+  CHECK_FAILS(status, QV_CODE_OUT_OF_MEMORY, "memory");
+  CHECK_OK(qv_request_add_probs(request, NULL, 0));
+  qv_context *context = test_context(1, 0);
+  qv_executable *executable = test_executable(context, test_layered_program(2, 1), request);
+  ck_assert_uint_eq(qv_executable_describe(executable).result_count, 1);
+  qv_executable_destroy(executable);
+  qv_context_destroy(context);
+  qv_request_destroy(request);
+}
+END_TEST
+
 /* LeakSanitizer adds that none of these failures leaks. */
 START_TEST(any_allocation_may_fail) {
   enum { QUBITS = 12, ROWS = 8 };
@@ -81,5 +134,7 @@ END_TEST
 
 void test_register(TCase *tests) {
   tcase_add_loop_test(tests, a_warm_run_allocates_nothing_and_a_cold_one_keeps_the_limit, 0, 3);
+  tcase_add_loop_test(tests, a_list_of_results_on_a_prepared_state_is_counted_and_warm_too, 0, 3);
+  tcase_add_test(tests, a_result_that_finds_no_memory_is_not_added);
   tcase_add_test(tests, any_allocation_may_fail);
 }

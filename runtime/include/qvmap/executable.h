@@ -80,7 +80,8 @@ QV_API QV_MUST_USE qv_status qv_executable_probs(qv_executable *executable, qv_t
 
 /* The same for any request, with a slice for each of its results. A row's parameters are its
  * columns of all the tables, side by side. Every table and slice has the same number of rows: a
- * table that all rows share has a row stride of 0. The slices' rows may interleave. */
+ * table that all rows share has a row stride of 0. The slices' rows may interleave, but share no
+ * element. A non-finite coefficient, entry or prepared amplitude is an error, as an angle is. */
 QV_API QV_MUST_USE qv_status qv_executable_run(qv_executable *executable, const qv_table *tables,
                                                size_t table_count, const qv_slice *out_results,
                                                size_t result_count);

@@ -16,7 +16,8 @@ typedef struct qv_pauli {
   char letter; /* 'X', 'Y' or 'Z' */
 } qv_pauli;
 
-/* A matrix on 1 to QV_MATRIX_MAX_TARGETS qubits, laid out as QV_GATE_MATRIX's operands. */
+/* A matrix on 1 to QV_MATRIX_MAX_TARGETS qubits, laid out as QV_GATE_MATRIX's operands. Only its
+ * constant entries are checked for being Hermitian. */
 typedef struct qv_hermitian {
   const uint32_t *qubits;
   size_t qubit_count;

@@ -45,7 +45,7 @@ QV_API QV_MUST_USE qv_status qv_request_add_probs(qv_request *request, const uin
  * columns, a real and an imaginary part for each. */
 QV_API QV_MUST_USE qv_status qv_request_add_state(qv_request *request);
 
-/* One column each. */
+/* One column each: <H>, and <H^2> - <H>^2. */
 QV_API QV_MUST_USE qv_status qv_request_add_expval(qv_request *request, qv_observable observable);
 QV_API QV_MUST_USE qv_status qv_request_add_variance(qv_request *request, qv_observable observable);
 

@@ -15,7 +15,7 @@ typedef enum qv_code {
   QV_CODE_OUT_OF_MEMORY = 2, /* an allocation failed, or would pass the memory limit */
   QV_CODE_UNSUPPORTED = 3,   /* valid, but beyond this version */
   QV_CODE_UNAVAILABLE = 4,   /* this machine lacks the device or instruction set */
-  QV_CODE_NON_FINITE = 5,    /* a row makes an angle NaN or infinite */
+  QV_CODE_NON_FINITE = 5,    /* a row makes an angle or other operand NaN or infinite */
   QV_CODE_CANCELLED = 6,
   QV_CODE_IO = 7,
 } qv_code;

@@ -5,7 +5,7 @@
 #include <string.h>
 
 enum {
-  PATTERN_BYTES = 128 << 10, /* of whole rows, copied again and again from the second cache */
+  PATTERN_BYTES = 256 << 10, /* of whole rows, copied again and again from the second cache */
   CLAIM_BYTES = 1 << 20,     /* the least that repays a thread */
 };
 
@@ -43,6 +43,7 @@ static void work_on_fill(void *argument, size_t number) {
   size_t claim = QV_MAX(f->total / (16 * f->workers) / CLAIM_BYTES, 1) * CLAIM_BYTES;
   for (size_t first; (first = atomic_fetch_add(&f->next, claim)) < f->total;)
     fill_range(f, first, QV_MIN(first + claim, f->total));
+  qv_finish_streaming();
 }
 
 static void run_fill(const qv_cpu_runner *runner, fill *f) {

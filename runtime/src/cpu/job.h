@@ -9,6 +9,13 @@
 /* More than this would leave the caches before it is read, so its stores pass them. */
 enum { QV_STREAMING_BYTES = 16 << 20 };
 
+/* Such stores are not ordered with a thread's others until this. */
+static inline void qv_finish_streaming(void) {
+#if defined(__x86_64__)
+  __builtin_ia32_sfence();
+#endif
+}
+
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): each atomic has a line to itself. */
 typedef struct qv_job {
   qv_cpu_runner *runner;

@@ -15,8 +15,6 @@
 #define WORTH_A_CLAIM 1e5
 #define WORTH_A_REPORT 3e7
 
-enum { LARGE_ROW_BYTES = 8 << 10 };
-
 /* Denormals are far below any precision here, and some processors take a hundred cycles on one. */
 static unsigned enter_kernel_mode(void) {
 #if defined(__x86_64__)
@@ -29,8 +27,8 @@ static unsigned enter_kernel_mode(void) {
 }
 
 static void leave_kernel_mode(unsigned mode) {
+  qv_finish_streaming();
 #if defined(__x86_64__)
-  _mm_sfence(); /* for the streaming stores */
   _mm_setcsr(mode);
 #else
   (void)mode;
@@ -145,11 +143,15 @@ static void run_on_shared_states(qv_job *job, size_t seats) {
   }
 }
 
-/* Zeros of large rows are written first, by all threads. Those of small rows are written batch by
- * batch, so that the other results find them in the cache. Returns whether that is left to do. */
-static bool clear_large_rows(const qv_cpu_runner *runner, const qv_run *run) {
+/* Zeros are written first, by all threads, if a batch's rows outgrow the cache or other results
+ * reach few of their lines. Else each batch writes its own, and then finds those lines in the
+ * cache. Returns whether that is left to do. */
+static bool clear_ahead(const qv_cpu_runner *runner, const qv_run *run) {
+  enum { SPARSE_BYTES = 512 }; /* of a row, for each amplitude */
   const qv_plan *plan = runner->plan;
-  if (!runner->has_zeros || plan->columns * runner->element_size < LARGE_ROW_BYTES)
+  size_t row_bytes = plan->columns * runner->element_size;
+  if (!runner->has_zeros || (row_bytes * runner->batch_rows < runner->device->second_cache_bytes &&
+                             row_bytes >> plan->live_qubits < SPARSE_BYTES))
     return runner->has_zeros;
   for (size_t i = 0; i < plan->result_count; i++) {
     qv_slice out = run->results[i];
@@ -182,7 +184,7 @@ static qv_status run_passes(qv_cpu_runner *runner, const qv_run *run, size_t bat
   bool own_states = qv_cpu_prefers_own_states(runner) && seats >= job.workers;
   if (own_states) seats = job.workers;
   QV_TRY(qv_cpu_reserve(runner, seats, job.workers, end_pass > 0 && !writes));
-  job.clears = writes && clear_large_rows(runner, run);
+  job.clears = writes && clear_ahead(runner, run);
 
   job.caller_mode = enter_kernel_mode();
   if (own_states)

@@ -98,7 +98,6 @@ static void stream(char *to, const char *from, size_t bytes) {
     store_result(to + i, x, true);
   }
   copy_or_clear(to, from, tail, bytes);
-  finish_streaming();
 }
 
 static void spread_tile(const qv_tile_work *work, bool streams) {

@@ -63,9 +63,14 @@ static void add_means(const qv_sweep *sweep, const qv_tile_work *work, const qv_
   else
     fill_bins(sweep, work->state, origin, bins, SQUARE, false);
   for (size_t i = 0; i < sweep->fold_count; i++) fold(sweep->folds[i], bins);
-  for (const qv_word *word = sweep->words; word < sweep->words + sweep->word_count; word++)
-    sums[word->sum] +=
-        signed_weight(word, (const wide *)tally->values, work->tile) * (bins[word->bin] * *scale);
+  /* An observable's words are neighbours, so their total stays in a register. */
+  for (const qv_word *word = sweep->words, *end = word + sweep->word_count; word < end;) {
+    uint32_t sum = word->sum;
+    wide total = {0};
+    for (; word < end && word->sum == sum; word++)
+      total += signed_weight(word, (const wide *)tally->values, work->tile) * bins[word->bin];
+    sums[sum] += total * *scale;
+  }
 }
 
 INLINE void add_partners(const qv_sweep *sweep, const char *state, uint64_t origin,

@@ -119,12 +119,6 @@ INLINE void store_result(void *to, vec x, bool streams) {
   memcpy(to, &x, sizeof x);
 }
 
-INLINE void finish_streaming(void) {
-#if QV_VECTOR_BYTES > 16
-  _mm_sfence();
-#endif
-}
-
 /* glibc's libmvec, under the names of the x86-64 vector function ABI. */
 #if defined(QV_HAS_VECTOR_TAN) && QV_VECTOR_BYTES == 64
 dvec qv_vector_tan(dvec x) __asm__("_ZGVeN8v_tan");
