@@ -62,8 +62,11 @@ static bool convert(qv_bufferizer *self) {
   QV_EACH_FUNCTION(function, self) {
     if (came_on_tensors(function)) qv_prepare_destinations(function->op);
   }
-  bool ok = run_upstream(self, "one-shot-bufferize{allow-return-allocs-from-loops},"
-                               "lower-affine,canonicalize,cse");
+  /* Without its analysis, which is worse than cubic on a chain of updates: coalescing does that
+   * work. */
+  bool ok =
+      run_upstream(self, "one-shot-bufferize{copy-before-write allow-return-allocs-from-loops},"
+                         "lower-affine,canonicalize,cse");
   /* It has made globals. */
   mlirSymbolTableDestroy(self->symbols);
   self->symbols = mlirSymbolTableCreate(self->module);
@@ -107,7 +110,9 @@ static bool improve(qv_bufferizer *self, bool *out_may_improve) {
     }
   }
   QV_EACH_FUNCTION(function, self) {
-    if (came_on_tensors(function)) qv_place_buffers(self, function);
+    if (!came_on_tensors(function)) continue;
+    qv_reuse_inputs(self, function);
+    qv_place_buffers(self, function);
   }
   if (changed) qv_drop_unused_constants(self->module);
   /* A callee that now does less lets its callers do less. */

@@ -141,16 +141,21 @@ class Function:
         kinds, before, outer = self.carried()
         after, starts = [self.fresh() for _ in kinds], [self.pick(kind) for kind in kinds]
         end, i, j, test = self.index(), self.fresh(), self.fresh(), self.fresh()
-        types, pairs = "index, " + self.types(kinds), ", ".join(map("{} = {}".format, before, starts))
+        types, pairs = (
+            "index, " + self.types(kinds),
+            ", ".join(map("{} = {}".format, before, starts)),
+        )
         self.lines.append(
-            f"{test}_n, {', '.join(outer)} = scf.while ({i} = %zero, {pairs}) : ({types}) -> ({types}) {{"
+            f"{test}_n, {', '.join(outer)} = scf.while ({i} = %zero, {pairs}) "
+            f": ({types}) -> ({types}) {{"
         )
         passes_on = self.rng.choice([None, lambda: before])
         head, passed = self.block(list(zip(before, kinds, strict=True)), kinds, passes_on)
         arguments = ", ".join(f"{a}: {self.type(k)}" for a, k in zip(after, kinds, strict=True))
         self.lines += [
             f"{test} = arith.cmpi ult, {i}, {end} : index",
-            f"scf.condition({test}) {i}, {passed} : {types} }} do {{ ^body({j}: index, {arguments}):",
+            f"scf.condition({test}) {i}, {passed} : {types} }} do {{",
+            f"^body({j}: index, {arguments}):",
         ]
         body, yielded = self.block([(j, "index"), *zip(after, kinds, strict=True)], kinds)
         self.lines += [

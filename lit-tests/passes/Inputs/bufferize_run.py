@@ -2,8 +2,8 @@
 
 Usage: bufferize_run.py FORM SEED COUNT
 
-FORM is `tensors`; `memrefs`, for buffers that alias; or `copies` or `owned`, for what upstream makes
-of tensors when it copies before each write, without and with its deallocations.
+FORM is `tensors`; `memrefs`, for buffers that alias; or `copies` or `owned`, for what upstream
+makes of tensors when it copies before each write, without and with its deallocations.
 """
 
 import pathlib
@@ -104,8 +104,10 @@ def main(form, seed, count):
     frees = form in ("tensors", "owned")
     arrays = np.random.default_rng(seed)
     inputs = [
-        [*(arrays.integers(-99, 99, shape) for shape in f.shapes.values())]
-        + [rng.randrange(ROWS), rng.randrange(ROWS)]
+        [
+            *(arrays.integers(-99, 99, shape) for shape in f.shapes.values()),
+            *rng.choices(range(ROWS), k=2),
+        ]
         for f in functions
     ]
     drivers = "\n".join(driver(f, x, frees) for f, x in zip(functions, inputs, strict=True))

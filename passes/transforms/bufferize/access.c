@@ -104,6 +104,11 @@ bool qv_is_local(const qv_bufferizer *self, MlirValue root) {
   return qv_op_is(op, "memref.alloc") || qv_is_carried(root);
 }
 
+void qv_usage_extend(qv_usage *usage, MlirOperation access) {
+  if (!usage->last_access.ptr || mlirOperationIsBeforeInBlock(usage->last_access, access))
+    usage->last_access = access;
+}
+
 qv_usage qv_usage_of(qv_bufferizer *self, const qv_function_facts *function, MlirValue root) {
   qv_usage usage = {0};
   MlirBlock block = qv_block_of(root);
@@ -112,7 +117,7 @@ qv_usage qv_usage_of(qv_bufferizer *self, const qv_function_facts *function, Mli
   while (views.count) {
     MlirValue view = views.items[--views.count];
     QV_EACH_USE(use, view) {
-      self->fuel--;
+      usage.count++;
       MlirOperation user = mlirOpOperandGetOwner(use);
       size_t operand = mlirOpOperandGetOperandNumber(use);
       if (qv_is_view(user) && operand == 0) QV_PUSH(views, qv_result(user));
@@ -124,9 +129,11 @@ qv_usage qv_usage_of(qv_bufferizer *self, const qv_function_facts *function, Mli
       if (!outer.ptr) continue;
       if (!usage.first.ptr || mlirOperationIsBeforeInBlock(outer, usage.first)) usage.first = outer;
       if (!usage.last.ptr || mlirOperationIsBeforeInBlock(usage.last, outer)) usage.last = outer;
+      if (access) qv_usage_extend(&usage, outer);
     }
   }
   free(views.items);
+  self->fuel -= usage.count;
   if (usage.access & QV_ESCAPES) return usage;
   const qv_parameter *parameter = qv_parameter_of(function, root);
   usage.is_owned = qv_is_local(self, root);
@@ -142,6 +149,10 @@ qv_usage *qv_usage_cached(qv_usage_cache *cache, qv_bufferizer *self,
   qv_map_set(&cache->of_root, qv_key_pointer(root.ptr), (uint32_t)cache->usages.count);
   QV_PUSH(cache->usages, qv_usage_of(self, function, root));
   return &cache->usages.items[cache->usages.count - 1];
+}
+
+void qv_usage_forget(qv_usage_cache *cache, MlirValue root) {
+  qv_map_set(&cache->of_root, qv_key_pointer(root.ptr), QV_NONE - 1);
 }
 
 void qv_usage_cache_clear(qv_usage_cache *cache) {

@@ -34,12 +34,17 @@ MlirAttribute qv_permutation_of(MlirOperation op, size_t operand);
 /* The uses of a root, through all its views. */
 typedef struct qv_usage {
   MlirOperation first, last; /* in the root's block; null if it is unused */
-  unsigned access;           /* of all uses together */
-  bool is_owned;             /* its block must free it, or yield it */
-  bool is_unaliased;         /* nothing reaches it but through its views */
+  MlirOperation last_access; /* the same, but for views and extents */
+  int64_t count;
+  unsigned access;   /* of all uses together */
+  bool is_owned;     /* its block must free it, or yield it */
+  bool is_unaliased; /* nothing reaches it but through its views */
 } qv_usage;
 
 qv_usage qv_usage_of(qv_bufferizer *self, const qv_function_facts *function, MlirValue root);
+
+/* `access` is an op of the root's block. */
+void qv_usage_extend(qv_usage *usage, MlirOperation access);
 
 /* Each root's usage as it was when first asked for. Zero is empty. */
 typedef struct qv_usage_cache {
@@ -50,6 +55,7 @@ typedef struct qv_usage_cache {
 /* The pointer holds until the next call. */
 qv_usage *qv_usage_cached(qv_usage_cache *cache, qv_bufferizer *self,
                           const qv_function_facts *function, MlirValue root);
+void qv_usage_forget(qv_usage_cache *cache, MlirValue root);
 void qv_usage_cache_clear(qv_usage_cache *cache);
 
 /* Null unless the value is one of the function's parameters, and these are known. */

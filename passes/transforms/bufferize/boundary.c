@@ -148,13 +148,15 @@ static void convert_call(MlirOperation call, const qv_function_facts *callee) {
   free(operands.items);
 }
 
-/* Upstream's analysis misses that a switch's results alias what it yields, so these are fresh. */
+/* To type a loop's buffers, upstream follows each yielded tensor back along all paths, which takes
+ * time exponential in the loops and branches on the way. A fresh buffer ends that search. */
 static void isolate_yielded(MlirOperation yield) {
   qv_builder builder = qv_builder_before(yield);
   for (size_t i = 0; i < qv_operand_count(yield); i++) {
     MlirValue value = qv_operand(yield, i);
-    if (!qv_is_tensor(value)) continue;
-    mlirOperationSetOperand(yield, (intptr_t)i,
+    if (!qv_is_tensor(value) || mlirValueIsABlockArgument(value)) continue;
+    mlirOperationSetOperand(
+        yield, (intptr_t)i,
         emit_tensor(builder, emit_read(builder, value, false), mlirValueGetType(value), true));
   }
 }
@@ -235,7 +237,8 @@ bool qv_convert_boundary(const qv_bufferizer *self, qv_function_facts *function)
       convert_call(op, callee);
     else if (qv_op_has_prefix(op, "qv."))
       ok = convert_qv_op(self, op);
-    else if (qv_op_is(op, "scf.yield") && qv_op_is(mlirOperationGetParentOperation(op), "scf.index_switch"))
+    else if ((qv_op_is(op, "scf.yield") || qv_op_is(op, "scf.condition")) &&
+             qv_is_loop(mlirOperationGetParentOperation(op)))
       isolate_yielded(op);
   }
   free(ops.items);

@@ -164,18 +164,28 @@ bool qv_is_splat(MlirAttribute attribute) {
   MlirType element = mlirShapedTypeGetElementType(mlirAttributeGetType(attribute));
   if (mlirTypeIsAComplex(element)) return mlirTypeIsAFloat(mlirComplexTypeGetElementType(element));
   return mlirTypeIsAFloat(element) || mlirTypeIsAIndex(element) ||
-         (mlirTypeIsAInteger(element) && mlirIntegerTypeIsSignless(element));
+         (mlirTypeIsAInteger(element) && mlirIntegerTypeGetWidth(element) <= 64);
+}
+
+static MlirValue emit_scalar(qv_builder builder, MlirAttribute value, MlirType type) {
+  if (mlirTypeIsAComplex(type)) {
+    MlirValue number = qv_emit(builder, "complex.constant", type, 0, NULL);
+    mlirOperationSetAttributeByName(qv_definition(number), qv_ref("value"), value);
+    return number;
+  }
+  if (mlirTypeIsAInteger(type) && !mlirIntegerTypeIsSignless(type)) {
+    int64_t bits = mlirIntegerTypeIsSigned(type) ? mlirIntegerAttrGetValueSInt(value)
+                                                 : (int64_t)mlirIntegerAttrGetValueUInt(value);
+    value = mlirIntegerAttrGet(
+        mlirIntegerTypeGet(mlirTypeGetContext(type), mlirIntegerTypeGetWidth(type)), bits);
+  }
+  return qv_emit_reinterpret(builder, qv_emit_constant(builder, value), type);
 }
 
 MlirValue qv_emit_splat(qv_builder builder, MlirAttribute splat, MlirValue destination) {
   MlirType type = mlirValueGetType(destination);
   MlirType element = mlirShapedTypeGetElementType(type);
-  bool is_complex = mlirTypeIsAComplex(element);
-  MlirValue scalar =
-      qv_emit(builder, is_complex ? "complex.constant" : "arith.constant", element, 0, NULL);
-  mlirOperationSetAttributeByName(qv_definition(scalar), qv_ref("value"),
-                                  mlirDenseElementsAttrGetSplatValue(splat));
-
+  MlirValue scalar = emit_scalar(builder, mlirDenseElementsAttrGetSplatValue(splat), element);
   MlirBlock body = mlirBlockCreate(2, (MlirType[]){element, element},
                                    (MlirLocation[]){builder.location, builder.location});
   qv_build((qv_cursor){.block = body},

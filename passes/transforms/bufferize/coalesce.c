@@ -5,6 +5,9 @@
 /* How many ops may move up so that a view exists where the temporary is first used. */
 enum { MAX_MOVED = 64 };
 
+/* However costly earlier copies were, one between near neighbours still goes. */
+enum { MIN_FUEL = 1024 };
+
 typedef struct coalescer {
   qv_bufferizer *self;
   const qv_function_facts *function;
@@ -50,6 +53,14 @@ static bool plan_moves(mover *plan, MlirValue value, MlirValue temporary) {
   return true;
 }
 
+/* mlirOperationMoveBefore would have the whole block numbered anew for the next comparison. An op
+ * that is inserted, and compared at once, mostly gets a number between its neighbours'. */
+static void move_before(MlirOperation op, MlirOperation anchor) {
+  mlirOperationRemoveFromParent(op);
+  mlirBlockInsertOwnedOperationBefore(mlirOperationGetBlock(anchor), anchor, op);
+  mlirOperationIsBeforeInBlock(op, anchor);
+}
+
 /* The type of `place` with the extents that the temporary's type gives. */
 static MlirType type_in_place(MlirValue temporary, MlirValue place) {
   qv_layout wanted;
@@ -72,16 +83,23 @@ static qv_usage *usage_of_place(coalescer *run, MlirValue place) {
 static bool replace_by(coalescer *run, MlirValue temporary, MlirValue place) {
   if (!qv_op_is(qv_definition(temporary), "memref.alloc")) return false;
   MlirType type = type_in_place(temporary, place);
-  if (!type.ptr || qv_same(qv_root_of(place), temporary)) return false;
+  if (!type.ptr || qv_same(qv_root_of(place), temporary) ||
+      usage_of_place(run, temporary)->count > run->self->fuel)
+    return false;
   qv_sharing pair = {temporary, place, qv_usage_of(run->self, run->function, temporary),
                      *usage_of_place(run, place)};
   mover plan = {.function = run->function, .anchor = pair.temporary_usage.first};
   if (!pair.temporary_usage.is_owned || !plan_moves(&plan, place, temporary) ||
-      !qv_can_retype(temporary, type) || !qv_can_share(run->self, run->function, &pair))
+      !qv_can_retype(temporary, type) || !qv_can_share(run->self, &pair))
     return false;
 
-  usage_of_place(run, place)->access |= pair.temporary_usage.access;
-  for (size_t i = 0; i < plan.count; i++) mlirOperationMoveBefore(plan.ops[i], plan.anchor);
+  qv_usage *merged = usage_of_place(run, place);
+  merged->access |= pair.temporary_usage.access;
+  merged->count += pair.temporary_usage.count;
+  MlirOperation last =
+      qv_ancestor_in(qv_block_of(qv_root_of(place)), pair.temporary_usage.last_access);
+  if (last.ptr) qv_usage_extend(merged, last);
+  for (size_t i = 0; i < plan.count; i++) move_before(plan.ops[i], plan.anchor);
   qv_retype(temporary, qv_emit_cast(qv_builder_before(plan.anchor), place, type));
   mlirOperationDestroy(qv_definition(temporary));
   return true;
@@ -130,23 +148,35 @@ static bool merge(coalescer *run, MlirValue source, MlirValue target) {
 }
 
 static bool remove_copy(coalescer *run, MlirOperation copy) {
-  while (run->self->fuel >= 0) {
+  if (run->self->fuel < MIN_FUEL) run->self->fuel = MIN_FUEL;
+  for (;;) {
     MlirValue source = qv_strip_casts(qv_operand(copy, 0));
     MlirValue target = qv_strip_casts(qv_operand(copy, 1));
     if (qv_same_view(source, target) || merge(run, source, target)) {
+      MlirValue root = qv_root_of(qv_operand(copy, 0));
+      if (mlirOperationEqual(usage_of_place(run, root)->last_access, copy))
+        qv_usage_forget(&run->places, root);
       mlirOperationDestroy(copy);
       return true;
     }
-    if (!undo_reshape(copy, qv_definition(source), target)) break;
+    if (!undo_reshape(copy, qv_definition(source), target)) return false;
   }
-  return false;
 }
 
 static bool remove_copies(qv_bufferizer *self, const qv_function_facts *function) {
   coalescer run = {.self = self, .function = function};
   qv_op_list copies = qv_collect_ops(function->op, "memref.copy");
   bool changed = false;
-  for (size_t i = 0; i < copies.count; i++) changed |= remove_copy(&run, copies.items[i]);
+  /* Copies of arguments and constants wait: one that looks needless now may be the working copy
+   * that later temporaries merge into. */
+  size_t waiting = 0;
+  for (size_t i = 0; i < copies.count; i++) {
+    if (qv_is_local(self, qv_root_of(qv_operand(copies.items[i], 0))))
+      changed |= remove_copy(&run, copies.items[i]);
+    else
+      copies.items[waiting++] = copies.items[i];
+  }
+  for (size_t i = 0; i < waiting; i++) changed |= remove_copy(&run, copies.items[i]);
   free(copies.items);
   qv_usage_cache_clear(&run.places);
   return changed;
@@ -159,4 +189,26 @@ bool qv_coalesce(qv_bufferizer *self, const qv_function_facts *function) {
     if (!qv_drop_dead_stores(self, function) && !removed) break;
   }
   return round > 0;
+}
+
+static void reuse_input(coalescer *run, MlirOperation op) {
+  size_t last = qv_operand_count(op) - 1;
+  MlirValue result = qv_operand(op, last);
+  MlirAttribute map = qv_permutation_of(op, last);
+  for (size_t i = 0; map.ptr && i < last; i++) {
+    MlirValue input = qv_operand(op, i);
+    if (qv_permutation_of(op, i).ptr == map.ptr && qv_op_is(qv_definition(input), "memref.alloc") &&
+        mlirTypeEqual(mlirValueGetType(input), mlirValueGetType(result)) &&
+        replace_by(run, result, input))
+      return;
+  }
+}
+
+void qv_reuse_inputs(qv_bufferizer *self, const qv_function_facts *function) {
+  coalescer run = {.self = self, .function = function};
+  qv_op_list ops = qv_collect_ops(function->op, "linalg.generic");
+  for (size_t i = 0; i < ops.count; i++)
+    if (qv_operand_count(ops.items[i])) reuse_input(&run, ops.items[i]);
+  free(ops.items);
+  qv_usage_cache_clear(&run.places);
 }

@@ -62,13 +62,21 @@ typedef struct survey {
   bool has_tensors;
   MlirOperation foreign; /* an op on tensors that nothing can bufferize */
   MlirOperation carrier; /* an op that carries memrefs or chooses among them */
-  MlirOperation too_wide;
+  MlirOperation too_wide, exotic;
 } survey;
+
+static bool is_plain_tensor(MlirType tensor) {
+  if (mlirTypeIsARankedTensor(tensor) && mlirRankedTensorTypeGetEncoding(tensor).ptr) return false;
+  MlirType element = mlirShapedTypeGetElementType(tensor);
+  return mlirTypeIsAInteger(element) || mlirTypeIsAIndex(element) || mlirTypeIsAFloat(element) ||
+         mlirTypeIsAComplex(element) || mlirTypeIsAVector(element);
+}
 
 static bool note_type(survey *found, MlirOperation op, MlirType type) {
   if (mlirTypeIsAShaped(type) && mlirShapedTypeHasRank(type) &&
       mlirShapedTypeGetRank(type) > QV_MAX_RANK)
     found->too_wide = op;
+  if (mlirTypeIsATensor(type) && !is_plain_tensor(type)) found->exotic = op;
   found->has_tensors |= mlirTypeIsATensor(type);
   return mlirTypeIsATensor(type);
 }
@@ -136,6 +144,9 @@ static bool survey_function(qv_bufferizer *self, qv_function_facts *function) {
   if (!check_results(function)) return false;
   if (found.too_wide.ptr)
     return qv_fail(found.too_wide, "cannot bufferize a rank above %d", QV_MAX_RANK);
+  if (found.exotic.ptr)
+    return qv_fail(found.exotic,
+                   "cannot bufferize a tensor that has an encoding, or holds no numbers");
   if (found.foreign.ptr)
     return qv_fail(found.foreign, "cannot bufferize '%s': its effect on tensors is unknown",
                    qv_op_name(found.foreign));

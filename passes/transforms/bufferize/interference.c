@@ -125,7 +125,7 @@ static bool run_op(scan *run, MlirOperation op, contents *now) {
   return true;
 }
 
-bool qv_can_share(qv_bufferizer *self, const qv_function_facts *function, const qv_sharing *pair) {
+bool qv_can_share(qv_bufferizer *self, const qv_sharing *pair) {
   scan run = {.self = self, .pair = pair, .place = qv_box_of(pair->place)};
   const qv_usage *temporary = &pair->temporary_usage;
   const qv_usage *place = &pair->place_usage;
@@ -141,6 +141,6 @@ bool qv_can_share(qv_bufferizer *self, const qv_function_facts *function, const 
   }
   if (now.holds[PLACE]) return true;
   /* Its contents may be lost only if nothing needs them afterwards. */
-  return is_peer && !mlirOperationIsBeforeInBlock(temporary->last,
-                                                  qv_usage_of(self, function, run.place.root).last);
+  return is_peer && !(place->last_access.ptr &&
+                      mlirOperationIsBeforeInBlock(temporary->last, place->last_access));
 }

@@ -11,6 +11,6 @@ typedef struct qv_sharing {
   qv_usage place_usage; /* of its root; `first` and `last` are not read */
 } qv_sharing;
 
-bool qv_can_share(qv_bufferizer *self, const qv_function_facts *function, const qv_sharing *pair);
+bool qv_can_share(qv_bufferizer *self, const qv_sharing *pair);
 
 #endif

@@ -38,8 +38,11 @@ void qv_narrow_parameters(const qv_function_facts *function, const qv_op_list *c
     mlirBlockEraseArgument(body, (unsigned)i + 1);
     for (size_t c = 0; c < calls->count; c++) {
       MlirOperation call = calls->items[c];
+      MlirValue passed = qv_operand(call, i);
       mlirOperationSetOperand(call, (intptr_t)i,
                               qv_emit_cast(qv_builder_before(call), actual_of(call, i), type));
+      if (qv_op_is(qv_definition(passed), "memref.cast") && qv_is_unused(passed))
+        mlirOperationDestroy(qv_definition(passed));
     }
   }
   qv_update_function_type(function->op);

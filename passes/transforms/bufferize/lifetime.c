@@ -36,6 +36,11 @@ static MlirOperation outermost(MlirOperation alloc, bool loops_only) {
   }
 }
 
+static void hoist(MlirOperation op) {
+  MlirOperation top = outermost(op, true);
+  if (!mlirOperationEqual(top, op)) mlirOperationMoveBefore(op, top);
+}
+
 static void place(qv_bufferizer *self, const qv_function_facts *function, MlirOperation alloc,
                   int64_t *frame) {
   qv_usage usage = qv_usage_of(self, function, qv_result(alloc));
@@ -48,9 +53,13 @@ static void place(qv_bufferizer *self, const qv_function_facts *function, MlirOp
     *frame += size + STACK_SLOT;
     qv_builder builder = {qv_cursor_before(top), mlirOperationGetLocation(alloc)};
     qv_replace_op(alloc, qv_definition(qv_emit_alloc(builder, "memref.alloca", type, 0, NULL)));
-  } else if (!mlirOperationEqual(top = outermost(alloc, true), alloc)) {
-    mlirOperationMoveBefore(alloc, top);
+    return;
   }
+  for (size_t i = 0; i < qv_operand_count(alloc); i++) {
+    MlirOperation extent = qv_definition(qv_operand(alloc, i));
+    if (qv_op_is(extent, "memref.dim") || qv_op_is(extent, "qv.columns")) hoist(extent);
+  }
+  hoist(alloc);
 }
 
 static void release(qv_bufferizer *self, const qv_function_facts *function, MlirValue value) {

@@ -88,6 +88,9 @@ void qv_strip_needless_casts(MlirOperation function);
 bool qv_coalesce(qv_bufferizer *self, const qv_function_facts *function);
 bool qv_drop_dead_stores(qv_bufferizer *self, const qv_function_facts *function);
 
+/* Lets an element-wise op write over an input that is not needed again. */
+void qv_reuse_inputs(qv_bufferizer *self, const qv_function_facts *function);
+
 /* lifetime.c: moves temporaries out of loops or onto the stack, and frees the rest. */
 void qv_place_buffers(qv_bufferizer *self, const qv_function_facts *function);
 
