@@ -98,7 +98,7 @@ def test_booleans():
     check(cases, np.array([False, True]))
 
 
-@pytest.mark.filterwarnings("ignore:Casting complex")
+@pytest.mark.filterwarnings("ignore:Casting (from )?complex")
 def test_conversions_saturate_and_bits_are_kept():
     types = ["?", "i1", "u1", "i4", "u8", "i8", "f2", "f4", "f8", "c8", "c16"]
 

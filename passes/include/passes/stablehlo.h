@@ -7,7 +7,11 @@
 
 /* Takes a module, or one function of a module. Inlines the private functions with StableHLO that it
  * calls, replaces every StableHLO op, scatters too, and folds each function that changed. It leaves
- * ops of other dialects where they are, and does nothing where there is no StableHLO. */
+ * ops of other dialects where they are, and does nothing where there is no StableHLO.
+ *
+ * Integers lose their signs; an argument or result that was unsigned is marked `qv.unsigned`. If
+ * that changes a signature, the whole module is lowered. Unused private functions with StableHLO
+ * are erased only if `root` is the module. */
 bool qv_stablehlo_lower(MlirOperation root);
 
 /* Simplifies a function's classical ops, and decides the comparisons, clamps and selects of indices
