@@ -42,6 +42,7 @@ def _function(program: Program) -> Any:
     def entry(argument: Any) -> Any:
         return node(argument) if program.rows is None else vmap(node)(argument)
 
+    entry.__annotations__.clear()  # qjit would take them for the argument's shape
     return entry
 
 
