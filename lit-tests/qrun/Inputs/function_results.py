@@ -132,6 +132,20 @@ def test_a_file_that_cannot_take_its_place_takes_the_others_back():
     expect_no_new_file("out2.npy")
 
 
+def test_a_mapped_argument_that_is_cut_short_is_an_error():
+    """The second argument is a pipe, which qrun opens only after it has mapped the first."""
+    os.mkfifo("pipe")
+    flags = argument_flags(np.ones(1 << 18), "pipe", np.array(1.0))[:4]
+    program = identity(("f8", (1 << 18,)), ("f8", ()))
+    process = subprocess.Popen(command(program, *flags, *output_flags(2)), stderr=subprocess.PIPE)
+    with open("pipe", "wb") as pipe:
+        os.truncate("in0.npy", 0)
+        pipe.write(Path("in2.npy").read_bytes())
+    said = process.communicate()[1].decode()
+    assert process.returncode == 1 and "file was cut short" in said, said
+    assert not Path("out0.npy").exists()
+
+
 def test_a_result_beyond_the_memory_limit_goes_straight_to_its_file():
     array = np.arange(1 << 19, dtype="f8")
     return_arrays([array], "--memory-limit", "1M", *output_flags(1))

@@ -116,7 +116,7 @@ bool qv_call_run(const qv_command *command, qv_compiled *compiled, qv_run_profil
   profile->is_of_function = true;
   profile->has_machine_code = j.info.has_machine_code;
   bool ok = run(&j);
-  /* The threads end here, so that none takes a signal while the files change places. */
+  /* Writing may need the memory that the states and the arguments take. */
   qv_compiled_destroy(compiled);
   qv_context_destroy(j.context);
   for (size_t i = 0; i < count; i++) qv_storage_release(&j.storage[i]);

@@ -3,6 +3,7 @@
 #include "output/draft.h"
 
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -23,6 +24,9 @@ static void fail_on_lost_page(int number) {
   static const char message[] =
       "qrun: error: an argument's or a result's file was cut short, or its disk failed\n";
   (void)number;
+  /* Several threads may meet the same loss. */
+  static atomic_flag is_said = ATOMIC_FLAG_INIT;
+  while (atomic_flag_test_and_set(&is_said)) pause();
   (void)!write(STDERR_FILENO, message, sizeof message - 1);
   qv_drafts_abandon();
   _exit(1);

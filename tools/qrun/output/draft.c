@@ -30,7 +30,13 @@ void qv_drafts_abandon(void) {
   }
 }
 
+/* While files change places, a signal waits here. A mask would not do: any thread may take it. */
+enum { NOT_HELD = -1 };
+static atomic_int held_signal = NOT_HELD;
+
 static void remove_and_die(int number) {
+  int held = 0;
+  if (atomic_compare_exchange_strong(&held_signal, &held, number) || held != NOT_HELD) return;
   qv_drafts_abandon();
   (void)raise(number);
 }
@@ -170,14 +176,13 @@ size_t qv_drafts_publish(qv_draft *const *drafts, size_t count) {
   for (size_t i = 0; i < count; i++)
     if (!is_written(drafts[i]) || (!drafts[i]->name && !take_hidden_name(drafts[i], link_as)))
       return i;
-  sigset_t all, before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
+  held_signal = 0;
   size_t done = 0;
   while (done < count && publish_for_now(drafts[done])) done++;
   int cause = errno;
   for (size_t i = 0; done < count && i < done; i++) take_back(drafts[i]);
-  pthread_sigmask(SIG_SETMASK, &before, NULL);
+  int number = atomic_exchange(&held_signal, NOT_HELD);
+  if (number) remove_and_die(number);
   errno = cause;
   return done;
 }
