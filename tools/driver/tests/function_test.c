@@ -128,7 +128,8 @@ START_TEST(openblas_is_loaded_by_the_first_product_and_held_to_the_threads) {
   qv_view arguments[] = {doubles(a, 2, 2), doubles(c, 2, 2)};
   qv_view result = doubles(product, 2, 2);
   expect_success(call(2, arguments, 1, &result));
-  ck_assert_mem_eq(product, ((double[]){8, 10, 15, 22}), sizeof product);
+  static const double expected[] = {8, 10, 15, 22};
+  for (size_t i = 0; i < 4; i++) ck_assert_double_eq(product[i], expected[i]);
   ck_assert_uint_eq(report.blas_calls, 1);
   int (*threads)(void) =
       dlsym(dlopen("libopenblas.so.0", RTLD_LAZY | RTLD_NOLOAD), "openblas_get_num_threads");
