@@ -7,6 +7,14 @@
 /* How many results a step may have, and how far apart their writes may stand. */
 enum { MAX_RESULTS = 64, MAX_DISTANCE = 4096 };
 
+/* Each attempt may read the whole block. They stop once they have read it this many times. */
+enum { MAX_READINGS = 32 };
+
+typedef struct search {
+  qv_callees *callees;
+  size_t read, size;
+} search;
+
 static bool is_update(MlirOperation op) {
   return qv_writes_window(op) || (strcmp(qv_hlo_name(op), "scatter") == 0 &&
                                   qv_operand_count(op) == 3 && qv_count_results(op) == 1);
@@ -218,8 +226,8 @@ static MlirOperation emit_loop(const roller *self) {
 
 typedef enum outcome { NO_MATCH, NEEDS_MORE, ROLLED } outcome;
 
-static outcome try_to_roll(qv_callees *callees, qv_op_list updates, MlirOperation *out_loop) {
-  roller self = {.matcher = {.callees = callees,
+static outcome try_to_roll(search *scan, qv_op_list updates, MlirOperation *out_loop) {
+  roller self = {.matcher = {.callees = scan->callees,
                              .end = updates.items[updates.count - 1],
                              .allows_progress = true},
                  .updates = updates};
@@ -230,6 +238,7 @@ static outcome try_to_roll(qv_callees *callees, qv_op_list updates, MlirOperatio
                      qv_plan_retirement(&self.matcher, &self.matcher.carried, &retired)
                  ? ROLLED
                  : NEEDS_MORE;
+  scan->read += self.matcher.pairs.count;
   if (result == ROLLED) {
     *out_loop = emit_loop(&self);
     qv_retire(&retired);
@@ -243,21 +252,29 @@ static outcome try_to_roll(qv_callees *callees, qv_op_list updates, MlirOperatio
 }
 
 /* Adds the updates that follow until they are all of a step. Returns the loop, or else `first`. */
-static MlirOperation roll_from(qv_callees *callees, MlirOperation first) {
+static MlirOperation roll_from(search *scan, MlirOperation first) {
   qv_op_list updates = {0};
   MlirOperation op = first, done = first;
   for (int distance = 0; op.ptr && distance < MAX_DISTANCE && updates.count < MAX_RESULTS;
        distance++, op = mlirOperationGetNextInBlock(op)) {
     if (!is_second_update(op)) continue;
     QV_PUSH(updates, op);
-    if (try_to_roll(callees, updates, &done) != NEEDS_MORE) break;
+    if (try_to_roll(scan, updates, &done) != NEEDS_MORE) break;
   }
   free(updates.items);
   return done;
 }
 
+static MlirWalkResult count_op(MlirOperation op, void *scan) {
+  (void)op;
+  ((search *)scan)->size++;
+  return MlirWalkResultAdvance;
+}
+
 void qv_reroll_pairs(qv_callees *callees, MlirBlock block) {
+  search scan = {.callees = callees};
+  QV_EACH_OP(op, block) mlirOperationWalk(op, count_op, &scan, MlirWalkPreOrder);
   for (MlirOperation op = mlirBlockGetFirstOperation(block); op.ptr;
        op = mlirOperationGetNextInBlock(op))
-    if (is_second_update(op)) op = roll_from(callees, op);
+    if (scan.read < MAX_READINGS * scan.size && is_second_update(op)) op = roll_from(&scan, op);
 }
