@@ -107,7 +107,9 @@ static void choose_homes(junction *at, const junction *other) {
   at->homes = qv_allocate(at->count + 1, sizeof *at->homes);
   for (size_t i = 0; i < at->count; i++) {
     MlirValue value = value_of(at, i);
-    if (!is_ranked(value) || (at->homes[i] = find_invariant(at, i)).ptr) continue;
+    if (!is_ranked(value)) continue;
+    at->homes[i] = find_invariant(at, i);
+    if (at->homes[i].ptr) continue;
     MlirValue shape =
         mlirShapedTypeHasStaticShape(mlirValueGetType(value)) ? value : find_shape(at, other, i);
     if (shape.ptr) at->homes[i] = qv_emit_alloc_like(builder, shape);
@@ -217,10 +219,13 @@ static MlirOperation select_to_branch(MlirOperation select) {
 
 void qv_settle_carried(MlirOperation function) {
   qv_op_list ops = qv_collect_ops(function, NULL);
+  /* Settling replaces views, so the list may not hold on to them. */
+  size_t count = 0;
   for (size_t i = 0; i < ops.count; i++) {
     MlirOperation op = ops.items[i];
     if (qv_op_is(op, "arith.select") && is_ranked(qv_result(op))) op = select_to_branch(op);
-    settle(op);
+    if (qv_is_loop(op) || qv_is_branch(op)) ops.items[count++] = op;
   }
+  for (size_t i = 0; i < count; i++) settle(ops.items[i]);
   free(ops.items);
 }
