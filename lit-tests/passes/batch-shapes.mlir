@@ -233,3 +233,19 @@ func.func @flattened_and_turned_rows(%x: tensor<2x3x5xf64>) -> tensor<3x5x4xf64>
       : tensor<15x4xf64> into tensor<3x5x4xf64>
   return %grid : tensor<3x5x4xf64>
 }
+
+// Only one result gains the axis of size 1, so it cannot be the batch's.
+// CHECK-LABEL: func @transpose_beyond_an_axis_of_one
+// CHECK:       %[[ALL:.*]]:2 = "qv.batch"({{.*}}) {axes = [array<i32: 0>, array<i32: -1>, array<i32: 1>, array<i32: 0>]
+// CHECK-NEXT:  tensor.expand_shape %[[ALL]]#0 {{.*}} tensor<4x5xf64> into tensor<4x1x5xf64>
+func.func @transpose_beyond_an_axis_of_one(%x: tensor<5x2xf64>, %w: tensor<f64>, %p: tensor<5x4xf64>,
+                                           %z: tensor<5xf64>) -> (tensor<4x1x5xf64>, tensor<5xf64>) {
+  %all:2 = "qv.batch"(%x, %w, %p, %z)
+      {callee = @two, axes = [array<i32: 0>, array<i32: -1>, array<i32: 0>, array<i32: 0>]}
+      : (tensor<5x2xf64>, tensor<f64>, tensor<5x4xf64>, tensor<5xf64>) -> (tensor<5x4xf64>, tensor<5xf64>)
+  %more = tensor.expand_shape %all#0 [[0], [1, 2]] output_shape [5, 1, 4]
+      : tensor<5x4xf64> into tensor<5x1x4xf64>
+  %to = tensor.empty() : tensor<4x1x5xf64>
+  %turned = linalg.transpose ins(%more : tensor<5x1x4xf64>) outs(%to : tensor<4x1x5xf64>) permutation = [2, 1, 0]
+  return %turned, %all#1 : tensor<4x1x5xf64>, tensor<5xf64>
+}

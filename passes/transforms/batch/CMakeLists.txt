@@ -1,6 +1,8 @@
 target_sources(qv_passes PRIVATE
   ../batch.c
   absorb.c
+  absorb_reshape.c
+  absorb_transpose.c
   body.c
   callees.c
   carried.c

@@ -65,3 +65,9 @@ void qv_erase_unused(const qv_op_list *ops) {
   for (size_t i = ops->count; i-- > 0;)
     if (qv_results_are_unused(ops->items[i])) mlirOperationDestroy(ops->items[i]);
 }
+
+MlirOperation qv_only_user(MlirValue value) {
+  MlirOpOperand use = qv_only_use(value);
+  MlirOperation user = use.ptr ? mlirOpOperandGetOwner(use) : (MlirOperation){0};
+  return user.ptr && qv_count_results(user) == 1 ? user : (MlirOperation){0};
+}

@@ -65,6 +65,9 @@ void qv_sort_ops(qv_op_list *ops);
 /* Null unless there is exactly one. */
 MlirOpOperand qv_only_use(MlirValue value);
 
+/* The owner of that use, if it has one result; or null. */
+MlirOperation qv_only_user(MlirValue value);
+
 bool qv_results_are_unused(MlirOperation op);
 
 /* From last to first, erases those of the ops, which have no effect, that nothing uses. */

@@ -62,3 +62,9 @@ MlirOperation qv_site_emit(qv_builder builder, const qv_site *site) {
   free(lists);
   return batch;
 }
+
+bool qv_is_batch_axis(const qv_site_port *port, int64_t rank, int64_t axis) {
+  for (int64_t b = 0; b < rank; b++)
+    if (port->axes[b] == axis) return true;
+  return false;
+}

@@ -25,6 +25,9 @@ qv_site qv_site_read(MlirOperation op);
 /* How many of a site's operands are not destinations. */
 size_t qv_site_input_count(MlirOperation op);
 
+/* Whether a batch of that rank runs along this axis of the port's tensor. */
+bool qv_is_batch_axis(const qv_site_port *port, int64_t rank, int64_t axis);
+
 /* Builds the batch of `site->op`'s circuit whose operands are the ports' tensors. */
 MlirOperation qv_site_emit(qv_builder builder, const qv_site *site);
 
