@@ -37,9 +37,9 @@ static int64_t group_size(MlirOperation reshape, int64_t group) {
 
 static void expanded_layout(MlirOperation expand, const qv_layout *source, qv_layout *result) {
   for (int64_t i = 0; i < result->rank; i++) result->strides[i] = 1;
-  for (int64_t group = source->rank, axis = result->rank; group--;) {
+  for (int64_t group = source->rank - 1, axis = result->rank; group >= 0; group--) {
     int64_t stride = source->strides[group];
-    for (int64_t left = group_size(expand, group); left--;) {
+    for (int64_t left = group_size(expand, group); left > 0 && axis > 0; left--) {
       result->strides[--axis] = stride;
       stride = times(stride, result->extents[axis]);
     }
@@ -50,6 +50,7 @@ static void expanded_layout(MlirOperation expand, const qv_layout *source, qv_la
 static bool collapsed_layout(MlirOperation collapse, const qv_layout *source, qv_layout *result) {
   for (int64_t group = 0, first = 0; group < result->rank; first += group_size(collapse, group++)) {
     int64_t last = first + group_size(collapse, group) - 1;
+    if (first < 0 || last < first || last >= source->rank) return false;
     while (last > first && source->extents[last] == 1) last--;
     bool is_known = last == first || source->extents[last] != QV_DYNAMIC;
     result->strides[group] = is_known ? source->strides[last] : QV_DYNAMIC;
@@ -66,14 +67,14 @@ static bool collapsed_layout(MlirOperation collapse, const qv_layout *source, qv
 MlirType qv_view_type(MlirOperation view, MlirType source_type) {
   qv_layout source;
   qv_layout result;
-  if (!qv_is_view(view) || !qv_layout_of(source_type, &source)) return (MlirType){0};
+  if (!qv_is_view(view) || qv_op_is(view, "memref.reshape") || qv_op_is(view, "memref.transpose") ||
+      !qv_layout_of(source_type, &source))
+    return (MlirType){0};
   MlirType old = mlirValueGetType(qv_result(view));
   if (!qv_layout_of(old, &result)) return (MlirType){0};
   result.offset = source.offset;
   if (qv_op_is(view, "memref.subview")) {
     slice_layout(view, &source, &result);
-  } else if (qv_op_is(view, "memref.reshape") || qv_op_is(view, "memref.transpose")) {
-    return (MlirType){0};
   } else if (qv_is_identity(source_type)) {
     return qv_identity_type(old);
   } else if (qv_op_is(view, "memref.cast")) {
