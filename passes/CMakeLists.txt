@@ -18,6 +18,7 @@ add_library(qv_passes STATIC
   support/array.c
   support/builder.c
   support/effects.c
+  support/graph.c
   support/inline.c
   support/ir.c
   support/map.c

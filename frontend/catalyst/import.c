@@ -11,11 +11,6 @@ static bool holds(MlirOperation root, bool (*is_wanted)(MlirOperation op)) {
   return found.count;
 }
 
-static bool is_private(MlirOperation function) {
-  const char *visibility = qv_string_named(function, "sym_visibility");
-  return visibility && strcmp(visibility, "private") == 0;
-}
-
 static bool import_functions(MlirOperation module) {
   qv_op_list circuits = {0};
   qv_op_list subroutines = {0};
@@ -23,7 +18,8 @@ static bool import_functions(MlirOperation module) {
   QV_EACH_OP(op, qv_body(module)) {
     if (qv_is_subroutine(op)) {
       QV_PUSH(subroutines, op);
-      ok = ok && (is_private(op) || qv_fail(op, "a public function cannot take or return qubits"));
+      ok = ok &&
+           (qv_is_private(op) || qv_fail(op, "a public function cannot take or return qubits"));
     } else if (holds(op, qv_is_quantum_op)) {
       QV_PUSH(circuits, op);
     }

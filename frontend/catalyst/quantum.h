@@ -2,13 +2,10 @@
 #ifndef QV_CATALYST_QUANTUM_H
 #define QV_CATALYST_QUANTUM_H
 
-#include "support/array.h"
-#include "support/ir.h"
+#include "support/graph.h"
 
 /* The most wires whose basis states an int64_t counts. */
 #define QV_MAX_DENSE_WIRES 62
-
-typedef QV_ARRAY(MlirOperation) qv_op_list;
 
 /* The ops in `root`, and itself, that `is_wanted` picks, each before those inside it. */
 qv_op_list qv_catalyst_collect(MlirOperation root, bool (*is_wanted)(MlirOperation op));

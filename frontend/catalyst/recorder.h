@@ -10,8 +10,6 @@
 #include "support/builder.h"
 #include "support/map.h"
 
-typedef QV_ARRAY(MlirValue) qv_value_list;
-
 /* A run of entries in another array. */
 typedef struct qv_span {
   size_t first, count;

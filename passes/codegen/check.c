@@ -95,7 +95,7 @@ bool qv_codegen_check(qv_codegen *self) {
       return qv_fail(op, "the module does not define '%s'",
                      qv_string_of(qv_attribute(op, "sym_name")));
   }
-  qv_codegen_ops ops = qv_codegen_list(self->module);
+  qv_op_list ops = qv_codegen_list(self->module);
   bool ok = true;
   /* Unknown ops first, since one of them is often why tensors are left. */
   for (size_t i = 0; ok && i < ops.count; i++) {

@@ -34,7 +34,7 @@ typedef struct wanted_passes {
 } wanted_passes;
 
 static bool is_wanted(const qv_codegen *self, const wanted_passes *row) {
-  qv_codegen_ops ops = qv_codegen_list(self->module);
+  qv_op_list ops = qv_codegen_list(self->module);
   bool found = false;
   for (const char *const *prefix = row->op_prefixes; *prefix; prefix++)
     for (size_t i = 0; i < ops.count && !found; i++)
@@ -63,7 +63,7 @@ static const wanted_passes after_sites[] = {
 
 /* A buffer that a loop only hands on is then seen to be one buffer. */
 static bool settle_loops(const qv_codegen *self) {
-  qv_codegen_ops ops = qv_codegen_list(self->module);
+  qv_op_list ops = qv_codegen_list(self->module);
   bool carries = false;
   for (size_t i = 0; i < ops.count; i++)
     for (intptr_t j = 0;
@@ -74,7 +74,7 @@ static bool settle_loops(const qv_codegen *self) {
 }
 
 static void host_products_and_bounds(qv_codegen *self) {
-  qv_codegen_ops ops = qv_codegen_list(self->module);
+  qv_op_list ops = qv_codegen_list(self->module);
   for (size_t i = 0; i < ops.count; i++)
     if (!qv_codegen_host_product(self, ops.items[i])) qv_codegen_guard_bounds(self, ops.items[i]);
   free(ops.items);
@@ -107,7 +107,7 @@ static bool is_loop(MlirOperation op) {
 
 /* A loop that records on a tape spends its time in the host, however well it is compiled. */
 static bool has_hot_loop(const qv_codegen *self) {
-  qv_codegen_ops ops = qv_codegen_list(self->module);
+  qv_op_list ops = qv_codegen_list(self->module);
   qv_map records = {0};
   bool found = false;
   for (size_t i = 0; i < ops.count && !found; i++) {

@@ -65,7 +65,7 @@ void qv_codegen_guard_arithmetic(qv_codegen *self) {
       {"index.ceildivs", true},   {"index.floordivs", true}, {"index.divu", false},
       {"index.remu", false},      {"index.ceildivu", false},
   };
-  qv_codegen_ops ops = qv_codegen_list(self->module);
+  qv_op_list ops = qv_codegen_list(self->module);
   for (size_t i = 0; i < ops.count; i++) {
     for (size_t j = 0; j < QV_COUNT_OF(divisions); j++)
       if (qv_op_is(ops.items[i], divisions[j].name))

@@ -12,8 +12,6 @@ typedef struct lowering {
   QV_ARRAY(MlirAttribute) symbols;
 } lowering;
 
-typedef QV_ARRAY(MlirValue) values;
-
 static MlirAttribute declare(lowering *self, const char *name, MlirType type) {
   MlirContext context = self->codegen->context;
   qv_key key = {(uintptr_t)qv_string_attribute(context, name).ptr, (uintptr_t)type.ptr, 0};
@@ -53,14 +51,14 @@ static MlirOperation call(lowering *self, qv_builder builder, const char *name, 
                                                 .result_count = result.ptr != NULL});
 }
 
-static void add_operands(values *list, MlirOperation op) {
+static void add_operands(qv_value_list *list, MlirOperation op) {
   for (size_t i = 0; i < qv_operand_count(op); i++) QV_PUSH(*list, qv_operand(op, i));
 }
 
 static void call_site(lowering *self, MlirOperation op, MlirValue host) {
   qv_builder builder = qv_builder_before(op);
   MlirType i32 = mlirIntegerTypeGet(self->codegen->context, 32);
-  values operands = {0};
+  qv_value_list operands = {0};
   QV_PUSH(operands, host);
   QV_PUSH(operands, qv_emit_constant(builder, mlirIntegerAttrGet(i32, qv_codegen_site_number(op))));
   add_operands(&operands, op);
@@ -72,7 +70,7 @@ static void call_site(lowering *self, MlirOperation op, MlirValue host) {
 }
 
 static void pass_host(MlirOperation op, MlirValue host) {
-  values operands = {0};
+  qv_value_list operands = {0};
   add_operands(&operands, op);
   QV_PUSH(operands, host);
   mlirOperationSetOperands(op, (intptr_t)operands.count, operands.items);
@@ -111,7 +109,7 @@ typedef struct needs {
 static void host_function(lowering *self, MlirOperation function, needs *wanted) {
   drop_attributes(function);
   MlirValue host = add_host_argument(self, function);
-  qv_codegen_ops ops = qv_codegen_list(function);
+  qv_op_list ops = qv_codegen_list(function);
   for (size_t i = 0; i < ops.count; i++) {
     MlirOperation op = ops.items[i];
     wanted->complex |= qv_op_has_prefix(op, "complex.");
@@ -152,7 +150,7 @@ static void call_libm(lowering *self, MlirOperation op, const char *function) {
 }
 
 static bool all_is_lowered(MlirOperation module) {
-  qv_codegen_ops ops = qv_codegen_list(module);
+  qv_op_list ops = qv_codegen_list(module);
   /* A cast is left beside each op that is, so the op is the one to name. */
   MlirOperation left = {0};
   for (size_t i = 0; i < ops.count; i++)
@@ -173,7 +171,7 @@ bool qv_codegen_to_llvm_dialect(qv_codegen *self) {
     if (qv_body(function).ptr) host_function(&state, function, &wanted);
   }
   bool ok = !wanted.complex || qv_run_upstream(module, "convert-complex-to-standard");
-  qv_codegen_ops ops = qv_codegen_list(module);
+  qv_op_list ops = qv_codegen_list(module);
   for (size_t i = 0; ok && i < ops.count; i++) {
     const char *function = libm_name(ops.items[i]);
     if (function) call_libm(&state, ops.items[i], function);

@@ -137,7 +137,7 @@ static bool is_allocation(MlirOperation op) {
 }
 
 static bool host_allocations(qv_codegen *self, MlirOperation function) {
-  qv_codegen_ops ops = qv_codegen_list(function);
+  qv_op_list ops = qv_codegen_list(function);
   /* Moving one to the stack erases other ops of the list. */
   size_t count = 0;
   for (size_t i = 0; i < ops.count; i++)
@@ -162,7 +162,7 @@ bool qv_codegen_host_memory(qv_codegen *self) {
   QV_EACH_OP(op, qv_body(self->module)) {
     if (!host_allocations(self, op)) return false;
   }
-  qv_codegen_ops ops = qv_codegen_list(self->module);
+  qv_op_list ops = qv_codegen_list(self->module);
   bool ok = true;
   for (size_t i = 0; ok && i < ops.count; i++) {
     MlirOperation op = ops.items[i];

@@ -71,7 +71,7 @@ static bool visit_call(search *self, MlirOperation call, uint32_t level, uint32_
 
 static bool visit(search *self, MlirOperation function, uint32_t level) {
   qv_map_set(&self->depth_of_function, qv_key_pointer(function.ptr), OPEN);
-  qv_codegen_ops ops = qv_codegen_list(function);
+  qv_op_list ops = qv_codegen_list(function);
   uint32_t depth = 0;
   bool ok = true;
   for (size_t i = 0; ok && i < ops.count; i++) {

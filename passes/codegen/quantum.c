@@ -76,7 +76,7 @@ static bool find_site(qv_codegen *self, MlirOperation op, qv_op_class op_class, 
 
 void qv_codegen_host_quantum(qv_codegen *self) {
   qv_ops *kinds = qv_ops_create(self->context);
-  qv_codegen_ops ops = qv_codegen_list(self->module);
+  qv_op_list ops = qv_codegen_list(self->module);
   for (size_t i = 0; i < ops.count; i++) {
     qv_site site = {0};
     if (find_site(self, ops.items[i], qv_ops_classify(kinds, ops.items[i]).op_class, &site))

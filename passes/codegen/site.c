@@ -1,14 +1,8 @@
 /* Builds the ops of the hosted form, and reads the types that they take. */
 #include "codegen/steps.h"
 
-static MlirWalkResult collect(MlirOperation op, void *list) {
-  QV_PUSH(*(qv_codegen_ops *)list, op);
-  return MlirWalkResultAdvance;
-}
-
-qv_codegen_ops qv_codegen_list(MlirOperation root) {
-  qv_codegen_ops ops = {0};
-  mlirOperationWalk(root, collect, &ops, MlirWalkPostOrder);
+qv_op_list qv_codegen_list(MlirOperation root) {
+  qv_op_list ops = qv_collect_ops(root, NULL);
   ops.count--;
   return ops;
 }

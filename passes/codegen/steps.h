@@ -7,8 +7,8 @@
 #include "mlir-c/Diagnostics.h"
 #include "passes/codegen.h"
 #include "passes/lower.h"
-#include "support/array.h"
 #include "support/builder.h"
+#include "support/graph.h"
 #include "support/map.h"
 
 typedef struct qv_machine qv_machine;
@@ -23,8 +23,6 @@ typedef struct qv_owned_image {
   QV_ARRAY(void *) blocks;
   qv_machine *machine;
 } qv_owned_image;
-
-typedef QV_ARRAY(MlirOperation) qv_codegen_ops;
 
 /* With this tag, a callee maps to the number of its inputs. */
 enum { QV_INPUT_COUNT_TAG = 1 };
@@ -45,7 +43,7 @@ const char *qv_codegen_keep_text(qv_codegen *self, const char *text);
 qv_location qv_codegen_keep_location(qv_codegen *self, MlirLocation location);
 
 /* All ops inside `root`, each after those in its regions. The caller frees the items. */
-qv_codegen_ops qv_codegen_list(MlirOperation root);
+qv_op_list qv_codegen_list(MlirOperation root);
 
 /* The op that `op`'s attribute of that name refers to. */
 MlirOperation qv_codegen_symbol(const qv_codegen *self, MlirOperation op, const char *attribute);

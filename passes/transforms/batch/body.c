@@ -5,12 +5,6 @@ bool qv_is_counted_loop(MlirOperation op) {
          mlirTypeIsAIndex(mlirValueGetType(qv_operand(op, QV_FOR_START)));
 }
 
-MlirOperation qv_holder_in(MlirBlock block, MlirOperation op) {
-  while (op.ptr && !mlirBlockEqual(mlirOperationGetBlock(op), block))
-    op = mlirOperationGetParentOperation(op);
-  return op;
-}
-
 typedef struct collector {
   MlirBlock block;
   qv_value_list *values;
@@ -42,17 +36,12 @@ static int compare_places(const void *a, const void *b) {
   if (mlirOperationEqual(first, second)) return 0;
   MlirBlock block = mlirOperationGetBlock(first);
   if (!mlirBlockEqual(block, mlirOperationGetBlock(second)))
-    return qv_holder_in(block, second).ptr ? -1 : 1;
+    return qv_ancestor_in(block, second).ptr ? -1 : 1;
   return mlirOperationIsBeforeInBlock(first, second) ? -1 : 1;
 }
 
 void qv_sort_ops(qv_op_list *ops) {
   if (ops->count) qsort(ops->items, ops->count, sizeof *ops->items, compare_places);
-}
-
-MlirOpOperand qv_only_use(MlirValue value) {
-  MlirOpOperand use = mlirValueGetFirstUse(value);
-  return use.ptr && !mlirOpOperandGetNextUse(use).ptr ? use : (MlirOpOperand){0};
 }
 
 bool qv_results_are_unused(MlirOperation op) {

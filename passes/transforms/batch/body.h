@@ -2,25 +2,8 @@
 #ifndef QV_PASSES_TRANSFORMS_BATCH_BODY_H
 #define QV_PASSES_TRANSFORMS_BATCH_BODY_H
 
-#include "support/array.h"
-#include "support/ir.h"
+#include "support/graph.h"
 #include "support/map.h"
-
-typedef QV_ARRAY(MlirOperation) qv_op_list;
-typedef QV_ARRAY(MlirValue) qv_value_list;
-
-/* The body may not change `use`. */
-#define QV_EACH_USE(use, value)                                                                    \
-  /* NOLINTNEXTLINE(bugprone-macro-parentheses): a declared name takes none */                     \
-  for (MlirOpOperand use = mlirValueGetFirstUse(value); (use).ptr;                                 \
-       (use) = mlirOpOperandGetNextUse(use))
-
-static inline size_t qv_count_results(MlirOperation op) {
-  return (size_t)mlirOperationGetNumResults(op);
-}
-static inline MlirValue qv_nth_result(MlirOperation op, size_t index) {
-  return mlirOperationGetResult(op, (intptr_t)index);
-}
 
 /* scf.for's operands. */
 enum { QV_FOR_START, QV_FOR_END, QV_FOR_STEP, QV_FOR_CARRIED };
@@ -50,9 +33,6 @@ static inline void qv_mark(qv_map *set, MlirOperation op) {
   qv_map_set(set, qv_key_pointer(op.ptr), 1);
 }
 
-/* The op of `block` that is or holds `op`; null if there is none. */
-MlirOperation qv_holder_in(MlirBlock block, MlirOperation op);
-
 /* Appends the values of `op`'s own block that it uses, some perhaps twice. */
 void qv_append_used(MlirOperation op, qv_value_list *values);
 
@@ -62,10 +42,7 @@ qv_op_list qv_list_body(MlirBlock block);
 /* Puts ops of a block, and of the blocks around it, in order: outer ones first. */
 void qv_sort_ops(qv_op_list *ops);
 
-/* Null unless there is exactly one. */
-MlirOpOperand qv_only_use(MlirValue value);
-
-/* The owner of that use, if it has one result; or null. */
+/* The owner of the only use, if it has one result; or null. */
 MlirOperation qv_only_user(MlirValue value);
 
 bool qv_results_are_unused(MlirOperation op);

@@ -118,7 +118,7 @@ static bool is_cheap(MlirOperation op) {
 
 static bool is_used_by_the_rest(const splitter *self, MlirValue value) {
   QV_EACH_USE(use, value) {
-    MlirOperation user = qv_holder_in(qv_body(self->rows->loop), mlirOpOperandGetOwner(use));
+    MlirOperation user = qv_ancestor_in(qv_body(self->rows->loop), mlirOpOperandGetOwner(use));
     if (!qv_is_marked(&self->is_needed, user) || qv_is_marked(&self->is_kept, user)) return true;
   }
   return false;

@@ -82,9 +82,8 @@ static MlirWalkResult mark_named(MlirOperation op, void *user) {
 }
 
 static bool is_left_over(const flattener *self, MlirOperation function) {
-  MlirAttribute visibility = qv_attribute(function, "sym_visibility");
   return qv_is_marked(&self->is_inlined, function) && !qv_is_marked(&self->is_named, function) &&
-         visibility.ptr && strcmp(qv_string_of(visibility), "private") == 0;
+         qv_is_private(function);
 }
 
 bool qv_flatten_circuit_callers(qv_callees *callees, MlirOperation module) {

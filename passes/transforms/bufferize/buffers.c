@@ -1,30 +1,7 @@
 #include "transforms/bufferize/buffers.h"
 
-typedef struct collector {
-  const char *name;
-  qv_op_list ops;
-} collector;
-
-static MlirWalkResult collect(MlirOperation op, void *user) {
-  collector *self = user;
-  if (!self->name || qv_op_is(op, self->name)) QV_PUSH(self->ops, op);
-  return MlirWalkResultAdvance;
-}
-
-qv_op_list qv_collect_ops(MlirOperation root, const char *name) {
-  collector self = {.name = name};
-  mlirOperationWalk(root, collect, &self, MlirWalkPostOrder);
-  return self.ops;
-}
-
 void qv_interpose(MlirValue value, MlirValue wrapper) {
   mlirValueReplaceAllUsesExcept(value, wrapper, 1, (MlirOperation[]){qv_definition(wrapper)});
-}
-
-MlirOperation qv_ancestor_in(MlirBlock block, MlirOperation op) {
-  while (op.ptr && !mlirBlockEqual(mlirOperationGetBlock(op), block))
-    op = mlirOperationGetParentOperation(op);
-  return op;
 }
 
 MlirOperation qv_rebuild(MlirOperation op, size_t operand_count, const MlirValue *operands,

@@ -2,35 +2,9 @@
 #ifndef QV_PASSES_BUFFERIZE_BUFFERS_H
 #define QV_PASSES_BUFFERIZE_BUFFERS_H
 
-#include "support/array.h"
 #include "support/builder.h"
+#include "support/graph.h"
 
-typedef QV_ARRAY(MlirOperation) qv_op_list;
-typedef QV_ARRAY(MlirValue) qv_value_list;
-
-/* The body may not change the uses of `value`. */
-#define QV_EACH_USE(use, value)                                                                    \
-  /* NOLINTNEXTLINE(bugprone-macro-parentheses): a declared name takes none */                     \
-  for (MlirOpOperand use = mlirValueGetFirstUse(value); (use).ptr;                                 \
-       (use) = mlirOpOperandGetNextUse(use))
-
-/* The ops in `root` and itself, inner ones first; with a `name`, only those. Free the items. */
-qv_op_list qv_collect_ops(MlirOperation root, const char *name);
-
-static inline size_t qv_count_results(MlirOperation op) {
-  return (size_t)mlirOperationGetNumResults(op);
-}
-static inline MlirValue qv_nth_result(MlirOperation op, size_t index) {
-  return mlirOperationGetResult(op, (intptr_t)index);
-}
-static inline MlirBlock qv_nth_body(MlirOperation op, intptr_t region) {
-  return mlirRegionGetFirstBlock(mlirOperationGetRegion(op, region));
-}
-
-static inline bool qv_is_private(MlirOperation symbol) {
-  MlirAttribute visibility = qv_attribute(symbol, "sym_visibility");
-  return visibility.ptr && strcmp(qv_string_of(visibility), "private") == 0;
-}
 static inline bool qv_is_loop(MlirOperation op) {
   return qv_op_is(op, "scf.for") || qv_op_is(op, "scf.while");
 }
@@ -40,9 +14,6 @@ static inline bool qv_is_branch(MlirOperation op) {
 
 /* Gives the uses of `value` to `wrapper`, which was just made of it. */
 void qv_interpose(MlirValue value, MlirValue wrapper);
-
-/* `op`, or the op around it, that stands in `block`; null if there is none. */
-MlirOperation qv_ancestor_in(MlirBlock block, MlirOperation op);
 
 /* An op like `op`, before it, with these operands and results. It takes over the regions. */
 MlirOperation qv_rebuild(MlirOperation op, size_t operand_count, const MlirValue *operands,

@@ -6,14 +6,13 @@
 #include "transforms/scatter/rewrites.h"
 
 #include "support/effects.h"
+#include "support/graph.h"
 #include "support/map.h"
 #include "transforms/scatter/evaluate.h"
 #include "transforms/scatter/update.h"
 
 /* scf.for's operands begin with its bounds and its step. */
 enum { FIRST_CARRIED = 3 };
-
-typedef QV_ARRAY(MlirOperation) op_list;
 
 /* What a step does to one carried tensor. */
 typedef struct step {
@@ -53,7 +52,7 @@ static bool add_to_step(const qv_table_loop *loop, MlirOperation op, qv_map *nee
   return !mlirOperationGetNumRegions(op);
 }
 
-static bool match_combiner(const qv_table_loop *loop, const op_list *body, step *self) {
+static bool match_combiner(const qv_table_loop *loop, const qv_op_list *body, step *self) {
   qv_combiner_port port = {.result = qv_operand(self->write, 0)};
   bool ok = !is_step_argument(loop, port.result);
   qv_map needed = {0};
@@ -133,7 +132,8 @@ static bool match_source(const qv_table_loop *loop, step *self) {
   return qv_grid_view_covers(from, &loop->grid);
 }
 
-static bool match_step(const qv_table_loop *loop, const op_list *body, size_t result, step *self) {
+static bool match_step(const qv_table_loop *loop, const qv_op_list *body, size_t result,
+                       step *self) {
   MlirBlock block = qv_body(loop->op);
   self->write = qv_definition(qv_operand(mlirBlockGetTerminator(block), result));
   self->update.grid = loop->grid;
@@ -158,7 +158,7 @@ static void rewrite(MlirOperation loop, const step *steps, size_t count) {
 }
 
 bool qv_table_loop_to_slices(const qv_table_loop *loop) {
-  op_list body = {0};
+  qv_op_list body = {0};
   QV_EACH_OP(op, qv_body(loop->op)) QV_PUSH(body, op);
   size_t count = (size_t)mlirOperationGetNumResults(loop->op);
   step *steps = qv_allocate(count, sizeof *steps);

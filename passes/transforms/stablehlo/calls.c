@@ -58,11 +58,6 @@ static MlirWalkResult survey(MlirOperation op, void *user) {
   return MlirWalkResultAdvance;
 }
 
-static bool is_private(const function *self) {
-  MlirAttribute visibility = qv_attribute(self->op, "sym_visibility");
-  return visibility.ptr && strcmp(qv_string_of(visibility), "private") == 0;
-}
-
 /* MLIR does not verify the calls inside unregistered ops. */
 static bool fits(MlirOperation call, MlirOperation callee) {
   MlirType type = mlirTypeAttrGetValue(qv_attribute(callee, "function_type"));
@@ -78,7 +73,7 @@ static bool fits(MlirOperation call, MlirOperation callee) {
 }
 
 static bool can_inline(const function *callee) {
-  if (callee->state != DONE || !callee->has_source || !is_private(callee) ||
+  if (callee->state != DONE || !callee->has_source || !qv_is_private(callee->op) ||
       callee->size > MAX_INLINED_OPS)
     return false;
   MlirBlock body = qv_body(callee->op);
@@ -142,7 +137,7 @@ static bool is_root(const function *self, MlirOperation root) {
 static void find_live(graph *self, MlirOperation root, bool prunes) {
   for (uint32_t i = 0; i < self->functions.count; i++) {
     const function *entry = &self->functions.items[i];
-    bool may_go = prunes && entry->has_source && is_private(entry) &&
+    bool may_go = prunes && entry->has_source && qv_is_private(entry->op) &&
                   mlirOperationEqual(module_of(entry->op), root);
     if (is_root(entry, root) && !may_go) mark_live(self, i);
   }

@@ -3,10 +3,8 @@
 #ifndef QV_PASSES_TRANSFORMS_STABLEHLO_OP_H
 #define QV_PASSES_TRANSFORMS_STABLEHLO_OP_H
 
-#include "support/array.h"
 #include "support/builder.h"
-
-typedef QV_ARRAY(MlirOperation) qv_op_list;
+#include "support/graph.h"
 
 /* As qv_hlo_name, but "chlo." is a prefix too. */
 const char *qv_source_name(MlirOperation op);

@@ -121,7 +121,7 @@ static bool is_leaf(MlirOperation op) {
 
 static bool bind(qv_matcher *self, uint32_t carried, MlirValue earlier) {
   MlirValue *initial = &self->initial.items[carried];
-  if (!initial->ptr && qv_holder_in(qv_block_of(earlier), self->end).ptr) *initial = earlier;
+  if (!initial->ptr && qv_ancestor_in(qv_block_of(earlier), self->end).ptr) *initial = earlier;
   return qv_same(*initial, earlier);
 }
 

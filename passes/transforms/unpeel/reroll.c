@@ -49,7 +49,7 @@ static bool match_steps(roller *self) {
     MlirOperation op = matcher->pairs.items[i].later;
     has_call |= qv_op_is(op, "func.call");
     /* An op in a region of another moves with it. */
-    if (!qv_holder_in(mlirOperationGetBlock(op), matcher->end).ptr) continue;
+    if (!qv_ancestor_in(mlirOperationGetBlock(op), matcher->end).ptr) continue;
     QV_PUSH(self->later, op);
     qv_mark(&self->is_later, op);
   }
@@ -75,7 +75,7 @@ static MlirOperation user_of(const roller *self, MlirOpOperand use) {
 
 static bool is_after_the_step(const roller *self, MlirOpOperand use) {
   MlirOperation end = self->matcher.end;
-  MlirOperation user = qv_holder_in(mlirOperationGetBlock(end), mlirOpOperandGetOwner(use));
+  MlirOperation user = qv_ancestor_in(mlirOperationGetBlock(end), mlirOpOperandGetOwner(use));
   return !user.ptr || mlirOperationIsBeforeInBlock(end, user);
 }
 

@@ -34,7 +34,7 @@ static uses count_uses(MlirOperation op, const qv_map *is_going) {
     size_t taken = qv_map_get(is_going, qv_key_pointer(value.ptr)) == 1;
     QV_EACH_USE(use, value) {
       if (qv_is_marked(is_going,
-                       qv_holder_in(mlirOperationGetBlock(op), mlirOpOperandGetOwner(use))))
+                       qv_ancestor_in(mlirOperationGetBlock(op), mlirOpOperandGetOwner(use))))
         found.going++;
       else
         found.staying++;
