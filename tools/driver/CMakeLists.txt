@@ -13,7 +13,8 @@ set(plugin_folder "${CMAKE_INSTALL_LIBDIR}/qvmap")
 file(RELATIVE_PATH plugin_from_bin "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}/qvmap")
 add_library(qvmap_compiler MODULE plugin/compile.c)
 target_include_directories(qvmap_compiler PRIVATE . ../../passes)
-target_link_libraries(qvmap_compiler PRIVATE qv_catalyst qv_codegen qv_session qv_mlir_shared)
+target_link_libraries(qvmap_compiler PRIVATE qv_catalyst qv_codegen qv_session
+                      qv_mlir_$<IF:$<CONFIG:Release>,whole,shared>)
 # Exporting the archives' symbols would keep all of them in the link.
 target_link_options(qvmap_compiler PRIVATE LINKER:--exclude-libs,ALL)
 if(NOT QVMAP_SANITIZE AND NOT QVMAP_FUZZ) # whose runtimes come from the program

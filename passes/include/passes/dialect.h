@@ -10,7 +10,7 @@
 MlirContext qv_dialect_context_create(void);
 
 /* Makes all of MLIR's dialects and passes known, as classical code needs. Only a program that links
- * qv_mlir_shared may call it. */
+ * all of MLIR may call it. */
 void qv_dialect_add_upstream(MlirContext context);
 
 /* What a column of the table may hold. Inside the circuit every input is an f64. */
