@@ -30,11 +30,12 @@ LOWERINGS: dict[str, tuple[Callable[[Program], str] | None, str | None]] = {
 
 BY_WIRES = [Program("empty", wires, 1) for wires in range(1, 25)]
 BY_ROWS = [Program("empty", 15, 2**bits) for bits in range(11)]
-ONE_ROW = [Program(name, wires, 1) for name in ("empty", "hea") for wires in (2, 4, 10, 16, 22)]
+ONE_ROW = [Program(name, wires, 1) for name in ("empty", "hea") for wires in (2, 4, 10, 16, 20)]
 # From 64 MiB of results up.
 LARGE = [
     Program("empty", wires, rows)
-    for wires, rows in [(23, 1), (26, 1), (20, 9), (15, 256), (15, 1024), (8, 40_001), (1, 2**22)]
+    for wires, rows in [(23, 1), (26, 1), (20, 9), (15, 256), (15, 1024), (8, 40_001), (4, 2**19)]
+    + [(2, 2**21), (1, 2**22)]
 ]
 WIDTHS = [Program("empty", wires, 3) for wires in (10, 28)]
 HEA = [Program("hea", wires, rows) for wires, rows in CPU_SHAPES if wires <= 16]
@@ -145,15 +146,18 @@ class Laboratory:
         return points
 
     def one_row(self, program: Program) -> Pair:
-        with (
-            self._function(program) as mapped,
-            self._function(replace(program, rows=None)) as plain,
-        ):
-            check_agreement(mapped.result, plain.result[None], "f64")
-            # Where a buffer lies in memory changes its speed by more than is measured here.
-            plain.result = mapped.result
-            runs = [partial(function.run, _TURN_SECONDS / 2) for function in (mapped, plain)]
-            return Pair(program, *in_turns(list(runs), 4 * self._options.repeats))
+        """Each repeat compiles both anew, and they share a result: where a function and its buffers
+        lie in memory changes a short call's time by more than is measured here."""
+        turns = []
+        with ExitStack() as stack:
+            for _ in range(2 * self._options.repeats):
+                mapped = stack.enter_context(self._function(program))
+                plain = stack.enter_context(self._function(replace(program, rows=None)))
+                check_agreement(mapped.result, plain.result[None], "f64")
+                plain.result = mapped.result
+                runs = [partial(function.run, _TURN_SECONDS / 5) for function in (mapped, plain)]
+                turns.append([spread.median for spread in in_turns(list(runs), 5)])
+        return Pair(program, *(Spread.of(list(seconds)) for seconds in zip(*turns, strict=True)))
 
     def beside_memset(self, program: Program) -> Pair:
         with self._function(program) as function:
