@@ -33,10 +33,9 @@ BY_ROWS = [Program("empty", 15, 2**bits) for bits in range(11)]
 ONE_ROW = [Program(name, wires, 1) for name in ("empty", "hea") for wires in (2, 4, 10, 16, 20)]
 # From 64 MiB of results up.
 LARGE = [
-    Program("empty", wires, rows)
-    for wires, rows in [(23, 1), (26, 1), (20, 9), (15, 256), (15, 1024), (8, 40_001), (4, 2**19)]
-    + [(2, 2**21), (1, 2**22)]
+    Program("empty", wires, rows) for wires, rows in [(26, 1), (20, 9), (15, 1024), (8, 40001)]
 ]
+LARGE += [Program("empty", wires, 2 ** (23 - wires)) for wires in (23, 15, 4, 3, 1)]
 WIDTHS = [Program("empty", wires, 3) for wires in (10, 28)]
 HEA = [Program("hea", wires, rows) for wires, rows in CPU_SHAPES if wires <= 16]
 
@@ -82,7 +81,8 @@ class VmapResult:
     by_wires: list[Point]
     by_rows: list[Point]
     one_row: list[Pair]  # beside the call without vmap
-    large: list[Pair]  # beside memset
+    zeros: list[Pair]  # beside memset, which some processors do twice as fast with zeros
+    ones: list[Pair]
     widths: list[Width]
     warm: list[Pair]  # beside Catalyst
     first: list[Pair]
@@ -159,11 +159,14 @@ class Laboratory:
                 turns.append([spread.median for spread in in_turns(list(runs), 5)])
         return Pair(program, *(Spread.of(list(seconds)) for seconds in zip(*turns, strict=True)))
 
-    def beside_memset(self, program: Program) -> Pair:
+    def beside_memset(self, program: Program, byte: int) -> Pair:
         with self._function(program) as function:
             if (function.result[:, 0] != 1).any() or function.result[:, 1:].any():
                 raise ValueError("the empty circuit's probabilities are wrong")
-            runs = [partial(step, _TURN_SECONDS) for step in (function.run, function.memset)]
+            runs = [
+                partial(function.run, _TURN_SECONDS),
+                partial(function.memset, byte, _TURN_SECONDS),
+            ]
             return Pair(program, *in_turns(list(runs), 2 * self._options.repeats))
 
     def widths(self, programs: list[Program]) -> list[Width]:
@@ -197,11 +200,13 @@ def measure_vmap(options: Options, announce: Callable[[str], None]) -> VmapResul
         announce("vmap: one row beside the plain call")
         one_row = list(map(laboratory.one_row, ONE_ROW))
         announce("vmap: the empty circuit beside memset")
-        large = list(map(laboratory.beside_memset, LARGE))
+        zeros, ones = ([laboratory.beside_memset(p, byte) for p in LARGE] for byte in (0, 1))
         announce("vmap: each lowering, by wires")
         by_wires = laboratory.series(BY_WIRES)
         announce("vmap: each lowering, by rows")
         by_rows = laboratory.series(BY_ROWS)
         announce("vmap: hea beside Catalyst")
         warm, first = map(list, zip(*map(laboratory.beside_catalyst, HEA), strict=True))
-        return VmapResult(peer.versions(), by_wires, by_rows, one_row, large, widths, warm, first)
+        return VmapResult(
+            peer.versions(), by_wires, by_rows, one_row, zeros, ones, widths, warm, first
+        )

@@ -56,10 +56,10 @@ class Function(Module):
 
         return float(np.median(time_calls(call, at_least_seconds))) / self._calls
 
-    def memset(self, at_least_seconds: float) -> float:
-        """The median seconds that the C library takes to clear the same result."""
+    def memset(self, byte: int, at_least_seconds: float) -> float:
+        """The median seconds that the C library takes to fill the same result."""
         address, size = self.result.ctypes.data, self.result.nbytes
-        calls = time_calls(lambda: ctypes.memset(address, 0, size), at_least_seconds)
+        calls = time_calls(lambda: ctypes.memset(address, byte, size), at_least_seconds)
         return float(np.median(calls))
 
 
