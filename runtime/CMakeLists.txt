@@ -1,12 +1,16 @@
-# libqvmap. It may link the C library and threads, and never MLIR.
+# libqvmap. It may link the C library and threads, and never MLIR or CUDA.
 find_package(Threads REQUIRED)
 
 add_library(qvmap_objects OBJECT
+  src/auto/choice.c
+  src/auto/copy.c
+  src/auto/estimate.c
   src/base/arena.c
   src/base/array.c
   src/base/limits.c
   src/base/memo.c
   src/base/status.c
+  src/binding.c
   src/context.c
   src/cpu/blame.c
   src/cpu/device.c
@@ -17,6 +21,7 @@ add_library(qvmap_objects OBJECT
   src/cpu/steps.c
   src/cpu/workspace.c
   src/executable.c
+  src/memory.c
   src/plan/encode.c
   src/plan/encode_gate.c
   src/plan/encode_matrix.c
@@ -47,13 +52,16 @@ add_library(qvmap_objects OBJECT
   src/program/operator.c
   src/program/program.c
   src/program/request.c
-  src/program/request_results.c)
+  src/program/request_results.c
+  src/stream.c
+  src/trace.c)
 target_include_directories(qvmap_objects PRIVATE include src)
 target_compile_definitions(qvmap_objects PRIVATE QV_VERSION="${PROJECT_VERSION}")
 add_subdirectory(src/host)
 
 set(objects $<TARGET_OBJECTS:qvmap_objects>)
 set(libraries Threads::Threads m)
+add_subdirectory(src/cuda)
 
 # glibc has had a vector tangent since 2.35. Without it, the kernels take one lane at a time.
 include(CheckLibraryExists)
@@ -100,3 +108,6 @@ install(TARGETS qvmap qvmap_static EXPORT qvmap)
 install(DIRECTORY include/qvmap TYPE INCLUDE)
 
 add_subdirectory(tests)
+if(TARGET qv_cuda_engine)
+  add_subdirectory(src/cuda/tests)
+endif()

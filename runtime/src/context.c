@@ -1,3 +1,4 @@
+/* Opens the device that the options ask for, and answers questions about it. */
 #include "backend.h"
 #include "base/error.h"
 #include "base/limits.h"
@@ -5,6 +6,17 @@
 #include <stdlib.h>
 
 enum { MAX_THREADS = 4096 };
+
+static void fill_in_defaults(qv_context_options *options) {
+  if (options->device == QV_DEVICE_AUTO &&
+      !(qv_cuda_backend && qv_cuda_backend->gpu->may_be_present()))
+    options->device = QV_DEVICE_CPU;
+  if (options->gpus == 0) options->gpus = 1;
+  if (options->gpu_memory_limit == 0)
+    options->gpu_memory_limit = options->memory_limit ? options->memory_limit : UINT64_MAX;
+  if (options->threads == 0) options->threads = QV_MIN(qv_available_cores(""), MAX_THREADS);
+  if (options->memory_limit == 0) options->memory_limit = qv_available_memory("");
+}
 
 qv_status qv_context_create(const qv_context_options *options, qv_context **out_context) {
   QV_REQUIRE_POINTER(out_context);
@@ -14,15 +26,22 @@ qv_status qv_context_create(const qv_context_options *options, qv_context **out_
              (int)chosen.device);
   QV_REQUIRE(chosen.threads <= MAX_THREADS, "%u threads are too many; the most is %d",
              chosen.threads, MAX_THREADS);
-  if (chosen.device == QV_DEVICE_CUDA)
-    return qv_status_create(QV_CODE_UNAVAILABLE, "this version has no CUDA back end; use the CPU");
-  if (chosen.threads == 0) chosen.threads = QV_MIN(qv_available_cores(""), MAX_THREADS);
-  if (chosen.memory_limit == 0) chosen.memory_limit = qv_available_memory("");
+  const qv_backend *backend = chosen.device == QV_DEVICE_CUDA ? qv_cuda_backend : &qv_cpu_backend;
+  if (!backend)
+    return qv_status_create(QV_CODE_UNAVAILABLE,
+                            "this build has no CUDA back end; build it with the CUDA toolkit "
+                            "installed, or use the CPU");
+  fill_in_defaults(&chosen);
+  if (backend->gpu) chosen.instruction_set = NULL;
 
   qv_context *context = malloc(sizeof *context);
   if (!context) return qv_status_out_of_memory();
-  *context = (qv_context){PTHREAD_MUTEX_INITIALIZER, chosen, &qv_cpu_backend, NULL};
-  qv_status status = context->backend->open_device(&context->options, &context->device);
+  *context = (qv_context){.turn = PTHREAD_MUTEX_INITIALIZER,
+                          .options = chosen,
+                          .backend = backend,
+                          .stream.context = context};
+  qv_status status = backend->open_device(context, &context->device);
+  if (backend->gpu) context->gpu = context->device;
   if (status == QV_OK)
     *out_context = context;
   else
@@ -32,7 +51,12 @@ qv_status qv_context_create(const qv_context_options *options, qv_context **out_
 
 void qv_context_destroy(qv_context *context) {
   if (!context) return;
+  while (context->buffers.count)
+    qv_memory_free(context, context->buffers.data[context->buffers.count - 1].data);
+  free(context->buffers.data);
+  if (context->gpu && context->gpu != context->device) qv_cuda_backend->close_device(context->gpu);
   context->backend->close_device(context->device);
+  qv_status_destroy(context->stream.fault.status);
   pthread_mutex_destroy(&context->turn);
   free(context);
 }
@@ -40,3 +64,41 @@ void qv_context_destroy(qv_context *context) {
 qv_context_options qv_context_describe(const qv_context *context) {
   return context ? context->options : (qv_context_options){0};
 }
+
+qv_status qv_context_wait_until_started(qv_context *context) {
+  QV_REQUIRE_POINTER(context);
+  if (!context->backend->gpu) return QV_OK;
+  qv_context_begin_turn(context);
+  return qv_context_end_turn(context, context->backend->gpu->start(context->device));
+}
+
+bool qv_context_describe_gpu(qv_context *context, size_t index, qv_gpu_info *out_info) {
+  if (!context || !out_info) return false;
+  qv_status status = qv_context_wait_until_started(context);
+  qv_context_begin_turn(context);
+  bool is_there = status == QV_OK && context->gpu &&
+                  qv_cuda_backend->gpu->describe(context->gpu, index, out_info);
+  qv_status_destroy(qv_context_end_turn(context, status));
+  return is_there;
+}
+
+static void find_speed(qv_traffic *traffic) {
+  if (traffic->seconds > 0)
+    traffic->gigabytes_per_second = 1e-9 * (double)traffic->bytes / traffic->seconds;
+}
+
+static qv_profile read_profile(qv_context *context, bool resets) {
+  if (!context) return (qv_profile){0};
+  qv_context_begin_turn(context);
+  if (context->gpu) qv_cuda_backend->gpu->collect(context->gpu, false);
+  qv_profile profile = context->profile;
+  if (resets) context->profile = (qv_profile){0};
+  qv_context_end_turn(context, QV_OK);
+  find_speed(&profile.upload);
+  find_speed(&profile.download);
+  return profile;
+}
+
+qv_profile qv_context_profile(qv_context *context) { return read_profile(context, false); }
+
+void qv_context_reset_profile(qv_context *context) { (void)read_profile(context, true); }

@@ -1,60 +1,31 @@
 /* Checks a caller's arguments, takes the context's turn, and hands the work to the back end. */
-#include "backend.h"
+#include "executable.h"
+
+#include "auto/auto.h"
 #include "base/error.h"
 
 #include <stdlib.h>
 
-struct qv_executable {
-  qv_context *context;
-  qv_plan *plan;
-  void *runner;
-  qv_executable_info info;
-  qv_progress_callback progress;
-  void *progress_user;
-};
-
-static qv_executable_info describe_plan(const qv_plan *plan, qv_precision precision) {
-  qv_executable_info info = {
-      .result_count = plan->result_count,
-      .parameter_count = plan->parameter_count,
-      .result_bits = plan->results[0].kind == QV_RESULT_PROBS ? plan->results[0].bits : 0,
-      .columns = plan->results[0].columns,
-      .element_size = precision == QV_PRECISION_F32 ? sizeof(float) : sizeof(double),
-      .simulated_qubits = (uint32_t)plan->live_qubits,
-      .passes = plan->pass_count,
-  };
-  info.state_bytes = (uint64_t)2 * info.element_size << plan->live_qubits;
-  for (size_t i = plan->shared_pass_count; i < plan->pass_count; i++)
-    info.operations_per_amplitude += qv_pass_share(plan, i) * plan->passes[i].operations;
-  return info;
-}
-
-static qv_status prepare(qv_executable *executable, const qv_program *program,
-                         const qv_request *request, const qv_geometry *geometry) {
-  qv_context *context = executable->context;
-  uint64_t limit = context->options.memory_limit;
-  QV_TRY(qv_plan_create(program, request, geometry, limit, &executable->plan));
-  executable->info = describe_plan(executable->plan, request->precision);
-  size_t columns = executable->plan->columns;
-  double row_bytes = (double)columns * (double)executable->info.element_size;
-  if (row_bytes > (double)limit)
-    return qv_status_create(QV_CODE_OUT_OF_MEMORY,
-                            "one row of %zu results takes %s, and the memory limit is %s", columns,
-                            qv_size_format(row_bytes).text, qv_size_format((double)limit).text);
-  pthread_mutex_lock(&context->turn);
-  qv_status status = context->backend->create_runner(context->device, executable->plan,
-                                                     request->precision, &executable->runner);
-  pthread_mutex_unlock(&context->turn);
-  return status == QV_OK ? qv_executable_limit_memory(executable, limit) : status;
-}
+static bool chooses(const qv_context *context) { return context->options.device == QV_DEVICE_AUTO; }
 
 qv_status qv_executable_create_with(qv_context *context, const qv_program *program,
                                     const qv_request *request, const qv_geometry *geometry,
                                     qv_executable **out_executable) {
+  QV_TRY(qv_context_wait_until_started(context));
   qv_executable *executable = calloc(1, sizeof *executable);
   if (!executable) return qv_status_out_of_memory();
   executable->context = context;
-  qv_status status = prepare(executable, program, request, geometry);
+  executable->memory_limit = context->options.memory_limit;
+  qv_binding_order order = {.context = context,
+                            .backend = context->backend,
+                            .device = context->device,
+                            .program = program,
+                            .request = request,
+                            .geometry = geometry,
+                            .memory_limit = executable->memory_limit};
+  qv_status status = chooses(context) ? qv_auto_create(executable, &order)
+                                      : qv_binding_create(&order, &executable->bound);
+  executable->shape = executable->bound.plan;
   if (status == QV_OK)
     *out_executable = executable;
   else
@@ -69,50 +40,73 @@ qv_status qv_executable_create(qv_context *context, const qv_program *program,
   QV_REQUIRE_POINTER(context);
   QV_REQUIRE_POINTER(program);
   const qv_request everything = {0};
-  if (!request) request = &everything;
-  qv_geometry geometry = context->backend->geometry(context->device, request->precision);
-  return qv_executable_create_with(context, program, request, &geometry, out_executable);
+  return qv_executable_create_with(context, program, request ? request : &everything, NULL,
+                                   out_executable);
 }
 
 void qv_executable_destroy(qv_executable *executable) {
   if (!executable) return;
-  pthread_mutex_lock(&executable->context->turn);
-  if (executable->runner) executable->context->backend->destroy_runner(executable->runner);
-  pthread_mutex_unlock(&executable->context->turn);
-  qv_plan_destroy(executable->plan);
+  qv_context_begin_turn(executable->context);
+  qv_auto_destroy(&executable->choice);
+  qv_binding_destroy(&executable->bound);
+  qv_context_end_turn(executable->context, QV_OK);
   free(executable);
 }
 
 qv_executable_info qv_executable_describe(const qv_executable *executable) {
   if (!executable) return (qv_executable_info){0};
-  pthread_mutex_lock(&executable->context->turn);
-  qv_executable_info info = executable->info;
-  pthread_mutex_unlock(&executable->context->turn);
+  qv_context_begin_turn(executable->context);
+  qv_executable_info info = executable->bound.info;
+  qv_context_end_turn(executable->context, QV_OK);
   return info;
 }
 
 size_t qv_executable_result_columns(const qv_executable *executable, size_t result) {
-  if (!executable || result >= executable->plan->result_count) return 0;
-  return executable->plan->results[result].columns;
+  if (!executable || result >= executable->shape->result_count) return 0;
+  return executable->shape->results[result].columns;
 }
 
 qv_status qv_executable_limit_memory(qv_executable *executable, uint64_t bytes) {
   QV_REQUIRE_POINTER(executable);
   qv_context *context = executable->context;
-  pthread_mutex_lock(&context->turn);
-  qv_status status = context->backend->limit_memory(
-      executable->runner, QV_MIN(bytes, context->options.memory_limit), &executable->info);
-  pthread_mutex_unlock(&context->turn);
-  return status;
+  qv_binding *bound = &executable->bound;
+  bytes = QV_MIN(bytes, context->options.memory_limit);
+  qv_context_begin_turn(context);
+  qv_status status = bound->backend->limit_memory(bound->runner, bytes, &bound->info);
+  if (status == QV_OK) executable->memory_limit = bytes;
+  return qv_context_end_turn(context, status);
 }
 
 void qv_executable_set_progress(qv_executable *executable, qv_progress_callback callback,
                                 void *user) {
   if (!executable) return;
-  pthread_mutex_lock(&executable->context->turn);
+  qv_context_begin_turn(executable->context);
   executable->progress = callback;
   executable->progress_user = user;
-  pthread_mutex_unlock(&executable->context->turn);
+  qv_context_end_turn(executable->context, QV_OK);
+}
+
+void qv_executable_expect_rows(qv_executable *executable, uint64_t rows) {
+  if (!executable || !chooses(executable->context)) return;
+  qv_context_begin_turn(executable->context);
+  qv_auto_expect(executable, rows);
+  qv_context_end_turn(executable->context, QV_OK);
+}
+
+void qv_executable_expect_at_least(qv_executable *executable, uint64_t rows) {
+  if (!chooses(executable->context)) return;
+  qv_context_begin_turn(executable->context);
+  if (executable->choice.expected_rows < rows) qv_auto_expect(executable, rows);
+  qv_context_end_turn(executable->context, QV_OK);
+}
+
+bool qv_executable_finds_on_gpu(qv_executable *executable, const void *data) {
+  qv_context *context = executable->context;
+  if (!context->backend->gpu) return false;
+  qv_context_begin_turn(context);
+  bool holds = context->backend->gpu->holds(context->device, data);
+  qv_context_end_turn(context, QV_OK);
+  return holds;
 }
 
 /* Whether `count` steps of `stride` elements can be counted in bytes. */
@@ -149,10 +143,9 @@ static qv_status check_slice(qv_slice out, size_t rows, size_t columns, size_t e
   return QV_OK;
 }
 
-static qv_status check_buffers(const qv_executable *executable, const qv_run *run,
-                               size_t table_count) {
-  const qv_plan *plan = executable->plan;
-  size_t columns = 0;
+static qv_status check_buffers(const qv_executable *executable, const qv_run *run) {
+  const qv_plan *plan = executable->shape;
+  size_t columns = 0, table_count = run->table_count;
   for (size_t i = 0; i < table_count; i++) {
     QV_TRY(check_table(run->inputs.tables[i], run->inputs.rows));
     if (__builtin_add_overflow(columns, run->inputs.tables[i].columns, &columns))
@@ -163,29 +156,49 @@ static qv_status check_buffers(const qv_executable *executable, const qv_run *ru
       table_count == 1 ? "the table has" : "the tables have", columns, plan->parameter_count);
   for (size_t i = 0; i < plan->result_count; i++)
     QV_TRY(check_slice(run->results[i], run->inputs.rows, plan->results[i].columns,
-                       executable->info.element_size));
+                       executable->bound.info.element_size));
   return QV_OK;
+}
+
+static qv_status run_in_turn(qv_executable *executable, qv_run *run) {
+  QV_TRY(check_buffers(executable, run));
+  if (run->inputs.rows == 0) return QV_OK;
+  qv_context *context = executable->context;
+  run->progress = executable->progress;
+  run->progress_user = executable->progress_user;
+  if (!chooses(context)) return qv_binding_run(&executable->bound, context, run);
+  run->stream = &context->stream;
+  run->waits = true;
+  return qv_auto_run(executable, run);
+}
+
+qv_status qv_executable_submit(qv_executable *executable, const qv_table *tables,
+                               size_t table_count, const qv_slice *out_results, size_t result_count,
+                               const qv_submit_options *options) {
+  QV_REQUIRE_POINTER(executable);
+  QV_REQUIRE(result_count == executable->shape->result_count,
+             "the request has %zu result(s), and the run has room for %zu",
+             executable->shape->result_count, result_count);
+  QV_REQUIRE_POINTER(out_results);
+  if (table_count > 0) QV_REQUIRE_POINTER(tables);
+  qv_context *context = executable->context;
+  qv_run run = {.inputs = {tables, table_count ? tables->rows : out_results->rows},
+                .table_count = table_count,
+                .results = out_results,
+                .stream = options ? options->stream : NULL,
+                .waits = context->options.synchronous || (options && options->synchronous)};
+  QV_TRY(qv_stream_resolve(context, &run.stream));
+  qv_context_begin_turn(context);
+  return qv_context_end_turn(context, run_in_turn(executable, &run));
 }
 
 qv_status qv_executable_run(qv_executable *executable, const qv_table *tables, size_t table_count,
                             const qv_slice *out_results, size_t result_count) {
   QV_REQUIRE_POINTER(executable);
-  QV_REQUIRE(result_count == executable->plan->result_count,
-             "the request has %zu result(s), and the run has room for %zu",
-             executable->plan->result_count, result_count);
   QV_REQUIRE_POINTER(out_results);
   if (table_count > 0) QV_REQUIRE_POINTER(tables);
-  qv_context *context = executable->context;
-  pthread_mutex_lock(&context->turn);
-  qv_run run = {{tables, table_count ? tables->rows : out_results->rows},
-                out_results,
-                executable->progress,
-                executable->progress_user};
-  qv_status status = check_buffers(executable, &run, table_count);
-  if (status == QV_OK && run.inputs.rows > 0)
-    status = context->backend->run(executable->runner, &run);
-  pthread_mutex_unlock(&context->turn);
-  return status;
+  return qv_executable_submit(executable, tables, table_count, out_results, result_count,
+                              &(qv_submit_options){.synchronous = true});
 }
 
 qv_status qv_executable_probs(qv_executable *executable, qv_table params, qv_slice out_probs) {

@@ -1,15 +1,22 @@
+# These two do without Check, as the GPU's conformance program does.
+add_library(qv_runtime_test_helpers STATIC EXCLUDE_FROM_ALL
+  circuit.c helpers.c observable.c question.c reference.c)
+target_include_directories(qv_runtime_test_helpers PUBLIC . ../src)
+target_link_libraries(qv_runtime_test_helpers PUBLIC qvmap_static m)
+add_library(qv_conformance_cases OBJECT EXCLUDE_FROM_ALL conformance.c conformance_cases.c)
+target_link_libraries(qv_conformance_cases PUBLIC qv_runtime_test_helpers)
+
 if(NOT QVMAP_TESTS)
   return()
 endif()
 
-add_library(qv_runtime_test_support STATIC
-  circuit.c conformance.c observable.c question.c reference.c support.c)
-target_include_directories(qv_runtime_test_support PUBLIC ../src)
-target_link_libraries(qv_runtime_test_support PUBLIC qvmap_static PkgConfig::Check m)
+add_library(qv_runtime_test_support STATIC support.c)
+target_link_libraries(qv_runtime_test_support PUBLIC qv_runtime_test_helpers PkgConfig::Check)
 
 foreach(name allocation conformance executable limits plan program results)
   qv_add_test(runtime_${name}_test SOURCES ${name}_test.c LINK qv_runtime_test_support)
 endforeach()
+target_link_libraries(runtime_conformance_test PRIVATE qv_conformance_cases)
 
 foreach(function malloc calloc realloc aligned_alloc posix_memalign pthread_create)
   target_link_options(runtime_allocation_test PRIVATE LINKER:--wrap=${function})

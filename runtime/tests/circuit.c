@@ -1,6 +1,6 @@
 #include "circuit.h"
 
-#include "support.h"
+#include "helpers.h"
 
 #include <math.h>
 #include <stdlib.h>

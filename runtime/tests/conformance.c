@@ -1,42 +1,9 @@
 #include "conformance.h"
 
-#include "backend.h"
-#include "support.h"
+#include "helpers.h"
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
-
-enum { GUARD = 0x5a, TABLES = 3 };
-
-static void shrink(qv_geometry *g, uint64_t seed) {
-  g->block_bits = g->register_bits + (int)test_random(&seed, 3);
-  g->tile_bits = g->block_bits + (int)test_random(&seed, 3);
-  g->whole_bits = g->tile_bits + (int)test_random(&seed, 2);
-  g->run_bits = (int)test_random(&seed, (uint64_t)g->register_bits);
-  g->block_set_bits = 1 + (int)test_random(&seed, 2);
-  g->tile_set_bits = g->block_set_bits + (int)test_random(&seed, 3);
-  g->max_row_qubits = (int)test_random(&seed, 8);
-  g->pass_operations = test_random(&seed, 4) ? -1e4 : 0;
-  g->slots_per_pass = (size_t)8 << test_random(&seed, 8);
-}
-
-/* The rows, cut into tables side by side. */
-typedef struct table_set {
-  qv_table tables[TABLES];
-  double *by_row, *by_column;
-} table_set;
-
-typedef struct setup {
-  const trial *trial;
-  const qv_program *program;
-  const qv_request *request;
-  const table_set *inputs;
-  const double *expected, *scales;
-  const char *instruction_set;
-  qv_precision precision;
-  size_t stride, element_size; /* the results lie side by side in rows of this stride */
-} setup;
 
 static void fill_rows(trial *t, bool shares_state, double *rows) {
   size_t columns = test_columns(t->circuit);
@@ -61,10 +28,10 @@ static table_set make_tables(trial *t) {
   fill_rows(t, shares_state, set.by_row);
   for (size_t i = 0; i < t->rows * columns; i++)
     set.by_column[i % columns * t->rows + i / columns] = set.by_row[i];
-  size_t cuts[TABLES + 1] = {0, test_random(&t->seed, TEST_PARAMETERS + 1), TEST_PARAMETERS,
-                             columns};
+  size_t cuts[TEST_TABLES + 1] = {0, test_random(&t->seed, TEST_PARAMETERS + 1), TEST_PARAMETERS,
+                                  columns};
   if (straddles) cuts[2] += test_random(&t->seed, columns - TEST_PARAMETERS + 1);
-  for (size_t i = 0; i < TABLES; i++) {
+  for (size_t i = 0; i < TEST_TABLES; i++) {
     qv_table *table = &set.tables[i];
     *table =
         (qv_table){set.by_row + cuts[i], t->rows, cuts[i + 1] - cuts[i], (ptrdiff_t)columns, 1};
@@ -72,16 +39,15 @@ static table_set make_tables(trial *t) {
       *table = (qv_table){set.by_column + cuts[i] * t->rows, t->rows, table->columns, 1,
                           (ptrdiff_t)t->rows};
   }
-  if (shares_state) set.tables[TABLES - 1].row_stride = 0;
+  if (shares_state) set.tables[TEST_TABLES - 1].row_stride = 0;
   return set;
 }
 
-static void run_rows(const setup *s, qv_executable *executable, size_t first_row,
-                     unsigned char *out) {
+void run_setup(const setup *s, qv_executable *executable, size_t first_row, unsigned char *out) {
   const question *q = s->trial->question;
   size_t rows = s->trial->rows - first_row;
-  qv_table tables[TABLES];
-  for (size_t i = 0; i < TABLES; i++) {
+  qv_table tables[TEST_TABLES];
+  for (size_t i = 0; i < TEST_TABLES; i++) {
     tables[i] = s->inputs->tables[i];
     tables[i].data += (ptrdiff_t)first_row * tables[i].row_stride;
     tables[i].rows = rows;
@@ -91,34 +57,7 @@ static void run_rows(const setup *s, qv_executable *executable, size_t first_row
     slices[i] = (qv_slice){out, rows, q->results[i].columns, (ptrdiff_t)s->stride};
     out += q->results[i].columns * s->element_size;
   }
-  CHECK_OK(qv_executable_run(executable, tables, TABLES, slices, q->result_count));
-}
-
-/* Runs the rows from `first_row` on. NULL if this processor lacks the instruction set. */
-static unsigned char *run(const setup *s, uint32_t threads, bool least_memory, size_t first_row) {
-  qv_context *context;
-  qv_status status = qv_context_create(
-      &(qv_context_options){.threads = threads, .instruction_set = s->instruction_set}, &context);
-  if (qv_status_code(status) == QV_CODE_UNAVAILABLE &&
-      strcmp(s->instruction_set, "portable") != 0) {
-    qv_status_destroy(status);
-    return NULL;
-  }
-  CHECK_OK(status);
-  qv_geometry geometry = context->backend->geometry(context->device, s->precision);
-  if (s->trial->small_geometry) shrink(&geometry, s->trial->seed);
-  qv_executable *executable;
-  CHECK_OK(qv_executable_create_with(context, s->program, s->request, &geometry, &executable));
-  if (least_memory)
-    CHECK_OK(qv_executable_limit_memory(executable,
-                                        qv_executable_describe(executable).min_workspace_bytes));
-  size_t rows = s->trial->rows - first_row, row_bytes = s->stride * s->element_size;
-  unsigned char *out = test_allocate(rows, row_bytes);
-  memset(out, GUARD, (rows + 1) * row_bytes);
-  run_rows(s, executable, first_row, out);
-  qv_executable_destroy(executable);
-  qv_context_destroy(context);
-  return out;
+  CHECK_OK(qv_executable_run(executable, tables, TEST_TABLES, slices, q->result_count));
 }
 
 /* By the sum of all errors in a result, as single entries of a large state are tiny. */
@@ -132,40 +71,23 @@ static void compare_row(const setup *s, size_t row, const unsigned char *out) {
       error += fabs(s->expected[row * q->columns + i] -
                     (is_f64 ? ((const double *)out)[i] : ((const float *)out)[i]));
     CHECK(error <= (is_f64 ? 1e-11 : f32) * s->scales[row * q->result_count + r],
-          "%s, %zu-byte reals, %u qubits, row %zu, result %zu of kind %d: off by %g",
-          s->instruction_set, s->element_size, s->trial->circuit->qubit_count, row, r,
-          (int)q->results[r].kind, error);
+          "%s, %zu-byte reals, %u qubits, row %zu, result %zu of kind %d: off by %g", s->label,
+          s->element_size, s->trial->circuit->qubit_count, row, r, (int)q->results[r].kind, error);
   }
 }
 
-static void compare(const setup *s, const unsigned char *out) {
+void compare_with_reference(const setup *s, const unsigned char *out) {
   size_t row_bytes = s->stride * s->element_size;
   for (size_t row = 0; row <= s->trial->rows; row++, out += row_bytes) {
     if (row < s->trial->rows) compare_row(s, row, out);
     size_t columns = row < s->trial->rows ? s->trial->question->columns : 0;
     for (size_t i = columns * s->element_size; i < row_bytes; i++)
-      CHECK(out[i] == GUARD, "%s wrote outside row %zu", s->instruction_set, row);
+      CHECK(out[i] == TEST_GUARD, "%s wrote outside row %zu", s->label, row);
   }
 }
 
-static void check_setup(const setup *s) {
-  unsigned char *first = run(s, 1, false, 0);
-  if (!first) return;
-  compare(s, first);
-  size_t row_bytes = s->stride * s->element_size, skipped = s->trial->rows > 1;
-  unsigned char *threaded = run(s, 2 + (uint32_t)(s->trial->seed >> 40) % 4, false, 0);
-  CHECK(memcmp(first, threaded, s->trial->rows * row_bytes) == 0, "%s: threads change the result",
-        s->instruction_set);
-  unsigned char *moved = run(s, 2, true, skipped);
-  CHECK(memcmp(first + skipped * row_bytes, moved, (s->trial->rows - skipped) * row_bytes) == 0,
-        "%s: a row's place or the memory limit changes its result", s->instruction_set);
-  free(first);
-  free(threaded);
-  free(moved);
-}
-
 void check_conformance(trial t) {
-  static const char *const instruction_sets[] = {"portable", "avx2", "avx512"};
+  if (!device_takes(&t)) return;
   table_set inputs = make_tables(&t);
   qv_program *program = test_program(t.circuit);
   question probs;
@@ -181,10 +103,9 @@ void check_conformance(trial t) {
   qv_request *request = question_request(q, program);
   for (qv_precision precision = QV_PRECISION_F64; precision <= QV_PRECISION_F32; precision++) {
     CHECK_OK(qv_request_set_precision(request, precision));
-    for (size_t i = 0; i < QV_LENGTH(instruction_sets); i++)
-      check_setup(&(setup){&t, program, request, &inputs, expected, scales, instruction_sets[i],
-                           precision, stride,
-                           precision == QV_PRECISION_F64 ? sizeof(double) : sizeof(float)});
+    check_on_device((setup){&t, program, request, &inputs, expected, scales, NULL, precision,
+                            stride,
+                            precision == QV_PRECISION_F64 ? sizeof(double) : sizeof(float)});
   }
   qv_request_destroy(request);
   free(expected);

@@ -1,256 +1,88 @@
-/* The back end against the reference simulator. A loop test's index is its seed. */
+/* The CPU back end against the reference simulator, on every instruction set. It also demands the
+ * same bits for other thread counts, memory limits and places in the table. */
 #include "conformance.h"
+
+#include "backend.h"
 #include "support.h"
 
-#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
-static uint64_t seed_of(int test, int index) {
-  return ((uint64_t)test << 32 | (uint64_t)index) * UINT64_C(0x9e3779b97f4a7c15);
+static void shrink(qv_geometry *g, uint64_t seed) {
+  g->block_bits = g->register_bits + (int)test_random(&seed, 3);
+  g->tile_bits = g->block_bits + (int)test_random(&seed, 3);
+  g->whole_bits = g->tile_bits + (int)test_random(&seed, 2);
+  g->run_bits = (int)test_random(&seed, (uint64_t)g->register_bits);
+  g->block_set_bits = 1 + (int)test_random(&seed, 2);
+  g->tile_set_bits = g->block_set_bits + (int)test_random(&seed, 3);
+  g->max_row_qubits = (int)test_random(&seed, 8);
+  g->pass_operations = test_random(&seed, 4) ? -1e4 : 0;
+  g->slots_per_pass = (size_t)8 << test_random(&seed, 8);
 }
 
-static void check_and_destroy(test_circuit *circuit, trial t) {
-  t.circuit = circuit;
-  check_conformance(t);
-  test_circuit_destroy(circuit);
-}
-
-static void ask_and_destroy(test_circuit *circuit, question *q, trial t) {
-  t.question = q;
-  check_and_destroy(circuit, t);
-  question_destroy(q);
-}
-
-static void ask_for_each_kind(question *q, uint64_t *seed, uint32_t qubits, size_t terms) {
-  for (qv_result_kind kind = QV_RESULT_PROBS; kind <= QV_RESULT_VARIANCE; kind++)
-    question_add(q, seed, qubits, kind, terms);
-}
-
-START_TEST(random_circuits_agree_across_small_tiles) {
-  uint64_t seed = seed_of(1, _i);
-  uint32_t qubits = (uint32_t)_i % 13;
-  test_circuit circuit = test_random_circuit(&seed, qubits, 1 + test_random(&seed, 120));
-  size_t rows = 1 + test_random(&seed, qubits < 8 ? 37 : 3);
-  check_and_destroy(
-      &circuit,
-      (trial){.seed = seed, .rows = rows, .small_geometry = true, .random_request = _i % 4 != 0});
-}
-END_TEST
-
-/* The sizes at which lanes turn from rows to qubits, and a state outgrows a block and a tile. */
-START_TEST(random_circuits_agree_at_every_size) {
-  uint64_t seed = seed_of(2, _i);
-  uint32_t qubits = 1 + (uint32_t)_i / 2;
-  test_circuit circuit = test_random_circuit(&seed, qubits, qubits < 16 ? 150 : 30);
-  if (qubits >= 16) test_add_layer(&circuit, &seed);
-  size_t rows = qubits <= 11 ? 19 : qubits <= 16 ? 3 : 1;
-  check_and_destroy(&circuit, (trial){.seed = seed, .rows = rows, .random_request = _i % 2});
-}
-END_TEST
-
-/* General gates on both sides make each phase count, and leave nothing to prune. */
-START_TEST(each_gate_agrees_at_every_target_with_any_controls) {
-  uint64_t seed = seed_of(3, _i);
-  test_circuit circuit = {.qubit_count = 9};
-  qv_gate_kind kind = (qv_gate_kind)(_i % QV_GATE_KIND_COUNT);
-  test_add_layer(&circuit, &seed);
-  for (uint32_t target = 0; target < circuit.qubit_count; target++) {
-    test_gate *gate;
-    do gate = test_add_random(&circuit, &seed, kind, 2, (size_t)_i / QV_GATE_KIND_COUNT);
-    while (gate->target_count && gate->targets[0] != target);
-    test_add_layer(&circuit, &seed);
+/* Runs the rows from `first_row` on. NULL if this processor lacks the instruction set. */
+static unsigned char *run(const setup *s, uint32_t threads, bool least_memory, size_t first_row) {
+  qv_context *context;
+  qv_status status = qv_context_create(&(qv_context_options){.device = QV_DEVICE_CPU,
+                                                             .threads = threads,
+                                                             .instruction_set = s->label},
+                                       &context);
+  if (qv_status_code(status) == QV_CODE_UNAVAILABLE && strcmp(s->label, "portable") != 0) {
+    qv_status_destroy(status);
+    return NULL;
   }
-  check_and_destroy(&circuit, (trial){.seed = seed, .rows = 2, .small_geometry = true});
+  CHECK_OK(status);
+  qv_geometry geometry = context->backend->geometry(context->device, s->precision);
+  if (s->trial->small_geometry) shrink(&geometry, s->trial->seed);
+  qv_executable *executable;
+  CHECK_OK(qv_executable_create_with(context, s->program, s->request, &geometry, &executable));
+  if (least_memory)
+    CHECK_OK(qv_executable_limit_memory(executable,
+                                        qv_executable_describe(executable).min_workspace_bytes));
+  size_t rows = s->trial->rows - first_row, row_bytes = s->stride * s->element_size;
+  unsigned char *out = test_allocate(rows, row_bytes);
+  memset(out, TEST_GUARD, (rows + 1) * row_bytes);
+  run_setup(s, executable, first_row, out);
+  qv_executable_destroy(executable);
+  qv_context_destroy(context);
+  return out;
 }
-END_TEST
 
-START_TEST(matrices_of_every_width_agree) {
-  uint64_t seed = seed_of(4, _i);
-  test_circuit circuit = {.qubit_count = 11};
-  size_t targets = 1 + (size_t)_i / 2;
-  if (_i % 2) test_add_layer(&circuit, &seed);
-  test_add_random(&circuit, &seed, QV_GATE_MATRIX, targets, (size_t)_i % 2 * 2);
-  for (int i = 0; i < 6; i++) test_add_random(&circuit, &seed, QV_GATE_X, 0, 1);
-  test_add_layer(&circuit, &seed);
-  check_and_destroy(&circuit, (trial){.seed = seed, .rows = 2, .small_geometry = _i % 4 != 0});
+static void check_setup(const setup *s) {
+  unsigned char *first = run(s, 1, false, 0);
+  if (!first) return;
+  compare_with_reference(s, first);
+  size_t row_bytes = s->stride * s->element_size, skipped = s->trial->rows > 1;
+  unsigned char *threaded = run(s, 2 + (uint32_t)(s->trial->seed >> 40) % 4, false, 0);
+  CHECK(memcmp(first, threaded, s->trial->rows * row_bytes) == 0, "%s: threads change the result",
+        s->label);
+  unsigned char *moved = run(s, 2, true, skipped);
+  CHECK(memcmp(first + skipped * row_bytes, moved, (s->trial->rows - skipped) * row_bytes) == 0,
+        "%s: a row's place or the memory limit changes its result", s->label);
+  free(first);
+  free(threaded);
+  free(moved);
 }
-END_TEST
 
-/* Phases of one angle share their products, in tables wider than the usual ones. */
-START_TEST(layers_of_equal_phases_agree) {
-  uint64_t seed = seed_of(5, _i);
-  test_circuit circuit = {.qubit_count = 9 + (uint32_t)_i};
-  for (uint32_t q = 0; q < circuit.qubit_count; q++)
-    test_add_simple(&circuit, QV_GATE_H, q, -1, (test_angle){0});
-  for (uint32_t layer = 0; layer < 2; layer++) {
-    for (uint32_t edge = 0; edge < 2 * circuit.qubit_count; edge++)
-      test_add_random(&circuit, &seed, QV_GATE_RZZ, 0, 0)->angles[0] = (test_angle){0, 2, layer};
-    for (uint32_t q = 0; q < circuit.qubit_count; q++)
-      test_add_simple(&circuit, QV_GATE_RX, q, -1, (test_angle){0, 2, 2 + layer});
+bool device_takes(const trial *t) {
+  (void)t;
+  return true;
+}
+
+void check_on_device(setup s) {
+  static const char *const instruction_sets[] = {"portable", "avx2", "avx512"};
+  for (size_t i = 0; i < QV_LENGTH(instruction_sets); i++) {
+    s.label = instruction_sets[i];
+    check_setup(&s);
   }
-  check_and_destroy(&circuit, (trial){.seed = seed, .rows = 2});
 }
-END_TEST
-
-/* These start on a few qubits and grow. The last is large enough to spread past the caches. */
-START_TEST(shallow_circuits_agree_as_their_states_grow) {
-  uint64_t seed = seed_of(9, _i);
-  uint32_t qubits = _i < 13 ? 6 + (uint32_t)_i : 21;
-  test_circuit circuit =
-      _i % 2 ? test_brickwork_circuit(qubits, _i < 13 ? 5 : 2) : test_layered_circuit(qubits, 3);
-  for (int i = 0; i < 3; i++) test_add_random(&circuit, &seed, QV_GATE_X, 0, 1);
-  check_and_destroy(
-      &circuit, (trial){.seed = seed, .rows = qubits < 12 ? 19 : 1, .random_request = _i % 3 == 2});
-}
-END_TEST
-
-/* Each rotation by pi grows the stored state by the largest tangent, in some lanes and not others.
- */
-START_TEST(rotations_by_pi_neither_overflow_nor_lose_precision) {
-  enum { ROWS = 17 };
-  static const double angles[] = {M_PI, -M_PI, 0, M_PI - 1e-7, 3 * M_PI, 1e-300, M_PI_2, 3.1};
-  uint64_t seed = seed_of(6, _i);
-  double table[ROWS * TEST_PARAMETERS];
-  for (size_t i = 0; i < (size_t)ROWS * TEST_PARAMETERS; i++)
-    table[i] = i < TEST_PARAMETERS ? M_PI : angles[test_random(&seed, 8)];
-  test_circuit circuit = {.qubit_count = _i % 2 ? 2 : 8};
-  test_add_layer(&circuit, &seed);
-  for (uint32_t i = 0; i < 400; i++) {
-    test_add_random(&circuit, &seed, i % 3 ? QV_GATE_RY : QV_GATE_RX, 0, 0)->angles[0] =
-        (test_angle){0, 1, i % TEST_PARAMETERS};
-    if (i % 20 == 0) test_add_random(&circuit, &seed, QV_GATE_H, 0, 1);
-  }
-  /* A prepared state need not have norm 1, and must not overflow either. */
-  if (_i >= 8) test_prepare(&circuit, &seed, 2);
-  question q = {0};
-  if (_i >= 4) ask_for_each_kind(&q, &seed, circuit.qubit_count, 3);
-  check_and_destroy(&circuit, (trial){.seed = seed,
-                                      .rows = ROWS,
-                                      .table = table,
-                                      .small_geometry = _i / 2 % 2,
-                                      .question = _i >= 4 ? &q : NULL,
-                                      .prepared_norm = _i % 2 ? 1e8 : 1e-3});
-  question_destroy(&q);
-}
-END_TEST
-
-START_TEST(huge_angles_are_reduced_exactly) {
-  uint64_t seed = seed_of(7, _i);
-  const double table[2 * TEST_PARAMETERS] = {1e6, -3e9, 7e15, 1e22, -1e300, 0.5, 1, 2, 3, 4, 5, 6};
-  test_circuit circuit = {.qubit_count = 3};
-  test_add_layer(&circuit, &seed);
-  for (size_t i = 0; i < circuit.gate_count; i++)
-    for (size_t j = 0; j < 3; j++) circuit.gates[i].angles[j].factor = 0;
-  for (uint32_t i = 0; i < 24; i++)
-    test_add_random(&circuit, &seed, QV_GATE_RX + i % 3, 0, i % 2)->angles[0] =
-        (test_angle){0, 1, i / 4};
-  question q = {0};
-  question_add(&q, &seed, circuit.qubit_count, _i ? QV_RESULT_STATE : QV_RESULT_PROBS, 0);
-  ask_and_destroy(&circuit, &q, (trial){.seed = seed, .rows = 2, .table = table});
-}
-END_TEST
-
-START_TEST(deep_circuits_keep_their_precision) {
-  uint64_t seed = seed_of(8, _i);
-  test_circuit circuit = test_random_circuit(&seed, 3 + 2 * (uint32_t)_i, 6000);
-  check_and_destroy(
-      &circuit, (trial){.seed = seed, .rows = 3, .small_geometry = _i % 2, .f32_tolerance = 5e-4});
-}
-END_TEST
-
-/* Few gates leave qubits out of the state, and none that varies makes all rows agree. */
-START_TEST(lists_of_results_agree_across_small_tiles) {
-  uint64_t seed = seed_of(10, _i);
-  uint32_t qubits = (uint32_t)_i % 12;
-  size_t gates = test_random(&seed, test_random(&seed, 3) ? 90 : 6);
-  test_circuit circuit = test_random_circuit(&seed, qubits, gates);
-  for (size_t i = 0; _i % 7 == 0 && i < 3 * circuit.gate_count; i++)
-    circuit.gates[i / 3].angles[i % 3].factor = 0;
-  if (test_random(&seed, 3) == 0)
-    test_prepare(&circuit, &seed, (uint32_t)test_random(&seed, qubits + 1));
-  question q = {.reversed = test_random(&seed, 2)};
-  for (uint64_t left = 1 + test_random(&seed, 3); left > 0; left--)
-    question_add(&q, &seed, qubits, (qv_result_kind)test_random(&seed, 4), 12);
-  size_t rows = 1 + test_random(&seed, qubits < 7 ? 37 : 3);
-  ask_and_destroy(&circuit, &q, (trial){.seed = seed, .rows = rows, .small_geometry = _i % 5});
-}
-END_TEST
-
-START_TEST(lists_of_results_agree_at_every_size) {
-  uint64_t seed = seed_of(11, _i);
-  uint32_t qubits = 1 + (uint32_t)_i;
-  test_circuit circuit =
-      _i % 2 ? test_layered_circuit(qubits, 2) : test_brickwork_circuit(qubits, 2);
-  if (_i % 3) test_prepare(&circuit, &seed, _i % 3 == 1 ? qubits : qubits / 2);
-  question q = {.reversed = _i / 2 % 2};
-  ask_for_each_kind(&q, &seed, qubits, qubits < 15 ? 20 : 2);
-  size_t rows = qubits <= 11 ? 19 : qubits <= 14 ? 3 : 1;
-  ask_and_destroy(&circuit, &q, (trial){.seed = seed, .rows = rows});
-}
-END_TEST
-
-/* Alone, on qubits in a basis state, a gate is nothing but its global phase or its first column. */
-START_TEST(each_gate_keeps_its_global_phase) {
-  uint64_t seed = seed_of(12, _i);
-  test_circuit circuit = {.qubit_count = 3};
-  if (_i / QV_GATE_KIND_COUNT == 1) test_add_layer(&circuit, &seed);
-  for (size_t i = 0; i < 6; i++) {
-    test_add_random(&circuit, &seed, (qv_gate_kind)(_i % QV_GATE_KIND_COUNT), 2, i == 4);
-    test_add_random(&circuit, &seed, QV_GATE_X, 0, i % 2);
-  }
-  question q = {0};
-  question_add(&q, &seed, circuit.qubit_count, QV_RESULT_STATE, 0);
-  ask_and_destroy(&circuit, &q, (trial){.seed = seed, .rows = 5});
-}
-END_TEST
-
-START_TEST(hermitian_matrices_of_every_width_agree) {
-  uint64_t seed = seed_of(13, _i);
-  test_circuit circuit = test_layered_circuit(9, 2);
-  uint32_t qubits[] = {0, 1, 2, 3, 4, 5, 6, 7, 8};
-  test_shuffle(&seed, qubits, circuit.qubit_count);
-  question q = {0};
-  for (int i = 0; i < (_i < 7 ? 2 : 1); i++) {
-    asked_result *r = question_add(&q, &seed, 9, i ? QV_RESULT_VARIANCE : QV_RESULT_EXPVAL, 0);
-    test_term *term = test_add_term(&r->observable, (test_angle){0.5, _i < 6 ? 0.1 : 0, 2});
-    test_add_hermitian(term, &seed, qubits, 1 + (size_t)_i);
-    test_add_simple(&term->factors, QV_GATE_Y, qubits[8], -1, (test_angle){0});
-  }
-  ask_and_destroy(&circuit, &q, (trial){.seed = seed, .rows = 1, .small_geometry = _i % 2 == 0});
-}
-END_TEST
-
-START_TEST(thousands_of_terms_and_a_result_for_each_qubit_agree) {
-  uint64_t seed = seed_of(14, _i);
-  test_circuit circuit = test_layered_circuit(8, 3);
-  question q = {0};
-  question_add(&q, &seed, 8, _i % 2 ? QV_RESULT_VARIANCE : QV_RESULT_EXPVAL, 3000);
-  for (uint32_t qubit = 0; qubit < circuit.qubit_count; qubit++) {
-    asked_result *r = question_add(&q, &seed, 8, QV_RESULT_EXPVAL, 0);
-    test_term *term = test_add_term(&r->observable, (test_angle){.offset = 1});
-    test_add_simple(&term->factors, QV_GATE_Z, qubit, -1, (test_angle){0});
-  }
-  ask_and_destroy(&circuit, &q, (trial){.seed = seed, .rows = 1, .small_geometry = _i >= 2});
-}
-END_TEST
 
 void test_register(TCase *tests) {
-  /* More seeds, for a long run after a change to the planner. */
-  const char *more = getenv("QVMAP_TEST_SEEDS");
-  int seeds = more ? (int)strtol(more, NULL, 10) : 260;
-  tcase_add_loop_test(tests, random_circuits_agree_across_small_tiles, 0, seeds);
-  tcase_add_loop_test(tests, random_circuits_agree_at_every_size, 0, 2 * 19);
-  tcase_add_loop_test(tests, each_gate_agrees_at_every_target_with_any_controls, 0,
-                      3 * QV_GATE_KIND_COUNT);
-  tcase_add_loop_test(tests, matrices_of_every_width_agree, 0, 2 * QV_MATRIX_MAX_TARGETS);
-  tcase_add_loop_test(tests, layers_of_equal_phases_agree, 0, 8);
-  tcase_add_loop_test(tests, rotations_by_pi_neither_overflow_nor_lose_precision, 0, 12);
-  tcase_add_loop_test(tests, shallow_circuits_agree_as_their_states_grow, 0, 14);
-  tcase_add_loop_test(tests, huge_angles_are_reduced_exactly, 0, 2);
-  tcase_add_loop_test(tests, lists_of_results_agree_across_small_tiles, 0, seeds);
-  tcase_add_loop_test(tests, lists_of_results_agree_at_every_size, 0, 18);
-  tcase_add_loop_test(tests, each_gate_keeps_its_global_phase, 0, 2 * QV_GATE_KIND_COUNT);
-  tcase_add_loop_test(tests, hermitian_matrices_of_every_width_agree, 0, QV_MATRIX_MAX_TARGETS);
-  tcase_add_loop_test(tests, thousands_of_terms_and_a_result_for_each_qubit_agree, 0, 4);
-  tcase_add_loop_test(tests, deep_circuits_keep_their_precision, 0, 3);
+  enum { MAX_CASES = 64 };
+  static TTest wrapped[MAX_CASES];
+  for (size_t i = 0; i < MAX_CASES && conformance_cases[i].run; i++) {
+    const test_case *test = &conformance_cases[i];
+    wrapped[i] = (TTest){test->name, test->run, __FILE__, __LINE__};
+    tcase_add_loop_test(tests, &wrapped[i], 0, test_case_count(test));
+  }
 }

@@ -315,10 +315,11 @@ END_TEST
 START_TEST(a_context_fills_in_its_defaults_and_refuses_what_is_not_there) {
   qv_context *context;
   setenv("QVMAP_ISA", "portable", 1);
+  setenv("QVMAP_CUDA_DRIVER", "/no/such/driver", 1);
   CHECK_OK(qv_context_create(NULL, &context));
   qv_context_options options = qv_context_describe(context);
   ck_assert_str_eq(options.instruction_set, "portable");
-  ck_assert(options.device == QV_DEVICE_CPU && options.threads >= 1 && options.memory_limit > MIB);
+  ck_assert(options.device != QV_DEVICE_CUDA && options.threads >= 1 && options.memory_limit > MIB);
   qv_context_destroy(context);
   setenv("QVMAP_ISA", "sse9", 1);
   CHECK_FAILS(qv_context_create(NULL, &context), QV_CODE_INVALID_ARGUMENT, "QVMAP_ISA is 'sse9'");

@@ -1,6 +1,6 @@
 #include "observable.h"
 
-#include "support.h"
+#include "helpers.h"
 
 #include <stdlib.h>
 

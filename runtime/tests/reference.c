@@ -1,6 +1,6 @@
 #include "reference.h"
 
-#include "support.h"
+#include "helpers.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -55,7 +55,7 @@ void reference_matrix(qv_gate_kind kind, const double *angles, double complex *m
   case QV_GATE_RYY: pauli_rotation(QV_GATE_Y, QV_GATE_Y, a, m); break;
   case QV_GATE_RZZ: pauli_rotation(QV_GATE_Z, QV_GATE_Z, a, m); break;
   case QV_GATE_RZX: pauli_rotation(QV_GATE_Z, QV_GATE_X, a, m); break;
-  default: ck_abort_msg("the reference lacks gate kind %d", (int)kind);
+  default: test_fail(__FILE__, __LINE__, "the reference lacks gate kind %d", (int)kind);
   }
   /* clang-format on */
 }

@@ -3,11 +3,16 @@
 #define QVMAP_CONTEXT_H
 
 #include "qvmap/status.h"
+#include "qvmap/trace.h"
 
 /* Any thread may use a context. Runs on one context take turns; runs on two go on at once. */
 typedef struct qv_context qv_context;
 
+/* AUTO runs rows where they finish first, counting a GPU's start-up and its bus; it takes only the
+ * host's memory. CUDA also takes a GPU's. */
 typedef enum qv_device { QV_DEVICE_AUTO, QV_DEVICE_CPU, QV_DEVICE_CUDA } qv_device;
+
+#define QV_ALL_GPUS UINT64_MAX
 
 /* Zero is the default of every field. */
 typedef struct qv_context_options {
@@ -15,21 +20,32 @@ typedef struct qv_context_options {
   /* The most threads that a run uses, the caller's included. Default: the cores that the process's
    * affinity mask and cgroup allow. */
   uint32_t threads;
-  /* The most bytes that an executable's states and coefficients take. Default: the memory that the
-   * machine and the process's cgroup have left. */
+  /* The most bytes of the host's memory that an executable's runs take. Default: the memory that
+   * the machine and the process's cgroup have left. */
   uint64_t memory_limit;
   /* "avx512", "avx2" or "portable". Default: the variable QVMAP_ISA, or else the best there is. */
   const char *instruction_set;
+  /* Bit n stands for CUDA's device n; several share a run's rows. Default: device 0. */
+  uint64_t gpus;
+  /* The most bytes that a run takes on each GPU, which is never more than is free there. Default:
+   * `memory_limit` if that is given, and else UINT64_MAX. */
+  uint64_t gpu_memory_limit;
+  /* Every submission and copy waits for its work. */
+  bool synchronous;
+  /* With CUDA, creating the context returns at once and the GPUs start on another thread. */
+  bool starts_in_background;
+  qv_trace *trace;
 } qv_context_options;
 
 /* `options` may be NULL. A device or instruction set that is not there is QV_CODE_UNAVAILABLE. */
 QV_API QV_MUST_USE qv_status qv_context_create(const qv_context_options *options,
                                                qv_context **out_context);
 
-/* Destroy its executables first. Accepts NULL. */
+/* Destroy its executables, streams and events first. Accepts NULL. */
 QV_API void qv_context_destroy(qv_context *context);
 
-/* The options in force, with every default filled in. */
+/* The options in force, with every default filled in. AUTO becomes CPU on a machine that has no
+ * GPU. It does not wait for a start. */
 QV_API qv_context_options qv_context_describe(const qv_context *context);
 
 #endif

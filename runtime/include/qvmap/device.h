@@ -22,8 +22,8 @@ typedef struct qv_gpu_info {
 QV_API bool qv_context_describe_gpu(qv_context *context, size_t index, qv_gpu_info *out_info);
 
 /* Tells QV_DEVICE_AUTO that this many rows will come, in any number of runs. It chooses now, starts
- * the GPU if that will finish first, and keeps the choice; qv_executable_describe then describes
- * the chosen device. With 0 rows, each run chooses again. Other contexts ignore it. */
+ * the GPU if that will finish first, and keeps the choice for them; qv_executable_describe then
+ * describes the chosen device. After them each run chooses again. Other contexts ignore it. */
 QV_API void qv_executable_expect_rows(qv_executable *executable, uint64_t rows);
 
 #endif

@@ -39,10 +39,12 @@ typedef struct qv_executable_info {
   /* The floating-point operations that the plan spends on an amplitude; an FMA is one. */
   double operations_per_amplitude;
   uint64_t state_bytes;         /* of one row */
-  uint64_t min_workspace_bytes; /* the least memory limit that it runs under */
+  uint64_t min_workspace_bytes; /* the least limit on the host's memory that it runs under */
   uint64_t workspace_bytes;     /* the most that a run takes under this context's limit */
   /* A table of a multiple of this many rows keeps every thread and vector lane busy. */
   size_t row_multiple;
+  qv_device device;       /* CPU or CUDA: the one that all this describes, which AUTO may change */
+  uint64_t min_gpu_bytes; /* the least GPU memory limit, for buffers that are on the GPU */
 } qv_executable_info;
 
 /* Called now and then on the thread that started the run, with the share that is done, from 0 to 1.
@@ -64,7 +66,7 @@ QV_API qv_executable_info qv_executable_describe(const qv_executable *executable
 QV_API size_t qv_executable_result_columns(const qv_executable *executable, size_t result);
 
 /* Lowers this executable's memory limit, so that fewer states are in flight. Fails, and changes
- * nothing, below min_workspace_bytes. */
+ * nothing, below min_workspace_bytes. States on a GPU are not in the host's memory, and stay. */
 QV_API QV_MUST_USE qv_status qv_executable_limit_memory(qv_executable *executable, uint64_t bytes);
 
 /* A NULL callback removes it. */
@@ -72,9 +74,10 @@ QV_API void qv_executable_set_progress(qv_executable *executable, qv_progress_ca
                                        void *user);
 
 /* Writes each row's probabilities to its row of `out_probs`. The caller owns both buffers. A row's
- * result is the same, bit for bit, for any thread count and wherever the row stands in a table. A
- * non-finite angle is QV_CODE_NON_FINITE, with the first such row and its gate; after any failure
- * `out_probs` holds no meaning. Only a run with more rows than those before it allocates. */
+ * result on one device is the same, bit for bit, for any thread count and wherever the row stands
+ * in a table. A non-finite angle is QV_CODE_NON_FINITE, with the first such row and its gate; after
+ * any failure `out_probs` holds no meaning. Only a run with more rows than those before it
+ * allocates. */
 QV_API QV_MUST_USE qv_status qv_executable_probs(qv_executable *executable, qv_table params,
                                                  qv_slice out_probs);
 

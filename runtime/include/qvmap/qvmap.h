@@ -3,14 +3,19 @@
 #define QVMAP_QVMAP_H
 
 #include "qvmap/context.h"
+#include "qvmap/device.h"
 #include "qvmap/executable.h"
 #include "qvmap/gate.h"
+#include "qvmap/memory.h"
 #include "qvmap/observable.h"
 #include "qvmap/operator.h"
+#include "qvmap/profile.h"
 #include "qvmap/program.h"
 #include "qvmap/request.h"
 #include "qvmap/status.h"
+#include "qvmap/stream.h"
 #include "qvmap/tape.h"
+#include "qvmap/trace.h"
 #include "qvmap/view.h"
 
 #endif

@@ -16,6 +16,13 @@ typedef enum qv_precision { QV_PRECISION_F64, QV_PRECISION_F32 } qv_precision;
 /* Which end of a column's number the first result bit is. */
 typedef enum qv_bit_order { QV_BIT_ORDER_LSB, QV_BIT_ORDER_MSB } qv_bit_order;
 
+typedef enum qv_result_kind {
+  QV_RESULT_PROBS,
+  QV_RESULT_STATE,
+  QV_RESULT_EXPVAL,
+  QV_RESULT_VARIANCE,
+} qv_result_kind;
+
 QV_API QV_MUST_USE qv_status qv_request_create(qv_request **out_request);
 
 /* Accepts NULL. */

@@ -18,6 +18,7 @@ typedef enum qv_code {
   QV_CODE_NON_FINITE = 5,    /* a row makes an angle or other operand NaN or infinite */
   QV_CODE_CANCELLED = 6,
   QV_CODE_IO = 7,
+  QV_CODE_DEVICE = 8, /* a GPU or its driver failed */
 } qv_code;
 
 /* A place in a source file. Lines and columns count from 1; `file` is NULL when it is unknown. */

@@ -37,8 +37,8 @@ typedef struct qv_submit_options {
 
 /* As qv_executable_run, but it may return before the work is done. `options` may be NULL. Buffers
  * in device or pinned memory must be left alone until then. Ordinary memory is done with when the
- * call returns, so results there make it wait. A fault comes from this call if it waited, and else
- * from the next synchronisation of the stream. */
+ * call returns, so results there make it wait, as a progress callback does. A fault comes from this
+ * call if it waited, and else from the next synchronisation of the stream. */
 QV_API QV_MUST_USE qv_status qv_executable_submit(qv_executable *executable, const qv_table *tables,
                                                   size_t table_count, const qv_slice *out_results,
                                                   size_t result_count,

@@ -54,13 +54,6 @@ typedef struct qv_tape_term {
 /* Adds to the observable that the next expectation value or variance takes. */
 QV_API QV_MUST_USE qv_status qv_tape_add_term(qv_tape *tape, const qv_tape_term *term);
 
-typedef enum qv_result_kind {
-  QV_RESULT_PROBS,
-  QV_RESULT_STATE,
-  QV_RESULT_EXPVAL,
-  QV_RESULT_VARIANCE,
-} qv_result_kind;
-
 /* Only probabilities take qubits; with none, they are of all. */
 QV_API QV_MUST_USE qv_status qv_tape_add_result(qv_tape *tape, qv_result_kind kind,
                                                 const int64_t *qubits, size_t count,

@@ -18,6 +18,9 @@
 #define QV_REQUIRE_POINTER(pointer)                                                                \
   QV_REQUIRE((pointer) != NULL, "%s: %s is NULL", __func__, #pointer)
 
+/* The first that is not QV_OK. It destroys the other. */
+qv_status qv_status_first(qv_status first, qv_status second);
+
 /* Allocates nothing. */
 qv_status qv_status_out_of_memory(void);
 

@@ -51,6 +51,12 @@ void qv_status_destroy(qv_status status) {
   free(status);
 }
 
+qv_status qv_status_first(qv_status first, qv_status second) {
+  if (first == QV_OK) return second;
+  qv_status_destroy(second);
+  return first;
+}
+
 qv_code qv_status_code(qv_status status) { return status ? status->code : QV_CODE_OK; }
 
 const char *qv_status_message(qv_status status) { return status ? status->message : "ok"; }

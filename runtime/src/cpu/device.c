@@ -60,7 +60,8 @@ static size_t second_cache_bytes(void) {
   return bytes <= 0 ? (size_t)1 << 19 : (size_t)QV_MIN(QV_MAX(bytes, 1L << 18), 1L << 21);
 }
 
-static qv_status open_device(qv_context_options *options, void **out_device) {
+static qv_status open_device(qv_context *context, void **out_device) {
+  qv_context_options *options = &context->options;
   const instruction_set *set;
   QV_TRY(choose_instruction_set(options->instruction_set, &set));
   qv_cpu_device *device = malloc(sizeof *device);
@@ -76,7 +77,6 @@ static qv_status open_device(qv_context_options *options, void **out_device) {
       .second_cache_bytes = second_cache_bytes(),
       .pool = pool,
   };
-  options->device = QV_DEVICE_CPU;
   options->instruction_set = set->name;
   *out_device = device;
   return QV_OK;
@@ -122,6 +122,7 @@ static qv_geometry geometry(const void *opaque, qv_precision precision) {
 }
 
 const qv_backend qv_cpu_backend = {
+    .device = QV_DEVICE_CPU,
     .open_device = open_device,
     .close_device = close_device,
     .geometry = geometry,

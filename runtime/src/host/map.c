@@ -4,6 +4,7 @@
 
 #include "base/array.h"
 #include "base/error.h"
+#include "executable.h"
 
 #include <stdalign.h>
 #include <stdlib.h>
@@ -17,6 +18,7 @@ enum {
   /* A chunk stays in cache where it can. It grows, to the second size at most, to keep threads and
    * lanes busy and to give a transpose whole cache lines to write. */
   CHUNK_BYTES = 1 << 20,
+  GPU_CHUNK_BYTES = 32 << 20, /* enough for a run to overlap its copies with its kernels */
   MAX_CHUNK_BYTES = 128 << 20,
   MIN_CHUNK_ROWS = 8,
   /* A line is worth a run of its own with this many full rounds of rows, and this much state. */
@@ -36,7 +38,7 @@ typedef struct operand {
 } operand;
 
 typedef struct mapping {
-  const qv_map *map;
+  qv_map *map;
   operand *operands; /* the inputs, then the results */
   size_t count;
   qv_table *tables;
@@ -170,7 +172,8 @@ static size_t chunk_rows(const mapping *m) {
     if (needs_buffer(&m->operands[i]) && !is_shared(&m->operands[i]))
       row_bytes += pitch_of(&m->operands[i]);
   if (row_bytes == 0) return rows;
-  size_t wanted = QV_MAX(CHUNK_BYTES / row_bytes, MIN_CHUNK_ROWS);
+  size_t bytes = m->map->info.device == QV_DEVICE_CUDA ? GPU_CHUNK_BYTES : CHUNK_BYTES;
+  size_t wanted = QV_MAX(bytes / row_bytes, MIN_CHUNK_ROWS);
   wanted = (wanted + multiple - 1) / multiple * multiple;
   size_t most = QV_MAX(MAX_CHUNK_BYTES / row_bytes, 1);
   if (wanted > most) wanted = most > multiple ? most / multiple * multiple : most;
@@ -239,6 +242,14 @@ static qv_status run_chunks(mapping *m) {
   return status;
 }
 
+/* The host cannot bring such a view into the buffer. */
+static bool has_irregular_view_on_gpu(const mapping *m) {
+  for (const operand *o = m->operands; o < m->operands + m->count; o++)
+    if (needs_buffer(o) && qv_executable_finds_on_gpu(m->map->executable, o->mapped.view->data))
+      return true;
+  return false;
+}
+
 static qv_status run_batch(mapping *m) {
   bool rows_are_regular = true, batch_is_regular = true;
   for (size_t i = 0; i < m->count; i++) {
@@ -248,10 +259,18 @@ static qv_status run_batch(mapping *m) {
   }
   if (rows_are_regular && batch_is_regular) return run_chunk(m, 0, m->map->batch.rows);
   line l = longest_line(m);
+  if (has_irregular_view_on_gpu(m)) {
+    if (rows_are_regular) return run_lines(m, l);
+    return qv_status_create(QV_CODE_UNSUPPORTED,
+                            "a batch with views on a GPU needs rows that lie at one stride, and "
+                            "adjacent results; copy or transpose it first");
+  }
+  qv_executable_expect_at_least(m->map->executable, m->map->batch.rows);
+  m->map->info = qv_executable_describe(m->map->executable);
   return rows_are_regular && is_worth_a_run(&m->map->info, l) ? run_lines(m, l) : run_chunks(m);
 }
 
-static qv_status run_checked(const qv_map *map) {
+static qv_status run_checked(qv_map *map) {
   operand operands[STACK_OPERANDS];
   qv_table tables[STACK_OPERANDS];
   qv_slice slices[STACK_OPERANDS];

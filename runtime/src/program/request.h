@@ -4,7 +4,6 @@
 
 #include "base/arena.h"
 #include "qvmap/request.h"
-#include "qvmap/tape.h"
 
 typedef struct qv_requested {
   qv_result_kind kind;

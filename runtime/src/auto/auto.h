@@ -1,0 +1,24 @@
+/* QV_DEVICE_AUTO on a machine that may have a GPU. An executable is planned for the CPU, and moves
+ * to the GPU for rows that it would finish first. The choice reads no clock, so the same calls make
+ * the same choices. */
+#ifndef QV_AUTO_AUTO_H
+#define QV_AUTO_AUTO_H
+
+#include "executable.h"
+
+/* choice.c. The first is called instead of qv_binding_create; the others need the turn. */
+qv_status qv_auto_create(qv_executable *executable, const qv_binding_order *order);
+void qv_auto_destroy(qv_choice *choice);
+void qv_auto_expect(qv_executable *executable, uint64_t rows);
+qv_status qv_auto_run(qv_executable *executable, const qv_run *run);
+
+/* estimate.c: seconds for rows in ordinary memory, from the CPU's plan. Each is good to a factor of
+ * about two, which is then the most that a wrong choice costs. */
+double qv_estimate_on_cpu(const qv_binding *cpu, uint32_t threads, double rows);
+double qv_estimate_on_gpu(const qv_binding *cpu, qv_gpu_traits gpu, double rows);
+
+/* copy.c. On a failure, the caller destroys what was made. */
+qv_status qv_program_copy(const qv_program *program, qv_program **out_copy);
+qv_status qv_request_copy(const qv_request *request, qv_request **out_copy);
+
+#endif

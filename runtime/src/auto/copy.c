@@ -1,0 +1,58 @@
+/* Copies of a program and a request, from which the GPU's plan can be made later. */
+#include "auto/auto.h"
+#include "base/error.h"
+
+qv_status qv_program_copy(const qv_program *program, qv_program **out_copy) {
+  QV_TRY(qv_program_create(program->qubit_count, program->bit_count, program->parameter_count,
+                           out_copy));
+  qv_program *copy = *out_copy;
+  if (!QV_RESERVE(copy->nodes, program->nodes.count)) return qv_status_out_of_memory();
+  for (size_t i = 0; i < program->nodes.count; i++)
+    copy->nodes.data[copy->nodes.count++] = program->nodes.data[i];
+  const qv_preparation *preparation = &program->preparation;
+  if (preparation->qubits)
+    QV_TRY(qv_program_prepare_state(copy, preparation->qubits, preparation->qubit_count,
+                                    preparation->first_column, preparation->location));
+  for (size_t i = 0; i < program->gates.count; i++) {
+    qv_gate gate = qv_program_gate(program, i);
+    QV_TRY(qv_program_add_gate(copy, &gate));
+  }
+  for (uint32_t qubit = 0; qubit < program->qubit_count; qubit++)
+    if (program->qubits[qubit].measured) copy->qubits[qubit].measured = true;
+  for (uint32_t bit = 0; bit < program->bit_count; bit++)
+    if (program->bit_sources[bit]) copy->bit_sources[bit] = program->bit_sources[bit];
+  return QV_OK;
+}
+
+static qv_status add_result(qv_request *request, const qv_requested *result) {
+  static const uint32_t no_qubit;
+  switch (result->kind) {
+  case QV_RESULT_PROBS: {
+    const uint32_t *qubits = result->qubit_count ? result->qubits : &no_qubit;
+    return qv_request_add_probs(request, result->has_qubits ? qubits : NULL, result->qubit_count);
+  }
+  case QV_RESULT_STATE:
+    return qv_request_add_state(request);
+  case QV_RESULT_EXPVAL:
+    return qv_request_add_expval(request, result->observable);
+  case QV_RESULT_VARIANCE:
+    return qv_request_add_variance(request, result->observable);
+  }
+  return QV_OK;
+}
+
+qv_status qv_request_copy(const qv_request *request, qv_request **out_copy) {
+  QV_TRY(qv_request_create(out_copy));
+  qv_request *copy = *out_copy;
+  copy->precision = request->precision;
+  copy->bit_order = request->bit_order;
+  if (request->has_qubits)
+    QV_TRY(qv_request_set_qubits(copy, request->qubits.data, request->qubits.count));
+  size_t width = request->outcome_width;
+  for (size_t i = 0; i < request->outcome_count; i++)
+    QV_TRY(
+        qv_request_add_outcome(copy, width ? request->outcome_bits.data + i * width : NULL, width));
+  for (size_t i = 0; i < request->results.count; i++)
+    QV_TRY(add_result(copy, &request->results.data[i]));
+  return QV_OK;
+}

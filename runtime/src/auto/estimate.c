@@ -1,0 +1,65 @@
+/* How long rows take on either device: the arithmetic, the memory or the bus, whichever binds. */
+#include "auto/auto.h"
+
+#include <math.h>
+
+/* Operations on a vector, and bytes, a second. */
+#define CORE_OPERATIONS 2e9
+#define CORE_BYTES 15e9
+#define HOST_BYTES 150e9
+/* The same for a multiprocessor, whose operations are on one f32 amplitude. */
+#define MULTIPROCESSOR_OPERATIONS 4e10
+#define MULTIPROCESSOR_BYTES 15e9
+#define BUS_BYTES 20e9
+
+#define GPU_CALL_SECONDS 40e-6
+#define LAUNCH_SECONDS 5e-6
+
+/* Amplitudes that keep a core, or a multiprocessor, busy; and states that stay on the chip. */
+#define CORE_AMPLITUDES 32768.0
+#define MULTIPROCESSOR_AMPLITUDES 4096.0
+#define CACHED_STATE_BYTES 1e6
+
+/* Of one row. */
+typedef struct work {
+  double amplitudes, operations, formulas, memory_bytes, bus_bytes;
+} work;
+
+/* Loads and stores count as four operations. */
+static work work_of(const qv_binding *cpu) {
+  const qv_plan *plan = cpu->plan;
+  double result_bytes = (double)plan->columns * (double)cpu->info.element_size;
+  work w = {.amplitudes = ldexp(1, plan->live_qubits),
+            .formulas = (double)plan->value_count,
+            .memory_bytes = result_bytes,
+            .bus_bytes = result_bytes + (double)plan->input_count * sizeof(double)};
+  double state_bytes = (double)cpu->info.state_bytes;
+  for (size_t i = 0; i < plan->pass_count; i++) {
+    w.operations += qv_pass_share(plan, i) * (plan->passes[i].operations + 4) * w.amplitudes;
+    w.formulas += (double)plan->passes[i].formula_count;
+    if (state_bytes > CACHED_STATE_BYTES)
+      w.memory_bytes += 2 * qv_pass_share(plan, i) * state_bytes;
+  }
+  return w;
+}
+
+double qv_estimate_on_cpu(const qv_binding *cpu, uint32_t threads, double rows) {
+  const qv_plan *plan = cpu->plan;
+  work w = work_of(cpu);
+  double lanes = ldexp(1, plan->geometry.lane_bits), computed = plan->rows_agree ? 1 : rows;
+  double cores = fmin(threads, computed * fmax(w.amplitudes / CORE_AMPLITUDES, 1));
+  double operations = w.operations / lanes + 10 * w.formulas / (plan->lane_qubits ? 1 : lanes);
+  return computed * operations / (cores * CORE_OPERATIONS) +
+         computed * w.memory_bytes / fmin(cores * CORE_BYTES, HOST_BYTES);
+}
+
+double qv_estimate_on_gpu(const qv_binding *cpu, qv_gpu_traits gpu, double rows) {
+  work w = work_of(cpu);
+  double busy = fmin(gpu.multiprocessors, fmax(rows * w.amplitudes / MULTIPROCESSOR_AMPLITUDES, 1));
+  double slowdown = cpu->info.element_size == sizeof(double) ? gpu.f64_slowdown : 1;
+  double operations = w.operations * slowdown + 20 * w.formulas * gpu.f64_slowdown;
+  double compute = operations / (busy * MULTIPROCESSOR_OPERATIONS) +
+                   w.memory_bytes / (busy * MULTIPROCESSOR_BYTES);
+  return GPU_CALL_SECONDS + LAUNCH_SECONDS * (double)cpu->plan->pass_count +
+         rows * fmax(compute, w.bus_bytes / BUS_BYTES);
+}

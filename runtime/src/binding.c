@@ -1,0 +1,88 @@
+/* Plans the work for one back end, runs it there, and counts the run in the profile. */
+#include "base/error.h"
+#include "executable.h"
+
+static qv_executable_info describe_plan(const qv_plan *plan, qv_precision precision) {
+  qv_executable_info info = {
+      .result_count = plan->result_count,
+      .parameter_count = plan->parameter_count,
+      .result_bits = plan->results[0].kind == QV_RESULT_PROBS ? plan->results[0].bits : 0,
+      .columns = plan->results[0].columns,
+      .element_size = precision == QV_PRECISION_F32 ? sizeof(float) : sizeof(double),
+      .simulated_qubits = (uint32_t)plan->live_qubits,
+      .passes = plan->pass_count,
+  };
+  info.state_bytes = (uint64_t)2 * info.element_size << plan->live_qubits;
+  for (size_t i = plan->shared_pass_count; i < plan->pass_count; i++)
+    info.operations_per_amplitude += qv_pass_share(plan, i) * plan->passes[i].operations;
+  return info;
+}
+
+/* The memory that a state may take. A GPU has started. */
+static uint64_t state_limit(const qv_binding_order *order) {
+  const qv_gpu_calls *gpu = order->backend->gpu;
+  if (!gpu) return order->context->options.memory_limit;
+  return QV_MIN(order->context->options.gpu_memory_limit, gpu->traits(order->device).memory_bytes);
+}
+
+static qv_status make_plan(const qv_binding_order *order, qv_binding *binding) {
+  qv_precision precision = order->request->precision;
+  qv_geometry geometry =
+      order->geometry ? *order->geometry : order->backend->geometry(order->device, precision);
+  uint64_t limit = state_limit(order);
+  QV_TRY(qv_plan_create(order->program, order->request, &geometry, limit, &binding->plan));
+  binding->info = describe_plan(binding->plan, precision);
+  binding->info.device = order->backend->device;
+  size_t columns = binding->plan->columns;
+  double row_bytes = (double)columns * (double)binding->info.element_size;
+  if (row_bytes <= (double)limit) return QV_OK;
+  return qv_status_create(QV_CODE_OUT_OF_MEMORY,
+                          "one row of %zu results takes %s, and the memory limit is %s", columns,
+                          qv_size_format(row_bytes).text, qv_size_format((double)limit).text);
+}
+
+static qv_status make_runner(const qv_binding_order *order, qv_binding *binding) {
+  QV_TRY(order->backend->create_runner(order->device, binding->plan, order->request->precision,
+                                       &binding->runner));
+  return order->backend->limit_memory(binding->runner, order->memory_limit, &binding->info);
+}
+
+qv_status qv_binding_create(const qv_binding_order *order, qv_binding *out_binding) {
+  qv_context *context = order->context;
+  *out_binding = (qv_binding){.backend = order->backend};
+  qv_trace_span span =
+      qv_trace_begin(context->options.trace, order->backend->gpu ? "plan for the GPU" : "plan");
+  qv_status status = make_plan(order, out_binding);
+  if (!order->has_turn) qv_context_begin_turn(context);
+  if (status == QV_OK) status = make_runner(order, out_binding);
+  if (status != QV_OK) qv_binding_destroy(out_binding);
+  if (!order->has_turn) qv_context_end_turn(context, QV_OK);
+  qv_trace_end(span);
+  return status;
+}
+
+void qv_binding_destroy(qv_binding *binding) {
+  if (binding->runner) binding->backend->destroy_runner(binding->runner);
+  qv_plan_destroy(binding->plan);
+  *binding = (qv_binding){0};
+}
+
+qv_status qv_binding_run(qv_binding *binding, qv_context *context, const qv_run *run) {
+  qv_profile *profile = &context->profile;
+  bool is_gpu = binding->backend->gpu != NULL;
+  uint64_t preparations = profile->allocations + profile->kernel_loads;
+  qv_trace_span span = qv_trace_begin(context->options.trace, is_gpu ? "run" : "compute");
+  qv_status status = binding->backend->run(binding->runner, run);
+  double seconds = qv_trace_end(span);
+  if (binding->has_run && preparations == profile->allocations + profile->kernel_loads) {
+    profile->warm_runs++;
+    profile->warm_seconds += seconds;
+  } else {
+    profile->cold_runs++;
+    profile->cold_seconds += seconds;
+  }
+  binding->has_run = true;
+  if (!is_gpu) profile->compute_seconds += seconds;
+  if (status == QV_OK) *(is_gpu ? &profile->gpu_rows : &profile->cpu_rows) += run->inputs.rows;
+  return status;
+}

@@ -1,0 +1,19 @@
+# qvmap-conformance needs neither Check nor MLIR, so that any machine with a GPU can build it.
+add_executable(qvmap-conformance batch.c call_cases.c main.c size_cases.c trial.c)
+target_link_libraries(qvmap-conformance PRIVATE qv_conformance_cases qv_runtime_test_helpers)
+set_target_properties(qvmap-conformance PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+
+if(NOT QVMAP_TESTS)
+  return()
+endif()
+
+add_library(qv_cuda_mock SHARED mock/device.c mock/memory.c mock/queue.c)
+target_include_directories(qv_cuda_mock PRIVATE ../..)
+target_include_directories(qv_cuda_mock SYSTEM PUBLIC "${QV_CUDA_INCLUDE_DIR}")
+target_link_libraries(qv_cuda_mock PRIVATE qv_cuda_emulator Threads::Threads m)
+
+add_dependencies(unit_tests qvmap-conformance qv_cuda_mock)
+add_test(NAME cuda_conformance COMMAND qvmap-conformance --quick --all-gpus)
+set_tests_properties(cuda_conformance PROPERTIES LABELS unit TIMEOUT 900 ENVIRONMENT
+  "QVMAP_CUDA_DRIVER=$<TARGET_FILE:qv_cuda_mock>;QVMAP_MOCK_GPUS=2")

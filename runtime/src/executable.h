@@ -1,0 +1,59 @@
+/* The inside of an executable. */
+#ifndef QV_EXECUTABLE_H
+#define QV_EXECUTABLE_H
+
+#include "backend.h"
+
+/* The work, planned for one back end. */
+typedef struct qv_binding {
+  const qv_backend *backend;
+  qv_plan *plan;
+  void *runner;
+  qv_executable_info info;
+  bool has_run;
+} qv_binding;
+
+/* What QV_DEVICE_AUTO keeps on a machine that may have a GPU. */
+typedef struct qv_choice {
+  qv_program *program; /* with the request, until the GPU's plan is made or given up */
+  qv_request *request;
+  qv_binding other;
+  uint64_t expected_rows; /* to come on the device that is chosen */
+  double forgone_seconds; /* that the GPU would have saved on the runs so far */
+  bool has_given_up;      /* on the GPU, after a run there failed */
+} qv_choice;
+
+struct qv_executable {
+  qv_context *context;
+  const qv_plan *shape; /* either plan, for what they share; reading it needs no turn */
+  qv_binding bound;
+  qv_choice choice;
+  uint64_t memory_limit;
+  qv_progress_callback progress;
+  void *progress_user;
+};
+
+/* binding.c. A NULL geometry is the device's own. Creating takes the context's turn for the parts
+ * that need it, unless the caller has it. Destroying needs the turn. */
+typedef struct qv_binding_order {
+  qv_context *context;
+  const qv_backend *backend;
+  void *device;
+  const qv_program *program;
+  const qv_request *request;
+  const qv_geometry *geometry;
+  uint64_t memory_limit;
+  bool has_turn;
+} qv_binding_order;
+
+qv_status qv_binding_create(const qv_binding_order *order, qv_binding *out_binding);
+void qv_binding_destroy(qv_binding *binding);
+qv_status qv_binding_run(qv_binding *binding, qv_context *context, const qv_run *run);
+
+/* For callers that cut a batch into runs: has QV_DEVICE_AUTO choose for the whole. */
+void qv_executable_expect_at_least(qv_executable *executable, uint64_t rows);
+
+/* Whether the host cannot read that address. */
+bool qv_executable_finds_on_gpu(qv_executable *executable, const void *data);
+
+#endif
