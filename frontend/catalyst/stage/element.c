@@ -6,7 +6,7 @@ enum {
   MAX_DEPTH = 48,
   /* An evaluation starts another for the condition of each while loop that it unrolls. */
   MAX_NESTING = 4,
-  SINKING_PER_REQUEST = 32,
+  SINKING_PER_REQUEST = 256,
 };
 
 static qv_key key_of(qv_node_id node, int64_t index) {
@@ -95,23 +95,10 @@ static qv_scalar unrolled_element(qv_trace *trace, qv_node_id node, qv_opcode co
   return is_loop && reads_newer(trace, scalar, node) ? QV_UNKNOWN : scalar;
 }
 
-static qv_scalar compute(qv_trace *trace, qv_node_id node, int64_t index) {
-  qv_node found = *qv_node_at(trace, node);
-  MlirType element = qv_type_element(found.type);
-  if (found.kind == QV_NODE_CONSTANT)
-    return qv_scalar_of_attribute(&trace->formulas, found.constant, element, index);
-  if (found.kind != QV_NODE_OP && found.kind != QV_NODE_SELECT) return QV_UNKNOWN;
-  qv_op_facts facts = {.code = QV_CODE_SELECT};
-  if (found.kind == QV_NODE_OP) facts = qv_trace_facts(trace, found.op);
-  if (facts.code == QV_CODE_CONSTANT)
-    return qv_scalar_of_attribute(&trace->formulas, qv_attribute(found.op, "value"), element,
-                                  index);
-  bool is_control = facts.code >= QV_CODE_FOR && facts.code <= QV_CODE_SWITCH;
-  if (!qv_integer_width(element) && (is_control || qv_type_size(found.type) > 1)) {
-    if (trace->sinking_left <= 0) return QV_UNKNOWN;
-    trace->sinking_left--;
-  }
-  if (is_control) return unrolled_element(trace, node, facts.code, index);
+static bool is_control(qv_opcode code) { return code >= QV_CODE_FOR && code <= QV_CODE_SWITCH; }
+
+static qv_scalar follow(qv_trace *trace, qv_node_id node, qv_op_facts facts, int64_t index) {
+  if (is_control(facts.code)) return unrolled_element(trace, node, facts.code, index);
   switch (facts.code) {
   case QV_CODE_SELECT:
     return select_element(trace, node, index);
@@ -124,6 +111,27 @@ static qv_scalar compute(qv_trace *trace, qv_node_id node, int64_t index) {
     return facts.code > QV_CODE_SELECT ? arithmetic_element(trace, node, facts, index)
                                        : qv_layout_element(trace, node, facts.code, index);
   }
+}
+
+static qv_scalar compute(qv_trace *trace, qv_node_id node, int64_t index) {
+  qv_node found = *qv_node_at(trace, node);
+  MlirType element = qv_type_element(found.type);
+  if (found.kind == QV_NODE_CONSTANT)
+    return qv_scalar_of_attribute(&trace->formulas, found.constant, element, index);
+  if (found.kind != QV_NODE_OP && found.kind != QV_NODE_SELECT) return QV_UNKNOWN;
+  qv_op_facts facts = {.code = QV_CODE_SELECT};
+  if (found.kind == QV_NODE_OP) facts = qv_trace_facts(trace, found.op);
+  if (facts.code == QV_CODE_CONSTANT)
+    return qv_scalar_of_attribute(&trace->formulas, qv_attribute(found.op, "value"), element,
+                                  index);
+  if (qv_integer_width(element) || (!is_control(facts.code) && qv_type_size(found.type) <= 1))
+    return follow(trace, node, facts, index);
+  if (trace->sinking_left <= 0) return QV_UNKNOWN;
+  trace->sinking_left--;
+  qv_scalar scalar = follow(trace, node, facts, index);
+  /* An element that waits for a deeper one is asked for again, and pays only once. */
+  trace->sinking_left += qv_is_deferring(trace);
+  return scalar;
 }
 
 qv_scalar qv_trace_element(qv_trace *trace, qv_node_id node, int64_t index) {
