@@ -47,8 +47,10 @@ static bool is_stranded(MlirOperation op) {
 
 static bool check_layout(MlirOperation root) {
   qv_op_list stranded = qv_catalyst_collect(root, is_stranded);
-  bool ok = !stranded.count || qv_fail(stranded.items[0], "'%s' is not supported in this place",
-                                       qv_op_name(stranded.items[0]));
+  MlirOperation op = stranded.count ? stranded.items[0] : (MlirOperation){0};
+  bool ok = !op.ptr ||
+            qv_fail(op, "'%s' is not supported in this place%s", qv_op_name(op),
+                    qv_op_is(op, "memref.global") ? "; export before Catalyst bufferizes" : "");
   free(stranded.items);
   return ok;
 }

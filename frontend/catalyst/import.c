@@ -44,8 +44,8 @@ static bool import_functions(MlirOperation module) {
 
 bool qv_catalyst_import(MlirModule module) {
   MlirOperation root = mlirModuleGetOperation(module);
-  if (holds(root, qv_catalyst_owns) &&
-      !(qv_catalyst_check_support(root) && qv_catalyst_flatten(root) && import_functions(root)))
-    return false;
-  return qv_stage_tapes(root);
+  if (!holds(root, qv_catalyst_owns)) return qv_stage_tapes(root, QV_NAME_QUBITS);
+  qv_catalyst_locate(root);
+  return qv_catalyst_check_support(root) && qv_catalyst_flatten(root) && import_functions(root) &&
+         qv_stage_tapes(root, QV_NAME_WIRES);
 }

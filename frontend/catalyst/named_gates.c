@@ -133,8 +133,14 @@ static void record_step(qv_recorder *self, qv_application *gate, const step *par
 bool qv_record_named_gate(qv_recorder *self, qv_application *gate) {
   const char *name = qv_string_named(self->op, "gate_name");
   if (!name) return qv_fail(self->op, "'quantum.custom' needs the string 'gate_name'");
-  /* It is on any number of wires. */
-  if (strcmp(name, "Identity") == 0 && !gate->parameters.count) return true;
+  if (!gate->parameters.count) { /* These are on any number of wires. */
+    if (strcmp(name, "Identity") == 0) return true;
+    if (strcmp(name, "QFT") == 0) return qv_record_fourier(self, gate);
+    if (strcmp(name, "GroverOperator") == 0) return qv_record_diffusion(self, gate);
+  }
+  if (strcmp(name, "MultiControlledX") == 0)
+    return qv_fail(self->op, "the gate 'MultiControlledX' is not supported, since program capture "
+                             "drops its control values; write it with qml.ctrl and qml.X");
   const decomposition *found = decompositions;
   const decomposition *end = decompositions + QV_COUNT_OF(decompositions);
   while (found < end && strcmp(found->name, name) != 0) found++;

@@ -59,6 +59,17 @@ static bool begin_tape(qv_recorder *self) {
   return give_count(self);
 }
 
+/* A wire that is out of range keeps its number, for the error to name. */
+static MlirValue emit_qubit(qv_recorder *self, MlirValue wire) {
+  qv_builder builder = self->builder;
+  MlirValue last =
+      qv_emit_binary(builder, "arith.subi", self->qubit_count, qv_record_integer(self, 1));
+  MlirValue choice[] = {qv_emit_compare(builder, QV_ULT, (qv_index){.value = wire},
+                                        (qv_index){.value = self->qubit_count}),
+                        qv_emit_binary(builder, "arith.subi", last, wire), wire};
+  return qv_emit(builder, "arith.select", mlirValueGetType(wire), QV_COUNT_OF(choice), choice);
+}
+
 static bool extract_qubit(qv_recorder *self) {
   MlirValue wire = {0};
   if (!read_number(self, 1, 1, "idx_attr", &wire)) return false;
@@ -72,9 +83,7 @@ static bool extract_qubit(qv_recorder *self) {
                      (long long)count);
     qubit = qv_record_integer(self, count - 1 - number);
   } else {
-    MlirValue last =
-        qv_emit_binary(self->builder, "arith.subi", self->qubit_count, qv_record_integer(self, 1));
-    qubit = qv_emit_binary(self->builder, "arith.subi", last, wire);
+    qubit = emit_qubit(self, wire);
   }
   mlirValueReplaceAllUsesOfWith(qv_result(self->op), qubit);
   return true;

@@ -105,6 +105,8 @@ bool qv_record_global_phase(qv_recorder *self, qv_application *gate);
 bool qv_record_multi_rz(qv_recorder *self, qv_application *gate);
 bool qv_record_pauli_rotation(qv_recorder *self, qv_application *gate);
 bool qv_record_projector_phase(qv_recorder *self, qv_application *gate);
+bool qv_record_fourier(qv_recorder *self, qv_application *gate);
+bool qv_record_diffusion(qv_recorder *self, qv_application *gate);
 bool qv_record_unitary(qv_recorder *self, qv_application *gate);
 bool qv_record_basis_state(qv_recorder *self, qv_application *gate);
 bool qv_record_state(qv_recorder *self, qv_application *gate);

@@ -7,6 +7,9 @@
 /* Whether the op is of one of Catalyst's dialects. */
 bool qv_catalyst_owns(MlirOperation op);
 
+/* Gives each op one place, outside Python's libraries. */
+void qv_catalyst_locate(MlirOperation module);
+
 /* Reports the first op of the module that asks for something which is not supported. */
 bool qv_catalyst_check_support(MlirOperation module);
 

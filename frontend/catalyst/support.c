@@ -59,7 +59,15 @@ static size_t find_rule(MlirOperation op) {
   return i;
 }
 
-bool qv_catalyst_owns(MlirOperation op) { return find_rule(op) < QV_COUNT_OF(rules); }
+/* What is left of a program after all of Catalyst's passes declares its runtime. */
+static bool is_compiled(MlirOperation op) {
+  const char *name = qv_op_is(op, "llvm.func") ? qv_string_named(op, "sym_name") : NULL;
+  return name && strncmp(name, "__catalyst__", strlen("__catalyst__")) == 0;
+}
+
+bool qv_catalyst_owns(MlirOperation op) {
+  return find_rule(op) < QV_COUNT_OF(rules) || is_compiled(op);
+}
 
 static bool check_transform(MlirOperation op) {
   if (qv_op_is(op, "transform.named_sequence") || qv_op_is(op, "transform.yield")) return true;
@@ -75,6 +83,9 @@ static bool check_transform(MlirOperation op) {
 
 static bool check(MlirOperation op) {
   if (qv_op_has_prefix(op, "transform.")) return check_transform(op);
+  if (is_compiled(op))
+    return qv_fail(op, "Catalyst has already compiled this program to LLVM; give 'catalyst "
+                       "--tool=opt' the flag --pass-pipeline='builtin.module(canonicalize)'");
   const char *reason = rules[find_rule(op)].reason;
   return !reason || qv_fail(op, "'%s' is not supported: %s", qv_op_name(op), reason);
 }

@@ -103,6 +103,46 @@ bool qv_record_projector_phase(qv_recorder *self, qv_application *gate) {
   return true;
 }
 
+bool qv_record_fourier(qv_recorder *self, qv_application *gate) {
+  const MlirValue *wires = gate->wires.items;
+  size_t count = gate->wires.count;
+  qv_controls *controls = &gate->controls;
+  /* Its steps grow with the square of the wires. */
+  if (count > QV_MAX_DENSE_WIRES)
+    return qv_fail(self->op, "the gate 'QFT' is on %zu wires, and must be on at most %d", count,
+                   QV_MAX_DENSE_WIRES);
+  for (size_t i = 0; i < count; i++) {
+    qv_record_gate(self, QV_GATE_H, &wires[i], 1, controls, no_parameter);
+    for (size_t j = i + 1; j < count; j++) {
+      qv_push_control(self, controls, wires[j], true);
+      qv_record_gate(self, QV_GATE_P, &wires[i], 1, controls,
+                     qv_record_real(self, ldexp(M_PI, -(int)(j - i))));
+      controls->values.count = --controls->qubits.count;
+    }
+  }
+  for (size_t i = 0; i < count / 2; i++)
+    qv_record_gate(self, QV_GATE_SWAP, (MlirValue[]){wires[i], wires[count - 1 - i]}, 2, controls,
+                   no_parameter);
+  return true;
+}
+
+static void record_hadamards(qv_recorder *self, qv_value_list wires) {
+  for (size_t i = 0; i < wires.count; i++)
+    qv_record_gate(self, QV_GATE_H, &wires.items[i], 1, NULL, no_parameter);
+}
+
+/* 2|s><s| - 1, which in the basis of X negates every state but the first. */
+bool qv_record_diffusion(qv_recorder *self, qv_application *gate) {
+  MlirValue half_turn = qv_record_real(self, M_PI);
+  qv_record_gate(self, QV_GATE_GPHASE, NULL, 0, &gate->controls, half_turn);
+  record_hadamards(self, gate->wires);
+  for (size_t i = 0; i < gate->wires.count; i++)
+    qv_push_control(self, &gate->controls, gate->wires.items[i], false);
+  qv_record_gate(self, QV_GATE_GPHASE, NULL, 0, &gate->controls, half_turn);
+  record_hadamards(self, gate->wires);
+  return true;
+}
+
 bool qv_record_unitary(qv_recorder *self, qv_application *gate) {
   qv_value_list targets = {0};
   qv_push_reversed(&targets, self->op, 1, gate->wires.count);

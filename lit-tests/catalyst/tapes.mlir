@@ -11,7 +11,8 @@
 // CHECK-DAG:     %[[TWO:[a-z0-9_]+]] = arith.constant 2 : i64
 // CHECK-DAG:     %[[THREE:[a-z0-9_]+]] = arith.constant 3 : i64
 // CHECK:         "qv.tape_begin"(%[[THREE]])
-// CHECK:         %[[QUBIT:[a-z0-9_]+]] = arith.subi %[[TWO]], %[[WIRE]]
+// CHECK:         %[[TURNED:[a-z0-9_]+]] = arith.subi %[[TWO]], %[[WIRE]]
+// CHECK:         %[[QUBIT:[a-z0-9_]+]] = arith.select %{{[a-z0-9_]+}}, %[[TURNED]], %[[WIRE]]
 // CHECK:         scf.for %{{[a-z0-9_]+}} = %{{[a-z0-9_]+}} to %[[STEPS]] step %{{[a-z0-9_]+}} {
 // CHECK-NEXT:      "qv.tape_begin_adjoint"
 // CHECK-NEXT:      "qv.tape_gate"(%[[QUBIT]], %[[TWO]], %[[VALUE]]) {controls = 1 : i64, gate = "t"}

@@ -116,8 +116,8 @@ func.func @f() {
 func.func @f() {
   %r = "quantum.alloc"() {nqubits_attr = 2} : () -> !quantum.reg
   %a = "quantum.extract"(%r) {idx_attr = 0} : (!quantum.reg) -> !quantum.bit
-  // expected-error @below {{the gate 'QFT' of 'quantum.custom' is not supported}}
-  %g = "quantum.custom"(%a) {gate_name = "QFT"} : (!quantum.bit) -> !quantum.bit
+  // expected-error @below {{the gate 'Permute' of 'quantum.custom' is not supported}}
+  %g = "quantum.custom"(%a) {gate_name = "Permute"} : (!quantum.bit) -> !quantum.bit
   return
 }
 
@@ -216,4 +216,28 @@ module attributes {transform.with_named_sequence} {
     "quantum.init"() : () -> ()
     return
   }
+}
+
+// -----
+
+func.func @f() {
+  %r = "quantum.alloc"() {nqubits_attr = 2} : () -> !quantum.reg
+  %a = "quantum.extract"(%r) {idx_attr = 0} : (!quantum.reg) -> !quantum.bit
+  // expected-error @below {{program capture drops its control values; write it with qml.ctrl}}
+  %x = "quantum.custom"(%a) {gate_name = "MultiControlledX"} : (!quantum.bit) -> !quantum.bit
+  return
+}
+
+// -----
+
+// expected-error @below {{Catalyst has already compiled this program to LLVM}}
+llvm.func @__catalyst__rt__finalize()
+
+// -----
+
+// expected-error @below {{export before Catalyst bufferizes}}
+memref.global "private" constant @zero : memref<f64> = dense<0.0>
+func.func @setup() {
+  "quantum.init"() : () -> ()
+  return
 }

@@ -113,8 +113,8 @@ static void erase_tapes(stager *self) {
 }
 
 qv_staged_function qv_stage_function(qv_ops *ops, MlirOperation function,
-                                     const MlirAttribute *constants) {
-  stager self = {.staged.function = mlirOperationClone(function)};
+                                     const MlirAttribute *constants, qv_naming naming) {
+  stager self = {.recording.naming = naming, .staged.function = mlirOperationClone(function)};
   qv_trace_init(&self.trace, ops);
   self.recording.trace = &self.trace;
   MlirBlock body = qv_body(self.staged.function);

@@ -3,6 +3,7 @@
 #define QV_CATALYST_STAGE_FUNCTION_H
 
 #include "dialect/ops.h"
+#include "stage/stage.h"
 
 typedef struct qv_staged_circuit {
   MlirOperation circuit, call; /* neither has a name yet */
@@ -19,7 +20,7 @@ typedef struct qv_staged_function {
 /* `function` has one block and stays as it is. `constants` has an attribute, or null, for each of
  * its arguments. The copy is right only for calls that pass those. */
 qv_staged_function qv_stage_function(qv_ops *ops, MlirOperation function,
-                                     const MlirAttribute *constants);
+                                     const MlirAttribute *constants, qv_naming naming);
 
 /* Destroys the ops too. */
 void qv_staged_function_discard(qv_staged_function *staged);

@@ -11,7 +11,7 @@ void qv_recording_clear(qv_recording *recording) {
   free(recording->operands.items);
   free(recording->adjoints.items);
   qv_map_clear(&recording->last_use);
-  *recording = (qv_recording){.trace = recording->trace};
+  *recording = (qv_recording){.trace = recording->trace, .naming = recording->naming};
 }
 
 /* The operands of one op, from the first to the last. */
@@ -42,6 +42,18 @@ static size_t count_qubits(const reader *self) {
   return end - self->next;
 }
 
+/* The import leaves a wire that is out of range its own number. */
+static bool fail_qubit(const reader *self, int64_t qubit, bool is_outside) {
+  uint32_t count = self->recording->qubit_count;
+  bool is_wire = self->recording->naming == QV_NAME_WIRES;
+  const char *noun = is_wire ? "wire" : "qubit";
+  if (is_outside)
+    return qv_fail(self->op, "%s %" PRId64 " is not among the circuit's %" PRIu32, noun, qubit,
+                   count);
+  return qv_fail(self->op, "%s %" PRId64 " is used twice", noun,
+                 is_wire ? count - 1 - qubit : qubit);
+}
+
 static bool read_qubits(reader *self, size_t count, qv_span *out_qubits) {
   qv_recording *recording = self->recording;
   *out_qubits = (qv_span){(uint32_t)recording->qubits.count, (uint32_t)count};
@@ -54,10 +66,7 @@ static bool read_qubits(reader *self, size_t count, qv_span *out_qubits) {
     if (is_outside || qv_map_get(&recording->last_use, key) == recording->op_count) {
       /* In an arm that is never taken it is no fault. */
       recording->has_error = self->scope.guard == QV_NONE;
-      if (!recording->has_error) return false;
-      return is_outside ? qv_fail(self->op, "qubit %" PRId64 " is not among the circuit's %" PRIu32,
-                                  qubit, recording->qubit_count)
-                        : qv_fail(self->op, "qubit %" PRId64 " is used twice", qubit);
+      return recording->has_error && fail_qubit(self, qubit, is_outside);
     }
     qv_map_set(&recording->last_use, key, recording->op_count);
     QV_PUSH(recording->qubits, (uint32_t)qubit);

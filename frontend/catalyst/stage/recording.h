@@ -2,6 +2,7 @@
 #ifndef QV_CATALYST_STAGE_RECORDING_H
 #define QV_CATALYST_STAGE_RECORDING_H
 
+#include "stage/stage.h"
 #include "stage/trace.h"
 
 /* A run of one of the recording's lists. */
@@ -19,6 +20,7 @@ typedef struct qv_step {
 
 typedef struct qv_recording {
   qv_trace *trace;
+  qv_naming naming;
   MlirOperation begin;
   uint32_t qubit_count;
   QV_ARRAY(qv_step) steps;

@@ -27,6 +27,7 @@ typedef struct tape_function {
 
 typedef struct module_stager {
   qv_ops *ops;
+  qv_naming naming;
   MlirSymbolTable symbols;
   qv_call_graph graph;
 } module_stager;
@@ -143,7 +144,7 @@ static bool stage_group(module_stager *self, tape_function *tape, call_site *sit
     for (size_t s = 1; s < count; s++)
       if (sites[s].constants[i].ptr != shared[i].ptr) shared[i].ptr = NULL;
   }
-  qv_staged_function staged = qv_stage_function(self->ops, tape->function, shared);
+  qv_staged_function staged = qv_stage_function(self->ops, tape->function, shared, self->naming);
   free(shared);
   if (staged.has_error) return false;
   while (staged.has_undecided_tape && by != BY_ALL) {
@@ -163,7 +164,7 @@ static bool stage_group(module_stager *self, tape_function *tape, call_site *sit
 
 static bool stage_in_place(module_stager *self, const tape_function *tape) {
   MlirAttribute *none = qv_allocate(tape->argument_count, sizeof *none);
-  qv_staged_function staged = qv_stage_function(self->ops, tape->function, none);
+  qv_staged_function staged = qv_stage_function(self->ops, tape->function, none, self->naming);
   free(none);
   if (!staged.function.ptr) return !staged.has_error;
   add_circuits(self, staged, tape->function);
@@ -211,8 +212,8 @@ static bool has_call(MlirOperation function) {
   return found;
 }
 
-bool qv_stage_tapes(MlirOperation module) {
-  module_stager self = {.ops = qv_ops_create(mlirOperationGetContext(module))};
+bool qv_stage_tapes(MlirOperation module, qv_naming naming) {
+  module_stager self = {.ops = qv_ops_create(mlirOperationGetContext(module)), .naming = naming};
   qv_op_list functions = {0};
   bool has_split_tape = false;
   QV_EACH_OP(op, qv_body(module)) {

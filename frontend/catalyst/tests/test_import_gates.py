@@ -21,6 +21,8 @@ def all_gates(rng):
     gates.append(lambda x, w: qml.Identity(w[:2]))
     gates.append(lambda x, w: qml.GlobalPhase(x[0]))
     gates += [lambda x, w, k=k: qml.MultiRZ(x[0], w[:k]) for k in range(1, 5)]
+    gates += [lambda x, w, k=k: qml.QFT(w[:k]) for k in (1, 3, 4)]
+    gates += [lambda x, w, k=k: qml.GroverOperator(w[:k]) for k in (2, 3)]
     for word in ["I", "X", "Y", "IZ", "XX", "YIY", "ZZ", "XY", "ZX", "YZXI", "YYY"]:
         gates.append(lambda x, w, word=word: qml.PauliRot(x[0], word, w[: len(word)]))
     for k, size in [(1, 1), (3, 0), (3, 3), (3, 5), (3, 6), (3, 8), (4, 11)]:
@@ -76,7 +78,7 @@ class Writer:
             parameters.append(op.hyperparameters["dimension"][0])
         qubits = [self.qubit(wire) for wire in [*op.wires, *controls]]
         operands = [*map(self.parameter, parameters), *qubits]
-        operands += [self.constant(int(value), "i1") for value in values]
+        operands += [v if isinstance(v, tuple) else self.constant(int(v), "i1") for v in values]
         names, types = (", ".join(column) for column in zip(*operands, strict=True))
         results = ", ".join(type_ for _, type_ in qubits)
         self.lines.append(
@@ -118,10 +120,44 @@ def test_each_gate_with_adjoint_and_controls():
     circuits.assert_results(harness.run(text), expected, names)
 
 
+@pytest.mark.parametrize("stays_a_tape", [False, True])
+def test_control_values_of_the_run(stays_a_tape):
+    """Python takes only constants for them, but the IR takes any."""
+    rng = np.random.default_rng(2)
+    start = qml.StatePrep(circuits.random_state(rng, WIRES), range(WIRES))
+    writer = Writer()
+    values = [writer.emit(f"tensor.extract %{name}[] : tensor<i1>", "i1") for name in "ab"]
+    count = writer.constant(WIRES, "i64")
+    if stays_a_tape:
+        count = writer.emit("tensor.extract %n[] : tensor<i64>", "i64")
+    writer.lines.append(f'%r = "quantum.alloc"({count[0]}) : (i64) -> !quantum.reg')
+    writer.gate(start)
+    steps = []
+    for i, gate in enumerate(all_gates(rng)[::3]):
+        wires = rng.permutation(WIRES).tolist()
+        steps.append((gate(rng.uniform(-7, 7, 3), wires), wires[-2:], i % 2))
+        writer.gate(*steps[-1][:2], values, steps[-1][2])
+    result = f"tensor<{2**WIRES}xcomplex<f64>>"
+    body = "\n".join(writer.lines)
+    text = f"""func.func @main(%a: tensor<i1>, %b: tensor<i1>, %n: tensor<i64>) -> {result} {{
+        {body}
+        %all = "quantum.compbasis"(%r) : (!quantum.reg) -> !quantum.obs
+        %state = "quantum.state"(%all) : (!quantum.obs) -> {result}
+        return %state : {result}
+    }}"""
+    assert ("qv.tape_run" in harness.opt(text)) == stays_a_tape
+    for bits in itertools.product([False, True], repeat=2):
+        state = start.data[0]
+        for op, controls, adjoint in steps:
+            matrix = qml.matrix(qml.ctrl(op, controls, bits), range(WIRES))
+            state = (matrix.conj().T if adjoint else matrix) @ state
+        np.testing.assert_allclose(harness.run(text, *bits, WIRES)[0], state, 0, 1e-10)
+
+
 def lightning_gates(rng):
     """Those that Catalyst takes for Lightning, with and without program capture."""
     others = {"U1", "U2", "U3", "CH", "CCZ", "ECR", "SISWAP"}
-    others |= {"DoubleExcitationPlus", "DoubleExcitationMinus"}
+    others |= {"DoubleExcitationPlus", "DoubleExcitationMinus", "QFT", "GroverOperator"}
     with qml.QueuingManager.stop_recording():
         named = [(gate, gate([0.1] * 3, [0, 1, 2, 3]).name) for gate in all_gates(rng)]
     return [gate for gate, name in named if name not in others and "CPhaseShift" not in name]

@@ -210,6 +210,43 @@ def test_templates():
     circuits.check([layers, algorithms], 4, (RNG.uniform(-3, 3, (2, 4, 3)),))
 
 
+def test_templates_that_program_capture_leaves_whole():
+    def circuit(x):
+        entangle(x)
+        qml.QFT([2, 0, 3])
+        qml.GroverOperator([1, 3, 0], work_wires=[2])
+        qml.ctrl(qml.X(2), [3, 1, 0], [True, False, True])
+        qml.adjoint(qml.QFT([1, 2]))
+        return qml.state()
+
+    assert '"GroverOperator"' in circuits.check([circuit], 4, (ANGLES,), capture=True)
+
+
+def test_fast_transforms_move_into_the_circuit():
+    """As in Möttönen's angles. The elements lie deeper than staging recurses."""
+
+    def transformed(x):
+        for axis in [*range(8)] * 3:
+            x = jnp.tensordot(np.array([[0.6, 0.8], [0.8, -0.6]]), x.reshape([2] * 8), [1, axis])
+        return jnp.sin(x).reshape(-1)
+
+    def circuit(x):
+        angles = transformed(x)
+
+        @qml.for_loop(0, 256, 1)
+        def turn(i):
+            qml.RY(angles[i] * i, 0)
+
+        turn()
+        return qml.expval(qml.Z(0))
+
+    x = RNG.normal(size=256)
+    text = harness.export(circuits.as_program([circuit], 1), x)
+    assert "linalg." not in harness.opt(text)
+    expected = np.cos(np.arange(256) @ transformed(x))
+    np.testing.assert_allclose(harness.run(text, x)[0], expected, 0, 1e-9)
+
+
 def test_subroutines_are_inlined():
     def block(angle, wire):
         qml.RY(angle, wire)
@@ -293,8 +330,34 @@ def test_wire_out_of_range_fails_the_run():
         return qml.probs()
 
     text = harness.export(circuits.as_program([circuit], 2), 0)
-    for wire in (2, -1):
-        assert "qubit" in harness.error_of(harness.run, text, wire)
+    for wire in (2, 7, -1):
+        assert f"no qubit {wire};" in harness.error_of(harness.run, text, wire)
+
+
+def test_catalysts_own_ways_to_print():
+    def measures(x):
+        catalyst.measure(0)
+        return qml.probs()
+
+    def turns(x):
+        qml.RX(x, 0)
+        return qml.expval(qml.Z(0))
+
+    def traced(circuit):
+        node = qml.QNode(circuit, qml.device("lightning.qubit", wires=1))
+
+        def program(x: float):
+            return node(x)
+
+        return catalyst.qjit(program, target="mlir")
+
+    good, bad = traced(turns), traced(measures)
+    for debug in (False, True):
+        options = {"print_generic_op_form": True, "enable_debug_info": debug}
+        text = good.mlir_module.operation.get_asm(**options)
+        np.testing.assert_allclose(harness.run(text, 0.3), [np.cos(0.3)])
+    message = harness.error_of(harness.opt, bad.mlir_module.operation.get_asm(**options))
+    assert message.startswith(f"{__file__}:{traced.__code__.co_firstlineno + 4}:20:")
 
 
 def test_export_script_on_the_example(tmp_path, monkeypatch):
