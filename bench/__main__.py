@@ -3,11 +3,11 @@
 import argparse
 import os
 import sys
-import time
 from pathlib import Path
 
 from bench import report
 from bench.cases import Case, select_cases
+from bench.command import announcer, positive
 from bench.contenders import OURS, PEERS
 from bench.engine import BUILD, Options
 from bench.machine import cpu_model
@@ -25,12 +25,6 @@ _EXAMPLES = """examples:
   ./dev bench --only vmap                      Catalyst's programs, with a plot
 
 The exit status is 1 if a contender failed or its results differed from qvmap's."""
-
-
-def _positive(text: str) -> int:
-    if not text.isdecimal() or int(text) == 0:
-        raise argparse.ArgumentTypeError(f"'{text}' is not a positive integer")
-    return int(text)
 
 
 def _parse_arguments() -> tuple[argparse.Namespace, list[Case]]:
@@ -51,8 +45,8 @@ def _parse_arguments() -> tuple[argparse.Namespace, list[Case]]:
     add("--peers", nargs="*", choices=peers, default=peers, help="default: all")
     add("--only", choices=["calls", "qrun", "vmap"], help="one of the three parts")
     add("--isa", choices=["avx512", "avx2", "portable"], help="hold qvmap and qsim to this")
-    add("--threads", type=_positive, default=len(os.sched_getaffinity(0)), help="default: all")
-    add("--repeats", type=_positive, default=Options.repeats, help="default: %(default)s")
+    add("--threads", type=positive, default=len(os.sched_getaffinity(0)), help="default: all")
+    add("--repeats", type=positive, default=Options.repeats, help="default: %(default)s")
     add(
         "--call-seconds",
         type=float,
@@ -97,10 +91,7 @@ def main() -> int:
     contenders = OURS + [peer for peer in PEERS if peer.name in arguments.peers]
     names = [contender.name for contender in contenders]
     arguments.out.mkdir(parents=True, exist_ok=True)
-    start, load = time.monotonic(), os.getloadavg()[0]
-
-    def announce(step: str) -> None:
-        print(f"bench: {time.monotonic() - start:4.0f} s  {step}", file=sys.stderr)
+    announce, load = announcer(), os.getloadavg()[0]
 
     process = None
     if arguments.only in (None, "qrun"):

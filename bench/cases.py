@@ -13,7 +13,11 @@ from bench.workloads import WORKLOADS, generate
 Table = NDArray[np.float64]
 
 CPU_SHAPES = [(4, 2**18), (8, 2**14), (12, 2**10), (16, 64), (20, 8), (24, 2)]
-STANDARD_NAMES = [f"{name}-{qubits}x{rows}" for qubits, rows in CPU_SHAPES for name in WORKLOADS]
+GPU_SHAPES = [(8, 2**18), (12, 2**14), (16, 2**10), (20, 64), (24, 8), (28, 1)]
+
+
+def standard_names(shapes: list[tuple[int, int]]) -> list[str]:
+    return [f"{name}-{qubits}x{rows}" for qubits, rows in shapes for name in WORKLOADS]
 
 
 @dataclass(frozen=True)
@@ -37,9 +41,10 @@ def parse_case(name: str) -> Case:
     return Case(name, generate(match[1], int(match[2])), int(match[3]))
 
 
-def select_cases(patterns: list[str]) -> list[Case]:
+def select_cases(patterns: list[str], shapes: list[tuple[int, int]] = CPU_SHAPES) -> list[Case]:
     """Each pattern is a glob over the standard cases, or else the name of a case of any size."""
+    standard = standard_names(shapes)
     names: list[str] = []
     for pattern in patterns:
-        names += [name for name in STANDARD_NAMES if fnmatchcase(name, pattern)] or [pattern]
+        names += [name for name in standard if fnmatchcase(name, pattern)] or [pattern]
     return [parse_case(name) for name in dict.fromkeys(names)]

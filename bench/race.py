@@ -1,20 +1,37 @@
 """Times the contenders on one case, in turns, so that a change in the machine's speed hits all."""
 
-import tempfile
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from typing import Protocol
 
 from bench.cases import Case
 from bench.contenders import Contender
 from bench.engine import Options
-from bench.results import CaseResult, Spread, Timing
-from bench.trial import Trial, start_trial
+from bench.results import CaseResult, Setup, Spread, Timing
+from bench.trial import in_processes
 
 _SLOW_REPEATS = 3
 
 
-def race(case: Case, contenders: list[Contender], options: Options) -> CaseResult:
+class Trial(Protocol):
+    """One contender, ready to run one case."""
+
+    setup: Setup
+
+    def repeat(self) -> float:
+        """The seconds that a call on the timed rows takes."""
+
+    def check(self) -> float:
+        """The distance from the reference. Raises if that is too large."""
+
+
+# Where the contenders run. It yields what starts a trial; the first is the others' reference.
+Venue = Callable[[Case, Options], AbstractContextManager[Callable[[Contender], Trial]]]
+
+
+def race(
+    case: Case, contenders: list[Contender], options: Options, venue: Venue = in_processes
+) -> CaseResult:
     """The first contender is the reference. One that fails, or differs from it, gets no time."""
     result = CaseResult(case.name, case.rows)
     trials: dict[str, Trial] = {}
@@ -29,14 +46,10 @@ def race(case: Case, contenders: list[Contender], options: Options) -> CaseResul
             result.failures[name] = f"{type(error).__name__}: {error}"
             trials.pop(name, None)
 
-    with ExitStack() as stack:
-        reference = Path(stack.enter_context(tempfile.TemporaryDirectory()), "reference.npy")
+    with venue(case, options) as start:
         for contender in contenders:
             with dropped_on_failure(contender.name):
-                trial = stack.enter_context(start_trial(contender, case, options))
-                trials[contender.name] = trial
-                if contender is contenders[0]:
-                    trial.save(reference)
+                trials[contender.name] = start(contender)
             if contenders[0].name in result.failures:
                 return result
 
@@ -47,7 +60,7 @@ def race(case: Case, contenders: list[Contender], options: Options) -> CaseResul
                 with dropped_on_failure(name):
                     seconds[name].append(trial.repeat() * case.rows / trial.setup.timed_rows)
                     if turn == 0:
-                        distances[name] = trial.check(reference)
+                        distances[name] = trial.check()
 
     for name, trial in trials.items():
         result.timings[name] = Timing(trial.setup, distances[name], Spread.of(seconds[name]))

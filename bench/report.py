@@ -24,8 +24,8 @@ def _ratio_cell(result: CaseResult, floor: Floor) -> str:
     return "none" if ratio is None else number(ratio)
 
 
-def floors_among(names: list[str]) -> list[Floor]:
-    return [floor for floor in FLOORS if floor.ours in names and floor.peer in names]
+def floors_among(names: list[str], floors: list[Floor] = FLOORS) -> list[Floor]:
+    return [floor for floor in floors if floor.ours in names and floor.peer in names]
 
 
 def meets(result: CaseResult, floor: Floor) -> bool:
@@ -33,8 +33,8 @@ def meets(result: CaseResult, floor: Floor) -> bool:
     return (result.ratio(floor.ours, floor.peer) or 0) >= floor.ratio
 
 
-def times_table(results: list[CaseResult], names: list[str]) -> str:
-    floors = floors_among(names)
+def times_table(results: list[CaseResult], names: list[str], floors: list[Floor] = FLOORS) -> str:
+    floors = floors_among(names, floors)
     header = ["Case", *names, *(f"{floor.peer} ÷ {floor.ours}" for floor in floors)]
     rows = [
         [
@@ -48,9 +48,10 @@ def times_table(results: list[CaseResult], names: list[str]) -> str:
         header.append("Floor")
         for row, result in zip(rows, results, strict=True):
             row.append("met" if all(meets(result, floor) for floor in floors) else "**missed**")
+    is_scaled = any(t.setup.timed_rows < r.rows for r in results for t in r.timings.values())
     notes = [
         "Milliseconds for all rows: the median of the repeats, ± half their range.",
-        "† Timed on the first rows only, and scaled up; the settings say how many.",
+        *["† Timed on the first rows only, and scaled up; the settings say how many."] * is_scaled,
         *(
             f"The floor for {floor.peer} ÷ {floor.ours} is {floor.ratio:g}: met in "
             f"{sum(meets(result, floor) for result in results)} of {len(results)} cases."
@@ -109,6 +110,10 @@ def process_tables(result: ProcessResult) -> str:
     return f"{start_up}\n\n{compiles}\n\n{memory}"
 
 
+def facts_list(facts: Mapping[str, str]) -> str:
+    return "\n".join(f"- {name}: {value}" for name, value in facts.items())
+
+
 def as_markdown(
     facts: Mapping[str, str],
     results: list[CaseResult],
@@ -116,7 +121,7 @@ def as_markdown(
     process: ProcessResult | None,
     vmap: VmapResult | None = None,
 ) -> str:
-    sections = ["\n".join(f"- {name}: {value}" for name, value in facts.items())]
+    sections = [facts_list(facts)]
     if results:
         sections += ["## Warm calls", times_table(results, names)]
         sections += ["## Settings", settings_table(results, names)]

@@ -6,9 +6,10 @@ reach another contender.
 
 import multiprocessing
 import statistics
-from collections.abc import Iterator
+import tempfile
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -51,29 +52,40 @@ def _check(reference: Path, rows: int, precision: Precision) -> float:
     return check_agreement(_job.results(), np.load(reference, mmap_mode="r")[:rows], precision)
 
 
-class Trial:
+class ProcessTrial:
     """The parent's handle. Each method waits for the child, and raises what the child raised."""
 
     def __init__(
-        self, child: ProcessPoolExecutor, contender: Contender, case: Case, options: Options
+        self,
+        child: ProcessPoolExecutor,
+        contender: Contender,
+        case: Case,
+        options: Options,
+        reference: Path,
     ) -> None:
         self._child = child
         self._precision = contender.precision
+        self._reference = reference
         self.setup = child.submit(_start, contender, case, options).result()
+        if not reference.exists():
+            child.submit(_save, reference).result()
 
     def repeat(self) -> float:
-        """The seconds that a call on the timed rows takes."""
         return self._child.submit(_repeat).result()
 
-    def save(self, reference: Path) -> None:
-        self._child.submit(_save, reference).result()
-
-    def check(self, reference: Path) -> float:
+    def check(self) -> float:
         rows = self.setup.timed_rows
-        return self._child.submit(_check, reference, rows, self._precision).result()
+        return self._child.submit(_check, self._reference, rows, self._precision).result()
+
+
+def fresh_process() -> ProcessPoolExecutor:
+    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
 
 
 @contextmanager
-def start_trial(contender: Contender, case: Case, options: Options) -> Iterator[Trial]:
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as child:
-        yield Trial(child, contender, case, options)
+def in_processes(case: Case, options: Options) -> Iterator[Callable[[Contender], ProcessTrial]]:
+    with ExitStack() as stack:
+        reference = Path(stack.enter_context(tempfile.TemporaryDirectory()), "reference.npy")
+        yield lambda contender: ProcessTrial(
+            stack.enter_context(fresh_process()), contender, case, options, reference
+        )

@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from bench.cases import CPU_SHAPES, STANDARD_NAMES, parse_case, select_cases
+from bench.cases import CPU_SHAPES, GPU_SHAPES, parse_case, select_cases
 from bench.workloads import WORKLOADS, generate
 
 SHARED = Path(__file__).resolve().parents[3] / "shared" / "workloads" / "workloads.py"
@@ -19,6 +19,7 @@ def shared():
 
 def test_the_cases_are_the_shared_ones(shared):
     assert shared["CPU_SHAPES"] == CPU_SHAPES
+    assert shared["GPU_SHAPES"] == GPU_SHAPES
     assert list(shared["WORKLOADS"]) == list(WORKLOADS)
 
 
@@ -45,7 +46,7 @@ def test_a_shorter_table_is_the_head_of_a_longer_one():
 
 
 def test_globs_choose_standard_cases_and_other_names_make_new_ones():
-    assert len(STANDARD_NAMES) == 18
+    assert len(select_cases(["*"])) == len(select_cases(["*"], GPU_SHAPES)) == 18
     chosen = select_cases(["*-24x2", "hea-24*", "brick-5x3"])
     assert [case.name for case in chosen] == ["hea-24x2", "qaoa-24x2", "brick-24x2", "brick-5x3"]
     assert (chosen[-1].circuit.qubits, chosen[-1].rows) == (5, 3)

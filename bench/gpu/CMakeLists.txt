@@ -1,0 +1,6 @@
+# What the GPU benchmark loads to call libqvmap. It lies beside the library, so that the two can be
+# copied to a GPU's machine together.
+add_library(qvmap_gpu_adapter MODULE EXCLUDE_FROM_ALL adapter.c)
+set_target_properties(qvmap_gpu_adapter PROPERTIES
+  PREFIX "" LIBRARY_OUTPUT_DIRECTORY $<TARGET_FILE_DIR:qvmap> BUILD_RPATH_USE_ORIGIN ON)
+target_link_libraries(qvmap_gpu_adapter PRIVATE qvmap)

@@ -1,0 +1,1 @@
+"""The benchmark on a GPU. It needs libqvmap alone, and no MLIR."""

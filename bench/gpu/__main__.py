@@ -1,0 +1,85 @@
+"""The command line of ./dev gpu-bench."""
+
+import argparse
+import os
+import sys
+from pathlib import Path
+
+from bench.cases import GPU_SHAPES, Case, select_cases
+from bench.command import announcer, positive
+from bench.engine import BUILD, Options
+from bench.gpu import report
+from bench.gpu.contenders import OURS, OURS_F32, PEERS
+from bench.gpu.engine import Site
+from bench.gpu.library import ADAPTER
+from bench.gpu.measure import PARTS, measure
+
+_EXAMPLES = """examples:
+  ./dev gpu-bench                                       everything
+  ./dev gpu-bench --only calls --peers custatevec       the 18 cases, beside one peer
+  ./dev gpu-bench --only calls --cases hea-13x77 --peers    any size, qvmap alone
+
+The exit status is 1 if a contender failed or its results differed from qvmap's."""
+
+
+def _parse_arguments() -> tuple[argparse.Namespace, list[Case]]:
+    parser = argparse.ArgumentParser(
+        prog="./dev gpu-bench",
+        description="Times qvmap beside its peers on the first GPU.",
+        epilog=_EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    peers = [peer.name for peer in PEERS]
+    add = parser.add_argument
+    add("--cases", nargs="+", default=["*"], metavar="CASE", help="globs, or WORKLOAD-QUBITSxROWS")
+    add("--peers", nargs="*", choices=peers, default=peers, help="default: all")
+    add("--only", nargs="+", choices=PARTS, default=PARTS, help="some of the parts")
+    add("--f32", action="store_true", help="time qvmap in f32 too")
+    add("--repeats", type=positive, default=Options.repeats, help="default: %(default)s")
+    add(
+        "--library",
+        type=Path,
+        default=BUILD / "gpu" / "runtime",
+        metavar="FOLDER",
+        help=f"where libqvmap and {ADAPTER} are (default: build/gpu/runtime)",
+    )
+    add(
+        "--out",
+        type=Path,
+        default=BUILD / "gpu" / "results",
+        metavar="FOLDER",
+        help="where results.md and results.json go (default: build/gpu/results)",
+    )
+    arguments = parser.parse_args()
+    if not (arguments.library / ADAPTER).exists():
+        parser.error(f"{arguments.library} has no {ADAPTER}; build the target of that name")
+    try:
+        return arguments, select_cases(arguments.cases, GPU_SHAPES)
+    except ValueError as error:
+        parser.error(str(error))
+
+
+def main() -> int:
+    arguments, cases = _parse_arguments()
+    options = Options(len(os.sched_getaffinity(0)), repeats=arguments.repeats)
+    contenders = [OURS, *[OURS_F32] * arguments.f32]
+    contenders += [peer for peer in PEERS if peer.name in arguments.peers]
+    arguments.out.mkdir(parents=True, exist_ok=True)
+    announce = announcer()
+    try:
+        # Only here, so that the help and the processes of the first calls do without CuPy.
+        from bench.gpu.cuda_card import CudaCard
+
+        site = Site(CudaCard(), arguments.library)
+        for findings in measure(site, cases, contenders, options, arguments.only, announce):
+            (arguments.out / "results.json").write_text(report.as_json(findings))
+            (arguments.out / "results.md").write_text(report.as_markdown(findings))
+    except (ImportError, RuntimeError) as error:
+        sys.exit(f"bench: error: cannot use the GPU: {error}")
+    print(report.as_markdown(findings), end="")
+    announce(f"wrote results.md and results.json in {arguments.out}")
+    return 1 if findings.has_failed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

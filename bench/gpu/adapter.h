@@ -1,0 +1,29 @@
+/* The calls of libqvmap that pass structs, in plain arguments, so that library.py need not know a
+ * struct's layout. It makes the other calls itself. */
+#ifndef QV_BENCH_GPU_ADAPTER_H
+#define QV_BENCH_GPU_ADAPTER_H
+
+#include "qvmap/qvmap.h"
+
+/* `device` is "cuda" or "cpu". */
+QV_API qv_status adapter_create_context(const char *device, qv_context **out_context);
+
+/* A gate on one target. `control` is negative if it has none, and `column` if it has no angle. */
+QV_API qv_status adapter_add_gate(qv_program *program, const char *name, uint32_t target,
+                                  int32_t control, int32_t column, double factor);
+
+/* Plans for all probabilities. */
+QV_API qv_status adapter_plan(qv_context *context, const qv_program *program, bool f32,
+                              qv_executable **out_executable);
+
+/* Both buffers are dense, a row after a row, in any kind of memory. It waits for the results. */
+QV_API qv_status adapter_run(qv_executable *executable, const double *table, size_t rows,
+                             void *out_probs);
+
+QV_API double adapter_operations_per_amplitude(const qv_executable *executable);
+QV_API size_t adapter_passes(const qv_executable *executable);
+
+/* Since the context was made. */
+QV_API uint64_t adapter_chunks(qv_context *context);
+
+#endif

@@ -1,0 +1,1 @@
+"""The simulators that run on the card. Each leaves its results there."""

@@ -1,0 +1,75 @@
+"""JAX's jit(vmap) of a simulator that applies one gate at a time."""
+
+import os
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+
+from bench.cases import Case, Table
+from bench.circuit import Circuit
+from bench.engine import Job, Options, Precision, Settings
+from bench.gpu.card import Array
+from bench.gpu.engine import CardEngine, Site
+from bench.gpu.gates import apply, target_matrix
+
+
+def _apply_diagonal(qubits: tuple[int, ...], matrix: Array, state: Array) -> Array:
+    [target] = qubits
+    return state * jnp.where(jnp.arange(state.size) >> target & 1, matrix[1, 1], matrix[0, 0])
+
+
+# These inner jits only save tracing like gates again: XLA inlines them.
+_DENSE = jax.jit(partial(apply, jnp), static_argnums=0)
+# A plain product, which XLA can fuse into a neighbour's kernel.
+_DIAGONAL = jax.jit(_apply_diagonal, static_argnums=0)
+
+
+def _simulate(circuit: Circuit, row: Array) -> Array:
+    state = (jnp.arange(2**circuit.qubits) == 0).astype(complex)
+    for gate in circuit.gates:
+        step = _DIAGONAL if gate.name == "rz" else _DENSE
+        state = step(gate.qubits, target_matrix(jnp, gate, row), state)
+    return state.real**2 + state.imag**2
+
+
+def _compile(circuit: Circuit, rows: int) -> Any:
+    table = jax.ShapeDtypeStruct((rows, circuit.columns), float)
+    return jax.jit(jax.vmap(partial(_simulate, circuit))).lower(table).compile()
+
+
+class JaxVmap(CardEngine):
+    def __init__(self, precision: Precision, options: Options, site: Site) -> None:
+        super().__init__(precision, options, site)
+        # By default it would take most of the card's memory from the others.
+        os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
+        jax.config.update("jax_enable_x64", True)
+        jax.config.update("jax_platforms", site.card.device)
+        self._compiled: dict[tuple[Circuit, int], Future[Any]] = {}
+
+    def version(self) -> str:
+        return f"JAX {jax.__version__}"
+
+    def choices(self, circuit: Circuit) -> Mapping[str, Sequence[int | str]]:
+        return {}
+
+    def compile_ahead(self, cases: list[Case]) -> None:
+        """The longest first. A failure waits in its future, for its own case."""
+        with ThreadPoolExecutor(self.options.threads) as pool:
+            for case in sorted(cases, key=lambda case: -len(case.circuit.gates)):
+                key = (case.circuit, case.rows)
+                self._compiled[key] = pool.submit(_compile, *key)
+
+    def prepare(self, circuit: Circuit, table: Table, settings: Settings) -> Job:
+        compiled = self._compiled[circuit, len(table)].result()
+        rows = jax.device_put(table).block_until_ready()
+        last: list[Array] = []
+
+        def run() -> None:
+            last.clear()
+            last.append(compiled(rows).block_until_ready())
+
+        return Job(run, lambda: self.card.xp.from_dlpack(last[0]))

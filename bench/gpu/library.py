@@ -1,0 +1,101 @@
+"""libqvmap through its C API: a circuit becomes a program, and a program an executable."""
+
+import ctypes
+from collections.abc import Callable
+from ctypes import byref, c_bool, c_char_p, c_double, c_int, c_int32, c_size_t, c_uint32, c_uint64
+from ctypes import c_void_p as pointer
+from pathlib import Path
+from typing import Any
+
+from bench.circuit import Circuit
+from bench.engine import Precision
+from bench.native import bind
+
+ADAPTER = "qvmap_gpu_adapter.so"
+
+_MEMORY_DEVICE = 0
+
+
+class Library:
+    """Loading it starts no GPU. The adapter's handle finds the symbols of libqvmap too."""
+
+    def __init__(self, folder: Path) -> None:
+        c = ctypes.CDLL(str(folder.resolve() / ADAPTER))
+        self._message = bind(c.qv_status_message, c_char_p, pointer)
+        self._destroy_status = bind(c.qv_status_destroy, None, pointer)
+        checked = self._checked
+        self.version = f"qvmap {bind(c.qv_version, c_char_p)().decode()}"
+        self.create_context = checked(c.adapter_create_context, c_char_p, pointer)
+        self.destroy_context = bind(c.qv_context_destroy, None, pointer)
+        self.chunks = bind(c.adapter_chunks, c_uint64, pointer)
+        self.allocate = checked(c.qv_memory_allocate, pointer, c_int, c_size_t, pointer)
+        self.copy = checked(c.qv_memory_copy, pointer, pointer, pointer, c_size_t, pointer)
+        self.create_program = checked(c.qv_program_create, c_uint32, c_uint32, c_uint32, pointer)
+        self.destroy_program = bind(c.qv_program_destroy, None, pointer)
+        self.add_gate = checked(
+            c.adapter_add_gate, pointer, c_char_p, c_uint32, c_int32, c_int32, c_double
+        )
+        self.plan = checked(c.adapter_plan, pointer, pointer, c_bool, pointer)
+        self.destroy_executable = bind(c.qv_executable_destroy, None, pointer)
+        self.run = checked(c.adapter_run, pointer, pointer, c_size_t, pointer)
+        self.operations = bind(c.adapter_operations_per_amplitude, c_double, pointer)
+        self.passes = bind(c.adapter_passes, c_size_t, pointer)
+
+    def _checked(self, function: Any, *arguments: type) -> Callable[..., None]:
+        """Binds a function that returns a status, and raises its failures."""
+        bound = bind(function, pointer, *arguments)
+
+        def call(*values: object) -> None:
+            if status := bound(*values):
+                message = self._message(status).decode()
+                self._destroy_status(status)
+                raise RuntimeError(message)
+
+        return call
+
+
+class Context:
+    def __init__(self, library: Library, device: str) -> None:
+        self.library = library
+        self.handle = pointer()
+        library.create_context(device.encode(), byref(self.handle))
+
+    def allocate(self, size: int) -> int:
+        """The address of memory on the device, which lasts as long as the context."""
+        address = pointer()
+        self.library.allocate(self.handle, _MEMORY_DEVICE, size, byref(address))
+        return address.value or 0
+
+    def copy(self, to: int, source: int, size: int) -> None:
+        self.library.copy(self.handle, to, source, size, None)
+
+    def chunks(self) -> int:
+        return int(self.library.chunks(self.handle))
+
+    def close(self) -> None:
+        self.library.destroy_context(self.handle)
+
+
+class Executable:
+    def __init__(self, context: Context, circuit: Circuit, precision: Precision) -> None:
+        self._library = library = context.library
+        self._handle = pointer()
+        program = pointer()
+        library.create_program(circuit.qubits, 0, circuit.columns, byref(program))
+        try:
+            for name, (*controls, target), angle in circuit.gates:
+                [control] = controls or [-1]
+                base = name[len(controls) :].encode()
+                library.add_gate(program, base, target, control, *(angle or (-1, 0.0)))
+            library.plan(context.handle, program, precision == "f32", byref(self._handle))
+        finally:
+            library.destroy_program(program)
+        self.operations_per_amplitude = float(library.operations(self._handle))
+        self.passes = int(library.passes(self._handle))
+
+    def run(self, table: int, rows: int, out: int) -> None:
+        """Takes the addresses of dense arrays, and waits for the results."""
+        self._library.run(self._handle, table, rows, out)
+
+    def close(self) -> None:
+        self._library.destroy_executable(self._handle)
