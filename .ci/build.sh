@@ -8,14 +8,22 @@ is_configured() {
 
 # configure FOLDER OPTION...
 configure() {
-  local folder=$1 first_time=()
+  local folder=$1 first_time=() nvcc
   shift
   if ! is_configured "$folder"; then
     first_time=(--fresh -G Ninja "-DQVMAP_LLVM_ROOT=$llvm" "-DCMAKE_C_COMPILER=$llvm/bin/clang"
       -DCMAKE_{EXE,SHARED,MODULE}_LINKER_FLAGS=-fuse-ld=lld)
   fi
-  cmake --log-level=WARNING -S "$root" -B "$folder" \
-    "${first_time[@]}" "$@"
+  nvcc=$(find_nvcc)
+  cmake --log-level=WARNING -S "$root" -B "$folder" "${first_time[@]}" \
+    "-DQV_NVCC=$nvcc" -UQV_CUDA_INCLUDE_DIR "$@"
+}
+
+# configure_runtime_only FOLDER OPTION...: with GCC, and blind to MLIR and Check.
+configure_runtime_only() {
+  configure "$1" -DQVMAP_RUNTIME_ONLY=ON -DQVMAP_TESTS=OFF --no-warn-unused-cli \
+    -DCMAKE_DISABLE_FIND_PACKAGE_PkgConfig=ON -DCMAKE_C_COMPILER=gcc \
+    -DCMAKE_{EXE,SHARED,MODULE}_LINKER_FLAGS= "-DCMAKE_IGNORE_PATH=$llvm" "${@:2}"
 }
 
 # build_release TARGET...: silent when there is nothing to do.

@@ -7,7 +7,8 @@ find_sources() {
 }
 
 clang_format() {
-  find_sources -name '*.[ch]' -o -name '*.cc' | xargs -0 "$llvm/bin/clang-format" "$@"
+  find_sources -name '*.[ch]' -o -name '*.cc' -o -name '*.cu' -o -name '*.cuh' |
+    xargs -0 "$llvm/bin/clang-format" "$@"
 }
 
 python_tool() {
@@ -18,6 +19,7 @@ python_tool() {
 lint_format() { clang_format --dry-run --Werror; }
 
 lint_tidy() {
+  require_toolkit
   configure_fuzz
   find_sources -name '*.c' |
     xargs -0 -n 1 -P "$(nproc)" "$llvm/bin/clang-tidy" --quiet -p "$build/fuzz"

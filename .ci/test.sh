@@ -31,6 +31,7 @@ run_ctest() {
 
 test_release() {
   configure "$build" -DQVMAP_TESTS=ON
+  grep -qx QV_HAS_CUDA:INTERNAL=ON "$build/CMakeCache.txt" || die "the build has no CUDA back end"
   build_release all
   run_ctest "$build" 'unit|example'
   run_ctest "$build" lit
@@ -49,9 +50,7 @@ test_fuzz() {
 }
 
 test_runtime() {
-  configure "$build/runtime-only" -DQVMAP_RUNTIME_ONLY=ON -DQVMAP_TESTS=OFF \
-    -DCMAKE_DISABLE_FIND_PACKAGE_PkgConfig=ON -DCMAKE_C_COMPILER=gcc \
-    -DCMAKE_{EXE,SHARED,MODULE}_LINKER_FLAGS= "-DCMAKE_IGNORE_PATH=$llvm"
+  configure_runtime_only "$build/runtime-only"
   # MLIR and Check are on this machine, so a build that works does not prove that it needs neither.
   if grep -E "(INCLUDES|LIBRARIES|FLAGS) = .*(/llvm|MLIR|libcheck|-lcheck)" \
     "$build/runtime-only/build.ninja"; then
@@ -67,19 +66,20 @@ test_install() {
 
 test_python() {
   require_venv tools "$root/.ci/requirements.txt"
-  build_release qrun qvmap_worker
+  build_release qrun qvmap_worker qvmap_gpu_adapter
   cd "$root" && "$build/venv/tools/bin/python" -m pytest
 }
 
 test_catalyst() {
   require_venv catalyst "$root/.ci/catalyst-requirements.txt"
-  build_release qrun qopt qvmap_worker
+  build_release qrun qopt qvmap_worker qvmap_gpu_adapter
   cd "$root" && "$build/venv/catalyst/bin/python" -m pytest --numprocesses "$(nproc)" \
-    frontend/catalyst/tests bench/vmap/tests
+    frontend/catalyst/tests bench/vmap/tests bench/tests/test_gpu_jax.py
 }
 
 run_tests() {
   (($#)) || set -- release sanitize fuzz runtime install python catalyst
   require_packages build test python
+  require_toolkit
   run_steps test "$@"
 }
