@@ -226,7 +226,7 @@ def test_fast_transforms_move_into_the_circuit():
     """As in Möttönen's angles. The elements lie deeper than staging recurses."""
 
     def transformed(x):
-        for axis in [*range(8)] * 3:
+        for axis in [*range(8)] * 6:
             x = jnp.tensordot(np.array([[0.6, 0.8], [0.8, -0.6]]), x.reshape([2] * 8), [1, axis])
         return jnp.sin(x).reshape(-1)
 
