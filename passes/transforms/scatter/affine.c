@@ -27,8 +27,10 @@ qv_affine qv_affine_sum(const qv_affine *a, const qv_affine *b) {
   qv_affine sum = {.exact = a->exact && b->exact && !(a->symbol.value.ptr && b->symbol.value.ptr),
                    .symbol = a->symbol.value.ptr ? a->symbol : b->symbol};
   if (__builtin_add_overflow(a->low, b->low, &sum.low) ||
-      __builtin_add_overflow(a->high, b->high, &sum.high))
-    return qv_affine_unknown();
+      __builtin_add_overflow(a->high, b->high, &sum.high)) {
+    sum.low = INT64_MIN;
+    sum.high = INT64_MAX;
+  }
   bool overflow = __builtin_add_overflow(a->constant, b->constant, &sum.constant);
   for (int axis = 0; axis < QV_MAX_RANK; axis++)
     overflow |= __builtin_add_overflow(a->steps[axis], b->steps[axis], &sum.steps[axis]);
@@ -63,10 +65,11 @@ int64_t qv_affine_axis(const qv_affine *a) {
 qv_affine qv_affine_origin(const qv_affine *a, const qv_grid *grid) {
   if (!a->symbol.value.ptr) return qv_affine_constant(a->constant);
   qv_affine origin = *a;
+  bool may_wrap = a->low == INT64_MIN;
   for (int64_t axis = 0; axis < grid->rank; axis++) {
     /* The bounds hold at the far end of this axis too, where the integer is larger. */
     int64_t span = 0;
-    if (a->steps[axis] > 0 && grid->extents[axis] > 0 &&
+    if (!may_wrap && a->steps[axis] > 0 && grid->extents[axis] > 0 &&
         !__builtin_mul_overflow(a->steps[axis], grid->extents[axis] - 1, &span))
       origin.high -= span;
     origin.steps[axis] = 0;

@@ -18,7 +18,8 @@ typedef struct qv_symbol {
 } qv_symbol;
 
 /* The integer lies in [low, high]. If `exact`, it is constant + symbol + the sum of
- * steps[axis] * point[axis], where a null symbol is 0 and an axis of extent 1 has no step. */
+ * steps[axis] * point[axis], modulo 2^64, where a null symbol is 0 and an axis of extent 1 has no
+ * step. */
 typedef struct qv_affine {
   int64_t low, high;
   bool exact;
@@ -46,7 +47,7 @@ static inline bool qv_affine_is_within(const qv_affine *a, int64_t low, int64_t 
 qv_affine qv_affine_coordinate(const qv_grid *grid, int64_t axis);
 qv_affine qv_affine_position(const qv_grid *grid);
 
-/* These give the unknown where a result may not fit in 64 bits. */
+/* A result that may not fit in 64 bits has no bounds. Such a sum keeps its formula. */
 qv_affine qv_affine_sum(const qv_affine *a, const qv_affine *b);
 qv_affine qv_affine_product(const qv_affine *a, int64_t factor);
 

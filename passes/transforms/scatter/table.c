@@ -23,7 +23,8 @@ static bool match_row(MlirOperation loop, MlirOperation op, table *out_table) {
   *out_table = (table){qv_constant_integers(constant), qv_extent(constant, 0),
                        rank == 2 ? qv_extent(constant, 1) : 1};
   MlirValue row = is_slice ? qv_window_axis_of(op, 0).offset.value : qv_operand(op, 1);
-  return out_table->entries.ptr && mlirTypeIsAIndex(qv_element_type(constant)) &&
+  MlirType type = qv_element_type(constant);
+  return out_table->entries.ptr && (mlirTypeIsAIndex(type) || mlirIntegerTypeIsSignless(type)) &&
          qv_same(row, counter_of(loop));
 }
 
@@ -144,6 +145,8 @@ static void compute_entry(const qv_table_loop *loop, MlirOperation read) {
   qv_index point[QV_MAX_RANK];
   if (axis != QV_NO_AXIS) point[axis] = emit_coordinate(builder, loop, axis);
   MlirValue computed = qv_emit_index(builder, qv_affine_emit(builder, &entry, point));
+  MlirType type = mlirValueGetType(qv_result(read));
+  if (!mlirTypeIsAIndex(type)) computed = qv_emit(builder, "arith.index_cast", type, 1, &computed);
   qv_replace_with_values(read, &computed);
 }
 

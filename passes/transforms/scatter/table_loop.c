@@ -10,6 +10,7 @@
 #include "support/map.h"
 #include "transforms/scatter/evaluate.h"
 #include "transforms/scatter/update.h"
+#include "transforms/stablehlo/op.h"
 
 /* scf.for's operands begin with its bounds and its step. */
 enum { FIRST_CARRIED = 3 };
@@ -82,13 +83,26 @@ static bool match_start_and_window(const qv_table_loop *loop, MlirValue index, i
   return qv_affine_is_uniform(&out_axis->start);
 }
 
+/* Whether the index is a run-time offset plus something else, in the type index. Catalyst adds in
+ * the type of the scatter's indices, where that something may be an array of them. */
+static bool has_offset(const qv_table_loop *loop, MlirValue index) {
+  MlirOperation sum = qv_definition(index);
+  if (!qv_op_is(sum, "arith.addi") && !qv_op_is(sum, "index.add")) return false;
+  for (size_t i = 0; i < 2; i++) {
+    qv_affine term = evaluate(loop, qv_operand(sum, i));
+    if (qv_affine_is_uniform(&term) && term.symbol.value.ptr) return true;
+  }
+  return false;
+}
+
 static bool match_destination_axis(const qv_table_loop *loop, MlirValue index, int64_t extent,
                                    qv_view_axis *out_axis) {
   if (match_start_and_window(loop, index, extent, out_axis)) return true;
-  /* Any other index that moves may stand for many windows, of which only some are to be dropped. */
+  /* An index that moves from a run-time offset is one window too, perhaps with a stride. Any other
+   * may stand for many windows, of which only some are to be dropped. */
   qv_affine formula = evaluate(loop, index);
   if (!qv_view_axis_match(&formula, &loop->grid, out_axis)) return false;
-  bool is_one_window = out_axis->along == QV_NO_AXIS ||
+  bool is_one_window = out_axis->along == QV_NO_AXIS || has_offset(loop, index) ||
                        (extent < 0 && out_axis->stride == 1 &&
                         qv_affine_is_constant(&out_axis->start) && out_axis->start.low == 0);
   return is_one_window || qv_view_axis_fit(out_axis, &loop->grid, extent) == QV_FITS;
