@@ -164,6 +164,15 @@ void qv_text_print(MlirModule module, MlirOpPrintingFlags flags, FILE *stream) {
 char *qv_text_of_diagnostic(MlirDiagnostic diagnostic) {
   string message = {0};
   mlirDiagnosticPrint(diagnostic, append_to_string, &message);
+  /* After an op in an unknown dialect's own syntax, MLIR lists its fifty dialects. */
+  static const char dialects[] = "Available dialects: ";
+  if (message.count >= sizeof dialects &&
+      memcmp(message.items, dialects, sizeof dialects - 1) == 0) {
+    message.count = 0;
+    append_to_string(qv_ref("ops outside upstream MLIR are read in the generic form, which "
+                            "'catalyst --tool=opt --mlir-print-op-generic' prints"),
+                     &message);
+  }
   QV_PUSH(message, '\0');
   return message.items;
 }

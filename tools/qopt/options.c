@@ -141,7 +141,8 @@ static int parse(int argc, char **argv, struct option *table, qopt_options *opti
   table[count++] = (struct option){"from", required_argument, NULL, FROM};
   table[count++] = (struct option){"emit", required_argument, NULL, EMIT};
   table[count++] = (struct option){"entry", required_argument, NULL, ENTRY};
-  /* Users of mlir-opt pass these by habit, and both always hold. */
+  /* Users of mlir-opt pass these by habit, and each always holds. */
+  table[count++] = (struct option){"verify-each", no_argument, NULL, IGNORED};
   table[count++] = (struct option){"allow-unregistered-dialect", no_argument, NULL, IGNORED};
   table[count++] = (struct option){"mlir-disable-threading", no_argument, NULL, IGNORED};
   table[count++] = (struct option){"pass-pipeline", required_argument, NULL, PIPELINE};

@@ -42,37 +42,61 @@ static void ignore(MlirStringRef text, void *user) {
   (void)user;
 }
 
-static bool add_list(MlirOpPassManager manager, MlirStringRef list);
+typedef struct place {
+  MlirOpPassManager module;
+  bool is_in_function;
+} place;
 
-/* The C API cannot put our passes into MLIR's registry, so MLIR parses only what is not ours. */
-static bool add_element(MlirOpPassManager manager, MlirStringRef element) {
-  static const char anchor[] = "builtin.module(";
+static bool add_list(place where, MlirStringRef list);
+
+/* Whether `element` is anchor(list). */
+static bool match_nested(MlirStringRef element, const char *anchor, MlirStringRef *out_list) {
+  size_t length = strlen(anchor);
   const char *end = element.data + element.length;
-  if (element.length >= sizeof anchor && memcmp(element.data, anchor, sizeof anchor - 1) == 0 &&
-      end[-1] == ')')
-    return add_list(manager, trimmed(element.data + sizeof anchor - 1, end - 1));
-  if (!element.length || qv_pipeline_add(manager, element) ||
-      mlirLogicalResultIsSuccess(mlirOpPassManagerAddPipeline(manager, element, ignore, NULL)))
+  if (element.length < length + 2 || memcmp(element.data, anchor, length) != 0 ||
+      element.data[length] != '(' || end[-1] != ')')
+    return false;
+  *out_list = trimmed(element.data + length + 1, end - 1);
+  return true;
+}
+
+static bool add_upstream(place where, MlirStringRef element) {
+  MlirOpPassManager manager = where.is_in_function
+                                  ? mlirOpPassManagerGetNestedUnder(
+                                        where.module, mlirStringRefCreateFromCString("func.func"))
+                                  : where.module;
+  return mlirLogicalResultIsSuccess(mlirOpPassManagerAddPipeline(manager, element, ignore, NULL));
+}
+
+/* The C API cannot put our passes into MLIR's registry, so MLIR parses only what is not ours. Ours
+ * visit every function anyway, so one that stands in func.func(...) runs on the module. */
+static bool add_element(place where, MlirStringRef element) {
+  MlirStringRef list;
+  if (!where.is_in_function && match_nested(element, "builtin.module", &list))
+    return add_list(where, list);
+  if (!where.is_in_function && match_nested(element, "func.func", &list))
+    return add_list((place){where.module, true}, list);
+  if (!element.length || qv_pipeline_add(where.module, element) || add_upstream(where, element))
     return true;
   fprintf(stderr, "qopt: error: '%.*s' is not a pass or a pipeline; %s\n", (int)element.length,
           element.data,
           memmem(element.data, element.length, "(qv-", 4)
-              ? "the qv passes stand directly in builtin.module(...)"
+              ? "the qv passes stand in builtin.module(...) or func.func(...)"
               : "--list-passes names them");
   return false;
 }
 
-static bool add_list(MlirOpPassManager manager, MlirStringRef list) {
+static bool add_list(place where, MlirStringRef list) {
   const char *start = list.data;
   const char *end = list.data + list.length;
   int depth = 0;
   for (const char *c = start; c < end; c++) {
     depth += (*c == '(' || *c == '{') - (*c == ')' || *c == '}');
     if (*c != ',' || depth) continue;
-    if (!add_element(manager, trimmed(start, c))) return false;
+    if (!add_element(where, trimmed(start, c))) return false;
     start = c + 1;
   }
-  return add_element(manager, trimmed(start, end));
+  return add_element(where, trimmed(start, end));
 }
 
 MlirPassManager qopt_schedule(MlirContext context, const qopt_options *options,
@@ -81,7 +105,7 @@ MlirPassManager qopt_schedule(MlirContext context, const qopt_options *options,
   MlirPassManager manager =
       mlirPassManagerCreateOnOperation(context, mlirStringRefCreateFromCString("builtin.module"));
   for (size_t i = 0; i < options->step_count; i++) {
-    if (add_list(mlirPassManagerGetAsOpPassManager(manager),
+    if (add_list((place){.module = mlirPassManagerGetAsOpPassManager(manager)},
                  mlirStringRefCreateFromCString(options->steps[i])))
       continue;
     mlirPassManagerDestroy(manager);
