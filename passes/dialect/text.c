@@ -5,6 +5,8 @@
 #include "support/array.h"
 #include "support/ir.h"
 
+#include <errno.h>
+
 /* The C API takes no file name for a module's text, and calls it this. */
 static const char unnamed[] = "-";
 
@@ -53,7 +55,35 @@ static bool starts_qv_op_with_properties(const char *c) {
   return *c == ')' && *skip_space(c + 1) == '<';
 }
 
-/* Turns away what MLIR's parser would overflow its stack on, or take for bytecode and trust. */
+static bool starts_integer_list(const char *c) {
+  if (*c != '[') return false;
+  if (*skip_space(c + 1) == ']') return true;
+  do {
+    char *end = NULL;
+    c = skip_space(c + 1);
+    errno = 0;
+    (void)strtoll(c, &end, 10);
+    if (*c == '+' || end == c || errno) return false;
+    c = skip_space(end);
+  } while (*c == ',');
+  return *c == ']';
+}
+
+/* The parsers of linalg.transpose, broadcast and reduce crash on any other value than a list of
+ * integers. `previous` is the last character of the token before, which tells an attribute. */
+static bool starts_bad_axes(const char *c, char previous) {
+  static const char *const keywords[] = {"permutation", "dimensions"};
+  if ((*c != 'p' && *c != 'd') || strchr("{<,", previous) || !strchr(") \t\r\n", c[-1]))
+    return false;
+  for (size_t i = 0; i < QV_COUNT_OF(keywords); i++) {
+    if (strncmp(c, keywords[i], strlen(keywords[i])) != 0) continue;
+    c = skip_space(c + strlen(keywords[i]));
+    return *c == '=' && !starts_integer_list(skip_space(c + 1));
+  }
+  return false;
+}
+
+/* Turns away what MLIR's parser would crash on, or take for bytecode and trust. */
 static bool check_text(const file *source, size_t length) {
   if (strncmp(source->text, "ML\xefR", 4) == 0)
     return fail_at(source, source->text, "this is MLIR bytecode; convert it to text with mlir-opt");
@@ -61,9 +91,13 @@ static bool check_text(const file *source, size_t length) {
   if (nul) return fail_at(source, nul, "a NUL byte; this is not MLIR text");
   int depth = 0;
   int signs = 0;
+  char previous = ',';
   for (const char *c = source->text; *c; c = skip_opaque(c) + 1) {
     if (starts_qv_op_with_properties(c))
       return fail_at(source, c, "a qv op takes attributes, {...}, and not properties, <{...}>");
+    if (starts_bad_axes(c, previous))
+      return fail_at(source, c, "expected a list of integers here, such as [1, 0]");
+    if (*c > ' ' && *c != '/') previous = *c;
     if (c[0] == '-' && c[1] == '>') {
       c++;
     } else if (strchr("([{<", *c)) {
