@@ -99,26 +99,21 @@ def test_random_scatters(seed):
 
 
 def test_an_unsigned_index_is_not_negative():
-    """StableHLO clamps a gather's 255 to the last row, and drops a scatter's."""
+    """StableHLO moves a gather's 255 to the last row. So does XLA, but for one constant index."""
     x, indices = np.arange(8.0).reshape(4, 2), np.array([[255], [1]], "u1")
 
     def cases(x, given):
-        numbers = (1,), (0,), (0,)
-        gather, scatter = (
-            lax.GatherDimensionNumbers(*numbers),
-            lax.ScatterDimensionNumbers(*numbers),
-        )
-        return [
-            result
-            for i in (given, indices, indices[:1])
-            for result in (
-                lax.gather(x, i, gather, (1, 2), mode="promise_in_bounds"),
-                lax.scatter_add(x, i, x[2 : 2 + len(i)], scatter, mode="drop"),
+        for i in (given, indices, indices[0]):
+            numbers = (i.ndim - 1,), (0,), (0,)
+            rows = lax.gather(
+                x, i, lax.GatherDimensionNumbers(*numbers), (1, 2), mode="promise_in_bounds"
             )
-        ]
+            yield rows
+            yield lax.scatter_add(x, i, rows, lax.ScatterDimensionNumbers(*numbers), mode="drop")
 
-    both = [x[[3, 1]], x + np.outer([0, 1, 0, 0], x[3])]
-    for got, wanted in zip(harness.run(cases, x, indices), [*both, *both, x[3:], x], strict=True):
+    results = harness.run(lambda x, given: list(cases(x, given)), x, indices)
+    both = [x[[3, 1]], x * [[1], [2], [1], [1]]]
+    for got, wanted in zip(results, [*both, *both, x[3], x], strict=True):
         np.testing.assert_array_equal(got, wanted)
 
 
