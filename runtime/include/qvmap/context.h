@@ -30,7 +30,7 @@ typedef struct qv_context_options {
   /* The most bytes that a run takes on each GPU, which is never more than is free there. Default:
    * `memory_limit` if that is given, and else UINT64_MAX. */
   uint64_t gpu_memory_limit;
-  /* Every submission and copy waits for its work. */
+  /* Every submission and copy waits for its work, and a GPU's copies do not overlap its kernels. */
   bool synchronous;
   /* With CUDA, creating the context returns at once and the GPUs start on another thread. */
   bool starts_in_background;

@@ -1,6 +1,8 @@
 # qvmap-conformance needs neither Check nor MLIR, so that any machine with a GPU can build it.
-add_executable(qvmap-conformance batch.c call_cases.c main.c size_cases.c trial.c)
-target_link_libraries(qvmap-conformance PRIVATE qv_conformance_cases qv_runtime_test_helpers)
+add_library(qv_cuda_test_batch OBJECT batch.c)
+target_link_libraries(qv_cuda_test_batch PUBLIC qv_runtime_test_helpers)
+add_executable(qvmap-conformance call_cases.c main.c size_cases.c trial.c)
+target_link_libraries(qvmap-conformance PRIVATE qv_conformance_cases qv_cuda_test_batch)
 set_target_properties(qvmap-conformance PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 
@@ -17,3 +19,9 @@ add_dependencies(unit_tests qvmap-conformance qv_cuda_mock)
 add_test(NAME cuda_conformance COMMAND qvmap-conformance --quick --all-gpus)
 set_tests_properties(cuda_conformance PROPERTIES LABELS unit TIMEOUT 900 ENVIRONMENT
   "QVMAP_CUDA_DRIVER=$<TARGET_FILE:qv_cuda_mock>;QVMAP_MOCK_GPUS=2")
+
+foreach(name auto fault pipeline)
+  qv_add_test(cuda_${name}_test SOURCES ${name}_test.c fixture.c
+              LINK qv_cuda_test_batch qv_runtime_test_support qv_cuda_mock)
+  target_compile_definitions(cuda_${name}_test PRIVATE MOCK_PATH="$<TARGET_FILE:qv_cuda_mock>")
+endforeach()

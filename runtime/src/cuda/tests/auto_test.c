@@ -1,0 +1,151 @@
+/* What QV_DEVICE_AUTO chooses. Announcing many rows moves the few that are run to the mock GPU. */
+#include "fixture.h"
+#include "question.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#define MANY_ROWS UINT64_C(1000000000)
+
+static qv_context *auto_context(qv_context_options options) {
+  mock_configure()->multiprocessors = 100;
+  options.threads = 1;
+  qv_context *context;
+  CHECK_OK(qv_context_create(&options, &context));
+  return context;
+}
+
+static qv_device device_of(const batch *b) { return qv_executable_describe(b->executable).device; }
+
+START_TEST(small_work_never_reaches_the_driver) {
+  batch b = batch_create(auto_context((qv_context_options){0}), 10, 8, PINNED, ON_DEVICE);
+  for (int i = 0; i < 200; i++) CHECK_OK(batch_submit(&b, NULL));
+  qv_executable_expect_rows(b.executable, 1000);
+  CHECK_OK(qv_context_synchronize(b.context));
+  batch_check(&b);
+  ck_assert(device_of(&b) == QV_DEVICE_CPU && qv_context_profile(b.context).cpu_rows == 1600);
+  fixture_destroy(&b);
+  ck_assert_uint_eq(mock_count().calls, 0);
+}
+END_TEST
+
+START_TEST(announced_rows_run_on_the_gpu_and_a_later_small_run_does_not) {
+  batch b = batch_create(auto_context((qv_context_options){0}), 8, 3, ORDINARY, ORDINARY);
+  qv_executable_expect_rows(b.executable, MANY_ROWS);
+  ck_assert(device_of(&b) == QV_DEVICE_CUDA);
+  CHECK_OK(batch_submit(&b, NULL));
+  batch_check(&b);
+  qv_executable_expect_rows(b.executable, 0);
+  CHECK_OK(batch_run(&b));
+  batch_check(&b);
+  qv_profile profile = qv_context_profile(b.context);
+  ck_assert(profile.gpu_rows == 3 && profile.cpu_rows == 3 && device_of(&b) == QV_DEVICE_CPU);
+  fixture_destroy(&b);
+}
+END_TEST
+
+START_TEST(middling_batches_start_the_gpu_once_their_gains_would_have_paid_for_it) {
+  batch b = batch_create(auto_context((qv_context_options){0}), 12, 1, ORDINARY, ORDINARY);
+  int batches = 0;
+  for (; batches < 1000 && device_of(&b) == QV_DEVICE_CPU; batches++)
+    qv_executable_expect_rows(b.executable, 1000);
+  ck_assert(batches > 3 && batches < 1000 && mock_count().inits == 1);
+  fixture_destroy(&b);
+}
+END_TEST
+
+/* A prepared state's amplitudes, and its results, would cross the bus for no arithmetic. */
+START_TEST(work_that_the_bus_would_slow_stays_on_the_cpu) {
+  qv_context *context;
+  CHECK_OK(qv_context_create(&(qv_context_options){.threads = 16}, &context));
+  test_circuit circuit = {.qubit_count = 10};
+  uint64_t seed = 1;
+  test_prepare(&circuit, &seed, 10);
+  qv_executable *executable = test_executable(context, test_program(&circuit), NULL);
+  qv_executable_expect_rows(executable, MANY_ROWS);
+  ck_assert_uint_eq(mock_count().calls, 0);
+  qv_executable_destroy(executable);
+  qv_context_destroy(context);
+}
+END_TEST
+
+START_TEST(the_cpu_takes_over_from_a_gpu_that_is_missing_slow_full_or_broken) {
+  batch b = batch_create(auto_context((qv_context_options){0}), 8, 3, ORDINARY, ORDINARY);
+  mock_settings *settings = mock_configure();
+  if (_i == 0) settings->gpus = 0;
+  if (_i == 1) settings->capability = 70;
+  if (_i == 2) settings->multiprocessors = 1;
+  if (_i == 2) settings->f64_slowdown = 64;
+  if (_i == 3) settings->largest_allocation = 0;
+  if (_i == 4) mock_crash(0);
+  qv_executable_expect_rows(b.executable, MANY_ROWS);
+  if (_i == 4) CHECK_FAILS(batch_run(&b), QV_CODE_DEVICE, "ILLEGAL_ADDRESS");
+  for (int i = 0; i < 2; i++) {
+    CHECK_OK(batch_run(&b));
+    batch_check(&b);
+    qv_executable_expect_rows(b.executable, MANY_ROWS);
+    ck_assert(device_of(&b) == QV_DEVICE_CPU && mock_count().inits == 1);
+  }
+  fixture_destroy(&b);
+}
+END_TEST
+
+START_TEST(a_state_that_only_the_gpu_can_hold_runs_there) {
+  qv_context_options options = {.memory_limit = 32 << 10, .gpu_memory_limit = 1 << 24};
+  batch b = batch_create(auto_context(options), 12, 1, ORDINARY, ORDINARY);
+  CHECK_OK(batch_run(&b));
+  batch_check(&b);
+  ck_assert(device_of(&b) == QV_DEVICE_CUDA);
+  fixture_destroy(&b);
+}
+END_TEST
+
+/* The GPU's plan is made from copies, after the program and the request are gone. */
+START_TEST(both_devices_answer_the_same_request) {
+  enum { QUBITS = 6 };
+  uint64_t seed = 77 + (uint64_t)_i;
+  test_circuit circuit = test_layered_circuit(QUBITS, 12);
+  test_add_random(&circuit, &seed, QV_GATE_MATRIX, 2, 1);
+  if (_i % 4 == 0) test_prepare(&circuit, &seed, 2);
+  qv_program *program = test_program(&circuit);
+  question q = {.reversed = true};
+  if (_i % 2) question_of_probs(&q, &seed, program, true);
+  for (int kind = 0; _i % 2 == 0 && kind < 4; kind++)
+    question_add(&q, &seed, QUBITS, (qv_result_kind)kind, 4);
+  qv_request *request = question_request(&q, program);
+  qv_context *context = auto_context((qv_context_options){0});
+  qv_executable *executable = test_executable(context, program, request);
+  qv_request_destroy(request);
+
+  double *row = test_table(3), *out = test_allocate(2 * q.columns, sizeof *out);
+  for (size_t device = 0; device < 2; device++) {
+    qv_slice slices[TEST_MAX_RESULTS];
+    for (size_t i = 0, at = device * q.columns; i < q.result_count; at += q.results[i++].columns)
+      slices[i] = (qv_slice){out + at, 1, q.results[i].columns, 0};
+    qv_executable_expect_rows(executable, device * MANY_ROWS);
+    CHECK_OK(qv_executable_run(executable, &(qv_table){row, 1, test_columns(&circuit), 0, 1}, 1,
+                               slices, q.result_count));
+  }
+  ck_assert_uint_eq(qv_context_profile(context).gpu_rows, 1);
+  for (size_t i = 0; i < q.columns; i++)
+    ck_assert_double_eq_tol(out[i], out[q.columns + i], 1e-9 * (1 + fabs(out[i])));
+  free(row);
+  free(out);
+  question_destroy(&q);
+  test_circuit_destroy(&circuit);
+  qv_executable_destroy(executable);
+  qv_context_destroy(context);
+}
+END_TEST
+
+void test_register(TCase *tests) {
+  fixture_install(tests);
+  tcase_add_test(tests, small_work_never_reaches_the_driver);
+  tcase_add_test(tests, announced_rows_run_on_the_gpu_and_a_later_small_run_does_not);
+  tcase_add_test(tests, middling_batches_start_the_gpu_once_their_gains_would_have_paid_for_it);
+  tcase_add_test(tests, work_that_the_bus_would_slow_stays_on_the_cpu);
+  tcase_add_loop_test(tests, the_cpu_takes_over_from_a_gpu_that_is_missing_slow_full_or_broken, 0,
+                      5);
+  tcase_add_test(tests, a_state_that_only_the_gpu_can_hold_runs_there);
+  tcase_add_loop_test(tests, both_devices_answer_the_same_request, 0, 12);
+}
