@@ -116,8 +116,8 @@ static qv_status renew_anchor(qv_gpu *gpu) {
       (gpu->anchor_time && qv_trace_now() < gpu->anchor_time + ANCHOR_LIFE_SECONDS))
     return QV_OK;
   CUstream idle = gpu->streams[QV_STEP_DOWNLOAD];
-  if (gpu->device->driver.cuEventRecord(gpu->anchor, idle) == CUDA_SUCCESS)
-    QV_GPU_TRY(gpu, "read its clock", cuEventSynchronize(gpu->anchor));
+  QV_GPU_TRY(gpu, "read its clock", cuEventRecord(gpu->anchor, idle));
+  QV_GPU_TRY(gpu, "read its clock", cuEventSynchronize(gpu->anchor));
   gpu->anchor_time = qv_trace_now();
   return QV_OK;
 }

@@ -123,8 +123,10 @@ CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *names, void
 
 CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream) {
   MOCK_CALL(MOCK_CONTEXT);
-  return start_copy(&(CUDA_MEMCPY2D){.srcDevice = from,
+  return start_copy(&(CUDA_MEMCPY2D){.srcMemoryType = CU_MEMORYTYPE_UNIFIED,
+                                     .srcDevice = from,
                                      .srcPitch = bytes,
+                                     .dstMemoryType = CU_MEMORYTYPE_UNIFIED,
                                      .dstDevice = to,
                                      .dstPitch = bytes,
                                      .WidthInBytes = bytes,
