@@ -145,13 +145,17 @@ static qv_status fit_free_memory(fitting *f, qv_gpu *gpu, qv_layout *layout) {
   size_t free_bytes, total;
   qv_gpu_select(gpu);
   QV_GPU_TRY(gpu, "say what memory is free", cuMemGetInfo(&free_bytes, &total));
-  double room = (double)(free_bytes + gpu->block_bytes) * (1 - SPARE_SHARE);
-  (void)fit(f, fmax(room, (double)gpu->block_bytes), layout);
+  gpu->room = (double)(free_bytes + gpu->block_bytes);
+  double usable = gpu->room * (1 - SPARE_SHARE);
+  /* Asking again is of no use until more is free. */
+  if (gpu->block && usable <= gpu->refused_room) usable = 0;
+  (void)fit(f, fmax(usable, (double)gpu->block_bytes), layout);
   return QV_OK;
 }
 
 /* Another process may have taken what was free, or it may lie in parts. */
 static qv_status grow_block(fitting *f, qv_gpu *gpu, qv_layout *layout) {
+  if (total_bytes(layout) > (double)gpu->block_bytes) gpu->refused_room = 0;
   while (total_bytes(layout) > (double)gpu->block_bytes) {
     uint64_t bytes = (uint64_t)total_bytes(layout);
     qv_gpu_release_block(gpu);
@@ -163,6 +167,7 @@ static qv_status grow_block(fitting *f, qv_gpu *gpu, qv_layout *layout) {
     if (qv_status_code(status) != QV_CODE_OUT_OF_MEMORY) return status;
     (void)fit(f, (double)bytes / 2, layout);
     if (total_bytes(layout) >= (double)bytes) return status;
+    gpu->refused_room = gpu->room;
     qv_status_destroy(status);
   }
   return QV_OK;

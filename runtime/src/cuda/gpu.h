@@ -56,6 +56,7 @@ typedef struct qv_gpu {
 
   CUdeviceptr block; /* the workspace and chunks of whichever run has the turn */
   uint64_t block_bytes, held_bytes;
+  double room, refused_room; /* for the block: when last asked, and when a larger was refused */
 } qv_gpu;
 
 /* Where a step goes, and whom to tell if it fails. */

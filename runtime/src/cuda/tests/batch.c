@@ -52,6 +52,16 @@ void batch_destroy(batch *b) {
   free(b->expected);
 }
 
+uint64_t batch_limit(uint32_t qubits, uint64_t room) {
+  qv_context *context;
+  CHECK_OK(qv_context_create(&(qv_context_options){.device = QV_DEVICE_CUDA}, &context));
+  qv_executable *executable = test_executable(context, test_layered_program(qubits, LAYERS), NULL);
+  uint64_t least = qv_executable_describe(executable).min_gpu_bytes;
+  qv_executable_destroy(executable);
+  qv_context_destroy(context);
+  return least + room;
+}
+
 qv_status batch_run(const batch *b) { return qv_executable_probs(b->executable, b->table, b->out); }
 
 qv_status batch_submit(const batch *b, qv_stream *stream) {

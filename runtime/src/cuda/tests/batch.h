@@ -21,6 +21,9 @@ typedef struct batch {
 batch batch_create(qv_context *context, uint32_t qubits, size_t rows, place table, place results);
 void batch_destroy(batch *b);
 
+/* A GPU memory limit that leaves about that much room for the chunks of such a batch. */
+uint64_t batch_limit(uint32_t qubits, uint64_t room);
+
 qv_status batch_run(const batch *b);
 qv_status batch_submit(const batch *b, qv_stream *stream);
 

@@ -123,7 +123,8 @@ static void a_long_kernel_is_not_billed_to_the_copy_after_it(int index) {
 }
 
 static void the_first_row_that_is_not_finite_is_named_once(int index) {
-  qv_context *context = create_context((qv_context_options){.gpu_memory_limit = 64 << 10});
+  qv_context *context =
+      create_context((qv_context_options){.gpu_memory_limit = batch_limit(5, 32 << 10)});
   batch b = batch_create(context, 5, 1001, (place)index, (place)index);
   double kept[] = {b.rows_on_host[(size_t)700 * TEST_PARAMETERS],
                    b.rows_on_host[(size_t)900 * TEST_PARAMETERS]};

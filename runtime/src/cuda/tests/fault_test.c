@@ -81,7 +81,7 @@ START_TEST(a_run_may_fail_at_any_call_of_the_driver_and_the_next_works) {
   mock_configure()->gpus = 2;
   mock_configure()->eager = _i == ORDINARY ? MOCK_UPLOADS : 0;
   qv_context *context = fixture_context((qv_context_options){
-      .gpus = QV_ALL_GPUS, .memory_limit = 1 << 18, .gpu_memory_limit = 1 << 14});
+      .gpus = QV_ALL_GPUS, .memory_limit = 1 << 18, .gpu_memory_limit = batch_limit(3, 8 << 10)});
   int failures = 0;
   for (bool has_failed = true; has_failed; failures++) {
     batch b = batch_create(context, 3, 150, (place)_i, (place)_i);
@@ -166,8 +166,8 @@ END_TEST
 
 START_TEST(a_fault_goes_to_its_own_stream_and_outlives_its_executable) {
   mock_configure()->gpus = 3;
-  qv_context *context =
-      fixture_context((qv_context_options){.gpus = QV_ALL_GPUS, .gpu_memory_limit = 1 << 14});
+  qv_context *context = fixture_context(
+      (qv_context_options){.gpus = QV_ALL_GPUS, .gpu_memory_limit = batch_limit(3, 8 << 10)});
   batch bad = batch_create(context, 3, 600, PINNED, PINNED);
   batch good = batch_create(context, 3, 9, PINNED, PINNED);
   qv_stream *stream;

@@ -8,6 +8,7 @@
 typedef struct harness_options {
   bool is_quick, is_large;
   uint64_t gpus;
+  int left_out; /* by the options, so far */
 } harness_options;
 
 extern harness_options harness;

@@ -67,13 +67,15 @@ static void run_case(const test_case *test, int only, tally *total) {
   int count = has_fewer ? QUICK_SEEDS : test_case_count(test), failed = total->failed;
   double start = qv_trace_now();
   current_name = test->name;
+  int before = total->run - harness.left_out;
   for (int index = 0; index < count && total->failed < MAX_FAILURES; index++) {
     if (only >= 0 && index != only) continue;
     total->run++;
     total->failed += !passes(test->run, index);
   }
-  if (total->failed == failed && failed < MAX_FAILURES)
-    printf("ok     %s (%.1f s)\n", test->name, qv_trace_now() - start);
+  int done = total->run - harness.left_out - before;
+  if (total->failed == failed && done > 0)
+    printf("ok     %s (%d of %d, %.1f s)\n", test->name, done, count, qv_trace_now() - start);
 }
 
 static bool read_arguments(char **arguments, char **out_name) {
@@ -108,7 +110,8 @@ int main(int argc, char **argv) {
   for (const test_case *const *list = lists; *list; list++)
     for (const test_case *test = *list; test->run; test++)
       if (!name || strstr(test->name, name)) run_case(test, only, &total);
-  printf("%d of %d failed\n", total.failed, total.run);
+  printf("%d failed, %d passed, %d left out\n", total.failed,
+         total.run - total.failed - harness.left_out, harness.left_out);
   /* A failed case leaves its executables, which must go before their contexts. */
   if (total.failed || !total.run) return EXIT_FAILURE;
   qv_context_destroy(contexts[0]);

@@ -8,18 +8,10 @@
 
 enum { KIB = 1 << 10, MIB = 1 << 20 };
 
-/* A limit that leaves about that much for chunks of the batch's circuit. */
-static uint64_t limit_with_room(uint32_t qubits, uint64_t room) {
-  batch b = batch_create(fixture_context((qv_context_options){0}), qubits, 1, ORDINARY, ORDINARY);
-  uint64_t least = qv_executable_describe(b.executable).min_gpu_bytes;
-  fixture_destroy(&b);
-  return least + room;
-}
-
 START_TEST(chunks_agree_whichever_work_runs_early) {
   mock_configure()->eager = (unsigned)_i % MOCK_SCHEDULES;
   mock_configure()->gpus = 1 + _i / MOCK_SCHEDULES * 2;
-  uint64_t limit = limit_with_room(4, 8UL * KIB);
+  uint64_t limit = batch_limit(4, 8UL * KIB);
   qv_context *context = fixture_context((qv_context_options){
       .gpus = QV_ALL_GPUS, .memory_limit = 64UL * KIB, .gpu_memory_limit = limit});
   for (int places = 0; places < 9; places++) {
@@ -41,7 +33,7 @@ END_TEST
 START_TEST(submissions_return_before_their_work_and_keep_apart) {
   mock_configure()->eager = (unsigned)_i;
   qv_context *context =
-      fixture_context((qv_context_options){.gpu_memory_limit = limit_with_room(4, 16UL * KIB)});
+      fixture_context((qv_context_options){.gpu_memory_limit = batch_limit(4, 16UL * KIB)});
   batch batches[] = {batch_create(context, 4, 200, PINNED, PINNED),
                      batch_create(context, 3, 300, PINNED, PINNED)};
   qv_stream *streams[2];
@@ -100,10 +92,10 @@ END_TEST
 START_TEST(copies_overlap_kernels_unless_the_context_is_synchronous) {
   bool is_serial = _i >= 3;
   mock_configure()->bytes_per_second = 2e6 * pow(3, _i % 3);
-  batch b = batch_create(
-      fixture_context((qv_context_options){.gpu_memory_limit = limit_with_room(5, 24UL * KIB),
-                                           .synchronous = is_serial}),
-      5, 800, PINNED, PINNED);
+  batch b =
+      batch_create(fixture_context((qv_context_options){
+                       .gpu_memory_limit = batch_limit(5, 24UL * KIB), .synchronous = is_serial}),
+                   5, 800, PINNED, PINNED);
   CHECK_OK(batch_run(&b));
   qv_context_reset_profile(b.context);
   double start = mock_count().seconds;
@@ -124,7 +116,7 @@ START_TEST(copies_overlap_kernels_unless_the_context_is_synchronous) {
 END_TEST
 
 START_TEST(a_batch_larger_than_the_gpu_runs_in_chunks) {
-  size_t bytes = limit_with_room(6, 40UL * KIB);
+  size_t bytes = batch_limit(6, 40UL * KIB);
   *(_i ? &mock_configure()->largest_allocation : &mock_configure()->memory_bytes) = bytes;
   batch b = batch_create(fixture_context((qv_context_options){0}), 6, 4 * bytes / 512, ORDINARY,
                          ORDINARY);
@@ -171,8 +163,8 @@ static bool watch(void *user, double fraction) {
 
 START_TEST(a_run_reports_progress_and_can_be_cancelled) {
   batch b = batch_create(
-      fixture_context((qv_context_options){.gpu_memory_limit = limit_with_room(4, 8UL * KIB)}), 4,
-      500, ORDINARY, (place)_i);
+      fixture_context((qv_context_options){.gpu_memory_limit = batch_limit(4, 8UL * KIB)}), 4, 500,
+      ORDINARY, (place)_i);
   watcher w = {0};
   qv_executable_set_progress(b.executable, watch, &w);
   CHECK_OK(batch_submit(&b, NULL));

@@ -3,7 +3,6 @@
 #include "harness.h"
 
 #include <math.h>
-#include <stdio.h>
 
 /* Turns the gate's qubits round, until its first target is that one. */
 static void move_to(test_gate *gate, uint32_t target, uint32_t qubits) {
@@ -138,9 +137,11 @@ static void check_chain(uint32_t qubits, qv_precision precision) {
 
 static void a_chain_agrees_with_its_closed_form(int index) {
   uint32_t qubits = index < 2 ? 15 : index < 4 ? 26 : 32;
-  if (qubits == 32 ? !harness.is_large : qubits == 26 && harness.is_quick) return;
+  if (qubits == 32 ? !harness.is_large : qubits == 26 && harness.is_quick) {
+    harness.left_out++;
+    return;
+  }
   check_chain(qubits, index % 2 ? QV_PRECISION_F32 : QV_PRECISION_F64);
-  if (qubits == 32) printf("       2^32 amplitudes agree in %s\n", index % 2 ? "f32" : "f64");
 }
 
 const test_case size_cases[] = {

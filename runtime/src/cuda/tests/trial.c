@@ -8,12 +8,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Amplitudes times gates: about a tenth of a second under the emulator. */
-#define QUICK_WORK 1.5e6
+/* Amplitudes times gates: some hundredths of a second under the emulator. */
+#define QUICK_WORK 4e6
 
 bool device_takes(const trial *t) {
   double work = (double)(t->circuit->gate_count + 10) * (double)t->rows;
-  return !harness.is_quick || ldexp(work, (int)t->circuit->qubit_count) <= QUICK_WORK;
+  bool takes = !harness.is_quick || ldexp(work, (int)t->circuit->qubit_count) <= QUICK_WORK;
+  harness.left_out += !takes;
+  return takes;
 }
 
 static int between(uint64_t *seed, int low, int high) {
