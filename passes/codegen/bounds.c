@@ -127,10 +127,33 @@ static void guard_access(qv_codegen *self, MlirOperation op, size_t array) {
                  (qv_window_axis){qv_index_of(qv_operand(op, i)), one, one});
 }
 
+/* A slice that is empty along one axis reaches nothing along the others, as when a loop of no steps
+ * has become a batch. */
+static qv_index size_if_any(MlirOperation op, int64_t axis, int64_t rank) {
+  qv_builder builder = qv_builder_before(op);
+  qv_index size = qv_window_axis_of(op, axis).size;
+  for (int64_t other = 0; other < rank; other++) {
+    qv_index count = qv_window_axis_of(op, other).size;
+    if (other == axis || !count.value.ptr) continue;
+    MlirValue choice[3] = {qv_emit_compare(builder, QV_EQ, count, (qv_index){0}), count.value};
+    choice[2] = qv_emit_index(builder, size);
+    size = (qv_index){
+        .value = qv_emit(builder, "arith.select", mlirValueGetType(count.value), 3, choice)};
+  }
+  return size;
+}
+
 static void guard_subview(qv_codegen *self, MlirOperation op) {
   MlirValue array = qv_operand(op, 0);
-  for (int64_t axis = 0; axis < mlirShapedTypeGetRank(mlirValueGetType(array)); axis++)
-    guard_window(self, op, array, axis, qv_window_axis_of(op, axis));
+  int64_t rank = mlirShapedTypeGetRank(mlirValueGetType(array));
+  for (int64_t axis = 0; axis < rank; axis++) {
+    qv_window_axis window = qv_window_axis_of(op, axis);
+    if (plainly_fits(window, qv_extent(array, axis))) continue;
+    /* Whole axes, the common case, need no choice, which only machine code could make. */
+    if (!qv_index_is(window.offset, 0) || !window.size.value.ptr)
+      window.size = size_if_any(op, axis, rank);
+    guard_window(self, op, array, axis, window);
+  }
 }
 
 void qv_codegen_guard_bounds(qv_codegen *self, MlirOperation op) {

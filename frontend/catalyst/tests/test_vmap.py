@@ -239,6 +239,43 @@ def test_a_count_that_comes_at_run_time():
         check(case, [x, np.int64(count)], runs, text)
 
 
+@pytest.mark.parametrize(
+    ("read", "write"), [("%last, 0", "%i, 0"), ("%i, %last", "%i, 0"), ("%i, 0", "%i, %last")]
+)
+def test_a_loop_of_no_steps_touches_no_slice(read, write):
+    text = f"""func.func @main(%x: tensor<3x4xf64>, %n: index) -> tensor<3x4xf64> {{
+      %c0 = arith.constant 0 : index
+      %c1 = arith.constant 1 : index
+      %last = arith.subi %n, %c1 : index
+      %all = scf.for %i = %c0 to %n step %c1 iter_args(%t = %x) -> tensor<3x4xf64> {{
+        %angle = tensor.extract_slice %x[{read}] [1, 1] [1, 1] : tensor<3x4xf64> to tensor<1xf64>
+        %row = func.call @turn(%angle) : (tensor<1xf64>) -> tensor<2xf64>
+        %next = tensor.insert_slice %row into %t[{write}] [1, 2] [1, 1]
+          : tensor<2xf64> into tensor<3x4xf64>
+        scf.yield %next : tensor<3x4xf64>
+      }}
+      return %all : tensor<3x4xf64>
+    }}
+    func.func private @turn(%x: tensor<1xf64>) -> tensor<2xf64> attributes {{qv.circuit}} {{
+      "qv.qubits"() {{name = "q"}} : () -> ()
+      %angle = "qv.element"(%x) {{index = 0}} : (tensor<1xf64>) -> f64
+      "qv.rx"(%angle) {{targets = array<i32: 0>}} : (f64) -> ()
+      %probs = "qv.probs"() : () -> tensor<2xf64>
+      return %probs : tensor<2xf64>
+    }}"""
+    [x] = arrays((3, 4))
+    for count in (0, 3):
+        expected = x.copy()
+        for i in range(count):
+            index = {"%i": i, "%last": count - 1, "0": 0}
+            source, (row, at) = ([index[name] for name in w.split(", ")] for w in (read, write))
+            zero = np.cos(x[tuple(source)] / 2) ** 2
+            expected[row, at : at + 2] = zero, 1 - zero
+        done = run_profiled(text, x, np.int64(count))
+        np.testing.assert_allclose(done.results[0], expected)
+        assert done.profile["runs"] <= 1
+
+
 def test_reductions_keep_their_order():
     def case(t, x, old):
         return (

@@ -9,10 +9,13 @@ static bool makes_a_destination(MlirOperation op) {
 }
 
 static bool cannot_fail(MlirOperation op) {
-  static const char *const names[] = {"qv.columns", "index.constant", "tensor.extract_slice",
-                                      "tensor.from_elements"};
+  static const char *const names[] = {"qv.columns", "index.constant", "tensor.from_elements"};
   for (size_t i = 0; i < QV_COUNT_OF(names); i++)
     if (qv_op_is(op, names[i])) return true;
+  /* The verifier has checked a constant window of a static shape. */
+  if (qv_op_is(op, "tensor.extract_slice"))
+    return qv_operand_count(op) == 1 &&
+           mlirShapedTypeHasStaticShape(mlirValueGetType(qv_operand(op, 0)));
   if (qv_op_is(op, "tensor.dim")) return !qv_index_of(qv_operand(op, 1)).value.ptr;
   if (makes_a_destination(op))
     return qv_count_results(op) && mlirShapedTypeHasStaticShape(mlirValueGetType(qv_result(op)));
