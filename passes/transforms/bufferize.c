@@ -79,6 +79,40 @@ static bool convert(qv_bufferizer *self) {
   return ok;
 }
 
+/* Whether a loop repeats each function, and only functions that are yet to be placed call it. */
+static bool *find_borrowers(const qv_bufferizer *self, const qv_op_list *calls) {
+  bool *borrows = qv_allocate(self->functions.count + 1, sizeof *borrows);
+  for (size_t i = 0; i < self->functions.count; i++) {
+    bool can = self->functions.items[i].is_internal && !self->functions.items[i].is_recursive;
+    bool is_repeated = false;
+    for (size_t c = 0; can && c < calls[i].count; c++) {
+      MlirOperation around = calls[i].items[c];
+      for (; !qv_op_is(around, "func.func"); around = mlirOperationGetParentOperation(around))
+        is_repeated |= qv_is_loop(around);
+      const qv_function_facts *caller = qv_function_of(self, around);
+      can = caller && came_on_tensors(caller);
+      is_repeated |= can && borrows[caller - self->functions.items];
+    }
+    borrows[i] = can && is_repeated;
+  }
+  return borrows;
+}
+
+/* Callees go first, so that what they borrow leaves their callers' loops too. */
+static void place_buffers(qv_bufferizer *self) {
+  qv_op_list *calls = qv_calls_collect(self);
+  bool *borrows = find_borrowers(self, calls);
+  for (size_t i = self->functions.count; i--;) {
+    qv_function_facts *function = &self->functions.items[i];
+    if (!came_on_tensors(function)) continue;
+    qv_reuse_inputs(self, function);
+    qv_place_buffers(self, function);
+    if (borrows[i]) qv_borrow_temporaries(function, &calls[i]);
+  }
+  free(borrows);
+  qv_calls_free(self, calls);
+}
+
 /* Callers go first, so that a function is improved for the layouts that it is really given. */
 static bool improve(qv_bufferizer *self, bool *out_may_improve) {
   bool changed = qv_prepare_callees(self);
@@ -109,11 +143,7 @@ static bool improve(qv_bufferizer *self, bool *out_may_improve) {
         has_work |= qv_coalesce(self, function);
     }
   }
-  QV_EACH_FUNCTION(function, self) {
-    if (!came_on_tensors(function)) continue;
-    qv_reuse_inputs(self, function);
-    qv_place_buffers(self, function);
-  }
+  place_buffers(self);
   if (changed) qv_drop_unused_constants(self->module);
   /* A callee that now does less lets its callers do less. */
   *out_may_improve = changed && has_calls;

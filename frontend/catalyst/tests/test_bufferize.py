@@ -62,6 +62,114 @@ def test_an_added_row_needs_no_temporary():
     assert counts(text, 2 * X) == (0, X.nbytes)
 
 
+PREVIOUS = "%p = arith.subi %i, %c1 : index\n" + take("%old", "%t").replace("%i", "%p")
+
+
+def later_rows(body):
+    return row_loop(body, "%x").replace("%i = %c0", "%i = %c1")
+
+
+def test_a_row_that_adds_the_one_before_needs_no_temporary():
+    add = f"%y = arith.addf %old, %row : tensor<{ROW}>\n"
+    text = later_rows(PREVIOUS + take("%row", "%t") + add + PUT)
+    assert counts(text, X.cumsum(axis=0)) == (0, X.nbytes)
+
+
+def test_a_row_from_an_unknown_other_costs_two_copies_of_a_row():
+    half = "%p = arith.shrui %i, %c1 : index\n" + take("%y", "%t").replace("%i", "%p")
+    expected = X.copy()
+    for i in range(ROWS):
+        expected[i] = expected[i // 2]
+    assert counts(row_loop(half + PUT, "%x"), expected) == (1, X.nbytes + 2 * ROWS * ROW_BYTES)
+
+
+def test_rows_that_swap_places_copy_rows_alone():
+    put_back = PUT.replace("%next", "%u").replace("%y", "%old") + "\n"
+    put_back += PUT.replace("%i", "%p").replace("%t", "%u")
+    text = later_rows(PREVIOUS + take("%y", "%t") + put_back)
+    assert counts(text, np.roll(X, -1, axis=0)) == (1, X.nbytes + 3 * (ROWS - 1) * ROW_BYTES)
+
+
+def test_an_old_row_that_is_read_after_its_update_is_kept():
+    body = f"""%u = tensor.insert_slice %row into %t{WINDOW} : tensor<{ROW}> into tensor<{ALL}>
+        {take("%old", "%t")} %y = arith.subf %old, %row : tensor<{ROW}>
+        {PUT.replace("%t", "%u").replace("%i", "%c0")}"""
+    expected = np.tile(X[1], (ROWS, 1))
+    expected[0] = X[-1] - X[1]
+    text = row_loop(take("%row", "%x").replace("%i", "%c1") + body, "%x")
+    assert counts(text, expected)[1] <= X.nbytes + 3 * ROWS * ROW_BYTES
+
+
+def test_a_callee_borrows_its_temporaries_from_before_the_loop():
+    callee = SQUARE.replace(
+        "%y = arith.mulf %x, %x",
+        f"""%a = arith.mulf %x, %x : tensor<{ROW}>
+        %b = arith.addf %x, %x : tensor<{ROW}>
+        %c = arith.mulf %a, %b : tensor<{ROW}>
+        %y = arith.addf %c, %a""",
+    )
+    text = row_loop(take("%row", "%x") + CALL + PUT) + callee
+    assert counts(text, 2 * X**3 + X**2) == (2, 0)
+
+
+def test_an_update_of_a_tensor_that_is_read_later_is_computed_in_its_copy():
+    text = f"""func.func @main(%x: tensor<{ALL}>) -> (tensor<{ALL}>, tensor<{ALL}>) {{
+        %i = arith.constant 2 : index
+        %t = arith.addf %x, %x : tensor<{ALL}>
+        {take("%row", "%x")} {CALL} {PUT}
+        return %next, %t : tensor<{ALL}>, tensor<{ALL}> }}"""
+    assert counts(text + SQUARE, np.where(np.arange(ROWS)[:, None] == 2, X * X, 2 * X)) == (
+        0,
+        X.nbytes,
+    )
+
+
+@pytest.mark.parametrize("length", [1, COLUMNS])
+def test_a_cast_in_one_branch_says_nothing_of_the_other(length):
+    text = f"""func.func @main(%x: tensor<{ROW}>, %any: tensor<?xf64>) -> tensor<{ROW}> {{
+        %c0 = arith.constant 0 : index
+        %columns = arith.constant {COLUMNS} : index
+        %twice = arith.addf %any, %any : tensor<?xf64>
+        %length = tensor.dim %any, %c0 : tensor<?xf64>
+        %fits = arith.cmpi eq, %length, %columns : index
+        %chosen = scf.if %fits -> tensor<{ROW}> {{
+          %cast = tensor.cast %twice : tensor<?xf64> to tensor<{ROW}>
+          scf.yield %cast : tensor<{ROW}>
+        }} else {{
+          %negated = arith.negf %x : tensor<{ROW}>
+          scf.yield %negated : tensor<{ROW}>
+        }}
+        %y = arith.mulf %chosen, %chosen : tensor<{ROW}>
+        return %y : tensor<{ROW}> }}"""
+    [got] = run_profiled(text, X[0], X[1, :length]).results
+    np.testing.assert_array_equal(got, 4 * X[1] ** 2 if length == COLUMNS else X[0] ** 2)
+
+
+def test_a_row_that_is_allocated_before_the_loop_is_written_in_its_slice():
+    whole, row = f"memref<{ALL}>", f"memref<{ROW}>"
+    view = f"memref<{ROW}, strided<[1], offset: ?>>"
+    text = f"""func.func @main(%x: {whole}) -> {whole} {{
+        %c0 = arith.constant 0 : index
+        %c1 = arith.constant 1 : index
+        %n = arith.constant {ROWS} : index
+        %all = memref.alloc() : {whole}
+        %row = memref.alloc() : {row}
+        scf.for %i = %c0 to %n step %c1 {{
+          %from = memref.subview %x{WINDOW} : {whole} to {view}
+          linalg.mul ins(%from, %from : {view}, {view}) outs(%row : {row})
+          %to = memref.subview %all{WINDOW} : {whole} to {view}
+          memref.copy %row, %to : {row} to {view}
+        }}
+        memref.dealloc %row : {row}
+        return %all : {whole} }}"""
+    assert counts(text, X * X) == (0, 0)
+    # A row that each step updates is no step's own.
+    start = f"%zero = arith.constant 0.0 : f64 linalg.fill ins(%zero : f64) outs(%row : {row})"
+    carried = text.replace(f"mul ins(%from, %from : {view}", f"add ins(%row, %from : {row}")
+    carried = carried.replace("scf.for", start + " scf.for")
+    assert counts(carried, X.cumsum(axis=0)) == (1, X.nbytes)
+
+
 def test_a_loop_that_stops_early_keeps_its_zeros():
     expected = np.where(np.arange(ROWS)[:, None] < ROWS - 1, X * X, 0)
     text = row_loop(take("%row", "%x") + CALL + PUT, steps=ROWS - 1) + SQUARE

@@ -17,6 +17,8 @@ target_sources(qv_passes PRIVATE
   layouts.c
   lifetime.c
   mend.c
+  moves.c
+  obstacles.c
   ownership.c
   retype.c
   values.c)

@@ -9,10 +9,21 @@ static size_t input_count(MlirOperation linalg) {
   return qv_operand_count(linalg) - 1;
 }
 
+/* The named ops whose operands all have one shape. */
+static bool is_elementwise(MlirOperation op) {
+  static const char *const names[] = {
+      "abs",        "add",   "ceil",  "copy",   "div",  "div_unsigned", "erf",  "exp",
+      "floor",      "log",   "map",   "max",    "min",  "mul",          "negf", "powf",
+      "reciprocal", "round", "rsqrt", "select", "sqrt", "square",       "sub",  "tanh"};
+  if (!qv_op_has_prefix(op, "linalg.")) return false;
+  for (size_t i = 0; i < QV_COUNT_OF(names); i++)
+    if (strcmp(qv_op_name(op) + strlen("linalg."), names[i]) == 0) return true;
+  return false;
+}
+
 MlirAttribute qv_permutation_of(MlirOperation op, size_t operand) {
-  if (qv_op_is(op, "linalg.map") || qv_op_is(op, "linalg.copy"))
-    return mlirUnitAttrGet(mlirOperationGetContext(op));
-  if (!qv_op_is(op, "linalg.generic")) return (MlirAttribute){0};
+  if (!qv_op_is(op, "linalg.generic"))
+    return is_elementwise(op) ? mlirUnitAttrGet(mlirOperationGetContext(op)) : (MlirAttribute){0};
   MlirAttribute map = mlirArrayAttrGetElement(qv_attribute(op, "indexing_maps"), (intptr_t)operand);
   return mlirAffineMapIsPermutation(mlirAffineMapAttrGetValue(map)) ? map : (MlirAttribute){0};
 }

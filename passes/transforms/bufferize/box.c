@@ -3,6 +3,8 @@
 /* Longer chains of views, or of extents taken from other buffers, are not followed. */
 enum { MAX_CHAIN = 32 };
 
+enum { GUESSED_EXTENT = 1024 };
+
 bool qv_is_view(MlirOperation op) {
   static const char *const names[] = {"memref.subview",        "memref.cast",
                                       "memref.collapse_shape", "memref.expand_shape",
@@ -70,6 +72,22 @@ qv_index qv_buffer_extent(MlirValue buffer, int64_t axis) {
 static int64_t rank_of(MlirValue buffer) {
   MlirType type = mlirValueGetType(buffer);
   return mlirShapedTypeHasRank(type) ? mlirShapedTypeGetRank(type) : -1;
+}
+
+bool qv_same_extents(MlirValue a, MlirValue b) {
+  bool same = rank_of(a) >= 0 && rank_of(a) == rank_of(b);
+  for (int64_t i = 0; same && i < rank_of(a); i++)
+    same = qv_same_index(qv_buffer_extent(a, i), qv_buffer_extent(b, i));
+  return same;
+}
+
+double qv_guess_elements(MlirValue buffer) {
+  double count = 1;
+  for (int64_t i = 0; i < rank_of(buffer); i++) {
+    qv_index extent = qv_buffer_extent(buffer, i);
+    count *= extent.value.ptr ? GUESSED_EXTENT : (double)extent.constant;
+  }
+  return count;
 }
 
 /* Whether the view has an axis for each of the box's that is longer than 1. */
@@ -188,14 +206,45 @@ bool qv_box_contains(const qv_box *outer, const qv_box *inner) {
   return true;
 }
 
-bool qv_boxes_are_disjoint(const qv_box *a, const qv_box *b) {
-  for (int64_t i = 0; qv_same(a->root, b->root) && i < a->rank; i++) {
-    int64_t begin[2];
-    int64_t end[2];
-    if (constant_span(a->axes[i], &begin[0], &end[0]) &&
-        constant_span(b->axes[i], &begin[1], &end[1]) && (end[0] <= begin[1] || end[1] <= begin[0]))
-      return true;
+/* An offset as a value and a constant to add to it. The sum may wrap round, as the ops do. */
+static qv_index split_offset(qv_index offset) {
+  if (offset.value.ptr && qv_is_buffer(offset.value)) return offset;
+  for (int step = 0; step < MAX_CHAIN && offset.value.ptr; step++) {
+    MlirOperation op = qv_definition(offset.value);
+    bool subtracts = qv_op_is(op, "arith.subi");
+    if (!subtracts && !qv_op_is(op, "arith.addi") && !qv_op_is(op, "arith.index_cast")) break;
+    MlirType type = mlirValueGetType(qv_operand(op, 0));
+    if (!mlirTypeIsAIndex(type) && mlirIntegerTypeGetWidth(type) != 64) break;
+    if (qv_operand_count(op) == 2) {
+      MlirOperation term = qv_definition(qv_operand(op, 1));
+      if (!qv_op_is(term, "arith.constant")) break;
+      uint64_t number = (uint64_t)mlirIntegerAttrGetValueInt(qv_attribute(term, "value"));
+      offset.constant = (int64_t)((uint64_t)offset.constant + (subtracts ? -number : number));
+    }
+    offset.value = qv_operand(op, 0);
   }
+  return offset;
+}
+
+static bool axes_are_disjoint(qv_window_axis a, qv_window_axis b) {
+  a.offset = split_offset(a.offset);
+  b.offset = split_offset(b.offset);
+  if (!qv_same(a.offset.value, b.offset.value) ||
+      (a.offset.value.ptr && qv_is_buffer(a.offset.value)))
+    return false;
+  /* Only their distance counts. */
+  a.offset =
+      (qv_index){.constant = (int64_t)((uint64_t)a.offset.constant - (uint64_t)b.offset.constant)};
+  b.offset = (qv_index){0};
+  int64_t begin[2];
+  int64_t end[2];
+  return constant_span(a, &begin[0], &end[0]) && constant_span(b, &begin[1], &end[1]) &&
+         (end[0] <= begin[1] || end[1] <= begin[0]);
+}
+
+bool qv_boxes_are_disjoint(const qv_box *a, const qv_box *b) {
+  for (int64_t i = 0; qv_same(a->root, b->root) && i < a->rank; i++)
+    if (axes_are_disjoint(a->axes[i], b->axes[i])) return true;
   return false;
 }
 

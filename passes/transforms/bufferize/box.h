@@ -19,6 +19,11 @@ static inline bool qv_same_index(qv_index a, qv_index b) {
   return qv_same(a.value, b.value) && a.constant == b.constant;
 }
 
+bool qv_same_extents(MlirValue a, MlirValue b);
+
+/* For weighing one copy against another. */
+double qv_guess_elements(MlirValue buffer);
+
 /* Of a buffer with more axes, only the whole is known. */
 #define QV_BOX_RANK 12
 

@@ -56,12 +56,6 @@ static size_t find_junctions(MlirOperation op, junction out[2]) {
   return 1;
 }
 
-static bool same_extents(MlirValue a, MlirValue b) {
-  for (int64_t i = 0; i < mlirShapedTypeGetRank(mlirValueGetType(a)); i++)
-    if (!qv_same_index(qv_buffer_extent(a, i), qv_buffer_extent(b, i))) return false;
-  return true;
-}
-
 /* The value of an scf.while's other junction that is at the same position and of the same type. */
 static MlirValue twin_of(const junction *other, size_t i, MlirValue value) {
   if (!other || i >= other->count || !is_ranked(value_of(other, i))) return (MlirValue){0};
@@ -82,8 +76,8 @@ static MlirValue find_shape(const junction *at, const junction *other, size_t i)
   for (size_t j = 0; j < 2 && both[j] && shape.ptr; j++)
     for (size_t e = 0; e < both[j]->edges.count; e++) {
       MlirValue source = incoming(both[j]->edges.items[e], i);
-      if (!same_extents(source, shape) && !same_extents(source, value) &&
-          !(twin.ptr && same_extents(source, twin)))
+      if (!qv_same_extents(source, shape) && !qv_same_extents(source, value) &&
+          !(twin.ptr && qv_same_extents(source, twin)))
         return (MlirValue){0};
     }
   return shape;

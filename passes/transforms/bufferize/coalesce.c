@@ -1,9 +1,8 @@
 /* Removes a copy by making its two sides one: a temporary on either side is replaced by the other
  * side, so that whatever wrote it writes in place, and whatever read it reads in place. */
 #include "transforms/bufferize/interference.h"
-
-/* How many ops may move up so that a view exists where the temporary is first used. */
-enum { MAX_MOVED = 64 };
+#include "transforms/bufferize/moves.h"
+#include "transforms/bufferize/obstacles.h"
 
 /* However costly earlier copies were, one between near neighbours still goes. */
 enum { MIN_FUEL = 1024 };
@@ -11,55 +10,9 @@ enum { MIN_FUEL = 1024 };
 typedef struct coalescer {
   qv_bufferizer *self;
   const qv_function_facts *function;
-  qv_usage_cache places; /* one buffer may take in thousands of temporaries */
+  qv_usage_cache places;   /* one buffer may take in thousands of temporaries */
+  qv_value_list snapshots; /* for the copy at hand */
 } coalescer;
-
-typedef struct mover {
-  const qv_function_facts *function;
-  MlirOperation anchor;
-  MlirOperation ops[MAX_MOVED];
-  size_t count, visited;
-} mover;
-
-static bool can_move_up(const mover *plan, MlirOperation op) {
-  if (qv_op_is(op, "memref.reshape")) return false;
-  if (qv_is_view(op) || qv_op_is(op, "memref.dim") || qv_op_is(op, "memref.get_global") ||
-      qv_op_is(op, "qv.columns") || qv_op_is(op, "arith.constant"))
-    return true;
-  /* The rest may trap or be needed once a step, so they do not leave their block. */
-  if (!mlirBlockEqual(mlirOperationGetBlock(op), mlirOperationGetBlock(plan->anchor))) return false;
-  if (qv_op_is(op, "memref.load")) {
-    const qv_parameter *source = qv_parameter_of(plan->function, qv_root_of(qv_operand(op, 0)));
-    return source && source->is_isolated && source->access == QV_READS;
-  }
-  return qv_op_is(op, "memref.alloc") || qv_op_has_prefix(op, "arith.") ||
-         qv_op_has_prefix(op, "index.");
-}
-
-/* Lists the ops to move, producers first. */
-static bool plan_moves(mover *plan, MlirValue value, MlirValue temporary) {
-  if (qv_same(value, temporary)) return false;
-  MlirOperation op = qv_definition(value);
-  MlirOperation outer =
-      qv_ancestor_in(mlirOperationGetBlock(plan->anchor),
-                     op.ptr ? op : mlirBlockGetParentOperation(qv_block_of(value)));
-  if (!outer.ptr || mlirOperationIsBeforeInBlock(outer, plan->anchor)) return true;
-  for (size_t i = 0; i < plan->count; i++)
-    if (plan->ops[i].ptr == op.ptr) return true;
-  if (!op.ptr || plan->visited++ == MAX_MOVED || !can_move_up(plan, op)) return false;
-  for (size_t i = 0; i < qv_operand_count(op); i++)
-    if (!plan_moves(plan, qv_operand(op, i), temporary)) return false;
-  plan->ops[plan->count++] = op;
-  return true;
-}
-
-/* mlirOperationMoveBefore would have the whole block numbered anew for the next comparison. An op
- * that is inserted, and compared at once, mostly gets a number between its neighbours'. */
-static void move_before(MlirOperation op, MlirOperation anchor) {
-  mlirOperationRemoveFromParent(op);
-  mlirBlockInsertOwnedOperationBefore(mlirOperationGetBlock(anchor), anchor, op);
-  mlirOperationIsBeforeInBlock(op, anchor);
-}
 
 /* The type of `place` with the extents that the temporary's type gives. */
 static MlirType type_in_place(MlirValue temporary, MlirValue place) {
@@ -87,9 +40,9 @@ static bool replace_by(coalescer *run, MlirValue temporary, MlirValue place) {
       usage_of_place(run, temporary)->count > run->self->fuel)
     return false;
   qv_sharing pair = {temporary, place, qv_usage_of(run->self, run->function, temporary),
-                     *usage_of_place(run, place)};
-  mover plan = {.function = run->function, .anchor = pair.temporary_usage.first};
-  if (!pair.temporary_usage.is_owned || !plan_moves(&plan, place, temporary) ||
+                     *usage_of_place(run, place), run->snapshots};
+  qv_mover plan = {.function = run->function, .anchor = pair.temporary_usage.first};
+  if (!pair.temporary_usage.is_owned || !qv_plan_moves(&plan, place, temporary) ||
       !qv_can_retype(temporary, type) || !qv_can_share(run->self, &pair))
     return false;
 
@@ -99,7 +52,8 @@ static bool replace_by(coalescer *run, MlirValue temporary, MlirValue place) {
   MlirOperation last =
       qv_ancestor_in(qv_block_of(qv_root_of(place)), pair.temporary_usage.last_access);
   if (last.ptr) qv_usage_extend(merged, last);
-  for (size_t i = 0; i < plan.count; i++) move_before(plan.ops[i], plan.anchor);
+  qv_apply_moves(&plan);
+  qv_usage_forget(&run->places, temporary);
   qv_retype(temporary, qv_emit_cast(qv_builder_before(plan.anchor), place, type));
   mlirOperationDestroy(qv_definition(temporary));
   return true;
@@ -137,14 +91,22 @@ static bool undo_reshape(MlirOperation copy, MlirOperation reshape, MlirValue ta
   return true;
 }
 
+/* A copy shows that its sides have the same extents only if it runs whenever the temporary is made.
+ */
+static bool merge_into(coalescer *run, MlirOperation copy, MlirValue temporary, MlirValue place) {
+  return (mlirBlockEqual(qv_block_of(temporary), mlirOperationGetBlock(copy)) ||
+          qv_same_extents(temporary, place)) &&
+         replace_by(run, temporary, place);
+}
+
 /* The later buffer is tried as the temporary first: its life is the shorter one to scan. */
-static bool merge(coalescer *run, MlirValue source, MlirValue target) {
+static bool merge(coalescer *run, MlirOperation copy, MlirValue source, MlirValue target) {
   MlirOperation a = qv_definition(source);
   MlirOperation b = qv_definition(target);
   if (a.ptr && b.ptr && mlirBlockEqual(qv_block_of(source), qv_block_of(target)) &&
       mlirOperationIsBeforeInBlock(a, b))
-    return replace_by(run, target, source) || replace_by(run, source, target);
-  return replace_by(run, source, target) || replace_by(run, target, source);
+    return merge_into(run, copy, target, source) || merge_into(run, copy, source, target);
+  return merge_into(run, copy, source, target) || merge_into(run, copy, target, source);
 }
 
 static bool remove_copy(coalescer *run, MlirOperation copy) {
@@ -152,7 +114,7 @@ static bool remove_copy(coalescer *run, MlirOperation copy) {
   for (;;) {
     MlirValue source = qv_strip_casts(qv_operand(copy, 0));
     MlirValue target = qv_strip_casts(qv_operand(copy, 1));
-    if (qv_same_view(source, target) || merge(run, source, target)) {
+    if (qv_same_view(source, target) || merge(run, copy, source, target)) {
       MlirValue root = qv_root_of(qv_operand(copy, 0));
       if (mlirOperationEqual(usage_of_place(run, root)->last_access, copy))
         qv_usage_forget(&run->places, root);
@@ -182,11 +144,44 @@ static bool remove_copies(qv_bufferizer *self, const qv_function_facts *function
   return changed;
 }
 
+/* A few slices of the old contents are cheaper to keep than all of them. A function that came on
+ * memrefs keeps the buffers whose old value it reads. */
+static bool remove_by_snapshots(coalescer *run, MlirOperation copy) {
+  run->snapshots = qv_choose_snapshots(run->self, run->function, copy);
+  bool is_merged =
+      run->snapshots.count && merge_into(run, copy, qv_strip_casts(qv_operand(copy, 1)),
+                                         qv_strip_casts(qv_operand(copy, 0)));
+  for (size_t i = 0; is_merged && i < run->snapshots.count; i++)
+    qv_take_snapshot(run->snapshots.items[i]);
+  if (is_merged) mlirOperationDestroy(copy);
+  free(run->snapshots.items);
+  run->snapshots = (qv_value_list){0};
+  return is_merged;
+}
+
+static bool remove_blocked_copies(qv_bufferizer *self, const qv_function_facts *function) {
+  coalescer run = {.self = self, .function = function};
+  qv_op_list copies = qv_collect_ops(function->op, "memref.copy");
+  bool changed = false;
+  for (size_t i = 0; i < copies.count && self->fuel >= 0; i++) {
+    MlirOperation copy = copies.items[i];
+    if (qv_sink_source(self, function, copy) || qv_advance_target(self, function, copy))
+      changed |= remove_copy(&run, copy);
+    else if (function->has_tensors)
+      changed |= remove_by_snapshots(&run, copy);
+    /* The ops that the usages name may have moved. */
+    qv_usage_cache_clear(&run.places);
+  }
+  free(copies.items);
+  return changed;
+}
+
 bool qv_coalesce(qv_bufferizer *self, const qv_function_facts *function) {
   int round = 0;
   for (; round < QV_MAX_ROUNDS; round++) {
     bool removed = remove_copies(self, function);
-    if (!qv_drop_dead_stores(self, function) && !removed) break;
+    if (!qv_drop_dead_stores(self, function) && !removed && !remove_blocked_copies(self, function))
+      break;
   }
   return round > 0;
 }

@@ -16,6 +16,14 @@ qv_function_facts *qv_callee_of(const qv_bufferizer *self, MlirOperation call) {
   return function_named(self, qv_attribute(call, "callee"));
 }
 
+qv_function_facts *qv_function_of(const qv_bufferizer *self, MlirOperation function) {
+  const char *name = mlirStringAttrGetValue(qv_attribute(function, "sym_name")).data;
+  uint32_t index = qv_map_get(&self->function_of_name, qv_key_pointer(name));
+  return index != QV_NONE && mlirOperationEqual(self->functions.items[index].op, function)
+             ? &self->functions.items[index]
+             : NULL;
+}
+
 qv_op_list *qv_calls_collect(const qv_bufferizer *self) {
   qv_op_list *lists = qv_allocate(self->functions.count + 1, sizeof *lists);
   QV_EACH_FUNCTION(function, self) qv_calls_add(self, function, lists);

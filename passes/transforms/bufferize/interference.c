@@ -20,7 +20,16 @@ typedef struct scan {
   MlirAttribute map;
 } scan;
 
+static bool is_snapshot(const scan *run, MlirValue view) {
+  for (size_t i = 0; i < run->pair->snapshots.count; i++)
+    if (qv_same(view, run->pair->snapshots.items[i])) return true;
+  return false;
+}
+
 static int side_of(scan *run, MlirValue view) {
+  for (MlirValue part = view; qv_is_view(qv_definition(part));
+       part = qv_operand(qv_definition(part), 0))
+    if (is_snapshot(run, part)) return NEITHER;
   MlirValue root = qv_root_of(view);
   if (qv_same(root, run->pair->temporary)) return TEMPORARY;
   if (qv_same(root, run->place.root)) {
@@ -46,6 +55,7 @@ static MlirWalkResult note_accesses(MlirOperation op, void *user) {
     run->access[PLACE] |= QV_READS | QV_WRITES;
     run->is_elementwise = false;
   }
+  if (qv_count_results(op) && is_snapshot(run, qv_result(op))) run->access[PLACE] |= QV_READS;
   for (size_t i = 0; i < qv_operand_count(op); i++) {
     unsigned access = qv_access_of(run->self, op, i);
     int side = access ? side_of(run, qv_operand(op, i)) : NEITHER;

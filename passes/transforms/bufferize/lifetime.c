@@ -4,6 +4,9 @@
 
 enum { MAX_STACK_BUFFER = 1024, MAX_STACK_FRAME = 32 * 1024, STACK_SLOT = 16 };
 
+/* Each call lends its own, so they could double at each level of calls. */
+enum { MAX_BORROWED = 16 };
+
 /* In bytes; above MAX_STACK_BUFFER, also where it is not known. */
 static int64_t small_size(MlirType type) {
   MlirType element = mlirShapedTypeGetElementType(type);
@@ -88,4 +91,48 @@ void qv_place_buffers(qv_bufferizer *self, const qv_function_facts *function) {
         release(self, function, mlirBlockGetArgument(qv_nth_body(op, r), a));
   }
   free(ops.items);
+}
+
+/* Null unless the buffer's own block frees it. */
+static MlirOperation deallocation_of(MlirValue buffer) {
+  QV_EACH_USE(use, buffer) {
+    MlirOperation user = mlirOpOperandGetOwner(use);
+    if (qv_op_is(user, "memref.dealloc") &&
+        mlirBlockEqual(mlirOperationGetBlock(user), qv_block_of(buffer)))
+      return user;
+  }
+  return (MlirOperation){0};
+}
+
+static void lend(MlirOperation call, MlirOperation alloc) {
+  MlirOperation lent = mlirOperationClone(alloc);
+  mlirBlockInsertOwnedOperationBefore(mlirOperationGetBlock(call), call, lent);
+  qv_value_list operands = {0};
+  for (size_t i = 0; i < qv_operand_count(call); i++) QV_PUSH(operands, qv_operand(call, i));
+  QV_PUSH(operands, qv_result(lent));
+  mlirOperationSetOperands(call, (intptr_t)operands.count, operands.items);
+  qv_drop_signature_attributes(call);
+  free(operands.items);
+}
+
+void qv_borrow_temporaries(qv_function_facts *function, const qv_op_list *calls) {
+  MlirBlock body = qv_body(function->op);
+  qv_op_list allocs = qv_collect_ops(function->op, "memref.alloc");
+  for (size_t i = 0, borrowed = 0; i < allocs.count && borrowed < MAX_BORROWED; i++) {
+    MlirOperation alloc = allocs.items[i];
+    MlirValue buffer = qv_result(alloc);
+    MlirOperation dealloc = deallocation_of(buffer);
+    if (!dealloc.ptr || qv_operand_count(alloc) || !mlirBlockEqual(qv_block_of(buffer), body))
+      continue;
+    for (size_t c = 0; c < calls->count; c++) lend(calls->items[c], alloc);
+    mlirOperationDestroy(dealloc);
+    mlirValueReplaceAllUsesOfWith(
+        buffer, mlirBlockAddArgument(body, mlirValueGetType(buffer), mlirValueGetLocation(buffer)));
+    mlirOperationDestroy(alloc);
+    QV_PUSH(function->parameters, (qv_parameter){QV_UPDATES, true});
+    qv_drop_signature_attributes(function->op);
+    qv_update_function_type(function->op);
+    borrowed++;
+  }
+  free(allocs.items);
 }

@@ -4,18 +4,8 @@
 
 #include "support/upstream.h"
 
-/* Guesses, for what the IR does not say. */
-enum { STEPS_OF_A_LOOP = 16, DYNAMIC_EXTENT = 1024 };
-
-static double element_count(MlirValue buffer) {
-  MlirType type = mlirValueGetType(buffer);
-  double count = 1;
-  for (int64_t i = 0; mlirShapedTypeHasRank(type) && i < mlirShapedTypeGetRank(type); i++) {
-    qv_index extent = qv_buffer_extent(buffer, i);
-    count *= extent.value.ptr ? DYNAMIC_EXTENT : (double)extent.constant;
-  }
-  return count;
-}
+/* A guess. */
+enum { STEPS_OF_A_LOOP = 16 };
 
 typedef struct cost {
   double elements; /* that copies and fills write */
@@ -34,7 +24,7 @@ static cost cost_of(const qv_bufferizer *self, MlirOperation function) {
         !(qv_op_has_prefix(op, "linalg.") && qv_operand_count(op) &&
           qv_access_of(self, op, last) == QV_OVERWRITES))
       continue;
-    double elements = element_count(qv_operand(op, last));
+    double elements = qv_guess_elements(qv_operand(op, last));
     /* A copy also reads. */
     if (!qv_op_has_prefix(op, "linalg.")) elements *= 2;
     for (; !mlirOperationEqual(op, function); op = mlirOperationGetParentOperation(op))

@@ -64,6 +64,11 @@ static bool collapsed_layout(MlirOperation collapse, const qv_layout *source, qv
   return true;
 }
 
+/* To a reshape's verifier, strided<[1]> is row-major too. */
+static bool has_identity_map(MlirType memref) {
+  return mlirAffineMapIsIdentity(mlirMemRefTypeGetAffineMap(memref));
+}
+
 MlirType qv_view_type(MlirOperation view, MlirType source_type) {
   qv_layout source;
   qv_layout result;
@@ -75,7 +80,8 @@ MlirType qv_view_type(MlirOperation view, MlirType source_type) {
   result.offset = source.offset;
   if (qv_op_is(view, "memref.subview")) {
     slice_layout(view, &source, &result);
-  } else if (qv_is_identity(source_type)) {
+  } else if (qv_is_identity(source_type) ||
+             (!qv_op_is(view, "memref.cast") && has_identity_map(source_type))) {
     return qv_identity_type(old);
   } else if (qv_op_is(view, "memref.cast")) {
     memcpy(result.strides, source.strides, sizeof result.strides);

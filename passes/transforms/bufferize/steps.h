@@ -45,6 +45,9 @@ bool qv_functions_survey(qv_bufferizer *self);
 void qv_functions_clear(qv_bufferizer *self);
 qv_function_facts *qv_callee_of(const qv_bufferizer *self, MlirOperation call);
 
+/* Null for a function of a nested module. */
+qv_function_facts *qv_function_of(const qv_bufferizer *self, MlirOperation function);
+
 /* The calls of each function, in the functions' order. */
 qv_op_list *qv_calls_collect(const qv_bufferizer *self);
 void qv_calls_add(const qv_bufferizer *self, const qv_function_facts *caller, qv_op_list *lists);
@@ -93,6 +96,10 @@ void qv_reuse_inputs(qv_bufferizer *self, const qv_function_facts *function);
 
 /* lifetime.c: moves temporaries out of loops or onto the stack, and frees the rest. */
 void qv_place_buffers(qv_bufferizer *self, const qv_function_facts *function);
+
+/* Turns the heap temporaries of a placed function into parameters, which its calls allocate. Its
+ * callers must be placed later. */
+void qv_borrow_temporaries(qv_function_facts *function, const qv_op_list *calls);
 
 /* For functions that came on memrefs. */
 
