@@ -7,16 +7,22 @@
 
 typedef struct flattener {
   MlirOperation root;
-  qv_op_list symbols; /* the nested modules and all functions, each before those inside it */
+  qv_op_list symbols; /* the nested modules, functions and globals, each before those inside it */
   qv_map by_name;     /* from a module and a name there to an index of `symbols` */
   size_t next_suffix;
 } flattener;
 
 static bool is_module(MlirOperation op) { return qv_op_is(op, "builtin.module"); }
 
+/* Catalyst's bufferized IR keeps its constants there. They neither move nor change their names. */
+static bool is_outer_global(MlirOperation op) {
+  return qv_op_is(op, "memref.global") &&
+         !mlirOperationGetParentOperation(mlirOperationGetParentOperation(op)).ptr;
+}
+
 static bool is_symbol(MlirOperation op) {
   return is_module(mlirOperationGetParentOperation(op)) &&
-         (is_module(op) || qv_op_is(op, "func.func"));
+         (is_module(op) || qv_op_is(op, "func.func") || is_outer_global(op));
 }
 
 static bool is_call(MlirOperation op) {
@@ -45,8 +51,20 @@ static bool is_stranded(MlirOperation op) {
          qv_op_is(op, "func.constant");
 }
 
+static bool is_of_a_circuit(MlirOperation op) {
+  return qv_is_quantum_op(op) && !qv_op_is(op, "quantum.init") && !qv_op_is(op, "quantum.finalize");
+}
+
+static bool is_stranded_or_global(MlirOperation op) {
+  return is_stranded(op) || qv_op_is(op, "memref.global");
+}
+
+/* Only a classical program can be read once it is bufferized. */
 static bool check_layout(MlirOperation root) {
-  qv_op_list stranded = qv_catalyst_collect(root, is_stranded);
+  qv_op_list quantum = qv_catalyst_collect(root, is_of_a_circuit);
+  qv_op_list stranded =
+      qv_catalyst_collect(root, quantum.count ? is_stranded_or_global : is_stranded);
+  free(quantum.items);
   MlirOperation op = stranded.count ? stranded.items[0] : (MlirOperation){0};
   bool ok = !op.ptr ||
             qv_fail(op, "'%s' is not supported in this place%s", qv_op_name(op),
@@ -155,7 +173,7 @@ static void gather_functions(const flattener *self) {
     has_entry |= is_entry(self, self->symbols.items[i]);
   for (size_t i = 0; i < self->symbols.count; i++) {
     MlirOperation function = self->symbols.items[i];
-    if (is_module(function)) continue;
+    if (!qv_op_is(function, "func.func")) continue;
     if (has_entry ? !is_entry(self, function) : is_nested(self, function))
       mlirOperationSetAttributeByName(function, qv_ref("sym_visibility"), private);
     for (size_t j = 0; j < QV_COUNT_OF(dropped); j++)

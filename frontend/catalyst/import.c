@@ -16,6 +16,7 @@ static bool import_functions(MlirOperation module) {
   qv_op_list subroutines = {0};
   bool ok = true;
   QV_EACH_OP(op, qv_body(module)) {
+    if (!qv_op_is(op, "func.func")) continue;
     if (qv_is_subroutine(op)) {
       QV_PUSH(subroutines, op);
       ok = ok &&

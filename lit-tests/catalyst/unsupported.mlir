@@ -237,7 +237,7 @@ llvm.func @__catalyst__rt__finalize()
 
 // expected-error @below {{export before Catalyst bufferizes}}
 memref.global "private" constant @zero : memref<f64> = dense<0.0>
-func.func @setup() {
-  "quantum.init"() : () -> ()
+func.func @circuit() {
+  %qubits = "quantum.alloc"() {nqubits_attr = 1} : () -> !quantum.reg
   return
 }

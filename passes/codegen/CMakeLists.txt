@@ -13,6 +13,7 @@ add_library(qv_codegen STATIC
   llvm_calls.c
   llvm_dialect.c
   machine.c
+  markers.c
   maths.c
   memory.c
   product.c

@@ -88,6 +88,7 @@ static void index_symbols(qv_codegen *self) {
 
 static bool put_in_hosted_form(qv_codegen *self) {
   index_symbols(self);
+  qv_codegen_fold_markers(self);
   if (!qv_codegen_prune(self) || !qv_codegen_check(self) || !qv_codegen_read_signature(self) ||
       !run_where_wanted(self, before_sites, QV_COUNT_OF(before_sites)) || !settle_loops(self))
     return false;

@@ -95,6 +95,9 @@ bool qv_codegen_outlives_block(const qv_codegen *self, MlirValue array);
 
 /* The steps, in order. */
 
+/* Answers Catalyst's tests of whether a buffer is a global. */
+void qv_codegen_fold_markers(qv_codegen *self);
+
 /* Lowers the circuits that the entry reaches, and erases them and all that it does not reach. */
 bool qv_codegen_prune(qv_codegen *self);
 
