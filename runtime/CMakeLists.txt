@@ -22,6 +22,7 @@ add_library(qvmap_objects OBJECT
   src/cpu/workspace.c
   src/executable.c
   src/memory.c
+  src/plan/actions.c
   src/plan/encode.c
   src/plan/encode_gate.c
   src/plan/encode_matrix.c

@@ -50,15 +50,6 @@ static void close_block(writer *self) {
   self->block = NULL;
 }
 
-static void add_spreads(qv_planner *planner, const qv_stage *stage, qv_pass *pass) {
-  qv_spread *spreads = QV_NEW(&planner->plan->arena, qv_spread, (size_t)stage->spread_count);
-  for (int i = 0; i < stage->spread_count; i++)
-    spreads[i] = (qv_spread){qv_address(planner, qv_vector_part(planner, stage->spreads[i])),
-                             qv_lane_part(planner, stage->spreads[i])};
-  pass->spreads = spreads;
-  pass->spread_count = stage->spread_count;
-}
-
 static void close_pass(writer *self, bool ends_stage) {
   qv_encoder *encoder = &self->encoder;
   qv_planner *planner = encoder->planner;
@@ -75,7 +66,7 @@ static void close_pass(writer *self, bool ends_stage) {
   pass->operations = encoder->operations;
   for (size_t i = 0; i < pass->block_count; i++) pass->group_count += pass->blocks[i].group_count;
   plan->max_groups = QV_MAX(plan->max_groups, pass->group_count);
-  if (ends_stage) add_spreads(planner, self->stage, pass);
+  if (ends_stage) qv_add_spreads(planner, self->stage, pass);
   qv_slots_finish_pass(&encoder->slots, pass);
   if (self->stage->shared) plan->shared_pass_count = planner->passes.count;
   self->tile = NULL;

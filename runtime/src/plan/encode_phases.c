@@ -39,24 +39,35 @@ static void fill(qv_encoder *encoder, const term *terms, size_t count, int bits,
   }
 }
 
-void qv_encode_phases(qv_encoder *encoder, const qv_frame_op *const *phases, size_t count) {
-  qv_planner *planner = encoder->planner;
-  qv_index index;
+static qv_slot *new_table(qv_encoder *encoder, const term *terms, size_t count, int bits) {
+  qv_slot *table = QV_NEW(&encoder->planner->plan->arena, qv_slot, QV_BIT(bits));
+  fill(encoder, terms, count, bits, table);
+  return table;
+}
+
+qv_slot *qv_tabulate_phases(qv_encoder *encoder, const qv_frame_op *const *phases, size_t count,
+                            qv_index *out_index) {
   term terms[QV_MAX_TABLE_PHASES];
   qv_table_form forms[QV_MAX_TABLE_PHASES][QV_MAX_TABLE_CONDITIONS];
+  out_index->forms.rank = out_index->test_count = 0;
+  for (size_t i = 0; i < count; i++) {
+    for (uint32_t j = 0; j < phases[i]->condition_count; j++)
+      forms[i][j] = qv_index_add_form(encoder, out_index, phases[i]->forms[j]);
+    terms[i] = make_term(encoder, phases[i], forms[i], (int)phases[i]->condition_count);
+  }
+  return new_table(encoder, terms, count, out_index->forms.rank);
+}
+
+void qv_encode_phases(qv_encoder *encoder, const qv_frame_op *const *phases, size_t count) {
+  qv_index index;
+  qv_slot *table;
   if (count == 1 && !phases[0]->start) {
     qv_index_start(encoder, phases[0], &index);
-    terms[0] = make_term(encoder, phases[0], index.conditions, index.condition_count);
+    term only = make_term(encoder, phases[0], index.conditions, index.condition_count);
+    table = new_table(encoder, &only, 1, index.forms.rank);
   } else {
-    index.forms.rank = index.test_count = 0;
-    for (size_t i = 0; i < count; i++) {
-      for (uint32_t j = 0; j < phases[i]->condition_count; j++)
-        forms[i][j] = qv_index_add_form(encoder, &index, phases[i]->forms[j]);
-      terms[i] = make_term(encoder, phases[i], forms[i], (int)phases[i]->condition_count);
-    }
+    table = qv_tabulate_phases(encoder, phases, count, &index);
   }
-  qv_slot *table = QV_NEW(&planner->plan->arena, qv_slot, QV_BIT(index.forms.rank));
-  fill(encoder, terms, count, index.forms.rank, table);
   qv_op *op = qv_encoder_add_op(encoder, &index, table, 4);
   bool everywhere = op->active == QV_BIT(QV_BIT(encoder->registers.rank)) - 1 && !op->test_mask;
   op->code = QV_OP_CODE(everywhere ? QV_OP_PHASE : QV_OP_PHASE_SOME, 0, 0);

@@ -66,6 +66,10 @@ static inline unsigned qv_active_lanes(const qv_encoder *encoder, const qv_table
  * changes; registers where every entry is 1 are left out of its active ones. */
 qv_op *qv_encoder_add_op(qv_encoder *encoder, const qv_index *index, qv_slot *table, double cost);
 
+/* The slot for each entry of the index, which has no tests. */
+qv_slot *qv_tabulate_phases(qv_encoder *encoder, const qv_frame_op *const *phases, size_t count,
+                            qv_index *out_index);
+
 void qv_encode_phases(qv_encoder *encoder, const qv_frame_op *const *phases, size_t count);
 void qv_encode_gate(qv_encoder *encoder, const qv_frame_op *gate);
 void qv_encode_matrix(qv_encoder *encoder, const qv_frame_op *gate);

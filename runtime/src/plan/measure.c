@@ -9,6 +9,7 @@ typedef QV_ARRAY(qv_word_run) run_list;
 typedef struct measurer {
   qv_planner *planner;
   run_list means, applied; /* those that wait; `applied` is by observable */
+  qv_pauli_words listed;   /* for the open pass */
 } measurer;
 
 /* A total order, so that the sums' order does not depend on the sort. */
@@ -41,9 +42,17 @@ static bool holds(const qv_planner *planner, const qv_tiling *tiling, qv_word_ru
   return qv_tile_holds(tiling, flip);
 }
 
-static const qv_sweep *encode_runs(qv_planner *planner, const qv_tiling *tiling,
-                                   const qv_word_run *runs, size_t count, qv_measurement *into,
-                                   qv_pass *pass) {
+static const qv_sweep *encode_runs(measurer *self, const qv_tiling *tiling, const qv_word_run *runs,
+                                   size_t count, qv_measurement *into, qv_pass *pass) {
+  qv_planner *planner = self->planner;
+  if (planner->plan->geometry.lists_actions) {
+    for (const qv_word_run *run = runs; run < runs + count; run++) {
+      for (size_t i = 0; i < run->count; i++)
+        QV_PUSH(planner->scratch, self->listed, run->words[i]);
+      pass->operations += 7 + (double)run->count;
+    }
+    return NULL;
+  }
   qv_sweep *sweeps = QV_NEW(&planner->plan->arena, qv_sweep, count);
   for (size_t i = 0; i < count; i++) {
     sweeps[i] = qv_encode_sweep(planner, tiling, runs[i], &pass->operations);
@@ -63,7 +72,7 @@ static void take_means(measurer *self, const qv_tiling *tiling, qv_measurement *
       self->means.data[kept++] = self->means.data[i];
   }
   self->means.count = kept;
-  into->sweeps = encode_runs(self->planner, tiling, taken.data, taken.count, into, pass);
+  into->sweeps = encode_runs(self, tiling, taken.data, taken.count, into, pass);
   into->sweep_count = taken.count;
 }
 
@@ -83,7 +92,7 @@ static void take_applications(measurer *self, const qv_tiling *tiling, bool only
       while (first < end) runs[kept++] = runs[first++];
       continue;
     }
-    const qv_sweep *sweeps = encode_runs(planner, tiling, runs + first, end - first, into, pass);
+    const qv_sweep *sweeps = encode_runs(self, tiling, runs + first, end - first, into, pass);
     QV_PUSH(planner->scratch, taken, (qv_application){sweeps, end - first, sum});
     pass->operations += 4;
   }
@@ -102,6 +111,9 @@ static void measure_in(measurer *self, const qv_tiling *tiling, bool only_reads,
                                     QV_MIN(tiling->all.rank - tiling->tile_bits, QV_MIN_PART_BITS)};
   take_means(self, tiling, &measurement, pass);
   take_applications(self, tiling, only_reads, &measurement, pass);
+  measurement.paulis = QV_KEEP(&planner->plan->arena, self->listed);
+  measurement.pauli_count = self->listed.count;
+  self->listed.count = 0;
   if (measurement.sweep_count || measurement.application_count)
     pass->measurement = qv_arena_copy(&planner->plan->arena, &measurement, 1, sizeof measurement);
 }

@@ -2,6 +2,7 @@
 #ifndef QV_PLAN_OUTPUTS_H
 #define QV_PLAN_OUTPUTS_H
 
+#include "plan/span.h"
 #include "program/request.h"
 
 #define QV_NO_VALUE UINT32_MAX
@@ -33,6 +34,7 @@ typedef struct qv_pick {
   uint64_t section;
   uint32_t total, lane;
   size_t column;
+  uint64_t index; /* its measured bits */
 } qv_pick;
 
 /* How a pass turns tiles into probabilities or amplitudes. A tile holds 2^total_bits totals, each a
@@ -50,6 +52,7 @@ typedef struct qv_readout {
   uint64_t first_column;
   const uint64_t *total_column_steps, *section_columns;
   uint64_t lane_columns[QV_MAX_LANES];
+  uint64_t measured, bit_columns[QV_MAX_DIMENSIONS]; /* the same, by the bits of an index */
   bool has_picks;
   const qv_pick *picks; /* by section */
   size_t pick_count;
@@ -63,6 +66,15 @@ typedef struct qv_global_phase {
   const qv_scaled *angles, *cosines;
   size_t angle_count, cosine_count;
 } qv_global_phase;
+
+/* By positions: X where only `x` has a bit, Z where only `z` has, and Y where both have. */
+typedef struct qv_pauli_word {
+  uint64_t x, z;
+  qv_scaled weight;
+  uint32_t sum;
+  bool applies; /* it is of a variance, which needs H psi and not only <H> */
+  size_t order;
+} qv_pauli_word;
 
 /* A Pauli word in a sweep. It is `weight` times a bin, negated in `negated_lanes`, and again in
  * tiles whose number has odd parity in `tile_signs`. */
@@ -109,6 +121,8 @@ typedef struct qv_measurement {
   const uint64_t *steps; /* byte steps through a tile, in the order of the sweeps' selectors */
   int part_bits;         /* as a readout's */
   size_t max_bins;
+  const qv_pauli_word *paulis; /* where the geometry lists actions */
+  size_t pauli_count;
 } qv_measurement;
 
 #endif

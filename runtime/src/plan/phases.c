@@ -47,7 +47,9 @@ static double added_variety(const qv_planner *planner, const table *t, const qv_
 }
 
 /* Filling a table must stay cheap beside applying it. */
-static int small_bits(int vector_bits) {
+static int small_bits(const qv_geometry *geometry, int vector_bits) {
+  if (geometry->lists_actions)
+    return QV_MIN(QV_MAX(vector_bits - geometry->table_margin, 3), SMALL_BITS);
   return vector_bits <= SMALL_BITS ? vector_bits : QV_MIN(vector_bits - 3, SMALL_BITS);
 }
 
@@ -74,7 +76,7 @@ static qv_task open_table(qv_planner *planner, term *terms, size_t count, qv_tas
   t.forms.rank = 0;
   t.count = 0;
   t.variety = 1;
-  t.small_bits = small_bits(place.stage->basis.rank);
+  t.small_bits = small_bits(&planner->plan->geometry, place.stage->basis.rank);
   size_t due = terms[0].due;
   for (size_t i = 0; i < QV_MIN(count, REACH) && t.count < QV_MAX_TABLE_PHASES; i++)
     if (terms[i].op && terms[i].earliest <= due && try_add(planner, &t, terms[i].op))

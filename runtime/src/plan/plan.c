@@ -25,10 +25,21 @@ static qv_status shape_state(qv_plan *plan, size_t qubits, uint64_t memory_limit
   return QV_OK;
 }
 
+/* A device that takes actions keeps a stage's state beside the next one's, which needs room. */
+static int max_stage_bits(const qv_plan *plan, uint64_t memory_limit) {
+  enum { SPARE_STATES = 4 };
+  bool is_tight = ldexp(SPARE_STATES, plan->vector_bits + plan->geometry.vector_byte_bits) >
+                  (double)memory_limit;
+  return plan->geometry.lists_actions && is_tight ? plan->vector_bits - 4 : plan->vector_bits;
+}
+
 static void write_passes(qv_planner *planner) {
   qv_plan *plan = planner->plan;
   if (qv_is_prepared(planner)) qv_plan_source(planner);
-  qv_plan_encode(planner);
+  if (plan->geometry.lists_actions)
+    qv_plan_actions(planner);
+  else
+    qv_plan_encode(planner);
   qv_tiling last;
   qv_tile_of_task(planner, &planner->tasks.data[planner->tasks.count - 1], &last);
   qv_plan_readouts(planner, &last);
@@ -49,6 +60,7 @@ static qv_status run_steps(qv_planner *planner, uint64_t memory_limit) {
   plan->value_count = planner->values.count;
   qv_plan_share(planner);
   qv_plan_frame(planner);
+  planner->max_stage_bits = max_stage_bits(plan, memory_limit);
   qv_plan_stages(planner);
   qv_plan_schedule(planner);
   qv_plan_layout(planner);

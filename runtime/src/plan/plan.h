@@ -9,6 +9,7 @@
 #define QV_PLAN_PLAN_H
 
 #include "base/arena.h"
+#include "plan/actions.h"
 #include "plan/outputs.h"
 #include "plan/span.h"
 #include "program/program.h"
@@ -33,6 +34,11 @@ typedef struct qv_geometry {
   int max_row_qubits;                /* up to here, lanes are rows */
   size_t slots_per_pass;             /* a pass ends once it has more coefficients */
   double pass_operations;            /* on a vector, that take as long as starting a pass */
+  /* For a device without lanes that chooses its own registers and addresses: passes have actions in
+   * place of blocks, and measurements have Pauli words in place of sweeps. */
+  bool lists_actions;
+  int min_stage_bits;
+  int table_margin; /* with actions: a table of phases has this many bits fewer than its state */
 } qv_geometry;
 
 /* Coefficients. Each slot is a complex vector, computed for a pass from the rows' values. */
@@ -121,6 +127,7 @@ typedef struct qv_block {
 typedef struct qv_spread {
   uint64_t address;
   unsigned lane_flip;
+  uint64_t flip; /* of an index */
 } qv_spread;
 
 typedef struct qv_pass {
@@ -130,6 +137,10 @@ typedef struct qv_pass {
   size_t rescale_count;
   const qv_block *blocks;
   size_t block_count, group_count;
+  const qv_action *actions;
+  size_t action_count, slot_count;
+  const uint64_t
+      *basis;     /* of its indices: `tile_bits` span a tile, and the rest number the tiles */
   int state_bits; /* an early pass covers only a subspace of the state */
   int tile_bits;
   const uint64_t *tile_steps;   /* byte steps through a tile's vectors, as a group's */
@@ -151,6 +162,7 @@ typedef struct qv_source {
   qv_location location;
   const qv_cursor *steps; /* the selector is the number */
   const uint64_t *tile_amplitudes;
+  uint64_t bit_amplitudes[QV_MAX_DIMENSIONS]; /* what each bit of a vector's index adds */
   uint64_t lane_amplitudes[QV_MAX_LANES];
 } qv_source;
 

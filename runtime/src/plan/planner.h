@@ -28,11 +28,6 @@ typedef struct qv_wire_op {
 
 typedef QV_ARRAY(qv_wire_op) qv_wire_ops;
 
-/* An amplitude's index is its qubits' values at the end of the circuit. Earlier, a qubit's value is
- * a form: the parity of the index's bits in the form, inverted if it has QV_FORM_NOT. */
-typedef uint64_t qv_form;
-#define QV_FORM_NOT QV_BIT(63)
-
 /* A primitive on indices. X, CX and SWAP have gone into the forms and flips. */
 typedef struct qv_frame_op {
   qv_primitive primitive;
@@ -98,15 +93,6 @@ typedef struct qv_tiling {
   int tile_bits;
 } qv_tiling;
 
-/* By positions: X where only `x` has a bit, Z where only `z` has, and Y where both have. */
-typedef struct qv_pauli_word {
-  uint64_t x, z;
-  qv_scaled weight;
-  uint32_t sum;
-  bool applies; /* it is of a variance, which needs H psi and not only <H> */
-  size_t order;
-} qv_pauli_word;
-
 typedef QV_ARRAY(qv_pauli_word) qv_pauli_words;
 
 /* Words that share a sweep. */
@@ -131,6 +117,7 @@ typedef struct qv_planner {
   uint8_t *qubit_values;       /* a qv_qubit_value for each, at the end */
   int *positions;              /* each qubit's bit in an index, or -1 if it is not in the state */
   int measured_qubits;         /* of the lead; they have the lowest positions */
+  int max_stage_bits;          /* of any stage but the last */
   bool keeps_phases;           /* some result depends on those at the end */
   bool weights_vary;           /* an observable depends on the row */
   qv_pauli_words words;
@@ -166,6 +153,8 @@ void qv_plan_layout(qv_planner *planner);
  */
 void qv_plan_source(qv_planner *planner);
 void qv_plan_encode(qv_planner *planner);
+/* In its place, where the geometry lists actions. */
+void qv_plan_actions(qv_planner *planner);
 /* The lead takes the circuit's `last` pass, and each other result a pass that only reads. */
 void qv_plan_readouts(qv_planner *planner, const qv_tiling *last);
 /* `last` is NULL if the circuit's last pass is taken. */
@@ -209,6 +198,7 @@ bool qv_tile_holds(const qv_tiling *tiling, uint64_t vector);
 void qv_sort_tile(qv_tiling *tiling);
 /* Appends a pass without ops. The pointer lasts until the next is added. */
 qv_pass *qv_add_plain_pass(qv_planner *planner, const qv_tiling *tiling);
+void qv_add_spreads(qv_planner *planner, const qv_stage *stage, qv_pass *pass);
 
 /* Adds what the sweep spends on an amplitude to `operations`. */
 qv_sweep qv_encode_sweep(qv_planner *planner, const qv_tiling *tiling, qv_word_run run,

@@ -35,7 +35,8 @@ static void plan_picks(qv_planner *planner, const qv_span *results, qv_readout *
         (qv_pick){.section = place >> readout->total_bits,
                   .total = (uint32_t)(place & (QV_BIT(readout->total_bits) - 1)),
                   .lane = qv_lane_part(planner, index),
-                  .column = i};
+                  .column = i,
+                  .index = index};
   }
   qsort(picks, readout->pick_count, sizeof *picks, compare_picks);
   readout->picks = picks;
@@ -54,7 +55,7 @@ static uint64_t measured_by(const qv_planner *planner, const qv_requested *wante
 static void plan_columns(qv_planner *planner, const qv_span *results, qv_readout *readout) {
   qv_plan *plan = planner->plan;
   const qv_requested *wanted = &planner->wanted[readout->result];
-  uint64_t of_position[QV_MAX_DIMENSIONS] = {0}, of_basis[QV_MAX_DIMENSIONS] = {0};
+  uint64_t *of_position = readout->bit_columns, of_basis[QV_MAX_DIMENSIONS] = {0};
   for (size_t bit = 0; bit < wanted->qubit_count; bit++) {
     uint32_t qubit = qv_column_qubit(planner, wanted, bit);
     if (planner->positions[qubit] >= 0)
@@ -70,7 +71,7 @@ static void plan_columns(qv_planner *planner, const qv_span *results, qv_readout
   readout->section_columns =
       qv_arena_copy(&plan->arena, of_basis + readout->total_bits,
                     (size_t)(results->rank - readout->total_bits), sizeof *of_basis);
-  int measured = __builtin_popcountll(measured_by(planner, wanted));
+  int measured = __builtin_popcountll(readout->measured);
   plan->results[readout->result].has_zeros = (size_t)measured < wanted->qubit_count;
   readout->is_straight = measured == plan->lane_qubits + plan->vector_bits;
   for (int i = 0; i < plan->geometry.lane_bits; i++)
@@ -83,8 +84,9 @@ static const qv_readout *plan_readout(qv_planner *planner, const qv_requested *w
   readout->result = (size_t)(wanted - planner->wanted);
   readout->of_amplitudes = wanted->kind == QV_RESULT_STATE;
   readout->has_picks = qv_picks_outcomes(planner);
-  readout->kept_lanes = qv_lane_part(planner, measured_by(planner, wanted));
-  uint64_t measured = qv_vector_part(planner, measured_by(planner, wanted));
+  readout->measured = measured_by(planner, wanted);
+  readout->kept_lanes = qv_lane_part(planner, readout->measured);
+  uint64_t measured = qv_vector_part(planner, readout->measured);
   const qv_span *all = &tiling->all;
   qv_span tile = *all, results;
   tile.rank = tiling->tile_bits;

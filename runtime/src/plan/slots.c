@@ -56,6 +56,7 @@ void qv_slots_finish_pass(qv_slots *slots, qv_pass *pass) {
   }
   pass->formulas = formulas;
   pass->formula_count = count;
+  pass->slot_count = slots->all.count;
   plan->max_slots = QV_MAX(plan->max_slots, slots->all.count);
 }
 

@@ -72,5 +72,7 @@ void qv_plan_source(qv_planner *planner) {
                       .tile_amplitudes = of_tiles};
   for (unsigned lane = 0; lane < QV_MAX_LANES; lane++)
     source.lane_amplitudes[lane] = amplitude_at(planner, qv_lane_part(planner, lane) | QV_FORM_NOT);
+  for (int i = 0; i < plan->vector_bits; i++)
+    source.bit_amplitudes[i] = amplitude_of_vector(planner, QV_BIT(i));
   plan->source = qv_arena_copy(&plan->arena, &source, 1, sizeof source);
 }

@@ -67,15 +67,18 @@ static void order_qubits(grower *self) {
 /* Whether the gates on `size` qubits save more in a stage than its pass and its copies cost. */
 static bool repays_a_stage(const grower *self, int size, int next_size) {
   const qv_plan *plan = self->planner->plan;
-  if (!self->reached[size] || size - plan->lane_qubits < plan->geometry.register_bits) return false;
+  int bits = size - plan->lane_qubits;
+  if (!self->reached[size] || bits > self->planner->max_stage_bits ||
+      bits < QV_MAX(plan->geometry.register_bits, plan->geometry.min_stage_bits))
+    return false;
   double gates = 0;
   for (size_t i = 0; i < self->count; i++)
     gates += self->ops->data[i]->primitive != QV_PRIMITIVE_PHASE &&
              !(self->cones[i] & ~self->reached[size]);
-  double small = (double)QV_BIT(size - plan->lane_qubits);
+  double small = (double)QV_BIT(bits);
   double large = (double)QV_BIT(next_size - plan->lane_qubits);
   /* A stage of several tiles moves its state through memory. */
-  double distance = size - plan->lane_qubits > plan->geometry.whole_bits ? 3 : 1;
+  double distance = bits > plan->geometry.whole_bits ? 3 : 1;
   return 3 * gates * (large - small) >
          distance * (4 * large + 12 * small) + plan->geometry.pass_operations;
 }

@@ -50,7 +50,9 @@ qv_pass *qv_add_plain_pass(qv_planner *planner, const qv_tiling *tiling) {
   tile.rank = 0;
   qv_span_extend(&tile, addresses, tiling->tile_bits, tiling->tile_bits);
   qv_span_sort(&tile);
-  qv_pass pass = {.state_bits = tiling->all.rank,
+  qv_pass pass = {.basis = qv_arena_copy(&planner->plan->arena, tiling->all.basis,
+                                         (size_t)tiling->all.rank, sizeof *tiling->all.basis),
+                  .state_bits = tiling->all.rank,
                   .tile_bits = tile.rank,
                   .tile_steps = qv_plan_steps(planner, tile.basis, tile.rank),
                   .tile_origins =
@@ -58,4 +60,13 @@ qv_pass *qv_add_plain_pass(qv_planner *planner, const qv_tiling *tiling) {
                                     (size_t)(tiling->all.rank - tile.rank), sizeof *addresses)};
   QV_PUSH(planner->scratch, planner->passes, pass);
   return &planner->passes.data[planner->passes.count - 1];
+}
+
+void qv_add_spreads(qv_planner *planner, const qv_stage *stage, qv_pass *pass) {
+  qv_spread *spreads = QV_NEW(&planner->plan->arena, qv_spread, (size_t)stage->spread_count);
+  for (int i = 0; i < stage->spread_count; i++)
+    spreads[i] = (qv_spread){qv_address(planner, qv_vector_part(planner, stage->spreads[i])),
+                             qv_lane_part(planner, stage->spreads[i]), stage->spreads[i]};
+  pass->spreads = spreads;
+  pass->spread_count = stage->spread_count;
 }
