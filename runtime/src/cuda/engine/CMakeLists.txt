@@ -1,0 +1,37 @@
+# The GPU engine. It may use the planner, and never the driver.
+set(includes "${PROJECT_SOURCE_DIR}/runtime/include" "${PROJECT_SOURCE_DIR}/runtime/src")
+
+set(QVMAP_CUDA_ARCHITECTURES "80;90" CACHE STRING
+    "The GPUs to compile machine code for; the last also gets PTX, for later ones")
+set(targets)
+foreach(architecture IN LISTS QVMAP_CUDA_ARCHITECTURES)
+  list(APPEND targets -gencode=arch=compute_${architecture},code=sm_${architecture})
+endforeach()
+list(GET QVMAP_CUDA_ARCHITECTURES -1 newest)
+list(APPEND targets -gencode=arch=compute_${newest},code=compute_${newest})
+
+set(fatbin "${CMAKE_CURRENT_BINARY_DIR}/kernels.fatbin")
+file(GLOB kernel_sources CONFIGURE_DEPENDS kernels/*)
+list(TRANSFORM includes PREPEND -I OUTPUT_VARIABLE include_flags)
+# Without a jump table, each op would be found by a search.
+add_custom_command(OUTPUT "${fatbin}"
+  COMMAND "${QV_NVCC}" -std=c++17 -O3 --threads 2 --jump-table-density 1 ${targets} ${include_flags}
+          -fatbin "${CMAKE_CURRENT_SOURCE_DIR}/kernels/kernels.cu" -o "${fatbin}"
+  DEPENDS ${kernel_sources} image.h "${PROJECT_SOURCE_DIR}/runtime/include/qvmap/operator.h"
+  COMMENT "Compiling the GPU's kernels" VERBATIM)
+
+add_library(qv_cuda_engine OBJECT cells.c course.c engine.c enqueue.c fatbin.c image.c launch.c
+            measure.c ops.c readout.c shape.c tasks.c "${fatbin}")
+target_include_directories(qv_cuda_engine PRIVATE ${includes})
+set_source_files_properties(fatbin.c PROPERTIES OBJECT_DEPENDS "${fatbin}"
+                            COMPILE_DEFINITIONS QV_FATBIN="${fatbin}")
+
+if(QVMAP_TESTS)
+  enable_language(CXX)
+  add_library(qv_cuda_emulator STATIC emulator/emulator.cc emulator/fibers.c)
+  target_include_directories(qv_cuda_emulator PRIVATE ${includes})
+  target_compile_features(qv_cuda_emulator PRIVATE cxx_std_17)
+  # The sanitizers do not follow fibers; compute-sanitizer checks the kernels on a GPU.
+  target_compile_options(qv_cuda_emulator PRIVATE -O1 -fno-sanitize=all -fno-strict-aliasing
+                         $<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions -fno-rtti>)
+endif()

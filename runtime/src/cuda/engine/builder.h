@@ -1,0 +1,186 @@
+/* What the parts of the engine hand each other while they make an image. */
+#ifndef QV_CUDA_ENGINE_BUILDER_H
+#define QV_CUDA_ENGINE_BUILDER_H
+
+#include "cuda/engine/engine.h"
+#include "cuda/engine/image.h"
+
+enum {
+  QV_WARP_BITS = 5,
+  QV_CELL_BYTES = 16,
+  QV_MAX_SLOT_BYTES = 48 << 10, /* in a block; an op has 16 bits for a slot's byte */
+  QV_MAX_LISTED_TABLES = 4096,
+};
+
+/* A linear function of an index. */
+typedef struct qv_linear {
+  uint64_t of_bit[QV_MAX_DIMENSIONS], constant;
+} qv_linear;
+
+/* One launch for the rows in flight. Offsets are into a row's record. */
+typedef struct qv_job {
+  qv_gpu_kernel kernel;
+  qv_gpu_shape shape;
+  uint32_t shared_bytes, first_step;
+  uint64_t from, to;
+  bool reads_start; /* `from` is in the record of the start that all rows share */
+  qv_gpu_reduction reduction;
+} qv_job;
+
+/* The start that all rows share, or all that follows it. */
+typedef struct qv_course {
+  QV_ARRAY(qv_job) jobs;
+  qv_gpu_binding binding;
+  bool binds_in_place;
+} qv_course;
+
+struct qv_engine {
+  qv_arena arena;
+  const qv_plan *plan;
+  qv_card card;
+  bool is_f32;
+  QV_ARRAY(char) image;
+  qv_course start, rest;
+  /* A record has the state, the state before it grew, cells, and sums. */
+  uint64_t small_state_offset, cell_offset, sum_offset, record_bytes;
+  size_t max_tables;
+};
+
+/* The cells of a course: the slots, those that are read to the end, and those of the binding alone.
+ */
+typedef struct qv_cells {
+  uint32_t slot_count;
+  uint32_t kept_end, count;
+  uint32_t widest_level;
+  uint32_t phase_cell;
+  uint32_t *value_cells; /* for the values that observables need */
+  struct qv_pass_cells {
+    uint32_t first_slot, slot_count;
+    uint32_t *slots; /* for each of the plan's, counted from `first_slot` */
+    /* For each action: the slot of the rescale before it, or its matrix's first cell, or none. */
+    uint32_t *extras;
+  } *passes; /* by the plan's numbers */
+} qv_cells;
+
+/* A step, before it is written. An amplitude's index is `origin`, and the directions that its
+ * thread's place picks, and the registers that its number picks. */
+typedef struct qv_draft {
+  qv_gpu_step_kind kind;
+  unsigned flags;
+  size_t pass;
+  size_t first, end; /* of the pass's actions, or of its Pauli words */
+  int lane_count;    /* the first directions, which suit the memory and must stay */
+  bool keeps_order;  /* of all its directions */
+  int summed_bits;
+  uint64_t registers[QV_GPU_REGISTER_BITS], directions[QV_GPU_PLACE_BITS], origin;
+} qv_draft;
+
+typedef struct qv_sum_list {
+  uint64_t *data;
+  size_t count, capacity;
+} qv_sum_list;
+
+typedef struct qv_builder {
+  qv_arena *scratch;
+  qv_engine *engine;
+  const qv_plan *plan;
+  int amplitude_bits; /* of the bytes in one */
+  /* A record's sums start with the measurements' totals, and a launch's parts follow those. The
+   * parts of a marginal lie at the start, as its launch comes before those that measure. */
+  uint64_t sum_count, total_count, first_part, next_part;
+  qv_sum_list *sums; /* where each of the plan's sums has its terms */
+  qv_course *course;
+  qv_cells cells;
+  /* The launch being written. */
+  qv_job job;
+  QV_ARRAY(qv_draft) drafts;
+  QV_ARRAY(qv_job) reductions; /* to follow it */
+  qv_linear tile_bytes;        /* where an index is in shared memory */
+  qv_linear fetched;           /* the byte of the state in memory that the launch loads for it */
+  uint32_t last_step;
+} qv_builder;
+
+/* image.c. Each returns an offset. With NULL for `data`, the bytes are zeros. */
+uint32_t qv_image_add(qv_builder *builder, const void *data, size_t count, size_t size);
+/* The tables for a place whose bits add `images`. */
+uint32_t qv_image_add_nibbles(qv_builder *builder, const uint64_t *images, uint32_t nibbles,
+                              uint64_t constant);
+uint32_t qv_image_add_map(qv_builder *builder, const qv_draft *draft, const qv_linear *function);
+/* Completes a step with the draft's places in the tile, and links it to the launch's last. */
+void qv_image_add_step(qv_builder *builder, const qv_draft *draft, qv_gpu_step step);
+
+/* The function that takes basis[i] to images[i], or with NULL to bit i + shift of a number. */
+qv_linear qv_linear_on(const uint64_t *basis, const uint64_t *images, int count, int shift);
+/* The least basis of a pass's first `rank` dimensions. */
+qv_span qv_sorted_span(const qv_pass *pass, int rank);
+/* Reorders and mixes `vectors` so that their images are least, and ascend. */
+void qv_sort_by_image(uint64_t *vectors, int count, const qv_linear *function);
+/* The mask of a place, and of a register's number, whose parities add up to a form. */
+uint32_t qv_place_form(const qv_draft *draft, qv_form form);
+uint32_t qv_register_form(const qv_draft *draft, qv_form form);
+
+/* cells.c: finds the builder's cells for these passes, and writes the course's binding. */
+void qv_build_cells(qv_builder *builder, size_t first_pass, size_t end_pass);
+
+/* shape.c. With `lanes` the first `count` directions are those; it fails if fewer than `needed`
+ * are outside the registers that the draft's flips take. */
+bool qv_shape_group(const qv_builder *builder, qv_draft *draft, const uint64_t *lanes, int count,
+                    int needed);
+/* From a basis of the tile: the registers first, and then the threads. */
+void qv_shape_in_order(const qv_builder *builder, qv_draft *draft, const uint64_t *basis);
+/* Chooses the tile's layout, and each draft's lanes, against bank conflicts. */
+void qv_shape_layout(qv_builder *builder, const qv_pass *widest);
+
+/* ops.c. These fill in a step; the first leaves the draft with the registers after its ops. */
+void qv_write_ops(qv_builder *builder, qv_draft *draft, qv_gpu_step *step);
+void qv_write_matrix(qv_builder *builder, const qv_draft *draft, qv_gpu_step *step);
+
+/* readout.c */
+qv_linear qv_readout_columns(const qv_builder *builder, const qv_readout *readout, int shift);
+void qv_draft_prepare(qv_builder *builder, size_t pass);
+void qv_draft_readout(qv_builder *builder, size_t pass);
+void qv_write_prepare(qv_builder *builder, const qv_draft *draft, qv_gpu_step *step);
+void qv_write_readout(qv_builder *builder, const qv_draft *draft, qv_gpu_step *step);
+/* Follows the launch with a reduction. */
+void qv_add_reduction(qv_builder *builder, qv_gpu_reduction reduction, uint32_t nibbles);
+
+/* measure.c */
+void qv_draft_measurement(qv_builder *builder, size_t pass);
+void qv_write_measurement(qv_builder *builder, const qv_draft *draft, qv_gpu_step *step);
+void qv_write_observables(qv_builder *builder, qv_gpu_step *step);
+uint64_t qv_most_totals(const qv_plan *plan);
+
+/* launch.c: adds the jobs for passes that share their tiles. The first and last say where the state
+ * comes from and whether it is saved. */
+void qv_build_launch(qv_builder *builder, size_t first_pass, size_t end_pass);
+
+/* course.c */
+void qv_build_courses(qv_builder *builder);
+/* Where a record has the state after a pass. */
+uint64_t qv_state_offset(const qv_builder *builder, size_t pass);
+
+static inline uint64_t qv_linear_step(const qv_linear *function, uint64_t vector) {
+  return qv_combine(function->of_bit, vector);
+}
+
+static inline const qv_pass *qv_pass_of(const qv_builder *builder, const qv_draft *draft) {
+  return &builder->plan->passes[draft->pass];
+}
+
+static inline bool qv_is_resident(const qv_plan *plan) {
+  return plan->vector_bits <= plan->geometry.whole_bits;
+}
+
+static inline size_t qv_source_columns(const qv_plan *plan) {
+  return plan->source ? plan->source->columns : 0;
+}
+
+/* A row's suspects are its prepared amplitudes' parts and then its uses, with two faults each. */
+static inline uint64_t qv_faults_per_row(const qv_plan *plan) {
+  return 2 * QV_MAX(qv_source_columns(plan) + plan->use_count, 1);
+}
+
+/* An even number, and at least 2, as the kernels look up two at a time. */
+static inline uint32_t qv_nibbles(int bits) { return 2 * (uint32_t)QV_MAX((bits + 7) / 8, 1); }
+
+#endif

@@ -1,0 +1,144 @@
+/* Cuts the plan's passes into launches, and lays out shared memory and a row's record. */
+#include "cuda/engine/builder.h"
+
+#include <string.h>
+
+enum { BITS = QV_GPU_REGISTER_BITS, LINE_BYTES = 128, RECORD_ALIGNMENT = 256 };
+
+static uint64_t round_up(uint64_t bytes, uint64_t unit) { return (bytes + unit - 1) / unit * unit; }
+
+/* A stage loads the one before it while it stores its own state, so they take turns in two places.
+ */
+static bool is_in_small_state(const qv_plan *plan, size_t pass) {
+  bool is_small = false;
+  for (; pass < plan->pass_count && plan->passes[pass].state_bits < plan->vector_bits; pass++)
+    is_small ^= plan->passes[pass].spread_count > 0;
+  return is_small;
+}
+
+uint64_t qv_state_offset(const qv_builder *builder, size_t pass) {
+  return is_in_small_state(builder->plan, pass) ? builder->engine->small_state_offset : 0;
+}
+
+static bool has_sums(const qv_plan *plan, size_t first_pass, size_t end_pass) {
+  for (const qv_pass *pass = plan->passes + first_pass; pass < plan->passes + end_pass; pass++)
+    if (pass->measurement || (pass->readout && pass->tile_bits - pass->readout->total_bits > BITS))
+      return true;
+  return false;
+}
+
+/* Shared memory has slots and lasting cells, a tally for sums, and the tile. Until the first step,
+ * the binding's other cells lie over those two. */
+static qv_job shape_job(const qv_builder *builder, size_t first_pass, size_t end_pass, int row_bits,
+                        bool binds_in_place) {
+  const qv_pass *widest = &builder->plan->passes[end_pass - 1];
+  const qv_cells *cells = &builder->cells;
+  uint64_t slots = 0, scratch = 0;
+  for (size_t pass = first_pass; pass < end_pass; pass++)
+    slots = QV_MAX(slots, (uint64_t)cells->passes[pass].slot_count << builder->amplitude_bits);
+  if (binds_in_place) {
+    slots = (uint64_t)cells->kept_end * QV_CELL_BYTES;
+    scratch = (uint64_t)cells->count * QV_CELL_BYTES << row_bits;
+  }
+  int team_bits = widest->tile_bits - BITS;
+  uint64_t tally = round_up(slots << row_bits, LINE_BYTES), tile = tally;
+  if (has_sums(builder->plan, first_pass, end_pass))
+    tile += round_up(sizeof(double) << (team_bits + row_bits), LINE_BYTES);
+  uint64_t end = tile + QV_BIT(widest->tile_bits + builder->amplitude_bits + row_bits);
+  return (qv_job){.kernel = builder->engine->is_f32 ? QV_KERNEL_TILES_F32 : QV_KERNEL_TILES_F64,
+                  .shape = {.row_bits = (uint32_t)row_bits,
+                            .team_bits = (uint32_t)team_bits,
+                            .tile_number_bits = (uint32_t)(widest->state_bits - widest->tile_bits),
+                            .nibbles = qv_nibbles(widest->state_bits - BITS),
+                            .tile_offset = (uint32_t)tile,
+                            .tally_offset = (uint32_t)QV_MIN(tally, UINT32_MAX)},
+                  .shared_bytes = (uint32_t)QV_MIN(QV_MAX(end, scratch), UINT32_MAX)};
+}
+
+static bool fits(const qv_builder *builder, const qv_job *job, uint64_t spare_bytes) {
+  uint64_t tile = QV_BIT(job->shape.row_bits + job->shape.team_bits + BITS)
+                  << builder->amplitude_bits;
+  return job->shape.tally_offset <= QV_MAX_SLOT_BYTES &&
+         job->shared_bytes <= QV_MIN(tile + spare_bytes, builder->engine->card.shared_bytes);
+}
+
+/* Small states fill a warp with rows, as far as their slots allow. */
+static int most_row_bits(const qv_builder *builder) {
+  if (builder->course == &builder->engine->start || !qv_is_resident(builder->plan)) return 0;
+  return QV_MAX(QV_WARP_BITS - (builder->plan->vector_bits - BITS), 0);
+}
+
+static bool try_binding_in_place(qv_builder *builder, size_t first_pass, size_t end_pass) {
+  int most = most_row_bits(builder);
+  for (int bits = most; qv_is_resident(builder->plan) && bits >= QV_MAX(most - 2, 0); bits--) {
+    builder->job = shape_job(builder, first_pass, end_pass, bits, true);
+    if (fits(builder, &builder->job, QV_MAX_SLOT_BYTES)) return true;
+  }
+  return false;
+}
+
+static void add_binding(qv_builder *builder) {
+  uint32_t team_bits = QV_WARP_BITS;
+  while (QV_BIT(team_bits) < QV_MIN(builder->cells.widest_level / 2, QV_GPU_PLAIN_THREADS))
+    team_bits++;
+  QV_PUSH(&builder->engine->arena, builder->course->jobs,
+          (qv_job){.kernel = QV_KERNEL_BIND, .shape = {.team_bits = team_bits}});
+}
+
+/* A pass that the planner ended only for its slots goes on in the same launch. */
+static bool continues(const qv_plan *plan, size_t number) {
+  const qv_pass *pass = &plan->passes[number], *before = pass - 1;
+  if (qv_is_resident(plan)) return true;
+  return !before->spread_count && !before->readout && !before->measurement &&
+         pass->action_count > 0 && pass->tile_bits == before->tile_bits &&
+         memcmp(pass->basis, before->basis, (size_t)pass->state_bits * sizeof *pass->basis) == 0;
+}
+
+/* Returns the cells that a record needs. */
+static uint32_t build_course(qv_builder *builder, qv_course *course, size_t first_pass,
+                             size_t end_pass) {
+  builder->course = course;
+  qv_build_cells(builder, first_pass, end_pass);
+  course->binds_in_place = try_binding_in_place(builder, first_pass, end_pass);
+  if (course->binds_in_place) {
+    qv_build_launch(builder, first_pass, end_pass);
+    return 0;
+  }
+  add_binding(builder);
+  for (size_t first = first_pass, end; first < end_pass; first = end) {
+    for (end = first + 1; end < end_pass && continues(builder->plan, end);) end++;
+    int bits = most_row_bits(builder);
+    do builder->job = shape_job(builder, first, end, bits, false);
+    while (!fits(builder, &builder->job, QV_MAX_SLOT_BYTES) && bits-- > 0);
+    qv_build_launch(builder, first, end);
+  }
+  return builder->cells.count;
+}
+
+static void lay_out_states(qv_builder *builder) {
+  const qv_plan *plan = builder->plan;
+  qv_engine *engine = builder->engine;
+  if (qv_is_resident(plan) && !plan->shared_pass_count) return;
+  uint64_t small = 0;
+  for (size_t i = 0; !qv_is_resident(plan) && i < plan->pass_count; i++)
+    if (plan->passes[i].spread_count && is_in_small_state(plan, i))
+      small = QV_BIT(plan->passes[i].state_bits + builder->amplitude_bits);
+  engine->small_state_offset = QV_BIT(plan->vector_bits + builder->amplitude_bits);
+  engine->cell_offset = engine->small_state_offset + small;
+}
+
+void qv_build_courses(qv_builder *builder) {
+  const qv_plan *plan = builder->plan;
+  qv_engine *engine = builder->engine;
+  builder->sums = QV_NEW(builder->scratch, qv_sum_list, plan->sum_count + 1);
+  builder->first_part = qv_most_totals(plan);
+  /* Offset 0 is none. */
+  qv_image_add(builder, NULL, 1, 1);
+  lay_out_states(builder);
+  size_t shared = plan->shared_pass_count;
+  uint32_t start_cells = shared ? build_course(builder, &engine->start, 0, shared) : 0;
+  uint32_t cells = build_course(builder, &engine->rest, shared, plan->pass_count);
+  engine->sum_offset = engine->cell_offset + (uint64_t)QV_MAX(cells, start_cells) * QV_CELL_BYTES;
+  uint64_t bytes = engine->sum_offset + builder->sum_count * sizeof(double);
+  engine->record_bytes = round_up(bytes, engine->cell_offset ? RECORD_ALIGNMENT : QV_CELL_BYTES);
+}

@@ -1,0 +1,137 @@
+/* An engine's life, the geometry that it plans for, and what its faults mean. */
+#include "base/error.h"
+#include "cuda/engine/builder.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+const char *qv_engine_kernel_name(int kernel) {
+#define NAME(number, name) #name,
+  static const char *const names[] = {QV_GPU_KERNELS(NAME)};
+  return kernel >= 0 && kernel < QV_KERNEL_COUNT ? names[kernel] : NULL;
+}
+
+qv_geometry qv_engine_geometry(const qv_card *card, qv_precision precision) {
+  enum { TILE_BYTE_BITS = 16, RUN_BYTE_BITS = 7 };
+  int amplitude = precision == QV_PRECISION_F32 ? 3 : 4;
+  /* What the slots leave of shared memory. Where it holds three tiles, they hide each other's
+   * waits. */
+  size_t spare = card->shared_bytes - QV_MIN(card->shared_bytes / 2, 28U << 10);
+  int whole = QV_MIN(63 - __builtin_clzll(spare | 1), TILE_BYTE_BITS + 1);
+  return (qv_geometry){
+      .vector_byte_bits = amplitude,
+      .register_bits = QV_GPU_REGISTER_BITS,
+      .block_bits = QV_MAX_DIMENSIONS,
+      .tile_bits = QV_MIN(whole, TILE_BYTE_BITS) - amplitude,
+      .whole_bits = whole - amplitude,
+      .run_bits = RUN_BYTE_BITS - amplitude,
+      .slots_per_pass = 768,
+      .pass_operations = 20000,
+      .lists_actions = true,
+      .min_stage_bits = QV_GPU_REGISTER_BITS + QV_WARP_BITS,
+      .table_margin = 4,
+  };
+}
+
+/* Apart from its caller, so that no local that the jump could clobber is read after it. */
+static __attribute__((noinline)) qv_status guard_build(qv_builder *builder,
+                                                       jmp_buf *out_of_memory) {
+  if (setjmp(*out_of_memory)) return qv_status_out_of_memory();
+  qv_build_courses(builder);
+  return QV_OK;
+}
+
+static qv_status check_jobs(const qv_engine *engine, const qv_course *course) {
+  for (const qv_job *job = course->jobs.data; job < course->jobs.data + course->jobs.count; job++)
+    if (job->shared_bytes > engine->card.shared_bytes)
+      return qv_status_create(QV_CODE_UNAVAILABLE,
+                              "a block needs %s of shared memory, and this GPU allows %s",
+                              qv_size_format(job->shared_bytes).text,
+                              qv_size_format((double)engine->card.shared_bytes).text);
+  return QV_OK;
+}
+
+qv_status qv_engine_create(const qv_plan *plan, const qv_card *card, qv_precision precision,
+                           qv_engine **out_engine) {
+  *out_engine = NULL;
+  if (plan->vector_bits > QV_GPU_PLACE_BITS + QV_GPU_REGISTER_BITS)
+    return qv_status_create(QV_CODE_OUT_OF_MEMORY,
+                            "a GPU holds at most %d qubits, and the state has %d",
+                            QV_GPU_PLACE_BITS + QV_GPU_REGISTER_BITS, plan->vector_bits);
+  qv_engine *engine = malloc(sizeof *engine);
+  if (!engine) return qv_status_out_of_memory();
+  jmp_buf out_of_memory;
+  qv_arena scratch = {.out_of_memory = &out_of_memory};
+  *engine = (qv_engine){.arena = scratch,
+                        .plan = plan,
+                        .card = *card,
+                        .is_f32 = precision == QV_PRECISION_F32,
+                        .max_tables = QV_MIN(plan->parameter_count, QV_MAX_LISTED_TABLES)};
+  qv_builder builder = {.scratch = &scratch,
+                        .engine = engine,
+                        .plan = plan,
+                        .amplitude_bits = plan->geometry.vector_byte_bits};
+  qv_status status = guard_build(&builder, &out_of_memory);
+  qv_arena_release(&scratch);
+  engine->arena.out_of_memory = NULL;
+  if (status == QV_OK) status = check_jobs(engine, &engine->start);
+  if (status == QV_OK) status = check_jobs(engine, &engine->rest);
+  if (status == QV_OK)
+    *out_engine = engine;
+  else
+    qv_engine_destroy(engine);
+  return status;
+}
+
+void qv_engine_destroy(qv_engine *engine) {
+  if (!engine) return;
+  free(engine->image.data);
+  qv_arena_release(&engine->arena);
+  free(engine);
+}
+
+/* A multiprocessor does about 10^11 FMAs a second in f64. An op's share of loads and stores takes
+ * as long as its arithmetic, and a pass through memory as long as 180 FMAs. */
+static double row_seconds(const qv_engine *engine) {
+  const qv_plan *plan = engine->plan;
+  double operations = 50 * (double)plan->value_count;
+  for (size_t i = plan->shared_pass_count; i < plan->pass_count; i++)
+    operations += ldexp(fmax(2 * plan->passes[i].operations, qv_is_resident(plan) ? 30 : 180),
+                        plan->passes[i].state_bits - engine->is_f32);
+  return operations / (1e11 * engine->card.multiprocessors);
+}
+
+qv_engine_info qv_engine_describe(const qv_engine *engine) {
+  /* A launch on this many amplitudes for each multiprocessor outlasts its start and its tail. */
+  enum { BUSY_BITS = 14, AMPLE_BITS = 19, AMPLE_BYTE_BITS = 31 };
+  uint64_t multiprocessors = (uint64_t)engine->card.multiprocessors;
+  uint64_t busy = QV_MAX(multiprocessors << BUSY_BITS >> engine->plan->vector_bits, 1);
+  uint64_t ample = QV_MIN(multiprocessors << AMPLE_BITS >> engine->plan->vector_bits,
+                          QV_BIT(AMPLE_BYTE_BITS) / QV_MAX(engine->record_bytes, 1));
+  return (qv_engine_info){.image = engine->image.data,
+                          .image_bytes = engine->image.count,
+                          .row_multiple = busy,
+                          .rows_in_flight = QV_MAX(ample, engine->start.jobs.count ? 2U : 1U),
+                          .row_seconds = row_seconds(engine)};
+}
+
+qv_status qv_engine_blame(const qv_engine *engine, uint64_t fault) {
+  if (fault == QV_NO_FAULT) return QV_OK;
+  const qv_plan *plan = engine->plan;
+  int64_t row = (int64_t)(fault / qv_faults_per_row(plan));
+  size_t suspect = fault % qv_faults_per_row(plan) / 2, columns = qv_source_columns(plan);
+  const char *what = fault % 2 ? "not a number" : "infinite";
+  if (suspect < columns)
+    return qv_status_locate(qv_status_create(QV_CODE_NON_FINITE,
+                                             "amplitude %zu of the prepared state is %s",
+                                             suspect / 2, what),
+                            plan->source->location, row);
+  if (suspect - columns >= plan->use_count)
+    return qv_status_create(QV_CODE_INVALID_ARGUMENT, "the GPU reported a fault that no row has");
+  const qv_value_use *use = &plan->uses[suspect - columns];
+  qv_status status =
+      use->gate
+          ? qv_status_create(QV_CODE_NON_FINITE, "%s of '%s' is %s", use->role, use->gate, what)
+          : qv_status_create(QV_CODE_NON_FINITE, "%s of an observable is %s", use->role, what);
+  return qv_status_locate(status, use->location, row);
+}

@@ -1,0 +1,167 @@
+/* A chunk's launches. The workspace has the start's norm, the list of buffers, and the records. */
+#include "base/error.h"
+#include "cuda/engine/builder.h"
+
+enum { HEAD_ALIGNMENT = 256 };
+
+typedef struct sender {
+  const qv_engine *engine;
+  const qv_launcher *launcher;
+  qv_gpu_call call;
+  uint64_t start_record;
+} sender;
+
+static uint64_t head_bytes(const qv_engine *engine) {
+  uint64_t list = (engine->plan->result_count + engine->max_tables) * sizeof(qv_gpu_buffer);
+  return (list / HEAD_ALIGNMENT + 2) * HEAD_ALIGNMENT;
+}
+
+uint64_t qv_engine_workspace_bytes(const qv_engine *engine, size_t rows) {
+  /* A single row starts in its own record. */
+  uint64_t records = rows > 1 && engine->start.jobs.count ? rows + 1 : QV_MAX(rows, 1), bytes;
+  if (records < rows || __builtin_mul_overflow(records, engine->record_bytes, &bytes) ||
+      __builtin_add_overflow(bytes, head_bytes(engine), &bytes))
+    return UINT64_MAX;
+  return bytes;
+}
+
+static qv_status launch(sender *self, qv_gpu_kernel kernel, uint64_t blocks, uint32_t threads,
+                        uint32_t shared_bytes) {
+  return self->launcher->launch(self->launcher->user,
+                                &(qv_launch){(int)kernel, (uint32_t)blocks, threads, shared_bytes,
+                                             &self->call, sizeof self->call});
+}
+
+/* Sends the call's buffers to the list if they are all that it holds, or the last. */
+static qv_status flush_buffers(sender *self, uint32_t *count) {
+  self->call.table_count = *count;
+  QV_TRY(launch(self, QV_KERNEL_LIST_BUFFERS, 1, 1U << QV_WARP_BITS, 0));
+  self->call.buffer_list += *count * sizeof(qv_gpu_buffer);
+  *count = 0;
+  return QV_OK;
+}
+
+static qv_status set_buffers(sender *self, const qv_chunk *chunk) {
+  const qv_plan *plan = self->engine->plan;
+  qv_gpu_call *call = &self->call;
+  size_t tables = 0;
+  for (size_t i = 0; i < chunk->table_count; i++) tables += chunk->tables[i].columns > 0;
+  QV_REQUIRE(tables <= self->engine->max_tables,
+             "a GPU takes at most %zu tables, and the run has %zu", self->engine->max_tables,
+             tables);
+  uint64_t list = call->buffer_list = chunk->workspace + HEAD_ALIGNMENT, column = 0;
+  uint32_t count = 0;
+  for (size_t i = 0; i < plan->result_count + chunk->table_count; i++) {
+    const qv_table *table = i < plan->result_count ? NULL : &chunk->tables[i - plan->result_count];
+    if (table && table->columns == 0) continue;
+    if (count == QV_GPU_CALL_BUFFERS) QV_TRY(flush_buffers(self, &count));
+    if (table) {
+      uint64_t before = column * (uint64_t)table->column_stride * sizeof(double);
+      column += table->columns;
+      call->buffers[count++] = (qv_gpu_buffer){(uintptr_t)table->data - before, table->row_stride,
+                                               table->column_stride, column};
+    } else {
+      call->buffers[count++] =
+          (qv_gpu_buffer){(uintptr_t)chunk->results[i].data, chunk->results[i].row_stride, 1,
+                          plan->results[i].columns};
+    }
+  }
+  bool is_listed = call->buffer_list != list;
+  if (is_listed) QV_TRY(flush_buffers(self, &count));
+  call->buffer_list = is_listed ? list : 0;
+  call->table_count = (uint32_t)tables;
+  return QV_OK;
+}
+
+static qv_status clear_results(sender *self) {
+  enum { ELEMENTS_A_THREAD = 4, MAX_BLOCKS = 1 << 16 };
+  const qv_plan *plan = self->engine->plan;
+  for (uint32_t i = 0; i < plan->result_count; i++) {
+    if (!plan->results[i].has_zeros) continue;
+    uint64_t blocks =
+        self->call.rows * plan->results[i].columns / ELEMENTS_A_THREAD / QV_GPU_PLAIN_THREADS;
+    self->call.reduction.result = i;
+    QV_TRY(launch(self, QV_KERNEL_CLEAR, QV_MIN(blocks + 1, MAX_BLOCKS), QV_GPU_PLAIN_THREADS, 0));
+  }
+  return QV_OK;
+}
+
+static uint64_t count_blocks(const qv_job *job, uint64_t rows) {
+  if (job->kernel == QV_KERNEL_REDUCE)
+    return rows * (((job->reduction.outputs - 1) >> job->shape.row_bits) + 1);
+  return (((rows - 1) >> job->shape.row_bits) + 1) << job->shape.tile_number_bits;
+}
+
+static qv_status run_course(sender *self, const qv_course *course, uint64_t records,
+                            uint64_t rows) {
+  qv_gpu_call *call = &self->call;
+  call->records = records;
+  call->rows = rows;
+  call->binding = course->binding;
+  call->binds_in_place = course->binds_in_place;
+  call->ends_start = course == &self->engine->start;
+  for (size_t i = 0; i < course->jobs.count; i++) {
+    const qv_job *job = &course->jobs.data[i];
+    call->shape = job->shape;
+    call->first_step = job->first_step;
+    call->reduction = job->reduction;
+    call->from = (job->reads_start ? self->start_record : records) + job->from;
+    call->from_stride = job->reads_start ? 0 : call->record_bytes;
+    call->to = records + job->to;
+    QV_TRY(launch(self, job->kernel, count_blocks(job, rows),
+                  1U << (job->shape.row_bits + job->shape.team_bits), job->shared_bytes));
+  }
+  return QV_OK;
+}
+
+/* As many as the workspace has records for, and a grid has blocks. */
+static uint64_t most_records(const qv_engine *engine, const qv_chunk *chunk) {
+  uint64_t most = INT32_MAX;
+  for (size_t i = 0; i < engine->rest.jobs.count; i++)
+    most = QV_MIN(most, INT32_MAX / count_blocks(&engine->rest.jobs.data[i], 1));
+  if (engine->record_bytes == 0) return most;
+  return QV_MIN(most, (chunk->workspace_bytes - head_bytes(engine)) / engine->record_bytes);
+}
+
+qv_status qv_engine_enqueue(const qv_engine *engine, const qv_chunk *chunk,
+                            const qv_launcher *launcher) {
+  const qv_plan *plan = engine->plan;
+  if (chunk->rows == 0) return QV_OK;
+  QV_REQUIRE(chunk->workspace_bytes >= qv_engine_workspace_bytes(engine, 1),
+             "the GPU's workspace has no room for a row");
+  bool has_start = engine->start.jobs.count > 0;
+  sender self = {
+      .engine = engine,
+      .launcher = launcher,
+      .start_record = chunk->workspace + head_bytes(engine),
+      .call = {.image = (const char *)(uintptr_t)chunk->image, // NOLINT(performance-no-int-to-ptr)
+               .record_bytes = engine->record_bytes,
+               .cell_offset = engine->cell_offset,
+               .sum_offset = engine->sum_offset,
+               .start_norm = has_start ? chunk->workspace : 0,
+               .rows = chunk->rows,
+               .fault = chunk->fault,
+               .first_fault = chunk->first_row * qv_faults_per_row(plan),
+               .faults_per_row = qv_faults_per_row(plan),
+               .first_use_fault = qv_source_columns(plan),
+               .result_count = (uint32_t)plan->result_count,
+               .is_f32 = engine->is_f32}};
+  QV_TRY(set_buffers(&self, chunk));
+  QV_TRY(clear_results(&self));
+
+  uint64_t most = most_records(engine, chunk), records = self.start_record;
+  bool keeps_start = has_start && most > 1;
+  if (keeps_start) {
+    records += engine->record_bytes;
+    most--;
+  }
+  /* Turns of equal size, so that the last is not too small to fill the GPU. */
+  uint64_t turns = (chunk->rows - 1) / most + 1, rows = (chunk->rows - 1) / turns + 1;
+  for (uint64_t first = 0; first < chunk->rows; first += rows) {
+    self.call.first_row = first;
+    if (has_start && (first == 0 || !keeps_start))
+      QV_TRY(run_course(&self, &engine->start, self.start_record, 1));
+    QV_TRY(run_course(&self, &engine->rest, records, QV_MIN(rows, chunk->rows - first)));
+  }
+  return QV_OK;
+}

@@ -1,0 +1,135 @@
+/* Layout: a tile in shared memory, and a coset of it in each thread's registers.
+ * Bound by: shared memory, where a load and a store take as long as 16 FMAs; or by the memory. */
+#ifndef QV_CUDA_ENGINE_KERNELS_GROUP_CUH
+#define QV_CUDA_ENGINE_KERNELS_GROUP_CUH
+
+#include "cuda/engine/kernels/ops.cuh"
+
+/* Calls visit(k, address) for each register k. */
+template <class Address, class Basis, class Visit>
+DEVICE void walk(Address address, const Basis *basis, Visit visit) {
+  Address steps[BITS];
+  UNROLL for (int i = 0; i < BITS; i++) steps[i] = (Address)basis[i];
+  UNROLL for (int i = 0; i < REGISTERS; i++) {
+    visit(gray(i), address);
+    address ^= steps[changed_bit(i)];
+  }
+}
+
+template <class Visit>
+DEVICE void walk_map(const qv_gpu_call &call, uint32_t offset, const seat &at, Visit visit) {
+  const qv_gpu_map *map = in_image<qv_gpu_map>(call, offset);
+  walk(map_place(call, map, at.place), map->registers, visit);
+}
+
+template <class T>
+DEVICE void bring_slots(const qv_gpu_call &call, const qv_gpu_step *step, const seat &at) {
+  const complex<T> *slots =
+      in_record<complex<T>>(call, at.row, call.cell_offset) + step->group.first_slot;
+  complex<T> *copy = &in_shared<complex<T>>(0) + at.lane_row;
+  uint32_t count = step->group.slot_count;
+  ROLLED for (uint32_t i = at.member; i < count; i += 1U << call.shape.team_bits)
+      copy[i << call.shape.row_bits] = slots[i];
+}
+
+template <class T>
+DEVICE void write_probabilities(const qv_gpu_call &call, const qv_gpu_step *step, const seat &at,
+                                const complex<T> *v) {
+  T scale = (T)read_cell(call, at, call.binding.norm_cell).re;
+  char *row = (char *)result_row<T>(call, step->result, at.row);
+  walk_map(call, step->columns, at, [&](int k, uint64_t byte) {
+    /* In f32 the square of a stored amplitude may overflow. */
+    T re = sizeof(T) == 4 ? v[k].re * scale : v[k].re,
+      im = sizeof(T) == 4 ? v[k].im * scale : v[k].im;
+    T square = re * re + im * im;
+    __stcs((T *)(row + byte), sizeof(T) == 4 ? square : square * (scale * scale));
+  });
+}
+
+template <class T>
+DEVICE void store_group(const qv_gpu_call &call, const qv_gpu_step *step, uint32_t byte,
+                        const complex<T> *v) {
+  seat at = find_seat(call);
+  uint32_t flags = at.member < step->members ? step->flags : 0;
+  if (flags & QV_GROUP_KEEPS)
+    walk(byte, step->last, [&](int k, uint32_t near) { in_tile<T>(call, near) = v[k]; });
+  if (flags & QV_GROUP_SAVES) {
+    char *state = in_memory<char>(call, call.to + at.row * call.record_bytes);
+    walk_map(call, step->out, at,
+             [&](int k, uint64_t far) { *(complex<T> *)(state + far) = v[k]; });
+  }
+  if (flags & QV_GROUP_WRITES) write_probabilities(call, step, at, v);
+}
+
+template <class T>
+DEVICE void run_group(const qv_gpu_call &call, const qv_gpu_step *step, const seat &at) {
+  uint32_t flags = step->flags, byte = tile_byte<T>(call, step, at);
+  /* By whole warps, which lets the compiler keep what they share in uniform registers. */
+  bool takes_part = __any_sync(__activemask(), at.member < step->members);
+  bool brings_slots = step->group.slot_count != 0;
+  uint32_t row_byte = at.lane_row * (uint32_t)sizeof(complex<T>);
+  op_context c = {call, at.place, slot_address(row_byte), step->list, 0};
+  uint32_t head = in_image<qv_gpu_op>(call, c.op)->head;
+  uint32_t from = byte, basis[BITS];
+  UNROLL for (int i = 0; i < BITS; i++) basis[i] = step->first[i];
+  if (flags & QV_GROUP_SPREADS) {
+    const qv_gpu_map *map = in_image<qv_gpu_map>(call, step->in);
+    from = (uint32_t)map_place(call, map, at.place) + row_byte;
+    UNROLL for (int i = 0; i < BITS; i++) basis[i] = (uint32_t)map->registers[i];
+  }
+  __syncthreads();
+
+  complex<T> v[REGISTERS];
+  if (!takes_part || flags & QV_GROUP_CREATES) {
+    FOR_REGISTERS v[k] = {1, 0};
+  } else if (flags & QV_GROUP_FETCHES) {
+    const char *state = in_memory<char>(call, call.from + at.row * call.from_stride);
+    walk_map(call, step->in, at,
+             [&](int k, uint64_t far) { v[k] = *(const complex<T> *)(state + far); });
+  } else {
+    walk(from, basis, [&](int k, uint32_t near) { v[k] = in_tile<T>(call, near); });
+  }
+  if (brings_slots) bring_slots<T>(call, step, at);
+  if (brings_slots || flags & QV_GROUP_SPREADS) __syncthreads();
+  if (!takes_part) return;
+
+  run_ops(v, c, head);
+  store_group(call, step, byte, v);
+}
+
+/* Each amplitude is a row of the matrix times its partners, which are read from the tile. */
+template <class T>
+DEVICE void run_matrix(const qv_gpu_call &call, const qv_gpu_step *step, const seat &at) {
+  uint32_t byte = tile_byte<T>(call, step, at);
+  uint32_t active = at.member < step->members
+                        ? active_registers(call, at.place, {step->count, step->list}, 0)
+                        : 0;
+  const qv_gpu_map *map = in_image<qv_gpu_map>(call, step->in);
+  uint32_t diagonal = (uint32_t)map_place(call, map, at.place), shift = 0;
+  const cell *entries = in_image<cell>(call, step->matrix.entries);
+  if (step->flags & QV_MATRIX_VARIES) {
+    shift = call.shape.row_bits * call.binds_in_place;
+    entries = call.binds_in_place ? &in_shared<cell>(0) + at.lane_row
+                                  : in_record<cell>(call, at.row, call.cell_offset);
+    entries += step->matrix.entries << shift;
+  }
+  __syncthreads();
+
+  complex<T> v[REGISTERS] = {};
+  ROLLED for (uint32_t d = 0; active && d < step->matrix.size; d++) {
+    uint32_t near = byte ^ in_image<uint32_t>(call, step->matrix.flips)[d], entry = diagonal ^ d;
+    UNROLL for (int i = 0; i < REGISTERS; i++) {
+      complex<T> m = convert<T>(entries[entry << shift]), p = in_tile<T>(call, near);
+      complex<T> &sum = v[gray(i)];
+      sum = {fma(m.re, p.re, fma(-m.im, p.im, sum.re)), fma(m.re, p.im, fma(m.im, p.re, sum.im))};
+      near ^= step->first[changed_bit(i)];
+      entry ^= (uint32_t)map->registers[changed_bit(i)];
+    }
+  }
+  __syncthreads();
+  walk(byte, step->first, [&](int k, uint32_t near) {
+    if (active >> k & 1) in_tile<T>(call, near) = v[k];
+  });
+}
+
+#endif

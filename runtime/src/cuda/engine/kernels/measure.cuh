@@ -1,0 +1,119 @@
+/* Layout: a finished tile in shared memory; products, sums and H psi in f64, in registers.
+ * Bound by: shared memory, at two loads an amplitude for each distinct flip. */
+#ifndef QV_CUDA_ENGINE_KERNELS_MEASURE_CUH
+#define QV_CUDA_ENGINE_KERNELS_MEASURE_CUH
+
+#include "cuda/engine/kernels/group.cuh"
+
+DEVICE double scaled_cell(const qv_gpu_call &call, const seat &at, double factor, uint32_t number) {
+  return number == QV_GPU_NONE ? factor : factor * read_cell(call, at, number).re;
+}
+
+DEVICE double signed_weight(const qv_gpu_call &call, const seat &at, const qv_gpu_word &word) {
+  return negate_if(parity(word.form & at.place), scaled_cell(call, at, word.factor, word.cell));
+}
+
+DEVICE void write_part(const qv_gpu_call &call, const qv_gpu_step *step, const seat &at,
+                       uint32_t number, double value) {
+  value = team_sum(call, call.shape.team_bits, value);
+  uint64_t part = step->measure.first_part + (uint64_t)at.tile * step->measure.parts + number;
+  if (at.member == 0) in_record<double>(call, at.row, call.sum_offset)[part] = value;
+}
+
+/* A Walsh-Hadamard transform of the products gives their sums under every pattern of signs, so
+ * words that flip the same qubits share all but a lookup. */
+template <class T>
+DEVICE void add_means(const qv_gpu_call &call, const qv_gpu_step *step, const seat &at) {
+  uint32_t byte = tile_byte<T>(call, step, at), part = 0;
+  double norm = read_cell(call, at, call.binding.norm_cell).im, total = 0, bins[REGISTERS] = {};
+  __syncthreads();
+  ROLLED for (uint32_t i = 0; i < step->count; i++) {
+    qv_gpu_word word = in_image<qv_gpu_word>(call, step->list)[i];
+    if (word.flags & QV_WORD_STARTS) {
+      walk(byte, step->first, [&](int k, uint32_t near) {
+        cell v = convert<double>(in_tile<T>(call, near)), p = v;
+        if (word.partner) p = convert<double>(in_tile<T>(call, near ^ (uint32_t)word.partner));
+        if (word.flags & QV_WORD_IMAGINARY) p = {p.im, -p.re};
+        bins[k] = v.re * p.re + v.im * p.im;
+      });
+      UNROLL for (int bit = 0; bit < BITS; bit++) FOR_PAIRS(bit) {
+        double low = bins[k];
+        bins[k] = low + bins[p];
+        bins[p] = low - bins[p];
+      }
+    }
+    double bin = 0;
+    FOR_REGISTERS bin = word.register_form == (uint32_t)k ? bins[k] : bin;
+    total += signed_weight(call, at, word) * bin;
+    if (!(word.flags & QV_WORD_ENDS)) continue;
+    write_part(call, step, at, part++, total / norm);
+    total = 0;
+  }
+}
+
+template <int COUNT, class Address, class Basis>
+DEVICE Address combine(Address address, const Basis *basis, int k) {
+  UNROLL for (int bit = 0; bit < COUNT; bit++) address ^= k >> bit & 1 ? basis[bit] : 0;
+  return address;
+}
+
+/* Makes H psi, a few amplitudes at a time, and adds up its products with psi and with itself. */
+template <class T>
+DEVICE void add_moments(const qv_gpu_call &call, const qv_gpu_step *step, const seat &at) {
+  enum { PIECE_BITS = 3, PIECE = 1 << PIECE_BITS };
+  const qv_gpu_map *map = in_image<qv_gpu_map>(call, step->in);
+  const char *state = in_memory<char>(call, call.from + at.row * call.from_stride);
+  uint32_t byte = tile_byte<T>(call, step, at);
+  uint64_t far_byte = map_place(call, map, at.place);
+  double scale = read_cell(call, at, call.binding.norm_cell).re, mean = 0, square = 0;
+  __syncthreads();
+  ROLLED for (int first = 0; first < REGISTERS; first += PIECE) {
+    uint32_t near[PIECE];
+    UNROLL for (int k = 0; k < PIECE; k++) near[k] = combine<BITS>(byte, step->first, first + k);
+    uint64_t far = combine<BITS>(far_byte, map->registers, first);
+    cell image[PIECE] = {};
+    ROLLED for (uint32_t i = 0; i < step->count; i++) {
+      qv_gpu_word word = in_image<qv_gpu_word>(call, step->list)[i];
+      double weight = signed_weight(call, at, word) * scale;
+      UNROLL for (int k = 0; k < PIECE; k++) {
+        cell p = convert<double>(
+            word.flags & QV_WORD_IS_FAR
+                ? *(const complex<T> *)(state +
+                                        combine<PIECE_BITS>(far ^ word.partner, map->registers, k))
+                : in_tile<T>(call, near[k] ^ (uint32_t)word.partner));
+        if (word.flags & QV_WORD_IMAGINARY) p = {p.im, -p.re};
+        double own = negate_if(parity(word.register_form & (uint32_t)(first + k)), weight);
+        image[k] = {fma(own, p.re, image[k].re), fma(own, p.im, image[k].im)};
+      }
+    }
+    UNROLL for (int k = 0; k < PIECE; k++) {
+      cell v = convert<double>(in_tile<T>(call, near[k]));
+      mean += v.re * image[k].re + v.im * image[k].im;
+      square += image[k].re * image[k].re + image[k].im * image[k].im;
+    }
+  }
+  write_part(call, step, at, 0, mean * scale);
+  write_part(call, step, at, 1, square);
+}
+
+DEVICE void write_observables(const qv_gpu_call &call, const qv_gpu_step *step, const seat &at) {
+  const double *sums = in_record<double>(call, at.row, call.sum_offset);
+  __syncthreads();
+  ROLLED for (uint32_t i = at.member; i < step->count; i += 1U << call.shape.team_bits) {
+    qv_gpu_observable observable = in_image<qv_gpu_observable>(call, step->list)[i];
+    double mean = 0, square = 0;
+    ROLLED for (uint32_t j = 0; j < observable.count; j++) {
+      uint64_t number = in_image<uint64_t>(call, observable.list)[j];
+      mean += sums[number];
+      if (observable.is_variance) square += sums[number + 1];
+    }
+    double value = square - mean * mean;
+    if (!observable.is_variance)
+      value = mean + scaled_cell(call, at, observable.factor, observable.cell);
+    else if (value < 0 && !observable.may_be_negative)
+      value = 0;
+    write_result(call, observable.result, at.row, 0, value);
+  }
+}
+
+#endif

@@ -1,0 +1,226 @@
+/* Layout: REGISTERS amplitudes in a thread's registers; targets and controls are constants.
+ * Bound by: the FMA units, at two operations an amplitude for a rotation and four for a table. */
+#ifndef QV_CUDA_ENGINE_KERNELS_OPS_CUH
+#define QV_CUDA_ENGINE_KERNELS_OPS_CUH
+
+#include "cuda/engine/kernels/in_place.cuh"
+
+#define FOR_REGISTERS UNROLL for (int k = 0; k < REGISTERS; k++)
+/* Over each register k that is the lower of a pair (k, p). */
+#define FOR_PAIRS(target)                                                                          \
+  UNROLL for (int k = 0, p = 1 << (target); k < REGISTERS; k++, p = k | 1 << (target)) if (k != p)
+
+/* What an op needs beside its registers. */
+struct op_context {
+  const qv_gpu_call &call;
+  uint32_t place, slots; /* `slots` is the row's first, in shared memory */
+  uint32_t op, slot;     /* in the image, and from `slots` */
+};
+
+DEVICE qv_gpu_operands operands(const op_context &c) {
+  return in_image<qv_gpu_op>(c.call, c.op)->operands;
+}
+
+template <class T> DEVICE complex<T> coefficient(const op_context &c) {
+  complex<T> z;
+  read_slot(z, c.slots + c.slot);
+  return z;
+}
+
+template <class T> DEVICE T real_coefficient(const op_context &c) {
+  T x;
+  read_slot(x, c.slots + c.slot);
+  return x;
+}
+
+DEVICE uint32_t holds_in(const qv_gpu_call &call, uint32_t place, uint32_t list, uint32_t number) {
+  qv_gpu_condition condition = in_image<qv_gpu_condition>(call, list)[number];
+  return condition.registers ^ (0U - parity(condition.form & place));
+}
+
+/* `conditions` has their count and their list. */
+DEVICE uint32_t active_registers(const qv_gpu_call &call, uint32_t place,
+                                 qv_gpu_operands conditions, uint32_t first) {
+  uint32_t active = ~0U;
+  ROLLED for (uint32_t i = first; i < conditions.a; i++) active &=
+      holds_in(call, place, conditions.b, i);
+  return active;
+}
+
+template <class T> DEVICE void shift_phase(complex<T> &v, complex<T> by) {
+  rotate(v.re, v.im, by.re, by.im);
+}
+
+template <class T> DEVICE void exchange(complex<T> &a, complex<T> &b) {
+  swap(a.re, b.re);
+  swap(a.im, b.im);
+}
+
+template <class T> DEVICE void rescale(complex<T> *v, const op_context &c) {
+  T factor = real_coefficient<T>(c);
+  if (factor == 1) return;
+  ROLLED for (int twice = 0; twice < 2; twice++) FOR_REGISTERS {
+    scale(v[k].re, factor);
+    scale(v[k].im, factor);
+  }
+}
+
+/* The slots of eight registers. Threads of one class share them, and classes are neighbours. */
+struct alignas(16) slot_octet {
+  uint32_t pairs[4];
+};
+
+template <bool SETS, class T> DEVICE void apply_table(complex<T> *v, const op_context &c) {
+  struct alignas(16) form_quad {
+    uint32_t forms[4];
+  };
+  const form_quad *quad = in_image<form_quad>(c.call, operands(c).a);
+  uint32_t number = 0;
+  ROLLED for (uint32_t bit = 0; bit < operands(c).b; bit += 4) {
+    form_quad four = *quad++;
+    UNROLL for (int i = 0; i < 4; i++) number |= parity(four.forms[i] & c.place) << i << bit;
+  }
+  slot_octet octets[REGISTERS / 8];
+  UNROLL for (uint32_t i = 0; i < REGISTERS / 8; i++) octets[i] =
+      ((const slot_octet *)quad)[(i << operands(c).b) + number];
+  FOR_REGISTERS {
+    uint32_t pair = octets[k / 8].pairs[k % 8 / 2];
+    complex<T> entry;
+    read_slot(entry, c.slots + (k & 1 ? pair >> 16 : pair & 0xffff));
+    if (SETS)
+      v[k] = entry;
+    else
+      shift_phase(v[k], entry);
+  }
+}
+
+template <class T> DEVICE void phase_some(complex<T> *v, const op_context &c) {
+  complex<T> by = coefficient<T>(c);
+  uint32_t active = active_registers(c.call, c.place, operands(c), 0);
+  if (!active) return;
+  FOR_REGISTERS if (active >> k & 1) shift_phase(v[k], by);
+}
+
+template <int TARGET, class T> DEVICE void phase(complex<T> *v, const op_context &c) {
+  complex<T> by = coefficient<T>(c);
+  if (!parity(operands(c).b & c.place)) return;
+  FOR_PAIRS(TARGET) shift_phase(v[p], by);
+}
+
+template <int TARGET, class T> DEVICE void turn_x(complex<T> *v, const op_context &c) {
+  T t = real_coefficient<T>(c);
+  FOR_REGISTERS turn(v[k].im, v[k ^ 1 << TARGET].re, t);
+}
+
+template <int TARGET, class T> DEVICE void turn_y(complex<T> *v, const op_context &c) {
+  T t = negate_if(parity(operands(c).a & c.place), real_coefficient<T>(c));
+  FOR_PAIRS(TARGET) {
+    turn(v[k].re, v[p].re, t);
+    turn(v[k].im, v[p].im, t);
+  }
+}
+
+template <int TARGET, class T> DEVICE void turn_y_signed(complex<T> *v, const op_context &c) {
+  T t = negate_if(parity(operands(c).a & c.place), real_coefficient<T>(c));
+  FOR_PAIRS(TARGET) {
+    T own = negate_if(operands(c).b >> k, t);
+    turn(v[k].re, v[p].re, own);
+    turn(v[k].im, v[p].im, own);
+  }
+}
+
+template <int TARGET, class T> DEVICE void rotate_x_some(complex<T> *v, const op_context &c) {
+  complex<T> by = coefficient<T>(c);
+  uint32_t active = active_registers(c.call, c.place, operands(c), 0);
+  if (!active) return;
+  FOR_PAIRS(TARGET) if (active >> k & 1) {
+    rotate(v[k].im, v[p].re, by.re, by.im);
+    rotate(v[p].im, v[k].re, by.re, by.im);
+  }
+}
+
+template <int TARGET, class T> DEVICE void rotate_y_some(complex<T> *v, const op_context &c) {
+  complex<T> by = coefficient<T>(c);
+  uint32_t backwards = holds_in(c.call, c.place, operands(c).b, 0),
+           active = active_registers(c.call, c.place, operands(c), 1);
+  if (!active) return;
+  FOR_PAIRS(TARGET) if (active >> k & 1) {
+    T sine = negate_if(backwards >> k, by.im);
+    rotate(v[k].re, v[p].re, by.re, sine);
+    rotate(v[k].im, v[p].im, by.re, sine);
+  }
+}
+
+template <int TARGET, class T> DEVICE void flip_some(complex<T> *v, const op_context &c) {
+  uint32_t active = active_registers(c.call, c.place, operands(c), 0);
+  if (!active) return;
+  FOR_PAIRS(TARGET) if (active >> k & 1) exchange(v[k], v[p]);
+}
+
+template <int CONTROL, int TARGET, class T>
+DEVICE void controlled_y(complex<T> *v, const op_context &c) {
+  complex<T> by = coefficient<T>(c);
+  if (!parity(operands(c).b & c.place)) return;
+  T sine = negate_if(parity(operands(c).a & c.place), by.im);
+  FOR_PAIRS(TARGET) if (p >> CONTROL & 1) {
+    rotate(v[k].re, v[p].re, by.re, sine);
+    rotate(v[k].im, v[p].im, by.re, sine);
+  }
+}
+
+/* It changes the registers' basis, so that the next op flips one bit of their number. */
+template <int CONTROL, int TARGET, class T>
+DEVICE void controlled_x(complex<T> *v, const op_context &) {
+  FOR_PAIRS(TARGET) if (k >> CONTROL & 1) exchange(v[k], v[p]);
+}
+
+#define CASE(code, ...)                                                                            \
+  case code:                                                                                       \
+    __VA_ARGS__(v, c);                                                                             \
+    continue;
+#define CASES_OF_PAIR(control, target)                                                             \
+  CASE(QV_DO_CY + BITS * (control) + (target), controlled_y<control, target>)                      \
+  CASE(QV_DO_CX + BITS * (control) + (target), controlled_x<control, target>)
+#if QV_GPU_REGISTER_BITS == 5
+#define FIFTH(...) __VA_ARGS__
+#else
+#define FIFTH(...)
+#endif
+#define CASES_OF_TARGET(target)                                                                    \
+  CASE(QV_DO_PHASE + (target), phase<target>)                                                      \
+  CASE(QV_DO_X + (target), turn_x<target>)                                                         \
+  CASE(QV_DO_Y + (target), turn_y<target>)                                                         \
+  CASE(QV_DO_Y_SIGNED + (target), turn_y_signed<target>)                                           \
+  CASE(QV_DO_X_SOME + (target), rotate_x_some<target>)                                             \
+  CASE(QV_DO_Y_SOME + (target), rotate_y_some<target>)                                             \
+  CASE(QV_DO_FLIP_SOME + (target), flip_some<target>)                                              \
+  CASES_OF_PAIR(0, target)                                                                         \
+  CASES_OF_PAIR(1, target)                                                                         \
+  CASES_OF_PAIR(2, target) CASES_OF_PAIR(3, target) FIFTH(CASES_OF_PAIR(4, target))
+
+/* Each op's head is fetched while the one before it runs; one more follows the list's end for that.
+ */
+template <class T> DEVICE void run_ops(complex<T> *v, op_context c, uint32_t next) {
+  ROLLED for (;; c.op += sizeof(qv_gpu_op)) {
+    uint32_t code = next & 0xffff;
+    c.slot = next >> 16;
+    next = in_image<qv_gpu_op>(c.call, c.op)[1].head;
+    switch (code) {
+    case QV_DO_END:
+      return;
+      CASE(QV_DO_RESCALE, rescale)
+      CASE(QV_DO_TABLE, apply_table<false>)
+      CASE(QV_DO_TABLE_SET, apply_table<true>)
+      CASE(QV_DO_PHASE_SOME, phase_some)
+      CASES_OF_TARGET(0)
+      CASES_OF_TARGET(1)
+      CASES_OF_TARGET(2)
+      CASES_OF_TARGET(3)
+      FIFTH(CASES_OF_TARGET(4))
+    default:
+      __builtin_unreachable();
+    }
+  }
+}
+
+#endif

@@ -1,0 +1,207 @@
+/* From a group's actions to the ops on a thread's registers, each in its cheapest variant. */
+#include "cuda/engine/builder.h"
+
+enum { BITS = QV_GPU_REGISTER_BITS };
+
+typedef struct op_writer {
+  qv_builder *builder;
+  qv_draft *draft;
+  const struct qv_pass_cells *cells;
+  QV_ARRAY(qv_gpu_op) ops;
+} op_writer;
+
+/* Of a slot that is counted from its pass's first. */
+static uint32_t slot_byte(const op_writer *self, uint32_t slot) {
+  const qv_builder *builder = self->builder;
+  if (builder->course->binds_in_place) slot += self->cells->first_slot;
+  return slot << ((uint32_t)builder->amplitude_bits + builder->job.shape.row_bits);
+}
+
+static void add(op_writer *self, int code, uint32_t byte, uint32_t a, uint32_t b) {
+  QV_PUSH(self->builder->scratch, self->ops, (qv_gpu_op){byte << 16 | (uint32_t)code, {a, b}});
+}
+
+static qv_gpu_condition condition_of(const qv_draft *draft, qv_form form) {
+  qv_gpu_condition condition = {.form = qv_place_form(draft, form)};
+  uint32_t bits = qv_register_form(draft, form);
+  for (uint32_t k = 0; k < QV_GPU_REGISTERS; k++) condition.registers |= qv_parity(bits & k) << k;
+  return condition;
+}
+
+/* With `has_sign`, the target comes before the conditions. */
+static qv_gpu_operands list_conditions(qv_builder *builder, const qv_draft *draft,
+                                       const qv_action *action, bool has_sign) {
+  qv_gpu_condition list[QV_MAX_DIMENSIONS + 1];
+  uint32_t count = 0;
+  if (has_sign) list[count++] = condition_of(draft, action->forms[action->condition_count]);
+  for (uint32_t i = 0; i < action->condition_count; i++)
+    list[count++] = condition_of(draft, action->forms[i]);
+  return (qv_gpu_operands){count, qv_image_add(builder, list, count, sizeof *list)};
+}
+
+static void add_general(op_writer *self, int code, uint32_t byte, const qv_action *action) {
+  qv_gpu_operands list = list_conditions(self->builder, self->draft, action,
+                                         action->primitive == QV_PRIMITIVE_ROTATE_Y);
+  add(self, code, byte, list.a, list.b);
+}
+
+/* Whether the conditions are at most one bit of a register's number, and one form of the place. */
+static bool has_plain_conditions(const qv_draft *draft, const qv_action *action, int *out_control,
+                                 uint32_t *out_test) {
+  *out_control = -1;
+  *out_test = QV_GPU_ONE;
+  for (uint32_t i = 0; i < action->condition_count; i++) {
+    uint32_t bits = qv_register_form(draft, action->forms[i]);
+    uint32_t test = qv_place_form(draft, action->forms[i]);
+    if (!bits && *out_test == QV_GPU_ONE)
+      *out_test = test;
+    else if (__builtin_popcount(bits) == 1 && !test && *out_control < 0)
+      *out_control = __builtin_ctz(bits);
+    else
+      return false;
+  }
+  return true;
+}
+
+static uint64_t entry_of(const qv_action *action, uint64_t index) {
+  uint64_t entry = 0;
+  for (uint32_t i = 0; i < action->condition_count; i++)
+    entry |= (uint64_t)qv_parity(action->forms[i] & index) << i;
+  return entry;
+}
+
+/* Threads whose first amplitudes have the same entry are a class, with a slot for each register. */
+static void add_table(op_writer *self, const qv_action *action, bool sets) {
+  qv_builder *builder = self->builder;
+  const qv_draft *draft = self->draft;
+  qv_span classes = {0};
+  uint32_t forms[QV_GPU_PLACE_BITS + 1] = {0};
+  for (int i = 0; i < QV_GPU_PLACE_BITS; i++) {
+    uint64_t entry = entry_of(action, draft->directions[i]);
+    qv_span_add(&classes, entry);
+    uint64_t number = qv_span_coordinates(&classes, entry);
+    for (int bit = 0; bit < classes.rank; bit++) forms[bit] |= (uint32_t)(number >> bit & 1) << i;
+  }
+  uint64_t entries[QV_GPU_REGISTERS];
+  for (uint64_t k = 0; k < QV_GPU_REGISTERS; k++)
+    entries[k] = entry_of(action, draft->origin ^ qv_combine(draft->registers, k));
+
+  uint32_t offset = qv_image_add(builder, forms, (size_t)classes.rank, sizeof *forms);
+  uint32_t table =
+      qv_image_add(builder, NULL, (size_t)QV_GPU_REGISTERS << classes.rank, sizeof(uint16_t));
+  uint16_t *bytes = (uint16_t *)(builder->engine->image.data + table);
+  for (uint64_t number = 0; number < QV_BIT(classes.rank); number++) {
+    uint64_t first = qv_combine(classes.basis, number);
+    for (size_t k = 0; k < QV_GPU_REGISTERS; k++)
+      bytes[((k / 8 << classes.rank) + number) * 8 + k % 8] =
+          (uint16_t)slot_byte(self, self->cells->slots[action->table[first ^ entries[k]]]);
+  }
+  add(self, sets ? QV_DO_TABLE_SET : QV_DO_TABLE, 0, offset, (uint32_t)classes.rank);
+}
+
+/* Changes the registers' basis until the flip is one of its vectors, and returns which. */
+static int isolate_flip(op_writer *self, const qv_action *action) {
+  qv_draft *draft = self->draft;
+  qv_span span = {0};
+  qv_span_extend(&span, draft->registers, BITS, BITS);
+  uint64_t bits = qv_span_coordinates(&span, action->flips[0]);
+  int target =
+      __builtin_ctzll(bits & qv_register_form(draft, action->forms[action->condition_count]));
+  for (bits ^= QV_BIT(target); bits; bits &= bits - 1) {
+    int other = __builtin_ctzll(bits);
+    add(self, QV_DO_CX + BITS * target + other, 0, 0, 0);
+    draft->registers[target] ^= draft->registers[other];
+  }
+  return target;
+}
+
+static void add_y(op_writer *self, const qv_action *action, int target, uint32_t byte) {
+  qv_form form = action->forms[action->condition_count];
+  qv_gpu_condition sign = condition_of(self->draft, form);
+  bool is_plain = qv_register_form(self->draft, form) == 1U << target;
+  int control;
+  uint32_t test;
+  if (action->condition_count == 0)
+    add(self, (is_plain ? QV_DO_Y : QV_DO_Y_SIGNED) + target, byte, sign.form, sign.registers);
+  else if (is_plain && has_plain_conditions(self->draft, action, &control, &test))
+    add(self, QV_DO_CY + BITS * (control < 0 ? target : control) + target, byte, sign.form, test);
+  else
+    add_general(self, QV_DO_Y_SOME + target, byte, action);
+}
+
+static void add_phase(op_writer *self, const qv_action *action, uint32_t byte) {
+  int control;
+  uint32_t test;
+  if (has_plain_conditions(self->draft, action, &control, &test) && control >= 0)
+    add(self, QV_DO_PHASE + control, byte, 0, test);
+  else
+    add_general(self, QV_DO_PHASE_SOME, byte, action);
+}
+
+static void add_action(op_writer *self, const qv_action *action) {
+  if (action->table) {
+    add_table(self, action, self->ops.count == 0 && self->draft->flags & QV_GROUP_CREATES);
+    return;
+  }
+  if (action->primitive == QV_PRIMITIVE_FLIP) {
+    add_general(self, QV_DO_FLIP_SOME + isolate_flip(self, action), 0, action);
+    return;
+  }
+  uint32_t byte = slot_byte(self, self->cells->slots[action->slot]);
+  if (action->primitive == QV_PRIMITIVE_PHASE)
+    add_phase(self, action, byte);
+  else if (action->primitive == QV_PRIMITIVE_ROTATE_Y)
+    add_y(self, action, isolate_flip(self, action), byte);
+  else if (action->condition_count)
+    add_general(self, QV_DO_X_SOME + isolate_flip(self, action), byte, action);
+  else
+    add(self, QV_DO_X + isolate_flip(self, action), byte, 0, 0);
+}
+
+void qv_write_ops(qv_builder *builder, qv_draft *draft, qv_gpu_step *step) {
+  op_writer self = {
+      .builder = builder, .draft = draft, .cells = &builder->cells.passes[draft->pass]};
+  for (size_t i = draft->first; i < draft->end; i++) {
+    if (self.cells->extras[i] != QV_GPU_NONE)
+      add(&self, QV_DO_RESCALE, slot_byte(&self, self.cells->extras[i]), 0, 0);
+    add_action(&self, &qv_pass_of(builder, draft)->actions[i]);
+  }
+  for (int i = 0; i < 2; i++) add(&self, QV_DO_END, 0, 0, 0);
+  step->list = qv_image_add(builder, self.ops.data, self.ops.count, sizeof *self.ops.data);
+}
+
+static uint32_t add_constant_matrix(qv_builder *builder, const qv_action *action) {
+  size_t count = (size_t)2 << 2 * action->target_count;
+  uint32_t offset = qv_image_add(builder, NULL, count, sizeof(double));
+  double *parts = (double *)(builder->engine->image.data + offset);
+  for (size_t i = 0; i < count; i++) parts[i] = builder->plan->values[action->entries[i]].constant;
+  return offset;
+}
+
+void qv_write_matrix(qv_builder *builder, const qv_draft *draft, qv_gpu_step *step) {
+  const qv_action *action = &qv_pass_of(builder, draft)->actions[draft->first];
+  qv_gpu_operands conditions = list_conditions(builder, draft, action, false);
+  step->count = conditions.a;
+  step->list = conditions.b;
+
+  qv_linear diagonal = {0};
+  for (uint32_t i = 0; i < action->target_count; i++) {
+    qv_form form = action->forms[action->condition_count + i];
+    uint64_t entry = QV_BIT(i) | QV_BIT(i + action->target_count);
+    for (int bit = 0; bit < QV_MAX_DIMENSIONS; bit++)
+      diagonal.of_bit[bit] ^= form >> bit & 1 ? entry : 0;
+    diagonal.constant ^= form & QV_FORM_NOT ? entry : 0;
+  }
+  step->in = qv_image_add_map(builder, draft, &diagonal);
+
+  uint32_t flips[1 << QV_MATRIX_MAX_TARGETS];
+  step->matrix.size = 1U << action->target_count;
+  for (uint32_t d = 0; d < step->matrix.size; d++)
+    flips[d] = (uint32_t)qv_linear_step(&builder->tile_bytes, qv_combine(action->flips, d));
+  step->matrix.flips = qv_image_add(builder, flips, step->matrix.size, sizeof *flips);
+  step->matrix.entries = builder->cells.passes[draft->pass].extras[draft->first];
+  if (step->matrix.entries == QV_GPU_NONE)
+    step->matrix.entries = add_constant_matrix(builder, action);
+  else
+    step->flags |= QV_MATRIX_VARIES;
+}
