@@ -4,13 +4,13 @@
 #include <math.h>
 
 /* Operations on a vector, and bytes, a second. */
-#define CORE_OPERATIONS 2e9
-#define CORE_BYTES 15e9
+#define CORE_OPERATIONS 1.5e9
+#define CORE_BYTES 10e9
 #define HOST_BYTES 150e9
 /* The same for a multiprocessor, whose operations are on one f32 amplitude. */
 #define MULTIPROCESSOR_OPERATIONS 4e10
 #define MULTIPROCESSOR_BYTES 15e9
-#define BUS_BYTES 20e9
+#define BUS_BYTES 30e9
 
 #define GPU_CALL_SECONDS 40e-6
 #define LAUNCH_SECONDS 5e-6

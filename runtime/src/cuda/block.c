@@ -5,9 +5,11 @@
 
 #include <math.h>
 
-/* The first chunk's upload and the last one's download overlap nothing, so chunks should be many;
- * each costs some microseconds, so they should not be small. */
-enum { WANTED_CHUNKS = 32, MIN_CHUNK_BYTES = 2 << 20, MAX_CHUNK_BYTES = 64 << 20 };
+enum { MIN_CHUNK_BYTES = 1 << 20, MAX_CHUNK_BYTES = 128 << 20 };
+
+/* The bus's bytes a second, and what each pass of a chunk loses while the GPU fills and drains. */
+#define BUS_BYTES 50e9
+#define PASS_SECONDS 25e-6
 
 /* Between two reports of progress. */
 #define REPORT_SECONDS 0.05
@@ -80,12 +82,18 @@ static size_t crossing_row_bytes(const qv_manifest *manifest) {
   return bytes;
 }
 
+/* One chunk's copies overlap nothing, and every chunk loses some time. This balances the two. */
+static size_t best_chunk_count(const qv_plan *plan, double bytes) {
+  return (size_t)sqrt(bytes / BUS_BYTES / (PASS_SECONDS * (double)plan->pass_count)) + 1;
+}
+
 static size_t wanted_chunk_rows(const fitting *f, bool reports) {
   const qv_engine_info *info = &f->runner->info;
   size_t share = divide_up(f->rows, f->gpus), rows = share;
   size_t row_bytes = crossing_row_bytes(f->manifest);
   if (row_bytes) {
-    rows = QV_MAX(share / WANTED_CHUNKS, MIN_CHUNK_BYTES / row_bytes);
+    size_t chunks = best_chunk_count(f->runner->plan, (double)share * (double)row_bytes);
+    rows = QV_MAX(divide_up(share, chunks), MIN_CHUNK_BYTES / row_bytes);
     rows = QV_MIN(QV_MIN(rows, share), MAX_CHUNK_BYTES / row_bytes);
   }
   if (reports) rows = (size_t)fmin((double)rows, REPORT_SECONDS / info->row_seconds);

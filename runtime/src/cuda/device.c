@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* A few threads fill the memory bus, and more would only take longer to wake. */
-enum { MAX_COPIERS = 16 };
+/* This many keep up with the bus, and more were measured to be slower. */
+enum { MAX_COPIERS = 8 };
 
 static qv_status choose_gpus(uint64_t wanted, int present, uint64_t *out_gpus) {
   uint64_t all = present >= QV_MAX_GPUS ? UINT64_MAX : QV_BIT(present) - 1;
