@@ -1,6 +1,6 @@
 # The CUDA back end. It takes only headers from the toolkit, and loads the driver when it is asked.
 include(Cuda)
-if(NOT QV_HAS_CUDA OR NOT EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/engine/CMakeLists.txt")
+if(NOT QV_HAS_CUDA)
   target_sources(qvmap_objects PRIVATE absent.c)
   return()
 endif()
