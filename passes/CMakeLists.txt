@@ -22,6 +22,7 @@ add_library(qv_passes STATIC
   support/inline.c
   support/ir.c
   support/map.c
+  support/types.c
   support/upstream.c
   support/window.c
   transforms/pipeline.c

@@ -1,6 +1,8 @@
 /* Follows a buffer through its views, loops, branches and calls. */
 #include "codegen/steps.h"
 
+#include "support/effects.h"
+
 typedef struct walk {
   const qv_codegen *codegen;
   bool enters_calls;
@@ -72,15 +74,9 @@ static bool any_use(walk self, MlirValue array,
   return found;
 }
 
-static size_t linalg_input_count(MlirOperation op) {
-  MlirAttribute segments = qv_attribute(op, "operandSegmentSizes");
-  if (segments.ptr) return (size_t)mlirDenseI32ArrayGetElement(segments, 0);
-  return qv_op_is(op, "linalg.reduce") ? qv_operand_count(op) / 2 : qv_operand_count(op) - 1;
-}
-
 static bool writes(const qv_codegen *self, MlirOperation op, size_t operand) {
   if (qv_op_is(op, "memref.copy")) return operand == 1;
-  if (qv_op_has_prefix(op, "linalg.")) return operand >= linalg_input_count(op);
+  if (qv_op_has_prefix(op, "linalg.")) return operand >= qv_linalg_input_count(op);
   if (qv_op_is(op, "qv.batch")) {
     qv_key inputs = qv_key_pointer(qv_attribute(op, "callee").ptr);
     inputs.tag = QV_INPUT_COUNT_TAG;

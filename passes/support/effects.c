@@ -87,3 +87,10 @@ void qv_replace_with_values(MlirOperation op, const MlirValue *values) {
     mlirValueReplaceAllUsesOfWith(mlirOperationGetResult(op, i), values[i]);
   qv_erase_with_producers(op);
 }
+
+size_t qv_linalg_input_count(MlirOperation linalg) {
+  MlirAttribute segments = qv_attribute(linalg, "operandSegmentSizes");
+  if (segments.ptr) return (size_t)mlirDenseI32ArrayGetElement(segments, 0);
+  if (qv_op_is(linalg, "linalg.reduce")) return qv_operand_count(linalg) / 2;
+  return qv_operand_count(linalg) - 1;
+}

@@ -7,6 +7,9 @@
 /* Covers the ops in its regions too. False where it cannot tell, as for a call or a loop. */
 bool qv_is_pure(MlirOperation op);
 
+/* How many of a linalg op's first operands it only reads. */
+size_t qv_linalg_input_count(MlirOperation linalg);
+
 /* Erases an op whose results are unused, and then the pure ops that only it kept alive. */
 void qv_erase_with_producers(MlirOperation op);
 

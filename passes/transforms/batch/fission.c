@@ -1,19 +1,11 @@
 /* Splits the classical code that computes a site's inputs into a loop of its own, and keeps what
  * passes between the loops in temporaries. */
+#include "support/types.h"
 #include "transforms/batch/lift.h"
-
-/* 0 for a type that a temporary cannot hold. */
-static int64_t bytes_of(MlirType element) {
-  int64_t parts = mlirTypeIsAComplex(element) ? 2 : 1;
-  if (parts == 2) element = mlirComplexTypeGetElementType(element);
-  if (mlirTypeIsAFloat(element)) return parts * ((mlirFloatTypeGetWidth(element) + 7) / 8);
-  if (mlirTypeIsAInteger(element)) return parts * ((mlirIntegerTypeGetWidth(element) + 7) / 8);
-  return mlirTypeIsAIndex(element) ? 8 : 0;
-}
 
 bool qv_is_storable(MlirValue value) {
   MlirType type = mlirValueGetType(value);
-  return qv_has_spare_axis(value) && bytes_of(qv_element_type(value)) &&
+  return qv_has_spare_axis(value) && qv_element_bytes(qv_element_type(value)) &&
          (!qv_is_tensor(value) ||
           (mlirShapedTypeHasStaticShape(type) && !mlirRankedTensorTypeGetEncoding(type).ptr));
 }
@@ -31,7 +23,7 @@ static void rows_window(qv_builder builder, qv_stack stack, qv_index first, qv_i
 
 qv_stack qv_emit_temporary(qv_lifter *lifter, MlirValue value) {
   qv_index sizes[QV_MAX_RANK] = {lifter->capacity};
-  int64_t bytes = bytes_of(qv_element_type(value));
+  int64_t bytes = qv_element_bytes(qv_element_type(value));
   for (int64_t i = 0; i < qv_rank(value); i++) {
     sizes[i + 1].constant = qv_extent(value, i);
     if (__builtin_mul_overflow(bytes, qv_extent(value, i), &bytes)) bytes = INT64_MAX;

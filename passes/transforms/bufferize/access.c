@@ -1,13 +1,7 @@
 #include "transforms/bufferize/access.h"
 
 #include "mlir-c/AffineMap.h"
-
-static size_t input_count(MlirOperation linalg) {
-  MlirAttribute segments = qv_attribute(linalg, "operandSegmentSizes");
-  if (segments.ptr) return (size_t)mlirDenseI32ArrayGetElement(segments, 0);
-  if (qv_op_is(linalg, "linalg.reduce")) return qv_operand_count(linalg) / 2;
-  return qv_operand_count(linalg) - 1;
-}
+#include "support/effects.h"
 
 /* The named ops whose operands all have one shape. */
 static bool is_elementwise(MlirOperation op) {
@@ -30,7 +24,7 @@ MlirAttribute qv_permutation_of(MlirOperation op, size_t operand) {
 
 unsigned qv_linalg_access(MlirOperation op, size_t operand) {
   if (!mlirOperationGetNumRegions(op)) return QV_UPDATES;
-  if (operand < input_count(op)) return QV_READS;
+  if (operand < qv_linalg_input_count(op)) return QV_READS;
   if (!qv_op_is(op, "linalg.fill") && !qv_op_is(op, "linalg.broadcast") &&
       !qv_op_is(op, "linalg.transpose") && !qv_permutation_of(op, operand).ptr)
     return QV_UPDATES;

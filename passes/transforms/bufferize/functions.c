@@ -50,21 +50,6 @@ void qv_drop_signature_attributes(MlirOperation op) {
   mlirOperationRemoveAttributeByName(op, qv_ref("res_attrs"));
 }
 
-void qv_update_function_type(MlirOperation function) {
-  MlirBlock body = qv_body(function);
-  MlirOperation exit = qv_last_op(body);
-  intptr_t inputs = mlirBlockGetNumArguments(body);
-  intptr_t results = mlirOperationGetNumOperands(exit);
-  MlirType *types = qv_allocate((size_t)(inputs + results) + 1, sizeof *types);
-  for (intptr_t i = 0; i < inputs + results; i++)
-    types[i] = mlirValueGetType(i < inputs ? mlirBlockGetArgument(body, i)
-                                           : mlirOperationGetOperand(exit, i - inputs));
-  MlirType type = mlirFunctionTypeGet(mlirOperationGetContext(function), inputs, types, results,
-                                      types + inputs);
-  mlirOperationSetAttributeByName(function, qv_ref("function_type"), mlirTypeAttrGet(type));
-  free(types);
-}
-
 typedef struct survey {
   qv_bufferizer *self;
   bool has_tensors;

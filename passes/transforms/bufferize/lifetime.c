@@ -9,15 +9,8 @@ enum { MAX_BORROWED = 16 };
 
 /* In bytes; above MAX_STACK_BUFFER, also where it is not known. */
 static int64_t small_size(MlirType type) {
-  MlirType element = mlirShapedTypeGetElementType(type);
-  int64_t size = mlirTypeIsAComplex(element) ? 2 : 1;
-  if (size == 2) element = mlirComplexTypeGetElementType(element);
-  if (mlirTypeIsAInteger(element))
-    size *= (mlirIntegerTypeGetWidth(element) + 7) / 8;
-  else if (mlirTypeIsAFloat(element))
-    size *= (mlirFloatTypeGetWidth(element) + 7) / 8;
-  else
-    size *= mlirTypeIsAIndex(element) ? 8 : MAX_STACK_BUFFER + 1;
+  int64_t size = qv_element_bytes(mlirShapedTypeGetElementType(type));
+  if (!size) return INT64_MAX;
   for (int64_t i = 0; i < mlirShapedTypeGetRank(type); i++) {
     int64_t extent = mlirShapedTypeGetDimSize(type, i);
     if (extent < 0 || extent > MAX_STACK_BUFFER || size > MAX_STACK_BUFFER) return INT64_MAX;

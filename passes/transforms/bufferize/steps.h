@@ -3,6 +3,7 @@
 #define QV_PASSES_BUFFERIZE_STEPS_H
 
 #include "support/map.h"
+#include "support/types.h"
 #include "transforms/bufferize/box.h"
 
 /* Each change can open the way for another, but few programs need more than three rounds. */
@@ -55,9 +56,6 @@ void qv_calls_free(const qv_bufferizer *self, qv_op_list *lists);
 
 /* Of a function or a call whose lists of arguments and results are about to change. */
 void qv_drop_signature_attributes(MlirOperation op);
-
-/* Sets a function's type from its block's arguments and its return. */
-void qv_update_function_type(MlirOperation function);
 
 /* inline.c: inlines the callees that could not work in place. True if there were any. */
 bool qv_inline_updaters(qv_bufferizer *self);

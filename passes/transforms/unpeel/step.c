@@ -1,6 +1,7 @@
 /* Compares the ops before a loop with a copy of its body at the counter's previous value. */
 #include "passes/stablehlo.h"
 #include "support/inline.h"
+#include "support/types.h"
 #include "transforms/batch/rows.h"
 #include "transforms/unpeel/match.h"
 #include "transforms/unpeel/rewrites.h"
@@ -64,24 +65,14 @@ static MlirWalkResult close_over(MlirOperation op, void *user) {
   return MlirWalkResultAdvance;
 }
 
-static void declare(MlirOperation step, size_t result_count) {
-  MlirContext context = mlirOperationGetContext(step);
-  intptr_t count = mlirBlockGetNumArguments(qv_body(step));
-  MlirType *types = qv_allocate((size_t)count, sizeof *types);
-  for (intptr_t i = 0; i < count; i++)
-    types[i] = mlirValueGetType(mlirBlockGetArgument(qv_body(step), i));
-  MlirType type = mlirFunctionTypeGet(context, count, types, (intptr_t)result_count, types);
-  mlirOperationSetAttributeByName(step, qv_ref("function_type"), mlirTypeAttrGet(type));
-  mlirOperationSetAttributeByName(step, qv_ref("sym_name"), qv_string_attribute(context, "step"));
-  free(types);
-}
-
 /* Folds the copy as the peeled ops may have been folded, with their counter a constant. */
 static bool fold_step(MlirOperation step) {
   intptr_t carried = mlirBlockGetNumArguments(qv_body(step));
   closure self = {.step = step};
   mlirOperationWalk(step, close_over, &self, MlirWalkPreOrder);
-  declare(step, (size_t)carried);
+  qv_update_function_type(step);
+  mlirOperationSetAttributeByName(step, qv_ref("sym_name"),
+                                  qv_string_attribute(mlirOperationGetContext(step), "step"));
   bool ok = qv_function_fold(step);
   for (size_t i = 0; i < self.outer.count; i++)
     mlirValueReplaceAllUsesOfWith(mlirBlockGetArgument(qv_body(step), carried + (intptr_t)i),
