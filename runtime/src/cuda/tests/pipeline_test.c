@@ -55,6 +55,41 @@ START_TEST(submissions_return_before_their_work_and_keep_apart) {
 }
 END_TEST
 
+START_TEST(a_block_grows_only_once_the_run_that_uses_it_is_done) {
+  qv_context *context = fixture_context((qv_context_options){0});
+  batch small = batch_create(context, 3, 9, PINNED, PINNED);
+  batch large = batch_create(context, 3, 900, PINNED, PINNED);
+  CHECK_OK(batch_submit(&small, NULL));
+  CHECK_OK(batch_submit(&large, NULL));
+  batch_check(&small);
+  CHECK_OK(qv_context_synchronize(context));
+  batch_check(&large);
+  batch_destroy(&small);
+  fixture_destroy(&large);
+}
+END_TEST
+
+/* Rows that run backwards are packed by the host, which must wait for the copy that fills them. */
+START_TEST(a_pinned_table_is_read_in_its_stream_s_order) {
+  batch b = batch_create(fixture_context((qv_context_options){0}), 3, 9, PINNED, ON_DEVICE);
+  double *rows = (double *)b.table.data;
+  void *source = test_copy_to(b.context, ON_DEVICE, rows, b.table_bytes);
+  memset(rows, 0, b.table_bytes);
+  qv_stream *stream;
+  CHECK_OK(qv_stream_create(b.context, &stream));
+  CHECK_OK(qv_memory_copy(b.context, rows, source, b.table_bytes, stream));
+  batch reversed = b;
+  reversed.table.data += (b.rows - 1) * TEST_PARAMETERS;
+  reversed.table.row_stride = -TEST_PARAMETERS;
+  reversed.out.data = (double *)b.out.data + (b.rows - 1) * b.columns;
+  reversed.out.row_stride = -b.out.row_stride;
+  CHECK_OK(batch_submit(&reversed, stream));
+  qv_stream_destroy(stream);
+  batch_check(&b);
+  fixture_destroy(&b);
+}
+END_TEST
+
 START_TEST(a_synchronous_context_or_call_leaves_nothing_queued) {
   batch b = batch_create(fixture_context((qv_context_options){.synchronous = _i == 0}), 3, 9,
                          ON_DEVICE, ON_DEVICE);
@@ -321,6 +356,8 @@ void test_register(TCase *tests) {
   tcase_add_loop_test(tests, chunks_agree_whichever_work_runs_early, 0, 2 * MOCK_SCHEDULES);
   tcase_add_loop_test(tests, submissions_return_before_their_work_and_keep_apart, 0,
                       MOCK_SCHEDULES);
+  tcase_add_test(tests, a_block_grows_only_once_the_run_that_uses_it_is_done);
+  tcase_add_test(tests, a_pinned_table_is_read_in_its_stream_s_order);
   tcase_add_loop_test(tests, a_synchronous_context_or_call_leaves_nothing_queued, 0, 3);
   tcase_add_loop_test(tests, a_warm_run_asks_the_driver_for_no_memory, 0, 3);
   tcase_add_loop_test(tests, copies_overlap_kernels_unless_the_context_is_synchronous, 0, 4);
