@@ -57,11 +57,14 @@ add_executable(qrun
   call/call.c
   main.c
   run/describe.c
+  run/device.c
   run/job.c
   run/profile.c
+  run/profile_gpu.c
   run/progress.c
   run/selection.c
-  run/stream.c)
+  run/stream.c
+  run/timeline.c)
 target_link_libraries(qrun PRIVATE qv_qrun_io qv_driver qvmap_static qv_mlir_static)
 install(TARGETS qrun)
 

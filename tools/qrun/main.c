@@ -6,6 +6,7 @@
 #include "call/signature.h"
 #include "run/describe.h"
 #include "run/job.h"
+#include "run/timeline.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -53,7 +54,7 @@ static bool print(const char *text) {
 }
 
 static bool use_circuit(const qv_command *command, const qv_lowered *circuit,
-                        qv_run_profile *profile) {
+                        qv_run_device *device) {
   qv_selection selection;
   qv_prose description = {0};
   bool ok = qv_selection_create(&selection, command, circuit, sink);
@@ -61,7 +62,7 @@ static bool use_circuit(const qv_command *command, const qv_lowered *circuit,
     qv_describe_circuit(&description, command, circuit, &selection);
     ok = print(description.text);
   } else if (ok) {
-    ok = qv_job_run(command, circuit, &selection, profile, sink);
+    ok = qv_job_run(command, circuit, &selection, device, sink);
   }
   free(description.text);
   qv_selection_destroy(&selection);
@@ -79,36 +80,60 @@ static bool describe_function(const qv_function *function) {
 
 static int exit_status(bool ok) { return ok ? EXIT_SUCCESS : EXIT_FAILURE; }
 
-static int execute(const qv_command *command) {
-  if (command->action == QV_ACTION_HELP) return exit_status(print(qv_command_help));
-  if (command->action == QV_ACTION_VERSION)
-    return exit_status(print("qrun (qvmap) ") && print(qv_version()) && print("\n"));
-
-  qv_run_profile profile = qv_run_profile_start();
+static qv_compiled *compile(const qv_command *command, qv_run_profile *profile) {
   qv_compile_options options = {.entry = command->entry,
                                 .wants_function = command->argument_count > 0,
                                 .passes = command->passes};
+  qv_run_profile_enter(profile, QV_STAGE_COMPILE);
   qv_compiled *compiled = qv_driver_compile_file_with(command->program, &options, sink);
+  if (!compiled) return NULL;
+  double start = profile->span.start;
+  qv_trace_add(profile->trace, NULL, "parse", start, start + compiled->parse_seconds);
+  qv_run_profile_move(profile, compiled->parse_seconds, QV_STAGE_COMPILE, QV_STAGE_PARSE);
+  profile->compiles = compiled->compiles;
+  return compiled;
+}
+
+static int use_program(const qv_command *command, qv_run_device *device) {
+  qv_compiled *compiled = compile(command, device->profile);
   if (!compiled) return EXIT_FAILURE;
-  qv_run_profile_lap(&profile, QV_STAGE_COMPILE);
-  profile.seconds[QV_STAGE_COMPILE] -= compiled->parse_seconds;
-  profile.seconds[QV_STAGE_PARSE] += compiled->parse_seconds;
-  profile.compiles = compiled->compiles;
   int status;
   if (!qv_command_suits(command, !compiled->circuit, sink)) {
     status = EXIT_BAD_USAGE;
   } else if (compiled->circuit) {
-    status = exit_status(use_circuit(command, compiled->circuit, &profile));
+    status = exit_status(use_circuit(command, compiled->circuit, device));
   } else if (command->action == QV_ACTION_DESCRIBE) {
     status = exit_status(describe_function(compiled->function));
   } else {
-    status = exit_status(qv_call_run(command, compiled, &profile, sink));
+    status = exit_status(qv_call_run(command, compiled, device, sink));
     compiled = NULL;
   }
   qv_compiled_destroy(compiled);
+  return status;
+}
+
+static int use_and_profile(const qv_command *command, qv_timeline *timeline) {
+  qv_run_profile profile = qv_run_profile_start(timeline->trace);
+  /* A description needs no device. */
+  qv_run_device device = qv_run_device_start(
+      command->action == QV_ACTION_RUN ? command->context : (qv_context_options){0}, &profile);
+  int status = use_program(command, &device);
+  qv_run_profile_enter(&profile, QV_STAGE_COUNT);
+  qv_run_device_close(&device);
   if (status != EXIT_SUCCESS) return status;
   if (command->profile == QV_PROFILE_TEXT) qv_run_profile_print_text(&profile, stderr);
   if (command->profile == QV_PROFILE_JSON) qv_run_profile_print_json(&profile, stderr);
+  return exit_status(qv_timeline_write(timeline));
+}
+
+static int execute(const qv_command *command) {
+  if (command->action == QV_ACTION_HELP) return exit_status(print(qv_command_help));
+  if (command->action == QV_ACTION_VERSION)
+    return exit_status(print("qrun (qvmap) ") && print(qv_version()) && print("\n"));
+  qv_timeline timeline;
+  int status = qv_timeline_open(&timeline, command, sink) ? use_and_profile(command, &timeline)
+                                                          : EXIT_FAILURE;
+  qv_timeline_close(&timeline);
   return status;
 }
 

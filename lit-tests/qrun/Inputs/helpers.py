@@ -1,5 +1,6 @@
 """What the test scripts share. Each runs in a scratch folder of its own, given as its argument."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -38,6 +39,21 @@ def qrun(*arguments, status=0, **options):
 def probabilities(*arguments, **options):
     qrun(*arguments, "-o", "result.npy", **options)
     return np.load("result.npy")
+
+
+def traced(*arguments):
+    """The names of the spans on each track of --trace. Perfetto drops spans that do not nest."""
+    qrun(*arguments, "--trace=trace.json")
+    events = json.loads(Path("trace.json").read_text())["traceEvents"]
+    tracks = {}
+    for track in (event for event in events if event["name"] == "thread_name"):
+        spans = [e for e in events if e["ph"] == "X" and e["tid"] == track["tid"]]
+        ends = []
+        for start, length in sorted((round(1e3 * e["ts"]), -round(1e3 * e["dur"])) for e in spans):
+            ends = [*(end for end in ends if end > start), start - length]
+            assert ends == sorted(ends, reverse=True), (track, start)
+        tracks[track["args"]["name"]] = [span["name"] for span in spans]
+    return tracks
 
 
 def expect_error(text, *arguments, **options):

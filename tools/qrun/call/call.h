@@ -5,10 +5,10 @@
 
 #include "driver/driver.h"
 #include "flags/command.h"
-#include "run/profile.h"
+#include "run/device.h"
 
 /* Destroys `compiled`, since what the call plans must not outlive the context that is made here. */
-bool qv_call_run(const qv_command *command, qv_compiled *compiled, qv_run_profile *profile,
+bool qv_call_run(const qv_command *command, qv_compiled *compiled, qv_run_device *device,
                  qv_diagnostic_sink sink);
 
 #endif

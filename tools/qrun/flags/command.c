@@ -33,6 +33,8 @@ enum {
   FLAG_MEMORY_LIMIT,
   FLAG_METHOD,
   FLAG_PROFILE,
+  FLAG_TRACE,
+  FLAG_SYNC,
   FLAG_VERSION,
   FLAG_ABSENT, /* this and all above it are reserved for what this version lacks */
 };
@@ -56,6 +58,8 @@ static const struct option flags[] = {
     {"memory-limit", required_argument, NULL, FLAG_MEMORY_LIMIT},
     {"method", required_argument, NULL, FLAG_METHOD},
     {"profile", optional_argument, NULL, FLAG_PROFILE},
+    {"trace", required_argument, NULL, FLAG_TRACE},
+    {"sync", no_argument, NULL, FLAG_SYNC},
     {"help", no_argument, NULL, FLAG_HELP},
     {"version", no_argument, NULL, FLAG_VERSION},
     {"expval", optional_argument, NULL, FLAG_ABSENT},
@@ -87,11 +91,6 @@ static qv_profile_style profile_style_named(const char *name) {
   return is(name, "json") ? QV_PROFILE_JSON : QV_PROFILE_NONE;
 }
 
-static qv_device device_named(const char *name) {
-  if (is(name, "cpu")) return QV_DEVICE_CPU;
-  return is(name, "cuda") ? QV_DEVICE_CUDA : QV_DEVICE_AUTO;
-}
-
 static const char *add_outcome(qv_command *command, const char *value) {
   char **added = &command->outcomes[command->outcome_count++];
   const char *fault = qv_flag_parse_outcome(value, added);
@@ -105,11 +104,6 @@ static const char *apply_choice(qv_command *command, int id, const char *value) 
   case FLAG_BIT_ORDER:
     command->bit_order = is(value, "msb") ? QV_BIT_ORDER_MSB : QV_BIT_ORDER_LSB;
     return is(value, "lsb") || is(value, "msb") ? NULL : "expected lsb or msb";
-  case FLAG_DEVICE:
-    command->context.device = device_named(value);
-    return command->context.device != QV_DEVICE_AUTO || is(value, "auto")
-               ? NULL
-               : "expected auto, cpu or cuda";
   case FLAG_PRECISION:
     command->precision = is(value, "f32") ? QV_PRECISION_F32 : QV_PRECISION_F64;
     return is(value, "f64") || is(value, "f32") ? NULL : "expected f64 or f32";
@@ -154,6 +148,12 @@ static const char *apply_value(qv_command *command, int id, const char *value) {
     if (command->passes) return "list all the passes in one --passes";
     command->passes = value;
     return NULL;
+  case FLAG_TRACE:
+    if (command->trace) return "a run has one trace";
+    command->trace = value;
+    return *value ? NULL : "expected the name of a file";
+  case FLAG_DEVICE:
+    return qv_flag_parse_device(value, &command->context.device, &command->context.gpus);
   case FLAG_THREADS:
     return qv_flag_parse_threads(value, &command->context.threads);
   case FLAG_MEMORY_LIMIT:
@@ -217,6 +217,10 @@ static bool take_flag(qv_command *command, int id, const char *word, qv_diagnost
                         flag_name(id));
   if (id == FLAG_DESCRIBE) {
     command->action = QV_ACTION_DESCRIBE;
+    return true;
+  }
+  if (id == FLAG_SYNC) {
+    command->context.synchronous = true;
     return true;
   }
   const char *value = optarg ? optarg : "text"; /* only --profile may go without one */

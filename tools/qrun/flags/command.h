@@ -52,6 +52,7 @@ typedef struct qv_command {
   qv_format format;        /* of --format */
   qv_context_options context;
   qv_profile_style profile;
+  const char *trace; /* NULL without --trace */
 } qv_command;
 
 /* The command borrows the strings of `argv`. Destroy it after a failure too. */

@@ -172,3 +172,33 @@ const char *qv_flag_parse_threads(const char *text, uint32_t *out_threads) {
   *out_threads = (uint32_t)threads;
   return NULL;
 }
+
+static const char *parse_gpus(span rest, uint64_t *out_gpus) {
+  for (size_t left = count_parts(rest, ','); left > 0; left--) {
+    span part = take_part(&rest, ',');
+    if (part.length > 5 && strncasecmp(part.text, "cuda:", 5) == 0)
+      part = (span){part.text + 5, part.length - 5};
+    uint64_t number = 0;
+    if (!read_whole_number(part, 0, 63, &number))
+      return "expected GPU numbers from 0 to 63, such as cuda:1 or cuda:0,2, or cuda:all";
+    if (*out_gpus >> number & 1) return "a GPU is listed twice";
+    *out_gpus |= (uint64_t)1 << number;
+  }
+  return NULL;
+}
+
+const char *qv_flag_parse_device(const char *text, qv_device *out_device, uint64_t *out_gpus) {
+  *out_gpus = 0;
+  *out_device = QV_DEVICE_CUDA;
+  if (strcasecmp(text, "auto") == 0)
+    *out_device = QV_DEVICE_AUTO;
+  else if (strcasecmp(text, "cpu") == 0)
+    *out_device = QV_DEVICE_CPU;
+  else if (strcasecmp(text, "cuda:all") == 0)
+    *out_gpus = QV_ALL_GPUS;
+  else if (strncasecmp(text, "cuda:", 5) == 0)
+    return parse_gpus(whole(text + 5), out_gpus);
+  else if (strcasecmp(text, "cuda") != 0)
+    return "expected auto, cpu or cuda, or GPUs by number, such as cuda:0,2";
+  return NULL;
+}

@@ -2,9 +2,7 @@
 #ifndef QV_QRUN_FLAGS_VALUES_H
 #define QV_QRUN_FLAGS_VALUES_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "qvmap/context.h"
 
 typedef enum qv_source_kind { QV_SOURCE_TABLE, QV_SOURCE_SET, QV_SOURCE_SWEEP } qv_source_kind;
 
@@ -44,5 +42,8 @@ const char *qv_flag_parse_outcome(const char *text, char **out_bits);
 
 const char *qv_flag_parse_size(const char *text, uint64_t *out_bytes);
 const char *qv_flag_parse_threads(const char *text, uint32_t *out_threads);
+
+/* *out_gpus is as a context's options take it. */
+const char *qv_flag_parse_device(const char *text, qv_device *out_device, uint64_t *out_gpus);
 
 #endif

@@ -6,11 +6,28 @@
 #include <string.h>
 #include <unistd.h>
 
-static bool check_is_not_output(const char *input, const char *output, qv_diagnostic_sink sink) {
+static bool check_is_not_output(const char *input, const char *output, bool is_trace,
+                                qv_diagnostic_sink sink) {
   if (strcmp(input, "-") == 0) input = "/dev/stdin";
   if (strcmp(output, "-") == 0 || !qv_path_is_same_file(output, input)) return true;
   return QV_SAY_ERROR(sink, qv_spot_file(output),
-                      "the result would overwrite the input '%s'; give -o another name", input);
+                      "the %s would overwrite the input '%s'; give %s another name",
+                      is_trace ? "trace" : "result", input, is_trace ? "--trace" : "-o");
+}
+
+static bool check_spares_inputs(const qv_command *command, const char *path, bool is_trace,
+                                qv_diagnostic_sink sink) {
+  for (size_t i = 0; i < command->source_count; i++)
+    if (command->sources[i].kind == QV_SOURCE_TABLE &&
+        !check_is_not_output(command->sources[i].argument, path, is_trace, sink))
+      return false;
+  for (size_t i = 0; i < command->argument_count; i++)
+    if (!check_is_not_output(command->arguments[i], path, is_trace, sink)) return false;
+  return check_is_not_output(command->program, path, is_trace, sink);
+}
+
+static qv_spot spot_of(const char *path) {
+  return qv_spot_file(strcmp(path, "-") == 0 ? "<stdout>" : path);
 }
 
 static bool check_output(const qv_command *command, size_t index, qv_diagnostic_sink sink) {
@@ -19,23 +36,26 @@ static bool check_output(const qv_command *command, size_t index, qv_diagnostic_
       isatty(STDOUT_FILENO))
     return QV_SAY_ERROR(sink, QV_NOWHERE,
                         "a .npy array is not for a terminal; name a file with -o");
-  for (size_t i = 0; i < command->source_count; i++)
-    if (command->sources[i].kind == QV_SOURCE_TABLE &&
-        !check_is_not_output(command->sources[i].argument, path, sink))
-      return false;
-  for (size_t i = 0; i < command->argument_count; i++)
-    if (!check_is_not_output(command->arguments[i], path, sink)) return false;
   for (size_t i = 0; i < index && strcmp(path, "/dev/null") != 0; i++)
     if (qv_path_is_same_place(command->outputs[i].path, path))
-      return QV_SAY_ERROR(sink, qv_spot_file(strcmp(path, "-") == 0 ? "<stdout>" : path),
+      return QV_SAY_ERROR(sink, spot_of(path),
                           "results %zu and %zu would go to the same file; give each -o its own, or "
                           "/dev/null",
                           i + 1, index + 1);
-  return check_is_not_output(command->program, path, sink);
+  return check_spares_inputs(command, path, false, sink);
 }
 
 bool qv_outputs_check(const qv_command *command, qv_diagnostic_sink sink) {
   for (size_t i = 0; i == 0 || i < command->output_count; i++)
     if (!check_output(command, i, sink)) return false;
   return true;
+}
+
+bool qv_outputs_check_trace(const qv_command *command, qv_diagnostic_sink sink) {
+  const char *path = command->trace;
+  for (size_t i = 0; (i == 0 || i < command->output_count) && strcmp(path, "/dev/null") != 0; i++)
+    if (qv_path_is_same_place(command->outputs[i].path, path))
+      return QV_SAY_ERROR(sink, spot_of(path),
+                          "the trace and a result would go to the same file; give --trace its own");
+  return check_spares_inputs(command, path, true, sink);
 }

@@ -7,4 +7,7 @@
 /* No result replaces an input or another result, and no array goes to a terminal. */
 bool qv_outputs_check(const qv_command *command, qv_diagnostic_sink sink);
 
+/* The same for the file of --trace. */
+bool qv_outputs_check_trace(const qv_command *command, qv_diagnostic_sink sink);
+
 #endif

@@ -14,7 +14,9 @@ qv_budget qv_budget_share(uint64_t limit, const qv_executable_info *info, size_t
   if (limit < info->min_workspace_bytes || limit - info->min_workspace_bytes < row_bytes)
     return (qv_budget){0};
   uint64_t multiple = info->row_multiple ? info->row_multiple : 1;
-  uint64_t wanted = QV_CHUNK_TARGET_BYTES / row_bytes;
+  uint64_t target =
+      info->device == QV_DEVICE_CUDA ? QV_GPU_CHUNK_TARGET_BYTES : QV_CHUNK_TARGET_BYTES;
+  uint64_t wanted = target / row_bytes;
   if (wanted < multiple) wanted = multiple;
 
   /* If both cannot have what they want, both shrink alike: states in flight are of no use without
@@ -28,7 +30,7 @@ qv_budget qv_budget_share(uint64_t limit, const qv_executable_info *info, size_t
   if (chunk_rows == 0) chunk_rows = 1;
   uint64_t chunk_bytes = chunk_rows * row_bytes;
   uint64_t left = limit - chunk_bytes;
-  bool has_spare = rows > chunk_rows && chunk_bytes <= 2 * QV_CHUNK_TARGET_BYTES &&
-                   left >= chunk_bytes && left - chunk_bytes >= info->workspace_bytes;
+  bool has_spare = rows > chunk_rows && chunk_bytes <= 2 * target && left >= chunk_bytes &&
+                   left - chunk_bytes >= info->workspace_bytes;
   return (qv_budget){chunk_rows, has_spare, has_spare ? left - chunk_bytes : left};
 }

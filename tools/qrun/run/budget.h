@@ -7,6 +7,9 @@
 /* Small enough to be still in the cache when it is written, and large enough to repay a call. */
 #define QV_CHUNK_TARGET_BYTES ((uint64_t)8 << 20)
 
+/* A GPU overlaps its copies and kernels only within a call, so a call must hold several of each. */
+#define QV_GPU_CHUNK_TARGET_BYTES ((uint64_t)32 << 20)
+
 typedef struct qv_budget {
   size_t chunk_rows;    /* 0 if not even one row fits */
   bool has_spare_chunk; /* so that one chunk is computed while the one before is written */

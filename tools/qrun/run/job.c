@@ -9,12 +9,12 @@ typedef struct job {
   const qv_command *command;
   const qv_lowered *circuit;
   const qv_selection *selection;
+  qv_run_device *device;
   qv_run_profile *profile;
   qv_diagnostic_sink sink;
 
   qv_inputs inputs;
   qv_grid grid;
-  qv_context *context;
   qv_executable *executable;
   qv_budget budget;
   qv_destination destination;
@@ -37,7 +37,7 @@ static qv_spot largest_register(const job *j) {
 static bool succeeded(const job *j, qv_status status) {
   if (status == QV_OK) return true;
   qv_spot spot = qv_spot_at(qv_status_location(status));
-  bool is_too_large = qv_status_code(status) == QV_CODE_OUT_OF_MEMORY && j->context;
+  bool is_too_large = qv_status_code(status) == QV_CODE_OUT_OF_MEMORY && j->device->context;
   qv_say(j->sink, QV_SEVERITY_ERROR, is_too_large ? largest_register(j) : spot, "%s",
          qv_status_message(status));
   if (is_too_large)
@@ -48,19 +48,25 @@ static bool succeeded(const job *j, qv_status status) {
 }
 
 static bool plan(job *j) {
-  if (!succeeded(j, qv_context_create(&j->command->context, &j->context)) ||
-      !succeeded(j, qv_executable_create(j->context, j->circuit->program, j->selection->request,
-                                         &j->executable)))
+  if (!succeeded(j, qv_run_device_open(j->device)) ||
+      !succeeded(j, qv_executable_create(j->device->context, j->circuit->program,
+                                         j->selection->request, &j->executable)))
     return false;
   j->profile->counts.plans = 1;
-  j->profile->context = qv_context_describe(j->context);
-  j->profile->executable = qv_executable_describe(j->executable);
   return true;
+}
+
+/* The rows decide which device `auto` takes, and the device what a run needs. */
+static void choose_device(job *j) {
+  qv_executable_expect_rows(j->executable, j->grid.rows);
+  j->profile->executable = qv_executable_describe(j->executable);
+  qv_run_profile_move(j->profile, qv_context_profile(j->device->context).start_wait_seconds,
+                      QV_STAGE_PLAN, QV_STAGE_WAIT);
 }
 
 static bool share_memory(job *j) {
   qv_executable_info info = qv_executable_describe(j->executable);
-  uint64_t limit = qv_context_describe(j->context).memory_limit;
+  uint64_t limit = qv_context_describe(j->device->context).memory_limit;
   /* The default is all that is free, and the writers and the page tables need a little of it. */
   if (!j->command->context.memory_limit) limit -= limit / 32;
   j->budget = qv_budget_share(limit, &info, j->inputs.count, j->grid.rows);
@@ -90,13 +96,16 @@ static bool write_result(job *j) {
                            .bit_count = j->selection->bit_count,
                            .outcomes = command->outcome_count ? j->selection->outcomes : NULL};
   const qv_result_format *format = formats[command->outputs[0].format];
-  uint32_t threads = qv_context_describe(j->context).threads;
+  uint32_t threads = qv_context_describe(j->device->context).threads;
   /* Only an array is written by one thread, which would leave the other cores idle. */
+  bool has_idle_cores =
+      info.device == QV_DEVICE_CUDA || (threads > 1 && format == &qv_result_as_npy);
   qv_row_stream stream = {.grid = &j->grid,
+                          .context = j->device->context,
                           .executable = j->executable,
                           .chunk_rows = j->budget.chunk_rows,
-                          .overlaps = j->budget.has_spare_chunk && threads > 1 &&
-                                      format == &qv_result_as_npy,
+                          .overlaps = j->budget.has_spare_chunk && has_idle_cores &&
+                                      !command->context.synchronous,
                           .shape = &shape,
                           .format = format,
                           .destination = &j->destination,
@@ -112,33 +121,35 @@ static bool write_result(job *j) {
 static bool run(job *j) {
   const qv_command *command = j->command;
   qv_run_profile *profile = j->profile;
+  qv_run_profile_enter(profile, QV_STAGE_PARSE);
   if (!qv_outputs_check(command, j->sink) ||
       !qv_grid_open(&j->grid, command->sources, command->source_count, &j->inputs, j->sink))
     return false;
-  qv_run_profile_lap(profile, QV_STAGE_PARSE);
+  qv_run_profile_enter(profile, QV_STAGE_PLAN);
   if (!plan(j)) return false;
-  qv_run_profile_lap(profile, QV_STAGE_PLAN);
+  qv_run_profile_enter(profile, QV_STAGE_PARSE);
   if (!qv_grid_load(&j->grid)) return false;
-  qv_run_profile_lap(profile, QV_STAGE_PARSE);
+  qv_run_profile_enter(profile, QV_STAGE_PLAN);
   profile->rows = j->grid.rows;
+  choose_device(j);
   if (!share_memory(j)) return false;
-  qv_run_profile_lap(profile, QV_STAGE_PLAN);
+  qv_run_profile_enter(profile, QV_STAGE_WRITE);
   return write_result(j);
 }
 
 bool qv_job_run(const qv_command *command, const qv_lowered *circuit, const qv_selection *selection,
-                qv_run_profile *profile, qv_diagnostic_sink sink) {
+                qv_run_device *device, qv_diagnostic_sink sink) {
   job j = {.command = command,
            .circuit = circuit,
            .selection = selection,
-           .profile = profile,
+           .device = device,
+           .profile = device->profile,
            .sink = sink,
            .inputs = qv_inputs_create(circuit->inputs, circuit->input_count)};
   bool ok = run(&j);
   qv_destination_close(&j.destination);
-  qv_run_profile_lap(profile, QV_STAGE_WRITE);
+  qv_run_profile_enter(j.profile, QV_STAGE_COUNT);
   qv_executable_destroy(j.executable);
-  qv_context_destroy(j.context);
   qv_grid_destroy(&j.grid);
   qv_inputs_destroy(&j.inputs);
   return ok;

@@ -1,31 +1,49 @@
 #include "run/profile.h"
 
-#include "base/prose.h"
+#include "run/profile_gpu.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
-#include <time.h>
 
 static const char *const stage_names[QV_STAGE_COUNT] = {"parse",    "compile", "plan", "compute",
                                                         "transfer", "wait",    "write"};
 
-double qv_run_clock(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+qv_run_profile qv_run_profile_start(qv_trace *trace) {
+  return (qv_run_profile){.started = qv_trace_now(), .trace = trace, .stage = QV_STAGE_COUNT};
 }
 
-qv_run_profile qv_run_profile_start(void) {
-  double now = qv_run_clock();
-  return (qv_run_profile){.started = now, .lap_started = now};
+void qv_run_profile_enter(qv_run_profile *profile, qv_stage stage) {
+  if (stage == profile->stage) return;
+  if (profile->stage != QV_STAGE_COUNT)
+    profile->seconds[profile->stage] += qv_trace_end(profile->span);
+  profile->stage = stage;
+  if (stage != QV_STAGE_COUNT) profile->span = qv_trace_begin(profile->trace, stage_names[stage]);
 }
 
-void qv_run_profile_lap(qv_run_profile *profile, qv_stage stage) {
-  double now = qv_run_clock();
-  profile->seconds[stage] += now - profile->lap_started;
-  profile->lap_started = now;
+void qv_run_profile_move(qv_run_profile *profile, double seconds, qv_stage from, qv_stage to) {
+  profile->seconds[from] -= seconds;
+  profile->seconds[to] += seconds;
+}
+
+void qv_run_profile_take_totals(qv_run_profile *profile, qv_context *context) {
+  size_t room = sizeof profile->gpus / sizeof *profile->gpus;
+  while (profile->gpu_count < room &&
+         qv_context_describe_gpu(context, profile->gpu_count, &profile->gpus[profile->gpu_count]))
+    profile->gpu_count++;
+  qv_profile totals = profile->totals = qv_context_profile(context);
+  if (!profile->gpu_count) return;
+  double *seconds = profile->seconds;
+  /* A function under `auto` starts its GPU within the call. What that and the runs leave of the
+   * call is classical code. */
+  double starting = fmax(totals.start_wait_seconds - seconds[QV_STAGE_WAIT], 0);
+  double running = totals.cold_seconds + totals.warm_seconds;
+  double classical = fmax(seconds[QV_STAGE_COMPUTE] - starting - running, 0);
+  seconds[QV_STAGE_COMPUTE] = classical + totals.compute_seconds;
+  seconds[QV_STAGE_TRANSFER] = totals.upload.seconds + totals.download.seconds;
+  seconds[QV_STAGE_WAIT] = totals.start_wait_seconds + totals.wait_seconds;
 }
 
 /* getrusage is second best: its peak includes that of the parent at the time of the fork. */
@@ -44,7 +62,7 @@ static uint64_t peak_resident_bytes(void) {
 }
 
 static const char *device_name(const qv_run_profile *profile) {
-  return profile->context.device == QV_DEVICE_CUDA ? "cuda" : "cpu";
+  return profile->context.device == QV_DEVICE_CUDA || profile->totals.gpu_rows ? "cuda" : "cpu";
 }
 
 static const char *instruction_set(const qv_run_profile *profile) {
@@ -54,6 +72,21 @@ static const char *instruction_set(const qv_run_profile *profile) {
 static void print_and_free(qv_prose *text, FILE *stream) {
   (void)fputs(text->text, stream);
   free(text->text);
+}
+
+static void add_device(qv_prose *text, const qv_run_profile *profile) {
+  const qv_profile *totals = &profile->totals;
+  qv_prose_add(text, "%-12s ", "device");
+  if (strcmp(device_name(profile), "cuda") == 0) {
+    qv_prose_add(text, "cuda, %s", qv_phrase_count(totals->gpu_rows, "row").text);
+    if (totals->cpu_rows)
+      qv_prose_add(text, "; cpu, %s", qv_phrase_count(totals->cpu_rows, "row").text);
+  } else {
+    qv_prose_add(text, "cpu, %s, %s", instruction_set(profile),
+                 qv_phrase_count(profile->context.threads, "thread").text);
+  }
+  qv_prose_add(text, "\n");
+  if (profile->gpu_count) qv_gpu_profile_add_text(text, profile);
 }
 
 static void add_rows(qv_prose *text, const qv_run_profile *profile) {
@@ -78,14 +111,13 @@ static void add_call(qv_prose *text, const qv_run_profile *profile) {
 }
 
 void qv_run_profile_print_text(const qv_run_profile *profile, FILE *stream) {
-  double total = qv_run_clock() - profile->started;
+  double total = qv_trace_now() - profile->started;
   qv_prose text = {0};
   for (size_t i = 0; i < QV_STAGE_COUNT; i++)
     qv_prose_add(&text, "%-12s %10.6f s  %5.1f%%\n", stage_names[i], profile->seconds[i],
                  100 * profile->seconds[i] / total);
   qv_prose_add(&text, "%-12s %10.6f s\n", "total", total);
-  qv_prose_add(&text, "%-12s %s, %s, %s\n", "device", device_name(profile),
-               instruction_set(profile), qv_phrase_count(profile->context.threads, "thread").text);
+  add_device(&text, profile);
   (profile->is_of_function ? add_call : add_rows)(&text, profile);
   qv_prose_add(&text, "%-12s %zu\n%-12s %zu\n", "compiles", profile->compiles, "cache hits",
                profile->cache_hits);
@@ -99,11 +131,16 @@ void qv_run_profile_print_json(const qv_run_profile *profile, FILE *stream) {
   qv_prose_add(&text, "{\"seconds\": {");
   for (size_t i = 0; i < QV_STAGE_COUNT; i++)
     qv_prose_add(&text, "\"%s\": %.9f, ", stage_names[i], profile->seconds[i]);
-  qv_prose_add(&text, "\"total\": %.9f}, ", qv_run_clock() - profile->started);
+  qv_prose_add(&text, "\"total\": %.9f}, ", qv_trace_now() - profile->started);
   qv_prose_add(&text, "\"compiles\": %zu, \"cache_hits\": %zu, \"peak_bytes\": %" PRIu64 ", ",
                profile->compiles, profile->cache_hits, peak_resident_bytes());
   qv_prose_add(&text, "\"device\": \"%s\", \"instruction_set\": \"%s\", \"threads\": %" PRIu32 ", ",
                device_name(profile), instruction_set(profile), profile->context.threads);
+  if (profile->gpu_count) {
+    qv_prose_add(&text, "\"gpu\": ");
+    qv_gpu_profile_add_json(&text, profile);
+    qv_prose_add(&text, ", ");
+  }
   const qv_work_counts *counts = &profile->counts;
   qv_prose_add(&text, "\"plans\": %" PRIu64 ", \"runs\": %" PRIu64 ", ", counts->plans,
                counts->runs);

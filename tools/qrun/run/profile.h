@@ -2,6 +2,8 @@
 #ifndef QV_QRUN_RUN_PROFILE_H
 #define QV_QRUN_RUN_PROFILE_H
 
+#include "qvmap/device.h"
+#include "qvmap/profile.h"
 #include "qvmap/view.h"
 
 #include <stdio.h>
@@ -19,11 +21,16 @@ typedef enum qv_stage {
 
 typedef struct qv_run_profile {
   double started;
-  double lap_started;
+  qv_trace *trace; /* optional */
+  qv_stage stage;  /* the one under way, or QV_STAGE_COUNT */
+  qv_trace_span span;
   double seconds[QV_STAGE_COUNT];
   size_t compiles;
   size_t cache_hits;
   qv_context_options context;
+  qv_profile totals; /* the runtime's */
+  qv_gpu_info gpus[64];
+  size_t gpu_count; /* of those that started */
   bool has_machine_code;
   qv_work_counts counts;
   uint64_t blas_calls;
@@ -33,13 +40,16 @@ typedef struct qv_run_profile {
   size_t chunk_rows;
 } qv_run_profile;
 
-/* Seconds on a clock that only goes forward. */
-double qv_run_clock(void);
+qv_run_profile qv_run_profile_start(qv_trace *trace);
 
-qv_run_profile qv_run_profile_start(void);
+/* Ends the stage that is under way, and begins this one, or with QV_STAGE_COUNT none. */
+void qv_run_profile_enter(qv_run_profile *profile, qv_stage stage);
 
-/* Counts the time since the last lap towards `stage`. */
-void qv_run_profile_lap(qv_run_profile *profile, qv_stage stage);
+/* Counts `seconds` of the time in one stage towards another. */
+void qv_run_profile_move(qv_run_profile *profile, double seconds, qv_stage from, qv_stage to);
+
+/* Once, after the last run. A GPU's own clock then divides the time that was spent in runs. */
+void qv_run_profile_take_totals(qv_run_profile *profile, qv_context *context);
 
 void qv_run_profile_print_text(const qv_run_profile *profile, FILE *stream);
 void qv_run_profile_print_json(const qv_run_profile *profile, FILE *stream);

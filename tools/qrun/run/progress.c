@@ -1,7 +1,7 @@
 #include "run/progress.h"
 
 #include "output/terminal.h"
-#include "run/profile.h"
+#include "qvmap/trace.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -16,7 +16,7 @@
 enum { MAX_BAR_WIDTH = 40 };
 
 qv_progress_bar qv_progress_bar_start(uint64_t rows, bool is_wanted) {
-  double now = qv_run_clock();
+  double now = qv_trace_now();
   return (qv_progress_bar){.is_enabled = is_wanted && rows && isatty(STDERR_FILENO),
                            .rows = rows,
                            .started = now,
@@ -66,7 +66,7 @@ static void draw(const qv_progress_bar *bar, double rows_done, double elapsed) {
 
 void qv_progress_bar_update(qv_progress_bar *bar, double rows_done) {
   if (!bar->is_enabled) return;
-  double now = qv_run_clock();
+  double now = qv_trace_now();
   if (now < bar->next_draw) return;
   bar->next_draw = now + REDRAW_SECONDS;
   if (is_in_background()) return;

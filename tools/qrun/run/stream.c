@@ -1,6 +1,7 @@
 #include "run/stream.h"
 
 #include "base/prose.h"
+#include "qvmap/memory.h"
 #include "run/progress.h"
 
 #include <errno.h>
@@ -11,9 +12,13 @@
 
 #define HUGE_PAGE_BYTES ((size_t)2 << 20)
 
+typedef struct memory {
+  void *data;
+  bool is_pinned;
+} memory;
+
 typedef struct buffer {
-  double *inputs;
-  void *values;
+  memory inputs, values;
 } buffer;
 
 typedef struct pump {
@@ -34,10 +39,27 @@ typedef struct pump {
 /* Faulting in small pages would cost more than computing the results of a simple circuit. */
 static void *allocate_pages(size_t size) {
   bool is_large = size >= HUGE_PAGE_BYTES;
-  void *memory = NULL;
-  if (posix_memalign(&memory, is_large ? HUGE_PAGE_BYTES : 64, size ? size : 1) != 0) return NULL;
-  if (is_large) madvise(memory, size, MADV_HUGEPAGE);
-  return memory;
+  void *data = NULL;
+  if (posix_memalign(&data, is_large ? HUGE_PAGE_BYTES : 64, size ? size : 1) != 0) return NULL;
+  if (is_large) madvise(data, size, MADV_HUGEPAGE);
+  return data;
+}
+
+/* A GPU copies straight to and from pinned memory. Pinning is slower than one copy through the
+ * runtime's own buffers, so it pays only for memory that is used again. */
+static memory allocate(const qv_row_stream *s, size_t size) {
+  void *pinned = NULL;
+  if (s->shape->rows > s->chunk_rows &&
+      qv_executable_describe(s->executable).device == QV_DEVICE_CUDA)
+    qv_status_destroy(qv_memory_allocate(s->context, QV_MEMORY_PINNED, size, &pinned));
+  return pinned ? (memory){pinned, true} : (memory){allocate_pages(size), false};
+}
+
+static void release(const qv_row_stream *s, memory held) {
+  if (held.is_pinned)
+    qv_memory_free(s->context, held.data);
+  else
+    free(held.data);
 }
 
 static bool report_progress(void *user, double fraction) {
@@ -82,22 +104,27 @@ static bool fail_to_write(pump *p, int error) {
 static bool compute_chunk(pump *p, buffer into) {
   const qv_row_stream *s = p->stream;
   size_t rows = p->chunk.rows;
-  p->chunk.inputs = into.inputs;
-  p->chunk.values = into.values;
-  if (!qv_grid_fill(s->grid, p->chunk.first, rows, into.inputs)) return false;
-  qv_run_profile_lap(s->profile, QV_STAGE_PARSE);
+  p->chunk.inputs = into.inputs.data;
+  p->chunk.values = into.values.data;
+  qv_run_profile_enter(s->profile, QV_STAGE_PARSE);
+  if (!qv_grid_fill(s->grid, p->chunk.first, rows, into.inputs.data)) return false;
+  qv_run_profile_enter(s->profile, QV_STAGE_COMPUTE);
   size_t inputs = s->shape->input_count;
   size_t columns = s->shape->columns;
   qv_status status = qv_executable_probs(
-      s->executable, (qv_table){into.inputs, rows, inputs, (ptrdiff_t)inputs, 1},
-      (qv_slice){into.values, rows, columns, (ptrdiff_t)columns});
-  qv_run_profile_lap(s->profile, QV_STAGE_COMPUTE);
+      s->executable, (qv_table){into.inputs.data, rows, inputs, (ptrdiff_t)inputs, 1},
+      (qv_slice){into.values.data, rows, columns, (ptrdiff_t)columns});
+  qv_run_profile_enter(s->profile, QV_STAGE_WRITE);
   return status == QV_OK || fail_to_compute(p, status);
 }
 
 static void *write_finished(void *user) {
   pump *p = user;
+  double start = qv_trace_now();
   if (!p->stream->format->write(&p->writer, &p->finished)) p->write_error = errno;
+  /* Each chunk has a new thread, and they share one track. */
+  if (p->stream->overlaps)
+    qv_trace_add(p->stream->profile->trace, "writer", "write", start, qv_trace_now());
   return NULL;
 }
 
@@ -121,13 +148,11 @@ static bool write_chunk(pump *p) {
 static bool pump_rows(pump *p) {
   const qv_row_stream *s = p->stream;
   if (!s->format->begin(&p->writer)) return fail_to_write(p, errno);
-  qv_run_profile_lap(s->profile, QV_STAGE_WRITE);
   for (size_t turn = 0; p->chunk.first < s->shape->rows; p->chunk.first += p->chunk.rows, turn++) {
     uint64_t left = s->shape->rows - p->chunk.first;
     p->chunk.rows = left < s->chunk_rows ? left : s->chunk_rows;
     if (!compute_chunk(p, p->buffers[s->overlaps ? turn % 2 : 0])) return false;
     if (!write_chunk(p)) break;
-    qv_run_profile_lap(s->profile, QV_STAGE_WRITE);
     report_progress(p, 1);
   }
   if (!wait_for_write(p)) return fail_to_write(p, p->write_error);
@@ -140,8 +165,8 @@ static bool allocate_buffers(pump *p) {
   size_t input_bytes = s->chunk_rows * s->shape->input_count * sizeof(double);
   size_t value_bytes = s->chunk_rows * s->shape->columns * s->shape->element_size;
   for (buffer *b = p->buffers; b <= p->buffers + s->overlaps; b++) {
-    *b = (buffer){allocate_pages(input_bytes), allocate_pages(value_bytes)};
-    if (!b->inputs || !b->values)
+    *b = (buffer){allocate(s, input_bytes), allocate(s, value_bytes)};
+    if (!b->inputs.data || !b->values.data)
       return QV_SAY_ERROR(s->sink, QV_NOWHERE,
                           "out of memory: the system refuses %s for %s; lower --memory-limit, or "
                           "ask for less with --qubits or --outcome",
@@ -164,8 +189,8 @@ bool qv_row_stream_run(const qv_row_stream *stream) {
   qv_executable_set_progress(stream->executable, NULL, NULL);
   stream->format->destroy(p.writer.state);
   for (size_t i = 0; i < 2; i++) {
-    free(p.buffers[i].inputs);
-    free(p.buffers[i].values);
+    release(stream, p.buffers[i].inputs);
+    release(stream, p.buffers[i].values);
   }
   return ok;
 }

@@ -10,6 +10,7 @@
 /* It borrows all of these. */
 typedef struct qv_row_stream {
   qv_grid *grid;
+  qv_context *context;
   qv_executable *executable;
   size_t chunk_rows;
   bool overlaps; /* a second thread writes a chunk while the next is computed */

@@ -23,6 +23,15 @@ START_TEST(small_rows_fill_a_chunk_of_modest_size_in_whole_multiples) {
 }
 END_TEST
 
+START_TEST(a_gpu_gets_larger_chunks_and_a_spare_one) {
+  qv_executable_info info = wide;
+  info.device = QV_DEVICE_CUDA;
+  qv_budget budget = qv_budget_share(1024 * MIB, &info, 0, 1000);
+  ck_assert_uint_eq(budget.chunk_rows, QV_GPU_CHUNK_TARGET_BYTES / MIB);
+  ck_assert(budget.has_spare_chunk);
+}
+END_TEST
+
 START_TEST(a_tight_limit_shrinks_states_and_chunk_alike) {
   qv_budget budget = qv_budget_share(12 * MIB, &wide, 0, 1000);
   ck_assert_uint_eq(budget.chunk_rows, 4);
@@ -55,5 +64,6 @@ TCase *budget_tests(void) {
   tcase_add_test(tests, a_tight_limit_shrinks_states_and_chunk_alike);
   tcase_add_test(tests, the_shares_never_pass_the_limit_and_one_row_runs_if_it_fits);
   tcase_add_test(tests, a_spare_chunk_takes_only_what_the_states_do_not_want);
+  tcase_add_test(tests, a_gpu_gets_larger_chunks_and_a_spare_one);
   return tests;
 }

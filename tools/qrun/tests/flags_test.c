@@ -77,6 +77,33 @@ START_TEST(an_outcome_may_have_spaces_between_its_registers) {
 }
 END_TEST
 
+static const struct {
+  const char *text;
+  bool is_valid;
+  qv_device device;
+  uint64_t gpus;
+} devices[] = {{"auto", true, QV_DEVICE_AUTO, 0},
+               {"CPU", true, QV_DEVICE_CPU, 0},
+               {"cuda", true, QV_DEVICE_CUDA, 0},
+               {"cuda:63", true, QV_DEVICE_CUDA, 1ULL << 63},
+               {"cuda:2, 0", true, QV_DEVICE_CUDA, 5},
+               {"cuda:0,cuda:1", true, QV_DEVICE_CUDA, 3},
+               {"cuda:all", true, QV_DEVICE_CUDA, QV_ALL_GPUS},
+               {.text = "cuda:64"},
+               {.text = "cuda:-1"},
+               {.text = "cuda:0,"},
+               {.text = "cuda0"},
+               {.text = "cpu:0"}};
+
+START_TEST(a_device_may_list_its_gpus) {
+  qv_device device;
+  uint64_t gpus = 8; /* of an earlier --device */
+  bool is_valid = !qv_flag_parse_device(devices[_i].text, &device, &gpus);
+  ck_assert(is_valid == devices[_i].is_valid);
+  ck_assert(!is_valid || (device == devices[_i].device && gpus == devices[_i].gpus));
+}
+END_TEST
+
 TCase *flags_tests(void) {
   TCase *tests = tcase_create("flags");
   tcase_add_loop_test(tests, a_size_counts_in_powers_of_1024, 0, COUNT_OF(sizes));
@@ -85,5 +112,6 @@ TCase *flags_tests(void) {
   tcase_add_test(tests, qubits_keep_their_order);
   tcase_add_loop_test(tests, a_malformed_list_of_qubits_is_refused, 0, COUNT_OF(bad_qubits));
   tcase_add_test(tests, an_outcome_may_have_spaces_between_its_registers);
+  tcase_add_loop_test(tests, a_device_may_list_its_gpus, 0, COUNT_OF(devices));
   return tests;
 }
