@@ -12,16 +12,16 @@ configure() {
   shift
   if ! is_configured "$folder"; then
     first_time=(--fresh -G Ninja "-DQVMAP_LLVM_ROOT=$llvm" "-DCMAKE_C_COMPILER=$llvm/bin/clang"
-      -DCMAKE_{EXE,SHARED,MODULE}_LINKER_FLAGS=-fuse-ld=lld)
+      -DCMAKE_{EXE,SHARED,MODULE}_LINKER_FLAGS=-fuse-ld=lld "-DCMAKE_CXX_COMPILER=$llvm/bin/clang++")
   fi
   nvcc=$(find_nvcc)
-  cmake --log-level=WARNING -S "$root" -B "$folder" "${first_time[@]}" \
+  cmake --log-level=WARNING --no-warn-unused-cli -S "$root" -B "$folder" "${first_time[@]}" \
     "-DQV_NVCC=$nvcc" -UQV_CUDA_INCLUDE_DIR "$@"
 }
 
 # configure_runtime_only FOLDER OPTION...: with GCC, and blind to MLIR and Check.
 configure_runtime_only() {
-  configure "$1" -DQVMAP_RUNTIME_ONLY=ON -DQVMAP_TESTS=OFF --no-warn-unused-cli \
+  configure "$1" -DQVMAP_RUNTIME_ONLY=ON -DQVMAP_TESTS=OFF \
     -DCMAKE_DISABLE_FIND_PACKAGE_PkgConfig=ON -DCMAKE_C_COMPILER=gcc \
     -DCMAKE_{EXE,SHARED,MODULE}_LINKER_FLAGS= "-DCMAKE_IGNORE_PATH=$llvm" "${@:2}"
 }
@@ -37,7 +37,17 @@ build_release() {
   ) 9>"$build/lock"
 }
 
+# The GPU's kernels are slow to compile and the same in every build, so the other builds of the tests
+# take the release build's.
+shared_kernels=-DQVMAP_CUDA_FATBIN=$build/runtime/src/cuda/engine/kernels.fatbin
+
+build_shared_kernels() {
+  configure "$build"
+  build_release qv_cuda_engine
+}
+
 # The fuzzers' folder. It holds every C file of the project, so clang-tidy reads it too.
 configure_fuzz() {
-  configure "$build/fuzz" -DCMAKE_BUILD_TYPE=Checked -DQVMAP_SANITIZE=ON -DQVMAP_FUZZ=ON
+  configure "$build/fuzz" -DCMAKE_BUILD_TYPE=Checked -DQVMAP_SANITIZE=ON -DQVMAP_FUZZ=ON \
+    "$shared_kernels"
 }

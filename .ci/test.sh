@@ -38,19 +38,22 @@ test_release() {
 }
 
 test_sanitize() {
-  configure "$build/sanitize" -DCMAKE_BUILD_TYPE=Checked -DQVMAP_SANITIZE=ON
+  build_shared_kernels
+  configure "$build/sanitize" -DCMAKE_BUILD_TYPE=Checked -DQVMAP_SANITIZE=ON "$shared_kernels"
   ninja -C "$build/sanitize" unit_tests
   run_ctest "$build/sanitize" unit
 }
 
 test_fuzz() {
+  build_shared_kernels
   configure_fuzz
   ninja -C "$build/fuzz" fuzzers
   run_ctest "$build/fuzz" fuzz
 }
 
 test_runtime() {
-  configure_runtime_only "$build/runtime-only"
+  build_shared_kernels
+  configure_runtime_only "$build/runtime-only" "$shared_kernels"
   # MLIR and Check are on this machine, so a build that works does not prove that it needs neither.
   if grep -E "(INCLUDES|LIBRARIES|FLAGS) = .*(/llvm|MLIR|libcheck|-lcheck)" \
     "$build/runtime-only/build.ninja"; then

@@ -13,12 +13,18 @@ list(APPEND targets -gencode=arch=compute_${newest},code=compute_${newest})
 set(fatbin "${CMAKE_CURRENT_BINARY_DIR}/kernels.fatbin")
 file(GLOB kernel_sources CONFIGURE_DEPENDS kernels/*)
 list(TRANSFORM includes PREPEND -I OUTPUT_VARIABLE include_flags)
-# Without a jump table, each op would be found by a search.
-add_custom_command(OUTPUT "${fatbin}"
-  COMMAND "${QV_NVCC}" -std=c++17 -O3 --threads 2 --jump-table-density 1 ${targets} ${include_flags}
-          -fatbin "${CMAKE_CURRENT_SOURCE_DIR}/kernels/kernels.cu" -o "${fatbin}"
-  DEPENDS ${kernel_sources} image.h "${PROJECT_SOURCE_DIR}/runtime/include/qvmap/operator.h"
-  COMMENT "Compiling the GPU's kernels" VERBATIM)
+set(QVMAP_CUDA_FATBIN "" CACHE FILEPATH "Another build's kernels.fatbin, to save compiling it again")
+if(QVMAP_CUDA_FATBIN)
+  set(fatbin "${QVMAP_CUDA_FATBIN}")
+  set_source_files_properties("${fatbin}" PROPERTIES GENERATED ON)
+else()
+  # Without a jump table, each op would be found by a search.
+  add_custom_command(OUTPUT "${fatbin}"
+    COMMAND "${QV_NVCC}" -std=c++17 -O3 --threads 2 --jump-table-density 1 ${targets} ${include_flags}
+            -fatbin "${CMAKE_CURRENT_SOURCE_DIR}/kernels/kernels.cu" -o "${fatbin}"
+    DEPENDS ${kernel_sources} image.h "${PROJECT_SOURCE_DIR}/runtime/include/qvmap/operator.h"
+    COMMENT "Compiling the GPU's kernels" VERBATIM)
+endif()
 
 add_library(qv_cuda_engine OBJECT cells.c course.c engine.c enqueue.c fatbin.c image.c launch.c
             measure.c ops.c readout.c shape.c tasks.c "${fatbin}")
