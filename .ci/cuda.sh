@@ -53,7 +53,8 @@ run_gpu_tests() {
   (($#)) || set -- --quick
   for tool in memcheck racecheck; do
     say "compute-sanitizer --tool $tool"
-    compute-sanitizer --tool "$tool" --error-exitcode 1 "$program" "$@"
+    # Some cases ask the driver for too much, on purpose.
+    compute-sanitizer --tool "$tool" --report-api-errors no --error-exitcode 1 "$program" "$@"
   done
 }
 
