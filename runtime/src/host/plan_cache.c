@@ -64,7 +64,9 @@ static qv_status add_entry(qv_plan_cache *cache, const qv_structure *structure,
     destroy_entry(&entry);
     return status;
   }
-  entry.bytes = qv_executable_describe(entry.executable).min_workspace_bytes +
+  /* On a GPU, the workspace in the host's memory is the context's, and no entry's own. */
+  qv_executable_info info = qv_executable_describe(entry.executable);
+  entry.bytes = (info.device == QV_DEVICE_CUDA ? info.min_gpu_bytes : info.min_workspace_bytes) +
                 record_bytes(structure) + qubit_bytes(structure);
   make_room(cache, entry.bytes, qv_context_describe(context).memory_limit);
   cache->entries[cache->count++] = entry;

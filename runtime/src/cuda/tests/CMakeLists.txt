@@ -21,7 +21,10 @@ set_tests_properties(cuda_conformance PROPERTIES LABELS unit TIMEOUT 900 ENVIRON
   "QVMAP_CUDA_DRIVER=$<TARGET_FILE:qv_cuda_mock>;QVMAP_MOCK_GPUS=2")
 
 foreach(name auto fault pipeline)
-  qv_add_test(cuda_${name}_test SOURCES ${name}_test.c fixture.c
+  qv_add_test(cuda_${name}_test SOURCES ${name}_test.c fixture.c ../../host/tests/heap_watch.c
               LINK qv_cuda_test_batch qv_runtime_test_support qv_cuda_mock)
   target_compile_definitions(cuda_${name}_test PRIVATE MOCK_PATH="$<TARGET_FILE:qv_cuda_mock>")
+  foreach(function malloc calloc reallocarray posix_memalign)
+    target_link_options(cuda_${name}_test PRIVATE LINKER:--wrap=${function})
+  endforeach()
 endforeach()

@@ -1,5 +1,6 @@
 /* Chunks, streams and transfers, by what the mock driver counts and simulates. */
 #include "fixture.h"
+#include "host/tests/heap_watch.h"
 
 #include <math.h>
 #include <pthread.h>
@@ -100,12 +101,13 @@ START_TEST(a_synchronous_context_or_call_leaves_nothing_queued) {
 }
 END_TEST
 
-START_TEST(a_warm_run_asks_the_driver_for_no_memory) {
+START_TEST(a_warm_run_asks_neither_the_driver_nor_the_heap_for_memory) {
   batch b = batch_create(fixture_context((qv_context_options){0}), 5, 100, (place)_i, (place)_i);
   ck_assert_uint_eq(mock_count().kernel_loads, 0);
   CHECK_OK(batch_run(&b));
   mock_counts cold = mock_count();
   ck_assert_uint_eq(qv_context_profile(b.context).kernel_loads, cold.kernel_loads);
+  size_t heap_calls = test_heap.calls; /* after the assertions, as Check allocates */
   /* More than the ring of steps holds. */
   for (int i = 0; i < 600; i++) {
     batch part = b;
@@ -114,6 +116,7 @@ START_TEST(a_warm_run_asks_the_driver_for_no_memory) {
   }
   CHECK_OK(qv_context_synchronize(b.context));
   mock_counts warm = mock_count();
+  ck_assert_uint_eq(test_heap.calls, heap_calls);
   ck_assert(warm.allocations == cold.allocations && warm.kernel_loads == cold.kernel_loads);
   ck_assert((warm.uploads + warm.downloads == cold.uploads + cold.downloads) == (_i == ON_DEVICE));
   qv_profile profile = qv_context_profile(b.context);
@@ -330,22 +333,25 @@ START_TEST(a_map_rearranges_host_views_and_uses_device_views_where_they_lie) {
 }
 END_TEST
 
-START_TEST(a_tape_runs_on_the_gpu) {
+START_TEST(a_tape_runs_on_the_gpu_and_keeps_its_plans) {
   qv_context *context = fixture_context((qv_context_options){0});
   qv_tape *tape;
   CHECK_OK(qv_tape_create(context, &tape));
-  for (int i = 0; i < 4; i++) {
+  enum { STRUCTURES = 8 };
+  qv_work_counts counts = {0};
+  for (int i = 0; i < 2 * STRUCTURES; i++) {
     double angle = 0.3 + i, probs[2];
-    int64_t qubit = i % 2;
-    CHECK_OK(qv_tape_begin(tape, 2, (qv_location){0}));
+    int64_t qubit = i % STRUCTURES;
+    CHECK_OK(qv_tape_begin(tape, STRUCTURES, (qv_location){0}));
     CHECK_OK(qv_tape_add_gate(
         tape, &(qv_tape_gate){
                   .kind = QV_GATE_RY, .qubits = &qubit, .target_count = 1, .angles = &angle}));
     CHECK_OK(qv_tape_add_result(tape, QV_RESULT_PROBS, &qubit, 1, (qv_location){0}));
-    CHECK_OK(qv_tape_run(tape, &(qv_view){probs, QV_DTYPE_FLOAT64, 1, {2}, {1}}, 1, NULL));
+    CHECK_OK(qv_tape_run(tape, &(qv_view){probs, QV_DTYPE_FLOAT64, 1, {2}, {1}}, 1, &counts));
     ck_assert_double_eq_tol(probs[1], pow(sin(angle / 2), 2), 1e-14);
   }
-  ck_assert_uint_eq(qv_context_profile(context).gpu_rows, 4);
+  ck_assert_uint_eq(qv_context_profile(context).gpu_rows, 2UL * STRUCTURES);
+  ck_assert_uint_eq(counts.plans, STRUCTURES);
   qv_tape_destroy(tape);
   qv_context_destroy(context);
 }
@@ -359,7 +365,7 @@ void test_register(TCase *tests) {
   tcase_add_test(tests, a_block_grows_only_once_the_run_that_uses_it_is_done);
   tcase_add_test(tests, a_pinned_table_is_read_in_its_stream_s_order);
   tcase_add_loop_test(tests, a_synchronous_context_or_call_leaves_nothing_queued, 0, 3);
-  tcase_add_loop_test(tests, a_warm_run_asks_the_driver_for_no_memory, 0, 3);
+  tcase_add_loop_test(tests, a_warm_run_asks_neither_the_driver_nor_the_heap_for_memory, 0, 3);
   tcase_add_loop_test(tests, copies_overlap_kernels_unless_the_context_is_synchronous, 0, 4);
   tcase_add_loop_test(tests, a_batch_larger_than_the_gpu_runs_in_chunks, 0, 2);
   tcase_add_test(tests, threads_share_large_copies_of_any_alignment);
@@ -369,5 +375,5 @@ void test_register(TCase *tests) {
   tcase_add_test(tests, a_context_starts_behind_its_caller_and_traces_the_gpu);
   tcase_add_loop_test(tests, a_map_rearranges_host_views_and_uses_device_views_where_they_lie, 0,
                       6);
-  tcase_add_test(tests, a_tape_runs_on_the_gpu);
+  tcase_add_test(tests, a_tape_runs_on_the_gpu_and_keeps_its_plans);
 }
