@@ -72,11 +72,51 @@ static void compile_module(qv_plugin_job *job, MlirModule module) {
   if (qv_verify(module)) job->image = qv_image_compile(module, name);
 }
 
+static MlirWalkResult find_stranger(MlirOperation op, void *found) {
+  static const char *const known[] = {"stablehlo.", "chlo.", "quantum.", "catalyst.", "transform."};
+  if (mlirOperationGetTypeID(op).ptr) return MlirWalkResultAdvance;
+  for (size_t i = 0; i < sizeof known / sizeof *known; i++)
+    if (qv_op_has_prefix(op, known[i])) return MlirWalkResultAdvance;
+  *(bool *)found = true;
+  return MlirWalkResultInterrupt;
+}
+
+static void drop_diagnostic(void *user, const qv_diagnostic *diagnostic) {
+  (void)user;
+  (void)diagnostic;
+}
+
+/* Catalyst's export holds a few transform ops that the import removes. If MLIR knows that dialect
+ * it loads a dozen others for them, and every later pass pays for those. So the export is read
+ * before they are known. Null, with the session ended, for any other text. */
+static MlirModule parse_export(const qv_plugin_job *job, qv_session *session) {
+  if (job->language != QV_LANGUAGE_MLIR ||
+      !strstr(job->source->text, "\"transform.named_sequence\""))
+    return (MlirModule){0};
+  qv_session_begin(job->source, (qv_diagnostic_sink){drop_diagnostic, NULL}, session);
+  MlirModule module = qv_session_parse(session, QV_LANGUAGE_MLIR);
+  bool has_stranger = false;
+  if (module.ptr)
+    mlirOperationWalk(mlirModuleGetOperation(module), find_stranger, &has_stranger,
+                      MlirWalkPreOrder);
+  if (module.ptr && !has_stranger) {
+    session->sink = job->sink;
+    qv_dialect_add_upstream(session->context);
+    return module;
+  }
+  if (module.ptr) mlirModuleDestroy(module);
+  qv_session_end(session);
+  return (MlirModule){0};
+}
+
 static void compile(qv_plugin_job *job) {
   qv_session session;
-  qv_session_begin(job->source, job->sink, &session);
-  qv_dialect_add_upstream(session.context);
-  MlirModule module = qv_session_parse(&session, job->language);
+  MlirModule module = parse_export(job, &session);
+  if (!module.ptr) {
+    qv_session_begin(job->source, job->sink, &session);
+    qv_dialect_add_upstream(session.context);
+    module = qv_session_parse(&session, job->language);
+  }
   job->parsed_at = job->now();
   if (module.ptr) {
     compile_module(job, module);
