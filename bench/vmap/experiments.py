@@ -41,7 +41,7 @@ HEA = [Program("hea", wires, rows) for wires, rows in CPU_SHAPES if wires <= 16]
 
 _TURN_SECONDS = 0.05
 # A series ends with the first point at which compiling and one run take longer than this.
-_GIVE_UP_SECONDS = 4.0
+_GIVE_UP_SECONDS = 3.0
 
 
 @dataclass(frozen=True)
@@ -86,6 +86,7 @@ class VmapResult:
     widths: list[Width]
     warm: list[Pair]  # beside Catalyst
     first: list[Pair]
+    first_in_file: list[Pair]
 
 
 def in_turns(contenders: list[Callable[[], float]], repeats: int) -> list[Spread]:
@@ -179,14 +180,25 @@ class Laboratory:
         spreads = in_turns(list(compiles), 4 * self._options.repeats)
         return list(map(Width, programs, map(ours.lowered_lines, sources), spreads))
 
-    def beside_catalyst(self, program: Program) -> tuple[Pair, Pair]:
-        """The warm run, and the time to the first result."""
+    def beside_catalyst(self, program: Program) -> tuple[Pair, Pair, Pair]:
+        """The warm run, and the time to the first result in memory and in a file."""
         repeats = min(self._options.repeats, 3)
         with self._function(program) as function:
             qrun = partial(ours.qrun_seconds, self._source(program), program, self._options.threads)
-            first = in_turns([qrun, lambda: sum(self._start_catalyst(program, function))], repeats)
+            in_memory, in_file, theirs = in_turns(
+                [
+                    partial(qrun, False),
+                    partial(qrun, True),
+                    lambda: sum(self._start_catalyst(program, function)),
+                ],
+                repeats,
+            )
             warm = in_turns([partial(function.run, 0.2), self._run_catalyst], repeats)
-        return Pair(program, *warm), Pair(program, *first)
+        return (
+            Pair(program, *warm),
+            Pair(program, in_memory, theirs),
+            Pair(program, in_file, theirs),
+        )
 
 
 def measure_vmap(options: Options, announce: Callable[[str], None]) -> VmapResult:
@@ -206,7 +218,7 @@ def measure_vmap(options: Options, announce: Callable[[str], None]) -> VmapResul
         announce("vmap: each lowering, by rows")
         by_rows = laboratory.series(BY_ROWS)
         announce("vmap: hea beside Catalyst")
-        warm, first = map(list, zip(*map(laboratory.beside_catalyst, HEA), strict=True))
+        warm, first, in_file = map(list, zip(*map(laboratory.beside_catalyst, HEA), strict=True))
         return VmapResult(
-            peer.versions(), by_wires, by_rows, one_row, zeros, ones, widths, warm, first
+            peer.versions(), by_wires, by_rows, one_row, zeros, ones, widths, warm, first, in_file
         )

@@ -63,14 +63,14 @@ class Function(Module):
         return float(np.median(calls))
 
 
-def qrun_seconds(source: Path, program: Program, threads: int) -> float:
-    """A whole process, from its start until it has written the result to a file."""
+def qrun_seconds(source: Path, program: Program, threads: int, to_file: bool) -> float:
+    """A whole process, which prints the ends of the result or writes all of it to a file."""
     argument, out = source.with_name("argument.npy"), source.with_name("result.npy")
     np.save(argument, program.argument())
     out.unlink(missing_ok=True)
-    command: list[str | Path] = [BUILD / "bin" / "qrun", source, "--arg", argument, "-o", out]
-    command += ["--device", "cpu", "--threads", str(threads)]
-    return time_calls(lambda: subprocess.run(command, check=True), 0)[0]
+    command: list[str | Path] = [BUILD / "bin" / "qrun", source, "--arg", argument]
+    command += ["--device", "cpu", "--threads", str(threads), *(["-o", out] if to_file else [])]
+    return time_calls(lambda: subprocess.run(command, check=True, stdout=subprocess.DEVNULL), 0)[0]
 
 
 def lowered_lines(source: Path) -> int:

@@ -56,4 +56,5 @@ def vmap_sections(result: VmapResult) -> list[str]:
         pairs_table(result.warm, ("qvmap", CATALYST), least=10),
         "### From exported IR to the first result",
         pairs_table(result.first, ("qrun", CATALYST), least=10),
+        pairs_table(result.first_in_file, ("qrun -o", CATALYST), least=10),
     ]
