@@ -20,7 +20,7 @@ typedef struct table {
   const qv_frame_op *terms[QV_MAX_TABLE_PHASES];
   size_t count;
   double variety; /* a bound on the distinct entries */
-  int small_bits;
+  int small_bits, variety_bits;
 } table;
 
 static int compare_terms(const void *left, const void *right) {
@@ -61,7 +61,7 @@ static bool try_add(const qv_planner *planner, table *t, const qv_frame_op *op) 
   for (uint32_t i = 0; i < op->condition_count; i++)
     qv_span_add(&t->forms, qv_vector_part(planner, op->forms[i]));
   double variety = t->variety * added_variety(planner, t, op);
-  bool repeats = t->forms.rank <= QV_MAX_TABLE_BITS && variety <= (double)QV_BIT(small);
+  bool repeats = t->forms.rank <= QV_MAX_TABLE_BITS && variety <= (double)QV_BIT(t->variety_bits);
   if (t->count > 0 && t->forms.rank > small && !repeats) {
     t->forms.rank = rank;
     return false;
@@ -77,6 +77,7 @@ static qv_task open_table(qv_planner *planner, term *terms, size_t count, qv_tas
   t.count = 0;
   t.variety = 1;
   t.small_bits = small_bits(&planner->plan->geometry, place.stage->basis.rank);
+  t.variety_bits = QV_MIN(t.small_bits + planner->plan->geometry.lists_actions, SMALL_BITS);
   size_t due = terms[0].due;
   for (size_t i = 0; i < QV_MIN(count, REACH) && t.count < QV_MAX_TABLE_PHASES; i++)
     if (terms[i].op && terms[i].earliest <= due && try_add(planner, &t, terms[i].op))

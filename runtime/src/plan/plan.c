@@ -28,6 +28,7 @@ static qv_status shape_state(qv_plan *plan, size_t qubits, uint64_t memory_limit
 /* A device that takes actions keeps a stage's state beside the next one's, which needs room. */
 static int max_stage_bits(const qv_plan *plan, uint64_t memory_limit) {
   enum { SPARE_STATES = 4 };
+  if (plan->vector_bits <= plan->geometry.min_stage_bits + 1) return 0;
   bool is_tight = ldexp(SPARE_STATES, plan->vector_bits + plan->geometry.vector_byte_bits) >
                   (double)memory_limit;
   return plan->geometry.lists_actions && is_tight ? plan->vector_bits - 4 : plan->vector_bits;

@@ -37,7 +37,7 @@ typedef struct qv_geometry {
   /* For a device without lanes that chooses its own registers and addresses: passes have actions in
    * place of blocks, and measurements have Pauli words in place of sweeps. */
   bool lists_actions;
-  int min_stage_bits;
+  int min_stage_bits; /* a state of up to one more has no stages */
   int table_margin; /* with actions: a table of phases has this many bits fewer than its state */
 } qv_geometry;
 

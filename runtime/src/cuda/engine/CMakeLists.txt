@@ -26,7 +26,7 @@ else()
     COMMENT "Compiling the GPU's kernels" VERBATIM)
 endif()
 
-add_library(qv_cuda_engine OBJECT cells.c course.c engine.c enqueue.c fatbin.c image.c launch.c
+add_library(qv_cuda_engine OBJECT cells.c course.c engine.c enqueue.c fatbin.c fuse.c image.c launch.c
             measure.c ops.c readout.c shape.c tasks.c "${fatbin}")
 target_include_directories(qv_cuda_engine PRIVATE ${includes})
 set_source_files_properties(fatbin.c PROPERTIES OBJECT_DEPENDS "${fatbin}"

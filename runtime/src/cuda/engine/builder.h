@@ -39,6 +39,7 @@ struct qv_engine {
   const qv_plan *plan;
   qv_card card;
   bool is_f32;
+  bool is_resident; /* one launch takes a row from its first pass to its results */
   QV_ARRAY(char) image;
   qv_course start, rest;
   /* A record has the state, the state before it grew, cells, and sums. */
@@ -135,6 +136,9 @@ void qv_shape_layout(qv_builder *builder, const qv_pass *widest);
 void qv_write_ops(qv_builder *builder, qv_draft *draft, qv_gpu_step *step);
 void qv_write_matrix(qv_builder *builder, const qv_draft *draft, qv_gpu_step *step);
 
+/* fuse.c: returns the offset of a list that does the same with fewer ops. */
+uint32_t qv_add_fused_ops(qv_builder *builder, const qv_gpu_op *ops, size_t count, bool rescales);
+
 /* readout.c */
 qv_linear qv_readout_columns(const qv_builder *builder, const qv_readout *readout, int shift);
 void qv_draft_prepare(qv_builder *builder, size_t pass);
@@ -165,10 +169,6 @@ static inline uint64_t qv_linear_step(const qv_linear *function, uint64_t vector
 
 static inline const qv_pass *qv_pass_of(const qv_builder *builder, const qv_draft *draft) {
   return &builder->plan->passes[draft->pass];
-}
-
-static inline bool qv_is_resident(const qv_plan *plan) {
-  return plan->vector_bits <= plan->geometry.whole_bits;
 }
 
 static inline size_t qv_source_columns(const qv_plan *plan) {

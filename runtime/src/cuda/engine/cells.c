@@ -7,8 +7,9 @@
 typedef struct collector {
   qv_builder *builder;
   qv_task_graph graph;
-  QV_ARRAY(qv_gpu_rescale) rescales; /* their growths are terms until the graph is written */
-  qv_term tangents[QV_ROTATIONS_PER_RESCALE];
+  QV_ARRAY(uint32_t) rescales; /* their slots */
+  QV_ARRAY(qv_term) growths;
+  qv_term tangents[QV_GPU_GROWTH_TANGENTS];
   uint32_t tangent_count; /* after the last rescale */
 } collector;
 
@@ -19,20 +20,19 @@ static uint32_t *new_nones(qv_builder *builder, size_t count) {
 static void close_rescale(collector *self) {
   if (self->tangent_count == 0) return;
   qv_term growth = qv_graph_growth(&self->graph, self->tangents, self->tangent_count);
-  self->graph.terms.data[growth].is_needed = true;
-  self->rescales.data[self->rescales.count - 1].growth = growth;
+  QV_PUSH(self->builder->scratch, self->growths, growth);
   self->tangent_count = 0;
 }
 
 /* Returns the slot of a rescale that must come before this rotation, or none. */
 static uint32_t cover(collector *self, struct qv_pass_cells *own, qv_term tangent) {
   /* Half as many leave room for a prepared state's own norm. */
-  uint32_t most = QV_ROTATIONS_PER_RESCALE / (self->builder->plan->source ? 2 : 1);
+  uint32_t most = QV_GPU_GROWTH_TANGENTS / (self->builder->plan->source ? 2 : 1);
   if (self->tangent_count == most) close_rescale(self);
   self->tangents[self->tangent_count++] = tangent;
   if (self->tangent_count > 1) return QV_GPU_NONE;
   QV_PUSH(self->builder->scratch, self->rescales,
-          (qv_gpu_rescale){.slot = own->first_slot + own->slot_count});
+          own->first_slot + own->slot_count);
   return own->slot_count++;
 }
 
@@ -127,11 +127,12 @@ void qv_build_cells(qv_builder *builder, size_t first_pass, size_t end_pass) {
   if (is_last) keep_for_results(&self);
   cells->kept_end = cells->count;
 
+  binding.first_growth = cells->count;
+  for (size_t i = 0; i < self.growths.count; i++)
+    qv_graph_put_in_cell(&self.graph, self.growths.data[i], cells->count++);
   qv_graph_write(&self.graph, &binding);
-  for (size_t i = 0; i < self.rescales.count; i++)
-    self.rescales.data[i].growth = self.graph.terms.data[self.rescales.data[i].growth].task.out;
   binding.rescale_count = (uint32_t)self.rescales.count;
   binding.rescales =
-      qv_image_add(builder, self.rescales.data, self.rescales.count, sizeof(qv_gpu_rescale));
+      qv_image_add(builder, self.rescales.data, self.rescales.count, sizeof(uint32_t));
   builder->course->binding = binding;
 }

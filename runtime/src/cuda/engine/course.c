@@ -64,13 +64,13 @@ static bool fits(const qv_builder *builder, const qv_job *job, uint64_t spare_by
 
 /* Small states fill a warp with rows, as far as their slots allow. */
 static int most_row_bits(const qv_builder *builder) {
-  if (builder->course == &builder->engine->start || !qv_is_resident(builder->plan)) return 0;
+  if (builder->course == &builder->engine->start || !builder->engine->is_resident) return 0;
   return QV_MAX(QV_WARP_BITS - (builder->plan->vector_bits - BITS), 0);
 }
 
 static bool try_binding_in_place(qv_builder *builder, size_t first_pass, size_t end_pass) {
   int most = most_row_bits(builder);
-  for (int bits = most; qv_is_resident(builder->plan) && bits >= QV_MAX(most - 2, 0); bits--) {
+  for (int bits = most; builder->engine->is_resident && bits >= QV_MAX(most - 2, 0); bits--) {
     builder->job = shape_job(builder, first_pass, end_pass, bits, true);
     if (fits(builder, &builder->job, QV_MAX_SLOT_BYTES)) return true;
   }
@@ -86,9 +86,9 @@ static void add_binding(qv_builder *builder) {
 }
 
 /* A pass that the planner ended only for its slots goes on in the same launch. */
-static bool continues(const qv_plan *plan, size_t number) {
-  const qv_pass *pass = &plan->passes[number], *before = pass - 1;
-  if (qv_is_resident(plan)) return true;
+static bool continues(const qv_builder *builder, size_t number) {
+  const qv_pass *pass = &builder->plan->passes[number], *before = pass - 1;
+  if (builder->engine->is_resident) return true;
   return !before->spread_count && !before->readout && !before->measurement &&
          pass->action_count > 0 && pass->tile_bits == before->tile_bits &&
          memcmp(pass->basis, before->basis, (size_t)pass->state_bits * sizeof *pass->basis) == 0;
@@ -106,7 +106,7 @@ static uint32_t build_course(qv_builder *builder, qv_course *course, size_t firs
   }
   add_binding(builder);
   for (size_t first = first_pass, end; first < end_pass; first = end) {
-    for (end = first + 1; end < end_pass && continues(builder->plan, end);) end++;
+    for (end = first + 1; end < end_pass && continues(builder, end);) end++;
     int bits = most_row_bits(builder);
     do builder->job = shape_job(builder, first, end, bits, false);
     while (!fits(builder, &builder->job, QV_MAX_SLOT_BYTES) && bits-- > 0);
@@ -118,9 +118,9 @@ static uint32_t build_course(qv_builder *builder, qv_course *course, size_t firs
 static void lay_out_states(qv_builder *builder) {
   const qv_plan *plan = builder->plan;
   qv_engine *engine = builder->engine;
-  if (qv_is_resident(plan) && !plan->shared_pass_count) return;
+  if (builder->engine->is_resident && !plan->shared_pass_count) return;
   uint64_t small = 0;
-  for (size_t i = 0; !qv_is_resident(plan) && i < plan->pass_count; i++)
+  for (size_t i = 0; !builder->engine->is_resident && i < plan->pass_count; i++)
     if (plan->passes[i].spread_count && is_in_small_state(plan, i))
       small = QV_BIT(plan->passes[i].state_bits + builder->amplitude_bits);
   engine->small_state_offset = QV_BIT(plan->vector_bits + builder->amplitude_bits);

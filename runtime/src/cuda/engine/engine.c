@@ -12,25 +12,33 @@ const char *qv_engine_kernel_name(int kernel) {
 }
 
 qv_geometry qv_engine_geometry(const qv_card *card, qv_precision precision) {
-  enum { TILE_BYTE_BITS = 16, RUN_BYTE_BITS = 7 };
+  enum { TILE_BYTE_BITS = 15, WHOLE_BITS = 13, RUN_BYTE_BITS = 7, SLOT_BYTES = 28 << 10 };
   int amplitude = precision == QV_PRECISION_F32 ? 3 : 4;
-  /* What the slots leave of shared memory. Where it holds three tiles, they hide each other's
-   * waits. */
-  size_t spare = card->shared_bytes - QV_MIN(card->shared_bytes / 2, 28U << 10);
-  int whole = QV_MIN(63 - __builtin_clzll(spare | 1), TILE_BYTE_BITS + 1);
+  size_t spare = card->shared_bytes - QV_MIN(card->shared_bytes / 2, SLOT_BYTES);
+  int whole = QV_MIN(63 - __builtin_clzll(spare | 1) - amplitude, WHOLE_BITS);
   return (qv_geometry){
       .vector_byte_bits = amplitude,
       .register_bits = QV_GPU_REGISTER_BITS,
       .block_bits = QV_MAX_DIMENSIONS,
-      .tile_bits = QV_MIN(whole, TILE_BYTE_BITS) - amplitude,
-      .whole_bits = whole - amplitude,
+      .tile_bits = QV_MIN(whole, TILE_BYTE_BITS - amplitude),
+      .whole_bits = whole,
       .run_bits = RUN_BYTE_BITS - amplitude,
       .slots_per_pass = 768,
       .pass_operations = 20000,
       .lists_actions = true,
-      .min_stage_bits = QV_GPU_REGISTER_BITS + QV_WARP_BITS,
-      .table_margin = 4,
+      .min_stage_bits = QV_GPU_REGISTER_BITS + QV_WARP_BITS - 1,
+      .table_margin = 5,
   };
+}
+
+/* A small stage leaves most of a block's warps waiting. Where that would be so for most of the gates,
+ * it gets a launch of its own, with smaller blocks; the whole state still stays on the chip. */
+static bool is_resident(const qv_plan *plan) {
+  enum { MIN_SPLIT_BITS = 11 }; /* below it, binding in a launch apart costs more than that saves */
+  size_t early = 0, late = 0;
+  for (size_t i = plan->shared_pass_count; i < plan->pass_count; i++)
+    *(plan->passes[i].state_bits < plan->vector_bits ? &early : &late) += plan->passes[i].action_count;
+  return plan->vector_bits <= plan->geometry.whole_bits && (early <= late || plan->vector_bits < MIN_SPLIT_BITS);
 }
 
 /* Apart from its caller, so that no local that the jump could clobber is read after it. */
@@ -66,6 +74,7 @@ qv_status qv_engine_create(const qv_plan *plan, const qv_card *card, qv_precisio
                         .plan = plan,
                         .card = *card,
                         .is_f32 = precision == QV_PRECISION_F32,
+.is_resident = is_resident(plan),
                         .max_tables = QV_MIN(plan->parameter_count, QV_MAX_LISTED_TABLES)};
   qv_builder builder = {.scratch = &scratch,
                         .engine = engine,
@@ -96,7 +105,7 @@ static double row_seconds(const qv_engine *engine) {
   const qv_plan *plan = engine->plan;
   double operations = 50 * (double)plan->value_count;
   for (size_t i = plan->shared_pass_count; i < plan->pass_count; i++)
-    operations += ldexp(fmax(2 * plan->passes[i].operations, qv_is_resident(plan) ? 30 : 180),
+    operations += ldexp(fmax(2 * plan->passes[i].operations, engine->is_resident ? 30 : 180),
                         plan->passes[i].state_bits - engine->is_f32);
   return operations / (1e11 * engine->card.multiprocessors);
 }

@@ -63,8 +63,8 @@ const void *qv_engine_fatbin(void);
 /* A kernel's name in the fatbin, or NULL past the last. */
 const char *qv_engine_kernel_name(int kernel);
 
-/* Tests may lower its tile_bits, whole_bits, run_bits, slots_per_pass and pass_operations, as long
- * as run_bits + register_bits <= tile_bits <= whole_bits. */
+/* Tests may lower its tile_bits, whole_bits, run_bits, min_stage_bits, slots_per_pass and
+ * pass_operations, as long as run_bits + register_bits <= tile_bits <= whole_bits. */
 qv_geometry qv_engine_geometry(const qv_card *card, qv_precision precision);
 
 /* Pure. The plan is for the card's geometry, and must outlive the engine. */

@@ -14,14 +14,13 @@
 #define QV_GPU_ONE 0x80000000U
 #define QV_GPU_NONE 0xffffffffU
 
-#ifndef QV_GPU_REGISTER_BITS
-#define QV_GPU_REGISTER_BITS 5
-#endif
-
 enum {
+  QV_GPU_REGISTER_BITS = 4,
+  QV_GPU_GROWTH_TANGENTS = 8,
   QV_GPU_REGISTERS = 1 << QV_GPU_REGISTER_BITS,
   QV_GPU_PLACE_BITS = 31,
   QV_GPU_PADDING_SHIFT = 48, /* a "column" with bits from here up is of a qubit that pads a state */
+  QV_GPU_BY_FORMS = 0xffff,
   QV_GPU_CALL_BUFFERS = 12,
   QV_GPU_PLAIN_THREADS = 256, /* in a block of the kernels that hold no tile */
 };
@@ -55,14 +54,13 @@ typedef enum qv_gpu_task_kind {
   QV_TASK_CONSTANT,  /* x + iy */
   QV_TASK_PAIR,      /* of the real parts of a and b */
   QV_TASK_NARROW,    /* a, to slot `out` in f32 */
-  QV_TASK_GROWTH,    /* of the squared norm, by the b tangents whose cells are listed at offset a */
-  QV_TASK_OPERATION, /* a qv_operator, on real parts */
+  QV_TASK_GROWTH, /* of the squared norm, by the tangents whose cells are listed at offset a */
   QV_TASK_CHECK,     /* writes nothing; if a is not finite, it is the fault of use b */
+  QV_TASK_OPERATION, /* plus a qv_operator, on real parts */
 } qv_gpu_task_kind;
 
 typedef struct __attribute__((aligned(16))) qv_gpu_task {
-  uint16_t kind, operation;
-  uint32_t out, a, b;
+  uint32_t kind, out, a, b;
   double x, y;
 } qv_gpu_task;
 
@@ -70,17 +68,16 @@ typedef struct __attribute__((aligned(16))) qv_gpu_input {
   uint32_t column, cell, use;
 } qv_gpu_input;
 
-/* Before some rotations the state is multiplied twice by the real part of `slot`. */
-typedef struct __attribute__((aligned(8))) qv_gpu_rescale {
-  uint32_t growth, slot;
-} qv_gpu_rescale;
-
 /* From a row's parameters to its cells. The slots, which ops read, lie in the first of those. */
 typedef struct qv_gpu_binding {
   uint32_t inputs, input_count;
-  uint32_t tasks, level_ends, level_count; /* a level's tasks need only those of earlier levels */
-  uint32_t rescales, rescale_count;
-  uint32_t norm_cell; /* ends as 1 / sqrt(n) + in, for the stored state's squared norm n */
+  uint32_t tasks, level_ends; /* a level needs only earlier ones; an end of 0 follows the last */
+  /* Before some rotations the state is multiplied twice by the real part of a slot. These slots are
+   * listed, and the cells from `first_growth` on say how the norm grows after each. */
+  uint32_t rescales, rescale_count, first_growth;
+  /* It ends as 1 / sqrt(n) + in, for the stored state's squared norm n; or as the conjugate, if a
+ * rescale's factor is not 1. */
+  uint32_t norm_cell;
   double first_norm, min_norm, max_norm;
 } qv_gpu_binding;
 
@@ -89,7 +86,9 @@ typedef struct qv_gpu_binding {
 typedef enum qv_gpu_code {
   QV_DO_END,
   QV_DO_RESCALE,
-  QV_DO_TABLE,      /* at `a`: `b` forms, padded to 16 bytes, that choose the slots after them */
+  /* At `a` are the slots of 2^b classes of threads. With QV_GPU_BY_FORMS in place of the other slot,
+   * b forms that give the class come first, padded to 16 bytes; else it is the place shifted by that. */
+  QV_DO_TABLE,
   QV_DO_TABLE_SET,  /* the same, on amplitudes that are all 1 */
   QV_DO_PHASE_SOME, /* where the conditions at `b` hold */
   /* The rest add the target. */
@@ -103,15 +102,18 @@ typedef enum qv_gpu_code {
   /* These also add QV_GPU_REGISTER_BITS times the control, which is the target if there is none. */
   QV_DO_CY = QV_DO_FLIP_SOME + QV_GPU_REGISTER_BITS, /* if form b is 1 */
   QV_DO_CX = QV_DO_CY + QV_GPU_REGISTER_BITS * QV_GPU_REGISTER_BITS,
+  /* CX, and then Y_SIGNED on its control. */
+  QV_DO_CX_Y = QV_DO_CX + QV_GPU_REGISTER_BITS * QV_GPU_REGISTER_BITS,
+  /* X or Y on a bit, and then on a higher one by the other slot and form b. The second rotation puts
+   * the values back in their registers, which after one alone takes as many moves as FMAs. It adds
+   * 2 * QV_GPU_REGISTER_BITS times the first's distance from QV_DO_X, and the second's. */
+  QV_DO_TWO = QV_DO_CX_Y + QV_GPU_REGISTER_BITS * QV_GPU_REGISTER_BITS,
 } qv_gpu_code;
 
-typedef struct __attribute__((aligned(8))) qv_gpu_operands {
-  uint32_t a, b; /* the ops with conditions count them in `a` */
-} qv_gpu_operands;
-
 typedef struct __attribute__((aligned(16))) qv_gpu_op {
-  uint32_t head; /* the code, and in the upper half the byte of its slot */
-  qv_gpu_operands operands;
+  uint32_t code;
+  uint32_t slots; /* its slot's byte, and in the upper half the other's */
+  uint32_t a, b;             /* the ops with conditions count them in `a` */
 } qv_gpu_op;
 
 /* It holds in the `registers`, or where the form is 1 in the others. */
@@ -155,6 +157,7 @@ typedef struct __attribute__((aligned(16))) qv_gpu_step {
   union {
     struct {
       uint32_t first_slot, slot_count; /* to bring in from the row's cells */
+      uint32_t quick_list; /* its ops without the rescales */
     } group;
     struct {
       uint32_t entries, flips, size; /* map `in` gives the entry on the diagonal */

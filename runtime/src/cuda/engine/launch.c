@@ -230,9 +230,9 @@ void qv_build_launch(qv_builder *builder, size_t first_pass, size_t end_pass) {
   last_draft(builder)->flags &= ~(unsigned)QV_GROUP_KEEPS;
   qv_shape_layout(builder, &plan->passes[end_pass - 1]);
   bool observes = is_last && plan->sum_count > 0;
-  if (observes && qv_is_resident(plan)) draft_observables(builder);
+  if (observes && builder->engine->is_resident) draft_observables(builder);
   finish_job(builder);
-  if (!observes || qv_is_resident(plan)) return;
+  if (!observes || builder->engine->is_resident) return;
 
   builder->job = (qv_job){.kernel = builder->job.kernel,
                           .shape = {.team_bits = QV_WARP_BITS, .nibbles = qv_nibbles(0)}};

@@ -17,8 +17,8 @@ static uint32_t slot_byte(const op_writer *self, uint32_t slot) {
   return slot << ((uint32_t)builder->amplitude_bits + builder->job.shape.row_bits);
 }
 
-static void add(op_writer *self, int code, uint32_t byte, uint32_t a, uint32_t b) {
-  QV_PUSH(self->builder->scratch, self->ops, (qv_gpu_op){byte << 16 | (uint32_t)code, {a, b}});
+static void add(op_writer *self, int code, uint32_t slots, uint32_t a, uint32_t b) {
+  QV_PUSH(self->builder->scratch, self->ops, (qv_gpu_op){(uint32_t)code, slots, a, b});
 }
 
 static qv_gpu_condition condition_of(const qv_draft *draft, qv_form form) {
@@ -29,18 +29,18 @@ static qv_gpu_condition condition_of(const qv_draft *draft, qv_form form) {
 }
 
 /* With `has_sign`, the target comes before the conditions. */
-static qv_gpu_operands list_conditions(qv_builder *builder, const qv_draft *draft,
+static qv_gpu_op list_conditions(qv_builder *builder, const qv_draft *draft,
                                        const qv_action *action, bool has_sign) {
   qv_gpu_condition list[QV_MAX_DIMENSIONS + 1];
   uint32_t count = 0;
   if (has_sign) list[count++] = condition_of(draft, action->forms[action->condition_count]);
   for (uint32_t i = 0; i < action->condition_count; i++)
     list[count++] = condition_of(draft, action->forms[i]);
-  return (qv_gpu_operands){count, qv_image_add(builder, list, count, sizeof *list)};
+  return (qv_gpu_op){.a = count, .b = qv_image_add(builder, list, count, sizeof *list)};
 }
 
 static void add_general(op_writer *self, int code, uint32_t byte, const qv_action *action) {
-  qv_gpu_operands list = list_conditions(self->builder, self->draft, action,
+  qv_gpu_op list = list_conditions(self->builder, self->draft, action,
                                          action->primitive == QV_PRIMITIVE_ROTATE_Y);
   add(self, code, byte, list.a, list.b);
 }
@@ -70,33 +70,54 @@ static uint64_t entry_of(const qv_action *action, uint64_t index) {
   return entry;
 }
 
-/* Threads whose first amplitudes have the same entry are a class, with a slot for each register. */
+/* Threads whose first amplitudes have the same entry are a class. */
+typedef struct classes {
+  int bits;
+  uint32_t shift, forms[QV_GPU_PLACE_BITS + 1];
+  uint64_t entries[QV_GPU_PLACE_BITS]; /* what each bit of a class's number adds */
+} classes;
+
+static classes find_classes(const qv_draft *draft, const qv_action *action) {
+  classes found = {.shift = QV_GPU_BY_FORMS};
+  qv_span span = {0};
+  uint32_t varying = 0;
+  for (int i = 0; i < QV_GPU_PLACE_BITS; i++) {
+    uint64_t entry = entry_of(action, draft->directions[i]);
+    if (qv_span_add(&span, entry)) found.entries[found.bits++] = entry;
+    uint64_t number = qv_span_coordinates(&span, entry);
+    for (int bit = 0; bit < span.rank; bit++) found.forms[bit] |= (uint32_t)(number >> bit & 1) << i;
+    varying |= (uint32_t)(entry != 0) << i;
+  }
+  /* A field of the place saves the kernel a load, and is worth some classes that repeat. */
+  int low = varying ? __builtin_ctz(varying) : 0;
+  int width = varying ? 32 - __builtin_clz(varying) - low : 0;
+  if (width > QV_MAX(found.bits + 1, QV_WARP_BITS)) return found;
+  found.bits = width;
+  found.shift = (uint32_t)low;
+  for (int i = 0; i < width; i++) found.entries[i] = entry_of(action, draft->directions[low + i]);
+  return found;
+}
+
 static void add_table(op_writer *self, const qv_action *action, bool sets) {
   qv_builder *builder = self->builder;
   const qv_draft *draft = self->draft;
-  qv_span classes = {0};
-  uint32_t forms[QV_GPU_PLACE_BITS + 1] = {0};
-  for (int i = 0; i < QV_GPU_PLACE_BITS; i++) {
-    uint64_t entry = entry_of(action, draft->directions[i]);
-    qv_span_add(&classes, entry);
-    uint64_t number = qv_span_coordinates(&classes, entry);
-    for (int bit = 0; bit < classes.rank; bit++) forms[bit] |= (uint32_t)(number >> bit & 1) << i;
-  }
+  classes found = find_classes(draft, action);
   uint64_t entries[QV_GPU_REGISTERS];
   for (uint64_t k = 0; k < QV_GPU_REGISTERS; k++)
     entries[k] = entry_of(action, draft->origin ^ qv_combine(draft->registers, k));
 
-  uint32_t offset = qv_image_add(builder, forms, (size_t)classes.rank, sizeof *forms);
+  size_t forms = found.shift == QV_GPU_BY_FORMS ? (size_t)found.bits : 0;
+  uint32_t offset = qv_image_add(builder, found.forms, forms, sizeof *found.forms);
   uint32_t table =
-      qv_image_add(builder, NULL, (size_t)QV_GPU_REGISTERS << classes.rank, sizeof(uint16_t));
+      qv_image_add(builder, NULL, (size_t)QV_GPU_REGISTERS << found.bits, sizeof(uint16_t));
   uint16_t *bytes = (uint16_t *)(builder->engine->image.data + table);
-  for (uint64_t number = 0; number < QV_BIT(classes.rank); number++) {
-    uint64_t first = qv_combine(classes.basis, number);
+  for (uint64_t number = 0; number < QV_BIT(found.bits); number++) {
+    uint64_t first = qv_combine(found.entries, number);
     for (size_t k = 0; k < QV_GPU_REGISTERS; k++)
-      bytes[((k / 8 << classes.rank) + number) * 8 + k % 8] =
+      bytes[((k / 8 << found.bits) + number) * 8 + k % 8] =
           (uint16_t)slot_byte(self, self->cells->slots[action->table[first ^ entries[k]]]);
   }
-  add(self, sets ? QV_DO_TABLE_SET : QV_DO_TABLE, 0, offset, (uint32_t)classes.rank);
+  add(self, sets ? QV_DO_TABLE_SET : QV_DO_TABLE, found.shift << 16, offset, (uint32_t)found.bits);
 }
 
 /* Changes the registers' basis until the flip is one of its vectors, and returns which. */
@@ -166,8 +187,8 @@ void qv_write_ops(qv_builder *builder, qv_draft *draft, qv_gpu_step *step) {
       add(&self, QV_DO_RESCALE, slot_byte(&self, self.cells->extras[i]), 0, 0);
     add_action(&self, &qv_pass_of(builder, draft)->actions[i]);
   }
-  for (int i = 0; i < 2; i++) add(&self, QV_DO_END, 0, 0, 0);
-  step->list = qv_image_add(builder, self.ops.data, self.ops.count, sizeof *self.ops.data);
+  step->list = qv_add_fused_ops(builder, self.ops.data, self.ops.count, true);
+  step->group.quick_list = qv_add_fused_ops(builder, self.ops.data, self.ops.count, false);
 }
 
 static uint32_t add_constant_matrix(qv_builder *builder, const qv_action *action) {
@@ -180,7 +201,7 @@ static uint32_t add_constant_matrix(qv_builder *builder, const qv_action *action
 
 void qv_write_matrix(qv_builder *builder, const qv_draft *draft, qv_gpu_step *step) {
   const qv_action *action = &qv_pass_of(builder, draft)->actions[draft->first];
-  qv_gpu_operands conditions = list_conditions(builder, draft, action, false);
+  qv_gpu_op conditions = list_conditions(builder, draft, action, false);
   step->count = conditions.a;
   step->list = conditions.b;
 

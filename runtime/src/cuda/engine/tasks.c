@@ -10,7 +10,7 @@ static qv_term append(qv_task_graph *graph, qv_term_info term) {
 }
 
 qv_term qv_graph_add(qv_task_graph *graph, qv_gpu_task_kind kind, qv_term a, qv_term b, double x) {
-  return append(graph, (qv_term_info){.task = {.kind = (uint16_t)kind, .a = a, .b = b, .x = x}});
+  return append(graph, (qv_term_info){.task = {.kind = (uint32_t)kind, .a = a, .b = b, .x = x}});
 }
 
 qv_term qv_graph_constant(qv_task_graph *graph, double real, double imag) {
@@ -42,8 +42,7 @@ qv_task_graph qv_graph_create(qv_builder *builder, bool checks) {
     else if (node->kind == QV_NODE_PARAMETER)
       append(&graph, (qv_term_info){.task = {.a = node->a, .b = QV_GPU_NONE}, .is_input = true});
     else
-      append(&graph, (qv_term_info){.task = {.kind = QV_TASK_OPERATION,
-                                             .operation = (uint16_t)node->op,
+      append(&graph, (qv_term_info){.task = {.kind = QV_TASK_OPERATION + (uint32_t)node->op,
                                              .a = node->a,
                                              .b = node->b}});
   }
@@ -124,7 +123,7 @@ static const qv_term *operands_of(const qv_term_info *term, qv_term pair[2], uin
       [QV_TASK_OPERATION] = 2, [QV_TASK_CHECK] = 1};
   pair[0] = term->task.a;
   pair[1] = term->task.b;
-  *out_count = term->is_input ? 0 : term->list ? term->task.b : counts[term->task.kind];
+  *out_count = term->is_input ? 0 : term->list ? term->task.b : counts[QV_MIN(term->task.kind, QV_TASK_OPERATION)];
   return term->list ? term->list : pair;
 }
 
@@ -155,12 +154,12 @@ static int compare_terms(const void *left, const void *right) {
 
 static qv_gpu_task with_cells(qv_task_graph *graph, const qv_term_info *term) {
   qv_term pair[2];
-  uint32_t count, cells[QV_ROTATIONS_PER_RESCALE];
+  uint32_t count, cells[QV_GPU_GROWTH_TANGENTS] = {0};
   const qv_term *operands = operands_of(term, pair, &count);
   for (uint32_t i = 0; i < count; i++) cells[i] = graph->terms.data[operands[i]].task.out;
   qv_gpu_task task = term->task;
   if (term->list)
-    task.a = qv_image_add(graph->builder, cells, count, sizeof *cells);
+    task.a = qv_image_add(graph->builder, cells, QV_LENGTH(cells), sizeof *cells);
   else if (count > 0)
     task.a = cells[0];
   if (!term->list && count > 1) task.b = cells[1];
@@ -194,9 +193,8 @@ void qv_graph_write(qv_task_graph *graph, qv_gpu_binding *binding) {
   }
   binding->input_count = (uint32_t)inputs.count;
   binding->inputs = qv_image_add(builder, inputs.data, inputs.count, sizeof *inputs.data);
-  binding->level_count = (uint32_t)ends.count;
-  /* The kernel fetches one end, and a team's tasks, ahead. */
-  QV_PUSH(builder->scratch, ends, 0);
+  /* The kernel fetches ends, and a team's tasks, ahead. */
+  for (int i = 0; i < 3; i++) QV_PUSH(builder->scratch, ends, 0);
   binding->level_ends = qv_image_add(builder, ends.data, ends.count, sizeof *ends.data);
   binding->tasks = qv_image_add(builder, tasks.data, tasks.count, sizeof *tasks.data);
   qv_image_add(builder, NULL, MAX_TEAM, sizeof *tasks.data);

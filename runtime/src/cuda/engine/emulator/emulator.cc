@@ -26,6 +26,7 @@ template <class To, class From> static To with_bits_of(From from) {
 }
 
 static uint32_t hardware_thread() { return threadIdx.x; }
+static uint32_t early(uint32_t number) { return number; }
 static void __syncthreads() { qv_fibers_wait(); }
 /* A warp is one thread. */
 static uint32_t __activemask() { return 1; }

@@ -107,9 +107,12 @@ DEVICE void run_task(const qv_gpu_call &call, const seat &at, row_cells cells, q
     slot_at<T>(cells, task.out) = convert<T>(cell_at(cells, task.a));
     return;
   } else if (task.kind == QV_TASK_GROWTH) {
+    struct alignas(16) tangents {
+      uint32_t cells[QV_GPU_GROWTH_TANGENTS];
+    } list = *in_image<tangents>(call, task.a);
     out = {1, 0};
-    for (uint32_t i = 0; i < task.b; i++) {
-      double tangent = cell_at(cells, in_image<uint32_t>(call, task.a)[i]).re;
+    UNROLL for (uint32_t i = 0; i < QV_GPU_GROWTH_TANGENTS; i++) {
+      double tangent = i < task.b ? cell_at(cells, list.cells[i]).re : 0;
       out.re *= 1 + tangent * tangent;
     }
   } else if (task.kind == QV_TASK_CHECK) {
@@ -117,14 +120,14 @@ DEVICE void run_task(const qv_gpu_call &call, const seat &at, row_cells cells, q
     return;
   } else if (task.kind != QV_TASK_CONSTANT) {
     out = {cell_at(cells, task.a).re, cell_at(cells, task.b).re};
-    if (task.kind == QV_TASK_OPERATION) out = {operate(task.operation, out.re, out.im), 0};
+    if (task.kind != QV_TASK_PAIR) out = {operate(task.kind - QV_TASK_OPERATION, out.re, out.im), 0};
   }
   cell_at(cells, task.out) = out;
 }
 
 /* Several loads are in flight before the first is used. */
-DEVICE void read_inputs(const qv_gpu_call &call, const seat &at, row_cells cells) {
-  enum { AT_ONCE = 4 };
+template <uint32_t AT_ONCE, class Read>
+DEVICE void read_inputs(const qv_gpu_call &call, const seat &at, row_cells cells, Read read) {
   const qv_gpu_input *inputs = in_image<qv_gpu_input>(call, call.binding.inputs);
   uint32_t team = 1U << call.shape.team_bits, count = call.binding.input_count;
   ROLLED for (uint32_t first = at.member; first < count; first += AT_ONCE * team) {
@@ -132,33 +135,52 @@ DEVICE void read_inputs(const qv_gpu_call &call, const seat &at, row_cells cells
     double values[AT_ONCE];
     UNROLL for (uint32_t i = 0; i < AT_ONCE; i++) input[i] =
         inputs[first + i * team < count ? first + i * team : first];
-    UNROLL for (uint32_t i = 0; i < AT_ONCE; i++) values[i] =
-        *find_parameter(call, at.row, input[i].column);
+    UNROLL for (uint32_t i = 0; i < AT_ONCE; i++) values[i] = read(input[i].column);
     UNROLL for (uint32_t i = 0; i < AT_ONCE; i++) {
       cell_at(cells, input[i].cell).re = values[i];
-      if (input[i].use != QV_GPU_NONE)
+      if (!isfinite(values[i]) && input[i].use != QV_GPU_NONE)
         check_finite(call, at.row, call.first_use_fault + input[i].use, values[i]);
     }
   }
 }
 
+DEVICE void read_parameters(const qv_gpu_call &call, const seat &at, row_cells cells) {
+  if (call.table_count != 1) {
+    read_inputs<1>(call, at, cells,
+                   [&](uint32_t column) { return *find_parameter(call, at.row, column); });
+    return;
+  }
+  const double *row = find_parameter(call, at.row, 0);
+  int64_t stride = buffer_at(call, call.result_count).column_stride;
+  read_inputs<6>(call, at, cells, [&](uint32_t column) { return row[column * stride]; });
+}
+
 /* Each row decides alone, and by a power of two, so that no row's result depends on another. */
-template <class T> DEVICE void track_norm(const qv_gpu_call &call, row_cells cells) {
+template <class T> DEVICE double choose_rescales(const qv_gpu_call &call, row_cells cells, double norm) {
   const qv_gpu_binding &binding = call.binding;
-  bool continues = call.start_norm && !call.ends_start;
-  double norm = continues ? *in_memory<double>(call, call.start_norm) : binding.first_norm;
   ROLLED for (uint32_t i = 0; i < binding.rescale_count; i++) {
-    qv_gpu_rescale rescale = in_image<qv_gpu_rescale>(call, binding.rescales)[i];
-    double growth = cell_at(cells, rescale.growth).re, factor = 1;
+    double growth = cell_at(cells, binding.first_growth + i).re, factor = 1;
     if (norm * growth > binding.max_norm) {
       int exponent = (ilogb(fmax(1 / growth, binding.min_norm)) - ilogb(norm) - 3) / 4;
       norm = ldexp(norm, 4 * exponent);
       factor = ldexp(1.0, exponent);
     }
-    slot_at<T>(cells, rescale.slot).re = (T)factor;
+    slot_at<T>(cells, in_image<uint32_t>(call, binding.rescales)[i]).re = (T)factor;
     norm *= growth;
   }
-  cell_at(cells, binding.norm_cell) = {rsqrt(norm), norm};
+  return norm;
+}
+
+template <class T> DEVICE void track_norm(const qv_gpu_call &call, row_cells cells) {
+  const qv_gpu_binding &binding = call.binding;
+  bool continues = call.start_norm && !call.ends_start;
+  double first = continues ? *in_memory<double>(call, call.start_norm) : binding.first_norm;
+  double norm = first;
+  for (uint32_t i = 0; i < binding.rescale_count; i++)
+    norm *= cell_at(cells, binding.first_growth + i).re;
+  bool rescales = norm > binding.max_norm;
+  if (rescales) norm = choose_rescales<T>(call, cells, first);
+  cell_at(cells, binding.norm_cell) = {rsqrt(norm), rescales ? -norm : norm};
   if (call.ends_start) *in_memory<double>(call, call.start_norm) = norm;
 }
 
@@ -167,22 +189,23 @@ template <class T> DEVICE void bind(const qv_gpu_call &call, const seat &at, row
   const qv_gpu_binding &binding = call.binding;
   const qv_gpu_task *tasks = in_image<qv_gpu_task>(call, binding.tasks);
   const uint32_t *ends = in_image<uint32_t>(call, binding.level_ends);
-  uint32_t team = 1U << call.shape.team_bits, first = 0, end = ends[0];
-  /* A task is fetched while the one before it runs. The list is padded for that. */
-  qv_gpu_task task = tasks[at.member];
-  read_inputs(call, at, cells);
-  ROLLED for (uint32_t level = 0; level < binding.level_count; level++) {
-    uint32_t next_end = ends[level + 1];
+  uint32_t team = 1U << call.shape.team_bits, first = 0, end = ends[0], next_end = ends[1];
+  /* A task is fetched while the one before it runs, and two take turns so that none is copied. */
+  auto round = [&](const qv_gpu_task &task, qv_gpu_task &next) {
+    uint32_t own = first + at.member;
+    first = first + team < end ? first + team : end;
+    next = tasks[first + at.member];
+    if (own < end) run_task<T>(call, at, cells, task);
+    if (first < end) return true;
     __syncthreads();
-    ROLLED for (; first < end; first += team) {
-      qv_gpu_task next = tasks[(first + team < end ? first + team : end) + at.member];
-      if (first + at.member < end) run_task<T>(call, at, cells, task);
-      task = next;
-    }
-    first = end;
     end = next_end;
-  }
+    next_end = *(++ends + 1);
+    return end != 0;
+  };
+  qv_gpu_task even = tasks[at.member], odd;
+  read_parameters(call, at, cells);
   __syncthreads();
+  ROLLED while (round(even, odd) && round(odd, even)) {}
   if (at.member == 0) track_norm<T>(call, cells);
 }
 

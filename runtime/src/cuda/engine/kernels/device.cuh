@@ -22,6 +22,12 @@ DEVICE uint32_t hardware_thread() {
   asm volatile("mov.u32 %0, %%tid.x;" : "=r"(number));
   return number;
 }
+
+/* Keeps a load where it is written, and not in the branch that uses it. */
+DEVICE uint32_t early(uint32_t number) {
+  asm volatile("" : "+r"(number));
+  return number;
+}
 #endif
 
 enum { BITS = QV_GPU_REGISTER_BITS, REGISTERS = QV_GPU_REGISTERS };
@@ -52,7 +58,7 @@ DEVICE float negate_if(uint32_t bit, float x) {
 /* In a Gray code, step i is at register gray(i), and the next differs in bit changed_bit(i). */
 DEVICE constexpr int gray(int i) { return i ^ i >> 1; }
 DEVICE constexpr int changed_bit(int i) {
-  return !(i & 1) ? 0 : !(i & 2) ? 1 : !(i & 4) ? 2 : !(i & 8) || BITS == 4 ? 3 : 4;
+  return !(i & 1) ? 0 : !(i & 2) ? 1 : !(i & 4) ? 2 : 3;
 }
 
 template <class T> DEVICE T *in_memory(const qv_gpu_call &call, uint64_t address) {

@@ -5,6 +5,14 @@
 
 #include "cuda/engine/kernels/ops.cuh"
 
+struct step_head {
+  uint32_t kind, flags, next, members, list;
+};
+
+DEVICE step_head read_head(const qv_gpu_step *step) {
+  return {early(step->kind), early(step->flags), early(step->next), early(step->members), early(step->list)};
+}
+
 /* Calls visit(k, address) for each register k. */
 template <class Address, class Basis, class Visit>
 DEVICE void walk(Address address, const Basis *basis, Visit visit) {
@@ -46,55 +54,76 @@ DEVICE void write_probabilities(const qv_gpu_call &call, const qv_gpu_step *step
   });
 }
 
+/* Returns the next step. */
 template <class T>
-DEVICE void store_group(const qv_gpu_call &call, const qv_gpu_step *step, uint32_t byte,
-                        const complex<T> *v) {
+DEVICE uint32_t store_group(const qv_gpu_call &call, const qv_gpu_step *step, uint32_t byte,
+                            const complex<T> *v) {
+  step_head head = read_head(step);
+  uint32_t basis[BITS];
+  UNROLL for (int i = 0; i < BITS; i++) basis[i] = early(step->last[i]);
   seat at = find_seat(call);
-  uint32_t flags = at.member < step->members ? step->flags : 0;
+  uint32_t flags = at.member < head.members ? head.flags : 0;
   if (flags & QV_GROUP_KEEPS)
-    walk(byte, step->last, [&](int k, uint32_t near) { in_tile<T>(call, near) = v[k]; });
+    walk(byte, basis, [&](int k, uint32_t near) { in_tile<T>(call, near) = v[k]; });
   if (flags & QV_GROUP_SAVES) {
     char *state = in_memory<char>(call, call.to + at.row * call.record_bytes);
-    walk_map(call, step->out, at,
-             [&](int k, uint64_t far) { *(complex<T> *)(state + far) = v[k]; });
+    walk_map(call, step->out, at, [&](int k, uint64_t far) { *(complex<T> *)(state + far) = v[k]; });
   }
   if (flags & QV_GROUP_WRITES) write_probabilities(call, step, at, v);
+  return head.next;
+}
+
+/* What a group needs first. It is read before a step's kind is known, to save a wait for the cache. */
+struct group_start {
+  step_head head;
+  uint32_t byte, basis[BITS], quick_list, slot_count;
+};
+
+template <class T>
+DEVICE group_start read_group_start(const qv_gpu_call &call, const qv_gpu_step *step, const seat &at) {
+  group_start start = {read_head(step), early(tile_byte<T>(call, step, at)), {},
+                       early(step->group.quick_list), early(step->group.slot_count)};
+  UNROLL for (int i = 0; i < BITS; i++) start.basis[i] = early(step->first[i]);
+  return start;
 }
 
 template <class T>
-DEVICE void run_group(const qv_gpu_call &call, const qv_gpu_step *step, const seat &at) {
-  uint32_t flags = step->flags, byte = tile_byte<T>(call, step, at);
-  /* By whole warps, which lets the compiler keep what they share in uniform registers. */
-  bool takes_part = __any_sync(__activemask(), at.member < step->members);
-  bool brings_slots = step->group.slot_count != 0;
+DEVICE uint32_t run_group(const qv_gpu_call &call, const qv_gpu_step *step, const seat &at,
+                          group_start start) {
+  uint32_t flags = start.head.flags, from = start.byte;
   uint32_t row_byte = at.lane_row * (uint32_t)sizeof(complex<T>);
-  op_context c = {call, at.place, slot_address(row_byte), step->list, 0};
-  uint32_t head = in_image<qv_gpu_op>(call, c.op)->head;
-  uint32_t from = byte, basis[BITS];
-  UNROLL for (int i = 0; i < BITS; i++) basis[i] = step->first[i];
+  /* By whole warps, which saves the ops their barriers against divergence. */
+  bool takes_part = __any_sync(__activemask(), at.member < start.head.members);
   if (flags & QV_GROUP_SPREADS) {
     const qv_gpu_map *map = in_image<qv_gpu_map>(call, step->in);
     from = (uint32_t)map_place(call, map, at.place) + row_byte;
-    UNROLL for (int i = 0; i < BITS; i++) basis[i] = (uint32_t)map->registers[i];
+    UNROLL for (int i = 0; i < BITS; i++) start.basis[i] = (uint32_t)map->registers[i];
   }
+  const qv_gpu_op *list = in_image<qv_gpu_op>(call, start.quick_list);
+  op_context<T> c = {call, at.place, slot_address(row_byte), *list, {}};
   __syncthreads();
+  double norm = read_cell(call, at, call.binding.norm_cell).im;
 
   complex<T> v[REGISTERS];
-  if (!takes_part || flags & QV_GROUP_CREATES) {
+  if (at.member >= start.head.members || flags & QV_GROUP_CREATES) {
     FOR_REGISTERS v[k] = {1, 0};
   } else if (flags & QV_GROUP_FETCHES) {
     const char *state = in_memory<char>(call, call.from + at.row * call.from_stride);
     walk_map(call, step->in, at,
              [&](int k, uint64_t far) { v[k] = *(const complex<T> *)(state + far); });
   } else {
-    walk(from, basis, [&](int k, uint32_t near) { v[k] = in_tile<T>(call, near); });
+    walk(from, start.basis, [&](int k, uint32_t near) { v[k] = in_tile<T>(call, near); });
   }
-  if (brings_slots) bring_slots<T>(call, step, at);
-  if (brings_slots || flags & QV_GROUP_SPREADS) __syncthreads();
-  if (!takes_part) return;
+  if (start.slot_count) bring_slots<T>(call, step, at);
+  if (start.slot_count || flags & QV_GROUP_SPREADS) __syncthreads();
+  if (!takes_part) return start.head.next;
 
-  run_ops(v, c, head);
-  store_group(call, step, byte, v);
+  if (norm < 0) {
+    list = in_image<qv_gpu_op>(call, start.head.list);
+    c.op = *list;
+  }
+  run_ops(v, c, list);
+  return store_group(call, step, start.byte, v);
 }
 
 /* Each amplitude is a row of the matrix times its partners, which are read from the tile. */
@@ -102,7 +131,7 @@ template <class T>
 DEVICE void run_matrix(const qv_gpu_call &call, const qv_gpu_step *step, const seat &at) {
   uint32_t byte = tile_byte<T>(call, step, at);
   uint32_t active = at.member < step->members
-                        ? active_registers(call, at.place, {step->count, step->list}, 0)
+                        ? active_registers(call, at.place, {0, 0, step->count, step->list}, 0)
                         : 0;
   const qv_gpu_map *map = in_image<qv_gpu_map>(call, step->in);
   uint32_t diagonal = (uint32_t)map_place(call, map, at.place), shift = 0;

@@ -46,7 +46,15 @@ DEVICE uint32_t slot_address(uint32_t offset) {
   asm volatile("xor.b32 %0, %0, %1;" : "+r"(address) : "r"(blockIdx.y));
   return address;
 }
+
+/* Each op has its own copy of this. With one for all, the compiler spills what it fetches. */
+template <int CODE> DEVICE void fetch_next(qv_gpu_op &op, const qv_gpu_op *&list) {
+  asm volatile("add.u64 %4, %4, 16; ld.global.nc.v4.u32 {%0, %1, %2, %3}, [%4]; // op %5"
+               : "=r"(op.code), "=r"(op.slots), "=r"(op.a), "=r"(op.b), "+l"(list)
+               : "n"(CODE));
+}
 #else
+template <int> DEVICE void fetch_next(qv_gpu_op &op, const qv_gpu_op *&list) { op = *++list; }
 DEVICE uint32_t slot_address(uint32_t offset) { return offset; }
 template <class T> DEVICE void read_slot(T &out, uint32_t address) { out = in_shared<T>(address); }
 template <class T> DEVICE void scale(T &a, T factor) { a *= factor; }

@@ -4,9 +4,6 @@
 #include "cuda/engine/kernels/measure.cuh"
 #include "cuda/engine/kernels/readout.cuh"
 
-#ifndef QV_BOUND
-#define QV_BOUND (BITS == 5 ? 384 : 512)
-#endif
 template <class T> DEVICE void run_tiles(const qv_gpu_call &call) {
   if (call.binds_in_place) {
     seat at = find_seat(call);
@@ -15,10 +12,13 @@ template <class T> DEVICE void run_tiles(const qv_gpu_call &call) {
   ROLLED for (uint32_t offset = call.first_step; offset;) {
     const qv_gpu_step *step = in_image<qv_gpu_step>(call, offset);
     seat at = find_seat(call);
-    uint32_t kind = step->kind;
-    if (kind == QV_GPU_STEP_GROUP)
-      run_group<T>(call, step, at);
-    else if (kind == QV_GPU_STEP_MATRIX)
+    group_start start = read_group_start<T>(call, step, at);
+    uint32_t kind = start.head.kind;
+    if (kind == QV_GPU_STEP_GROUP) {
+      offset = run_group<T>(call, step, at, start);
+      continue;
+    }
+    if (kind == QV_GPU_STEP_MATRIX)
       run_matrix<T>(call, step, at);
     else if (kind == QV_GPU_STEP_PREPARE)
       prepare<T>(call, step, at);
@@ -36,9 +36,9 @@ template <class T> DEVICE void run_tiles(const qv_gpu_call &call) {
   }
 }
 
-/* The bounds leave a thread 168 and 128 registers, so that 12 and 16 warps fit a multiprocessor. */
-KERNEL(qv_tiles_f64, QV_BOUND) { run_tiles<double>(call); }
-KERNEL(qv_tiles_f32, 512) { run_tiles<float>(call); }
+/* The bounds leave a thread 128 and 80 registers, so that 16 and 24 warps fit a multiprocessor. */
+KERNEL(qv_tiles_f64, 512) { run_tiles<double>(call); }
+KERNEL(qv_tiles_f32, 768) { run_tiles<float>(call); }
 
 /* A block for each row, whose cells are in its record. */
 KERNEL(qv_bind, QV_GPU_PLAIN_THREADS) {

@@ -11,37 +11,21 @@
   UNROLL for (int k = 0, p = 1 << (target); k < REGISTERS; k++, p = k | 1 << (target)) if (k != p)
 
 /* What an op needs beside its registers. */
-struct op_context {
+template <class T> struct op_context {
   const qv_gpu_call &call;
-  uint32_t place, slots; /* `slots` is the row's first, in shared memory */
-  uint32_t op, slot;     /* in the image, and from `slots` */
+  uint32_t place, slots; /* `slots` is the address of the row's first */
+  qv_gpu_op op;
+  complex<T> by; /* its slot */
 };
-
-DEVICE qv_gpu_operands operands(const op_context &c) {
-  return in_image<qv_gpu_op>(c.call, c.op)->operands;
-}
-
-template <class T> DEVICE complex<T> coefficient(const op_context &c) {
-  complex<T> z;
-  read_slot(z, c.slots + c.slot);
-  return z;
-}
-
-template <class T> DEVICE T real_coefficient(const op_context &c) {
-  T x;
-  read_slot(x, c.slots + c.slot);
-  return x;
-}
 
 DEVICE uint32_t holds_in(const qv_gpu_call &call, uint32_t place, uint32_t list, uint32_t number) {
   qv_gpu_condition condition = in_image<qv_gpu_condition>(call, list)[number];
   return condition.registers ^ (0U - parity(condition.form & place));
 }
 
-/* `conditions` has their count and their list. */
 DEVICE uint32_t active_registers(const qv_gpu_call &call, uint32_t place,
-                                 qv_gpu_operands conditions, uint32_t first) {
-  uint32_t active = ~0U;
+                                 qv_gpu_op conditions, uint32_t first) {
+  uint32_t active = (1U << REGISTERS) - 1;
   ROLLED for (uint32_t i = first; i < conditions.a; i++) active &=
       holds_in(call, place, conditions.b, i);
   return active;
@@ -56,8 +40,8 @@ template <class T> DEVICE void exchange(complex<T> &a, complex<T> &b) {
   swap(a.im, b.im);
 }
 
-template <class T> DEVICE void rescale(complex<T> *v, const op_context &c) {
-  T factor = real_coefficient<T>(c);
+template <class T> DEVICE void rescale(complex<T> *v, const op_context<T> &c) {
+  T factor = c.by.re;
   if (factor == 1) return;
   ROLLED for (int twice = 0; twice < 2; twice++) FOR_REGISTERS {
     scale(v[k].re, factor);
@@ -70,19 +54,20 @@ struct alignas(16) slot_octet {
   uint32_t pairs[4];
 };
 
-template <bool SETS, class T> DEVICE void apply_table(complex<T> *v, const op_context &c) {
+template <bool SETS, class T> DEVICE void apply_table(complex<T> *v, const op_context<T> &c) {
   struct alignas(16) form_quad {
     uint32_t forms[4];
   };
-  const form_quad *quad = in_image<form_quad>(c.call, operands(c).a);
-  uint32_t number = 0;
-  ROLLED for (uint32_t bit = 0; bit < operands(c).b; bit += 4) {
+  const form_quad *quad = in_image<form_quad>(c.call, c.op.a);
+  uint32_t shift = c.op.slots >> 16, forms = shift == QV_GPU_BY_FORMS ? c.op.b : 0;
+  uint32_t number = forms ? 0 : c.place >> (shift & 31) & ((1U << c.op.b) - 1);
+  ROLLED for (uint32_t bit = 0; bit < forms; bit += 4) {
     form_quad four = *quad++;
     UNROLL for (int i = 0; i < 4; i++) number |= parity(four.forms[i] & c.place) << i << bit;
   }
   slot_octet octets[REGISTERS / 8];
   UNROLL for (uint32_t i = 0; i < REGISTERS / 8; i++) octets[i] =
-      ((const slot_octet *)quad)[(i << operands(c).b) + number];
+      ((const slot_octet *)quad)[(i << c.op.b) + number];
   FOR_REGISTERS {
     uint32_t pair = octets[k / 8].pairs[k % 8 / 2];
     complex<T> entry;
@@ -94,44 +79,57 @@ template <bool SETS, class T> DEVICE void apply_table(complex<T> *v, const op_co
   }
 }
 
-template <class T> DEVICE void phase_some(complex<T> *v, const op_context &c) {
-  complex<T> by = coefficient<T>(c);
-  uint32_t active = active_registers(c.call, c.place, operands(c), 0);
+template <class T> DEVICE void phase_some(complex<T> *v, const op_context<T> &c) {
+  complex<T> by = c.by;
+  uint32_t active = active_registers(c.call, c.place, c.op, 0);
   if (!active) return;
   FOR_REGISTERS if (active >> k & 1) shift_phase(v[k], by);
 }
 
-template <int TARGET, class T> DEVICE void phase(complex<T> *v, const op_context &c) {
-  complex<T> by = coefficient<T>(c);
-  if (!parity(operands(c).b & c.place)) return;
+template <int TARGET, class T> DEVICE void phase(complex<T> *v, const op_context<T> &c) {
+  complex<T> by = c.by;
+  if (!parity(c.op.b & c.place)) return;
   FOR_PAIRS(TARGET) shift_phase(v[p], by);
 }
 
-template <int TARGET, class T> DEVICE void turn_x(complex<T> *v, const op_context &c) {
-  T t = real_coefficient<T>(c);
-  FOR_REGISTERS turn(v[k].im, v[k ^ 1 << TARGET].re, t);
-}
-
-template <int TARGET, class T> DEVICE void turn_y(complex<T> *v, const op_context &c) {
-  T t = negate_if(parity(operands(c).a & c.place), real_coefficient<T>(c));
-  FOR_PAIRS(TARGET) {
-    turn(v[k].re, v[p].re, t);
-    turn(v[k].im, v[p].im, t);
+/* WHICH is an op's distance from QV_DO_X. */
+template <int WHICH, class T> DEVICE void turn_by(complex<T> *v, T t, uint32_t backwards) {
+  if constexpr (WHICH < BITS) {
+    FOR_REGISTERS turn(v[k].im, v[k ^ 1 << WHICH].re, t);
+  } else {
+    t = negate_if(parity(backwards), t);
+    FOR_PAIRS(WHICH - BITS) {
+      turn(v[k].re, v[p].re, t);
+      turn(v[k].im, v[p].im, t);
+    }
   }
 }
 
-template <int TARGET, class T> DEVICE void turn_y_signed(complex<T> *v, const op_context &c) {
-  T t = negate_if(parity(operands(c).a & c.place), real_coefficient<T>(c));
+template <int WHICH, class T> DEVICE void turn_one(complex<T> *v, const op_context<T> &c) {
+  turn_by<WHICH>(v, c.by.re, c.op.a & c.place);
+}
+
+template <int FIRST, int SECOND, class T> DEVICE void turn_two(complex<T> *v, const op_context<T> &c) {
+  if constexpr (FIRST % BITS < SECOND % BITS) {
+    T other;
+    read_slot(other, c.slots + (c.op.slots >> 16));
+    turn_one<FIRST>(v, c);
+    turn_by<SECOND>(v, other, c.op.b & c.place);
+  }
+}
+
+template <int TARGET, class T> DEVICE void turn_y_signed(complex<T> *v, const op_context<T> &c) {
+  T t = negate_if(parity(c.op.a & c.place), c.by.re);
   FOR_PAIRS(TARGET) {
-    T own = negate_if(operands(c).b >> k, t);
+    T own = negate_if(c.op.b >> k, t);
     turn(v[k].re, v[p].re, own);
     turn(v[k].im, v[p].im, own);
   }
 }
 
-template <int TARGET, class T> DEVICE void rotate_x_some(complex<T> *v, const op_context &c) {
-  complex<T> by = coefficient<T>(c);
-  uint32_t active = active_registers(c.call, c.place, operands(c), 0);
+template <int TARGET, class T> DEVICE void rotate_x_some(complex<T> *v, const op_context<T> &c) {
+  complex<T> by = c.by;
+  uint32_t active = active_registers(c.call, c.place, c.op, 0);
   if (!active) return;
   FOR_PAIRS(TARGET) if (active >> k & 1) {
     rotate(v[k].im, v[p].re, by.re, by.im);
@@ -139,10 +137,10 @@ template <int TARGET, class T> DEVICE void rotate_x_some(complex<T> *v, const op
   }
 }
 
-template <int TARGET, class T> DEVICE void rotate_y_some(complex<T> *v, const op_context &c) {
-  complex<T> by = coefficient<T>(c);
-  uint32_t backwards = holds_in(c.call, c.place, operands(c).b, 0),
-           active = active_registers(c.call, c.place, operands(c), 1);
+template <int TARGET, class T> DEVICE void rotate_y_some(complex<T> *v, const op_context<T> &c) {
+  complex<T> by = c.by;
+  uint32_t backwards = holds_in(c.call, c.place, c.op.b, 0),
+           active = active_registers(c.call, c.place, c.op, 1);
   if (!active) return;
   FOR_PAIRS(TARGET) if (active >> k & 1) {
     T sine = negate_if(backwards >> k, by.im);
@@ -151,17 +149,17 @@ template <int TARGET, class T> DEVICE void rotate_y_some(complex<T> *v, const op
   }
 }
 
-template <int TARGET, class T> DEVICE void flip_some(complex<T> *v, const op_context &c) {
-  uint32_t active = active_registers(c.call, c.place, operands(c), 0);
+template <int TARGET, class T> DEVICE void flip_some(complex<T> *v, const op_context<T> &c) {
+  uint32_t active = active_registers(c.call, c.place, c.op, 0);
   if (!active) return;
   FOR_PAIRS(TARGET) if (active >> k & 1) exchange(v[k], v[p]);
 }
 
 template <int CONTROL, int TARGET, class T>
-DEVICE void controlled_y(complex<T> *v, const op_context &c) {
-  complex<T> by = coefficient<T>(c);
-  if (!parity(operands(c).b & c.place)) return;
-  T sine = negate_if(parity(operands(c).a & c.place), by.im);
+DEVICE void controlled_y(complex<T> *v, const op_context<T> &c) {
+  complex<T> by = c.by;
+  if (!parity(c.op.b & c.place)) return;
+  T sine = negate_if(parity(c.op.a & c.place), by.im);
   FOR_PAIRS(TARGET) if (p >> CONTROL & 1) {
     rotate(v[k].re, v[p].re, by.re, sine);
     rotate(v[k].im, v[p].im, by.re, sine);
@@ -170,44 +168,48 @@ DEVICE void controlled_y(complex<T> *v, const op_context &c) {
 
 /* It changes the registers' basis, so that the next op flips one bit of their number. */
 template <int CONTROL, int TARGET, class T>
-DEVICE void controlled_x(complex<T> *v, const op_context &) {
+DEVICE void controlled_x(complex<T> *v, const op_context<T> &) {
   FOR_PAIRS(TARGET) if (k >> CONTROL & 1) exchange(v[k], v[p]);
+}
+
+template <int CONTROL, int TARGET, class T>
+DEVICE void controlled_x_y(complex<T> *v, const op_context<T> &c) {
+  if constexpr (CONTROL != TARGET) {
+    controlled_x<CONTROL, TARGET>(v, c);
+    turn_y_signed<CONTROL>(v, c);
+  }
 }
 
 #define CASE(code, ...)                                                                            \
   case code:                                                                                       \
+    fetch_next<code>(next, list); \
     __VA_ARGS__(v, c);                                                                             \
     continue;
+#define CASE_OF_TWO(first, second) CASE(QV_DO_TWO + 2 * BITS * (first) + (second), turn_two<first, second>)
 #define CASES_OF_PAIR(control, target)                                                             \
   CASE(QV_DO_CY + BITS * (control) + (target), controlled_y<control, target>)                      \
-  CASE(QV_DO_CX + BITS * (control) + (target), controlled_x<control, target>)
-#if QV_GPU_REGISTER_BITS == 5
-#define FIFTH(...) __VA_ARGS__
-#else
-#define FIFTH(...)
-#endif
+  CASE(QV_DO_CX + BITS * (control) + (target), controlled_x<control, target>) \
+  CASE(QV_DO_CX_Y + BITS * (control) + (target), controlled_x_y<control, target>) \
+  CASE_OF_TWO(control, target) CASE_OF_TWO(control, BITS + (target)) CASE_OF_TWO(BITS + (control), target) CASE_OF_TWO(BITS + (control), BITS + (target))
 #define CASES_OF_TARGET(target)                                                                    \
   CASE(QV_DO_PHASE + (target), phase<target>)                                                      \
-  CASE(QV_DO_X + (target), turn_x<target>)                                                         \
-  CASE(QV_DO_Y + (target), turn_y<target>)                                                         \
+  CASE(QV_DO_X + (target), turn_one<target>)                                                         \
+  CASE(QV_DO_Y + (target), turn_one<BITS + (target)>)                                                         \
   CASE(QV_DO_Y_SIGNED + (target), turn_y_signed<target>)                                           \
   CASE(QV_DO_X_SOME + (target), rotate_x_some<target>)                                             \
   CASE(QV_DO_Y_SOME + (target), rotate_y_some<target>)                                             \
   CASE(QV_DO_FLIP_SOME + (target), flip_some<target>)                                              \
   CASES_OF_PAIR(0, target)                                                                         \
   CASES_OF_PAIR(1, target)                                                                         \
-  CASES_OF_PAIR(2, target) CASES_OF_PAIR(3, target) FIFTH(CASES_OF_PAIR(4, target))
+  CASES_OF_PAIR(2, target) CASES_OF_PAIR(3, target)
 
-/* Each op's head is fetched while the one before it runs; one more follows the list's end for that.
- */
-template <class T> DEVICE void run_ops(complex<T> *v, op_context c, uint32_t next) {
-  ROLLED for (;; c.op += sizeof(qv_gpu_op)) {
-    uint32_t code = next & 0xffff;
-    c.slot = next >> 16;
-    next = in_image<qv_gpu_op>(c.call, c.op)[1].head;
-    switch (code) {
-    case QV_DO_END:
-      return;
+/* Each op is fetched while the one before it runs; one more follows the list's end for that. Its slot
+ * is read during the jump. */
+template <class T> DEVICE void run_ops(complex<T> *v, op_context<T> c, const qv_gpu_op *list) {
+  ROLLED for (qv_gpu_op next = c.op;;) {
+    c.op = next;
+    read_slot(c.by, c.slots + (c.op.slots & 0xffff));
+    switch (c.op.code) {
       CASE(QV_DO_RESCALE, rescale)
       CASE(QV_DO_TABLE, apply_table<false>)
       CASE(QV_DO_TABLE_SET, apply_table<true>)
@@ -216,9 +218,8 @@ template <class T> DEVICE void run_ops(complex<T> *v, op_context c, uint32_t nex
       CASES_OF_TARGET(1)
       CASES_OF_TARGET(2)
       CASES_OF_TARGET(3)
-      FIFTH(CASES_OF_TARGET(4))
     default:
-      __builtin_unreachable();
+      return;
     }
   }
 }
