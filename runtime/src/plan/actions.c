@@ -83,11 +83,14 @@ static void close_pass(lister *self, bool ends_stage) {
   if (self->first->stage->shared) planner->plan->shared_pass_count = planner->passes.count;
 }
 
-/* A cut within a group costs another load and store, so it waits for up to as many slots again. */
+/* A cut within a group costs another load and store, so it waits for up to as many slots again. The
+ * device adds a slot for each rescale, even where all rotations share one angle. */
 static bool is_full(const lister *self, const qv_task *task) {
   size_t most = self->encoder.planner->plan->geometry.slots_per_pass;
+  size_t slots =
+      self->encoder.slots.all.count + self->actions.count / (QV_ROTATIONS_PER_RESCALE / 2);
   return (task->gate || task->phase_count) &&
-         self->encoder.slots.all.count > (task->registers == self->registers ? 2 * most : most);
+         slots > (task->registers == self->registers ? 2 * most : most);
 }
 
 void qv_plan_actions(qv_planner *planner) {

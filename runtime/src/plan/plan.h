@@ -38,7 +38,7 @@ typedef struct qv_geometry {
    * place of blocks, and measurements have Pauli words in place of sweeps. */
   bool lists_actions;
   int min_stage_bits; /* a state of up to one more has no stages */
-  int table_margin; /* with actions: a table of phases has this many bits fewer than its state */
+  int table_margin;   /* with actions: a table of phases has this many bits fewer than its state */
 } qv_geometry;
 
 /* Coefficients. Each slot is a complex vector, computed for a pass from the rows' values. */

@@ -40,4 +40,5 @@ if(QVMAP_TESTS)
   # The sanitizers do not follow fibers; compute-sanitizer checks the kernels on a GPU.
   target_compile_options(qv_cuda_emulator PRIVATE -O1 -fno-sanitize=all -fno-strict-aliasing
                          $<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions -fno-rtti>)
+  qv_add_test(cuda_engine_test SOURCES tests/engine_test.c LINK qv_runtime_test_support)
 endif()

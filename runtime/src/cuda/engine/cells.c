@@ -31,8 +31,7 @@ static uint32_t cover(collector *self, struct qv_pass_cells *own, qv_term tangen
   if (self->tangent_count == most) close_rescale(self);
   self->tangents[self->tangent_count++] = tangent;
   if (self->tangent_count > 1) return QV_GPU_NONE;
-  QV_PUSH(self->builder->scratch, self->rescales,
-          own->first_slot + own->slot_count);
+  QV_PUSH(self->builder->scratch, self->rescales, own->first_slot + own->slot_count);
   return own->slot_count++;
 }
 

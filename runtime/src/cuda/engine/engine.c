@@ -31,14 +31,17 @@ qv_geometry qv_engine_geometry(const qv_card *card, qv_precision precision) {
   };
 }
 
-/* A small stage leaves most of a block's warps waiting. Where that would be so for most of the gates,
- * it gets a launch of its own, with smaller blocks; the whole state still stays on the chip. */
+/* A small stage leaves most of a block's warps waiting. Where that would be so for most of the
+ * gates, it gets a launch of its own, with smaller blocks; the whole state still stays on the chip.
+ */
 static bool is_resident(const qv_plan *plan) {
   enum { MIN_SPLIT_BITS = 11 }; /* below it, binding in a launch apart costs more than that saves */
   size_t early = 0, late = 0;
   for (size_t i = plan->shared_pass_count; i < plan->pass_count; i++)
-    *(plan->passes[i].state_bits < plan->vector_bits ? &early : &late) += plan->passes[i].action_count;
-  return plan->vector_bits <= plan->geometry.whole_bits && (early <= late || plan->vector_bits < MIN_SPLIT_BITS);
+    *(plan->passes[i].state_bits < plan->vector_bits ? &early : &late) +=
+        plan->passes[i].action_count;
+  return plan->vector_bits <= plan->geometry.whole_bits &&
+         (early <= late || plan->vector_bits < MIN_SPLIT_BITS);
 }
 
 /* Apart from its caller, so that no local that the jump could clobber is read after it. */
@@ -51,7 +54,8 @@ static __attribute__((noinline)) qv_status guard_build(qv_builder *builder,
 
 static qv_status check_jobs(const qv_engine *engine, const qv_course *course) {
   for (const qv_job *job = course->jobs.data; job < course->jobs.data + course->jobs.count; job++)
-    if (job->shared_bytes > engine->card.shared_bytes)
+    if (job->shared_bytes > engine->card.shared_bytes ||
+        job->shape.tally_offset > QV_MAX_SLOT_BYTES)
       return qv_status_create(QV_CODE_UNAVAILABLE,
                               "a block needs %s of shared memory, and this GPU allows %s",
                               qv_size_format(job->shared_bytes).text,
@@ -74,7 +78,7 @@ qv_status qv_engine_create(const qv_plan *plan, const qv_card *card, qv_precisio
                         .plan = plan,
                         .card = *card,
                         .is_f32 = precision == QV_PRECISION_F32,
-.is_resident = is_resident(plan),
+                        .is_resident = is_resident(plan),
                         .max_tables = QV_MIN(plan->parameter_count, QV_MAX_LISTED_TABLES)};
   qv_builder builder = {.scratch = &scratch,
                         .engine = engine,

@@ -22,7 +22,8 @@ static uint32_t bits_touched(qv_gpu_op op) {
 static qv_gpu_op join_turns(qv_gpu_op a, qv_gpu_op b) {
   qv_gpu_op low = target_of_turn(a) < target_of_turn(b) ? a : b;
   qv_gpu_op high = target_of_turn(a) < target_of_turn(b) ? b : a;
-  return (qv_gpu_op){QV_DO_TWO + 2 * BITS * (low.code - QV_DO_X) + high.code - QV_DO_X, low.slots | high.slots << 16, low.a, high.a};
+  return (qv_gpu_op){QV_DO_TWO + 2 * BITS * (low.code - QV_DO_X) + high.code - QV_DO_X,
+                     low.slots | high.slots << 16, low.a, high.a};
 }
 
 /* Either rotation may move to the other, across ops that leave its bit alone. */

@@ -54,7 +54,7 @@ typedef enum qv_gpu_task_kind {
   QV_TASK_CONSTANT,  /* x + iy */
   QV_TASK_PAIR,      /* of the real parts of a and b */
   QV_TASK_NARROW,    /* a, to slot `out` in f32 */
-  QV_TASK_GROWTH, /* of the squared norm, by the tangents whose cells are listed at offset a */
+  QV_TASK_GROWTH,    /* of the squared norm, by the tangents whose cells are listed at offset a */
   QV_TASK_CHECK,     /* writes nothing; if a is not finite, it is the fault of use b */
   QV_TASK_OPERATION, /* plus a qv_operator, on real parts */
 } qv_gpu_task_kind;
@@ -76,7 +76,7 @@ typedef struct qv_gpu_binding {
    * listed, and the cells from `first_growth` on say how the norm grows after each. */
   uint32_t rescales, rescale_count, first_growth;
   /* It ends as 1 / sqrt(n) + in, for the stored state's squared norm n; or as the conjugate, if a
- * rescale's factor is not 1. */
+   * rescale's factor is not 1. */
   uint32_t norm_cell;
   double first_norm, min_norm, max_norm;
 } qv_gpu_binding;
@@ -86,8 +86,9 @@ typedef struct qv_gpu_binding {
 typedef enum qv_gpu_code {
   QV_DO_END,
   QV_DO_RESCALE,
-  /* At `a` are the slots of 2^b classes of threads. With QV_GPU_BY_FORMS in place of the other slot,
-   * b forms that give the class come first, padded to 16 bytes; else it is the place shifted by that. */
+  /* At `a` are the slots of 2^b classes of threads. With QV_GPU_BY_FORMS in place of the other
+   * slot, b forms that give the class come first, padded to 16 bytes; else it is the place shifted
+   * by that. */
   QV_DO_TABLE,
   QV_DO_TABLE_SET,  /* the same, on amplitudes that are all 1 */
   QV_DO_PHASE_SOME, /* where the conditions at `b` hold */
@@ -104,16 +105,16 @@ typedef enum qv_gpu_code {
   QV_DO_CX = QV_DO_CY + QV_GPU_REGISTER_BITS * QV_GPU_REGISTER_BITS,
   /* CX, and then Y_SIGNED on its control. */
   QV_DO_CX_Y = QV_DO_CX + QV_GPU_REGISTER_BITS * QV_GPU_REGISTER_BITS,
-  /* X or Y on a bit, and then on a higher one by the other slot and form b. The second rotation puts
-   * the values back in their registers, which after one alone takes as many moves as FMAs. It adds
-   * 2 * QV_GPU_REGISTER_BITS times the first's distance from QV_DO_X, and the second's. */
+  /* X or Y on a bit, and then on a higher one by the other slot and form b. The second rotation
+   * puts the values back in their registers, which after one alone takes as many moves as FMAs. It
+   * adds 2 * QV_GPU_REGISTER_BITS times the first's distance from QV_DO_X, and the second's. */
   QV_DO_TWO = QV_DO_CX_Y + QV_GPU_REGISTER_BITS * QV_GPU_REGISTER_BITS,
 } qv_gpu_code;
 
 typedef struct __attribute__((aligned(16))) qv_gpu_op {
   uint32_t code;
   uint32_t slots; /* its slot's byte, and in the upper half the other's */
-  uint32_t a, b;             /* the ops with conditions count them in `a` */
+  uint32_t a, b;  /* the ops with conditions count them in `a` */
 } qv_gpu_op;
 
 /* It holds in the `registers`, or where the form is 1 in the others. */
@@ -157,7 +158,7 @@ typedef struct __attribute__((aligned(16))) qv_gpu_step {
   union {
     struct {
       uint32_t first_slot, slot_count; /* to bring in from the row's cells */
-      uint32_t quick_list; /* its ops without the rescales */
+      uint32_t quick_list;             /* its ops without the rescales */
     } group;
     struct {
       uint32_t entries, flips, size; /* map `in` gives the entry on the diagonal */

@@ -30,7 +30,7 @@ static qv_gpu_condition condition_of(const qv_draft *draft, qv_form form) {
 
 /* With `has_sign`, the target comes before the conditions. */
 static qv_gpu_op list_conditions(qv_builder *builder, const qv_draft *draft,
-                                       const qv_action *action, bool has_sign) {
+                                 const qv_action *action, bool has_sign) {
   qv_gpu_condition list[QV_MAX_DIMENSIONS + 1];
   uint32_t count = 0;
   if (has_sign) list[count++] = condition_of(draft, action->forms[action->condition_count]);
@@ -41,7 +41,7 @@ static qv_gpu_op list_conditions(qv_builder *builder, const qv_draft *draft,
 
 static void add_general(op_writer *self, int code, uint32_t byte, const qv_action *action) {
   qv_gpu_op list = list_conditions(self->builder, self->draft, action,
-                                         action->primitive == QV_PRIMITIVE_ROTATE_Y);
+                                   action->primitive == QV_PRIMITIVE_ROTATE_Y);
   add(self, code, byte, list.a, list.b);
 }
 
@@ -85,7 +85,8 @@ static classes find_classes(const qv_draft *draft, const qv_action *action) {
     uint64_t entry = entry_of(action, draft->directions[i]);
     if (qv_span_add(&span, entry)) found.entries[found.bits++] = entry;
     uint64_t number = qv_span_coordinates(&span, entry);
-    for (int bit = 0; bit < span.rank; bit++) found.forms[bit] |= (uint32_t)(number >> bit & 1) << i;
+    for (int bit = 0; bit < span.rank; bit++)
+      found.forms[bit] |= (uint32_t)(number >> bit & 1) << i;
     varying |= (uint32_t)(entry != 0) << i;
   }
   /* A field of the place saves the kernel a load, and is worth some classes that repeat. */

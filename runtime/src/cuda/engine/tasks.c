@@ -123,7 +123,9 @@ static const qv_term *operands_of(const qv_term_info *term, qv_term pair[2], uin
       [QV_TASK_OPERATION] = 2, [QV_TASK_CHECK] = 1};
   pair[0] = term->task.a;
   pair[1] = term->task.b;
-  *out_count = term->is_input ? 0 : term->list ? term->task.b : counts[QV_MIN(term->task.kind, QV_TASK_OPERATION)];
+  *out_count = term->is_input ? 0
+               : term->list   ? term->task.b
+                              : counts[QV_MIN(term->task.kind, QV_TASK_OPERATION)];
   return term->list ? term->list : pair;
 }
 

@@ -28,6 +28,7 @@ static void shrink(qv_geometry *g, uint64_t seed) {
   g->tile_bits = between(&seed, least, QV_MIN(g->tile_bits, least + 3));
   g->whole_bits = between(&seed, g->tile_bits, QV_MIN(g->whole_bits, g->tile_bits + 1));
   if (test_random(&seed, 4)) g->pass_operations = -1e4;
+  g->min_stage_bits = g->register_bits;
   size_t slots = (size_t)8 << test_random(&seed, 8);
   g->slots_per_pass = QV_MIN(g->slots_per_pass, slots);
 }

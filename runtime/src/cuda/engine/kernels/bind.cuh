@@ -120,7 +120,8 @@ DEVICE void run_task(const qv_gpu_call &call, const seat &at, row_cells cells, q
     return;
   } else if (task.kind != QV_TASK_CONSTANT) {
     out = {cell_at(cells, task.a).re, cell_at(cells, task.b).re};
-    if (task.kind != QV_TASK_PAIR) out = {operate(task.kind - QV_TASK_OPERATION, out.re, out.im), 0};
+    if (task.kind != QV_TASK_PAIR)
+      out = {operate(task.kind - QV_TASK_OPERATION, out.re, out.im), 0};
   }
   cell_at(cells, task.out) = out;
 }
@@ -156,7 +157,8 @@ DEVICE void read_parameters(const qv_gpu_call &call, const seat &at, row_cells c
 }
 
 /* Each row decides alone, and by a power of two, so that no row's result depends on another. */
-template <class T> DEVICE double choose_rescales(const qv_gpu_call &call, row_cells cells, double norm) {
+template <class T>
+DEVICE double choose_rescales(const qv_gpu_call &call, row_cells cells, double norm) {
   const qv_gpu_binding &binding = call.binding;
   ROLLED for (uint32_t i = 0; i < binding.rescale_count; i++) {
     double growth = cell_at(cells, binding.first_growth + i).re, factor = 1;

@@ -57,9 +57,7 @@ DEVICE float negate_if(uint32_t bit, float x) {
 
 /* In a Gray code, step i is at register gray(i), and the next differs in bit changed_bit(i). */
 DEVICE constexpr int gray(int i) { return i ^ i >> 1; }
-DEVICE constexpr int changed_bit(int i) {
-  return !(i & 1) ? 0 : !(i & 2) ? 1 : !(i & 4) ? 2 : 3;
-}
+DEVICE constexpr int changed_bit(int i) { return !(i & 1) ? 0 : !(i & 2) ? 1 : !(i & 4) ? 2 : 3; }
 
 template <class T> DEVICE T *in_memory(const qv_gpu_call &call, uint64_t address) {
   return (T *)(call.memory + address);

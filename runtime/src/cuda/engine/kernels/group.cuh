@@ -10,7 +10,8 @@ struct step_head {
 };
 
 DEVICE step_head read_head(const qv_gpu_step *step) {
-  return {early(step->kind), early(step->flags), early(step->next), early(step->members), early(step->list)};
+  return {early(step->kind), early(step->flags), early(step->next), early(step->members),
+          early(step->list)};
 }
 
 /* Calls visit(k, address) for each register k. */
@@ -67,22 +68,28 @@ DEVICE uint32_t store_group(const qv_gpu_call &call, const qv_gpu_step *step, ui
     walk(byte, basis, [&](int k, uint32_t near) { in_tile<T>(call, near) = v[k]; });
   if (flags & QV_GROUP_SAVES) {
     char *state = in_memory<char>(call, call.to + at.row * call.record_bytes);
-    walk_map(call, step->out, at, [&](int k, uint64_t far) { *(complex<T> *)(state + far) = v[k]; });
+    walk_map(call, step->out, at,
+             [&](int k, uint64_t far) { *(complex<T> *)(state + far) = v[k]; });
   }
   if (flags & QV_GROUP_WRITES) write_probabilities(call, step, at, v);
   return head.next;
 }
 
-/* What a group needs first. It is read before a step's kind is known, to save a wait for the cache. */
+/* What a group needs first. It is read before a step's kind is known, to save a wait for the cache.
+ */
 struct group_start {
   step_head head;
   uint32_t byte, basis[BITS], quick_list, slot_count;
 };
 
 template <class T>
-DEVICE group_start read_group_start(const qv_gpu_call &call, const qv_gpu_step *step, const seat &at) {
-  group_start start = {read_head(step), early(tile_byte<T>(call, step, at)), {},
-                       early(step->group.quick_list), early(step->group.slot_count)};
+DEVICE group_start read_group_start(const qv_gpu_call &call, const qv_gpu_step *step,
+                                    const seat &at) {
+  group_start start = {read_head(step),
+                       early(tile_byte<T>(call, step, at)),
+                       {},
+                       early(step->group.quick_list),
+                       early(step->group.slot_count)};
   UNROLL for (int i = 0; i < BITS; i++) start.basis[i] = early(step->first[i]);
   return start;
 }

@@ -25,7 +25,8 @@ DEVICE void write_part(const qv_gpu_call &call, const qv_gpu_step *step, const s
 template <class T>
 DEVICE void add_means(const qv_gpu_call &call, const qv_gpu_step *step, const seat &at) {
   uint32_t byte = tile_byte<T>(call, step, at), part = 0;
-  double norm = fabs(read_cell(call, at, call.binding.norm_cell).im), total = 0, bins[REGISTERS] = {};
+  double norm = fabs(read_cell(call, at, call.binding.norm_cell).im), total = 0,
+         bins[REGISTERS] = {};
   __syncthreads();
   ROLLED for (uint32_t i = 0; i < step->count; i++) {
     qv_gpu_word word = in_image<qv_gpu_word>(call, step->list)[i];

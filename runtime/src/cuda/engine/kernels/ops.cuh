@@ -23,8 +23,8 @@ DEVICE uint32_t holds_in(const qv_gpu_call &call, uint32_t place, uint32_t list,
   return condition.registers ^ (0U - parity(condition.form & place));
 }
 
-DEVICE uint32_t active_registers(const qv_gpu_call &call, uint32_t place,
-                                 qv_gpu_op conditions, uint32_t first) {
+DEVICE uint32_t active_registers(const qv_gpu_call &call, uint32_t place, qv_gpu_op conditions,
+                                 uint32_t first) {
   uint32_t active = (1U << REGISTERS) - 1;
   ROLLED for (uint32_t i = first; i < conditions.a; i++) active &=
       holds_in(call, place, conditions.b, i);
@@ -109,7 +109,8 @@ template <int WHICH, class T> DEVICE void turn_one(complex<T> *v, const op_conte
   turn_by<WHICH>(v, c.by.re, c.op.a & c.place);
 }
 
-template <int FIRST, int SECOND, class T> DEVICE void turn_two(complex<T> *v, const op_context<T> &c) {
+template <int FIRST, int SECOND, class T>
+DEVICE void turn_two(complex<T> *v, const op_context<T> &c) {
   if constexpr (FIRST % BITS < SECOND % BITS) {
     T other;
     read_slot(other, c.slots + (c.op.slots >> 16));
@@ -182,19 +183,22 @@ DEVICE void controlled_x_y(complex<T> *v, const op_context<T> &c) {
 
 #define CASE(code, ...)                                                                            \
   case code:                                                                                       \
-    fetch_next<code>(next, list); \
+    fetch_next<code>(next, list);                                                                  \
     __VA_ARGS__(v, c);                                                                             \
     continue;
-#define CASE_OF_TWO(first, second) CASE(QV_DO_TWO + 2 * BITS * (first) + (second), turn_two<first, second>)
+#define CASE_OF_TWO(first, second)                                                                 \
+  CASE(QV_DO_TWO + 2 * BITS * (first) + (second), turn_two<first, second>)
 #define CASES_OF_PAIR(control, target)                                                             \
   CASE(QV_DO_CY + BITS * (control) + (target), controlled_y<control, target>)                      \
-  CASE(QV_DO_CX + BITS * (control) + (target), controlled_x<control, target>) \
-  CASE(QV_DO_CX_Y + BITS * (control) + (target), controlled_x_y<control, target>) \
-  CASE_OF_TWO(control, target) CASE_OF_TWO(control, BITS + (target)) CASE_OF_TWO(BITS + (control), target) CASE_OF_TWO(BITS + (control), BITS + (target))
+  CASE(QV_DO_CX + BITS * (control) + (target), controlled_x<control, target>)                      \
+  CASE(QV_DO_CX_Y + BITS * (control) + (target), controlled_x_y<control, target>)                  \
+  CASE_OF_TWO(control, target)                                                                     \
+  CASE_OF_TWO(control, BITS + (target))                                                            \
+  CASE_OF_TWO(BITS + (control), target) CASE_OF_TWO(BITS + (control), BITS + (target))
 #define CASES_OF_TARGET(target)                                                                    \
   CASE(QV_DO_PHASE + (target), phase<target>)                                                      \
-  CASE(QV_DO_X + (target), turn_one<target>)                                                         \
-  CASE(QV_DO_Y + (target), turn_one<BITS + (target)>)                                                         \
+  CASE(QV_DO_X + (target), turn_one<target>)                                                       \
+  CASE(QV_DO_Y + (target), turn_one<BITS + (target)>)                                              \
   CASE(QV_DO_Y_SIGNED + (target), turn_y_signed<target>)                                           \
   CASE(QV_DO_X_SOME + (target), rotate_x_some<target>)                                             \
   CASE(QV_DO_Y_SOME + (target), rotate_y_some<target>)                                             \
@@ -203,8 +207,8 @@ DEVICE void controlled_x_y(complex<T> *v, const op_context<T> &c) {
   CASES_OF_PAIR(1, target)                                                                         \
   CASES_OF_PAIR(2, target) CASES_OF_PAIR(3, target)
 
-/* Each op is fetched while the one before it runs; one more follows the list's end for that. Its slot
- * is read during the jump. */
+/* Each op is fetched while the one before it runs; one more follows the list's end for that. Its
+ * slot is read during the jump. */
 template <class T> DEVICE void run_ops(complex<T> *v, op_context<T> c, const qv_gpu_op *list) {
   ROLLED for (qv_gpu_op next = c.op;;) {
     c.op = next;

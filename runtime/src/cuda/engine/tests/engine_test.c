@@ -1,0 +1,106 @@
+/* Counts launches, bytes and bank conflicts. qvmap-conformance checks the numbers. */
+#include "circuit.h"
+#include "cuda/engine/builder.h"
+#include "support.h"
+
+static const qv_card card = {132, 227 << 10, 50 << 20};
+
+typedef struct built {
+  qv_plan *plan;
+  qv_engine *engine;
+} built;
+
+static built build(test_circuit circuit, uint64_t memory_limit) {
+  qv_program *program = test_program(&circuit);
+  qv_geometry geometry = qv_engine_geometry(&card, QV_PRECISION_F64);
+  built b;
+  CHECK_OK(qv_plan_create(program, &(qv_request){0}, &geometry, memory_limit, &b.plan));
+  CHECK_OK(qv_engine_create(b.plan, &card, QV_PRECISION_F64, &b.engine));
+  qv_program_destroy(program);
+  test_circuit_destroy(&circuit);
+  return b;
+}
+
+static void destroy(built b) {
+  qv_engine_destroy(b.engine);
+  qv_plan_destroy(b.plan);
+}
+
+static qv_status count_launch(void *count, const qv_launch *launch) {
+  CHECK(launch->shared_bytes <= card.shared_bytes, "a block has %u bytes", launch->shared_bytes);
+  ++*(size_t *)count;
+  return QV_OK;
+}
+
+static size_t count_launches(built b, size_t rows, size_t rows_in_flight) {
+  size_t count = 0;
+  qv_chunk chunk = {.workspace_bytes = qv_engine_workspace_bytes(b.engine, rows_in_flight),
+                    .rows = rows,
+                    .tables = &(qv_table){.columns = TEST_PARAMETERS},
+                    .table_count = 1,
+                    .results = &(qv_slice){0}};
+  CHECK_OK(qv_engine_enqueue(b.engine, &chunk, &(qv_launcher){count_launch, &count}));
+  return count;
+}
+
+START_TEST(a_resident_state_takes_one_launch_and_no_memory) {
+  built b = build(test_layered_circuit((uint32_t)_i, 4), UINT64_MAX);
+  ck_assert_uint_eq(count_launches(b, 1000000, 1), 1);
+  ck_assert_uint_eq(qv_engine_workspace_bytes(b.engine, 1000000),
+                    qv_engine_workspace_bytes(b.engine, 1));
+  destroy(b);
+}
+END_TEST
+
+START_TEST(a_long_circuit_stays_resident_after_its_binding) {
+  built b = build(test_layered_circuit(12, 400), UINT64_MAX);
+  ck_assert_uint_gt(b.plan->pass_count, 4);
+  ck_assert_uint_eq(count_launches(b, 100, 100), 2);
+  destroy(b);
+}
+END_TEST
+
+START_TEST(rows_take_turns_in_a_small_workspace) {
+  built b = build(test_layered_circuit(16, 4), UINT64_MAX);
+  ck_assert_uint_eq(count_launches(b, 10, 4), 3 * count_launches(b, 10, 10));
+  ck_assert_uint_eq(qv_engine_workspace_bytes(b.engine, SIZE_MAX), UINT64_MAX);
+  destroy(b);
+}
+END_TEST
+
+START_TEST(a_state_that_nearly_fills_the_memory_still_fits) {
+  uint64_t limit = UINT64_C(70) << 30;
+  built b = build(test_brickwork_circuit(32, 8), limit);
+  ck_assert_uint_le(qv_engine_workspace_bytes(b.engine, 1), limit);
+  destroy(b);
+}
+END_TEST
+
+/* Eight threads load 128 bytes together, and should each have their own 16 of them. */
+START_TEST(groups_are_free_of_bank_conflicts) {
+  built b = build(_i % 2 ? test_brickwork_circuit(12 + 4 * (uint32_t)_i, 8)
+                         : test_layered_circuit(12 + 4 * (uint32_t)_i, 4),
+                  UINT64_MAX);
+  size_t groups = 0;
+  for (size_t i = 0; i < b.engine->rest.jobs.count; i++) {
+    for (uint32_t offset = b.engine->rest.jobs.data[i].first_step; offset; groups++) {
+      const qv_gpu_step *step = (const qv_gpu_step *)(b.engine->image.data + offset);
+      unsigned banks = 0;
+      for (size_t lane = 0; lane < 8; lane++)
+        banks |= 1U << ((const uint32_t *)(step + 1))[lane] % 128 / 16;
+      ck_assert_uint_eq(banks, 0xff);
+      offset = step->next;
+    }
+  }
+  ck_assert_uint_gt(groups, 4);
+  destroy(b);
+}
+END_TEST
+
+void test_register(TCase *tests) {
+  tcase_add_loop_test(tests, a_resident_state_takes_one_launch_and_no_memory, 2, 14);
+  tcase_add_test(tests, a_long_circuit_stays_resident_after_its_binding);
+  tcase_add_test(tests, rows_take_turns_in_a_small_workspace);
+  tcase_add_test(tests, a_state_that_nearly_fills_the_memory_still_fits);
+  tcase_add_loop_test(tests, groups_are_free_of_bank_conflicts, 0, 4);
+}
