@@ -69,7 +69,8 @@ def qrun_seconds(source: Path, program: Program, threads: int, to_file: bool) ->
     np.save(argument, program.argument())
     out.unlink(missing_ok=True)
     command: list[str | Path] = [BUILD / "bin" / "qrun", source, "--arg", argument]
-    command += ["--device", "cpu", "--threads", str(threads), *(["-o", out] if to_file else [])]
+    command += ["--device", "cpu", "--threads", str(threads)]
+    command += ["-o", out] if to_file else []
     return time_calls(lambda: subprocess.run(command, check=True, stdout=subprocess.DEVNULL), 0)[0]
 
 
