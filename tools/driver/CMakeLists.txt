@@ -54,3 +54,7 @@ qv_add_test(function_test
   SOURCES tests/function_harness.c tests/function_memory_test.c tests/function_test.c
   LINK qv_driver qv_mlir_static)
 qv_add_test(driver_test SOURCES tests/driver_test.c LINK qv_driver qv_mlir_static)
+
+# Their loops run over an array's few axes, for which a vector loop is all overhead.
+set_property(SOURCE call/check.c call/perform.c call/script.c APPEND PROPERTY COMPILE_OPTIONS
+             -fno-tree-vectorize -fno-unroll-loops)
