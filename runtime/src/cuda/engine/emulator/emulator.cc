@@ -28,9 +28,6 @@ template <class To, class From> static To with_bits_of(From from) {
 static uint32_t hardware_thread() { return threadIdx.x; }
 static uint32_t early(uint32_t number) { return number; }
 static void __syncthreads() { qv_fibers_wait(); }
-/* A warp is one thread. */
-static uint32_t __activemask() { return 1; }
-static bool __any_sync(uint32_t, bool holds) { return holds; }
 static uint32_t __popc(uint32_t bits) { return (uint32_t)__builtin_popcount(bits); }
 static double rsqrt(double x) { return 1 / sqrt(x); }
 template <class T> static void __stcs(T *to, T value) { *to = value; }

@@ -99,8 +99,7 @@ DEVICE uint32_t run_group(const qv_gpu_call &call, const qv_gpu_step *step, cons
                           group_start start) {
   uint32_t flags = start.head.flags, from = start.byte;
   uint32_t row_byte = at.lane_row * (uint32_t)sizeof(complex<T>);
-  /* By whole warps, which saves the ops their barriers against divergence. */
-  bool takes_part = __any_sync(__activemask(), at.member < start.head.members);
+  bool takes_part = at.member < start.head.members;
   if (flags & QV_GROUP_SPREADS) {
     const qv_gpu_map *map = in_image<qv_gpu_map>(call, step->in);
     from = (uint32_t)map_place(call, map, at.place) + row_byte;
@@ -112,8 +111,8 @@ DEVICE uint32_t run_group(const qv_gpu_call &call, const qv_gpu_step *step, cons
   double norm = read_cell(call, at, call.binding.norm_cell).im;
 
   complex<T> v[REGISTERS];
-  if (at.member >= start.head.members || flags & QV_GROUP_CREATES) {
-    FOR_REGISTERS v[k] = {1, 0};
+  if (!takes_part || flags & QV_GROUP_CREATES) {
+    FOR_REGISTERS set_to_one(v[k]);
   } else if (flags & QV_GROUP_FETCHES) {
     const char *state = in_memory<char>(call, call.from + at.row * call.from_stride);
     walk_map(call, step->in, at,

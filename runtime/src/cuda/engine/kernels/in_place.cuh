@@ -5,7 +5,8 @@
 
 #include "cuda/engine/kernels/device.cuh"
 
-/* turn: (a, b) becomes (a - t b, b + t a). rotate: the same, by a cosine and a sine. */
+/* turn: (a, b) becomes (a - t b, b + t a). rotate: the same, by a cosine and a sine.
+ * The constants of set_to_one would otherwise be written ahead of the branch, in every group. */
 #ifdef __CUDACC__
 #define IN_PLACE(T, type, bits, r)                                                                 \
   DEVICE void turn(T &a, T &b, T t) {                                                              \
@@ -21,6 +22,9 @@
                  "fma.rn" type " %1, %2, %1, part; }"                                              \
                  : "+" r(a), "+" r(b)                                                              \
                  : r(cosine), r(sine));                                                            \
+  }                                                                                                \
+  DEVICE void set_to_one(complex<T> &z) {                                                          \
+    asm volatile("mov" type " %0, 1.0; mov" type " %1, 0.0;" : "=" r(z.re), "=" r(z.im));          \
   }                                                                                                \
   DEVICE void scale(T &a, T factor) {                                                              \
     asm volatile("mul.rn" type " %0, %0, %1;" : "+" r(a) : r(factor));                             \
@@ -57,6 +61,7 @@ template <int CODE> DEVICE void fetch_next(qv_gpu_op &op, const qv_gpu_op *&list
 template <int> DEVICE void fetch_next(qv_gpu_op &op, const qv_gpu_op *&list) { op = *++list; }
 DEVICE uint32_t slot_address(uint32_t offset) { return offset; }
 template <class T> DEVICE void read_slot(T &out, uint32_t address) { out = in_shared<T>(address); }
+template <class T> DEVICE void set_to_one(complex<T> &z) { z = {1, 0}; }
 template <class T> DEVICE void scale(T &a, T factor) { a *= factor; }
 
 template <class T> DEVICE void turn(T &a, T &b, T t) {
