@@ -141,15 +141,15 @@ uint32_t qv_add_fused_ops(qv_builder *builder, const qv_gpu_op *ops, size_t coun
 
 /* readout.c */
 qv_linear qv_readout_columns(const qv_builder *builder, const qv_readout *readout, int shift);
-void qv_draft_prepare(qv_builder *builder, size_t pass);
-void qv_draft_readout(qv_builder *builder, size_t pass);
+void qv_draft_prepare(qv_builder *builder, size_t number);
+void qv_draft_readout(qv_builder *builder, size_t number);
 void qv_write_prepare(qv_builder *builder, const qv_draft *draft, qv_gpu_step *step);
 void qv_write_readout(qv_builder *builder, const qv_draft *draft, qv_gpu_step *step);
 /* Follows the launch with a reduction. */
 void qv_add_reduction(qv_builder *builder, qv_gpu_reduction reduction, uint32_t nibbles);
 
 /* measure.c */
-void qv_draft_measurement(qv_builder *builder, size_t pass);
+void qv_draft_measurement(qv_builder *builder, size_t number);
 void qv_write_measurement(qv_builder *builder, const qv_draft *draft, qv_gpu_step *step);
 void qv_write_observables(qv_builder *builder, qv_gpu_step *step);
 uint64_t qv_most_totals(const qv_plan *plan);

@@ -76,7 +76,7 @@ static void align_tiles(const qv_builder *builder, qv_draft *draft) {
   const qv_pass *pass = qv_pass_of(builder, draft);
   uint64_t vectors[QV_MAX_DIMENSIONS];
   qv_span totals = find_totals(builder, draft, vectors);
-  for (int i = pass->tile_bits - BITS; i < pass->state_bits - BITS; i++)
+  for (int i = QV_MAX(pass->tile_bits - BITS, 0); i < pass->state_bits - BITS; i++)
     draft->directions[i] ^= qv_combine(
         vectors, qv_span_coordinates(&totals, draft->directions[i] & pass->readout->measured));
 }

@@ -31,7 +31,7 @@ typedef struct aligner {
 static void align_form(aligner *self, qv_form form) {
   int found = 0;
   while (found < self->spare_count && !qv_parity(form & self->spare[found])) found++;
-  if (found == self->spare_count) return;
+  if (found >= QV_MIN(self->spare_count, BITS)) return;
   uint64_t used = self->spare[found];
   self->spare[found] = self->spare[--self->spare_count];
   for (int i = 0; i < self->spare_count; i++)

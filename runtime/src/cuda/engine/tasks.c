@@ -46,7 +46,8 @@ qv_task_graph qv_graph_create(qv_builder *builder, bool checks) {
                                              .a = node->a,
                                              .b = node->b}});
   }
-  for (uint32_t use = 0; checks && use < plan->use_count; use++)
+  if (!checks || graph.terms.count == 0) return graph;
+  for (uint32_t use = 0; use < plan->use_count; use++)
     add_check(&graph, plan->uses[use].value, use);
   return graph;
 }
