@@ -195,7 +195,7 @@ typedef enum qv_gpu_word_flag {
 
 /* A Pauli word, whose weight is `factor` times a cell's real part, or with QV_GPU_NONE that alone.
  */
-typedef struct qv_gpu_word {
+typedef struct __attribute__((aligned(16))) qv_gpu_word {
   double factor;
   uint64_t partner;
   uint32_t cell, flags;

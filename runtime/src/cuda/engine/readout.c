@@ -76,7 +76,7 @@ static void align_tiles(const qv_builder *builder, qv_draft *draft) {
   const qv_pass *pass = qv_pass_of(builder, draft);
   uint64_t vectors[QV_MAX_DIMENSIONS];
   qv_span totals = find_totals(builder, draft, vectors);
-  for (int i = QV_MAX(pass->tile_bits - BITS, 0); i < pass->state_bits - BITS; i++)
+  for (int i = pass->tile_bits - BITS; i < pass->state_bits - BITS; i++)
     draft->directions[i] ^= qv_combine(
         vectors, qv_span_coordinates(&totals, draft->directions[i] & pass->readout->measured));
 }
@@ -103,7 +103,7 @@ static int number_parts(const qv_builder *builder, const qv_draft *draft, qv_lin
   qv_span results = find_totals(builder, draft, basis);
   int bits = 0;
   for (int i = 0; i < pass->state_bits; i++) {
-    basis[i] = i < pass->tile_bits ? pass->basis[i] : draft->directions[i - BITS];
+    basis[i] = i < QV_MAX(pass->tile_bits, BITS) ? pass->basis[i] : draft->directions[i - BITS];
     if (i >= pass->tile_bits && !qv_span_add(&results, basis[i] & pass->readout->measured))
       images[i] = QV_BIT(bits++);
   }

@@ -1,5 +1,5 @@
 /* Layout: a finished tile in shared memory; products, sums and H psi in f64, in registers.
- * Bound by: shared memory, at two loads an amplitude for each distinct flip. */
+ * Bound by: shared memory, at a load an amplitude for each distinct flip. */
 #ifndef QV_CUDA_ENGINE_KERNELS_MEASURE_CUH
 #define QV_CUDA_ENGINE_KERNELS_MEASURE_CUH
 
@@ -20,34 +20,45 @@ DEVICE void write_part(const qv_gpu_call &call, const qv_gpu_step *step, const s
   if (at.member == 0) in_record<double>(call, at.row, call.sum_offset)[part] = value;
 }
 
-/* A Walsh-Hadamard transform of the products gives their sums under every pattern of signs, so
- * words that flip the same qubits share all but a lookup. */
+/* Each is negated where the form of its register's number is 1. */
+DEVICE double signed_sum(const double *terms, uint32_t form) {
+  double sums[REGISTERS];
+  FOR_REGISTERS sums[k] = terms[k];
+  UNROLL for (int bit = BITS - 1; bit >= 0; bit--) {
+    double sign = negate_if(form >> bit, 1.0);
+    FOR_REGISTERS if (k < 1 << bit) sums[k] = fma(sign, sums[k | 1 << bit], sums[k]);
+  }
+  return sums[0];
+}
+
+template <bool IMAGINARY, class T>
+DEVICE void find_products(const qv_gpu_call &call, const complex<T> *own, uint32_t partner,
+                          const uint32_t *basis, double *out) {
+  walk(partner, basis, [&](int k, uint32_t near) {
+    cell v = convert<double>(own[k]), p = convert<double>(in_tile<T>(call, near));
+    out[k] = IMAGINARY ? v.re * p.im - v.im * p.re : v.re * p.re + v.im * p.im;
+  });
+}
+
+/* Words that flip the same qubits share their products, and each adds them with its own signs. */
 template <class T>
 DEVICE void add_means(const qv_gpu_call &call, const qv_gpu_step *step, const seat &at) {
   uint32_t byte = tile_byte<T>(call, step, at), part = 0;
-  double norm = fabs(read_cell(call, at, call.binding.norm_cell).im), total = 0,
-         bins[REGISTERS] = {};
+  double total = 0, products[REGISTERS] = {};
+  const qv_gpu_word *list = in_image<qv_gpu_word>(call, step->list), *end = list + step->count;
   __syncthreads();
-  ROLLED for (uint32_t i = 0; i < step->count; i++) {
-    qv_gpu_word word = in_image<qv_gpu_word>(call, step->list)[i];
-    if (word.flags & QV_WORD_STARTS) {
-      walk(byte, step->first, [&](int k, uint32_t near) {
-        cell v = convert<double>(in_tile<T>(call, near)), p = v;
-        if (word.partner) p = convert<double>(in_tile<T>(call, near ^ (uint32_t)word.partner));
-        if (word.flags & QV_WORD_IMAGINARY) p = {p.im, -p.re};
-        bins[k] = v.re * p.re + v.im * p.im;
-      });
-      UNROLL for (int bit = 0; bit < BITS; bit++) FOR_PAIRS(bit) {
-        double low = bins[k];
-        bins[k] = low + bins[p];
-        bins[p] = low - bins[p];
-      }
-    }
-    double bin = 0;
-    FOR_REGISTERS bin = word.register_form == (uint32_t)k ? bins[k] : bin;
-    total += signed_weight(call, at, word) * bin;
+  complex<T> v[REGISTERS];
+  walk(byte, step->first, [&](int k, uint32_t near) { v[k] = in_tile<T>(call, near); });
+  ROLLED for (; list < end; list++) {
+    qv_gpu_word word = *list;
+    if (word.flags & QV_WORD_STARTS && word.flags & QV_WORD_IMAGINARY)
+      find_products<true>(call, v, byte ^ (uint32_t)word.partner, step->first, products);
+    else if (word.flags & QV_WORD_STARTS)
+      find_products<false>(call, v, byte ^ (uint32_t)word.partner, step->first, products);
+    total += signed_weight(call, at, word) * signed_sum(products, word.register_form);
     if (!(word.flags & QV_WORD_ENDS)) continue;
-    write_part(call, step, at, part++, total / norm);
+    write_part(call, step, at, part++,
+               total / fabs(read_cell(call, at, call.binding.norm_cell).im));
     total = 0;
   }
 }
