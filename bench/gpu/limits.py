@@ -24,12 +24,12 @@ class Limit:
 
 
 def limit_of(case: Case, operations: float, passes: int, peaks: Peaks) -> Limit:
-    """Counts the least traffic, so that no share is flattered by a plan's own waste.
+    """Counts only the traffic that no plan avoids, the table and the results.
 
-    That is the table and the results, and one write and read of a state that leaves the chip.
+    The passes do not tell the state's: early ones are over a smaller state, which is never copied.
     """
     amplitudes = case.rows * 2**case.circuit.qubits
-    traffic = 8 * case.rows * case.circuit.columns + amplitudes * (8 if passes == 1 else 8 + 32)
+    traffic = 8 * (case.rows * case.circuit.columns + amplitudes)
     arithmetic = amplitudes * operations / peaks.fmas_per_second
     return Limit(operations, passes, arithmetic, traffic / peaks.bytes_per_second)
 

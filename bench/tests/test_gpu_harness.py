@@ -60,10 +60,10 @@ def test_a_status_becomes_an_error_with_its_message():
     context.close()
 
 
-def test_a_state_that_leaves_the_chip_is_counted_once_each_way():
+def test_more_passes_do_not_loosen_the_limit():
     case, peaks = parse_case("qaoa-10x2"), Peaks(fmas_per_second=2048, bytes_per_second=8)
     assert limit_of(case, 50, 1, peaks) == Limit(50, 1, 50, 16 + 2048)
-    assert limit_of(case, 50, 7, peaks) == Limit(50, 7, 50, 16 + 5 * 2048)
+    assert limit_of(case, 50, 7, peaks) == Limit(50, 7, 50, 16 + 2048)
 
 
 @pytest.mark.parametrize(
