@@ -203,9 +203,11 @@ char *qv_text_of_diagnostic(MlirDiagnostic diagnostic) {
   if (message.count >= sizeof dialects &&
       memcmp(message.items, dialects, sizeof dialects - 1) == 0) {
     message.count = 0;
-    append_to_string(qv_ref("ops outside upstream MLIR are read in the generic form, which "
-                            "'catalyst --tool=opt --mlir-print-op-generic' prints"),
-                     &message);
+    append_to_string(
+        qv_ref("ops outside upstream MLIR are read in the generic form, and a @qjit "
+               "function's .mlir is not in it; write function.mlir_module.operation.get_asm("
+               "print_generic_op_form=True), or use examples/catalyst/export.py"),
+        &message);
   }
   QV_PUSH(message, '\0');
   return message.items;

@@ -17,20 +17,9 @@
 
 enum { EXIT_BAD_USAGE = 2 };
 
-/* MLIR's advice on an op of an unknown dialect is for those who build compilers. */
-static void advise_export(qv_diagnostic *diagnostic) {
-  static const char advice[] = "Available dialects:";
-  if (strncmp(diagnostic->message, advice, strlen(advice)) != 0) return;
-  diagnostic->source_line = NULL;
-  diagnostic->message = "such ops must be in MLIR's generic form, and a @qjit function's .mlir is "
-                        "not; write function.mlir_module.operation.get_asm("
-                        "print_generic_op_form=True), or use examples/catalyst/export.py";
-}
-
 static void print_diagnostic(void *user, const qv_diagnostic *diagnostic) {
   (void)user;
   qv_diagnostic shown = *diagnostic;
-  advise_export(&shown);
   if (!shown.location.file) shown.location = (qv_location){.file = "qrun"};
   qv_diagnostic_print(stderr, &shown);
 }
