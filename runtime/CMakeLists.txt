@@ -83,6 +83,10 @@ macro(add_kernels isa vector_bytes register_bits)
       QV_REGISTER_BITS=${register_bits} $<$<BOOL:${QV_HAS_VECTOR_TAN}>:QV_HAS_VECTOR_TAN>)
     # Vectors wider than a register pass only between inlined functions, where no ABI applies.
     target_compile_options(${kernels} PRIVATE -ffp-contract=fast -fno-math-errno -Wno-psabi ${ARGN})
+    # UBSan makes the wide kernels slow to compile. The portable ones are the same source, and keep it.
+    if(QVMAP_SANITIZE AND NOT "${isa}" STREQUAL portable)
+      target_compile_options(${kernels} PRIVATE -fno-sanitize=undefined)
+    endif()
     list(APPEND objects $<TARGET_OBJECTS:${kernels}>)
   endforeach()
 endmacro()
