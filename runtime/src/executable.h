@@ -18,6 +18,7 @@ typedef struct qv_choice {
   qv_program *program; /* with the request, until the GPU's plan is made or given up */
   qv_request *request;
   qv_binding other;
+  size_t constants;       /* among the values of the CPU's plan */
   uint64_t expected_rows; /* to come on the device that is chosen */
   double forgone_seconds; /* that the GPU would have saved on the runs so far */
   bool has_given_up;      /* on the GPU, after a run there failed */

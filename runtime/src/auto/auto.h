@@ -13,9 +13,9 @@ void qv_auto_expect(qv_executable *executable, uint64_t rows);
 qv_status qv_auto_run(qv_executable *executable, const qv_run *run);
 
 /* estimate.c: seconds for rows in ordinary memory, from the CPU's plan. Each is good to a factor of
- * about two, which is then the most that a wrong choice costs. */
+ * two to four. The GPU's leaves out the plan's constants, which lie ready in its image. */
 double qv_estimate_on_cpu(const qv_binding *cpu, uint32_t threads, double rows);
-double qv_estimate_on_gpu(const qv_binding *cpu, qv_gpu_traits gpu, double rows);
+double qv_estimate_on_gpu(const qv_binding *cpu, size_t constants, qv_gpu_traits gpu, double rows);
 
 /* copy.c. On a failure, the caller destroys what was made. */
 qv_status qv_program_copy(const qv_program *program, qv_program **out_copy);

@@ -53,6 +53,9 @@ qv_status qv_auto_create(qv_executable *executable, const qv_binding_order *orde
   qv_choice *choice = &executable->choice;
   qv_status status = qv_binding_create(order, &executable->bound);
   if (status == QV_OK) {
+    const qv_plan *plan = executable->bound.plan;
+    for (size_t i = 0; i < plan->value_count; i++)
+      choice->constants += plan->values[i].kind == QV_NODE_CONSTANT;
     QV_TRY(qv_program_copy(order->program, &choice->program));
     return qv_request_copy(order->request, &choice->request);
   }
@@ -90,7 +93,7 @@ static double gain_on_gpu(const qv_executable *executable, uint64_t rows) {
   const qv_binding *cpu = is_on_gpu(executable) ? &executable->choice.other : &executable->bound;
   qv_gpu_traits gpu = context->gpu ? qv_cuda_backend->gpu->traits(context->gpu) : usual_gpu;
   return qv_estimate_on_cpu(cpu, context->options.threads, (double)rows) -
-         qv_estimate_on_gpu(cpu, gpu, (double)rows);
+         qv_estimate_on_gpu(cpu, executable->choice.constants, gpu, (double)rows);
 }
 
 static bool has_paid(double *forgone, double gain, double price) {

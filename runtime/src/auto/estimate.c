@@ -53,11 +53,12 @@ double qv_estimate_on_cpu(const qv_binding *cpu, uint32_t threads, double rows) 
          computed * w.memory_bytes / fmin(cores * CORE_BYTES, HOST_BYTES);
 }
 
-double qv_estimate_on_gpu(const qv_binding *cpu, qv_gpu_traits gpu, double rows) {
+double qv_estimate_on_gpu(const qv_binding *cpu, size_t constants, qv_gpu_traits gpu, double rows) {
   work w = work_of(cpu);
   double busy = fmin(gpu.multiprocessors, fmax(rows * w.amplitudes / MULTIPROCESSOR_AMPLITUDES, 1));
   double slowdown = cpu->info.element_size == sizeof(double) ? gpu.f64_slowdown : 1;
-  double operations = w.operations * slowdown + 20 * w.formulas * gpu.f64_slowdown;
+  double operations =
+      w.operations * slowdown + 20 * (w.formulas - (double)constants) * gpu.f64_slowdown;
   double compute = operations / (busy * MULTIPROCESSOR_OPERATIONS) +
                    w.memory_bytes / (busy * MULTIPROCESSOR_BYTES);
   return GPU_CALL_SECONDS + LAUNCH_SECONDS * (double)cpu->plan->pass_count +

@@ -69,6 +69,27 @@ START_TEST(work_that_the_bus_would_slow_stays_on_the_cpu) {
 }
 END_TEST
 
+/* They lie in the GPU's image, so their many entries cost a row nothing there. */
+START_TEST(constant_matrices_do_not_keep_a_batch_from_the_gpu) {
+  mock_configure()->multiprocessors = 100;
+  qv_context *context;
+  CHECK_OK(qv_context_create(&(qv_context_options){.threads = 16}, &context));
+  test_circuit circuit = {.qubit_count = 8};
+  uint64_t seed = 1;
+  for (int i = 0; i < 4; i++) {
+    test_add_layer(&circuit, &seed);
+    test_add_random(&circuit, &seed, QV_GATE_MATRIX, 6, 0)->angles[0] = (test_angle){0};
+  }
+  qv_executable *executable = test_executable(context, test_program(&circuit), NULL);
+  qv_executable_expect_rows(executable, MANY_ROWS);
+  qv_executable_expect_rows(executable, 256);
+  ck_assert(qv_executable_describe(executable).device == QV_DEVICE_CUDA);
+  test_circuit_destroy(&circuit);
+  qv_executable_destroy(executable);
+  qv_context_destroy(context);
+}
+END_TEST
+
 START_TEST(the_cpu_takes_over_from_a_gpu_that_is_missing_slow_full_or_broken) {
   batch b = batch_create(auto_context((qv_context_options){0}), 8, 3, ORDINARY, ORDINARY);
   mock_settings *settings = mock_configure();
@@ -144,6 +165,7 @@ void test_register(TCase *tests) {
   tcase_add_test(tests, announced_rows_run_on_the_gpu_and_a_later_small_run_does_not);
   tcase_add_test(tests, middling_batches_start_the_gpu_once_their_gains_would_have_paid_for_it);
   tcase_add_test(tests, work_that_the_bus_would_slow_stays_on_the_cpu);
+  tcase_add_test(tests, constant_matrices_do_not_keep_a_batch_from_the_gpu);
   tcase_add_loop_test(tests, the_cpu_takes_over_from_a_gpu_that_is_missing_slow_full_or_broken, 0,
                       5);
   tcase_add_test(tests, a_state_that_only_the_gpu_can_hold_runs_there);
