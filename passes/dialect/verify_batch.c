@@ -62,10 +62,12 @@ static bool check_operand(MlirOperation batch, size_t operand, bool is_input, Ml
   if (!check_batch_axes(batch, operand, is_input, shape, mapped)) return false;
   int64_t row_axis = 0;
   bool fits = true;
-  for (int64_t axis = 0; fits && axis < mlirShapedTypeGetRank(type); axis++)
-    if (!mapped[axis])
-      fits = row_axis < qv_rank(row) &&
-             may_be_equal(mlirShapedTypeGetDimSize(type, axis), qv_extent(row, row_axis++));
+  for (int64_t axis = 0; fits && axis < mlirShapedTypeGetRank(type); axis++) {
+    if (mapped[axis]) continue;
+    fits = row_axis < qv_rank(row) &&
+           may_be_equal(mlirShapedTypeGetDimSize(type, axis), qv_extent(row, row_axis));
+    row_axis++;
+  }
   return (fits && row_axis == qv_rank(row)) ||
          qv_fail(batch, "a row of operand %zu must have the shape of the circuit's %s", operand,
                  is_input ? "argument" : "result");
