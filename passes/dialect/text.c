@@ -28,6 +28,10 @@ static void append_to_string(MlirStringRef text, void *user) {
 
 static const char *skip_space(const char *c) { return c + strspn(c, " \t\r\n"); }
 
+static size_t byte_order_mark(const char *text) {
+  return strncmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+}
+
 static bool fail_at(const file *source, const char *at, const char *message) {
   qv_location place = {unnamed, 1, 1};
   for (const char *c = source->text; c < at; c++) {
@@ -87,6 +91,8 @@ static bool starts_bad_axes(const char *c, char previous) {
 static bool check_text(const file *source, size_t length) {
   if (strncmp(source->text, "ML\xefR", 4) == 0)
     return fail_at(source, source->text, "this is MLIR bytecode; convert it to text with mlir-opt");
+  if (strncmp(source->text, "\xff\xfe", 2) == 0 || strncmp(source->text, "\xfe\xff", 2) == 0)
+    return fail_at(source, source->text, "this is UTF-16; save the file as UTF-8");
   const char *nul = memchr(source->text, 0, length);
   if (nul) return fail_at(source, nul, "a NUL byte; this is not MLIR text");
   int depth = 0;
@@ -175,6 +181,9 @@ static MlirModule parse_padded(MlirContext context, const char *text, size_t len
 }
 
 MlirModule qv_text_parse(MlirContext context, const char *name, const char *text, size_t length) {
+  size_t mark = byte_order_mark(text);
+  text += mark;
+  length -= mark;
   file source = {context, name, text};
   if (!check_text(&source, length)) return (MlirModule){0};
   /* Only text brings this in, so a circuit's compile does not pay for it. */
@@ -223,6 +232,7 @@ static uint32_t code_point_column(const char *text, qv_location place) {
 
 qv_location qv_text_place(MlirLocation location, const char *name, const char *text) {
   qv_location place = qv_location_from_mlir(location);
-  if (is_unnamed(place)) return (qv_location){name, place.line, code_point_column(text, place)};
+  if (is_unnamed(place))
+    return (qv_location){name, place.line, code_point_column(text + byte_order_mark(text), place)};
   return place.file ? place : (qv_location){.file = name};
 }
