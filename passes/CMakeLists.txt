@@ -26,6 +26,7 @@ add_library(qv_passes STATIC
   support/upstream.c
   support/window.c
   transforms/pipeline.c
+  transforms/pipeline_text.c
   transforms/simplify.c
   transforms/simplify/algebra.c
   transforms/simplify/angles.c

@@ -29,4 +29,8 @@ bool qv_pipeline_bufferize(MlirModule module);
  * checks what it leaves with qv_verify. False if nothing has that name. */
 bool qv_pipeline_add(MlirOpPassManager manager, MlirStringRef name);
 
+/* Adds a list of our passes and MLIR's, with commas between them, which may nest in
+ * builtin.module(...) and func.func(...). False with the part of `text` that is no pass. */
+bool qv_pipeline_add_text(MlirOpPassManager manager, const char *text, MlirStringRef *out_unknown);
+
 #endif

@@ -7,38 +7,16 @@
 #include "passes/verify.h"
 #include "support/ir.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 
-static void ignore(MlirStringRef text, void *user) {
-  (void)text;
-  (void)user;
-}
-
-static bool add_pass(MlirModule module, MlirPassManager manager, const char *start,
-                     const char *end) {
-  while (start < end && isspace((unsigned char)*start)) start++;
-  while (start < end && isspace((unsigned char)end[-1])) end--;
-  MlirStringRef name = mlirStringRefCreate(start, (size_t)(end - start));
-  MlirOpPassManager passes = mlirPassManagerGetAsOpPassManager(manager);
-  return !name.length || qv_pipeline_add(passes, name) ||
-         mlirLogicalResultIsSuccess(mlirOpPassManagerAddPipeline(passes, name, ignore, NULL)) ||
-         qv_fail(mlirModuleGetOperation(module), "'%.*s' is not a pass", (int)name.length, start);
-}
-
 static bool run_named_passes(MlirModule module, const char *list) {
+  MlirOperation root = mlirModuleGetOperation(module);
   MlirPassManager manager =
       mlirPassManagerCreateOnOperation(mlirModuleGetContext(module), qv_ref("builtin.module"));
-  bool ok = true;
-  int depth = 0;
-  for (const char *c = list; ok && *c; c++) {
-    depth += (*c == '(' || *c == '{') - (*c == ')' || *c == '}');
-    if (*c != ',' || depth) continue;
-    ok = add_pass(module, manager, list, c);
-    list = c + 1;
-  }
-  ok = ok && add_pass(module, manager, list, list + strlen(list)) &&
-       mlirLogicalResultIsSuccess(mlirPassManagerRunOnOp(manager, mlirModuleGetOperation(module)));
+  MlirStringRef unknown;
+  bool ok = qv_pipeline_add_text(mlirPassManagerGetAsOpPassManager(manager), list, &unknown) ||
+            qv_fail(root, "'%.*s' is not a pass", (int)unknown.length, unknown.data);
+  ok = ok && mlirLogicalResultIsSuccess(mlirPassManagerRunOnOp(manager, root));
   mlirPassManagerDestroy(manager);
   return ok;
 }
