@@ -20,7 +20,7 @@ typedef struct qv_table {
 } qv_table;
 
 /* Row r's results are `columns` adjacent elements from data + r * row_stride, as double or float by
- * the request's precision. Nothing between the rows is touched. */
+ * the request's precision, or for samples as uint64_t. Nothing between the rows is touched. */
 typedef struct qv_slice {
   void *data;
   size_t rows;
@@ -30,9 +30,9 @@ typedef struct qv_slice {
 
 typedef struct qv_executable_info {
   size_t result_count;
-  size_t result_bits; /* of the first result, if that is probabilities */
-  size_t columns;     /* of the first result */
-  size_t parameter_count;
+  size_t result_bits;     /* of the first result, if that is probabilities */
+  size_t columns;         /* of the first result */
+  size_t parameter_count; /* the columns of a run's tables, cotangents included */
   size_t element_size;
   uint32_t simulated_qubits; /* those left in the state after pruning */
   size_t passes;             /* over one row's state */

@@ -47,7 +47,7 @@ QV_API QV_MUST_USE qv_status qv_program_add_parameter(qv_program *program, uint3
 QV_API QV_MUST_USE qv_status qv_program_add_operation(qv_program *program, qv_operator op,
                                                       qv_value a, qv_value b, qv_value *out_value);
 
-/* Copies all that `gate` points to. A gate on a measured qubit is QV_CODE_UNSUPPORTED. */
+/* Copies all that `gate` points to. */
 QV_API QV_MUST_USE qv_status qv_program_add_gate(qv_program *program, const qv_gate *gate);
 
 /* These distinct qubits start in a state of each row's own, and not in |0>. Its 2^count amplitudes
@@ -58,16 +58,46 @@ QV_API QV_MUST_USE qv_status qv_program_prepare_state(qv_program *program, const
                                                       size_t count, uint32_t first_column,
                                                       qv_location location);
 
-/* A terminal measurement. A qubit may go into several bits; a bit keeps the last one. */
+/* A copy of a program without a prepared state, in which these qubits start in one. Its amplitudes
+ * are 2^(count + 1) further parameters, after the program's own. */
+QV_API QV_MUST_USE qv_status qv_program_copy_with_state(const qv_program *program,
+                                                        const uint32_t *qubits, size_t count,
+                                                        qv_program **out_program);
+
+/* A qubit may go into several bits; a bit keeps the last that it got. A measurement is *terminal*
+ * if nothing later acts on its qubit or reads its outcome. Results that are not of the bits are
+ * taken before the terminal measurements, and are the mean over the outcomes of all others. */
 QV_API QV_MUST_USE qv_status qv_program_add_measure(qv_program *program, uint32_t qubit,
                                                     uint32_t bit);
+
+/* Puts the qubit into |0>, whatever it is entangled with. `location` is optional. */
+QV_API QV_MUST_USE qv_status qv_program_add_reset(qv_program *program, uint32_t qubit,
+                                                  qv_location location);
+
+/* What the bit holds at this point: 0 or 1, and 0 before it is written. Like any value, it may go
+ * into arithmetic, angles and conditions. */
+QV_API QV_MUST_USE qv_status qv_program_read_bit(qv_program *program, uint32_t bit,
+                                                 qv_value *out_value);
+
+/* The bit becomes 1 if the value is not 0, and is a result bit as a measured one is. */
+QV_API QV_MUST_USE qv_status qv_program_write_bit(qv_program *program, uint32_t bit,
+                                                  qv_value value);
+
+/* The gates, measurements, resets and writes between these two happen only where `condition` is not
+ * 0. Pairs may nest, and all must have ended when an executable is created. */
+QV_API QV_MUST_USE qv_status qv_program_begin_if(qv_program *program, qv_value condition,
+                                                 qv_location location);
+QV_API QV_MUST_USE qv_status qv_program_end_if(qv_program *program);
 
 QV_API uint32_t qv_program_qubit_count(const qv_program *program);
 QV_API uint32_t qv_program_bit_count(const qv_program *program);
 QV_API uint32_t qv_program_parameter_count(const qv_program *program);
 QV_API size_t qv_program_gate_count(const qv_program *program);
 
-/* The qubit that is measured into `bit`, or -1 if none is. */
+/* The qubit that was last measured into `bit`, or -1 if none was. */
 QV_API int64_t qv_program_bit_source(const qv_program *program, uint32_t bit);
+
+/* Whether anything measures into the bit or writes it, which makes it a result bit. */
+QV_API bool qv_program_writes_bit(const qv_program *program, uint32_t bit);
 
 #endif

@@ -9,6 +9,7 @@
 #include "qvmap/memory.h"
 #include "qvmap/observable.h"
 #include "qvmap/operator.h"
+#include "qvmap/pauli_sum.h"
 #include "qvmap/profile.h"
 #include "qvmap/program.h"
 #include "qvmap/request.h"

@@ -21,6 +21,9 @@ typedef enum qv_result_kind {
   QV_RESULT_STATE,
   QV_RESULT_EXPVAL,
   QV_RESULT_VARIANCE,
+  QV_RESULT_SAMPLES,
+  QV_RESULT_JACOBIAN,
+  QV_RESULT_VJP,
 } qv_result_kind;
 
 QV_API QV_MUST_USE qv_status qv_request_create(qv_request **out_request);
@@ -55,5 +58,34 @@ QV_API QV_MUST_USE qv_status qv_request_add_state(qv_request *request);
 /* One column each: <H>, and <H^2> - <H>^2. */
 QV_API QV_MUST_USE qv_status qv_request_add_expval(qv_request *request, qv_observable observable);
 QV_API QV_MUST_USE qv_status qv_request_add_variance(qv_request *request, qv_observable observable);
+
+/* With shots, each row is measured that many times: probabilities become frequencies, and
+ * expectation values and variances sampled estimates. 0 makes them exact again. A run's options
+ * hold the seed. */
+QV_API QV_MUST_USE qv_status qv_request_set_shots(qv_request *request, uint64_t shots);
+
+/* The outcome of each shot, for k result bits that are chosen as for qv_request_add_probs. It is
+ * the number of the column that its probability would have, as max(1, ceil(k / 64)) columns of
+ * uint64_t, the least significant first. All samples and frequencies of a request are of the same
+ * shots. */
+QV_API QV_MUST_USE qv_status qv_request_add_samples(qv_request *request, const uint32_t *qubits,
+                                                    size_t count);
+
+/* Derivatives of the request's exact *values*: the m columns of all the results added before them,
+ * or of a new request's. They are by these `count` distinct parameters, or with NULL by all. A
+ * request may have several of one kind, which share their work, but not both kinds. Matrix gates
+ * are taken to be unitary. */
+
+/* m * count columns: the derivatives of the first value, then those of the second, and so on. */
+QV_API QV_MUST_USE qv_status qv_request_add_jacobian(qv_request *request,
+                                                     const uint32_t *parameters, size_t count);
+
+/* `count` columns: the derivatives of the sum of the values, each times a *cotangent*. A row's
+ * tables then hold its m cotangents after the program's parameters. */
+QV_API QV_MUST_USE qv_status qv_request_add_vjp(qv_request *request, const uint32_t *parameters,
+                                                size_t count);
+
+/* Leaves the derivatives as the only results: the values are not written, and take no slices. */
+QV_API QV_MUST_USE qv_status qv_request_omit_values(qv_request *request);
 
 #endif

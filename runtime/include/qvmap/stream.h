@@ -29,10 +29,17 @@ QV_API void *qv_stream_native(const qv_stream *stream);
 /* Waits for all its work, and returns the first fault of that work that no call has returned. */
 QV_API QV_MUST_USE qv_status qv_stream_synchronize(qv_stream *stream);
 
+/* Where a run's shots come from. A row's depend on the seed and on its number, which is `first_row`
+ * plus its place in the run, so a batch may be cut into runs anywhere. */
+typedef struct qv_randomness {
+  uint64_t seed, first_row;
+} qv_randomness;
+
 /* Zero is the default of every field. */
 typedef struct qv_submit_options {
   qv_stream *stream; /* Default: the context's own, which qv_context_synchronize waits for. */
   bool synchronous;  /* wait for this run, and return its fault */
+  qv_randomness randomness;
 } qv_submit_options;
 
 /* As qv_executable_run, but it may return before the work is done. `options` may be NULL. Buffers
