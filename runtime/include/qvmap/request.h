@@ -73,8 +73,8 @@ QV_API QV_MUST_USE qv_status qv_request_add_samples(qv_request *request, const u
 
 /* Derivatives of the request's exact *values*: the m columns of all the results added before them,
  * or of a new request's. They are by these `count` distinct parameters, or with NULL by all. A
- * request may have several of one kind, which share their work, but not both kinds. Matrix gates
- * are taken to be unitary. */
+ * request may have several of one kind, which share their work, but not both kinds, and no value
+ * may follow them. Matrix gates are taken to be unitary. */
 
 /* m * count columns: the derivatives of the first value, then those of the second, and so on. */
 QV_API QV_MUST_USE qv_status qv_request_add_jacobian(qv_request *request,

@@ -37,6 +37,10 @@ static qv_status add_result(qv_request *request, const qv_requested *result) {
     return qv_request_add_expval(request, result->observable);
   case QV_RESULT_VARIANCE:
     return qv_request_add_variance(request, result->observable);
+  case QV_RESULT_JACOBIAN:
+    return qv_request_add_jacobian(request, result->parameters, result->parameter_count);
+  case QV_RESULT_VJP:
+    return qv_request_add_vjp(request, result->parameters, result->parameter_count);
   }
   return QV_OK;
 }
@@ -46,6 +50,7 @@ qv_status qv_request_copy(const qv_request *request, qv_request **out_copy) {
   qv_request *copy = *out_copy;
   copy->precision = request->precision;
   copy->bit_order = request->bit_order;
+  copy->omits_values = request->omits_values;
   if (request->has_qubits)
     QV_TRY(qv_request_set_qubits(copy, request->qubits.data, request->qubits.count));
   size_t width = request->outcome_width;

@@ -112,6 +112,8 @@ static qv_status add_result(checker *self, size_t index, uint64_t memory_limit) 
 qv_status qv_plan_results(qv_planner *planner, uint64_t memory_limit) {
   const qv_request *request = planner->request;
   qv_plan *plan = planner->plan;
+  if (qv_request_has_derivatives(request))
+    return qv_status_create(QV_CODE_UNSUPPORTED, "derivatives cannot be planned yet");
   const qv_requested plain = {.kind = QV_RESULT_PROBS,
                               .has_qubits = request->has_qubits,
                               .qubits = request->qubits.data,

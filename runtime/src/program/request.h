@@ -11,6 +11,8 @@ typedef struct qv_requested {
   const uint32_t *qubits;
   size_t qubit_count;
   qv_observable observable;
+  const uint32_t *parameters; /* of a derivative; NULL for all */
+  size_t parameter_count;
 } qv_requested;
 
 /* All zeros is a new request. */
@@ -20,13 +22,23 @@ struct qv_request {
   bool has_qubits;
   QV_ARRAY(uint32_t) qubits;
   size_t outcome_count, outcome_width;
-  QV_ARRAY(bool) outcome_bits; /* outcome after outcome */
-  qv_arena arena;              /* holds the results, and all that they point to */
-  QV_ARRAY(qv_requested) results;
+  QV_ARRAY(bool) outcome_bits;    /* outcome after outcome */
+  qv_arena arena;                 /* holds the results, and all that they point to */
+  QV_ARRAY(qv_requested) results; /* the derivatives come last */
+  bool omits_values;
 };
 
 static inline bool qv_is_observable(qv_result_kind kind) {
   return kind == QV_RESULT_EXPVAL || kind == QV_RESULT_VARIANCE;
+}
+
+static inline bool qv_is_derivative(qv_result_kind kind) {
+  return kind == QV_RESULT_JACOBIAN || kind == QV_RESULT_VJP;
+}
+
+static inline bool qv_request_has_derivatives(const qv_request *request) {
+  size_t count = request->results.count;
+  return count > 0 && qv_is_derivative(request->results.data[count - 1].kind);
 }
 
 static inline size_t qv_hermitian_reals(const qv_hermitian *matrix) {

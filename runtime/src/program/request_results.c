@@ -65,6 +65,9 @@ static void push_copy(qv_request *request, const qv_requested *original) {
   qv_requested result = *original;
   if (result.qubits)
     result.qubits = qv_arena_copy(arena, result.qubits, result.qubit_count, sizeof *result.qubits);
+  if (result.parameters)
+    result.parameters =
+        qv_arena_copy(arena, result.parameters, result.parameter_count, sizeof *result.parameters);
   qv_observable_term *terms =
       qv_arena_copy(arena, result.observable.terms, result.observable.term_count, sizeof *terms);
   for (size_t i = 0; i < result.observable.term_count; i++) copy_factors(arena, &terms[i]);
@@ -73,6 +76,8 @@ static void push_copy(qv_request *request, const qv_requested *original) {
 }
 
 static qv_status add_result(qv_request *request, const qv_requested *result) {
+  QV_REQUIRE(qv_is_derivative(result->kind) || !qv_request_has_derivatives(request),
+             "a value follows a derivative; add a request's derivatives last");
   jmp_buf out_of_memory;
   request->arena.out_of_memory = &out_of_memory;
   if (setjmp(out_of_memory)) {
@@ -114,4 +119,31 @@ qv_status qv_request_add_expval(qv_request *request, qv_observable observable) {
 qv_status qv_request_add_variance(qv_request *request, qv_observable observable) {
   QV_REQUIRE_POINTER(request);
   return add_observable(request, QV_RESULT_VARIANCE, observable);
+}
+
+static qv_status add_derivative(qv_request *request, qv_result_kind kind,
+                                const uint32_t *parameters, size_t count) {
+  QV_REQUIRE(!qv_request_has_derivatives(request) ||
+                 request->results.data[request->results.count - 1].kind == kind,
+             "a request takes Jacobians or vector-Jacobian products, and not both");
+  return add_result(
+      request, &(qv_requested){.kind = kind, .parameters = parameters, .parameter_count = count});
+}
+
+qv_status qv_request_add_jacobian(qv_request *request, const uint32_t *parameters, size_t count) {
+  QV_REQUIRE_POINTER(request);
+  if (count > 0) QV_REQUIRE_POINTER(parameters);
+  return add_derivative(request, QV_RESULT_JACOBIAN, parameters, count);
+}
+
+qv_status qv_request_add_vjp(qv_request *request, const uint32_t *parameters, size_t count) {
+  QV_REQUIRE_POINTER(request);
+  if (count > 0) QV_REQUIRE_POINTER(parameters);
+  return add_derivative(request, QV_RESULT_VJP, parameters, count);
+}
+
+qv_status qv_request_omit_values(qv_request *request) {
+  QV_REQUIRE_POINTER(request);
+  request->omits_values = true;
+  return QV_OK;
 }
