@@ -49,6 +49,8 @@ add_library(qvmap_objects OBJECT
   src/plan/tiling.c
   src/plan/values.c
   src/program/check_gate.c
+  src/program/copy.c
+  src/program/events.c
   src/program/gate_table.c
   src/program/operator.c
   src/program/program.c

@@ -33,9 +33,6 @@
 // RUN: sed '/^\/\//d; s/math.powf %%a, %%two/math.tanh %%a/' %s | %{refused} UNKNOWN
 // UNKNOWN: <stdin>:{{[0-9]+:[0-9]+}}: error: cannot run 'math.tanh' in a circuit
 
-// RUN: sed '/^\/\//d; s/%%probs =/"qv.h"() {targets = array<i32: 69>} : () -> ()\n&/' %s | %{refused} LATE
-// LATE: <stdin>:{{[0-9]+:[0-9]+}}: error: a gate acts on qubit 69 after its measurement
-
 // RUN: sed '/^\/\//d; s/powf %%a, %%two/powf %%two, %%two/; s/2\.0/1.0e300/' %s | %{refused} NAN
 // NAN: inner.qasm:7:3: error: an angle of 'rx' is infinite
 

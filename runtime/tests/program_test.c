@@ -168,15 +168,11 @@ START_TEST(a_constant_angle_that_is_not_finite_is_located) {
 }
 END_TEST
 
-START_TEST(a_measured_qubit_takes_no_more_gates_and_a_bit_keeps_its_last_measurement) {
+START_TEST(a_bit_keeps_its_last_measurement) {
   qv_program *program;
   CHECK_OK(qv_program_create(3, 2, 0, &program));
-  qv_value angle = test_constant(program, 1);
   CHECK_OK(qv_program_add_measure(program, 0, 1));
   CHECK_OK(qv_program_add_measure(program, 2, 1));
-  CHECK_FAILS(test_rotate(program, QV_GATE_RX, 0, angle, (qv_location){0}), QV_CODE_UNSUPPORTED,
-              "after its measurement");
-  CHECK_OK(test_rotate(program, QV_GATE_RX, 1, angle, (qv_location){0}));
   ck_assert_int_eq(qv_program_bit_source(program, 0), -1);
   ck_assert_int_eq(qv_program_bit_source(program, 1), 2);
   qv_program_destroy(program);
@@ -191,5 +187,5 @@ void test_register(TCase *tests) {
   tcase_add_test(tests, operators_compute_what_they_are_named_for);
   tcase_add_test(tests, a_bad_addition_names_its_cause_and_changes_nothing);
   tcase_add_test(tests, a_constant_angle_that_is_not_finite_is_located);
-  tcase_add_test(tests, a_measured_qubit_takes_no_more_gates_and_a_bit_keeps_its_last_measurement);
+  tcase_add_test(tests, a_bit_keeps_its_last_measurement);
 }

@@ -18,7 +18,6 @@ double qv_estimate_on_cpu(const qv_binding *cpu, uint32_t threads, double rows);
 double qv_estimate_on_gpu(const qv_binding *cpu, size_t constants, qv_gpu_traits gpu, double rows);
 
 /* copy.c. On a failure, the caller destroys what was made. */
-qv_status qv_program_copy(const qv_program *program, qv_program **out_copy);
 qv_status qv_request_copy(const qv_request *request, qv_request **out_copy);
 
 #endif

@@ -1,28 +1,6 @@
-/* Copies of a program and a request, from which the GPU's plan can be made later. */
+/* A copy of a request, from which the GPU's plan can be made later. */
 #include "auto/auto.h"
 #include "base/error.h"
-
-qv_status qv_program_copy(const qv_program *program, qv_program **out_copy) {
-  QV_TRY(qv_program_create(program->qubit_count, program->bit_count, program->parameter_count,
-                           out_copy));
-  qv_program *copy = *out_copy;
-  if (!QV_RESERVE(copy->nodes, program->nodes.count)) return qv_status_out_of_memory();
-  for (size_t i = 0; i < program->nodes.count; i++)
-    copy->nodes.data[copy->nodes.count++] = program->nodes.data[i];
-  const qv_preparation *preparation = &program->preparation;
-  if (preparation->qubits)
-    QV_TRY(qv_program_prepare_state(copy, preparation->qubits, preparation->qubit_count,
-                                    preparation->first_column, preparation->location));
-  for (size_t i = 0; i < program->gates.count; i++) {
-    qv_gate gate = qv_program_gate(program, i);
-    QV_TRY(qv_program_add_gate(copy, &gate));
-  }
-  for (uint32_t qubit = 0; qubit < program->qubit_count; qubit++)
-    if (program->qubits[qubit].measured) copy->qubits[qubit].measured = true;
-  for (uint32_t bit = 0; bit < program->bit_count; bit++)
-    if (program->bit_sources[bit]) copy->bit_sources[bit] = program->bit_sources[bit];
-  return QV_OK;
-}
 
 static qv_status add_result(qv_request *request, const qv_requested *result) {
   static const uint32_t no_qubit;

@@ -79,6 +79,9 @@ static __attribute__((noinline)) qv_status guard_steps(qv_planner *planner, jmp_
 qv_status qv_plan_create(const qv_program *program, const qv_request *request,
                          const qv_geometry *geometry, uint64_t memory_limit, qv_plan **out_plan) {
   *out_plan = NULL;
+  if (program->is_dynamic)
+    return qv_status_create(QV_CODE_UNSUPPORTED, "the planner takes no measurement before the end "
+                                                 "of a circuit, no reset and no condition");
   qv_plan *plan = malloc(sizeof *plan);
   if (!plan) return qv_status_out_of_memory();
   jmp_buf out_of_memory;

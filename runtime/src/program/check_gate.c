@@ -36,11 +36,6 @@ static qv_status claim_qubit(qv_program *program, uint32_t qubit) {
   QV_REQUIRE(qubit < program->qubit_count, "there is no qubit %u; the program has %u", qubit,
              program->qubit_count);
   QV_REQUIRE(!program->qubits[qubit].in_gate, "qubit %u is used twice in one gate", qubit);
-  if (program->qubits[qubit].measured)
-    return qv_status_create(QV_CODE_UNSUPPORTED,
-                            "a gate acts on qubit %u after its measurement; only measurements at "
-                            "the end of a circuit are supported",
-                            qubit);
   program->qubits[qubit].in_gate = true;
   return QV_OK;
 }

@@ -19,7 +19,8 @@ qv_status qv_program_create(uint32_t qubit_count, uint32_t bit_count, uint32_t p
   program->parameter_count = parameter_count;
   program->qubits = calloc((size_t)qubit_count + 1, sizeof *program->qubits);
   program->bit_sources = calloc((size_t)bit_count + 1, sizeof *program->bit_sources);
-  if (!program->qubits || !program->bit_sources) {
+  program->written_bits = calloc((size_t)bit_count + 1, sizeof *program->written_bits);
+  if (!program->qubits || !program->bit_sources || !program->written_bits) {
     qv_program_destroy(program);
     return qv_status_out_of_memory();
   }
@@ -39,10 +40,12 @@ void qv_program_destroy(qv_program *program) {
   free(program->preparation.qubits);
   free(program->qubits);
   free(program->bit_sources);
+  free(program->written_bits);
+  free(program->events.data);
   free(program);
 }
 
-static qv_status add_node(qv_program *program, qv_node node, qv_value *out_value) {
+qv_status qv_program_add_node(qv_program *program, qv_node node, qv_value *out_value) {
   QV_REQUIRE_POINTER(out_value);
   QV_REQUIRE(program->nodes.count < INT32_MAX, "a program holds up to %d values", INT32_MAX);
   if (!QV_RESERVE(program->nodes, 1)) return qv_status_out_of_memory();
@@ -53,14 +56,15 @@ static qv_status add_node(qv_program *program, qv_node node, qv_value *out_value
 
 qv_status qv_program_add_constant(qv_program *program, double constant, qv_value *out_value) {
   QV_REQUIRE_POINTER(program);
-  return add_node(program, (qv_node){.kind = QV_NODE_CONSTANT, .constant = constant}, out_value);
+  return qv_program_add_node(program, (qv_node){.kind = QV_NODE_CONSTANT, .constant = constant},
+                             out_value);
 }
 
 qv_status qv_program_add_parameter(qv_program *program, uint32_t index, qv_value *out_value) {
   QV_REQUIRE_POINTER(program);
   QV_REQUIRE(index < program->parameter_count, "there is no parameter %u; the program has %u",
              index, program->parameter_count);
-  return add_node(program, (qv_node){.kind = QV_NODE_PARAMETER, .a = index}, out_value);
+  return qv_program_add_node(program, (qv_node){.kind = QV_NODE_PARAMETER, .a = index}, out_value);
 }
 
 qv_status qv_program_add_operation(qv_program *program, qv_operator op, qv_value a, qv_value b,
@@ -74,8 +78,8 @@ qv_status qv_program_add_operation(qv_program *program, qv_operator op, qv_value
     double result = qv_operator_evaluate(op, left.constant, right.constant);
     return qv_program_add_constant(program, result, out_value);
   }
-  return add_node(program, (qv_node){.kind = QV_NODE_OPERATION, .op = op, .a = a, .b = b},
-                  out_value);
+  return qv_program_add_node(
+      program, (qv_node){.kind = QV_NODE_OPERATION, .op = op, .a = a, .b = b}, out_value);
 }
 
 /* The program's own copy of a file's name, or NULL without memory. */
@@ -89,14 +93,19 @@ static const char *intern_file(qv_program *program, const char *file) {
   return copy;
 }
 
+qv_status qv_program_keep_location(qv_program *program, qv_location *location) {
+  if (!location->file) return QV_OK;
+  location->file = intern_file(program, location->file);
+  return location->file ? QV_OK : qv_status_out_of_memory();
+}
+
 qv_status qv_program_add_gate(qv_program *program, const qv_gate *gate) {
   QV_REQUIRE_POINTER(program);
   QV_REQUIRE_POINTER(gate);
   QV_TRY(qv_status_locate(qv_program_check_gate(program, gate), gate->location, -1));
   qv_location location = gate->location;
-  if (location.file) location.file = intern_file(program, location.file);
-  if ((gate->location.file && !location.file) || !QV_RESERVE(program->gates, 1) ||
-      !QV_RESERVE(program->targets, gate->target_count) ||
+  QV_TRY(qv_program_keep_location(program, &location));
+  if (!QV_RESERVE(program->gates, 1) || !QV_RESERVE(program->targets, gate->target_count) ||
       !QV_RESERVE(program->controls, gate->control_count) ||
       !QV_RESERVE(program->operands, gate->operand_count))
     return qv_status_out_of_memory();
@@ -111,10 +120,14 @@ qv_status qv_program_add_gate(qv_program *program, const qv_gate *gate) {
       .first_operand = program->operands.count,
       .location = location,
   };
-  for (size_t i = 0; i < gate->target_count; i++)
+  for (size_t i = 0; i < gate->target_count; i++) {
     program->targets.data[program->targets.count++] = gate->targets[i];
-  for (size_t i = 0; i < gate->control_count; i++)
+    program->is_dynamic |= program->qubits[gate->targets[i]].measured;
+  }
+  for (size_t i = 0; i < gate->control_count; i++) {
     program->controls.data[program->controls.count++] = gate->controls[i];
+    program->is_dynamic |= program->qubits[gate->controls[i].qubit].measured;
+  }
   for (size_t i = 0; i < gate->operand_count; i++)
     program->operands.data[program->operands.count++] = gate->operands[i];
   return QV_OK;
@@ -124,6 +137,8 @@ static qv_status check_preparation(qv_program *program, const uint32_t *qubits, 
                                    uint32_t first_column) {
   QV_REQUIRE(!program->preparation.qubits, "the program already has a prepared state");
   QV_REQUIRE(program->gates.count == 0, "a state is prepared before the first gate, not after it");
+  QV_REQUIRE(program->events.count == 0,
+             "a state is prepared before the first measurement, reset or condition, not after it");
   QV_REQUIRE(count < 32 && first_column + (UINT64_C(2) << count) <= program->parameter_count,
              "a state of %zu qubits takes 2^%zu columns from column %u on; the program has %u",
              count, count + 1, first_column, program->parameter_count);
@@ -135,25 +150,11 @@ qv_status qv_program_prepare_state(qv_program *program, const uint32_t *qubits, 
   QV_REQUIRE_POINTER(program);
   if (count > 0) QV_REQUIRE_POINTER(qubits);
   QV_TRY(qv_status_locate(check_preparation(program, qubits, count, first_column), location, -1));
-  if (location.file) {
-    location.file = intern_file(program, location.file);
-    if (!location.file) return qv_status_out_of_memory();
-  }
+  QV_TRY(qv_program_keep_location(program, &location));
   uint32_t *copy = calloc(count + 1, sizeof *copy);
   if (!copy) return qv_status_out_of_memory();
   for (size_t i = 0; i < count; i++) copy[i] = qubits[i];
   program->preparation = (qv_preparation){copy, (uint32_t)count, first_column, location};
-  return QV_OK;
-}
-
-qv_status qv_program_add_measure(qv_program *program, uint32_t qubit, uint32_t bit) {
-  QV_REQUIRE_POINTER(program);
-  QV_REQUIRE(qubit < program->qubit_count, "there is no qubit %u; the program has %u", qubit,
-             program->qubit_count);
-  QV_REQUIRE(bit < program->bit_count, "there is no bit %u; the program has %u", bit,
-             program->bit_count);
-  program->qubits[qubit].measured = true;
-  program->bit_sources[bit] = qubit + 1;
   return QV_OK;
 }
 
@@ -185,8 +186,4 @@ uint32_t qv_program_parameter_count(const qv_program *program) {
 
 size_t qv_program_gate_count(const qv_program *program) {
   return program ? program->gates.count : 0;
-}
-
-int64_t qv_program_bit_source(const qv_program *program, uint32_t bit) {
-  return bit < qv_program_bit_count(program) ? (int64_t)program->bit_sources[bit] - 1 : -1;
 }

@@ -8,7 +8,12 @@
 /* Of qubits, and of classical bits. */
 #define QV_PROGRAM_MAX_WIDTH (UINT32_C(1) << 26)
 
-typedef enum qv_node_kind { QV_NODE_CONSTANT, QV_NODE_PARAMETER, QV_NODE_OPERATION } qv_node_kind;
+typedef enum qv_node_kind {
+  QV_NODE_CONSTANT,
+  QV_NODE_PARAMETER,
+  QV_NODE_OPERATION,
+  QV_NODE_BIT, /* what an event read; only a dynamic program has one, so no plan does */
+} qv_node_kind;
 
 /* A value. Its operands come before it, and an operation on constants is stored as its result. */
 typedef struct qv_node {
@@ -25,6 +30,24 @@ typedef struct qv_stored_gate {
   size_t first_target, first_control, first_operand;
   qv_location location;
 } qv_stored_gate;
+
+typedef enum qv_event_kind {
+  QV_EVENT_MEASURE, /* `qubit` into `bit` */
+  QV_EVENT_RESET,   /* `qubit` */
+  QV_EVENT_READ,    /* `bit` into `value` */
+  QV_EVENT_WRITE,   /* `value` into `bit` */
+  QV_EVENT_IF,      /* on `value` */
+  QV_EVENT_END_IF,
+} qv_event_kind;
+
+/* Whatever a program does that is not a gate. */
+typedef struct qv_program_event {
+  qv_event_kind kind;
+  uint32_t qubit, bit;
+  qv_value value;
+  size_t gates_before;
+  qv_location location;
+} qv_program_event;
 
 typedef struct qv_qubit_state {
   bool measured;
@@ -49,7 +72,20 @@ struct qv_program {
   qv_preparation preparation;
   qv_qubit_state *qubits;
   uint32_t *bit_sources; /* the qubit plus one, or 0 */
+  bool *written_bits;
+  QV_ARRAY(qv_program_event) events;
+  size_t open_ifs;
+  /* It is more than gates and then measurements, which is all that the planner takes. */
+  bool is_dynamic;
 };
+
+qv_status qv_program_add_node(qv_program *program, qv_node node, qv_value *out_value);
+
+/* Replaces the name of the file by the program's own copy. */
+qv_status qv_program_keep_location(qv_program *program, qv_location *location);
+
+/* On a failure, the caller destroys what was made. */
+qv_status qv_program_copy(const qv_program *program, qv_program **out_copy);
 
 /* A view that lasts until the program is added to. */
 qv_gate qv_program_gate(const qv_program *program, size_t index);
@@ -57,7 +93,7 @@ qv_gate qv_program_gate(const qv_program *program, size_t index);
 /* All that qv_program_add_gate demands of a gate. */
 qv_status qv_program_check_gate(qv_program *program, const qv_gate *gate);
 
-/* That the gate's qubits exist, are distinct and have not been measured. */
+/* That the gate's qubits exist and are distinct. */
 qv_status qv_program_check_qubits(qv_program *program, const qv_gate *gate);
 
 #endif
