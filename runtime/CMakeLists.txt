@@ -20,6 +20,7 @@ add_library(qvmap_objects OBJECT
   src/cpu/run.c
   src/cpu/steps.c
   src/cpu/workspace.c
+  src/direct.c
   src/executable.c
   src/memory.c
   src/plan/actions.c

@@ -43,6 +43,7 @@ typedef struct qv_run {
   void *progress_user;
   qv_stream *stream;
   bool waits;
+  qv_randomness randomness;
 } qv_run;
 
 /* Of a context's GPUs: all their multiprocessors, and the worst of the rest. */
@@ -117,6 +118,11 @@ struct qv_context {
   QV_ARRAY(qv_buffer) buffers;
 };
 
+static inline bool qv_context_chooses(const qv_context *context) {
+  return context->options.device == QV_DEVICE_AUTO;
+}
+
+/* A thread that has the turn may take it again. */
 static inline void qv_context_begin_turn(qv_context *context) {
   pthread_mutex_lock(&context->turn);
 }

@@ -27,6 +27,8 @@ static uint64_t state_limit(const qv_binding_order *order) {
 
 static qv_status make_plan(const qv_binding_order *order, qv_binding *binding) {
   qv_precision precision = order->request->precision;
+  if (order->request->shots)
+    return qv_status_create(QV_CODE_UNSUPPORTED, "shots are not supported yet");
   qv_geometry geometry =
       order->geometry ? *order->geometry : order->backend->geometry(order->device, precision);
   uint64_t limit = state_limit(order);
@@ -53,10 +55,10 @@ qv_status qv_binding_create(const qv_binding_order *order, qv_binding *out_bindi
   qv_trace_span span =
       qv_trace_begin(context->options.trace, order->backend->gpu ? "plan for the GPU" : "plan");
   qv_status status = make_plan(order, out_binding);
-  if (!order->has_turn) qv_context_begin_turn(context);
+  qv_context_begin_turn(context);
   if (status == QV_OK) status = make_runner(order, out_binding);
   if (status != QV_OK) qv_binding_destroy(out_binding);
-  if (!order->has_turn) qv_context_end_turn(context, QV_OK);
+  qv_context_end_turn(context, QV_OK);
   qv_trace_end(span);
   return status;
 }

@@ -36,7 +36,7 @@ qv_status qv_context_create(const qv_context_options *options, qv_context **out_
 
   qv_context *context = malloc(sizeof *context);
   if (!context) return qv_status_out_of_memory();
-  *context = (qv_context){.turn = PTHREAD_MUTEX_INITIALIZER,
+  *context = (qv_context){.turn = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP,
                           .options = chosen,
                           .backend = backend,
                           .stream.context = context};

@@ -1,31 +1,39 @@
-/* Checks a caller's arguments, takes the context's turn, and hands the work to the back end. */
+/* Checks a caller's arguments, takes the context's turn, and hands the work to a method. */
 #include "executable.h"
 
-#include "auto/auto.h"
 #include "base/error.h"
 
 #include <stdlib.h>
 
-static bool chooses(const qv_context *context) { return context->options.device == QV_DEVICE_AUTO; }
+/* The first that takes the work gets it. */
+static const qv_method *const methods[] = {&qv_direct_method};
+
+static const qv_method *method_for(const qv_program *program, const qv_request *request) {
+  for (size_t i = 0; i + 1 < QV_LENGTH(methods); i++)
+    if (methods[i]->takes(program, request)) return methods[i];
+  return methods[QV_LENGTH(methods) - 1];
+}
+
+qv_status qv_executable_add_result(qv_executable *executable, qv_result_kind kind, size_t columns,
+                                   qv_precision precision) {
+  if (!QV_RESERVE(executable->results, 1)) return qv_status_out_of_memory();
+  executable->results.data[executable->results.count++] =
+      (qv_result_shape){kind, columns, qv_element_size(kind, precision)};
+  return QV_OK;
+}
 
 qv_status qv_executable_create_with(qv_context *context, const qv_program *program,
                                     const qv_request *request, const qv_geometry *geometry,
                                     qv_executable **out_executable) {
+  QV_TRY(qv_request_check_shots(request));
   QV_TRY(qv_context_wait_until_started(context));
   qv_executable *executable = calloc(1, sizeof *executable);
   if (!executable) return qv_status_out_of_memory();
   executable->context = context;
+  executable->method = method_for(program, request);
+  executable->shots = request->shots;
   executable->memory_limit = context->options.memory_limit;
-  qv_binding_order order = {.context = context,
-                            .backend = context->backend,
-                            .device = context->device,
-                            .program = program,
-                            .request = request,
-                            .geometry = geometry,
-                            .memory_limit = executable->memory_limit};
-  qv_status status = chooses(context) ? qv_auto_create(executable, &order)
-                                      : qv_binding_create(&order, &executable->bound);
-  executable->shape = executable->bound.plan;
+  qv_status status = executable->method->create(executable, program, request, geometry);
   if (status == QV_OK)
     *out_executable = executable;
   else
@@ -47,32 +55,39 @@ qv_status qv_executable_create(qv_context *context, const qv_program *program,
 void qv_executable_destroy(qv_executable *executable) {
   if (!executable) return;
   qv_context_begin_turn(executable->context);
-  qv_auto_destroy(&executable->choice);
-  qv_binding_destroy(&executable->bound);
+  executable->method->destroy(executable);
   qv_context_end_turn(executable->context, QV_OK);
+  free(executable->results.data);
   free(executable);
 }
 
 qv_executable_info qv_executable_describe(const qv_executable *executable) {
   if (!executable) return (qv_executable_info){0};
   qv_context_begin_turn(executable->context);
-  qv_executable_info info = executable->bound.info;
+  qv_executable_info info = executable->method->describe(executable);
   qv_context_end_turn(executable->context, QV_OK);
+  info.result_count = executable->results.count;
+  info.columns = executable->results.data[0].columns;
+  info.parameter_count = executable->parameter_count;
   return info;
 }
 
 size_t qv_executable_result_columns(const qv_executable *executable, size_t result) {
-  if (!executable || result >= executable->shape->result_count) return 0;
-  return executable->shape->results[result].columns;
+  if (!executable || result >= executable->results.count) return 0;
+  return executable->results.data[result].columns;
+}
+
+size_t qv_executable_result_element_size(const qv_executable *executable, size_t result) {
+  if (!executable || result >= executable->results.count) return 0;
+  return executable->results.data[result].element_size;
 }
 
 qv_status qv_executable_limit_memory(qv_executable *executable, uint64_t bytes) {
   QV_REQUIRE_POINTER(executable);
   qv_context *context = executable->context;
-  qv_binding *bound = &executable->bound;
   bytes = QV_MIN(bytes, context->options.memory_limit);
   qv_context_begin_turn(context);
-  qv_status status = bound->backend->limit_memory(bound->runner, bytes, &bound->info);
+  qv_status status = executable->method->limit_memory(executable, bytes);
   if (status == QV_OK) executable->memory_limit = bytes;
   return qv_context_end_turn(context, status);
 }
@@ -86,18 +101,19 @@ void qv_executable_set_progress(qv_executable *executable, qv_progress_callback 
   qv_context_end_turn(executable->context, QV_OK);
 }
 
-void qv_executable_expect_rows(qv_executable *executable, uint64_t rows) {
-  if (!executable || !chooses(executable->context)) return;
+static void expect_rows(qv_executable *executable, uint64_t rows, bool at_least) {
+  if (!executable || !qv_context_chooses(executable->context)) return;
   qv_context_begin_turn(executable->context);
-  qv_auto_expect(executable, rows);
+  executable->method->expect_rows(executable, rows, at_least);
   qv_context_end_turn(executable->context, QV_OK);
 }
 
+void qv_executable_expect_rows(qv_executable *executable, uint64_t rows) {
+  expect_rows(executable, rows, false);
+}
+
 void qv_executable_expect_at_least(qv_executable *executable, uint64_t rows) {
-  if (!chooses(executable->context)) return;
-  qv_context_begin_turn(executable->context);
-  if (executable->choice.expected_rows < rows) qv_auto_expect(executable, rows);
-  qv_context_end_turn(executable->context, QV_OK);
+  expect_rows(executable, rows, true);
 }
 
 bool qv_executable_finds_on_gpu(qv_executable *executable, const void *data) {
@@ -144,19 +160,19 @@ static qv_status check_slice(qv_slice out, size_t rows, size_t columns, size_t e
 }
 
 static qv_status check_buffers(const qv_executable *executable, const qv_run *run) {
-  const qv_plan *plan = executable->shape;
   size_t columns = 0, table_count = run->table_count;
   for (size_t i = 0; i < table_count; i++) {
     QV_TRY(check_table(run->inputs.tables[i], run->inputs.rows));
     if (__builtin_add_overflow(columns, run->inputs.tables[i].columns, &columns))
       columns = SIZE_MAX;
   }
-  QV_REQUIRE(
-      columns == plan->parameter_count, "%s %zu columns, and the program takes %u parameters",
-      table_count == 1 ? "the table has" : "the tables have", columns, plan->parameter_count);
-  for (size_t i = 0; i < plan->result_count; i++)
-    QV_TRY(check_slice(run->results[i], run->inputs.rows, plan->results[i].columns,
-                       executable->bound.info.element_size));
+  QV_REQUIRE(columns == executable->parameter_count,
+             "%s %zu columns, and the program takes %zu parameters",
+             table_count == 1 ? "the table has" : "the tables have", columns,
+             executable->parameter_count);
+  for (size_t i = 0; i < executable->results.count; i++)
+    QV_TRY(check_slice(run->results[i], run->inputs.rows, executable->results.data[i].columns,
+                       executable->results.data[i].element_size));
   return QV_OK;
 }
 
@@ -166,19 +182,20 @@ static qv_status run_in_turn(qv_executable *executable, qv_run *run) {
   qv_context *context = executable->context;
   run->progress = executable->progress;
   run->progress_user = executable->progress_user;
-  if (!chooses(context)) return qv_binding_run(&executable->bound, context, run);
-  run->stream = &context->stream;
-  run->waits = true;
-  return qv_auto_run(executable, run);
+  if (qv_context_chooses(context)) {
+    run->stream = &context->stream;
+    run->waits = true;
+  }
+  return executable->method->run(executable, run);
 }
 
 qv_status qv_executable_submit(qv_executable *executable, const qv_table *tables,
                                size_t table_count, const qv_slice *out_results, size_t result_count,
                                const qv_submit_options *options) {
   QV_REQUIRE_POINTER(executable);
-  QV_REQUIRE(result_count == executable->shape->result_count,
+  QV_REQUIRE(result_count == executable->results.count,
              "the request has %zu result(s), and the run has room for %zu",
-             executable->shape->result_count, result_count);
+             executable->results.count, result_count);
   QV_REQUIRE_POINTER(out_results);
   if (table_count > 0) QV_REQUIRE_POINTER(tables);
   qv_context *context = executable->context;
@@ -187,6 +204,7 @@ qv_status qv_executable_submit(qv_executable *executable, const qv_table *tables
                 .results = out_results,
                 .stream = options ? options->stream : NULL,
                 .waits = context->options.synchronous || (options && options->synchronous)};
+  if (options) run.randomness = options->randomness;
   QV_TRY(qv_stream_resolve(context, &run.stream));
   qv_context_begin_turn(context);
   return qv_context_end_turn(context, run_in_turn(executable, &run));

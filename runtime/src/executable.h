@@ -2,7 +2,7 @@
 #ifndef QV_EXECUTABLE_H
 #define QV_EXECUTABLE_H
 
-#include "backend.h"
+#include "method.h"
 
 /* The work, planned for one back end. */
 typedef struct qv_binding {
@@ -24,18 +24,32 @@ typedef struct qv_choice {
   bool has_given_up;      /* on the GPU, after a run there failed */
 } qv_choice;
 
+typedef struct qv_result_shape {
+  qv_result_kind kind;
+  size_t columns, element_size;
+} qv_result_shape;
+
 struct qv_executable {
   qv_context *context;
-  const qv_plan *shape; /* either plan, for what they share; reading it needs no turn */
-  qv_binding bound;
+  const qv_method *method;
+  /* These three never change, so reading them needs no turn. */
+  QV_ARRAY(qv_result_shape) results;
+  size_t parameter_count;
+  uint64_t shots;
+  void *state;      /* the method's own */
+  qv_binding bound; /* with the choice, the direct method's */
   qv_choice choice;
   uint64_t memory_limit;
   qv_progress_callback progress;
   void *progress_user;
 };
 
+/* For a method's `create`. */
+qv_status qv_executable_add_result(qv_executable *executable, qv_result_kind kind, size_t columns,
+                                   qv_precision precision);
+
 /* binding.c. A NULL geometry is the device's own. Creating takes the context's turn for the parts
- * that need it, unless the caller has it. Destroying needs the turn. */
+ * that need it. Destroying needs the turn. */
 typedef struct qv_binding_order {
   qv_context *context;
   const qv_backend *backend;
@@ -44,7 +58,6 @@ typedef struct qv_binding_order {
   const qv_request *request;
   const qv_geometry *geometry;
   uint64_t memory_limit;
-  bool has_turn;
 } qv_binding_order;
 
 qv_status qv_binding_create(const qv_binding_order *order, qv_binding *out_binding);

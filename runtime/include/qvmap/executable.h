@@ -65,6 +65,9 @@ QV_API qv_executable_info qv_executable_describe(const qv_executable *executable
 /* 0 past the last result. */
 QV_API size_t qv_executable_result_columns(const qv_executable *executable, size_t result);
 
+/* In bytes: the info's `element_size`, or 8 for samples. 0 past the last result. */
+QV_API size_t qv_executable_result_element_size(const qv_executable *executable, size_t result);
+
 /* Lowers this executable's memory limit, so that fewer states are in flight. Fails, and changes
  * nothing, below min_workspace_bytes. States on a GPU are not in the host's memory, and stay. */
 QV_API QV_MUST_USE qv_status qv_executable_limit_memory(qv_executable *executable, uint64_t bytes);

@@ -20,6 +20,11 @@ QV_API void qv_tape_destroy(qv_tape *tape);
 QV_API QV_MUST_USE qv_status qv_tape_begin(qv_tape *tape, int64_t qubit_count,
                                            qv_location location);
 
+/* As qv_request_set_shots, for the circuit that has begun; the next has none. Its run is one row,
+ * and a new seed needs no new plan. */
+QV_API QV_MUST_USE qv_status qv_tape_set_shots(qv_tape *tape, uint64_t shots,
+                                               qv_randomness randomness);
+
 /* As qv_program_prepare_state, from a complex128 view of 2^count amplitudes. */
 QV_API QV_MUST_USE qv_status qv_tape_prepare_state(qv_tape *tape, const int64_t *qubits,
                                                    size_t count, const qv_view *amplitudes,
@@ -54,12 +59,13 @@ typedef struct qv_tape_term {
 /* Adds to the observable that the next expectation value or variance takes. */
 QV_API QV_MUST_USE qv_status qv_tape_add_term(qv_tape *tape, const qv_tape_term *term);
 
-/* Only probabilities take qubits; with none, they are of all. */
+/* Only probabilities and samples take qubits; with none, they are of all. */
 QV_API QV_MUST_USE qv_status qv_tape_add_result(qv_tape *tape, qv_result_kind kind,
                                                 const int64_t *qubits, size_t count,
                                                 qv_location location);
 
-/* Simulates the circuit, and writes each result to its view. `counts` may be NULL. */
+/* Simulates the circuit, and writes each result to its view, which for samples is of uint64.
+ * `counts` may be NULL. */
 QV_API QV_MUST_USE qv_status qv_tape_run(qv_tape *tape, const qv_view *out_results, size_t count,
                                          qv_work_counts *counts);
 

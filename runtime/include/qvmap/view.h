@@ -2,7 +2,7 @@
 #ifndef QVMAP_VIEW_H
 #define QVMAP_VIEW_H
 
-#include "qvmap/executable.h"
+#include "qvmap/stream.h"
 
 /* NumPy's types of these names. New ones go at the end. */
 typedef enum qv_dtype {
@@ -57,12 +57,22 @@ typedef struct qv_work_counts {
 } qv_work_counts;
 
 /* Runs a row for each point of a batch with `batch_rank` axes, or one row if that is 0. Inputs are
- * float64 or complex128, and results real or complex in the request's precision; a complex element
- * is two columns. Views that are tables and slices are used where they lie, and others pass through
- * a small buffer. An error's row counts the points in row-major order. `counts` may be NULL. */
+ * float64 or complex128, and results real or complex in the request's precision, or for samples
+ * uint64; a complex element is two columns. Views that are tables and slices are used where they
+ * lie, and others pass through a small buffer. An error's row counts the points in row-major order.
+ * `counts` may be NULL. */
 QV_API QV_MUST_USE qv_status qv_executable_map(qv_executable *executable, size_t batch_rank,
                                                const qv_mapped_view *inputs, size_t input_count,
                                                const qv_mapped_view *out_results,
                                                size_t result_count, qv_work_counts *counts);
+
+/* The same with a seed for shots. A point's row number is `first_row` plus its place in row-major
+ * order, whatever the views' strides. */
+QV_API QV_MUST_USE qv_status qv_executable_map_seeded(qv_executable *executable, size_t batch_rank,
+                                                      const qv_mapped_view *inputs,
+                                                      size_t input_count,
+                                                      const qv_mapped_view *out_results,
+                                                      size_t result_count, qv_randomness randomness,
+                                                      qv_work_counts *counts);
 
 #endif

@@ -44,8 +44,7 @@ static bool plan_for_gpu(qv_executable *executable, const qv_program *program,
                             .device = context->gpu,
                             .program = program,
                             .request = request,
-                            .memory_limit = executable->memory_limit,
-                            .has_turn = true};
+                            .memory_limit = executable->memory_limit};
   return succeeded(qv_binding_create(&order, out_binding));
 }
 

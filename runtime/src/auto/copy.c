@@ -4,11 +4,13 @@
 
 static qv_status add_result(qv_request *request, const qv_requested *result) {
   static const uint32_t no_qubit;
+  const uint32_t *qubits = result->qubit_count ? result->qubits : &no_qubit;
+  if (!result->has_qubits) qubits = NULL;
   switch (result->kind) {
-  case QV_RESULT_PROBS: {
-    const uint32_t *qubits = result->qubit_count ? result->qubits : &no_qubit;
-    return qv_request_add_probs(request, result->has_qubits ? qubits : NULL, result->qubit_count);
-  }
+  case QV_RESULT_PROBS:
+    return qv_request_add_probs(request, qubits, result->qubit_count);
+  case QV_RESULT_SAMPLES:
+    return qv_request_add_samples(request, qubits, result->qubit_count);
   case QV_RESULT_STATE:
     return qv_request_add_state(request);
   case QV_RESULT_EXPVAL:
@@ -28,6 +30,7 @@ qv_status qv_request_copy(const qv_request *request, qv_request **out_copy) {
   qv_request *copy = *out_copy;
   copy->precision = request->precision;
   copy->bit_order = request->bit_order;
+  copy->shots = request->shots;
   copy->omits_values = request->omits_values;
   if (request->has_qubits)
     QV_TRY(qv_request_set_qubits(copy, request->qubits.data, request->qubits.count));

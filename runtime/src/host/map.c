@@ -99,8 +99,10 @@ qv_status qv_status_with_row(qv_status status, int64_t row) {
 static qv_status run_bound(mapping *m, size_t first, size_t step) {
   const qv_map *map = m->map;
   map->counts->runs++;
-  qv_status status =
-      qv_executable_run(map->executable, m->tables, map->input_count, m->slices, map->result_count);
+  qv_submit_options options = {.synchronous = true, .randomness = map->randomness};
+  options.randomness.first_row += first;
+  qv_status status = qv_executable_submit(map->executable, m->tables, map->input_count, m->slices,
+                                          map->result_count, &options);
   int64_t row = qv_status_row(status);
   return row < 0 ? status : qv_status_with_row(status, (int64_t)(first + (size_t)row * step));
 }
@@ -130,6 +132,8 @@ static line longest_line(const mapping *m) {
     if (current.rows == 1 || !continues(m, current, b))
       current = (line){.axis = b, .rows = 1, .step = current.step * current.rows};
     current.rows *= batch->extents[b];
+    /* Shots follow from the rows' numbers, which a run takes to be consecutive. */
+    if (current.step > 1 && m->map->executable->shots) break;
     if (current.rows > best.rows) best = current;
   }
   return best;
@@ -286,10 +290,10 @@ static qv_status run_checked(qv_map *map) {
   return status;
 }
 
-qv_status qv_executable_map(qv_executable *executable, size_t batch_rank,
-                            const qv_mapped_view *inputs, size_t input_count,
-                            const qv_mapped_view *out_results, size_t result_count,
-                            qv_work_counts *counts) {
+qv_status qv_executable_map_seeded(qv_executable *executable, size_t batch_rank,
+                                   const qv_mapped_view *inputs, size_t input_count,
+                                   const qv_mapped_view *out_results, size_t result_count,
+                                   qv_randomness randomness, qv_work_counts *counts) {
   QV_REQUIRE_POINTER(executable);
   qv_work_counts unwanted = {0};
   qv_map map = {.executable = executable,
@@ -299,7 +303,17 @@ qv_status qv_executable_map(qv_executable *executable, size_t batch_rank,
                 .input_count = input_count,
                 .result_count = result_count,
                 .batch.rank = batch_rank,
+                .randomness = randomness,
                 .counts = counts ? counts : &unwanted};
   QV_TRY(qv_map_check(&map));
   return map.batch.rows == 0 ? QV_OK : run_checked(&map);
+}
+
+qv_status qv_executable_map(qv_executable *executable, size_t batch_rank,
+                            const qv_mapped_view *inputs, size_t input_count,
+                            const qv_mapped_view *out_results, size_t result_count,
+                            qv_work_counts *counts) {
+  QV_REQUIRE_POINTER(executable);
+  return qv_executable_map_seeded(executable, batch_rank, inputs, input_count, out_results,
+                                  result_count, (qv_randomness){0}, counts);
 }

@@ -10,6 +10,7 @@ typedef struct qv_map {
   const qv_mapped_view *inputs, *results;
   size_t input_count, result_count;
   qv_batch_shape batch;
+  qv_randomness randomness;
   qv_work_counts *counts;
 } qv_map;
 

@@ -1,5 +1,6 @@
 /* Whether views can be mapped over a batch, and hold what an executable takes and gives. */
 #include "base/error.h"
+#include "executable.h"
 #include "host/map.h"
 
 #include <inttypes.h>
@@ -45,15 +46,27 @@ static size_t count_columns(const qv_map *map, qv_mapped_view mapped) {
   return row.count * qv_columns_per_element(mapped.view->dtype);
 }
 
+static qv_status check_dtype(const qv_map *map, size_t index) {
+  qv_dtype dtype = map->results[index].view->dtype;
+  qv_result_shape shape = map->executable->results.data[index];
+  if (shape.kind == QV_RESULT_SAMPLES) {
+    QV_REQUIRE(dtype == QV_DTYPE_UINT64, "result %zu is %s, and samples must be uint64", index,
+               qv_dtype_name(dtype));
+    return QV_OK;
+  }
+  bool single = shape.element_size == sizeof(float);
+  qv_dtype real = single ? QV_DTYPE_FLOAT32 : QV_DTYPE_FLOAT64;
+  qv_dtype pair = single ? QV_DTYPE_COMPLEX64 : QV_DTYPE_COMPLEX128;
+  QV_REQUIRE(dtype == real || dtype == pair, "result %zu is %s, and must be %s or %s", index,
+             qv_dtype_name(dtype), qv_dtype_name(real), qv_dtype_name(pair));
+  return QV_OK;
+}
+
 static qv_status check_result(const qv_map *map, size_t index) {
   qv_mapped_view result = map->results[index];
   const qv_view *view = result.view;
   QV_TRY(check_extents(&map->batch, result, "result", index));
-  bool single = map->info.element_size == sizeof(float);
-  qv_dtype real = single ? QV_DTYPE_FLOAT32 : QV_DTYPE_FLOAT64;
-  qv_dtype pair = single ? QV_DTYPE_COMPLEX64 : QV_DTYPE_COMPLEX128;
-  QV_REQUIRE(view->dtype == real || view->dtype == pair, "result %zu is %s, and must be %s or %s",
-             index, qv_dtype_name(view->dtype), qv_dtype_name(real), qv_dtype_name(pair));
+  QV_TRY(check_dtype(map, index));
   size_t columns = count_columns(map, result);
   size_t expected = qv_executable_result_columns(map->executable, index);
   QV_REQUIRE(columns == expected,

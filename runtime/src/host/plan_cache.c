@@ -17,7 +17,8 @@ static size_t qubit_bytes(const qv_structure *s) {
 }
 
 static bool are_equal(const qv_structure *a, const qv_structure *b) {
-  return a->records.count == b->records.count && a->qubits.count == b->qubits.count &&
+  return a->shots == b->shots && a->records.count == b->records.count &&
+         a->qubits.count == b->qubits.count &&
          (a->qubits.count == 0 || memcmp(a->qubits.data, b->qubits.data, qubit_bytes(a)) == 0) &&
          memcmp(a->records.data, b->records.data, record_bytes(a)) == 0;
 }
@@ -25,6 +26,7 @@ static bool are_equal(const qv_structure *a, const qv_structure *b) {
 static bool copy_structure(const qv_structure *from, qv_structure *to) {
   if (!QV_RESERVE(to->records, from->records.count) || !QV_RESERVE(to->qubits, from->qubits.count))
     return false;
+  to->shots = from->shots;
   to->records.count = from->records.count;
   to->qubits.count = from->qubits.count;
   memcpy(to->records.data, from->records.data, record_bytes(from));

@@ -34,6 +34,7 @@ typedef struct qv_recorded_qubit {
 typedef struct qv_structure {
   QV_ARRAY(qv_record) records;
   QV_ARRAY(qv_recorded_qubit) qubits;
+  uint64_t shots;
 } qv_structure;
 
 /* Plans a structure whose regions are closed, with a parameter for each of its numbers. In place of
@@ -68,6 +69,7 @@ struct qv_tape {
   QV_ARRAY(double) numbers;
   QV_ARRAY(qv_location) locations; /* of each record */
   QV_ARRAY(uint32_t) open_regions; /* the records that began them */
+  qv_randomness randomness;
   size_t result_count;
   bool has_gate, has_state, has_loose_terms;
   /* A qubit whose mark is `mark` is in use by what is being recorded. */

@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "host/layout.h"
 #include "host/recording.h"
+#include "program/request.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -29,10 +30,20 @@ void qv_tape_destroy(qv_tape *tape) {
   free(tape);
 }
 
+qv_status qv_tape_set_shots(qv_tape *tape, uint64_t shots, qv_randomness randomness) {
+  QV_REQUIRE_POINTER(tape);
+  QV_REQUIRE(tape->structure.records.count > 0, "the tape has no circuit: it has not begun");
+  tape->structure.shots = shots;
+  tape->randomness = randomness;
+  return QV_OK;
+}
+
 static qv_status check_view(const qv_tape *tape, const qv_record *result, const qv_view *view,
                             size_t index) {
   QV_TRY(qv_view_check(view, "result", index));
-  qv_dtype dtype = result->detail == QV_RESULT_STATE ? QV_DTYPE_COMPLEX128 : QV_DTYPE_FLOAT64;
+  qv_dtype dtype = result->detail == QV_RESULT_STATE     ? QV_DTYPE_COMPLEX128
+                   : result->detail == QV_RESULT_SAMPLES ? QV_DTYPE_UINT64
+                                                         : QV_DTYPE_FLOAT64;
   QV_REQUIRE(view->dtype == dtype, "result %zu is %s, and must be %s", index,
              qv_dtype_name(view->dtype), qv_dtype_name(dtype));
   size_t size = qv_view_element_count(view);
@@ -42,6 +53,13 @@ static qv_status check_view(const qv_tape *tape, const qv_record *result, const 
   }
   uint32_t bits =
       result->qubit_count ? result->qubit_count : tape->structure.records.data[0].detail;
+  if (result->detail == QV_RESULT_SAMPLES) {
+    uint64_t shots = tape->structure.shots, words = qv_sample_words(bits);
+    QV_REQUIRE(!shots || (size % words == 0 && size / words == shots),
+               "result %zu has %" PRIu64 " shots of %" PRIu64 " element(s), and room for %zu",
+               index, shots, words, size);
+    return QV_OK;
+  }
   QV_REQUIRE(bits < 63 && size == (size_t)1 << bits,
              "result %zu has 2^%" PRIu32 " elements, and room for %zu", index, bits, size);
   return QV_OK;
@@ -80,8 +98,8 @@ static qv_status simulate(qv_tape *tape, const qv_view *views, size_t count,
                  .rank = 1,
                  .shape = {(int64_t)tape->numbers.count},
                  .strides = {1}};
-  return qv_executable_map(executable, 0, &(qv_mapped_view){.view = &row}, 1,
-                           tape->mapped_results.data, count, counts);
+  return qv_executable_map_seeded(executable, 0, &(qv_mapped_view){.view = &row}, 1,
+                                  tape->mapped_results.data, count, tape->randomness, counts);
 }
 
 qv_status qv_tape_run(qv_tape *tape, const qv_view *out_results, size_t count,

@@ -97,10 +97,11 @@ static qv_status add_term(builder *b, const qv_record *record) {
 
 static qv_status add_result(builder *b, const qv_record *record) {
   if (record->detail == QV_RESULT_STATE) return qv_request_add_state(b->request);
+  const uint32_t *qubits = record->qubit_count ? write_numbers(b, record, b->qubits) : NULL;
   if (record->detail == QV_RESULT_PROBS)
-    return qv_request_add_probs(b->request,
-                                record->qubit_count ? write_numbers(b, record, b->qubits) : NULL,
-                                record->qubit_count);
+    return qv_request_add_probs(b->request, qubits, record->qubit_count);
+  if (record->detail == QV_RESULT_SAMPLES)
+    return qv_request_add_samples(b->request, qubits, record->qubit_count);
   qv_observable observable = {b->terms.data, b->terms.count};
   b->terms.count = 0;
   return record->detail == QV_RESULT_EXPVAL ? qv_request_add_expval(b->request, observable)
@@ -120,6 +121,7 @@ static qv_status build(builder *b) {
   uint32_t parameters = records[count - 1].first_number + records[count - 1].number_count;
   QV_TRY(qv_program_create(records[0].detail, 0, parameters, &b->program));
   QV_TRY(qv_request_create(&b->request));
+  QV_TRY(qv_request_set_shots(b->request, b->structure->shots));
   QV_TRY(add_gates(b));
   for (size_t i = 0; i < count; i++) {
     if (records[i].kind == QV_RECORD_TERM) QV_TRY(add_term(b, &records[i]));

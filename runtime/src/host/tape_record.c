@@ -133,6 +133,7 @@ qv_status qv_tape_begin(qv_tape *tape, int64_t qubit_count, qv_location location
   QV_REQUIRE_POINTER(tape);
   tape->structure.records.count = tape->structure.qubits.count = 0;
   tape->numbers.count = tape->locations.count = tape->open_regions.count = tape->result_count = 0;
+  tape->structure.shots = 0;
   tape->has_gate = tape->has_state = tape->has_loose_terms = false;
   return conclude(tape, 0, location, begin(tape, qubit_count, location));
 }
@@ -274,9 +275,9 @@ qv_status qv_tape_add_term(qv_tape *tape, const qv_tape_term *term) {
 
 static qv_status add_result(qv_tape *tape, qv_result_kind kind, const int64_t *qubits, size_t count,
                             qv_location location) {
-  QV_REQUIRE((unsigned)kind <= QV_RESULT_VARIANCE, "there is no kind of result %d", (int)kind);
-  QV_REQUIRE(kind == QV_RESULT_PROBS || count == 0,
-             "of the results, only probabilities take qubits");
+  QV_REQUIRE((unsigned)kind <= QV_RESULT_SAMPLES, "there is no kind of result %d", (int)kind);
+  QV_REQUIRE(kind == QV_RESULT_PROBS || kind == QV_RESULT_SAMPLES || count == 0,
+             "of the results, only probabilities and samples take qubits");
   QV_REQUIRE(tape->open_regions.count == 0,
              "a result stands in an adjoint region that has not ended");
   QV_TRY(add_record(tape, QV_RECORD_RESULT, kind, location));

@@ -32,6 +32,28 @@ qv_status qv_request_set_bit_order(qv_request *request, qv_bit_order order) {
   return QV_OK;
 }
 
+qv_status qv_request_set_shots(qv_request *request, uint64_t shots) {
+  QV_REQUIRE_POINTER(request);
+  /* Counts stay exact as doubles. */
+  QV_REQUIRE(shots <= UINT64_C(1) << 53, "%ju shots are too many; the most is 2^53",
+             (uintmax_t)shots);
+  request->shots = shots;
+  return QV_OK;
+}
+
+qv_status qv_request_check_shots(const qv_request *request) {
+  for (size_t i = 0; i < request->results.count; i++) {
+    qv_result_kind kind = request->results.data[i].kind;
+    QV_REQUIRE(request->shots || kind != QV_RESULT_SAMPLES,
+               "result %zu is samples, and the request has no shots", i);
+    if (request->shots && (kind == QV_RESULT_STATE || qv_is_derivative(kind)))
+      return qv_status_create(QV_CODE_UNSUPPORTED,
+                              "result %zu is %s, which shots cannot give; ask for it without shots",
+                              i, kind == QV_RESULT_STATE ? "the state" : "a derivative");
+  }
+  return QV_OK;
+}
+
 qv_status qv_request_set_qubits(qv_request *request, const uint32_t *qubits, size_t count) {
   QV_REQUIRE_POINTER(request);
   if (count > 0) QV_REQUIRE_POINTER(qubits);

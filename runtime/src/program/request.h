@@ -19,6 +19,7 @@ typedef struct qv_requested {
 struct qv_request {
   qv_precision precision;
   qv_bit_order bit_order;
+  uint64_t shots;
   bool has_qubits;
   QV_ARRAY(uint32_t) qubits;
   size_t outcome_count, outcome_width;
@@ -40,6 +41,17 @@ static inline bool qv_request_has_derivatives(const qv_request *request) {
   size_t count = request->results.count;
   return count > 0 && qv_is_derivative(request->results.data[count - 1].kind);
 }
+
+static inline size_t qv_element_size(qv_result_kind kind, qv_precision precision) {
+  if (kind == QV_RESULT_SAMPLES) return sizeof(uint64_t);
+  return precision == QV_PRECISION_F32 ? sizeof(float) : sizeof(double);
+}
+
+/* The columns that one shot takes. */
+static inline size_t qv_sample_words(size_t bits) { return bits ? (bits + 63) / 64 : 1; }
+
+/* That samples have shots, and that the state and derivatives have none. */
+qv_status qv_request_check_shots(const qv_request *request);
 
 static inline size_t qv_hermitian_reals(const qv_hermitian *matrix) {
   return (size_t)2 << (2 * matrix->qubit_count);

@@ -97,13 +97,24 @@ static qv_status add_observable(qv_request *request, qv_result_kind kind,
   return add_result(request, &(qv_requested){.kind = kind, .observable = observable});
 }
 
-qv_status qv_request_add_probs(qv_request *request, const uint32_t *qubits, size_t count) {
-  QV_REQUIRE_POINTER(request);
-  if (count > 0) QV_REQUIRE_POINTER(qubits);
-  return add_result(request, &(qv_requested){.kind = QV_RESULT_PROBS,
+static qv_status add_bits(qv_request *request, qv_result_kind kind, const uint32_t *qubits,
+                          size_t count) {
+  return add_result(request, &(qv_requested){.kind = kind,
                                              .has_qubits = qubits != NULL,
                                              .qubits = qubits,
                                              .qubit_count = count});
+}
+
+qv_status qv_request_add_probs(qv_request *request, const uint32_t *qubits, size_t count) {
+  QV_REQUIRE_POINTER(request);
+  if (count > 0) QV_REQUIRE_POINTER(qubits);
+  return add_bits(request, QV_RESULT_PROBS, qubits, count);
+}
+
+qv_status qv_request_add_samples(qv_request *request, const uint32_t *qubits, size_t count) {
+  QV_REQUIRE_POINTER(request);
+  if (count > 0) QV_REQUIRE_POINTER(qubits);
+  return add_bits(request, QV_RESULT_SAMPLES, qubits, count);
 }
 
 qv_status qv_request_add_state(qv_request *request) {
