@@ -23,6 +23,10 @@ add_library(qvmap_objects OBJECT
   src/direct.c
   src/executable.c
   src/memory.c
+  src/pauli/grammar.c
+  src/pauli/pauli_sum.c
+  src/pauli/terms.c
+  src/pauli/tokens.c
   src/plan/actions.c
   src/plan/encode.c
   src/plan/encode_gate.c

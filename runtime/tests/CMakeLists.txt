@@ -13,7 +13,7 @@ endif()
 add_library(qv_runtime_test_support STATIC support.c)
 target_link_libraries(qv_runtime_test_support PUBLIC qv_runtime_test_helpers PkgConfig::Check)
 
-foreach(name allocation conformance executable limits plan program random results stream)
+foreach(name allocation conformance executable limits pauli_sum plan program random results stream)
   qv_add_test(runtime_${name}_test SOURCES ${name}_test.c LINK qv_runtime_test_support)
 endforeach()
 target_link_libraries(runtime_conformance_test PRIVATE qv_conformance_cases)
