@@ -175,6 +175,54 @@ void qv_circuit_builder_measure(qv_circuit_builder *builder, uint32_t qubit, uin
                                           .attribute_count = QV_COUNT_OF(attributes)});
 }
 
+MlirValue qv_circuit_builder_outcome(qv_circuit_builder *builder, uint32_t qubit,
+                                     qv_location location) {
+  MlirNamedAttribute attribute = integer(builder, "qubit", qubit);
+  return qv_result(qv_build(at_end(builder), (qv_op_parts){.name = "qv.outcome",
+                                                           .location = locate(builder, location),
+                                                           .attributes = &attribute,
+                                                           .attribute_count = 1,
+                                                           .results = &builder->ops->f64,
+                                                           .result_count = 1}));
+}
+
+void qv_circuit_builder_reset(qv_circuit_builder *builder, uint32_t qubit, qv_location location) {
+  MlirNamedAttribute attribute = integer(builder, "qubit", qubit);
+  qv_build(at_end(builder), (qv_op_parts){.name = "qv.reset",
+                                          .location = locate(builder, location),
+                                          .attributes = &attribute,
+                                          .attribute_count = 1});
+}
+
+MlirValue qv_circuit_builder_read_bit(qv_circuit_builder *builder, uint32_t bit,
+                                      qv_location location) {
+  return qv_ops_build_read_bit(builder->ops, at_end(builder), bit, locate(builder, location));
+}
+
+void qv_circuit_builder_write_bit(qv_circuit_builder *builder, uint32_t bit, MlirValue value,
+                                  qv_location location) {
+  MlirNamedAttribute attribute = integer(builder, "bit", bit);
+  qv_build(at_end(builder), (qv_op_parts){.name = "qv.write_bit",
+                                          .location = locate(builder, location),
+                                          .operands = &value,
+                                          .operand_count = 1,
+                                          .attributes = &attribute,
+                                          .attribute_count = 1});
+}
+
+void qv_circuit_builder_begin_if(qv_circuit_builder *builder, MlirValue condition,
+                                 qv_location location) {
+  qv_build(at_end(builder), (qv_op_parts){.name = "qv.begin_if",
+                                          .location = locate(builder, location),
+                                          .operands = &condition,
+                                          .operand_count = 1});
+}
+
+void qv_circuit_builder_end_if(qv_circuit_builder *builder, qv_location location) {
+  qv_build(at_end(builder),
+           (qv_op_parts){.name = "qv.end_if", .location = locate(builder, location)});
+}
+
 static void set_number(MlirOperation op, const char *name, int64_t n) {
   mlirOperationSetAttributeByName(op, qv_ref(name),
                                   qv_integer_attribute(mlirOperationGetContext(op), n));
@@ -219,7 +267,7 @@ static void sort_physical_qubits(qv_circuit_builder *builder) {
   }
   QV_EACH_OP(op, builder->block) {
     qv_op_class op_class = qv_ops_classify(builder->ops, op).op_class;
-    if (op_class == QV_OP_MEASURE)
+    if (op_class == QV_OP_MEASURE || op_class == QV_OP_OUTCOME || op_class == QV_OP_RESET)
       set_number(op, "qubit", renumbered(&moves, qv_number(op, "qubit")));
     if (op_class != QV_OP_GATE) continue;
     renumber_list(op, "targets", &moves);

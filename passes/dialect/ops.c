@@ -8,6 +8,12 @@ static const char *const class_names[] = {
     [QV_OP_PHYSICAL_QUBIT] = "qv.physical_qubit",
     [QV_OP_BITS] = "qv.bits",
     [QV_OP_MEASURE] = "qv.measure",
+    [QV_OP_OUTCOME] = "qv.outcome",
+    [QV_OP_RESET] = "qv.reset",
+    [QV_OP_READ_BIT] = "qv.read_bit",
+    [QV_OP_WRITE_BIT] = "qv.write_bit",
+    [QV_OP_BEGIN_IF] = "qv.begin_if",
+    [QV_OP_END_IF] = "qv.end_if",
     [QV_OP_PROBS] = "qv.probs",
     [QV_OP_COLUMNS] = "qv.columns",
     [QV_OP_BATCH] = "qv.batch",
@@ -177,6 +183,17 @@ MlirValue qv_ops_build_arithmetic(const qv_ops *ops, qv_cursor cursor, qv_operat
                                                   .result_count = 1}));
 }
 
+MlirValue qv_ops_build_read_bit(const qv_ops *ops, qv_cursor cursor, uint32_t bit,
+                                MlirLocation location) {
+  MlirNamedAttribute attribute = qv_named("bit", qv_integer_attribute(ops->context, bit));
+  return qv_result(qv_build(cursor, (qv_op_parts){.name = class_names[QV_OP_READ_BIT],
+                                                  .location = location,
+                                                  .attributes = &attribute,
+                                                  .attribute_count = 1,
+                                                  .results = &ops->f64,
+                                                  .result_count = 1}));
+}
+
 const char *qv_operator_op_name(qv_operator op) { return operator_names[op]; }
 
 const char *qv_input_type_name(qv_input_type type) { return input_type_names[type]; }
@@ -232,7 +249,8 @@ uint32_t qv_result_bits(const qv_ops *ops, MlirOperation result) {
     qv_op_class op_class = qv_ops_classify(ops, op).op_class;
     if (op_class == QV_OP_QUBITS || op_class == QV_OP_PHYSICAL_QUBIT)
       qubits += qv_declared_size(op);
-    if (op_class == QV_OP_MEASURE) qv_map_set(&measured, qv_key_number(qv_number(op, "bit")), 0);
+    if (op_class == QV_OP_MEASURE || op_class == QV_OP_WRITE_BIT)
+      qv_map_set(&measured, qv_key_number(qv_number(op, "bit")), 0);
   }
   uint32_t bits = measured.count && sort == QV_OP_PROBS ? (uint32_t)measured.count : qubits;
   qv_map_clear(&measured);

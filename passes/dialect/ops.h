@@ -15,6 +15,12 @@ typedef enum qv_op_class {
   QV_OP_PHYSICAL_QUBIT,
   QV_OP_BITS,
   QV_OP_MEASURE,
+  QV_OP_OUTCOME,
+  QV_OP_RESET,
+  QV_OP_READ_BIT,
+  QV_OP_WRITE_BIT,
+  QV_OP_BEGIN_IF,
+  QV_OP_END_IF,
   QV_OP_PROBS,
   QV_OP_ELEMENT,
   QV_OP_PREPARE,
@@ -83,6 +89,8 @@ MlirValue qv_ops_build_constant(const qv_ops *ops, qv_cursor cursor, double cons
 /* A unary operator ignores `b`. */
 MlirValue qv_ops_build_arithmetic(const qv_ops *ops, qv_cursor cursor, qv_operator op, MlirValue a,
                                   MlirValue b, MlirLocation location);
+MlirValue qv_ops_build_read_bit(const qv_ops *ops, qv_cursor cursor, uint32_t bit,
+                                MlirLocation location);
 
 /* The op that computes it: "arith.addf". */
 const char *qv_operator_op_name(qv_operator op);

@@ -12,9 +12,10 @@ typedef struct circuit_state {
   MlirOperation first_measured; /* the first term or result */
   MlirOperation open_term;      /* one that no result has taken yet */
   QV_ARRAY(MlirOperation) results;
+  QV_ARRAY(MlirOperation) open_conditions;
   int64_t input_count, qubit_count, bit_count;
   int64_t physical_end; /* one more than the last physical qubit's number */
-  bool has_started;     /* with a gate or a prepared state */
+  bool has_started;     /* with anything but declarations and arithmetic */
   qv_map names;
   qv_map last_op_on; /* by qubit */
   uint32_t op_count;
@@ -168,11 +169,27 @@ static bool check_result(circuit_state *circuit, MlirOperation op, qv_op_class o
 }
 
 static bool check_measurement(circuit_state *circuit, MlirOperation op, qv_op_class op_class) {
+  if (circuit->open_conditions.count)
+    return qv_fail(circuit->open_conditions.items[circuit->open_conditions.count - 1],
+                   "a 'qv.end_if' must end this condition before '%s'", qv_op_name(op));
   if (!circuit->first_measured.ptr) circuit->first_measured = op;
   if (op_class == QV_OP_TERM) return check_term(circuit, op);
   if (circuit->open_term.ptr && (op_class == QV_OP_PROBS || op_class == QV_OP_STATE))
     return qv_fail(op, "'%s' cannot stand between terms and their result", qv_op_name(op));
   return check_result(circuit, op, op_class);
+}
+
+static bool check_dynamic_op(circuit_state *circuit, MlirOperation op, qv_op_class op_class) {
+  circuit->has_started = true;
+  if (op_class == QV_OP_BEGIN_IF) QV_PUSH(circuit->open_conditions, op);
+  if (op_class == QV_OP_END_IF) {
+    if (!circuit->open_conditions.count) return qv_fail(op, "no 'qv.begin_if' is open here");
+    circuit->open_conditions.count--;
+  }
+  return (!qv_attribute(op, "qubit").ptr ||
+          check_declared(op, "qubit", qv_number(op, "qubit"), circuit->qubit_count)) &&
+         (!qv_attribute(op, "bit").ptr ||
+          check_declared(op, "bit", qv_number(op, "bit"), circuit->bit_count));
 }
 
 static bool check_own_op(circuit_state *circuit, MlirOperation op, qv_op_kind kind) {
@@ -200,8 +217,13 @@ static bool check_own_op(circuit_state *circuit, MlirOperation op, qv_op_kind ki
   case QV_OP_PHYSICAL_QUBIT:
     return check_physical_qubit(circuit, op);
   case QV_OP_MEASURE:
-    return check_declared(op, "qubit", qv_number(op, "qubit"), circuit->qubit_count) &&
-           check_declared(op, "bit", qv_number(op, "bit"), circuit->bit_count);
+  case QV_OP_OUTCOME:
+  case QV_OP_RESET:
+  case QV_OP_READ_BIT:
+  case QV_OP_WRITE_BIT:
+  case QV_OP_BEGIN_IF:
+  case QV_OP_END_IF:
+    return check_dynamic_op(circuit, op, op_class);
   case QV_OP_PREPARE:
     return check_prepare(circuit, op);
   default:
@@ -275,5 +297,6 @@ bool qv_verify_circuit(qv_ops *ops, MlirOperation function) {
   qv_map_clear(&circuit.names);
   qv_map_clear(&circuit.last_op_on);
   free(circuit.results.items);
+  free(circuit.open_conditions.items);
   return ok;
 }

@@ -64,6 +64,21 @@ MlirValue qv_circuit_builder_operation(qv_circuit_builder *builder, qv_operator 
 void qv_circuit_builder_gate(qv_circuit_builder *builder, const qv_circuit_gate *gate);
 void qv_circuit_builder_measure(qv_circuit_builder *builder, uint32_t qubit, uint32_t bit,
                                 qv_location location);
+/* A measurement that writes no bit, and so adds none to the result. Its outcome, 0 or 1, counts as
+ * read. Where a condition skips it, the value is either. */
+MlirValue qv_circuit_builder_outcome(qv_circuit_builder *builder, uint32_t qubit,
+                                     qv_location location);
+
+/* These five mean what their namesakes in qvmap/program.h do. A value may be used anywhere after it
+ * is made, also past the end of a condition; an `else` is a second pair, on the opposite value. */
+void qv_circuit_builder_reset(qv_circuit_builder *builder, uint32_t qubit, qv_location location);
+MlirValue qv_circuit_builder_read_bit(qv_circuit_builder *builder, uint32_t bit,
+                                      qv_location location);
+void qv_circuit_builder_write_bit(qv_circuit_builder *builder, uint32_t bit, MlirValue value,
+                                  qv_location location);
+void qv_circuit_builder_begin_if(qv_circuit_builder *builder, MlirValue condition,
+                                 qv_location location);
+void qv_circuit_builder_end_if(qv_circuit_builder *builder, qv_location location);
 
 /* The caller owns the module, and still destroys the builder. */
 MlirModule qv_circuit_builder_finish(qv_circuit_builder *builder);
