@@ -10,6 +10,7 @@
 
 #include "base/arena.h"
 #include "plan/actions.h"
+#include "plan/gradient.h"
 #include "plan/outputs.h"
 #include "plan/span.h"
 #include "program/program.h"
@@ -29,6 +30,7 @@ typedef struct qv_geometry {
   int block_bits;                    /* stays in the first cache */
   int tile_bits;                     /* stays in the second */
   int whole_bits;                    /* a state of up to this size is one tile */
+  int pair_bits;                     /* if not 0, it caps both where there are derivatives */
   int run_bits;                      /* adjacent in memory, within a tile */
   int block_set_bits, tile_set_bits; /* of an address, that choose a set in those caches */
   int max_row_qubits;                /* up to here, lanes are rows */
@@ -139,6 +141,11 @@ typedef struct qv_pass {
   size_t block_count, group_count;
   const qv_action *actions;
   size_t action_count, slot_count;
+  /* A backward pass has these in place of actions, and no slots. It covers the indices `origin` ^ j
+   * for j in the span of its basis, and its forms read j. */
+  const qv_undo *undos;
+  size_t undo_count;
+  uint64_t origin;
   const uint64_t
       *basis;     /* of its indices: `tile_bits` span a tile, and the rest number the tiles */
   int state_bits; /* an early pass covers only a subspace of the state */
@@ -176,7 +183,7 @@ typedef struct qv_value_use {
 typedef struct qv_plan {
   qv_arena arena;
   qv_geometry geometry;
-  uint32_t parameter_count;
+  uint32_t parameter_count; /* with a VJP's cotangents */
   int live_qubits;
   int lane_qubits; /* 0 where lanes are rows */
   int vector_bits; /* of a state */
@@ -190,12 +197,13 @@ typedef struct qv_plan {
   size_t shared_pass_count; /* leading passes that are the same for all rows */
   size_t max_slots, max_groups;
   const qv_source *source; /* NULL if all qubits start in |0> */
-  qv_result *results;
+  qv_result *results; /* those that are written: the values, unless omitted, then the derivatives */
   size_t result_count, columns; /* the columns of all of them */
   size_t sum_count;
   bool has_amplitudes; /* only then is `phase` kept */
   qv_global_phase phase;
-  bool rows_agree; /* no parameter reaches a result */
+  bool rows_agree;             /* no parameter reaches a result */
+  const qv_gradient *gradient; /* NULL without derivatives */
 } qv_plan;
 
 /* The part of the state that a pass covers. */
