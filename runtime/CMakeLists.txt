@@ -2,6 +2,7 @@
 find_package(Threads REQUIRED)
 
 add_library(qvmap_objects OBJECT
+  src/auto/buffers.c
   src/auto/choice.c
   src/auto/copy.c
   src/auto/estimate.c

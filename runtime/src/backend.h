@@ -43,6 +43,7 @@ typedef struct qv_run {
   void *progress_user;
   qv_stream *stream;
   bool waits;
+  bool has_gpu_buffers; /* looked for only by QV_DEVICE_AUTO */
   qv_randomness randomness;
 } qv_run;
 
@@ -56,6 +57,8 @@ typedef struct qv_gpu_traits {
  * `describe`, `traits` and `block` need a start that succeeded, and no turn. */
 typedef struct qv_gpu_calls {
   bool (*may_be_present)(void);
+  /* CUDA's number for the GPU that has this address, or -1. It needs no start. */
+  qv_status (*find_owner)(const void *data, int *out_number);
   qv_status (*start)(void *device);
   bool (*describe)(const void *device, size_t index, qv_gpu_info *out_info);
   qv_gpu_traits (*traits)(const void *device);
@@ -110,8 +113,11 @@ struct qv_context {
   qv_context_options options;
   const qv_backend *backend; /* with QV_DEVICE_AUTO, the CPU's */
   void *device;
-  void *gpu;      /* the CUDA back end's device: the one above, or one that AUTO has started */
-  bool lacks_gpu; /* AUTO could not start it */
+  void *gpu;           /* the CUDA back end's device: the one above, or one that AUTO has started */
+  bool lacks_gpu;      /* AUTO could not start it */
+  uint64_t gpus;       /* to start */
+  bool may_pick_gpu;   /* the options named none */
+  bool probes_buffers; /* the back end is the CPU's, and a buffer may lie on a GPU */
   double forgone_seconds; /* that a started GPU would have saved AUTO so far */
   qv_stream stream;
   qv_profile profile;

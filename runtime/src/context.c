@@ -7,10 +7,8 @@
 
 enum { MAX_THREADS = 4096 };
 
-static void fill_in_defaults(qv_context_options *options) {
-  if (options->device == QV_DEVICE_AUTO &&
-      !(qv_cuda_backend && qv_cuda_backend->gpu->may_be_present()))
-    options->device = QV_DEVICE_CPU;
+static void fill_in_defaults(qv_context_options *options, bool may_have_gpu) {
+  if (options->device == QV_DEVICE_AUTO && !may_have_gpu) options->device = QV_DEVICE_CPU;
   if (options->gpus == 0) options->gpus = 1;
   if (options->gpu_memory_limit == 0)
     options->gpu_memory_limit = options->memory_limit ? options->memory_limit : UINT64_MAX;
@@ -31,15 +29,21 @@ qv_status qv_context_create(const qv_context_options *options, qv_context **out_
     return qv_status_create(QV_CODE_UNAVAILABLE,
                             "this build has no CUDA back end; build it with the CUDA toolkit "
                             "installed, or use the CPU");
-  fill_in_defaults(&chosen);
+  bool may_have_gpu = qv_cuda_backend && qv_cuda_backend->gpu->may_be_present();
+  bool names_gpus = chosen.gpus != 0;
+  fill_in_defaults(&chosen, may_have_gpu);
   if (backend->gpu) chosen.instruction_set = NULL;
 
   qv_context *context = malloc(sizeof *context);
   if (!context) return qv_status_out_of_memory();
-  *context = (qv_context){.turn = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP,
-                          .options = chosen,
-                          .backend = backend,
-                          .stream.context = context};
+  *context =
+      (qv_context){.turn = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP,
+                   .options = chosen,
+                   .backend = backend,
+                   .gpus = chosen.gpus,
+                   .may_pick_gpu = !names_gpus,
+                   .probes_buffers = may_have_gpu && !backend->gpu && !chosen.host_buffers_only,
+                   .stream.context = context};
   qv_status status = backend->open_device(context, &context->device);
   if (backend->gpu) context->gpu = context->device;
   if (status == QV_OK)

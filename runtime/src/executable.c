@@ -1,6 +1,7 @@
 /* Checks a caller's arguments, takes the context's turn, and hands the work to a method. */
 #include "executable.h"
 
+#include "auto/auto.h"
 #include "base/error.h"
 
 #include <stdlib.h>
@@ -118,7 +119,7 @@ void qv_executable_expect_at_least(qv_executable *executable, uint64_t rows) {
 
 bool qv_executable_finds_on_gpu(qv_executable *executable, const void *data) {
   qv_context *context = executable->context;
-  if (!context->backend->gpu) return false;
+  if (!context->backend->gpu) return qv_is_beyond_host(context, data);
   qv_context_begin_turn(context);
   bool holds = context->backend->gpu->holds(context->device, data);
   qv_context_end_turn(context, QV_OK);
@@ -180,6 +181,8 @@ static qv_status run_in_turn(qv_executable *executable, qv_run *run) {
   QV_TRY(check_buffers(executable, run));
   if (run->inputs.rows == 0) return QV_OK;
   qv_context *context = executable->context;
+  if (context->probes_buffers)
+    QV_TRY(qv_auto_find_buffers(context, executable->results.count, run));
   run->progress = executable->progress;
   run->progress_user = executable->progress_user;
   if (qv_context_chooses(context)) {

@@ -15,13 +15,13 @@ typedef struct qv_binding {
 
 /* What QV_DEVICE_AUTO keeps on a machine that may have a GPU. */
 typedef struct qv_choice {
-  qv_program *program; /* with the request, until the GPU's plan is made or given up */
+  qv_program *program; /* with the request, until the GPU's plan is made */
   qv_request *request;
   qv_binding other;
   size_t constants;       /* among the values of the CPU's plan */
   uint64_t expected_rows; /* to come on the device that is chosen */
   double forgone_seconds; /* that the GPU would have saved on the runs so far */
-  bool has_given_up;      /* on the GPU, after a run there failed */
+  bool has_given_up;      /* on the GPU, after its plan or a run there failed */
 } qv_choice;
 
 typedef struct qv_result_shape {

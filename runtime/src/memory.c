@@ -1,6 +1,6 @@
 /* The buffers that a caller gets from a context: the GPU's where there is one, or else the heap's.
  */
-#include "backend.h"
+#include "auto/auto.h"
 #include "base/error.h"
 
 #include <stdlib.h>
@@ -51,6 +51,12 @@ void qv_memory_free(qv_context *context, void *data) {
   qv_context_end_turn(context, QV_OK);
 }
 
+static qv_status copy_beyond_host(qv_context *context, void *to, const void *from, size_t bytes) {
+  if (qv_is_beyond_host(context, from)) QV_TRY(qv_auto_reach(context, from, "a copy's source"));
+  if (qv_is_beyond_host(context, to)) QV_TRY(qv_auto_reach(context, to, "a copy's target"));
+  return qv_cuda_backend->gpu->copy(context->gpu, to, from, bytes, &context->stream, true);
+}
+
 qv_status qv_memory_copy(qv_context *context, void *to, const void *from, size_t bytes,
                          qv_stream *stream) {
   QV_REQUIRE_POINTER(context);
@@ -61,10 +67,11 @@ qv_status qv_memory_copy(qv_context *context, void *to, const void *from, size_t
   QV_REQUIRE_POINTER(from);
   QV_REQUIRE(bytes <= PTRDIFF_MAX, "%zu bytes reach beyond the address space", bytes);
   const qv_gpu_calls *gpu = context->backend->gpu;
-  if (!gpu) {
+  if (!gpu && !qv_is_beyond_host(context, to) && !qv_is_beyond_host(context, from)) {
     memmove(to, from, bytes);
     return QV_OK;
   }
   qv_context_begin_turn(context);
+  if (!gpu) return qv_context_end_turn(context, copy_beyond_host(context, to, from, bytes));
   return qv_context_end_turn(context, gpu->copy(context->device, to, from, bytes, stream, waits));
 }

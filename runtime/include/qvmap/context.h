@@ -8,8 +8,8 @@
 /* Any thread may use a context. Runs on one context take turns; runs on two go on at once. */
 typedef struct qv_context qv_context;
 
-/* AUTO runs rows where they finish first, counting a GPU's start-up and its bus; it takes only the
- * host's memory. CUDA also takes a GPU's. */
+/* AUTO runs rows where they finish first, counting a GPU's start-up and its bus; a run with a
+ * buffer on a GPU runs there. CUDA takes such buffers too, and the CPU refuses them. */
 typedef enum qv_device { QV_DEVICE_AUTO, QV_DEVICE_CPU, QV_DEVICE_CUDA } qv_device;
 
 #define QV_ALL_GPUS UINT64_MAX
@@ -25,7 +25,8 @@ typedef struct qv_context_options {
   uint64_t memory_limit;
   /* "avx512", "avx2" or "portable". Default: the variable QVMAP_ISA, or else the best there is. */
   const char *instruction_set;
-  /* Bit n stands for CUDA's device n; several share a run's rows. Default: device 0. */
+  /* Bit n stands for CUDA's device n; several share a run's rows. Default: device 0, or with
+   * AUTO the one whose buffer makes it start a GPU. */
   uint64_t gpus;
   /* The most bytes that a run takes on each GPU, which is never more than is free there. Default:
    * `memory_limit` if that is given, and else UINT64_MAX. */
@@ -34,6 +35,9 @@ typedef struct qv_context_options {
   bool synchronous;
   /* With CUDA, creating the context returns at once and the GPUs start on another thread. */
   bool starts_in_background;
+  /* A promise that no buffer lies on a GPU. On a machine that has one, it saves a CPU or AUTO
+   * context a system call for each buffer of each run. */
+  bool host_buffers_only;
   qv_trace *trace;
 } qv_context_options;
 

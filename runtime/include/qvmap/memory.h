@@ -1,6 +1,6 @@
 /* Memory on a GPU, and host memory that a GPU copies to and from without help.
  *
- * A run on a QV_DEVICE_CUDA context finds out by itself where each table and slice lies, so memory
+ * A run finds out by itself where each table and slice lies, so memory
  * that another library allocated in the GPU's primary context works as this does. */
 #ifndef QVMAP_MEMORY_H
 #define QVMAP_MEMORY_H

@@ -12,6 +12,12 @@ void qv_auto_destroy(qv_choice *choice);
 void qv_auto_expect(qv_executable *executable, uint64_t rows);
 qv_status qv_auto_run(qv_executable *executable, const qv_run *run);
 
+/* buffers.c. The first is false where the context does not probe. The others need the turn. They
+ * start the GPU that a buffer beyond the host lies on, or say why the context cannot use it. */
+bool qv_is_beyond_host(const qv_context *context, const void *data);
+qv_status qv_auto_reach(qv_context *context, const void *data, const char *name);
+qv_status qv_auto_find_buffers(qv_context *context, size_t result_count, qv_run *run);
+
 /* estimate.c: seconds for rows in ordinary memory, from the CPU's plan. Each is good to a factor of
  * two to four. The GPU's leaves out the plan's constants, which lie ready in its image. */
 double qv_estimate_on_cpu(const qv_binding *cpu, uint32_t threads, double rows);

@@ -35,17 +35,24 @@ static bool start_gpu(qv_context *context) {
   return !context->lacks_gpu;
 }
 
-static bool plan_for_gpu(qv_executable *executable, const qv_program *program,
-                         const qv_request *request, qv_binding *out_binding) {
+/* It has started. */
+static qv_status plan_for_gpu(qv_executable *executable, const qv_program *program,
+                              const qv_request *request, qv_binding *out_binding) {
   qv_context *context = executable->context;
-  if (!start_gpu(context)) return false;
   qv_binding_order order = {.context = context,
                             .backend = qv_cuda_backend,
                             .device = context->gpu,
                             .program = program,
                             .request = request,
                             .memory_limit = executable->memory_limit};
-  return succeeded(qv_binding_create(&order, out_binding));
+  return qv_binding_create(&order, out_binding);
+}
+
+static qv_status plan_from_copies(qv_executable *executable) {
+  qv_choice *choice = &executable->choice;
+  QV_TRY(plan_for_gpu(executable, choice->program, choice->request, &choice->other));
+  drop_copies(choice);
+  return QV_OK;
 }
 
 qv_status qv_auto_create(qv_executable *executable, const qv_binding_order *order) {
@@ -64,7 +71,8 @@ qv_status qv_auto_create(qv_executable *executable, const qv_binding_order *orde
       options->gpu_memory_limit <= options->memory_limit)
     return status;
   qv_context_begin_turn(order->context);
-  if (plan_for_gpu(executable, order->program, order->request, &executable->bound)) {
+  if (start_gpu(order->context) &&
+      succeeded(plan_for_gpu(executable, order->program, order->request, &executable->bound))) {
     qv_status_destroy(status);
     status = QV_OK;
   }
@@ -75,16 +83,18 @@ static bool is_on_gpu(const qv_executable *executable) {
   return executable->bound.backend == qv_cuda_backend;
 }
 
-/* False if the other device has no plan, or cannot keep the memory limit. */
-static bool change_device(qv_executable *executable) {
+/* It fails if the other device cannot keep the memory limit. */
+static qv_status swap_bindings(qv_executable *executable) {
   qv_binding other = executable->choice.other;
-  if (!other.runner) return false;
-  if (other.info.workspace_bytes > executable->memory_limit &&
-      !succeeded(other.backend->limit_memory(other.runner, executable->memory_limit, &other.info)))
-    return false;
+  if (other.info.workspace_bytes > executable->memory_limit)
+    QV_TRY(other.backend->limit_memory(other.runner, executable->memory_limit, &other.info));
   executable->choice.other = executable->bound;
   executable->bound = other;
-  return true;
+  return QV_OK;
+}
+
+static bool change_device(qv_executable *executable) {
+  return executable->choice.other.runner && succeeded(swap_bindings(executable));
 }
 
 static double gain_on_gpu(const qv_executable *executable, uint64_t rows) {
@@ -103,7 +113,7 @@ static bool has_paid(double *forgone, double gain, double price) {
 static void choose(qv_executable *executable, uint64_t rows) {
   qv_context *context = executable->context;
   qv_choice *choice = &executable->choice;
-  if (choice->program) {
+  if (choice->program && !choice->has_given_up) {
     if (!context->gpu &&
         !has_paid(&context->forgone_seconds, gain_on_gpu(executable, rows), START_SECONDS))
       return;
@@ -111,8 +121,7 @@ static void choose(qv_executable *executable, uint64_t rows) {
     if (start_gpu(context) &&
         !has_paid(&choice->forgone_seconds, gain_on_gpu(executable, rows), PLAN_SECONDS))
       return;
-    (void)plan_for_gpu(executable, choice->program, choice->request, &choice->other);
-    drop_copies(choice);
+    choice->has_given_up = !context->gpu || !succeeded(plan_from_copies(executable));
   }
   if (!choice->other.runner) return;
   if ((!choice->has_given_up && gain_on_gpu(executable, rows) > 0) != is_on_gpu(executable))
@@ -124,8 +133,18 @@ void qv_auto_expect(qv_executable *executable, uint64_t rows) {
   if (rows) choose(executable, rows);
 }
 
+/* The CPU cannot stand in, so every failure is the caller's to see. */
+static qv_status run_on_gpu(qv_executable *executable, const qv_run *run) {
+  qv_choice *choice = &executable->choice;
+  choice->expected_rows = 0;
+  if (choice->program) QV_TRY(plan_from_copies(executable));
+  if (!is_on_gpu(executable)) QV_TRY(swap_bindings(executable));
+  return qv_binding_run(&executable->bound, executable->context, run);
+}
+
 qv_status qv_auto_run(qv_executable *executable, const qv_run *run) {
   qv_choice *choice = &executable->choice;
+  if (run->has_gpu_buffers) return run_on_gpu(executable, run);
   if (!choice->expected_rows) choose(executable, run->inputs.rows);
   choice->expected_rows -= QV_MIN(choice->expected_rows, run->inputs.rows);
   qv_status status = qv_binding_run(&executable->bound, executable->context, run);

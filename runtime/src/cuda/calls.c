@@ -191,6 +191,7 @@ static void collect(void *opaque, bool waits) {
 
 static const qv_gpu_calls calls = {
     .may_be_present = qv_driver_may_be_present,
+    .find_owner = qv_cuda_find_owner,
     .start = start,
     .describe = describe,
     .traits = traits,

@@ -34,7 +34,7 @@ static qv_status load_and_open(qv_cuda_device *device) {
   int present;
   uint64_t gpus;
   QV_TRY(qv_driver_load(&device->driver, &present));
-  QV_TRY(choose_gpus(device->context->options.gpus, present, &gpus));
+  QV_TRY(choose_gpus(device->context->gpus, present, &gpus));
   (void)device->driver.cuCtxGetCurrent(&device->callers_context);
   return qv_cuda_leave(device, open_gpus(device, gpus));
 }

@@ -214,6 +214,7 @@ qv_status qv_layout_reserve(const qv_cuda_runner *runner, const qv_run *run,
 /* manifest.c: where a caller's memory lies. */
 qv_status qv_cuda_locate(qv_cuda_device *device, const char *first, size_t bytes,
                          qv_place *out_place, int *out_gpu);
+qv_status qv_cuda_find_owner(const void *data, int *out_number);
 qv_status qv_manifest_create(qv_cuda_runner *runner, const qv_run *run, qv_manifest *out_manifest);
 
 /* transfer.c: cargo across the bus. The ticket is that of the last copy, or is left as it is. */

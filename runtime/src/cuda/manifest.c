@@ -12,14 +12,26 @@ typedef struct allocation {
   size_t bytes;
 } allocation;
 
-static qv_status find_allocation(qv_cuda_device *device, const char *byte, allocation *out) {
+static CUresult look_up(const qv_driver *driver, const void *byte, allocation *out) {
   CUpointer_attribute names[] = {
       CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
       CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE};
   void *values[] = {&out->type, &out->gpu, &out->start, &out->bytes};
   *out = (allocation){0};
-  QV_GPU_TRY(device->gpus, "look up an address",
-             cuPointerGetAttributes(QV_LENGTH(names), names, values, (uintptr_t)byte));
+  return driver->cuPointerGetAttributes(QV_LENGTH(names), names, values, (uintptr_t)byte);
+}
+
+static qv_status find_allocation(qv_cuda_device *device, const char *byte, allocation *out) {
+  return qv_gpu_status(device->gpus, look_up(&device->driver, byte, out), "look up an address");
+}
+
+qv_status qv_cuda_find_owner(const void *data, int *out_number) {
+  qv_driver driver = {0};
+  int gpus;
+  allocation found;
+  QV_TRY(qv_driver_load(&driver, &gpus));
+  QV_TRY(qv_driver_status(&driver, look_up(&driver, data, &found), -1, "look up an address"));
+  *out_number = found.type == CU_MEMORYTYPE_DEVICE && found.gpu < QV_MAX_GPUS ? found.gpu : -1;
   return QV_OK;
 }
 
@@ -84,7 +96,10 @@ static qv_status locate_buffer(qv_cuda_device *device, buffer b, qv_place *out_p
 static qv_status settle_home(qv_cuda_device *device, int number, qv_manifest *manifest) {
   qv_gpu *gpu = device->gpus, *end = device->gpus + device->gpu_count;
   while (gpu < end && gpu->info.number != number) gpu++;
-  QV_REQUIRE(gpu < end, "a buffer lies on GPU %d, which the context does not use", number);
+  QV_REQUIRE(
+      gpu < end,
+      "a buffer lies on GPU %d, which the context does not use; name it in the option 'gpus'",
+      number);
   QV_REQUIRE(!manifest->home || manifest->home == gpu,
              "a run's buffers lie on GPU %d and on GPU %d; they must share one",
              manifest->home->info.number, number);

@@ -8,6 +8,8 @@ qv_status qv_cuda_create_runner(void *opaque, const qv_plan *plan, qv_precision 
                                 void **out_runner) {
   qv_cuda_device *device = opaque;
   qv_engine *engine;
+  if (qv_is_derivative(plan->results[plan->result_count - 1].kind))
+    return qv_status_create(QV_CODE_UNSUPPORTED, "a GPU takes no derivatives yet; use the CPU");
   QV_TRY(qv_engine_create(plan, &device->card, precision, &engine));
   qv_cuda_runner *runner = malloc(sizeof *runner);
   if (!runner) {

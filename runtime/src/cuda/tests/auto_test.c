@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #define MANY_ROWS UINT64_C(1000000000)
 
@@ -159,6 +160,66 @@ START_TEST(both_devices_answer_the_same_request) {
 }
 END_TEST
 
+/* Buffers of another context, as another library's would be, on the second of two GPUs. */
+static batch foreign_batch(place table, place results) {
+  mock_configure()->gpus = 2;
+  mock_configure()->hides_memory = true;
+  return batch_create(fixture_context((qv_context_options){.gpus = 2}), 5, 3, table, results);
+}
+
+START_TEST(a_run_with_a_buffer_on_a_gpu_runs_on_that_gpu) {
+  batch b = foreign_batch(_i & 1 ? ON_DEVICE : ORDINARY, _i & 2 ? ON_DEVICE : ORDINARY);
+  batch small = batch_create(auto_context((qv_context_options){0}), 5, 3, ORDINARY, ORDINARY);
+  for (int i = 0; i < 2; i++) {
+    CHECK_OK(qv_executable_probs(small.executable, b.table, b.out));
+    batch_check(&b);
+    uint64_t calls = mock_count().calls;
+    CHECK_OK(batch_run(&small));
+    batch_check(&small);
+    ck_assert_uint_eq(mock_count().calls, calls);
+  }
+  qv_profile profile = qv_context_profile(small.context);
+  ck_assert(profile.gpu_rows == 6 && profile.cpu_rows == 6 && mock_count().launches[0] == 0);
+  fixture_destroy(&small);
+  fixture_destroy(&b);
+}
+END_TEST
+
+START_TEST(copies_reach_a_gpu_that_has_not_started) {
+  batch b = foreign_batch(ON_DEVICE, ORDINARY);
+  qv_context *context = auto_context((qv_context_options){0});
+  double got[2];
+  CHECK_OK(qv_memory_copy(context, got, b.table.data, sizeof got, NULL));
+  ck_assert_mem_eq(got, b.rows_on_host, sizeof got);
+  qv_context_destroy(context);
+  fixture_destroy(&b);
+}
+END_TEST
+
+START_TEST(buffers_that_a_context_cannot_use_are_refused) {
+  static const struct {
+    qv_context_options options;
+    const char *cause;
+  } cases[] = {{{.device = QV_DEVICE_CPU}, "an output lies where the CPU cannot read it"},
+               {{.gpus = 1}, "lies on GPU 1, which the context does not use"},
+               {{0}, "an output lies neither in the host's memory nor in a GPU's"}};
+  batch b = foreign_batch(ORDINARY, ON_DEVICE);
+  batch own = batch_create(auto_context(cases[_i].options), 5, 3, ORDINARY, ORDINARY);
+  qv_slice out = b.out;
+  if (_i == 2) out.data = mmap(NULL, b.result_bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  CHECK_FAILS(qv_executable_probs(own.executable, b.table, out), QV_CODE_INVALID_ARGUMENT,
+              cases[_i].cause);
+  if (_i != 1)
+    CHECK_FAILS(qv_memory_copy(own.context, out.data, b.table.data, 8, NULL),
+                QV_CODE_INVALID_ARGUMENT, "a copy's target lies");
+  if (_i == 2) munmap(out.data, b.result_bytes);
+  CHECK_OK(batch_run(&own));
+  batch_check(&own);
+  fixture_destroy(&own);
+  fixture_destroy(&b);
+}
+END_TEST
+
 void test_register(TCase *tests) {
   fixture_install(tests);
   tcase_add_test(tests, small_work_never_reaches_the_driver);
@@ -168,6 +229,9 @@ void test_register(TCase *tests) {
   tcase_add_test(tests, constant_matrices_do_not_keep_a_batch_from_the_gpu);
   tcase_add_loop_test(tests, the_cpu_takes_over_from_a_gpu_that_is_missing_slow_full_or_broken, 0,
                       5);
+  tcase_add_loop_test(tests, a_run_with_a_buffer_on_a_gpu_runs_on_that_gpu, 1, 4);
+  tcase_add_test(tests, copies_reach_a_gpu_that_has_not_started);
+  tcase_add_loop_test(tests, buffers_that_a_context_cannot_use_are_refused, 0, 3);
   tcase_add_test(tests, a_state_that_only_the_gpu_can_hold_runs_there);
   tcase_add_loop_test(tests, both_devices_answer_the_same_request, 0, 12);
 }

@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 static mock_allocation *allocations;
 
@@ -13,19 +14,32 @@ const mock_allocation *mock_find(CUdeviceptr address) {
   return a;
 }
 
+void mock_show_memory(bool shows) {
+  for (const mock_allocation *a = allocations; a; a = a->next)
+    if (a->is_hidden) mprotect(a->data, a->bytes, shows ? PROT_READ | PROT_WRITE : PROT_NONE);
+}
+
+static bool find_room(size_t bytes, bool is_hidden, void **out_data) {
+  if (!is_hidden) return posix_memalign(out_data, 256, bytes) == 0;
+  *out_data = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  return *out_data != MAP_FAILED;
+}
+
 static CUresult allocate(size_t bytes, bool is_pinned, void **out_data) {
   if (bytes == 0) return CUDA_ERROR_INVALID_VALUE;
   size_t used = is_pinned ? 0 : mock_current->used_bytes, total = mock.settings.memory_bytes;
   if (is_pinned) total = (size_t)1 << 32;
+  bool is_hidden = !is_pinned && mock.settings.hides_memory;
   if (used > total || bytes > total - used ||
       (!is_pinned && bytes > mock.settings.largest_allocation) ||
-      posix_memalign(out_data, 256, bytes) != 0)
+      !find_room(bytes, is_hidden, out_data))
     return CUDA_ERROR_OUT_OF_MEMORY;
 
   if (!is_pinned) memset(*out_data, 0xff, bytes);
   mock_allocation *a = mock_create(sizeof *a);
-  *a = (mock_allocation){allocations, *out_data, bytes, mock_current, is_pinned};
+  *a = (mock_allocation){allocations, *out_data, bytes, mock_current, is_pinned, is_hidden};
   allocations = a;
+  mock_show_memory(false);
   if (!is_pinned) mock_current->used_bytes += bytes;
   if (mock_current->used_bytes > mock.counts.peak_bytes)
     mock.counts.peak_bytes = mock_current->used_bytes;
@@ -40,7 +54,10 @@ static CUresult release(CUdeviceptr address, bool is_pinned) {
   if (!a || a->is_pinned != is_pinned) return CUDA_ERROR_INVALID_VALUE;
   *link = a->next;
   if (!is_pinned) a->context->used_bytes -= a->bytes;
-  free(a->data);
+  if (a->is_hidden)
+    munmap(a->data, a->bytes);
+  else
+    free(a->data);
   mock_drop(a);
   return CUDA_SUCCESS;
 }

@@ -23,7 +23,8 @@ typedef struct mock_settings {
   size_t largest_allocation;
   unsigned eager;
   double kernel_seconds, bytes_per_second;
-  bool holds_start; /* cuInit blocks until mock_release_start */
+  bool hides_memory; /* the host cannot touch what a GPU allocates, as on a real one */
+  bool holds_start;  /* cuInit blocks until mock_release_start */
 } mock_settings;
 
 typedef struct mock_counts {

@@ -53,6 +53,7 @@ static char *host_pointer(CUdeviceptr address) {
 }
 
 static void perform(CUcontext context, const operation *op) {
+  mock_show_memory(true);
   if (op->kind == MOCK_KERNELS &&
       (mock.kernels_before_crash-- == 0 ||
        !qv_emulator_launch(op->kernel, op->blocks, op->threads, op->shared_bytes, op->argument)))
@@ -61,6 +62,7 @@ static void perform(CUcontext context, const operation *op) {
   for (size_t row = 0; row < copy->Height; row++)
     memmove(host_pointer(copy->dstDevice + row * copy->dstPitch),
             host_pointer(copy->srcDevice + row * copy->srcPitch), copy->WidthInBytes);
+  mock_show_memory(false);
 }
 
 static bool is_ready(const operation *op) { return !op->awaited || !op->awaited->stream; }

@@ -21,7 +21,7 @@ typedef struct mock_allocation {
   char *data;
   size_t bytes;
   CUcontext context;
-  bool is_pinned;
+  bool is_pinned, is_hidden;
 } mock_allocation;
 
 typedef struct mock_state {
@@ -50,6 +50,8 @@ void *mock_create(size_t bytes);
 void mock_drop(void *object);
 
 const mock_allocation *mock_find(CUdeviceptr address);
+/* Opens hidden memory for a kernel or a copy, or closes it again. */
+void mock_show_memory(bool shows);
 
 /* queue.c */
 CUresult mock_enqueue_copy(CUstream stream, const CUDA_MEMCPY2D *copy, unsigned kind);
