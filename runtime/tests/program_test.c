@@ -1,4 +1,5 @@
 /* The gate table, and what a program accepts. */
+#include "program/program.h"
 #include "reference.h"
 #include "support.h"
 
@@ -179,7 +180,25 @@ START_TEST(a_bit_keeps_its_last_measurement) {
 }
 END_TEST
 
+START_TEST(a_reset_is_dynamic_only_once_its_qubit_is_in_use) {
+  qv_program *program, *copy;
+  CHECK_OK(qv_program_create(2, 0, 0, &program));
+  CHECK_OK(qv_program_add_reset(program, 0, (qv_location){0}));
+  CHECK_OK(test_rotate(program, QV_GATE_RX, 0, test_constant(program, 1), (qv_location){0}));
+  ck_assert(!program->is_dynamic);
+  for (uint32_t prepared = 0; prepared < 2; prepared++) {
+    CHECK_OK(qv_program_copy_with_state(program, &prepared, 1, &copy));
+    ck_assert_int_eq(copy->is_dynamic, prepared == 0);
+    CHECK_OK(qv_program_add_reset(copy, 0, (qv_location){0}));
+    ck_assert(copy->is_dynamic);
+    qv_program_destroy(copy);
+  }
+  qv_program_destroy(program);
+}
+END_TEST
+
 void test_register(TCase *tests) {
+  tcase_add_test(tests, a_reset_is_dynamic_only_once_its_qubit_is_in_use);
   tcase_add_loop_test(tests, each_gate_has_its_textbook_matrix_and_its_name, 0, QV_GATE_MATRIX);
   tcase_add_loop_test(tests, each_gate_has_the_traits_inverse_and_axes_that_the_table_claims, 0,
                       QV_GATE_MATRIX);

@@ -65,10 +65,20 @@ QV_API QV_MUST_USE qv_status qv_program_copy_with_state(const qv_program *progra
                                                         qv_program **out_program);
 
 /* A qubit may go into several bits; a bit keeps the last that it got. A measurement is *terminal*
- * if nothing later acts on its qubit or reads its outcome. Results that are not of the bits are
+ * if it is under no condition, nothing but terminal measurements later acts on its qubit, and its
+ * outcome is neither read nor overwritten under a condition. Results that are not of the bits are
  * taken before the terminal measurements, and are the mean over the outcomes of all others. */
 QV_API QV_MUST_USE qv_status qv_program_add_measure(qv_program *program, uint32_t qubit,
                                                     uint32_t bit);
+
+/* The same with a place, which errors of a run name. */
+QV_API QV_MUST_USE qv_status qv_program_add_measure_at(qv_program *program, uint32_t qubit,
+                                                       uint32_t bit, qv_location location);
+
+/* A measurement that writes no bit, and is never terminal. Its value is 0 or 1, also where a
+ * condition skips it. `location` is optional. */
+QV_API QV_MUST_USE qv_status qv_program_add_outcome(qv_program *program, uint32_t qubit,
+                                                    qv_location location, qv_value *out_value);
 
 /* Puts the qubit into |0>, whatever it is entangled with. `location` is optional. */
 QV_API QV_MUST_USE qv_status qv_program_add_reset(qv_program *program, uint32_t qubit,

@@ -91,6 +91,12 @@ static void keep_uses(qv_planner *planner, use_list *list) {
 void qv_plan_values(qv_planner *planner) {
   const qv_program *program = planner->program;
   use_list list = {.needed = QV_NEW(planner->scratch, bool, program->nodes.count)};
+  for (size_t i = 0; i < program->checks.count; i++) {
+    qv_check check = program->checks.data[i];
+    add_use(planner, &list,
+            (qv_value_use){check.value, check.role, check.owner,
+                           qv_plan_keep_location(planner, check.location)});
+  }
   add_uses_by_gates(planner, &list);
   for (size_t i = 0; i < planner->plan->result_count; i++)
     for (size_t j = 0; j < planner->wanted[i].observable.term_count; j++)

@@ -17,17 +17,25 @@ static qv_status copy_body(const qv_program *program, qv_program *copy) {
     return qv_status_out_of_memory();
   for (size_t i = 0; i < copy->gates.count; i++)
     QV_TRY(qv_program_keep_location(copy, &copy->gates.data[i].location));
-  /* By the events, so that the pages of unused qubits and bits stay untouched. */
+  for (size_t i = 0; i < program->checks.count; i++)
+    QV_TRY(qv_program_add_check(copy, program->checks.data[i]));
+  /* By the gates and events, so that the pages of unused qubits and bits stay untouched. */
   for (size_t i = 0; i < copy->events.count; i++) {
     qv_program_event *event = &copy->events.data[i];
     QV_TRY(qv_program_keep_location(copy, &event->location));
+    /* So far, only the qubits of the copy's prepared state are in use. */
+    if (event->kind == QV_EVENT_RESET) copy->is_dynamic |= copy->qubits[event->qubit].is_used;
     if (event->kind == QV_EVENT_MEASURE) copy->qubits[event->qubit].measured = true;
     if (event->kind != QV_EVENT_MEASURE && event->kind != QV_EVENT_WRITE) continue;
     copy->bit_sources[event->bit] = program->bit_sources[event->bit];
     copy->written_bits[event->bit] = true;
   }
+  for (size_t i = 0; i < copy->targets.count; i++)
+    copy->qubits[copy->targets.data[i]].is_used = true;
+  for (size_t i = 0; i < copy->controls.count; i++)
+    copy->qubits[copy->controls.data[i].qubit].is_used = true;
   copy->open_ifs = program->open_ifs;
-  copy->is_dynamic = program->is_dynamic;
+  copy->is_dynamic |= program->is_dynamic;
   return QV_OK;
 }
 

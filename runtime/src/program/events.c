@@ -24,24 +24,57 @@ static qv_status check_truth(const qv_program *program, qv_value value, const ch
                           isnan(node->constant) ? "not a number" : "infinite");
 }
 
+static bool is_dynamic(const qv_program *program, qv_program_event event) {
+  if (event.kind != QV_EVENT_RESET) return event.kind != QV_EVENT_MEASURE;
+  return program->qubits[event.qubit].is_used || program->qubits[event.qubit].measured;
+}
+
 static qv_status record(qv_program *program, qv_program_event event) {
   QV_TRY(qv_program_keep_location(program, &event.location));
   if (!QV_RESERVE(program->events, 1)) return qv_status_out_of_memory();
   event.gates_before = program->gates.count;
   program->events.data[program->events.count++] = event;
-  program->is_dynamic |= event.kind != QV_EVENT_MEASURE;
+  program->is_dynamic |= is_dynamic(program, event);
   return QV_OK;
+}
+
+/* The steps that can fail come first, so that no value is left without its event. */
+static qv_status record_with_value(qv_program *program, qv_program_event event,
+                                   qv_value *out_value) {
+  QV_TRY(qv_program_keep_location(program, &event.location));
+  if (!QV_RESERVE(program->events, 1)) return qv_status_out_of_memory();
+  QV_TRY(qv_program_add_node(program, (qv_node){.kind = QV_NODE_BIT}, out_value));
+  event.value = *out_value;
+  return record(program, event);
 }
 
 qv_status qv_program_add_measure(qv_program *program, uint32_t qubit, uint32_t bit) {
   QV_REQUIRE_POINTER(program);
-  QV_TRY(check_qubit(program, qubit));
-  QV_TRY(check_bit(program, bit));
-  QV_TRY(record(program, (qv_program_event){.kind = QV_EVENT_MEASURE, .qubit = qubit, .bit = bit}));
+  return qv_program_add_measure_at(program, qubit, bit, (qv_location){0});
+}
+
+qv_status qv_program_add_measure_at(qv_program *program, uint32_t qubit, uint32_t bit,
+                                    qv_location location) {
+  QV_REQUIRE_POINTER(program);
+  QV_TRY(qv_status_locate(check_qubit(program, qubit), location, -1));
+  QV_TRY(qv_status_locate(check_bit(program, bit), location, -1));
+  QV_TRY(record(program,
+                (qv_program_event){
+                    .kind = QV_EVENT_MEASURE, .qubit = qubit, .bit = bit, .location = location}));
   program->qubits[qubit].measured = true;
   program->bit_sources[bit] = qubit + 1;
   program->written_bits[bit] = true;
   return QV_OK;
+}
+
+qv_status qv_program_add_outcome(qv_program *program, uint32_t qubit, qv_location location,
+                                 qv_value *out_value) {
+  QV_REQUIRE_POINTER(program);
+  QV_REQUIRE_POINTER(out_value);
+  QV_TRY(qv_status_locate(check_qubit(program, qubit), location, -1));
+  return record_with_value(
+      program, (qv_program_event){.kind = QV_EVENT_OUTCOME, .qubit = qubit, .location = location},
+      out_value);
 }
 
 qv_status qv_program_add_reset(qv_program *program, uint32_t qubit, qv_location location) {
@@ -56,11 +89,8 @@ qv_status qv_program_read_bit(qv_program *program, uint32_t bit, qv_value *out_v
   QV_REQUIRE_POINTER(out_value);
   QV_TRY(check_bit(program, bit));
   if (!program->written_bits[bit]) return qv_program_add_constant(program, 0, out_value);
-  /* First, so that no failure leaves a value without its event. */
-  if (!QV_RESERVE(program->events, 1)) return qv_status_out_of_memory();
-  QV_TRY(qv_program_add_node(program, (qv_node){.kind = QV_NODE_BIT, .a = bit}, out_value));
-  return record(program,
-                (qv_program_event){.kind = QV_EVENT_READ, .bit = bit, .value = *out_value});
+  return record_with_value(program, (qv_program_event){.kind = QV_EVENT_READ, .bit = bit},
+                           out_value);
 }
 
 qv_status qv_program_write_bit(qv_program *program, uint32_t bit, qv_value value) {
@@ -86,6 +116,13 @@ qv_status qv_program_end_if(qv_program *program) {
   QV_REQUIRE(program->open_ifs > 0, "there is no 'if' to end");
   QV_TRY(record(program, (qv_program_event){.kind = QV_EVENT_END_IF}));
   program->open_ifs--;
+  return QV_OK;
+}
+
+qv_status qv_program_add_check(qv_program *program, qv_check check) {
+  QV_TRY(qv_program_keep_location(program, &check.location));
+  if (!QV_RESERVE(program->checks, 1)) return qv_status_out_of_memory();
+  program->checks.data[program->checks.count++] = check;
   return QV_OK;
 }
 

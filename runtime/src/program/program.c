@@ -42,6 +42,7 @@ void qv_program_destroy(qv_program *program) {
   free(program->bit_sources);
   free(program->written_bits);
   free(program->events.data);
+  free(program->checks.data);
   free(program);
 }
 
@@ -99,6 +100,11 @@ qv_status qv_program_keep_location(qv_program *program, qv_location *location) {
   return location->file ? QV_OK : qv_status_out_of_memory();
 }
 
+static void use_qubit(qv_program *program, uint32_t qubit) {
+  program->is_dynamic |= program->qubits[qubit].measured;
+  program->qubits[qubit].is_used = true;
+}
+
 qv_status qv_program_add_gate(qv_program *program, const qv_gate *gate) {
   QV_REQUIRE_POINTER(program);
   QV_REQUIRE_POINTER(gate);
@@ -122,11 +128,11 @@ qv_status qv_program_add_gate(qv_program *program, const qv_gate *gate) {
   };
   for (size_t i = 0; i < gate->target_count; i++) {
     program->targets.data[program->targets.count++] = gate->targets[i];
-    program->is_dynamic |= program->qubits[gate->targets[i]].measured;
+    use_qubit(program, gate->targets[i]);
   }
   for (size_t i = 0; i < gate->control_count; i++) {
     program->controls.data[program->controls.count++] = gate->controls[i];
-    program->is_dynamic |= program->qubits[gate->controls[i].qubit].measured;
+    use_qubit(program, gate->controls[i].qubit);
   }
   for (size_t i = 0; i < gate->operand_count; i++)
     program->operands.data[program->operands.count++] = gate->operands[i];
@@ -153,7 +159,7 @@ qv_status qv_program_prepare_state(qv_program *program, const uint32_t *qubits, 
   QV_TRY(qv_program_keep_location(program, &location));
   uint32_t *copy = calloc(count + 1, sizeof *copy);
   if (!copy) return qv_status_out_of_memory();
-  for (size_t i = 0; i < count; i++) copy[i] = qubits[i];
+  for (size_t i = 0; i < count; i++) use_qubit(program, copy[i] = qubits[i]);
   program->preparation = (qv_preparation){copy, (uint32_t)count, first_column, location};
   return QV_OK;
 }

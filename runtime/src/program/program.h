@@ -12,7 +12,7 @@ typedef enum qv_node_kind {
   QV_NODE_CONSTANT,
   QV_NODE_PARAMETER,
   QV_NODE_OPERATION,
-  QV_NODE_BIT, /* what an event read; only a dynamic program has one, so no plan does */
+  QV_NODE_BIT, /* what an event read or measured; only a dynamic program has one, so no plan does */
 } qv_node_kind;
 
 /* A value. Its operands come before it, and an operation on constants is stored as its result. */
@@ -33,6 +33,7 @@ typedef struct qv_stored_gate {
 
 typedef enum qv_event_kind {
   QV_EVENT_MEASURE, /* `qubit` into `bit` */
+  QV_EVENT_OUTCOME, /* `qubit` into `value` */
   QV_EVENT_RESET,   /* `qubit` */
   QV_EVENT_READ,    /* `bit` into `value` */
   QV_EVENT_WRITE,   /* `value` into `bit` */
@@ -51,6 +52,7 @@ typedef struct qv_program_event {
 
 typedef struct qv_qubit_state {
   bool measured;
+  bool is_used; /* a gate or the prepared state has it, so a reset changes something */
   bool in_gate; /* set only while a gate is checked for repeated qubits */
 } qv_qubit_state;
 
@@ -60,6 +62,13 @@ typedef struct qv_preparation {
   uint32_t qubit_count, first_column;
   qv_location location;
 } qv_preparation;
+
+/* A value that must be finite although no gate has it. The texts are static. */
+typedef struct qv_check {
+  qv_value value;
+  const char *role, *owner; /* "the condition" of "if" */
+  qv_location location;
+} qv_check;
 
 struct qv_program {
   uint32_t qubit_count, bit_count, parameter_count;
@@ -74,12 +83,15 @@ struct qv_program {
   uint32_t *bit_sources; /* the qubit plus one, or 0 */
   bool *written_bits;
   QV_ARRAY(qv_program_event) events;
+  QV_ARRAY(qv_check) checks;
   size_t open_ifs;
   /* It is more than gates and then measurements, which is all that the planner takes. */
   bool is_dynamic;
 };
 
 qv_status qv_program_add_node(qv_program *program, qv_node node, qv_value *out_value);
+
+qv_status qv_program_add_check(qv_program *program, qv_check check);
 
 /* Replaces the name of the file by the program's own copy. */
 qv_status qv_program_keep_location(qv_program *program, qv_location *location);
