@@ -67,6 +67,7 @@ add_library(qvmap_objects OBJECT
 target_include_directories(qvmap_objects PRIVATE include src)
 target_compile_definitions(qvmap_objects PRIVATE QV_VERSION="${PROJECT_VERSION}")
 add_subdirectory(src/host)
+add_subdirectory(src/shots)
 
 set(objects $<TARGET_OBJECTS:qvmap_objects>)
 set(libraries Threads::Threads m)

@@ -1,0 +1,7 @@
+# Shots: bases, draws and estimates. It may use the planner and the CPU back end.
+target_sources(qvmap_objects PRIVATE
+  asks.c
+  square.c
+  survey.c
+  turn.c
+  weights.c)
