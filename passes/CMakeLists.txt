@@ -9,8 +9,10 @@ add_library(qv_passes STATIC
   dialect/verify.c
   dialect/verify_batch.c
   dialect/verify_circuit.c
+  dialect/verify_derivatives.c
   dialect/verify_signature.c
   dialect/verify_tape.c
+  lower/derivatives.c
   lower/entry.c
   lower/listing.c
   lower/lower.c

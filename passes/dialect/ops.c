@@ -23,7 +23,15 @@ static const char *const class_names[] = {
     [QV_OP_TERM] = "qv.term",
     [QV_OP_EXPVAL] = "qv.expval",
     [QV_OP_VARIANCE] = "qv.variance",
+    [QV_OP_SHOTS] = "qv.shots",
+    [QV_OP_SAMPLES] = "qv.samples",
+    [QV_OP_JACOBIAN] = "qv.jacobian",
+    [QV_OP_VJP] = "qv.vjp",
+    [QV_OP_VARIABLE] = "qv.variable",
+    [QV_OP_PULLBACK] = "qv.pullback",
+    [QV_OP_DERIVATIVES] = "qv.derivatives",
     [QV_OP_TAPE_BEGIN] = "qv.tape_begin",
+    [QV_OP_TAPE_SHOTS] = "qv.tape_shots",
     [QV_OP_TAPE_PREPARE] = "qv.tape_prepare",
     [QV_OP_TAPE_GATE] = "qv.tape_gate",
     [QV_OP_TAPE_BEGIN_ADJOINT] = "qv.tape_begin_adjoint",
@@ -252,7 +260,7 @@ uint32_t qv_result_bits(const qv_ops *ops, MlirOperation result) {
     if (op_class == QV_OP_MEASURE || op_class == QV_OP_WRITE_BIT)
       qv_map_set(&measured, qv_key_number(qv_number(op, "bit")), 0);
   }
-  uint32_t bits = measured.count && sort == QV_OP_PROBS ? (uint32_t)measured.count : qubits;
+  uint32_t bits = measured.count && sort != QV_OP_STATE ? (uint32_t)measured.count : qubits;
   qv_map_clear(&measured);
   return bits;
 }

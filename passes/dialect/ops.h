@@ -28,9 +28,17 @@ typedef enum qv_op_class {
   QV_OP_TERM,
   QV_OP_EXPVAL,
   QV_OP_VARIANCE,
+  QV_OP_SHOTS,
+  QV_OP_SAMPLES,
+  QV_OP_JACOBIAN,
+  QV_OP_VJP,
+  QV_OP_VARIABLE,
+  QV_OP_PULLBACK,
+  QV_OP_DERIVATIVES,
   QV_OP_COLUMNS,
   QV_OP_BATCH,
   QV_OP_TAPE_BEGIN,
+  QV_OP_TAPE_SHOTS,
   QV_OP_TAPE_PREPARE,
   QV_OP_TAPE_GATE,
   QV_OP_TAPE_BEGIN_ADJOINT,
@@ -49,7 +57,12 @@ static inline bool qv_is_tape_class(qv_op_class op_class) {
 
 static inline bool qv_is_result_class(qv_op_class op_class) {
   return op_class == QV_OP_PROBS || op_class == QV_OP_STATE || op_class == QV_OP_EXPVAL ||
-         op_class == QV_OP_VARIANCE;
+         op_class == QV_OP_VARIANCE || op_class == QV_OP_SAMPLES;
+}
+
+/* The ops that --qv-differentiate replaces. */
+static inline bool qv_is_differentiation_class(qv_op_class op_class) {
+  return op_class >= QV_OP_VARIABLE && op_class <= QV_OP_DERIVATIVES;
 }
 
 typedef struct qv_op_kind {

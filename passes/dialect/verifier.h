@@ -18,6 +18,11 @@ bool qv_verify_batch(MlirOperation batch, MlirOperation circuit);
 
 bool qv_verify_tape_op(MlirOperation op, qv_op_class op_class);
 
+/* A qv.jacobian or a qv.vjp, after the ops of the circuit's `count` values. */
+bool qv_verify_circuit_derivative(MlirOperation op, const MlirOperation *values, size_t count);
+
+bool qv_verify_differentiation(MlirOperation op, qv_op_class op_class);
+
 /* The operands from `first` on are destinations, which an op on tensors returns filled. */
 bool qv_verify_destinations(MlirOperation op, size_t first);
 

@@ -34,6 +34,8 @@ static bool check_outside_circuit(const verifier *self, MlirOperation op) {
   if (is_registered(op)) return true;
   if (!qv_verify_signature(self->ops, op, kind)) return false;
   if (qv_is_tape_class(kind.op_class)) return qv_verify_tape_op(op, kind.op_class);
+  if (qv_is_differentiation_class(kind.op_class))
+    return qv_verify_differentiation(op, kind.op_class);
   if (kind.op_class != QV_OP_COLUMNS && kind.op_class != QV_OP_BATCH)
     return qv_fail(op, "'%s' belongs in a function marked qv.circuit", qv_op_name(op));
   MlirOperation circuit = qv_called_circuit(self->symbols, op);

@@ -50,14 +50,18 @@ static bool check_batch_axes(MlirOperation batch, size_t operand, bool is_input,
   return true;
 }
 
+static const char *element_name(MlirType element) {
+  if (mlirTypeIsAInteger(element)) return "i64";
+  return mlirTypeIsAF64(element) ? "f64" : "complex<f64>";
+}
+
 static bool check_operand(MlirOperation batch, size_t operand, bool is_input, MlirValue row,
                           batch_shape *shape) {
   MlirType type = mlirValueGetType(qv_operand(batch, operand));
   if (!qv_is_array_type(type) || mlirShapedTypeGetRank(type) > QV_MAX_RANK ||
       !mlirTypeEqual(mlirShapedTypeGetElementType(type), qv_element_type(row)))
     return qv_fail(batch, "operand %zu must be a tensor or a memref of %s, of a rank up to %d",
-                   operand, mlirTypeIsAF64(qv_element_type(row)) ? "f64" : "complex<f64>",
-                   QV_MAX_RANK);
+                   operand, element_name(qv_element_type(row)), QV_MAX_RANK);
   bool mapped[QV_MAX_RANK] = {0};
   if (!check_batch_axes(batch, operand, is_input, shape, mapped)) return false;
   int64_t row_axis = 0;

@@ -12,6 +12,8 @@ typedef struct circuit_state {
   MlirOperation first_measured; /* the first term or result */
   MlirOperation open_term;      /* one that no result has taken yet */
   QV_ARRAY(MlirOperation) results;
+  size_t derivative_count; /* the last of the results */
+  uint32_t shots;
   QV_ARRAY(MlirOperation) open_conditions;
   int64_t input_count, qubit_count, bit_count;
   int64_t physical_end; /* one more than the last physical qubit's number */
@@ -148,6 +150,30 @@ static bool check_term(circuit_state *circuit, MlirOperation op) {
   return check_operand_count(op, operands);
 }
 
+static bool check_shots(circuit_state *circuit, MlirOperation op) {
+  bool is_first = !circuit->shots;
+  circuit->shots = qv_number(op, "count");
+  return (is_first && circuit->shots) ||
+         qv_fail(op, "a circuit has at most one 'qv.shots', with a count above 0");
+}
+
+static bool check_samples(circuit_state *circuit, MlirOperation op) {
+  MlirValue result = qv_result(op);
+  if (!circuit->shots || qv_rank(result) != 1 || qv_extent(result, 0) != circuit->shots ||
+      !mlirTypeEqual(qv_element_type(result), mlirIntegerTypeGet(circuit->ops->context, 64)))
+    return qv_fail(op, "'qv.samples' needs a 'qv.shots', and yields an i64 for each");
+  return check_qubit_list(circuit, op, "qubits") &&
+         (qv_result_bits(circuit->ops, op) <= 64 || qv_fail(op, "a sample has at most 64 bits"));
+}
+
+static bool check_derivative(circuit_state *circuit, MlirOperation op) {
+  size_t values = circuit->results.count - circuit->derivative_count++;
+  QV_PUSH(circuit->results, op);
+  if (circuit->shots || !qv_op_is(circuit->results.items[values], qv_op_name(op)))
+    return qv_fail(op, "a circuit's derivatives are of one kind, and take no shots");
+  return qv_verify_circuit_derivative(op, circuit->results.items, values);
+}
+
 static bool check_result(circuit_state *circuit, MlirOperation op, qv_op_class op_class) {
   QV_PUSH(circuit->results, op);
   MlirValue result = qv_result(op);
@@ -156,6 +182,7 @@ static bool check_result(circuit_state *circuit, MlirOperation op, qv_op_class o
     return qv_is_f64_tensor(mlirValueGetType(result), 0) ||
            qv_fail(op, "'%s' yields a tensor<f64>", qv_op_name(op));
   }
+  if (op_class == QV_OP_SAMPLES) return check_samples(circuit, op);
   if (op_class == QV_OP_PROBS && !qv_is_f64_tensor(mlirValueGetType(result), 1))
     return qv_fail(op, "probabilities are a 1-D tensor of f64");
   if (op_class == QV_OP_STATE &&
@@ -173,8 +200,10 @@ static bool check_measurement(circuit_state *circuit, MlirOperation op, qv_op_cl
     return qv_fail(circuit->open_conditions.items[circuit->open_conditions.count - 1],
                    "a 'qv.end_if' must end this condition before '%s'", qv_op_name(op));
   if (!circuit->first_measured.ptr) circuit->first_measured = op;
+  if (circuit->derivative_count)
+    return qv_fail(op, "'%s' must come before the derivatives", qv_op_name(op));
   if (op_class == QV_OP_TERM) return check_term(circuit, op);
-  if (circuit->open_term.ptr && (op_class == QV_OP_PROBS || op_class == QV_OP_STATE))
+  if (circuit->open_term.ptr && op_class != QV_OP_EXPVAL && op_class != QV_OP_VARIANCE)
     return qv_fail(op, "'%s' cannot stand between terms and their result", qv_op_name(op));
   return check_result(circuit, op, op_class);
 }
@@ -194,7 +223,8 @@ static bool check_dynamic_op(circuit_state *circuit, MlirOperation op, qv_op_cla
 
 static bool check_own_op(circuit_state *circuit, MlirOperation op, qv_op_kind kind) {
   qv_op_class op_class = kind.op_class;
-  if (op_class == QV_OP_COLUMNS || op_class == QV_OP_BATCH || qv_is_tape_class(op_class))
+  if (op_class == QV_OP_COLUMNS || op_class == QV_OP_BATCH || qv_is_tape_class(op_class) ||
+      qv_is_differentiation_class(op_class))
     return qv_fail(op, "'%s' cannot stand in a circuit", qv_op_name(op));
   if (op_class == QV_OP_ARITHMETIC) return true;
   if (op_class != QV_OP_GATE &&
@@ -202,6 +232,7 @@ static bool check_own_op(circuit_state *circuit, MlirOperation op, qv_op_kind ki
     return qv_fail(op, "'%s' must stand directly in its circuit", qv_op_name(op));
   circuit->op_count++;
   if (op_class == QV_OP_ELEMENT) return check_element(op);
+  if (op_class == QV_OP_JACOBIAN || op_class == QV_OP_VJP) return check_derivative(circuit, op);
   if (op_class == QV_OP_TERM || qv_is_result_class(op_class))
     return check_measurement(circuit, op, op_class);
   if (circuit->first_measured.ptr)
@@ -224,6 +255,8 @@ static bool check_own_op(circuit_state *circuit, MlirOperation op, qv_op_kind ki
   case QV_OP_BEGIN_IF:
   case QV_OP_END_IF:
     return check_dynamic_op(circuit, op, op_class);
+  case QV_OP_SHOTS:
+    return check_shots(circuit, op);
   case QV_OP_PREPARE:
     return check_prepare(circuit, op);
   default:
@@ -281,10 +314,12 @@ static bool check_return(const circuit_state *circuit) {
   if (circuit->open_term.ptr)
     return qv_fail(circuit->open_term, "a 'qv.expval' or a 'qv.variance' must follow this term");
   MlirOperation exit = qv_last_op(qv_body(circuit->function));
-  bool returns_all = circuit->results.count && qv_op_is(exit, "func.return") &&
-                     qv_operand_count(exit) == circuit->results.count;
-  for (size_t i = 0; returns_all && i < circuit->results.count; i++)
-    returns_all = qv_same(qv_operand(exit, i), qv_result(circuit->results.items[i]));
+  size_t count = qv_operand_count(exit);
+  bool returns_all = count && qv_op_is(exit, "func.return") &&
+                     (count == circuit->results.count || count == circuit->derivative_count);
+  for (size_t i = 0; returns_all && i < count; i++)
+    returns_all = qv_same(qv_operand(exit, i),
+                          qv_result(circuit->results.items[circuit->results.count - count + i]));
   return returns_all ||
          qv_fail(circuit->function, "a circuit must have a result, and return each in its order");
 }

@@ -20,8 +20,9 @@ static bool is_matrix(MlirType type) {
   return is_complex_array(type) && mlirShapedTypeGetRank(type) == 2;
 }
 static bool is_destination(MlirType type) {
-  return is_complex_array(type) ||
-         (qv_is_array_type(type) && mlirTypeIsAF64(mlirShapedTypeGetElementType(type)));
+  if (!qv_is_array_type(type)) return false;
+  MlirType element = mlirShapedTypeGetElementType(type);
+  return qv_is_complex128(element) || mlirTypeIsAF64(element) || is_integer(element, 64);
 }
 
 /* Passes over the next operands of one sort, and counts them. */
@@ -69,12 +70,13 @@ static bool check_term(reader *self) {
 
 static bool check_result(reader *self) {
   const char *kind = qv_string_of(qv_attribute(self->op, "kind"));
-  if (strcmp(kind, "probs") == 0)
+  if (strcmp(kind, "probs") == 0 || strcmp(kind, "samples") == 0)
     take(self, is_qubit);
   else if (strcmp(kind, "state") != 0 && strcmp(kind, "expval") != 0 &&
            strcmp(kind, "variance") != 0)
-    return qv_fail(self->op, "'kind' must be \"probs\", \"state\", \"expval\" or \"variance\"");
-  return expect(self, true, "i64 qubits for probabilities, and otherwise nothing");
+    return qv_fail(self->op,
+                   "'kind' must be \"probs\", \"state\", \"expval\", \"variance\" or \"samples\"");
+  return expect(self, true, "i64 qubits for probabilities or samples, and otherwise nothing");
 }
 
 bool qv_verify_tape_op(MlirOperation op, qv_op_class op_class) {
@@ -82,6 +84,8 @@ bool qv_verify_tape_op(MlirOperation op, qv_op_class op_class) {
   switch (op_class) {
   case QV_OP_TAPE_BEGIN:
     return expect(&self, take(&self, is_qubit) == 1, "the number of qubits, as an i64");
+  case QV_OP_TAPE_SHOTS:
+    return expect(&self, take(&self, is_qubit) == 1, "the number of shots, as an i64");
   case QV_OP_TAPE_PREPARE:
     take(&self, is_qubit);
     return expect(&self, take(&self, is_complex_array) == 1,
@@ -94,7 +98,7 @@ bool qv_verify_tape_op(MlirOperation op, qv_op_class op_class) {
     return check_result(&self);
   case QV_OP_TAPE_RUN:
     take(&self, is_destination);
-    return expect(&self, true, "arrays of f64 or complex<f64> to fill") &&
+    return expect(&self, true, "arrays of f64, complex<f64> or i64 to fill") &&
            qv_verify_destinations(op, 0);
   default:
     return true;

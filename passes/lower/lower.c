@@ -149,7 +149,13 @@ static bool lower_op(qv_lowering *self, MlirOperation op) {
   case QV_OP_STATE:
   case QV_OP_EXPVAL:
   case QV_OP_VARIANCE:
+  case QV_OP_SAMPLES:
     return qv_lower_result(self, op, kind.op_class);
+  case QV_OP_SHOTS:
+    return qv_lower_shots(self, op);
+  case QV_OP_JACOBIAN:
+  case QV_OP_VJP:
+    return qv_lower_derivative(self, op, kind.op_class);
   case QV_OP_INPUT:
   case QV_OP_ELEMENT:
   case QV_OP_CONSTANT:
@@ -166,7 +172,7 @@ static bool lower_op(qv_lowering *self, MlirOperation op) {
   }
 }
 
-/* Returns the columns of all of them. */
+/* Returns the number of parameters. */
 static uint32_t place_arguments(qv_lowering *self, MlirBlock body) {
   uint32_t columns = 0;
   for (intptr_t i = 0; i < mlirBlockGetNumArguments(body); i++) {
@@ -174,7 +180,7 @@ static uint32_t place_arguments(qv_lowering *self, MlirBlock body) {
     qv_map_set(&self->values, qv_key_pointer(argument.ptr), columns);
     columns += (uint32_t)qv_column_count(argument);
   }
-  return columns;
+  return columns - qv_cotangent_columns(self, body);
 }
 
 static bool lower_circuit(qv_lowering *self, MlirOperation circuit) {

@@ -31,5 +31,10 @@ static inline bool qv_accepted(MlirOperation op, qv_status status) {
 }
 
 bool qv_lower_result(qv_lowering *self, MlirOperation op, qv_op_class op_class);
+bool qv_lower_shots(qv_lowering *self, MlirOperation op);
+bool qv_lower_derivative(qv_lowering *self, MlirOperation op, qv_op_class op_class);
+
+/* How many of the arguments' last columns are cotangents, and so not the program's. */
+uint32_t qv_cotangent_columns(const qv_lowering *self, MlirBlock body);
 
 #endif

@@ -65,14 +65,23 @@ static qv_status add_observable(qv_lowering *self, qv_op_class op_class) {
   return status;
 }
 
+bool qv_lower_shots(qv_lowering *self, MlirOperation op) {
+  if (self->listing) fprintf(self->listing, "shots %u\n", qv_number(op, "count"));
+  return (self->request || qv_accepted(op, qv_request_create(&self->request))) &&
+         qv_accepted(op, qv_request_set_shots(self->request, qv_number(op, "count")));
+}
+
 bool qv_lower_result(qv_lowering *self, MlirOperation op, qv_op_class op_class) {
   MlirAttribute list = qv_attribute(op, "qubits");
-  bool is_alone = qv_operand_count(qv_last_op(mlirOperationGetBlock(op))) == 1;
+  MlirOperation exit = qv_last_op(mlirOperationGetBlock(op));
+  bool is_alone = qv_operand_count(exit) == 1 && qv_same(qv_operand(exit, 0), qv_result(op));
   if (op_class == QV_OP_PROBS && !list.ptr && is_alone) return true;
   if (!self->request && !qv_accepted(op, qv_request_create(&self->request))) return false;
   uint32_t *qubits = list.ptr ? read_qubits(list) : NULL;
   qv_status status = op_class == QV_OP_PROBS
                          ? qv_request_add_probs(self->request, qubits, qv_list_length(list))
+                     : op_class == QV_OP_SAMPLES
+                         ? qv_request_add_samples(self->request, qubits, qv_list_length(list))
                      : op_class == QV_OP_STATE ? qv_request_add_state(self->request)
                                                : add_observable(self, op_class);
   qv_list_result(self->listing, qv_op_name(op) + strlen("qv."), qubits, qv_list_length(list));
