@@ -69,7 +69,7 @@ test_install() {
 
 test_python() {
   require_venv tools "$root/.ci/requirements.txt"
-  build_release qrun qvmap_worker qvmap_gpu_adapter
+  build_release qrun qvmap_python qvmap_worker qvmap_gpu_adapter
   cd "$root" && "$build/venv/tools/bin/python" -m pytest
 }
 

@@ -3,19 +3,24 @@
 
 #include "call/frame.h"
 #include "passes/pipeline.h"
+#include "passes/verify.h"
 #include "plugin/plugin.h"
 
 #include <malloc.h>
 #include <stdlib.h>
 
-static void compile_circuit(qv_plugin_job *job) {
-  qv_session session;
-  qv_session_begin(job->source, job->sink, &session);
-  MlirModule module = qv_session_parse(&session, QV_LANGUAGE_QASM);
+/* Ends the module and its session. The module is null after an error. */
+static void lower_circuit(qv_plugin_job *job, qv_session *session, MlirModule module) {
   job->parsed_at = qv_now();
   if (module.ptr && qv_pipeline_run_on_tensors(module)) job->circuit = qv_lower(module, NULL);
   if (module.ptr) mlirModuleDestroy(module);
-  qv_session_end(&session);
+  qv_session_end(session);
+}
+
+static void compile_circuit(qv_plugin_job *job) {
+  qv_session session;
+  qv_session_begin(job->source, job->sink, &session);
+  lower_circuit(job, &session, qv_session_parse(&session, QV_LANGUAGE_QASM));
 }
 
 static void report_no_memory(const char *path, qv_diagnostic_sink sink) {
@@ -39,36 +44,70 @@ static qv_function *compile(qv_plugin_job *job) {
   return function;
 }
 
-qv_compiled *qv_driver_compile_file_with(const char *path, const qv_compile_options *options,
-                                         qv_diagnostic_sink sink) {
+static qv_compiled *collect(const qv_plugin_job *job, qv_function *function, double started_at) {
+  if (!job->circuit && !function) return NULL;
+  qv_compiled *compiled = malloc(sizeof *compiled);
+  if (!compiled) {
+    qv_lowered_destroy(job->circuit);
+    qv_function_destroy(function);
+    report_no_memory(job->source->name, job->sink);
+    return NULL;
+  }
+  *compiled = (qv_compiled){.circuit = job->circuit,
+                            .function = function,
+                            .parse_seconds = job->parsed_at - started_at,
+                            .compile_seconds = qv_now() - job->parsed_at,
+                            .compiles = 1};
+  return compiled;
+}
+
+qv_compiled *qv_driver_compile_source(const qv_source *source, qv_language language,
+                                      const qv_compile_options *options, qv_diagnostic_sink sink) {
   static const qv_compile_options defaults = {0};
   double started_at = qv_now();
-  qv_source source;
-  if (!qv_source_read(path, sink, &source)) return NULL;
-  qv_plugin_job job = {.source = &source,
-                       .language = QV_LANGUAGE_QASM,
+  qv_plugin_job job = {.source = source,
+                       .language = language,
                        .options = options ? options : &defaults,
                        .sink = sink,
                        .now = qv_now};
-  qv_language_of_path(path, &job.language);
   qv_function *function = compile(&job);
+  return collect(&job, function, started_at);
+}
+
+qv_compiled *qv_driver_compile_built(const char *name, qv_circuit_author author, void *user,
+                                     qv_diagnostic_sink sink) {
+  double started_at = qv_now();
+  qv_source source = {.name = name, .text = ""};
+  qv_plugin_job job = {.source = &source, .sink = sink};
+  qv_session session;
+  qv_session_begin(&source, sink, &session);
+  qv_circuit_builder *builder =
+      qv_circuit_builder_create(session.context, (qv_location){.file = name});
+  MlirModule module = author(user, builder) ? qv_circuit_builder_finish(builder) : (MlirModule){0};
+  qv_circuit_builder_destroy(builder);
+  if (module.ptr && !qv_verify(module)) {
+    mlirModuleDestroy(module);
+    module.ptr = NULL;
+  }
+  lower_circuit(&job, &session, module);
+  return collect(&job, NULL, started_at);
+}
+
+qv_compiled *qv_driver_compile_file_with(const char *path, const qv_compile_options *options,
+                                         qv_diagnostic_sink sink) {
+  double started_at = qv_now();
+  qv_source source;
+  if (!qv_source_read(path, sink, &source)) return NULL;
+  double read_seconds = qv_now() - started_at;
+  qv_language language = QV_LANGUAGE_QASM;
+  qv_language_of_path(path, &language);
+  qv_compiled *compiled = qv_driver_compile_source(&source, language, options, sink);
   free(source.text);
-  if (!job.circuit && !function) return NULL;
+  if (!compiled) return NULL;
   /* The IR was many small blocks, which the C library would keep while the states are mapped. */
   malloc_trim(0);
-
-  qv_compiled *compiled = malloc(sizeof *compiled);
-  if (!compiled) {
-    qv_lowered_destroy(job.circuit);
-    qv_function_destroy(function);
-    report_no_memory(path, sink);
-    return NULL;
-  }
-  *compiled = (qv_compiled){.circuit = job.circuit,
-                            .function = function,
-                            .parse_seconds = job.parsed_at - started_at,
-                            .compile_seconds = qv_now() - job.parsed_at,
-                            .compiles = 1};
+  compiled->parse_seconds += read_seconds;
+  compiled->compile_seconds = qv_now() - started_at - compiled->parse_seconds;
   return compiled;
 }
 

@@ -3,6 +3,7 @@
 #define QV_DRIVER_DRIVER_H
 
 #include "driver/function.h"
+#include "driver/module.h"
 #include "passes/diagnostic.h"
 #include "passes/dialect.h"
 #include "passes/lower.h"
@@ -37,6 +38,17 @@ typedef struct qv_compile_options {
 /* The same, with options. */
 qv_compiled *qv_driver_compile_file_with(const char *path, const qv_compile_options *options,
                                          qv_diagnostic_sink sink);
+
+/* The same for a source in memory. `options` may be NULL. */
+qv_compiled *qv_driver_compile_source(const qv_source *source, qv_language language,
+                                      const qv_compile_options *options, qv_diagnostic_sink sink);
+
+/* Puts a whole circuit into the builder. It returns false only after it has reported an error. */
+typedef bool (*qv_circuit_author)(void *user, qv_circuit_builder *builder);
+
+/* The same for a circuit that has no text. Diagnostics call it `name`. */
+qv_compiled *qv_driver_compile_built(const char *name, qv_circuit_author author, void *user,
+                                     qv_diagnostic_sink sink);
 
 /* Frees the program and the names too. Accepts NULL. */
 void qv_compiled_destroy(qv_compiled *compiled);

@@ -1,0 +1,58 @@
+"""Compiles a quantum circuit once, and runs it on a whole table of parameters.
+
+>>> program = qvmap.compile("input float t; qubit q; U(t, 0, 0) q;")
+>>> program.expval([[0.0], [3.14159265]], "Z0").round(6)
+array([[ 1.],
+       [-1.]])
+"""
+
+from . import _core
+from ._counters import Counters, counters
+from .circuit import GATES, Circuit
+from .errors import (
+    CompileError,
+    CompileWarning,
+    DeviceError,
+    Error,
+    InputError,
+    InputTypeError,
+    OutOfMemoryError,
+    UnsupportedError,
+)
+from .function import Function
+from .measurements import Expval, Measurement, Probs, Samples, State, Variance
+from .observables import Hermitian, Observable, PauliSum
+from .program import Program, check_options, compile
+from .values import ComplexInput, Value
+
+__version__ = _core.VERSION
+
+__all__ = [
+    "GATES",
+    "Circuit",
+    "CompileError",
+    "CompileWarning",
+    "ComplexInput",
+    "Counters",
+    "DeviceError",
+    "Error",
+    "Expval",
+    "Function",
+    "Hermitian",
+    "InputError",
+    "InputTypeError",
+    "Measurement",
+    "Observable",
+    "OutOfMemoryError",
+    "PauliSum",
+    "Probs",
+    "Program",
+    "Samples",
+    "State",
+    "UnsupportedError",
+    "Value",
+    "Variance",
+    "check_options",
+    "compile",
+    "counters",
+]

@@ -1,0 +1,62 @@
+"""Checks of plain arguments, and the wording of their errors."""
+
+from collections.abc import Iterable, Sequence
+from operator import index
+from typing import Any
+
+from .errors import InputError, InputTypeError
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+
+
+def listed(items: Sequence[str], most: int = 8) -> str:
+    if len(items) > most:
+        return f"{', '.join(items[: most - 1])} and {len(items) - most + 1} more"
+    return f"{', '.join(items[:-1])} and {items[-1]}" if len(items) > 1 else "".join(items)
+
+
+def type_name(value: object) -> str:
+    return "None" if value is None else type(value).__name__
+
+
+def whole_number(value: Any, name: str, least: int = 0, bits: int = 63) -> int:
+    """`value` as an int from `least` to below 2^bits."""
+    try:
+        number = index(value)
+    except TypeError:
+        raise InputTypeError(f"{name}: expected a whole number, not {type_name(value)}") from None
+    if number < least or number >> bits:
+        raise InputError(f"{name}: expected {least} to 2^{bits} - 1, not {number}")
+    return number
+
+
+def choice(value: object, name: str, choices: Sequence[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        expected = " or ".join(map(repr, choices))
+        raise InputError(f"{name}: expected {expected}, not {value!r}")
+
+
+def distinct_qubits(qubits: Any, name: str) -> tuple[int, ...]:
+    """One qubit's number or several, as a tuple."""
+    try:
+        numbers = tuple(map(index, qubits)) if isinstance(qubits, Iterable) else (index(qubits),)
+    except TypeError:
+        raise InputTypeError(f"{name}: expected the numbers of qubits, not {qubits!r}") from None
+    if len(set(numbers)) < len(numbers):
+        repeated = next(number for number in numbers if numbers.count(number) > 1)
+        raise InputError(f"{name}: qubit {repeated} is listed twice")
+    return numbers
+
+
+def no_such(noun: str, number: int, count: int, name: str) -> InputError:
+    return InputError(
+        f"{name}: there is no {noun} {number}; the circuit has {counted(count, noun)}, "
+        "numbered from 0"
+    )
+
+
+def is_from_qiskit(value: object) -> bool:
+    """Tells without importing Qiskit."""
+    return any(base.__module__.startswith("qiskit.") for base in type(value).__mro__)

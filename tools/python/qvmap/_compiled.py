@@ -1,0 +1,66 @@
+"""A compiled circuit with its names and options, which a Program shares with its Functions."""
+
+import functools
+from collections.abc import Iterable
+
+from . import _core
+from ._checks import listed, no_such
+from ._devices import Contexts
+from ._inputs import Inputs
+from .circuit import Circuit, Preparation
+from .errors import InputError
+
+
+def _element_names(registers: "Iterable[_core._Register]") -> tuple[str, ...]:
+    return tuple(
+        f"{name}[{i}]" if indexed else name
+        for name, size, indexed, _ in registers
+        for i in range(size)
+    )
+
+
+class Compiled:
+    def __init__(
+        self,
+        program: _core.Program,
+        circuit: Circuit | None,
+        contexts: Contexts,
+        precision: str,
+        bit_order: str,
+    ) -> None:
+        self.program, self.contexts = program, contexts
+        self.precision, self.bit_order = precision, bit_order
+        inputs, self._qubit_registers, self._bit_registers, self.is_written = program.describe()
+        self.inputs = Inputs(inputs, circuit._complex_inputs if circuit else {})
+        self.preparation: Preparation | None = circuit._preparation if circuit else None
+        self.qubit_count = sum(size for _, size, _, _ in self._qubit_registers)
+        self.physical = {
+            number: qubit
+            for qubit, (_, _, _, number) in enumerate(self._qubit_registers)
+            if number >= 0
+        }
+
+    @functools.cached_property
+    def qubits(self) -> tuple[str, ...]:
+        return _element_names(self._qubit_registers)
+
+    @functools.cached_property
+    def bits(self) -> tuple[str, ...]:
+        return _element_names(self._bit_registers)
+
+    @functools.cached_property
+    def result_bits(self) -> tuple[str, ...]:
+        written = zip(self.bits, self.is_written, strict=True)
+        return tuple(name for name, is_written in written if is_written) or self.qubits
+
+    def find_qubits(self, numbers: Iterable[int], name: str) -> tuple[int, ...]:
+        """The program's own numbers for a user's, which differ with physical qubits."""
+        for number in numbers:
+            if self.physical and number not in self.physical:
+                raise InputError(
+                    f"{name}: there is no qubit ${number}; the circuit uses the physical qubits "
+                    f"{listed(self.qubits)}"
+                )
+            if not self.physical and not 0 <= number < self.qubit_count:
+                raise no_such("qubit", number, self.qubit_count, name)
+        return tuple(self.physical.get(number, number) for number in numbers)

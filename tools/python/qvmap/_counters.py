@@ -1,0 +1,23 @@
+"""How much work the process has done."""
+
+from typing import NamedTuple
+
+from . import _arrays, _core
+
+
+class Counters(NamedTuple):
+    """Totals since the package was imported."""
+
+    compiles: int
+    """Circuits that went through the compiler."""
+    plans: int
+    """Requests that were planned for a device."""
+    runs: int
+    """Batches, each of any number of rows."""
+    copies: int
+    """Arrays that had to be converted or rearranged, on their way in or out."""
+
+
+def counters() -> Counters:
+    """The totals now. The difference of two readings is the work between them."""
+    return Counters(*_core.counters(), _arrays.copies)

@@ -1,0 +1,123 @@
+"""Turns measurements into the runtime's request, and finds the shapes of their results."""
+
+from collections.abc import Sequence
+
+from ._arrays import ResultType
+from ._checks import counted, listed, type_name
+from ._compiled import Compiled
+from .errors import InputError, InputTypeError, warn
+from .measurements import Expval, Measurement, Probs, Samples, State, Variance
+from .observables import File, Settled
+
+
+class Request:
+    def __init__(
+        self, compiled: Compiled, measurements: Sequence[Measurement], shots: int, is_msb: bool
+    ) -> None:
+        self._compiled, self._shots, self._is_msb = compiled, shots, is_msb
+        self.real = "float32" if compiled.precision == "f32" else "float64"
+        self.items: list[tuple[str, object]] = []
+        if not measurements:
+            raise InputError("measurements: expected at least one")
+        if len(measurements) > 1 and any(isinstance(m, Probs) and m.outcomes for m in measurements):
+            raise InputError("measurements: Probs with outcomes must be the only one")
+        self.results = [self._add(measurement) for measurement in measurements]
+
+    def _add(self, measurement: Measurement) -> ResultType:
+        if isinstance(measurement, Probs):
+            return self._add_probs(measurement)
+        if isinstance(measurement, Samples):
+            return self._add_samples(measurement)
+        if isinstance(measurement, State):
+            self.items.append(("state", None))
+            dtype = "complex64" if self.real == "float32" else "complex128"
+            return ResultType((1 << self._compiled.qubit_count,), dtype)
+        if isinstance(measurement, Expval | Variance):
+            item = "expval" if isinstance(measurement, Expval) else "variance"
+            count = len(measurement.observables)
+            for i, observable in enumerate(measurement.observables):
+                name = f"observables[{i}]" if count > 1 else "observables"
+                self.items.append((item, self._observable(observable, name)))
+            return ResultType((count,), self.real)
+        raise InputTypeError(
+            "measurements: expected Probs, Expval, Variance, State or Samples, "
+            f"not {type_name(measurement)}"
+        )
+
+    def _observable(self, observable: Settled, name: str) -> tuple[bytes, object]:
+        if isinstance(observable, str):
+            return name.encode(), observable.encode(errors="replace")
+        if isinstance(observable, File):
+            return observable
+        numbers = sorted(observable.qubits())
+        qubits = self._compiled.find_qubits(numbers, name)
+        if self._compiled.physical:
+            observable = observable.renumbered(dict(zip(numbers, qubits, strict=True)))
+        return name.encode(), observable.terms
+
+    def _bits(self, numbers: tuple[int, ...] | None) -> tuple[tuple[int, ...] | None, int]:
+        """The qubits of a result, or None for the default, and how many bits it has."""
+        compiled = self._compiled
+        if numbers is not None:
+            return compiled.find_qubits(numbers, "qubits"), len(numbers)
+        written = sum(compiled.is_written)
+        if written < len(compiled.is_written):
+            pairs = zip(compiled.bits, compiled.is_written, strict=True)
+            names = [name for name, is_written in pairs if not is_written]
+            rest = "" if written else "; with nothing measured, that is over all qubits"
+            warn(
+                f"{listed(names)} {'is' if len(names) == 1 else 'are'} never written, and left out "
+                f"of the result{rest}"
+            )
+        return None, written or compiled.qubit_count
+
+    def _add_probs(self, probs: Probs) -> ResultType:
+        qubits, count = self._bits(probs.qubits)
+        if probs.outcomes is None:
+            self.items.append(("probs", qubits))
+            return ResultType((1 << count,), self.real)
+        if qubits is not None:
+            self.items.append(("qubits", qubits))
+        seen: set[str] = set()
+        for outcome in probs.outcomes:
+            digits = self._digits(outcome, count, qubits is None)
+            if digits in seen:
+                raise InputError(f"outcomes: {outcome!r} is listed twice")
+            seen.add(digits)
+            self.items.append(("outcome", digits.encode()))
+        return ResultType((len(seen),), self.real)
+
+    def _digits(self, outcome: str | int, count: int, is_default: bool) -> str:
+        """An outcome's bits, the first result bit first."""
+        if isinstance(outcome, int):
+            if outcome >> count:
+                raise InputError(f"outcomes: expected a number below 2^{count}, not {outcome}")
+            digits = format(outcome, f"0{count}b")[:count]
+            return digits if self._is_msb else digits[::-1]
+        digits = outcome.replace(" ", "")[::-1]  # Qiskit puts a space between registers
+        if digits.strip("01"):
+            raise InputError(f"outcomes: expected only 0 and 1, not {outcome!r}")
+        if len(digits) == count:
+            return digits
+        # Qiskit prints every declared bit, and those that nothing writes as 0.
+        written = self._compiled.is_written
+        if not (is_default and any(written) and len(digits) == len(written)):
+            raise InputError(
+                f"outcomes: {outcome!r} has {counted(len(digits), 'bit')}, "
+                f"but the result has {count}"
+            )
+        for name, digit, is_written in zip(self._compiled.bits, digits, written, strict=True):
+            if digit == "1" and not is_written:
+                raise InputError(
+                    f"outcomes: {outcome!r} has a 1 for {name}, which is never written"
+                )
+        return "".join(digit for digit, kept in zip(digits, written, strict=True) if kept)
+
+    def _add_samples(self, samples: Samples) -> ResultType:
+        if not self._shots:
+            raise InputError("shots: Samples need a number of shots")
+        qubits, count = self._bits(samples.qubits)
+        self.items.append(("samples", qubits))
+        if count < 64:
+            return ResultType((self._shots,), "int64", may_narrow=count < 32)
+        return ResultType((self._shots, -(-count // 64)), "uint64", may_narrow=False)

@@ -1,0 +1,154 @@
+/* What the files of the extension share. Unless a comment says otherwise, a function needs the GIL,
+ * and fails with NULL or false and a Python exception. _core.pyi describes the Python side. */
+#ifndef QV_PYTHON_CORE_H
+#define QV_PYTHON_CORE_H
+
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+
+#include "base/arena.h"
+#include "driver/driver.h"
+#include "qvmap/view.h"
+
+/* module.c */
+
+/* Totals of the process, guarded by the GIL. */
+typedef struct qv_py_counters {
+  unsigned long long compiles, plans, runs;
+} qv_py_counters;
+
+extern qv_py_counters qv_py_counts;
+
+/* For a type's tp_dealloc, as its last step. */
+void qv_py_free_object(PyObject *object);
+
+/* errors.c */
+
+/* True for QV_OK. Otherwise it ends the status, and raises it unless an exception is already set.
+ */
+bool qv_py_check(qv_status status);
+
+/* Diagnostics, as qrun prints them. Zero is empty. */
+typedef struct qv_py_messages {
+  FILE *stream;
+  char *text;
+  size_t length;
+} qv_py_messages;
+
+/* The sink does not need the GIL. */
+qv_diagnostic_sink qv_py_messages_sink(qv_py_messages *messages);
+
+/* Ends the messages. They become a CompileError if `failed`, and else a CompileWarning. */
+bool qv_py_messages_report(qv_py_messages *messages, bool failed);
+
+/* view.c */
+
+/* An array, which is kept alive and in place. The view's strides mean nothing unless `is_aligned`.
+ */
+typedef struct qv_py_view {
+  PyObject ob_base;
+  qv_view view;
+  int gpu; /* -1 for the host's memory */
+  bool is_read_only, is_aligned;
+  /* Where `flatten` found the rows, in real numbers: a complex element is two. */
+  bool is_flat;
+  size_t rows, columns, real_size;
+  ptrdiff_t row_stride, column_stride;
+  Py_buffer buffer;
+  PyObject *capsule;
+} qv_py_view;
+
+extern PyType_Spec qv_py_view_spec;
+extern PyTypeObject *qv_py_view_type;
+
+/* context.c */
+
+/* Work that found the context busy, and is done when it is left. It does not have the GIL. */
+typedef struct qv_py_chore {
+  struct qv_py_chore *next;
+  void (*run)(void *argument);
+  void *argument;
+} qv_py_chore;
+
+/* Nothing ever waits for a context: who finds it busy takes another. So no thread blocks where a
+ * signal cannot reach it, and a child of fork never touches a context that a lost thread holds. */
+typedef struct qv_py_context {
+  PyObject ob_base;
+  qv_context *context;
+  bool is_busy;
+  qv_py_chore *chores;
+  PyThreadState *thread; /* of who has entered */
+  double polled_at;
+} qv_py_context;
+
+extern PyType_Spec qv_py_context_spec;
+extern PyTypeObject *qv_py_context_type;
+
+/* Takes the context and releases the GIL. False, with no exception, if the context is busy. */
+bool qv_py_context_enter(qv_py_context *context);
+
+/* Takes the GIL again, and frees the context for others. */
+void qv_py_context_leave(qv_py_context *context);
+
+/* Calls `run` as soon as the context is free, which may be now. */
+void qv_py_context_defer(qv_py_context *context, void (*run)(void *argument), void *argument);
+
+/* A qv_progress_callback whose `user` is the entered context. It runs Python's signal handlers, and
+ * cancels the run if one raises. */
+bool qv_py_poll(void *user, double fraction);
+
+/* program.c */
+
+typedef struct qv_py_program {
+  PyObject ob_base;
+  qv_compiled *compiled;
+} qv_py_program;
+
+extern PyType_Spec qv_py_program_spec;
+extern PyTypeObject *qv_py_program_type;
+
+/* Takes the outcome of a compile, which is NULL if that failed, and ends its messages. */
+PyObject *qv_py_program_create(qv_compiled *compiled, qv_py_messages *messages);
+PyObject *qv_py_compile_text(PyObject *module, PyObject *arguments);
+
+/* circuit.c */
+
+PyObject *qv_py_compile_circuit(PyObject *module, PyObject *arguments);
+
+/* Adds the names that a recorded circuit's numbers stand for: STEPS, OPERATORS and GATES. */
+bool qv_py_add_circuit_tables(PyObject *module);
+
+/* request.c and observable.c */
+
+/* A request in the making, and the program that it is for. */
+typedef struct qv_py_order {
+  const qv_lowered *circuit;
+  qv_program *extended; /* NULL, or a copy of the circuit's program with a state or more values */
+  qv_request *request;
+  qv_arena arena;
+} qv_py_order;
+
+/* Fills in an order that has only its circuit. qv_py_order_destroy follows a failure too. */
+bool qv_py_order_read(qv_py_order *order, PyObject *description);
+void qv_py_order_destroy(qv_py_order *order);
+
+static inline const qv_program *qv_py_order_program(const qv_py_order *order) {
+  return order->extended ? order->extended : order->circuit->program;
+}
+
+/* Both give memory that lives as long as the order. None is a NULL list. */
+void *qv_py_order_allocate(qv_py_order *order, size_t count, size_t size);
+bool qv_py_order_read_numbers(qv_py_order *order, PyObject *tuple, const uint32_t **out_numbers,
+                              size_t *out_count);
+
+/* Adds an expectation value or a variance. */
+bool qv_py_order_add_observable(qv_py_order *order, qv_result_kind kind, PyObject *description);
+
+/* executable.c */
+
+extern PyType_Spec qv_py_executable_spec;
+extern PyTypeObject *qv_py_executable_type;
+
+PyObject *qv_py_plan(PyObject *module, PyObject *arguments);
+
+#endif
