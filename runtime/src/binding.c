@@ -1,12 +1,15 @@
 /* Plans the work for one back end, runs it there, and counts the run in the profile. */
 #include "base/error.h"
 #include "executable.h"
+#include "shots/sampling.h"
 
 static qv_executable_info describe_plan(const qv_plan *plan, qv_precision precision) {
+  qv_result_kind first = plan->results[0].kind;
   qv_executable_info info = {
       .result_count = plan->result_count,
       .parameter_count = plan->parameter_count,
-      .result_bits = plan->results[0].kind == QV_RESULT_PROBS ? plan->results[0].bits : 0,
+      .result_bits =
+          first == QV_RESULT_PROBS || first == QV_RESULT_SAMPLES ? plan->results[0].bits : 0,
       .columns = plan->results[0].columns,
       .element_size = precision == QV_PRECISION_F32 ? sizeof(float) : sizeof(double),
       .simulated_qubits = (uint32_t)plan->live_qubits,
@@ -27,12 +30,14 @@ static uint64_t state_limit(const qv_binding_order *order) {
 
 static qv_status make_plan(const qv_binding_order *order, qv_binding *binding) {
   qv_precision precision = order->request->precision;
-  if (order->request->shots)
-    return qv_status_create(QV_CODE_UNSUPPORTED, "shots are not supported yet");
+  if (order->request->shots && order->backend->gpu)
+    return qv_status_create(QV_CODE_UNSUPPORTED, "shots are not supported on a GPU yet");
   qv_geometry geometry =
       order->geometry ? *order->geometry : order->backend->geometry(order->device, precision);
   uint64_t limit = state_limit(order);
-  QV_TRY(qv_plan_create(order->program, order->request, &geometry, limit, &binding->plan));
+  QV_TRY((order->request->shots ? qv_sampling_create : qv_plan_create)(
+      order->program, order->request, &geometry, limit, &binding->plan));
+  if (order->request->shots && !order->backend->gpu) binding->backend = &qv_cpu_sampler;
   binding->info = describe_plan(binding->plan, precision);
   binding->info.device = order->backend->device;
   size_t columns = binding->plan->columns;
@@ -44,9 +49,9 @@ static qv_status make_plan(const qv_binding_order *order, qv_binding *binding) {
 }
 
 static qv_status make_runner(const qv_binding_order *order, qv_binding *binding) {
-  QV_TRY(order->backend->create_runner(order->device, binding->plan, order->request->precision,
-                                       &binding->runner));
-  return order->backend->limit_memory(binding->runner, order->memory_limit, &binding->info);
+  QV_TRY(binding->backend->create_runner(order->device, binding->plan, order->request->precision,
+                                         &binding->runner));
+  return binding->backend->limit_memory(binding->runner, order->memory_limit, &binding->info);
 }
 
 qv_status qv_binding_create(const qv_binding_order *order, qv_binding *out_binding) {
@@ -65,7 +70,10 @@ qv_status qv_binding_create(const qv_binding_order *order, qv_binding *out_bindi
 
 void qv_binding_destroy(qv_binding *binding) {
   if (binding->runner) binding->backend->destroy_runner(binding->runner);
-  qv_plan_destroy(binding->plan);
+  if (binding->plan && binding->plan->sampling)
+    qv_sampling_destroy(binding->plan->sampling);
+  else
+    qv_plan_destroy(binding->plan);
   *binding = (qv_binding){0};
 }
 

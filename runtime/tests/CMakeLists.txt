@@ -5,6 +5,8 @@ target_include_directories(qv_runtime_test_helpers PUBLIC . ../src)
 target_link_libraries(qv_runtime_test_helpers PUBLIC qvmap_static m)
 add_library(qv_conformance_cases OBJECT EXCLUDE_FROM_ALL conformance.c conformance_cases.c)
 target_link_libraries(qv_conformance_cases PUBLIC qv_runtime_test_helpers)
+add_library(qv_shot_cases OBJECT EXCLUDE_FROM_ALL shot_cases.c shot_statistics.c shot_trial.c)
+target_link_libraries(qv_shot_cases PUBLIC qv_runtime_test_helpers)
 
 if(NOT QVMAP_TESTS)
   return()
@@ -16,6 +18,7 @@ target_link_libraries(qv_runtime_test_support PUBLIC qv_runtime_test_helpers Pkg
 foreach(name allocation conformance executable limits pauli_sum plan program random results stream)
   qv_add_test(runtime_${name}_test SOURCES ${name}_test.c LINK qv_runtime_test_support)
 endforeach()
+qv_add_test(runtime_shots_test SOURCES shots_test.c LINK qv_runtime_test_support qv_shot_cases)
 target_link_libraries(runtime_conformance_test PRIVATE qv_conformance_cases)
 
 foreach(function malloc calloc realloc aligned_alloc posix_memalign pthread_create)

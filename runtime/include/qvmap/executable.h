@@ -30,7 +30,7 @@ typedef struct qv_slice {
 
 typedef struct qv_executable_info {
   size_t result_count;
-  size_t result_bits;     /* of the first result, if that is probabilities */
+  size_t result_bits;     /* of the first result, if that is probabilities or samples */
   size_t columns;         /* of the first result */
   size_t parameter_count; /* the columns of a run's tables, cotangents included */
   size_t element_size;

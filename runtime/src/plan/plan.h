@@ -202,8 +202,9 @@ typedef struct qv_plan {
   size_t sum_count;
   bool has_amplitudes; /* only then is `phase` kept */
   qv_global_phase phase;
-  bool rows_agree;             /* no parameter reaches a result */
-  const qv_gradient *gradient; /* NULL without derivatives */
+  bool rows_agree;              /* no parameter reaches a result */
+  const qv_gradient *gradient;  /* NULL without derivatives */
+  struct qv_sampling *sampling; /* NULL without shots; see shots/sampling.h */
 } qv_plan;
 
 /* The part of the state that a pass covers. */

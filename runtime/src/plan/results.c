@@ -55,7 +55,8 @@ static qv_status find_qubits(checker *self, qv_requested *wanted) {
   } else if (!wanted->has_qubits) {
     if (!self->measured.qubits)
       use_measured_qubits(self->planner, self->planner->program->bit_count, &self->measured);
-    *wanted = self->measured;
+    wanted->qubits = self->measured.qubits;
+    wanted->qubit_count = self->measured.qubit_count;
   } else {
     self->stamp++;
     for (size_t i = 0; i < wanted->qubit_count; i++)
@@ -72,6 +73,10 @@ static qv_status count_columns(const qv_planner *planner, uint64_t memory_limit,
                "an outcome has %zu bits, and the result has %zu", request->outcome_width,
                result->bits);
     result->columns = request->outcome_count;
+    return QV_OK;
+  }
+  if (result->kind == QV_RESULT_SAMPLES) {
+    result->columns = qv_sample_words(result->bits); /* of one shot */
     return QV_OK;
   }
   bool is_state = result->kind == QV_RESULT_STATE;

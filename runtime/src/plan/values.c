@@ -101,6 +101,9 @@ void qv_plan_values(qv_planner *planner) {
   for (size_t i = 0; i < planner->plan->result_count; i++)
     for (size_t j = 0; j < planner->wanted[i].observable.term_count; j++)
       add_uses_by_term(planner, &list, &planner->wanted[i].observable.terms[j]);
+  for (size_t i = 0; i < planner->request->checked_count; i++)
+    for (size_t j = 0; j < planner->request->checked[i].observable.term_count; j++)
+      add_uses_by_term(planner, &list, &planner->request->checked[i].observable.terms[j]);
   for (size_t i = program->nodes.count; i-- > 0;) {
     const qv_node *node = &program->nodes.data[i];
     if (list.needed[i] && node->kind == QV_NODE_OPERATION)

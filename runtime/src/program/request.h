@@ -27,6 +27,9 @@ struct qv_request {
   qv_arena arena;                 /* holds the results, and all that they point to */
   QV_ARRAY(qv_requested) results; /* the derivatives come last */
   bool omits_values;
+  /* Only inside the runtime: results that are not written, but whose values must be finite. */
+  const qv_requested *checked;
+  size_t checked_count;
 };
 
 static inline bool qv_is_observable(qv_result_kind kind) {

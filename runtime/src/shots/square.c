@@ -37,7 +37,7 @@ static qv_weight weight_in(qv_surveyor *self, const qv_hermitian *matrix, size_t
   qv_weight weight = {0, QV_WEIGHT_IS_CONSTANT};
   for (size_t j = 0; j < size; j++) {
     qv_weight entry = qv_weight_from(self, matrix->entries[2 * ((j ^ x) * size + j) + (ys & 1)]);
-    entry.factor *= (qv_parity(j & z) != (uint32_t)(ys >> 1 & 1) ? -1 : 1) / (double)size;
+    entry.factor *= (qv_odd_bits(j & z) != (uint32_t)(ys >> 1 & 1) ? -1 : 1) / (double)size;
     weight = qv_weight_sum(self, weight, entry);
   }
   return weight;
@@ -63,7 +63,7 @@ static bool expand(qv_surveyor *self, word_sum *sum, qv_ask word, uint32_t use, 
 
 /* Words that anticommute cancel with the same two in the other order. A word is i^|xz| X^x Z^z. */
 static void add_product(qv_surveyor *self, word_sum *sum, const qv_ask *a, const qv_ask *b) {
-  if (qv_parity((a->x & b->z) ^ (a->z & b->x))) return;
+  if (qv_odd_bits((a->x & b->z) ^ (a->z & b->x))) return;
   uint64_t x = a->x ^ b->x, z = a->z ^ b->z;
   int quarters = __builtin_popcountll(a->x & a->z) + __builtin_popcountll(b->x & b->z) +
                  2 * __builtin_popcountll(a->z & b->x) + 3 * __builtin_popcountll(x & z);

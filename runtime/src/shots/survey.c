@@ -111,7 +111,7 @@ static void write_tallies(qv_survey *survey, const qv_asks *asks) {
     if (i == 0 || ask[-1].basis != ask->basis || ask[-1].sum != ask->sum) {
       if (basis->tally_count++ == 0) basis->first_tally = (uint32_t)survey->tallies.count;
       bool squares = survey->estimates.data[ask->sum / 2].kind == QV_ESTIMATE_SPREAD;
-      QV_PUSH(&survey->arena, survey->tallies, (qv_tally){(uint32_t)i, 0, ask->sum, squares});
+      QV_PUSH(&survey->arena, survey->tallies, (qv_basis_tally){(uint32_t)i, 0, ask->sum, squares});
     }
     survey->tallies.data[survey->tallies.count - 1].term_count++;
     QV_PUSH(&survey->arena, survey->terms, ask->term);

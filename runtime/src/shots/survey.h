@@ -38,7 +38,7 @@ typedef struct qv_survey {
   size_t value_count;
   size_t first_gate_value, gate_values; /* the entries of the gates of all factors that vary */
 
-  QV_ARRAY(qv_tally) tallies;
+  QV_ARRAY(qv_basis_tally) tallies;
   QV_ARRAY(qv_term) terms;
   QV_ARRAY(uint32_t) uses;
   QV_ARRAY(qv_factor) factors;

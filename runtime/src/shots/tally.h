@@ -32,9 +32,9 @@ typedef struct qv_term {
 } qv_term;
 
 /* Terms that add to one sum in one basis. With `squares`, their total's square adds to the next. */
-typedef struct qv_tally {
+typedef struct qv_basis_tally {
   uint32_t first_term, term_count, sum, squares;
-} qv_tally;
+} qv_basis_tally;
 
 typedef enum qv_estimate_kind {
   QV_ESTIMATE_NONE, /* the result is not of an observable */
@@ -49,7 +49,7 @@ typedef struct qv_estimate {
 } qv_estimate;
 
 typedef struct qv_tally_tables {
-  const qv_tally *tallies;
+  const qv_basis_tally *tallies;
   const qv_term *terms;
   const uint32_t *uses; /* numbers of factors */
   const qv_factor *factors;
@@ -63,7 +63,7 @@ QV_EVERYWHERE double qv_weight_of(qv_weight weight, const double *values) {
                                                : weight.factor * values[weight.value];
 }
 
-QV_EVERYWHERE uint32_t qv_parity(uint64_t bits) {
+QV_EVERYWHERE uint32_t qv_odd_bits(uint64_t bits) {
 #ifdef __CUDA_ARCH__
   return __popcll(bits) & 1;
 #else
@@ -101,7 +101,7 @@ typedef struct qv_handful {
 } qv_handful;
 
 /* Adds to sums[0], and if the tally squares to sums[1]. */
-QV_EVERYWHERE void qv_tally_add(const qv_tally_tables *tables, const qv_tally *tally,
+QV_EVERYWHERE void qv_tally_add(const qv_tally_tables *tables, const qv_basis_tally *tally,
                                 const double *values, const qv_handful *handful, double *sums) {
   double totals[QV_URN_HANDFUL] = {0};
   const qv_term *term = tables->terms + tally->first_term;
@@ -111,7 +111,7 @@ QV_EVERYWHERE void qv_tally_add(const qv_tally_tables *tables, const qv_tally *t
     memcpy(&weight_bits, &weight, sizeof weight);
     double parts[QV_URN_HANDFUL];
     for (uint32_t i = 0; i < QV_URN_HANDFUL; i++) {
-      uint64_t bits = weight_bits ^ (uint64_t)qv_parity(handful->outcomes[i] & signs) << 63;
+      uint64_t bits = weight_bits ^ (uint64_t)qv_odd_bits(handful->outcomes[i] & signs) << 63;
       memcpy(&parts[i], &bits, sizeof bits);
     }
     if (term->use_count)
