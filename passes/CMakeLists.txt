@@ -14,6 +14,7 @@ add_library(qv_passes STATIC
   dialect/verify_tape.c
   lower/derivatives.c
   lower/entry.c
+  lower/events.c
   lower/listing.c
   lower/lower.c
   lower/results.c
@@ -32,6 +33,9 @@ add_library(qv_passes STATIC
   transforms/simplify.c
   transforms/simplify/algebra.c
   transforms/simplify/angles.c
+  transforms/simplify/collapse.c
+  transforms/simplify/conditions.c
+  transforms/simplify/stages.c
   transforms/simplify/sums.c
   transforms/simplify/wires.c)
 target_include_directories(qv_passes PUBLIC include PRIVATE .)

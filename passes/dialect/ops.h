@@ -55,6 +55,11 @@ static inline bool qv_is_tape_class(qv_op_class op_class) {
   return op_class >= QV_OP_TAPE_BEGIN && op_class <= QV_OP_TAPE_RUN;
 }
 
+/* What a circuit does that is not a gate. */
+static inline bool qv_is_event_class(qv_op_class op_class) {
+  return op_class >= QV_OP_MEASURE && op_class <= QV_OP_END_IF;
+}
+
 static inline bool qv_is_result_class(qv_op_class op_class) {
   return op_class == QV_OP_PROBS || op_class == QV_OP_STATE || op_class == QV_OP_EXPVAL ||
          op_class == QV_OP_VARIANCE || op_class == QV_OP_SAMPLES;

@@ -208,7 +208,7 @@ static bool check_measurement(circuit_state *circuit, MlirOperation op, qv_op_cl
   return check_result(circuit, op, op_class);
 }
 
-static bool check_dynamic_op(circuit_state *circuit, MlirOperation op, qv_op_class op_class) {
+static bool check_event(circuit_state *circuit, MlirOperation op, qv_op_class op_class) {
   circuit->has_started = true;
   if (op_class == QV_OP_BEGIN_IF) QV_PUSH(circuit->open_conditions, op);
   if (op_class == QV_OP_END_IF) {
@@ -238,6 +238,7 @@ static bool check_own_op(circuit_state *circuit, MlirOperation op, qv_op_kind ki
   if (circuit->first_measured.ptr)
     return qv_fail(op, "'%s' must come before '%s'", qv_op_name(op),
                    qv_op_name(circuit->first_measured));
+  if (qv_is_event_class(op_class)) return check_event(circuit, op, op_class);
   switch (op_class) {
   case QV_OP_INPUT:
     return check_input(circuit, op);
@@ -247,14 +248,6 @@ static bool check_own_op(circuit_state *circuit, MlirOperation op, qv_op_kind ki
     return check_name(circuit, op, QV_OP_BITS) && count_declared(op, &circuit->bit_count);
   case QV_OP_PHYSICAL_QUBIT:
     return check_physical_qubit(circuit, op);
-  case QV_OP_MEASURE:
-  case QV_OP_OUTCOME:
-  case QV_OP_RESET:
-  case QV_OP_READ_BIT:
-  case QV_OP_WRITE_BIT:
-  case QV_OP_BEGIN_IF:
-  case QV_OP_END_IF:
-    return check_dynamic_op(circuit, op, op_class);
   case QV_OP_SHOTS:
     return check_shots(circuit, op);
   case QV_OP_PREPARE:

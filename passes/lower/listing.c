@@ -1,7 +1,5 @@
 #include "lower/listing.h"
 
-#include "dialect/ops.h"
-
 static void list_registers(FILE *stream, const char *sort, const qv_register *list, size_t count) {
   for (size_t i = 0; i < count; i++) {
     fprintf(stream, "%s %s", sort, list[i].name);
@@ -54,8 +52,30 @@ void qv_list_gate(FILE *stream, const qv_gate *gate) {
   fputc('\n', stream);
 }
 
-void qv_list_measure(FILE *stream, uint32_t qubit, uint32_t bit) {
-  if (stream) fprintf(stream, "measure q%u -> b%u\n", qubit, bit);
+void qv_list_event(FILE *stream, const qv_lowered_event *event) {
+  if (!stream) return;
+  switch (event->op_class) {
+  case QV_OP_MEASURE:
+    fprintf(stream, "measure q%u -> b%u\n", event->qubit, event->bit);
+    break;
+  case QV_OP_OUTCOME:
+    fprintf(stream, "v%u = measure q%u\n", event->value, event->qubit);
+    break;
+  case QV_OP_RESET:
+    fprintf(stream, "reset q%u\n", event->qubit);
+    break;
+  case QV_OP_READ_BIT:
+    fprintf(stream, "v%u = b%u\n", event->value, event->bit);
+    break;
+  case QV_OP_WRITE_BIT:
+    fprintf(stream, "b%u = v%u\n", event->bit, event->value);
+    break;
+  case QV_OP_BEGIN_IF:
+    fprintf(stream, "if v%u\n", event->value);
+    break;
+  default:
+    fputs("end\n", stream);
+  }
 }
 
 void qv_list_prepare(FILE *stream, const uint32_t *qubits, size_t count, uint32_t first_column) {

@@ -126,15 +126,9 @@ static bool lower_prepare(qv_lowering *self, MlirOperation op) {
                                    qv_location_from_mlir(mlirOperationGetLocation(op))));
 }
 
-static bool lower_measure(qv_lowering *self, MlirOperation op) {
-  uint32_t qubit = qv_number(op, "qubit");
-  uint32_t bit = qv_number(op, "bit");
-  qv_list_measure(self->listing, qubit, bit);
-  return qv_accepted(op, qv_program_add_measure(self->program, qubit, bit));
-}
-
 static bool lower_op(qv_lowering *self, MlirOperation op) {
   qv_op_kind kind = qv_ops_classify(self->ops, op);
+  if (qv_is_event_class(kind.op_class)) return qv_lower_event(self, op, kind.op_class);
   switch (kind.op_class) {
   case QV_OP_QUBITS:
   case QV_OP_PHYSICAL_QUBIT:
@@ -163,8 +157,6 @@ static bool lower_op(qv_lowering *self, MlirOperation op) {
     return lower_value(self, op, kind);
   case QV_OP_GATE:
     return lower_gate(self, op, kind.gate);
-  case QV_OP_MEASURE:
-    return lower_measure(self, op);
   default:
     return qv_op_is(op, "func.return") ||
            qv_fail(op, "cannot run '%s' in a circuit, which holds only gates and f64 arithmetic",

@@ -30,6 +30,7 @@ static inline bool qv_accepted(MlirOperation op, qv_status status) {
   return false;
 }
 
+bool qv_lower_event(qv_lowering *self, MlirOperation op, qv_op_class op_class);
 bool qv_lower_result(qv_lowering *self, MlirOperation op, qv_op_class op_class);
 bool qv_lower_shots(qv_lowering *self, MlirOperation op);
 bool qv_lower_derivative(qv_lowering *self, MlirOperation op, qv_op_class op_class);

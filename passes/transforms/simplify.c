@@ -2,10 +2,16 @@
  *
  * A sweep takes each gate in turn and tries the rules below on the gates before it. Arithmetic
  * moves ahead of the gates, so that a merged gate can stand where its first part stood. An op that
- * the pass does not know ends a run of gates, and nothing moves across it. */
+ * the pass does not know ends a run of gates, and nothing moves across it.
+ *
+ * A gate passes a conditional one that it commutes with, and a measurement if it is diagonal on
+ * that qubit. Two gates meet only under the same conditions. Nothing assumes the state at the
+ * start. */
 #include "transforms/transforms.h"
 
 #include "transforms/simplify/algebra.h"
+#include "transforms/simplify/collapse.h"
+#include "transforms/simplify/conditions.h"
 #include "transforms/simplify/sums.h"
 #include "transforms/simplify/wires.h"
 
@@ -18,7 +24,7 @@ typedef struct simplifier {
   qv_angles angles;
   qv_sums sums;
   qv_wires wires;
-  MlirOperation run_start; /* the first gate of the run at hand, or null */
+  qv_conditions conditions;
   bool may_find_more;
 } simplifier;
 
@@ -69,8 +75,9 @@ static bool merge(simplifier *self, uint32_t earlier, uint32_t later) {
   if (family != family_of(self, second) ||
       !(qv_gate_describe(family)->traits & QV_GATE_IS_ADDITIVE))
     return false;
-  if (first->sum == QV_NONE) first->sum = qv_sums_start(&self->sums, term_of(self, first));
   qv_term added = term_of(self, second);
+  if (qv_stages_of(&self->angles.stages, added.base) > first->stage) return false;
+  if (first->sum == QV_NONE) first->sum = qv_sums_start(&self->sums, term_of(self, first));
   if (!qv_sums_add(&self->sums, first->sum, added)) return false;
   first->merged = true;
   /* A run reports a non-finite angle at the gate's place, which must be where that angle is. */
@@ -108,7 +115,8 @@ static bool match_parity_rotation(const simplifier *self, uint32_t closing, pari
   const qv_pin *control = pin_at(self, cx->first_pin + control_index);
   const qv_pin *target = pin_at(self, cx->first_pin + 1 - control_index);
   const qv_pin *middle = pin_at(self, target->previous);
-  if (!is_lone_z_rotation(self, middle)) return false;
+  if (!is_lone_z_rotation(self, middle) || node_at(self, middle->node)->scope != cx->scope)
+    return false;
   uint32_t opening = pin_at(self, middle->previous)->node;
   *out = (parity_rotation){opening,
                            middle->node,
@@ -137,7 +145,8 @@ static void rewrite_parity_rotation(simplifier *self, const parity_rotation *mat
   bool has_phase = self->phases.is_phase[rotation->kind];
   MlirLocation location = mlirOperationGetLocation(rotation->op);
   MlirValue angle = build_angle(self, rotation);
-  qv_cursor cursor = qv_cursor_before(node_at(self, match->closing)->op);
+  qv_cursor cursor =
+      qv_cursor_before(mlirOperationGetNextInBlock(node_at(self, match->closing)->op));
   qv_wires_remove(&self->wires, match->closing);
   qv_wires_remove(&self->wires, match->rotation);
   qv_wires_remove(&self->wires, match->opening);
@@ -152,6 +161,8 @@ static void rewrite_parity_rotation(simplifier *self, const parity_rotation *mat
 static void take_gate(simplifier *self, MlirOperation op, qv_gate_kind kind) {
   qv_circuit_gate gate = qv_ops_read_gate(self->ops, op, kind);
   uint32_t node = qv_wires_append(&self->wires, op, &gate, self->phases.is_phase[kind]);
+  node_at(self, node)->scope = self->conditions.scope;
+  node_at(self, node)->stage = self->angles.stages.current;
   parity_rotation match;
   if (qv_gate_is_identity(&self->angles, &gate))
     qv_wires_remove(&self->wires, node);
@@ -175,7 +186,7 @@ static void build_merged_gate(simplifier *self, const qv_node *node) {
                     mlirOperationGetLocation(node->op));
 }
 
-/* Old ops go only now, since new arithmetic is placed by the run's first. */
+/* Old ops go only now, since new arithmetic is placed by the first of each stage. */
 static void end_run(simplifier *self) {
   const qv_node *nodes = self->wires.nodes.items;
   for (size_t i = 0; i < self->wires.nodes.count; i++)
@@ -185,25 +196,30 @@ static void end_run(simplifier *self) {
   self->may_find_more |= self->wires.left_a_gap;
   qv_wires_clear(&self->wires);
   qv_sums_clear(&self->sums);
-  self->run_start = (MlirOperation){0};
+  qv_stages_end_run(&self->angles.stages);
+}
+
+static void take_event(simplifier *self, MlirOperation op, qv_op_class op_class) {
+  if (op_class == QV_OP_MEASURE || op_class == QV_OP_OUTCOME || op_class == QV_OP_RESET)
+    qv_wires_fence(&self->wires, qv_number(op, "qubit"), op_class == QV_OP_RESET ? '-' : 'z');
+  if (op_class == QV_OP_BEGIN_IF) qv_conditions_begin(&self->conditions, op);
+  if (op_class == QV_OP_END_IF) qv_conditions_end(&self->conditions);
 }
 
 static void take_op(simplifier *self, MlirOperation op) {
   qv_op_kind kind = qv_ops_classify(self->ops, op);
-  if (kind.op_class == QV_OP_GATE && !self->run_start.ptr) self->run_start = op;
-  self->angles.cursor = qv_cursor_before(self->run_start.ptr ? self->run_start : op);
+  qv_stages *stages = &self->angles.stages;
+  stages->at_hand = op;
   switch (kind.op_class) {
   case QV_OP_GATE:
+    qv_stages_pass(stages);
     take_gate(self, op, kind.gate);
-    break;
-  case QV_OP_MEASURE:
-    qv_wires_fence(&self->wires, qv_number(op, "qubit"));
     break;
   case QV_OP_INPUT:
   case QV_OP_ELEMENT:
   case QV_OP_CONSTANT:
   case QV_OP_ARITHMETIC:
-    if (self->run_start.ptr) mlirOperationMoveBefore(op, self->run_start);
+    qv_stages_hoist(stages, op);
     if (kind.op_class == QV_OP_CONSTANT || kind.op_class == QV_OP_ARITHMETIC)
       qv_angles_adopt(&self->angles, op);
     break;
@@ -212,7 +228,12 @@ static void take_op(simplifier *self, MlirOperation op) {
   case QV_OP_BITS:
     break;
   default:
-    end_run(self);
+    if (qv_is_event_class(kind.op_class)) {
+      qv_stages_pass(stages);
+      take_event(self, op, kind.op_class);
+    } else {
+      end_run(self);
+    }
   }
 }
 
@@ -225,6 +246,7 @@ static bool sweep(qv_ops *ops, MlirBlock block) {
     next = mlirOperationGetNextInBlock(op);
     take_op(&self, op);
   }
+  qv_conditions_finish(&self.conditions, &self.angles);
   qv_angles_finish(&self.angles);
   return self.may_find_more;
 }
@@ -232,8 +254,13 @@ static bool sweep(qv_ops *ops, MlirBlock block) {
 bool qv_simplify_run(MlirOperation module) {
   qv_ops *ops = qv_ops_create(mlirOperationGetContext(module));
   QV_EACH_OP(function, qv_body(module)) {
-    bool again = qv_is_circuit(function);
-    for (int i = 0; again && i < MAX_SWEEPS; i++) again = sweep(ops, qv_body(function));
+    if (!qv_is_circuit(function)) continue;
+    MlirBlock body = qv_body(function);
+    qv_map collapses = qv_find_collapses(ops, body);
+    bool again = true;
+    for (int i = 0; again && i < MAX_SWEEPS; i++) again = sweep(ops, body);
+    qv_keep_collapses(ops, body, &collapses);
+    qv_map_clear(&collapses);
   }
   qv_ops_destroy(ops);
   return true;

@@ -120,9 +120,10 @@ void qv_angles_adopt(qv_angles *angles, MlirOperation op) {
 MlirValue qv_angles_constant(qv_angles *angles, double constant, MlirLocation location) {
   MlirValue known = recall(angles, constant_key(constant));
   if (known.ptr) return known;
-  return remember(angles, constant_key(constant),
-                  qv_ops_build_constant(angles->ops, angles->cursor, constant, location),
-                  isfinite(constant));
+  MlirValue value = qv_ops_build_constant(angles->ops, qv_cursor_before(angles->stages.at_hand),
+                                          constant, location);
+  qv_stages_hoist(&angles->stages, qv_definition(value));
+  return remember(angles, constant_key(constant), value, isfinite(constant));
 }
 
 MlirValue qv_angles_apply(qv_angles *angles, qv_operator op, MlirValue a, MlirValue b,
@@ -130,9 +131,10 @@ MlirValue qv_angles_apply(qv_angles *angles, qv_operator op, MlirValue a, MlirVa
   expression e = {op, a, qv_operator_arity(op) == 2 ? b : (MlirValue){0}};
   MlirValue known = fold(angles, e, location);
   if (known.ptr) return known;
-  return remember(angles, expression_key(e),
-                  qv_ops_build_arithmetic(angles->ops, angles->cursor, op, a, b, location),
-                  is_finite(angles, e));
+  MlirValue value = qv_ops_build_arithmetic(angles->ops, qv_cursor_before(angles->stages.at_hand),
+                                            op, a, b, location);
+  qv_stages_hoist(&angles->stages, qv_definition(value));
+  return remember(angles, expression_key(e), value, is_finite(angles, e));
 }
 
 MlirValue qv_angles_scale(qv_angles *angles, double scale, MlirValue base, MlirLocation location) {

@@ -2,12 +2,12 @@
 #ifndef QV_PASSES_TRANSFORMS_SIMPLIFY_ANGLES_H
 #define QV_PASSES_TRANSFORMS_SIMPLIFY_ANGLES_H
 
-#include "dialect/ops.h"
+#include "transforms/simplify/stages.h"
 
 /* Starts zeroed but for `ops`. */
 typedef struct qv_angles {
   qv_ops *ops;
-  qv_cursor cursor; /* where new arithmetic goes: after all that is known so far */
+  qv_stages stages; /* where new arithmetic goes */
   qv_map by_definition;
   qv_map fallible;            /* those of the values that qv_angles_may_fail is true of */
   QV_ARRAY(MlirValue) values; /* each after its operands */

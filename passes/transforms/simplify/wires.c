@@ -48,12 +48,15 @@ uint32_t qv_wires_append(qv_wires *wires, MlirOperation op, const qv_circuit_gat
   uint32_t count = (uint32_t)wires->pins.count - first;
   qsort(wires->pins.items + first, count, sizeof(qv_pin), compare_qubits);
   for (uint32_t i = 0; i < count; i++) link_last(wires, first + i);
-  QV_PUSH(wires->nodes, (qv_node){op, gate->kind, first, count, QV_NONE, false, false});
+  QV_PUSH(
+      wires->nodes,
+      (qv_node){
+          .op = op, .kind = gate->kind, .first_pin = first, .pin_count = count, .sum = QV_NONE});
   return node;
 }
 
-void qv_wires_fence(qv_wires *wires, uint32_t qubit) {
-  push_pin(wires, qubit, QV_NONE, '-', 0);
+void qv_wires_fence(qv_wires *wires, uint32_t qubit, char axis) {
+  push_pin(wires, qubit, QV_NONE, axis, 0);
   link_last(wires, (uint32_t)wires->pins.count - 1);
 }
 
@@ -62,7 +65,8 @@ void qv_wires_remove(qv_wires *wires, uint32_t node) {
   qv_pin *pins = wires->pins.items;
   gone->removed = true;
   for (uint32_t i = gone->first_pin; i < gone->first_pin + gone->pin_count; i++) {
-    wires->left_a_gap |= pins[pins[i].next].node != QV_NONE;
+    const qv_pin *next = &pins[pins[i].next];
+    wires->left_a_gap |= next->node != QV_NONE || next->axis != '-';
     pins[pins[i].previous].next = pins[i].next;
     pins[pins[i].next].previous = pins[i].previous;
   }
@@ -70,7 +74,7 @@ void qv_wires_remove(qv_wires *wires, uint32_t node) {
 
 bool qv_wires_alike(const qv_wires *wires, uint32_t a, uint32_t b) {
   const qv_node *nodes = wires->nodes.items;
-  if (nodes[a].pin_count != nodes[b].pin_count) return false;
+  if (nodes[a].pin_count != nodes[b].pin_count || nodes[a].scope != nodes[b].scope) return false;
   const qv_pin *left = wires->pins.items + nodes[a].first_pin;
   const qv_pin *right = wires->pins.items + nodes[b].first_pin;
   for (uint32_t i = 0; i < nodes[a].pin_count; i++)
@@ -103,8 +107,7 @@ bool qv_wires_meet(const qv_wires *wires, uint32_t node,
   const qv_pin *at = own;
   for (int passed = 0; passed <= QV_LOOK_BACK; passed++) {
     at = &wires->pins.items[at->previous];
-    if (at->node == QV_NONE) break;
-    if (qv_wires_alike(wires, at->node, node)) {
+    if (at->node != QV_NONE && qv_wires_alike(wires, at->node, node)) {
       /* What bars the way to this node bars the way to all before it. */
       if (!other_pins_reach(wires, &nodes[node], &nodes[at->node])) break;
       if (accept(user, at->node, node)) return true;

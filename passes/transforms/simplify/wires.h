@@ -13,7 +13,7 @@ enum { QV_ROLE_CONTROL = QV_MATRIX_MAX_TARGETS, QV_ROLE_NEGATED_CONTROL };
 /* Where a gate meets a qubit. */
 typedef struct qv_pin {
   uint32_t qubit;
-  uint32_t node;           /* QV_NONE for the pin that closes a qubit's ring */
+  uint32_t node;           /* QV_NONE for the pin that closes a qubit's ring, and for a fence */
   uint32_t previous, next; /* on the same qubit */
   char axis;               /* as in qv_gate_info */
   uint8_t role;
@@ -24,6 +24,7 @@ typedef struct qv_node {
   qv_gate_kind kind;
   uint32_t first_pin, pin_count; /* by ascending qubit */
   uint32_t sum;                  /* QV_NONE while its angle is its op's */
+  uint32_t scope, stage;         /* as in conditions.h and stages.h */
   bool merged, removed;
 } qv_node;
 
@@ -40,12 +41,13 @@ typedef struct qv_wires {
 uint32_t qv_wires_append(qv_wires *wires, MlirOperation op, const qv_circuit_gate *gate,
                          bool is_phase);
 
-/* No later gate on this qubit meets an earlier one. */
-void qv_wires_fence(qv_wires *wires, uint32_t qubit);
+/* A later gate on this qubit meets an earlier one only if it acts along `axis`, or never for '-'.
+ */
+void qv_wires_fence(qv_wires *wires, uint32_t qubit, char axis);
 
 void qv_wires_remove(qv_wires *wires, uint32_t node);
 
-/* Whether both have the same qubits in the same roles. */
+/* Whether both have the same qubits in the same roles, under the same conditions. */
 bool qv_wires_alike(const qv_wires *wires, uint32_t a, uint32_t b);
 
 /* Whether the pin `later` commutes with each one between it and `earlier`, on their qubit. */
