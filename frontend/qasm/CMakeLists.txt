@@ -3,6 +3,7 @@ target_sources(qv_frontend PRIVATE
   circuit/emit.c
   circuit/library.c
   circuit/modifier.c
+  circuit/needs.c
   circuit/power.c
   circuit/power_matrix.c
   circuit/power_rotation.c
@@ -14,12 +15,15 @@ target_sources(qv_frontend PRIVATE
   classical/value.c
   import.c
   interpreter/check.c
+  interpreter/choices.c
   interpreter/control.c
   interpreter/declare.c
   interpreter/evaluate.c
   interpreter/execute.c
   interpreter/gate_call.c
   interpreter/index.c
+  interpreter/measure.c
+  interpreter/paths.c
   interpreter/qubits.c
   interpreter/reference.c
   interpreter/scope.c

@@ -29,9 +29,12 @@ static void finish(attempt *run, MlirContext context) {
   run->unit.calls = NULL;
   if (run->machine.qubits.count == 0)
     qv_qasm_fail(&run->unit, (qv_qasm_place){0}, "the program has no qubits");
-  qv_qasm_collect_measurements(&run->machine);
+  qv_qasm_rejoin(&run->machine.paths, &run->machine.end);
   run->must_repeat = run->circuit.is_dropping;
-  if (!run->must_repeat) run->module = qv_qasm_circuit_emit(&run->circuit, context);
+  if (run->must_repeat) return;
+  run->unit.mute_warnings = false;
+  qv_qasm_collect_bits(&run->machine);
+  run->module = qv_qasm_circuit_emit(&run->circuit, context);
 }
 
 static void run_guarded(attempt *run, MlirContext context, const char *path, const char *text,
@@ -55,18 +58,22 @@ static attempt *create_attempt(qv_diagnostic_sink sink, qv_qasm_options options,
   run->unit.steps_left = options.steps;
   run->unit.mute_warnings = is_repeat;
   run->circuit.unit = &run->unit;
+  run->circuit.guard = qv_qasm_constant(1);
   run->circuit.keep_bytes = is_repeat ? SIZE_MAX : options.trusted_bytes;
   run->machine = (qv_qasm_machine){.unit = &run->unit,
                                    .circuit = &run->circuit,
                                    .memory = {.unit = &run->unit, .circuit = &run->circuit},
+                                   .paths.memory = &run->machine.memory,
                                    .reads_files = options.reads_files};
+  run->machine.end = qv_qasm_open_join(&run->machine.paths);
   return run;
 }
 
 static void destroy_attempt(attempt *run) {
   free(run->machine.memory.cells.items);
   free(run->machine.qubits.items);
-  free(run->machine.result_bits.items);
+  free(run->machine.returned.items);
+  free(run->machine.paths.journal.items);
   qv_qasm_circuit_destroy(&run->circuit);
   qv_qasm_unit_destroy(&run->unit);
   free(run);

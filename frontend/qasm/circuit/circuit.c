@@ -17,21 +17,23 @@ void qv_qasm_circuit_destroy(qv_qasm_circuit *circuit) {
   free(circuit->gates.items);
   free(circuit->wires.items);
   free(circuit->operands.items);
-  free(circuit->measurements.items);
+  free(circuit->events.items);
+  free(circuit->result_bits.items);
   free(circuit->controls.items);
 }
 
 static void drop_if_large(qv_qasm_circuit *circuit) {
   size_t bytes = circuit->nodes.count * sizeof(qv_qasm_node) +
                  circuit->gates.count * sizeof(qv_qasm_primitive) +
+                 circuit->events.count * sizeof(qv_qasm_event) +
                  circuit->wires.count * sizeof(qv_control) +
                  circuit->operands.count * sizeof(qv_qasm_real);
   if (bytes <= circuit->keep_bytes) return;
   circuit->is_dropping = true;
   circuit->nodes.count = 0;
   if (circuit->open_modifiers > 0) return;
-  circuit->dropped_gates += circuit->gates.count;
-  circuit->gates.count = circuit->wires.count = circuit->operands.count = 0;
+  circuit->dropped_gates += circuit->gates.count + circuit->events.count;
+  circuit->gates.count = circuit->events.count = circuit->wires.count = circuit->operands.count = 0;
 }
 
 static uint32_t add_node(qv_qasm_circuit *circuit, qv_qasm_node node) {
@@ -79,7 +81,8 @@ qv_qasm_real qv_qasm_compute(qv_qasm_circuit *circuit, qv_operator op, qv_qasm_r
 }
 
 void qv_qasm_circuit_require_room(qv_qasm_circuit *circuit, double count) {
-  if ((double)(circuit->dropped_gates + circuit->gates.count) + count <= QV_QASM_MAX_GATES) return;
+  size_t present = circuit->dropped_gates + circuit->gates.count + circuit->events.count;
+  if ((double)present + count <= QV_QASM_MAX_GATES) return;
   circuit->unit->calls = NULL;
   qv_qasm_fail(circuit->unit, circuit->unit->statement,
                "this statement takes the circuit past the limit of %d gates", QV_QASM_MAX_GATES);
@@ -95,9 +98,9 @@ static qv_qasm_real *add_primitive(qv_qasm_circuit *circuit, qv_gate_kind kind,
   qv_qasm_spend(unit, 1 + control_count + operand_count);
   drop_if_large(circuit);
   *QV_QASM_EXTEND(unit, circuit->gates, 1) =
-      (qv_qasm_primitive){kind,          circuit->place, (uint32_t)circuit->wires.count,
-                          control_count, target_count,   (uint32_t)circuit->operands.count,
-                          operand_count};
+      (qv_qasm_primitive){kind,          circuit->place,     (uint32_t)circuit->wires.count,
+                          control_count, target_count,       (uint32_t)circuit->operands.count,
+                          operand_count, circuit->guard.node};
   qv_control *wires = QV_QASM_EXTEND(unit, circuit->wires, control_count + target_count);
   for (uint32_t i = 0; i < control_count; i++) wires[i] = circuit->controls.items[i];
   for (uint32_t i = 0; i < target_count; i++)
@@ -126,6 +129,43 @@ void qv_qasm_circuit_add_matrix(qv_qasm_circuit *circuit, const uint32_t *target
     operands[2 * i] = qv_qasm_constant(creal(matrix[i]));
     operands[2 * i + 1] = qv_qasm_constant(cimag(matrix[i]));
   }
+}
+
+static void add_event(qv_qasm_circuit *circuit, uint32_t qubit, uint32_t node) {
+  qv_qasm_circuit_require_room(circuit, 1);
+  qv_qasm_spend(circuit->unit, 1);
+  drop_if_large(circuit);
+  *QV_QASM_EXTEND(circuit->unit, circuit->events, 1) =
+      (qv_qasm_event){.place = circuit->place,
+                      .qubit = qubit,
+                      .guard = circuit->guard.node,
+                      .gates_before = (uint32_t)circuit->gates.count,
+                      .node = node,
+                      .nodes_until = circuit->node_count};
+}
+
+qv_qasm_real qv_qasm_circuit_add_measure(qv_qasm_circuit *circuit, uint32_t qubit) {
+  uint32_t node =
+      add_node(circuit, (qv_qasm_node){.op = QV_OPERATOR_COUNT, .place = circuit->place});
+  add_event(circuit, qubit, node);
+  return (qv_qasm_real){0, node};
+}
+
+void qv_qasm_circuit_add_reset(qv_qasm_circuit *circuit, uint32_t qubit) {
+  add_event(circuit, qubit, 0);
+}
+
+qv_qasm_event *qv_qasm_circuit_find_measure(const qv_qasm_circuit *circuit, uint32_t node) {
+  size_t low = 0, high = circuit->events.count;
+  while (low < high) {
+    size_t middle = (low + high) / 2;
+    if (circuit->events.items[middle].nodes_until < node)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  bool is_found = node && low < circuit->events.count && circuit->events.items[low].node == node;
+  return is_found ? &circuit->events.items[low] : NULL;
 }
 
 void qv_qasm_circuit_push_control(qv_qasm_circuit *circuit, uint32_t qubit, bool negated) {

@@ -6,13 +6,13 @@
 #include "passes/dialect.h"
 #include "support/unit.h"
 
-/* A constant if `node` is 0, and otherwise a function of the inputs. */
+/* A constant if `node` is 0, and otherwise a function of inputs and outcomes. */
 typedef struct qv_qasm_real {
   double constant;
   uint32_t node;
 } qv_qasm_real;
 
-/* An operation on reals. An input is a node too, whose `op` is QV_OPERATOR_COUNT. */
+/* An operation on reals. Inputs and outcomes are nodes too, whose `op` is QV_OPERATOR_COUNT. */
 typedef struct qv_qasm_node {
   qv_operator op;
   qv_qasm_place place;
@@ -25,6 +25,7 @@ typedef struct qv_qasm_primitive {
   qv_qasm_place place;
   uint32_t first_wire, control_count, target_count;
   uint32_t first_operand, operand_count;
+  uint32_t guard; /* the node that is 1 where it acts, or 0 for everywhere */
 } qv_qasm_primitive;
 
 typedef struct qv_qasm_input {
@@ -45,23 +46,36 @@ typedef struct qv_qasm_register {
   int64_t physical_number; /* or -1 */
 } qv_qasm_register;
 
-typedef struct qv_qasm_measurement {
-  uint32_t qubit, bit;
+/* A measurement or a reset. */
+typedef struct qv_qasm_event {
   qv_qasm_place place;
-} qv_qasm_measurement;
+  uint32_t qubit, guard, gates_before;
+  uint32_t node;        /* the outcome, or 0 for a reset */
+  uint32_t nodes_until; /* how many there are with it */
+  bool is_recorded;     /* the outcome has been in one of the circuit's bits */
+} qv_qasm_event;
+
+/* What a bit holds when the program ends. */
+typedef struct qv_qasm_result_bit {
+  uint32_t bit;
+  qv_qasm_real value;
+  qv_qasm_place place;
+} qv_qasm_result_bit;
 
 enum { QV_QASM_RECENT_NODES = 1024 };
 
 typedef struct qv_qasm_circuit {
   qv_qasm_unit *unit;
   qv_qasm_place place; /* given to whatever is added next */
+  qv_qasm_real guard;  /* likewise; nothing may be added while it is the constant 0 */
   QV_QASM_VECTOR(qv_qasm_input) inputs;
   QV_QASM_VECTOR(qv_qasm_register) qubit_registers, bit_registers;
   QV_QASM_VECTOR(qv_qasm_node) nodes; /* node n is at n - 1 */
   QV_QASM_VECTOR(qv_qasm_primitive) gates;
   QV_QASM_VECTOR(qv_control) wires;
   QV_QASM_VECTOR(qv_qasm_real) operands;
-  QV_QASM_VECTOR(qv_qasm_measurement) measurements;
+  QV_QASM_VECTOR(qv_qasm_event) events;
+  QV_QASM_VECTOR(qv_qasm_result_bit) result_bits;
   /* Those of the enclosing ctrl modifiers. Every gate that is added gets them first. */
   QV_QASM_VECTOR(qv_control) controls;
 
@@ -99,6 +113,13 @@ void qv_qasm_circuit_add(qv_qasm_circuit *circuit, qv_gate_kind kind, const uint
 void qv_qasm_circuit_add_phase(qv_qasm_circuit *circuit, qv_qasm_real angle);
 void qv_qasm_circuit_add_matrix(qv_qasm_circuit *circuit, const uint32_t *targets,
                                 uint32_t target_count, const double _Complex *matrix);
+/* Returns the outcome. */
+qv_qasm_real qv_qasm_circuit_add_measure(qv_qasm_circuit *circuit, uint32_t qubit);
+void qv_qasm_circuit_add_reset(qv_qasm_circuit *circuit, uint32_t qubit);
+/* The measurement whose outcome is `node`, or NULL. */
+qv_qasm_event *qv_qasm_circuit_find_measure(const qv_qasm_circuit *circuit, uint32_t node);
+/* By node number, whether an outcome goes into it. */
+const bool *qv_qasm_circuit_trace_outcomes(const qv_qasm_circuit *circuit);
 void qv_qasm_circuit_push_control(qv_qasm_circuit *circuit, uint32_t qubit, bool negated);
 /* Fails unless there is room for `count` more gates. */
 void qv_qasm_circuit_require_room(qv_qasm_circuit *circuit, double count);

@@ -356,8 +356,6 @@ bool qv_qasm_library_suits_braket(const char *text, size_t length) {
   return false;
 }
 
-bool qv_qasm_gate_is_idle(const qv_qasm_gate *gate) { return gate->expand == identity; }
-
 bool qv_qasm_gate_shows_a_turn(const qv_qasm_gate *gate, bool is_controlled) {
   if (gate->expand == cu || gate->expand == xx_plus_yy || gate->expand == xx_minus_yy ||
       gate->expand == xy)

@@ -33,9 +33,6 @@ const char *qv_qasm_library_vendor_include(const char *name);
 /* Whether a text of version 3 is written for Amazon Braket, whose gates need no include. */
 bool qv_qasm_library_suits_braket(const char *text, size_t length);
 
-/* Whether it is the identity, as id and delay are. */
-bool qv_qasm_gate_is_idle(const qv_qasm_gate *gate);
-
 /* Whether 2 pi more in a library gate's first angle changes more than the global phase. */
 bool qv_qasm_gate_shows_a_turn(const qv_qasm_gate *gate, bool is_controlled);
 

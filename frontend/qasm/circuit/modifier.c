@@ -61,6 +61,13 @@ static void repeat_tail(qv_qasm_circuit *circuit, size_t first, double times) {
   }
 }
 
+static bool has_own_conditions(const qv_qasm_circuit *circuit, size_t first) {
+  qv_qasm_spend(circuit->unit, circuit->gates.count - first);
+  for (size_t i = first; i < circuit->gates.count; i++)
+    if (circuit->gates.items[i].guard != circuit->guard.node) return true;
+  return false;
+}
+
 void qv_qasm_raise_tail(qv_qasm_circuit *circuit, size_t first, qv_qasm_real exponent,
                         bool is_whole) {
   size_t length = circuit->gates.count - first;
@@ -72,6 +79,14 @@ void qv_qasm_raise_tail(qv_qasm_circuit *circuit, size_t first, qv_qasm_real exp
     return;
   }
   if (repeats && fabs(exponent.constant) <= 1) {
+    repeat_tail(circuit, first, exponent.constant);
+    return;
+  }
+  if (has_own_conditions(circuit, first)) {
+    if (!repeats)
+      qv_qasm_fail(circuit->unit, circuit->place,
+                   "this gate has a condition that depends on an input or a measurement, so its "
+                   "power must be a constant integer");
     repeat_tail(circuit, first, exponent.constant);
     return;
   }

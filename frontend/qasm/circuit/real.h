@@ -4,6 +4,8 @@
 
 #include "circuit/circuit.h"
 
+#include <math.h>
+
 static inline qv_qasm_real qv_qasm_add(qv_qasm_circuit *c, qv_qasm_real a, qv_qasm_real b) {
   return qv_qasm_compute(c, QV_OPERATOR_ADD, a, b);
 }
@@ -38,6 +40,19 @@ static inline qv_qasm_real qv_qasm_not(qv_qasm_circuit *c, qv_qasm_real truth) {
 }
 static inline qv_qasm_real qv_qasm_nonzero(qv_qasm_circuit *c, qv_qasm_real a) {
   return qv_qasm_map(c, QV_OPERATOR_ABS, qv_qasm_map(c, QV_OPERATOR_SIGN, a));
+}
+
+/* `a` where `truth` holds, and elsewhere 0 even if `a` is NaN. It is NaN where `truth` is. */
+static inline qv_qasm_real qv_qasm_only_if(qv_qasm_circuit *c, qv_qasm_real a, qv_qasm_real truth) {
+  if (qv_qasm_is_constant(truth, 1)) return a;
+  if (qv_qasm_is_constant(truth, 0) || qv_qasm_is_constant(a, 0)) return qv_qasm_constant(0);
+  if (a.node || !isfinite(a.constant)) a = qv_qasm_compute(c, QV_OPERATOR_KEEP, a, truth);
+  return qv_qasm_mul(c, a, truth);
+}
+static inline qv_qasm_real qv_qasm_select(qv_qasm_circuit *c, qv_qasm_real truth, qv_qasm_real a,
+                                          qv_qasm_real otherwise) {
+  qv_qasm_real first = qv_qasm_only_if(c, a, truth);
+  return qv_qasm_add(c, first, qv_qasm_only_if(c, otherwise, qv_qasm_not(c, truth)));
 }
 
 /* `a` if it is from `least` to `most`. Otherwise NaN, which stops a run at the gate that it

@@ -196,13 +196,37 @@ static qv_qasm_value track_reduction(qv_qasm_memory *memory, qv_qasm_operator op
   return result;
 }
 
+static bool is_wide(const qv_qasm_value *value) {
+  return value->type.kind == KIND_BITS && value->view.count > QV_QASM_EXACT_BITS;
+}
+
+/* The sign of `bits` - `other`, for a register that may be wider than any integer. */
+static qv_qasm_real order_register(qv_qasm_memory *memory, qv_qasm_value bits,
+                                   qv_qasm_value other) {
+  enum { INTEGER_BITS = 127 };
+  if (other.type.kind == KIND_BITS) return qv_qasm_compare_bits(memory, bits.view, other.view);
+  qv_qasm_circuit *c = memory->circuit;
+  qv_qasm_type type = {KIND_BITS, other.node ? QV_QASM_EXACT_BITS : INTEGER_BITS};
+  qv_qasm_value is_negative = on_integers(memory, OP_LESS, other, qv_qasm_integer_value(0), NULL);
+  qv_qasm_real order =
+      qv_qasm_compare_bits(memory, bits.view, qv_qasm_convert(memory, other, type, true).view);
+  return qv_qasm_select(c, qv_qasm_scalar_real(&is_negative), qv_qasm_constant(1), order);
+}
+
+/* Version 2 has only floats, also to compare a register with. */
+static bool match_bits_or_integer(qv_qasm_value *value) {
+  if (value->type.kind == KIND_FLOAT && !value->node && fabs(value->real) < 0x1p126 &&
+      value->real == floor(value->real))
+    *value = qv_qasm_integer_value((qv_qasm_integer)value->real);
+  return value->type.kind == KIND_BITS || qv_qasm_is_integral(value->type.kind);
+}
+
 static qv_qasm_value on_numbers(qv_qasm_memory *memory, qv_qasm_operator op, qv_qasm_value a,
                                 qv_qasm_value b, const qv_qasm_expression *right) {
-  /* Registers may be wider than any integer. */
-  if ((op == OP_EQUAL || op == OP_NOT_EQUAL) && a.type.kind == KIND_BITS &&
-      b.type.kind == KIND_BITS && a.view.count == b.view.count)
-    return compare(memory, op,
-                   qv_qasm_to_truth(memory, qv_qasm_apply_bitwise(memory, OP_BIT_XOR, a, b)));
+  if (compares(op) && is_wide(&a) && match_bits_or_integer(&b))
+    return compare(memory, op, order_register(memory, a, b));
+  if (compares(op) && is_wide(&b) && match_bits_or_integer(&a))
+    return compare(memory, op, qv_qasm_neg(memory->circuit, order_register(memory, b, a)));
   a = qv_qasm_to_scalar(memory, a);
   b = qv_qasm_to_scalar(memory, b);
   if (qv_qasm_is_integral(a.type.kind) && qv_qasm_is_integral(b.type.kind))
@@ -228,10 +252,12 @@ qv_qasm_value qv_qasm_apply_binary(qv_qasm_memory *memory, qv_qasm_operator op, 
     return qv_qasm_concatenate(memory, a, b);
   case OP_AND:
   case OP_OR: {
-    qv_qasm_real first = qv_qasm_to_truth(memory, a);
-    return qv_qasm_bool_value(qv_qasm_compute(memory->circuit,
-                                              op == OP_AND ? QV_OPERATOR_MUL : QV_OPERATOR_MAX,
-                                              first, qv_qasm_to_truth(memory, b)));
+    qv_qasm_circuit *c = memory->circuit;
+    qv_qasm_real first = qv_qasm_to_truth(memory, a), second = qv_qasm_to_truth(memory, b);
+    /* Where the first decides, the second may be NaN. */
+    if (op == OP_AND) return qv_qasm_bool_value(qv_qasm_only_if(c, second, first));
+    if (qv_qasm_is_constant(second, 1)) return qv_qasm_bool_value(second);
+    return qv_qasm_bool_value(qv_qasm_select(c, first, qv_qasm_constant(1), second));
   }
   case OP_BIT_AND:
   case OP_BIT_OR:

@@ -88,6 +88,50 @@ qv_qasm_value qv_qasm_move_bits(qv_qasm_memory *memory, qv_qasm_value a, int64_t
   return qv_qasm_convert(memory, moved, a.type, true);
 }
 
+/* A barrel shifter: each bit of the distance moves by its power of two, or does not. */
+qv_qasm_value qv_qasm_move_bits_by(qv_qasm_memory *memory, qv_qasm_value a, qv_qasm_value distance,
+                                   bool goes_down, bool wraps) {
+  qv_qasm_circuit *c = memory->circuit;
+  int64_t direction = goes_down ? -1 : 1;
+  distance = qv_qasm_to_scalar(memory, distance);
+  if (!distance.node || !qv_qasm_is_integral(distance.type.kind)) {
+    const char *what = wraps ? "a rotation of bits" : "a shift of bits";
+    return qv_qasm_move_bits(memory, a,
+                             direction * qv_qasm_to_known_integer(memory, distance, what), wraps);
+  }
+  qv_qasm_value bits = qv_qasm_representation(memory, a);
+  uint32_t count = bits.view.count;
+  distance = qv_qasm_require_exact(memory, distance);
+  qv_qasm_real left = qv_qasm_scalar_real(&distance);
+  left = wraps ? qv_qasm_wrap(c, left, 0, count)
+               : qv_qasm_compute(c, QV_OPERATOR_MIN, qv_qasm_within(c, left, 0, DBL_MAX),
+                                 qv_qasm_constant(count));
+  for (int64_t step = 1; step <= count; step *= 2) {
+    qv_qasm_real moves = qv_qasm_wrap(c, left, 0, 2);
+    qv_qasm_value moved = qv_qasm_move_bits(memory, bits, direction * step, wraps);
+    for (size_t i = 0; i < count; i++)
+      *qv_qasm_cell(memory, moved.view, i) =
+          qv_qasm_bool_value(qv_qasm_select(c, moves, qv_qasm_read_bit(memory, moved.view, i),
+                                            qv_qasm_read_bit(memory, bits.view, i)));
+    bits = moved;
+    left = qv_qasm_floor(c, qv_qasm_scale(c, left, 0.5));
+  }
+  return qv_qasm_convert(memory, bits, a.type, true);
+}
+
+qv_qasm_real qv_qasm_compare_bits(qv_qasm_memory *memory, qv_qasm_view a, qv_qasm_view b) {
+  qv_qasm_circuit *c = memory->circuit;
+  qv_qasm_real zero = qv_qasm_constant(0), order = zero;
+  for (size_t i = 0; i < a.count || i < b.count; i++) {
+    qv_qasm_real first = i < a.count ? qv_qasm_read_bit(memory, a, i) : zero;
+    qv_qasm_real step = qv_qasm_sub(c, first, i < b.count ? qv_qasm_read_bit(memory, b, i) : zero);
+    /* A difference here outweighs whatever the lower bits say. */
+    if (!qv_qasm_is_constant(step, 0))
+      order = qv_qasm_map(c, QV_OPERATOR_SIGN, qv_qasm_add(c, qv_qasm_scale(c, step, 2), order));
+  }
+  return order;
+}
+
 qv_qasm_value qv_qasm_apply_shift(qv_qasm_memory *memory, qv_qasm_operator op, qv_qasm_value a,
                                   qv_qasm_value b) {
   qv_qasm_circuit *c = memory->circuit;
@@ -96,10 +140,8 @@ qv_qasm_value qv_qasm_apply_shift(qv_qasm_memory *memory, qv_qasm_operator op, q
   b = qv_qasm_to_scalar(memory, b);
   if (b.integer < 0) QV_QASM_FAIL_HERE(memory, "a shift must not be negative");
   bool is_left = op == OP_SHIFT_LEFT;
-  if (!qv_qasm_is_integral(a.type.kind) || (is_left && a.type.width && !a.node && !b.node)) {
-    int64_t distance = qv_qasm_to_known_integer(memory, b, "a shift of bits");
-    return qv_qasm_move_bits(memory, a, is_left ? distance : -distance, false);
-  }
+  if (!qv_qasm_is_integral(a.type.kind) || (is_left && a.type.width && !a.node && !b.node))
+    return qv_qasm_move_bits_by(memory, a, b, !is_left, false);
   qv_qasm_type type = a.type.kind == KIND_BOOL ? (qv_qasm_type){KIND_UINT, 0} : a.type;
   if (!a.node && !b.node) {
     if (!is_left)

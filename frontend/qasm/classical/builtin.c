@@ -65,9 +65,8 @@ static qv_qasm_value popcount(qv_qasm_memory *memory, const qv_qasm_function *fu
 
 static qv_qasm_value rotate(qv_qasm_memory *memory, const qv_qasm_function *function,
                             const qv_qasm_value *arguments) {
-  int64_t distance = qv_qasm_to_known_integer(memory, arguments[1], "a rotation of bits");
-  return qv_qasm_move_bits(memory, arguments[0],
-                           function->op == QV_OPERATOR_ADD ? distance : -distance, true);
+  return qv_qasm_move_bits_by(memory, arguments[0], arguments[1], function->op == QV_OPERATOR_SUB,
+                              true);
 }
 
 static qv_qasm_value size_of(qv_qasm_memory *memory, const qv_qasm_function *function,

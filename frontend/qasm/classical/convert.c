@@ -24,7 +24,10 @@ static qv_qasm_value bits_to_integer(qv_qasm_memory *memory, qv_qasm_value bits)
   }
   int most = varying.node ? QV_QASM_EXACT_BITS : INTEGER_BITS;
   if (used > (size_t)most)
-    QV_QASM_FAIL_HERE(memory, "as an integer, this register needs more than %d bits", most);
+    QV_QASM_FAIL_HERE(memory,
+                      "as an integer, this register needs more than %d bits; compare it as it is, "
+                      "or take a slice",
+                      most);
   if (!varying.node) return result;
   return qv_qasm_make_scalar(result.type,
                              qv_qasm_offset(memory->circuit, varying, (double)result.integer));
@@ -63,9 +66,14 @@ qv_qasm_real qv_qasm_to_truth(qv_qasm_memory *memory, qv_qasm_value value) {
   if (value.type.kind == KIND_BOOL) return qv_qasm_scalar_real(&value);
   if (value.type.kind == KIND_BITS) {
     qv_qasm_real any = qv_qasm_constant(0);
-    for (size_t i = 0; i < value.view.count; i++)
-      any = qv_qasm_compute(memory->circuit, QV_OPERATOR_MAX, any,
-                            qv_qasm_read_bit(memory, value.view, i));
+    for (size_t i = 0; i < value.view.count; i++) {
+      qv_qasm_real bit = qv_qasm_read_bit(memory, value.view, i);
+      if (qv_qasm_is_constant(bit, 1)) return bit;
+      if (qv_qasm_is_constant(any, 0))
+        any = bit;
+      else if (bit.node)
+        any = qv_qasm_compute(memory->circuit, QV_OPERATOR_MAX, any, bit);
+    }
     return any;
   }
   if (qv_qasm_is_integral(value.type.kind)) value.doubt = NULL;
@@ -78,7 +86,8 @@ int64_t qv_qasm_to_known_integer(qv_qasm_memory *memory, qv_qasm_value value, co
   if (value.node)
     QV_QASM_FAIL_HERE(
         memory,
-        "%s that depends on an input is not supported yet; every row must run the same gates",
+        "%s must not depend on an input or a measurement; try each value in a loop, as in "
+        "'for int i in [0:3] if (i == n) ...'",
         what);
   if (value.type.kind == KIND_FLOAT) {
     if (value.real != floor(value.real))
@@ -134,6 +143,10 @@ static qv_qasm_value wrap_integer(qv_qasm_memory *memory, qv_qasm_value value, q
 
 static qv_qasm_value to_integer(qv_qasm_memory *memory, qv_qasm_value value, qv_qasm_type type,
                                 bool is_explicit) {
+  /* The bits that the type drops need not fit any integer. */
+  if (value.type.kind == KIND_BITS && value.view.count > QV_QASM_EXACT_BITS && is_explicit &&
+      type.width > 0 && type.width < value.view.count)
+    value.view.count = value.type.width = type.width;
   value = qv_qasm_to_scalar(memory, value);
   if (!qv_qasm_is_integral(value.type.kind)) {
     qv_qasm_real real = qv_qasm_to_real(memory, value);
@@ -214,10 +227,16 @@ static qv_qasm_value integer_to_bits(qv_qasm_memory *memory, qv_qasm_value integ
                                      uint32_t width) {
   qv_qasm_circuit *c = memory->circuit;
   qv_qasm_value bits = qv_qasm_new_bits(memory, width);
+  size_t used = integer.type.kind == KIND_BOOL ? 1 : SIZE_MAX;
+  if (integer.type.kind == KIND_UINT && integer.type.width) used = integer.type.width;
   for (size_t i = 0; i < bits.view.count; i++) {
     int position = i < INTEGER_BITS ? (int)i : INTEGER_BITS;
     qv_qasm_real bit = qv_qasm_constant((double)(integer.integer >> position & 1));
-    if (integer.node)
+    if (integer.node && i >= used)
+      bit = qv_qasm_constant(0);
+    else if (integer.node && integer.type.kind == KIND_BOOL)
+      bit = qv_qasm_scalar_real(&integer);
+    else if (integer.node)
       bit = qv_qasm_wrap(
           c, qv_qasm_floor(c, qv_qasm_scale(c, qv_qasm_scalar_real(&integer), ldexp(1, -position))),
           0, 2);
@@ -264,7 +283,8 @@ static qv_qasm_value to_complex(qv_qasm_memory *memory, qv_qasm_value value, qv_
   if (value.type.kind == KIND_COMPLEX) return value;
   qv_qasm_real real = qv_qasm_to_real(memory, value);
   if (real.node)
-    QV_QASM_FAIL_HERE(memory, "a complex number that depends on an input is not supported");
+    QV_QASM_FAIL_HERE(
+        memory, "a complex number that depends on an input or a measurement is not supported");
   return (qv_qasm_value){.type = type, .complex_number = real.constant};
 }
 

@@ -16,8 +16,7 @@ const char *qv_qasm_describe(qv_qasm_memory *memory, const qv_qasm_value *value)
       [KIND_INT] = "an integer",      [KIND_UINT] = "an integer",
       [KIND_FLOAT] = "a float",       [KIND_ANGLE] = "an angle",
       [KIND_DURATION] = "a duration", [KIND_COMPLEX] = "a complex number",
-      [KIND_MEASURED] = "a bit",      [KIND_BITS] = "a bit",
-      [KIND_QUBITS] = "a qubit",
+      [KIND_BITS] = "a bit",          [KIND_QUBITS] = "a qubit",
   };
   qv_qasm_kind kind = value->type.kind;
   if (kind == KIND_ARRAY) return describe_array(memory, value->shape);
@@ -47,18 +46,13 @@ qv_qasm_value qv_qasm_copy_cells(qv_qasm_memory *memory, qv_qasm_value value) {
   for (size_t i = 0; i < copy.count; i++) {
     *qv_qasm_cell(memory, copy, i) = *qv_qasm_cell(memory, value.view, i);
     qv_qasm_cell(memory, copy, i)->is_result = false;
+    qv_qasm_cell(memory, copy, i)->saved_at = 0;
   }
   value.view = copy;
   return value;
 }
 
 qv_qasm_real qv_qasm_read_bit(qv_qasm_memory *memory, qv_qasm_view bits, size_t i) {
-  const qv_qasm_value *cell = qv_qasm_cell(memory, bits, i);
-  if (cell->type.kind == KIND_MEASURED)
-    QV_QASM_FAIL_HERE(memory,
-                      "%s that depends on a measurement is not supported yet; a measured bit can "
-                      "only be copied to other bits",
-                      memory->in_condition ? "a condition" : "a value");
   qv_qasm_spend(memory->unit, 1);
-  return qv_qasm_scalar_real(cell);
+  return qv_qasm_scalar_real(qv_qasm_cell(memory, bits, i));
 }

@@ -1,5 +1,5 @@
-/* The values of the language. Each is known now, or is a function of the inputs, or (a bit alone)
- * is the outcome of a measurement. An operation that fails blames the circuit's current place. */
+/* The values of the language. Each is known now, or is a function of inputs and
+ * outcomes. An operation that fails blames the circuit's current place. */
 #ifndef QV_QASM_VALUE_H
 #define QV_QASM_VALUE_H
 
@@ -17,7 +17,6 @@ typedef enum qv_qasm_kind {
   KIND_ANGLE, /* in radians, from 0 to below 2 pi */
   KIND_DURATION,
   KIND_COMPLEX,
-  KIND_MEASURED, /* in a bit's cell: the outcome of qubit `integer` */
   /* These three are views, so that a slice or an alias refers to the original. */
   KIND_BITS,
   KIND_QUBITS,
@@ -43,8 +42,9 @@ typedef struct qv_qasm_view {
 
 typedef struct qv_qasm_value {
   qv_qasm_type type;
-  uint32_t node;  /* of the circuit, if the value depends on inputs */
-  bool is_result; /* of a cell: it is one of the circuit's classical bits */
+  uint32_t node;    /* of the circuit, if the value depends on inputs or outcomes */
+  bool is_result;   /* of a cell: it is one of the circuit's classical bits */
+  bool is_measured; /* of a bit's cell: it has held an outcome, or copies one that has */
   /* It comes from an angle whose reduction to one turn has changed it, or may in some row. That
    * draws a warning where a whole turn makes a difference. */
   bool is_reduced;
@@ -60,6 +60,7 @@ typedef struct qv_qasm_value {
      * warning if the integer goes on to be used as a real. */
     const qv_qasm_expression *doubt;
   };
+  uint32_t saved_at; /* of a cell, for interpreter/paths.c */
 } qv_qasm_value;
 
 /* The cells of all variables and temporaries, as a stack. */
@@ -67,7 +68,6 @@ typedef struct qv_qasm_memory {
   qv_qasm_unit *unit;
   qv_qasm_circuit *circuit;
   QV_QASM_VECTOR(qv_qasm_value) cells;
-  bool in_condition; /* only words the error for a measured bit */
   bool has_warned_of_reduction;
 } qv_qasm_memory;
 
@@ -127,7 +127,7 @@ qv_qasm_view qv_qasm_new_cells(qv_qasm_memory *memory, size_t count);
 qv_qasm_value qv_qasm_new_bits(qv_qasm_memory *memory, uint32_t width);
 /* A register's or an array's contents in new cells. */
 qv_qasm_value qv_qasm_copy_cells(qv_qasm_memory *memory, qv_qasm_value value);
-/* The truth of bit `i`. A measured bit has none yet, and is an error. */
+/* The truth of bit `i`. */
 qv_qasm_real qv_qasm_read_bit(qv_qasm_memory *memory, qv_qasm_view bits, size_t i);
 
 /* convert.c */
@@ -138,7 +138,7 @@ qv_qasm_real qv_qasm_to_truth(qv_qasm_memory *memory, qv_qasm_value value);
 /* An integer whose lowest bits matter. If it depends on inputs, it is NaN where it has lost them.
  */
 qv_qasm_value qv_qasm_require_exact(qv_qasm_memory *memory, qv_qasm_value integer);
-/* `what` is "an index" or the like. It must not depend on an input. */
+/* `what` is "an index" or the like. It must not depend on an input or an outcome. */
 int64_t qv_qasm_to_known_integer(qv_qasm_memory *memory, qv_qasm_value value, const char *what);
 /* To a scalar type or to bits. A cast is explicit, and does not warn of what it drops. */
 qv_qasm_value qv_qasm_convert(qv_qasm_memory *memory, qv_qasm_value value, qv_qasm_type type,
@@ -167,6 +167,11 @@ qv_qasm_value qv_qasm_complement(qv_qasm_memory *memory, qv_qasm_value a);
 /* Moves bits up by `distance`. With `wraps`, those that leave at one end enter at the other. */
 qv_qasm_value qv_qasm_move_bits(qv_qasm_memory *memory, qv_qasm_value a, int64_t distance,
                                 bool wraps);
+/* The same by an integer that may depend on inputs and outcomes, and down if `goes_down`. */
+qv_qasm_value qv_qasm_move_bits_by(qv_qasm_memory *memory, qv_qasm_value a, qv_qasm_value distance,
+                                   bool goes_down, bool wraps);
+/* The sign of a - b, for registers of any widths. */
+qv_qasm_real qv_qasm_compare_bits(qv_qasm_memory *memory, qv_qasm_view a, qv_qasm_view b);
 qv_qasm_value qv_qasm_concatenate(qv_qasm_memory *memory, qv_qasm_value a, qv_qasm_value b);
 
 #endif

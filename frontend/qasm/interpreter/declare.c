@@ -67,12 +67,20 @@ static qv_qasm_value new_array(qv_qasm_machine *machine, const qv_qasm_type_synt
       .type = {KIND_ARRAY, 0}, .view = qv_qasm_new_cells(&machine->memory, count), .shape = shape};
 }
 
+typedef struct initializer {
+  qv_qasm_value storage;
+  const qv_qasm_expression *value;
+} initializer;
+
+static void store_value(qv_qasm_machine *machine, const void *what) {
+  const initializer *pair = what;
+  qv_qasm_store(machine, pair->storage, qv_qasm_evaluate(machine, pair->value));
+}
+
 void qv_qasm_initialize(qv_qasm_machine *machine, qv_qasm_value storage,
                         const qv_qasm_expression *value) {
   if (value->kind != EXPRESSION_SET || storage.type.kind != KIND_ARRAY) {
-    qv_qasm_watermark watermark = qv_qasm_save_temporaries(machine);
-    qv_qasm_store(machine, storage, qv_qasm_evaluate(machine, value));
-    qv_qasm_free_temporaries(machine, watermark);
+    qv_qasm_for_each_choice(machine, store_value, &(initializer){storage, value});
     return;
   }
   const qv_qasm_shape *shape = storage.shape;

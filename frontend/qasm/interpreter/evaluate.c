@@ -16,25 +16,33 @@ static qv_qasm_value evaluate_bits(qv_qasm_machine *machine, const qv_qasm_name 
   return bits;
 }
 
+/* The right operand of && or ||, which runs only where `is_needed` holds. */
+static qv_qasm_value evaluate_where(qv_qasm_machine *machine, const qv_qasm_expression *operand,
+                                    qv_qasm_real is_needed) {
+  qv_qasm_join skipped = qv_qasm_split(&machine->paths, is_needed);
+  qv_qasm_value value = qv_qasm_evaluate(machine, operand);
+  qv_qasm_move_to(machine, operand->join_place);
+  qv_qasm_real truth = qv_qasm_to_truth(&machine->memory, value);
+  qv_qasm_rejoin(&machine->paths, &skipped);
+  return qv_qasm_bool_value(truth);
+}
+
 static qv_qasm_value evaluate_chain(qv_qasm_machine *machine, const qv_qasm_expression *chain) {
   qv_qasm_memory *memory = &machine->memory;
   qv_qasm_value total = qv_qasm_evaluate(machine, chain->items.first);
   for (const qv_qasm_expression *right = chain->items.first->next; right; right = right->next) {
     qv_qasm_spend(machine->unit, 1);
-    bool is_logical = right->join == OP_AND || right->join == OP_OR;
-    if (is_logical) {
+    qv_qasm_value operand;
+    if (right->join == OP_AND || right->join == OP_OR) {
       qv_qasm_real truth = qv_qasm_to_truth(memory, total);
       total = qv_qasm_bool_value(truth);
       if (qv_qasm_is_constant(truth, right->join == OP_OR)) continue;
+      operand = evaluate_where(
+          machine, right, right->join == OP_AND ? truth : qv_qasm_not(machine->circuit, truth));
+    } else {
+      operand = qv_qasm_evaluate(machine, right);
+      qv_qasm_move_to(machine, right->join_place);
     }
-    uint64_t calls = machine->subroutine_calls;
-    qv_qasm_value operand = qv_qasm_evaluate(machine, right);
-    qv_qasm_move_to(machine, right->join_place);
-    if (is_logical && total.node && machine->subroutine_calls != calls)
-      QV_QASM_FAIL_HERE(machine,
-                        "an input decides whether the subroutine after '%s' is called, which is "
-                        "not supported yet; call it first, and store its result",
-                        qv_qasm_operator_spelling(right->join));
     total = qv_qasm_apply_binary(memory, right->join, total, operand, right);
   }
   return total;

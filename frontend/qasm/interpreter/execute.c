@@ -31,7 +31,29 @@ static void idle(qv_qasm_machine *machine, const qv_qasm_statement *statement) {
     qv_qasm_evaluate_qubits(machine, operand);
 }
 
-static qv_qasm_flow perform(qv_qasm_machine *machine, const qv_qasm_statement *statement) {
+/* The statements in which an index may depend on an input or a measurement. */
+static void act(qv_qasm_machine *machine, const void *what) {
+  const qv_qasm_statement *statement = what;
+  if (statement->kind == STATEMENT_GATE_CALL)
+    qv_qasm_call_gate(machine, statement);
+  else if (statement->kind == STATEMENT_ASSIGNMENT)
+    qv_qasm_assign(machine, statement);
+  else if (statement->kind == STATEMENT_EXPRESSION)
+    qv_qasm_evaluate(machine, statement->value);
+  else if (statement->kind == STATEMENT_RESET)
+    qv_qasm_reset(machine, statement);
+  else
+    idle(machine, statement);
+}
+
+static void end_program(qv_qasm_machine *machine, const qv_qasm_statement *statement) {
+  if (machine->gate_depth > 0)
+    qv_qasm_fail(machine->unit, statement->place, "a gate cannot end the program");
+  qv_qasm_jump(&machine->paths, &machine->end);
+  if (machine->paths.arrivals == machine->end.arrivals) longjmp(machine->unit->exit, OUTCOME_ENDED);
+}
+
+static void perform(qv_qasm_machine *machine, const qv_qasm_statement *statement) {
   switch (statement->kind) {
   case STATEMENT_INCLUDE:
     include(machine, statement);
@@ -43,45 +65,40 @@ static qv_qasm_flow perform(qv_qasm_machine *machine, const qv_qasm_statement *s
     qv_qasm_declare_alias(machine, statement);
     break;
   case STATEMENT_GATE_CALL:
-    qv_qasm_call_gate(machine, statement);
-    break;
   case STATEMENT_ASSIGNMENT:
-    qv_qasm_assign(machine, statement);
-    break;
   case STATEMENT_EXPRESSION:
-    qv_qasm_evaluate(machine, statement->value);
-    break;
   case STATEMENT_RESET:
-    qv_qasm_reset(machine, statement);
-    break;
   case STATEMENT_IDLE:
-    idle(machine, statement);
+    qv_qasm_for_each_choice(machine, act, statement);
     break;
   case STATEMENT_BLOCK:
-    return qv_qasm_execute_block(machine, statement->body);
+    qv_qasm_execute_block(machine, statement->body);
+    break;
   case STATEMENT_IF:
-    return qv_qasm_execute_if(machine, statement);
+    qv_qasm_execute_if(machine, statement);
+    break;
   case STATEMENT_SWITCH:
-    return qv_qasm_execute_switch(machine, statement);
+    qv_qasm_execute_switch(machine, statement);
+    break;
   case STATEMENT_FOR:
-    return qv_qasm_execute_for(machine, statement);
   case STATEMENT_WHILE:
-    return qv_qasm_execute_while(machine, statement);
+    qv_qasm_execute_loop(machine, statement);
+    break;
   case STATEMENT_BREAK:
-    return FLOW_BREAK;
+    qv_qasm_jump(&machine->paths, &machine->loop->exit);
+    break;
   case STATEMENT_CONTINUE:
-    return FLOW_CONTINUE;
+    qv_qasm_jump(&machine->paths, &machine->loop->next_turn);
+    break;
   case STATEMENT_RETURN:
     qv_qasm_return(machine, statement);
-    return FLOW_RETURN;
+    break;
   case STATEMENT_END:
-    if (machine->gate_depth > 0)
-      qv_qasm_fail(machine->unit, statement->place, "a gate cannot end the program");
-    longjmp(machine->unit->exit, OUTCOME_ENDED);
+    end_program(machine, statement);
+    break;
   default:
     break; /* the checker has entered the definitions */
   }
-  return FLOW_NEXT;
 }
 
 static bool declares(qv_qasm_statement_kind kind) {
@@ -92,25 +109,25 @@ static bool defines(qv_qasm_statement_kind kind) {
   return kind == STATEMENT_INCLUDE || (kind >= STATEMENT_GATE && kind <= STATEMENT_EXTERN);
 }
 
-qv_qasm_flow qv_qasm_execute(qv_qasm_machine *machine, const qv_qasm_statement *statements) {
-  qv_qasm_flow flow = FLOW_NEXT;
-  for (const qv_qasm_statement *statement = statements; statement && flow == FLOW_NEXT;
-       statement = statement->next) {
+void qv_qasm_execute(qv_qasm_machine *machine, const qv_qasm_statement *statements) {
+  struct qv_qasm_choices *choices = machine->choices;
+  machine->choices = NULL;
+  for (const qv_qasm_statement *statement = statements;
+       statement && qv_qasm_is_reached(&machine->paths); statement = statement->next) {
     qv_qasm_spend(machine->unit, 1);
     qv_qasm_descend(machine->unit, statement->place);
     qv_qasm_watermark watermark = qv_qasm_save_temporaries(machine);
-    flow = perform(machine, statement);
+    perform(machine, statement);
     if (!declares(statement->kind)) qv_qasm_free_temporaries(machine, watermark);
     qv_qasm_ascend(machine->unit);
   }
-  return flow;
+  machine->choices = choices;
 }
 
-qv_qasm_flow qv_qasm_execute_block(qv_qasm_machine *machine, const qv_qasm_statement *statements) {
+void qv_qasm_execute_block(qv_qasm_machine *machine, const qv_qasm_statement *statements) {
   qv_qasm_scope scope = qv_qasm_open_scope(machine);
-  qv_qasm_flow flow = qv_qasm_execute(machine, statements);
+  qv_qasm_execute(machine, statements);
   qv_qasm_close_scope(machine, scope);
-  return flow;
 }
 
 void qv_qasm_run_source(qv_qasm_machine *machine, qv_qasm_source *source) {

@@ -218,8 +218,6 @@ static void apply(qv_qasm_machine *machine, const application *use) {
 }
 
 static void choose_qubits(qv_qasm_machine *machine, const application *use, uint32_t repetition) {
-  const qv_qasm_gate *gate = use->call->gate;
-  bool acts = !qv_qasm_gate_is_idle(gate);
   machine->claims++;
   size_t i = 0;
   for (const qv_qasm_expression *operand = use->call->operands.first; operand;
@@ -227,11 +225,6 @@ static void choose_qubits(qv_qasm_machine *machine, const application *use, uint
     qv_qasm_view view = use->operands[i].view;
     use->qubits[i] = qv_qasm_view_at(view, view.count > 1 ? repetition : 0);
     qv_qasm_claim_qubit(machine, use->qubits[i], operand->place);
-    if (!acts) continue;
-    qv_qasm_require_unmeasured(machine, use->qubits[i], use->call->place, "a gate");
-    /* A definition may start with a reset, so only the gates of its body use its qubits. */
-    if (!gate->definition || i < use->control_count)
-      qv_qasm_use_qubit(machine, use->qubits[i], use->call->place);
   }
 }
 
@@ -252,6 +245,6 @@ void qv_qasm_call_gate(qv_qasm_machine *machine, const qv_qasm_statement *call) 
   }
   for (uint32_t i = 0; i < repetitions; i++) {
     choose_qubits(machine, &use, i);
-    apply(machine, &use);
+    if (qv_qasm_is_reached(&machine->paths)) apply(machine, &use);
   }
 }

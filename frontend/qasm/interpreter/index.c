@@ -24,14 +24,36 @@ static const char *name_of(const qv_qasm_reference *base) {
   return base->symbol ? base->symbol->name->text : "the value";
 }
 
-static uint32_t evaluate_position(qv_qasm_machine *machine, const qv_qasm_reference *base,
-                                  const qv_qasm_expression *index, uint32_t size, bool ends_range) {
-  int64_t position = qv_qasm_evaluate_integer(machine, index, "an index");
+static uint32_t known_position(qv_qasm_machine *machine, const qv_qasm_reference *base,
+                               int64_t position, uint32_t size, bool ends_range) {
   if (position < -(int64_t)size || position >= size)
     QV_QASM_FAIL_HERE(machine, "index %lld is out of range: '%s' has indices 0 to %u%s",
                       (long long)position, name_of(base), size - 1,
                       ends_range && position == size ? ", and a range includes its end" : "");
   return (uint32_t)(position < 0 ? position + size : position);
+}
+
+static uint32_t evaluate_bound(qv_qasm_machine *machine, const qv_qasm_reference *base,
+                               const qv_qasm_expression *bound, uint32_t size, bool is_end) {
+  return known_position(machine, base, qv_qasm_evaluate_integer(machine, bound, "a slice's bound"),
+                        size, is_end);
+}
+
+static uint32_t evaluate_position(qv_qasm_machine *machine, const qv_qasm_reference *base,
+                                  const qv_qasm_expression *index, uint32_t size) {
+  qv_qasm_value value = qv_qasm_to_scalar(&machine->memory, qv_qasm_evaluate(machine, index));
+  if (!value.node)
+    return known_position(
+        machine, base, qv_qasm_to_known_integer(&machine->memory, value, "an index"), size, false);
+  if (!qv_qasm_is_integral(value.type.kind))
+    QV_QASM_FAIL_HERE(machine, "an index must be an integer, not %s",
+                      qv_qasm_describe(&machine->memory, &value));
+  if (!qv_qasm_can_choose(machine))
+    QV_QASM_FAIL_HERE(machine,
+                      "an index that depends on an input or a measurement cannot follow a "
+                      "subroutine's call in one statement, or stand in a 'let', a 'switch' or a "
+                      "loop's range; store the call's result or the element in a variable first");
+  return qv_qasm_choose_position(machine, qv_qasm_scalar_real(&value), size);
 }
 
 static uint32_t *new_list(qv_qasm_machine *machine, size_t count) {
@@ -47,8 +69,8 @@ static qv_qasm_view select_range(qv_qasm_machine *machine, const qv_qasm_referen
   const qv_qasm_expression *from = range->items.first, *to = from->next->next;
   int64_t step = qv_qasm_evaluate_step(machine, from->next);
   uint32_t start = step > 0 ? 0 : size - 1, stop = size - 1 - start;
-  if (from->kind != EXPRESSION_OMITTED) start = evaluate_position(machine, base, from, size, false);
-  if (to->kind != EXPRESSION_OMITTED) stop = evaluate_position(machine, base, to, size, true);
+  if (from->kind != EXPRESSION_OMITTED) start = evaluate_bound(machine, base, from, size, false);
+  if (to->kind != EXPRESSION_OMITTED) stop = evaluate_bound(machine, base, to, size, true);
   uint32_t count = (uint32_t)qv_qasm_range_length(start, step, stop);
   if (count == 0)
     qv_qasm_fail(machine->unit, range->place,
@@ -64,13 +86,13 @@ static selection select_positions(qv_qasm_machine *machine, const qv_qasm_refere
   if (index->kind == EXPRESSION_RANGE)
     return (selection){select_range(machine, base, index, size), false};
   if (index->kind != EXPRESSION_SET)
-    return (selection){{NULL, evaluate_position(machine, base, index, size, false), 1}, true};
+    return (selection){{NULL, evaluate_position(machine, base, index, size), 1}, true};
   if (index->items.count == 0)
     qv_qasm_fail(machine->unit, index->place, "an index set must not be empty");
   uint32_t *list = new_list(machine, index->items.count);
   size_t count = 0;
   for (const qv_qasm_expression *item = index->items.first; item; item = item->next)
-    list[count++] = evaluate_position(machine, base, item, size, false);
+    list[count++] = evaluate_position(machine, base, item, size);
   return (selection){{list, 0, index->items.count}, false};
 }
 

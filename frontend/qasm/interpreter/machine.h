@@ -3,7 +3,7 @@
 #define QV_QASM_MACHINE_H
 
 #include "circuit/library.h"
-#include "classical/value.h"
+#include "interpreter/paths.h"
 #include "support/source.h"
 
 typedef struct qv_qasm_symbol {
@@ -18,18 +18,23 @@ typedef struct qv_qasm_symbol {
   struct qv_qasm_symbol *previous; /* whatever was declared before it */
 } qv_qasm_symbol;
 
-typedef struct qv_qasm_qubit {
-  uint64_t claim; /* the last check for duplicates that met it */
-  bool is_used, is_measured;
-  bool is_recorded; /* its outcome has reached one of the circuit's bits */
-  qv_qasm_place used_at, measured_at;
-} qv_qasm_qubit;
+typedef struct qv_qasm_loop {
+  qv_qasm_join exit, next_turn;
+} qv_qasm_loop;
+
+/* Of a subroutine. */
+typedef struct qv_qasm_call {
+  const qv_qasm_statement *definition;
+  qv_qasm_value result; /* as a symbol's storage */
+  qv_qasm_join exit;
+} qv_qasm_call;
 
 typedef struct qv_qasm_machine {
   qv_qasm_unit *unit;
   qv_qasm_circuit *circuit;
   qv_qasm_memory memory;
-  QV_QASM_VECTOR(qv_qasm_qubit) qubits;
+  qv_qasm_paths paths;
+  QV_QASM_VECTOR(uint64_t) qubits; /* for each, the last check for duplicates that met it */
   uint64_t claims;
   uint64_t subroutine_calls;
   qv_qasm_symbol *symbols;
@@ -41,9 +46,12 @@ typedef struct qv_qasm_machine {
   int version;
   bool reads_files;
   bool is_for_braket;
-  qv_qasm_type result_type; /* of the innermost subroutine */
-  qv_qasm_value result;     /* of the last return statement */
-  QV_QASM_VECTOR(qv_qasm_value) result_bits;
+  /* The innermost of each. */
+  qv_qasm_loop *loop;
+  qv_qasm_call *call;
+  struct qv_qasm_choices *choices; /* NULL where an index must be known */
+  qv_qasm_join end;
+  QV_QASM_VECTOR(qv_qasm_value) returned; /* the cells of a result, while its scope closes */
 } qv_qasm_machine;
 
 static inline void qv_qasm_move_to(qv_qasm_machine *machine, qv_qasm_place place) {
@@ -133,15 +141,24 @@ qv_qasm_value qv_qasm_evaluate_qubits(qv_qasm_machine *machine,
 const char *qv_qasm_qubit_name(qv_qasm_machine *machine, uint32_t qubit);
 /* Fails if `qubit` has been claimed since the machine's `claims` last grew. */
 void qv_qasm_claim_qubit(qv_qasm_machine *machine, uint32_t qubit, qv_qasm_place place);
-/* `what` is "a gate" or the like. */
-void qv_qasm_require_unmeasured(qv_qasm_machine *machine, uint32_t qubit, qv_qasm_place place,
-                                const char *what);
-/* Notes that a gate acts on it. */
-void qv_qasm_use_qubit(qv_qasm_machine *machine, uint32_t qubit, qv_qasm_place place);
+
+/* measure.c */
 qv_qasm_value qv_qasm_measure(qv_qasm_machine *machine, const qv_qasm_expression *measure);
 void qv_qasm_reset(qv_qasm_machine *machine, const qv_qasm_statement *statement);
-/* Turns the outcomes that the global bits hold at the end into the circuit's measurements. */
-void qv_qasm_collect_measurements(qv_qasm_machine *machine);
+/* Gives the circuit its result: the global bits that measurements have decided. */
+void qv_qasm_collect_bits(qv_qasm_machine *machine);
+
+/* choices.c */
+typedef void qv_qasm_action(qv_qasm_machine *machine, const void *what);
+/* Runs `action`, which must evaluate all its indices before it has an effect, once for each of
+ * their combinations, and frees its temporaries. */
+void qv_qasm_for_each_choice(qv_qasm_machine *machine, qv_qasm_action *action, const void *what);
+bool qv_qasm_can_choose(const qv_qasm_machine *machine);
+/* The position in this run of the action. An index that is out of range makes the guard NaN. */
+uint32_t qv_qasm_choose_position(qv_qasm_machine *machine, qv_qasm_real index, uint32_t size);
+/* For a fault that may be this combination's alone: a run that takes it will fail. False if no
+ * index was chosen, so that the fault is certain. */
+bool qv_qasm_rule_out_choice(qv_qasm_machine *machine);
 
 /* gate_call.c and subroutine.c */
 void qv_qasm_call_gate(qv_qasm_machine *machine, const qv_qasm_statement *call);
@@ -149,15 +166,12 @@ qv_qasm_value qv_qasm_call_subroutine(qv_qasm_machine *machine, const qv_qasm_ex
 void qv_qasm_return(qv_qasm_machine *machine, const qv_qasm_statement *statement);
 
 /* execute.c and control.c */
-typedef enum qv_qasm_flow { FLOW_NEXT, FLOW_BREAK, FLOW_CONTINUE, FLOW_RETURN } qv_qasm_flow;
-
 void qv_qasm_run_source(qv_qasm_machine *machine, qv_qasm_source *source);
 /* Runs a list of statements in the current scope, and in one of its own. */
-qv_qasm_flow qv_qasm_execute(qv_qasm_machine *machine, const qv_qasm_statement *statements);
-qv_qasm_flow qv_qasm_execute_block(qv_qasm_machine *machine, const qv_qasm_statement *statements);
-qv_qasm_flow qv_qasm_execute_if(qv_qasm_machine *machine, const qv_qasm_statement *statement);
-qv_qasm_flow qv_qasm_execute_switch(qv_qasm_machine *machine, const qv_qasm_statement *statement);
-qv_qasm_flow qv_qasm_execute_for(qv_qasm_machine *machine, const qv_qasm_statement *statement);
-qv_qasm_flow qv_qasm_execute_while(qv_qasm_machine *machine, const qv_qasm_statement *statement);
+void qv_qasm_execute(qv_qasm_machine *machine, const qv_qasm_statement *statements);
+void qv_qasm_execute_block(qv_qasm_machine *machine, const qv_qasm_statement *statements);
+void qv_qasm_execute_if(qv_qasm_machine *machine, const qv_qasm_statement *statement);
+void qv_qasm_execute_switch(qv_qasm_machine *machine, const qv_qasm_statement *statement);
+void qv_qasm_execute_loop(qv_qasm_machine *machine, const qv_qasm_statement *statement);
 
 #endif

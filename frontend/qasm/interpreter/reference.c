@@ -57,16 +57,13 @@ qv_qasm_value qv_qasm_load(qv_qasm_machine *machine, const qv_qasm_reference *re
   return choose_bits(machine, reference, qv_qasm_representation(&machine->memory, value).view);
 }
 
-static void store_bit(qv_qasm_machine *machine, qv_qasm_value *cell, qv_qasm_value bit) {
-  bit.is_result = cell->is_result;
-  if (bit.is_result && bit.type.kind == KIND_MEASURED)
-    machine->qubits.items[bit.integer].is_recorded = true;
-  else if (bit.is_result && cell->type.kind == KIND_MEASURED)
-    qv_qasm_fail_with_note(
-        machine->unit, machine->circuit->place, machine->qubits.items[cell->integer].measured_at,
-        "the measurement is here",
-        "overwriting a measured bit with a classical value is not supported yet");
-  *cell = bit;
+static void store_bit(qv_qasm_machine *machine, uint32_t cell, qv_qasm_value bit) {
+  const qv_qasm_value *held = &machine->memory.cells.items[cell];
+  qv_qasm_event *measure =
+      held->is_result ? qv_qasm_circuit_find_measure(machine->circuit, bit.node) : NULL;
+  if (measure) measure->is_recorded = true;
+  bit.is_measured |= held->is_measured;
+  qv_qasm_write_cell(&machine->paths, cell, bit);
 }
 
 static void store_bits(qv_qasm_machine *machine, qv_qasm_value storage, qv_qasm_value value) {
@@ -75,7 +72,7 @@ static void store_bits(qv_qasm_machine *machine, qv_qasm_value storage, qv_qasm_
   /* Through a copy, since the two may overlap. */
   if (value.view.count > 1) value = qv_qasm_copy_cells(memory, value);
   for (size_t i = 0; i < storage.view.count; i++)
-    store_bit(machine, qv_qasm_cell(memory, storage.view, i), *qv_qasm_cell(memory, value.view, i));
+    store_bit(machine, qv_qasm_view_at(storage.view, i), *qv_qasm_cell(memory, value.view, i));
 }
 
 static void store_array(qv_qasm_machine *machine, qv_qasm_value storage, qv_qasm_value value) {
@@ -91,7 +88,7 @@ static void store_array(qv_qasm_machine *machine, qv_qasm_value storage, qv_qasm
     qv_qasm_value element = *qv_qasm_cell(memory, value.view, i);
     if (element.type.kind != KIND_NONE)
       element = qv_qasm_convert(memory, element, shape->element, false);
-    *qv_qasm_cell(memory, storage.view, i) = element;
+    qv_qasm_write_cell(&machine->paths, qv_qasm_view_at(storage.view, i), element);
   }
 }
 
@@ -101,9 +98,8 @@ void qv_qasm_store(qv_qasm_machine *machine, qv_qasm_value storage, qv_qasm_valu
   } else if (storage.type.kind == KIND_ARRAY) {
     store_array(machine, storage, value);
   } else {
-    /* The conversion may move the cells. */
-    value = qv_qasm_convert(&machine->memory, value, storage.type, false);
-    *qv_qasm_cell(&machine->memory, storage.view, 0) = value;
+    qv_qasm_write_cell(&machine->paths, qv_qasm_view_at(storage.view, 0),
+                       qv_qasm_convert(&machine->memory, value, storage.type, false));
   }
 }
 

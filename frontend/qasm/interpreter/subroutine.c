@@ -65,28 +65,42 @@ static qv_qasm_value *evaluate_arguments(qv_qasm_machine *machine,
   return values;
 }
 
-/* The result leaves the cells, since the scopes that it passes on its way out free theirs. */
-void qv_qasm_return(qv_qasm_machine *machine, const qv_qasm_statement *statement) {
-  qv_qasm_value result = {0};
-  if (statement->value) {
-    result = qv_qasm_evaluate(machine, statement->value);
-    result = qv_qasm_convert(&machine->memory, result, machine->result_type, false);
-  }
-  machine->result = result;
-  machine->result_bits.count = 0;
-  for (size_t i = 0; result.type.kind == KIND_BITS && i < result.view.count; i++) {
-    qv_qasm_value bit = *qv_qasm_cell(&machine->memory, result.view, i);
-    bit.is_result = false;
-    *QV_QASM_EXTEND(machine->unit, machine->result_bits, 1) = bit;
-  }
+static _Noreturn void fail_on_missing_result(qv_qasm_machine *machine) {
+  const qv_qasm_statement *definition = machine->call->definition;
+  qv_qasm_fail(machine->unit, definition->name_place, "'%s' ends without returning a value",
+               definition->name->text);
 }
 
-static qv_qasm_value take_result(qv_qasm_machine *machine) {
-  if (machine->result.type.kind != KIND_BITS) return machine->result;
-  qv_qasm_value bits = qv_qasm_new_bits(&machine->memory, machine->result.type.width);
-  for (size_t i = 0; i < bits.view.count; i++)
-    *qv_qasm_cell(&machine->memory, bits.view, i) = machine->result_bits.items[i];
-  return bits;
+void qv_qasm_return(qv_qasm_machine *machine, const qv_qasm_statement *statement) {
+  qv_qasm_call *call = machine->call;
+  if (statement->value)
+    qv_qasm_initialize(machine, call->result, statement->value);
+  else if (call->definition->type)
+    fail_on_missing_result(machine);
+  qv_qasm_jump(&machine->paths, &call->exit);
+}
+
+/* Takes the result out of the scope, whose cells are freed. */
+static qv_qasm_value close_call(qv_qasm_machine *machine, qv_qasm_scope scope,
+                                qv_qasm_value result) {
+  qv_qasm_memory *memory = &machine->memory;
+  machine->returned.count = 0;
+  for (size_t i = 0; i < result.view.count; i++)
+    *QV_QASM_EXTEND(machine->unit, machine->returned, 1) = *qv_qasm_cell(memory, result.view, i);
+  qv_qasm_close_scope(machine, scope);
+  if (result.type.kind == KIND_NONE) return result;
+  if (result.type.kind != KIND_BITS)
+    /* After an `end`, the rest of the statement is evaluated for no path, and any number will do.
+     */
+    return qv_qasm_is_reached(&machine->paths)
+               ? machine->returned.items[0]
+               : qv_qasm_make_scalar(result.type, qv_qasm_constant(1));
+  result = qv_qasm_new_bits(memory, result.type.width);
+  for (size_t i = 0; i < result.view.count; i++) {
+    machine->returned.items[i].saved_at = 0;
+    *qv_qasm_cell(memory, result.view, i) = machine->returned.items[i];
+  }
+  return result;
 }
 
 qv_qasm_value qv_qasm_call_subroutine(qv_qasm_machine *machine, const qv_qasm_expression *call) {
@@ -105,21 +119,17 @@ qv_qasm_value qv_qasm_call_subroutine(qv_qasm_machine *machine, const qv_qasm_ex
     bind_parameter(machine, parameter, argument, *values++);
 
   qv_qasm_call_site site = {"the call of subroutine", call->name->text, call->place, unit->calls};
-  qv_qasm_type outer_type = machine->result_type;
-  bool in_condition = machine->memory.in_condition;
   unit->calls = &site;
-  machine->result_type = definition->type ? qv_qasm_evaluate_type(machine, definition->type)
-                                          : (qv_qasm_type){KIND_NONE, 0};
-  machine->memory.in_condition = false;
-  if (qv_qasm_execute(machine, definition->body) != FLOW_RETURN)
-    machine->result = (qv_qasm_value){0};
-  if (definition->type && machine->result.type.kind == KIND_NONE)
-    qv_qasm_fail(unit, definition->name_place, "'%s' ends without returning a value",
-                 call->name->text);
-  machine->memory.in_condition = in_condition;
-  machine->result_type = outer_type;
+  qv_qasm_call inner = {.definition = definition}, *outer = machine->call;
+  if (definition->type)
+    inner.result = qv_qasm_new_storage(machine, qv_qasm_evaluate_type(machine, definition->type));
+  inner.exit = qv_qasm_open_join(&machine->paths);
+  machine->call = &inner;
+  qv_qasm_execute(machine, definition->body);
+  if (definition->type && qv_qasm_is_reached(&machine->paths)) fail_on_missing_result(machine);
+  qv_qasm_rejoin(&machine->paths, &inner.exit);
+  machine->call = outer;
   unit->calls = site.outer;
-  qv_qasm_close_scope(machine, scope);
   machine->frame--;
-  return take_result(machine);
+  return close_call(machine, scope, inner.result);
 }

@@ -20,6 +20,10 @@ enum {
   QV_QASM_STEPS_PER_BYTE = 4,
   /* A fractional power diagonalises the gate, which takes 8^qubits operations. */
   QV_QASM_MAX_POWER_QUBITS = 6,
+  /* Of one `while`, counting those that an input or a measurement may make the last. */
+  QV_QASM_MAX_UNCERTAIN_TURNS = 1000,
+  /* In one statement, which runs once for each combination of their values. */
+  QV_QASM_MAX_VARYING_INDICES = 8,
   QV_QASM_MAX_WARNINGS = 50,
 };
 

@@ -3,7 +3,9 @@
 
 #include "support/report.h"
 
+#include <float.h>
 #include <math.h>
+#include <string.h>
 
 /* Zero for what is no binary operator, and for the power, which binds tighter than a sign. */
 static const int precedence[OP_COUNT] = {
@@ -226,6 +228,28 @@ static qv_qasm_expression *parse_unary(qv_qasm_parser *parser) {
   return result;
 }
 
+/* A register may be compared with a decimal integer that no float holds exactly. It becomes a
+ * string of bits. Inlined, the buffer would be in each frame of the recursion. */
+static __attribute__((noinline)) void keep_all_digits(qv_qasm_parser *parser, const char *text,
+                                                      size_t length, qv_qasm_expression *literal) {
+  if (literal->kind != EXPRESSION_REAL || literal->real < 0x1p53) return;
+  char bits[DBL_MAX_EXP];
+  memset(bits, '0', sizeof bits);
+  size_t first = sizeof bits;
+  for (size_t i = 0; i < length; i++) {
+    if (text[i] == '_') continue;
+    int carry = text[i] - '0';
+    if (carry < 0 || carry > 9) return;
+    for (size_t at = sizeof bits; at > 0 && (at > first || carry); carry /= 2) {
+      carry += 10 * (bits[--at] - '0');
+      bits[at] = (char)('0' + carry % 2);
+      if (at < first) first = at;
+    }
+  }
+  literal->kind = EXPRESSION_BITS;
+  literal->name = qv_qasm_intern(parser->unit, bits + first, sizeof bits - first);
+}
+
 /* Precedence never rises along one chain, so folding it from the left is right. */
 static qv_qasm_expression *parse_binary(qv_qasm_parser *parser, int least) {
   qv_qasm_expression *last = parse_unary(parser);
@@ -235,7 +259,10 @@ static qv_qasm_expression *parse_binary(qv_qasm_parser *parser, int least) {
     qv_qasm_place place = parser->token.place;
     qv_qasm_advance(parser);
     qv_qasm_descend(parser->unit, place);
+    const char *text = parser->token.text;
+    size_t length = parser->token.length;
     last->next = parse_binary(parser, precedence[op] + 1);
+    if (op == OP_EQUAL || op == OP_NOT_EQUAL) keep_all_digits(parser, text, length, last->next);
     qv_qasm_ascend(parser->unit);
     last = last->next;
     last->join = op;

@@ -1,78 +1,65 @@
-// What would need a measurement before the end, or gates that differ between rows.
+// What may not depend on an input or a measurement.
 // RUN: qopt %s --split-input-file --verify-diagnostics -o /dev/null
 
-bit c = measure $0; // expected-note {{the measurement is here}}
-U(1, 0, 0) $0; // expected-error {{a gate after a measurement of $0 is not supported yet}}
-// -----
-qubit[2] q;
-measure q[1]; // expected-note {{the measurement is here}}
-ctrl @ gphase(1) q; // expected-error {{a gate after a measurement of q[1] is not supported yet}}
-// -----
-bit c = measure $0; // expected-note {{the measurement is here}}
-reset $0; // expected-error {{a reset after a measurement of $0 is not supported yet}}
-// -----
-CX $0, $1; // expected-note {{the gate is here}}
-reset $0; // expected-error {{a reset of $0 after a gate has acted on it is not supported yet}}
-// -----
-OPENQASM 2.0;
-qreg q[2]; creg c[2];
-measure q[0] -> c[1];
-// expected-error @+1 {{a condition that depends on a measurement is not supported yet}}
-if (c == 1) U(1, 0, 0) q[1];
-// -----
 bit c = measure $0;
-bit copy = c;
-// expected-error @+1 {{a condition that depends on a measurement is not supported yet}}
-while (copy) { }
+// expected-error @+1 {{it has no bound of at most 1000 turns; give it one, as in 'for int turn}}
+while (c) { U(1, 0, 0) $0; c = measure $0; }
 // -----
-bit c = measure $0;
-// expected-error @+1 {{a condition that depends on a measurement is not supported yet}}
-switch (c) { default { } }
-// -----
-bit c = measure $0;
-U(pi * c, 0, 0) $1; // expected-error {{a value that depends on a measurement is not supported yet}}
-// -----
-bit c = measure $0;
-c ^= 1; // expected-error {{a value that depends on a measurement is not supported yet}}
-// -----
-// expected-error @+1 {{a value that depends on a measurement is not supported yet}}
-bool b = measure $0;
-// -----
-bit c = measure $0; // expected-note {{the measurement is here}}
-c = 0; // expected-error {{overwriting a measured bit with a classical value is not supported yet}}
-// -----
-qubit[2] q;
-bit[2] c = measure q; // expected-note {{the measurement is here}}
-// expected-error @+1 {{overwriting a measured bit with a classical value is not supported yet}}
-c >>= 1;
-// -----
-input float t;
-if (t > 0) { } // expected-error {{a condition that depends on an input is not supported yet}}
+int tries = 0;
+// expected-error @+1 {{an input or a measurement decides when this loop ends}}
+while (true) { tries += 1; bit c = measure $0; if (c) break; }
 // -----
 input int n;
-// expected-error @+1 {{a loop's range that depends on an input is not supported yet}}
+// expected-error @+1 {{an input or a measurement decides when this loop ends}}
+while (n > 0) { U(1, 0, 0) $0; n -= 1; }
+// -----
+input int n;
+// expected-error @+1 {{a loop's range must not depend on an input or a measurement; try each value}}
 for int i in [0:n] { }
 // -----
-input int n; qubit[2] q;
-reset q[n]; // expected-error {{an index that depends on an input is not supported yet}}
-// -----
-input bool b;
-def f() -> bool { U(1, 0, 0) $0; return true; }
-// expected-error @+1 {{an input decides whether the subroutine after '&&' is called}}
-bool both = b && f();
-// -----
 input int n;
-qubit[n] q; // expected-error {{a size that depends on an input is not supported yet}}
+qubit[n] q; // expected-error {{a size must not depend on an input or a measurement}}
 // -----
-OPENQASM 2.0;
-gate prepare a {
-  reset a; // expected-error {{a reset of q[0] after a gate has acted on it is not supported yet}}
-  U(1, 0, 0) a; // expected-note {{the gate is here}}
+qubit[3] q;
+bit c = measure q[0];
+reset q[c:2]; // expected-error {{a slice's bound must not depend on an input or a measurement}}
+// -----
+qubit[2] q;
+bit c = measure q[0];
+let chosen = q[c]; // expected-error {{or stand in a 'let'}}
+// -----
+def f(qubit a) -> bit { return measure a; }
+qubit[2] q;
+reset q[f(q[0])]; // expected-error {{cannot follow a subroutine's call in one statement}}
+// -----
+input float t; qubit[2] q;
+reset q[t]; // expected-error {{an index must be an integer, not a float}}
+// -----
+input int n; qubit q; bit[1] b;
+// expected-error @+1 {{a statement may have at most 8 indices that depend on}}
+int sum = b[n] + b[n] + b[n] + b[n] + b[n] + b[n] + b[n] + b[n] + b[n];
+// -----
+input float t; qubit q;
+switch (t) { default { } } // expected-error {{a switch's value must be an integer, not a float}}
+// -----
+bit c = measure $0;
+switch (c) {
+  case 0, 1 { }
+  case 1 { } // expected-error {{the case 1 is listed twice}}
 }
-qreg q[1];
-prepare q;
-prepare q; // expected-note {{in the call of gate 'prepare'}}
 // -----
-gate turn a { gphase(1); }
-ctrl @ turn $0, $1; // expected-note {{the gate is here}}
-reset $0; // expected-error {{a reset of $0 after a gate has acted on it is not supported yet}}
+// expected-error @+1 {{'f' ends without returning a value}}
+def f(qubit a) -> int { bit b = measure a; if (b) return 1; }
+int n = f($0); // expected-note {{in the call of subroutine 'f'}}
+// -----
+complex z = 1;
+bit c = measure $0;
+if (c) z = 1im; // expected-error {{a complex number that depends on an input or a measurement}}
+// -----
+input float t;
+gate g(a) q { if (a > 0) U(1, 0, 0) q; }
+pow(0.5) @ g(t) $0; // expected-error {{so its power must be a constant integer}}
+// -----
+qubit[54] q;
+bit[54] c = measure q;
+int n = c; // expected-error {{needs more than 53 bits; compare it as it is, or take a slice}}
