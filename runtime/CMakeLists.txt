@@ -16,6 +16,7 @@ add_library(qvmap_objects OBJECT
   src/cpu/blame.c
   src/cpu/device.c
   src/cpu/fill.c
+  src/cpu/gradient.c
   src/cpu/pool.c
   src/cpu/results.c
   src/cpu/run.c
@@ -29,11 +30,17 @@ add_library(qvmap_objects OBJECT
   src/pauli/terms.c
   src/pauli/tokens.c
   src/plan/actions.c
+  src/plan/backward.c
+  src/plan/chain.c
+  src/plan/derivatives.c
   src/plan/encode.c
   src/plan/encode_gate.c
   src/plan/encode_matrix.c
+  src/plan/encode_pair.c
   src/plan/encode_phases.c
+  src/plan/encode_seed.c
   src/plan/encode_sweep.c
+  src/plan/encode_taps.c
   src/plan/frame.c
   src/plan/global_phase.c
   src/plan/index.c
@@ -48,11 +55,13 @@ add_library(qvmap_objects OBJECT
   src/plan/readout.c
   src/plan/results.c
   src/plan/schedule.c
+  src/plan/seeds.c
   src/plan/share.c
   src/plan/slots.c
   src/plan/source.c
   src/plan/stages.c
   src/plan/tiling.c
+  src/plan/undos.c
   src/plan/values.c
   src/program/check_gate.c
   src/program/copy.c

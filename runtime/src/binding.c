@@ -18,6 +18,7 @@ static qv_executable_info describe_plan(const qv_plan *plan, qv_precision precis
   info.state_bytes = (uint64_t)2 * info.element_size << plan->live_qubits;
   for (size_t i = plan->shared_pass_count; i < plan->pass_count; i++)
     info.operations_per_amplitude += qv_pass_share(plan, i) * plan->passes[i].operations;
+  info.operations_per_amplitude += qv_gradient_operations(plan);
   return info;
 }
 

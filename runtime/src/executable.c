@@ -149,7 +149,7 @@ static qv_status check_slice(qv_slice out, size_t rows, size_t columns, size_t e
   QV_REQUIRE(out.rows == rows && out.columns == columns,
              "the output has shape (%zu, %zu), and the results have shape (%zu, %zu)", out.rows,
              out.columns, rows, columns);
-  if (rows == 0) return QV_OK;
+  if (rows == 0 || columns == 0) return QV_OK;
   QV_REQUIRE(out.data, "the output's data is NULL");
   QV_REQUIRE((uintptr_t)out.data % element_size == 0,
              "the output is not aligned to the size of its elements");

@@ -1,9 +1,9 @@
 # These two do without Check, as the GPU's conformance program does.
 add_library(qv_runtime_test_helpers STATIC EXCLUDE_FROM_ALL
-  circuit.c helpers.c observable.c question.c reference.c)
+  circuit.c derivative.c helpers.c observable.c question.c reference.c)
 target_include_directories(qv_runtime_test_helpers PUBLIC . ../src)
 target_link_libraries(qv_runtime_test_helpers PUBLIC qvmap_static m)
-add_library(qv_conformance_cases OBJECT EXCLUDE_FROM_ALL conformance.c conformance_cases.c)
+add_library(qv_conformance_cases OBJECT EXCLUDE_FROM_ALL conformance.c conformance_cases.c gradient_cases.c)
 target_link_libraries(qv_conformance_cases PUBLIC qv_runtime_test_helpers)
 add_library(qv_shot_cases OBJECT EXCLUDE_FROM_ALL shot_cases.c shot_statistics.c shot_trial.c)
 target_link_libraries(qv_shot_cases PUBLIC qv_runtime_test_helpers)
@@ -19,7 +19,11 @@ foreach(name allocation conformance executable limits pauli_sum plan program ran
   qv_add_test(runtime_${name}_test SOURCES ${name}_test.c LINK qv_runtime_test_support)
 endforeach()
 qv_add_test(runtime_shots_test SOURCES shots_test.c LINK qv_runtime_test_support qv_shot_cases)
+qv_add_test(runtime_gradient_conformance_test SOURCES conformance_test.c LINK qv_runtime_test_support)
 target_link_libraries(runtime_conformance_test PRIVATE qv_conformance_cases)
+target_link_libraries(runtime_gradient_conformance_test PRIVATE qv_conformance_cases)
+target_compile_definitions(runtime_conformance_test PRIVATE TEST_CASES=conformance_cases)
+target_compile_definitions(runtime_gradient_conformance_test PRIVATE TEST_CASES=gradient_cases)
 
 foreach(function malloc calloc realloc aligned_alloc posix_memalign pthread_create)
   target_link_options(runtime_allocation_test PRIVATE LINKER:--wrap=${function})

@@ -5,23 +5,29 @@
 #include <math.h>
 #include <stdlib.h>
 
+static size_t count_columns(const trial *t) {
+  return test_columns(t->circuit) + (t->question ? t->question->cotangents : 0);
+}
+
 static void fill_rows(trial *t, bool shares_state, double *rows) {
-  size_t columns = test_columns(t->circuit);
+  size_t columns = count_columns(t), own = test_columns(t->circuit);
   double norm = t->prepared_norm ? t->prepared_norm : 1;
   for (size_t i = 0; i < t->rows * columns; i++) {
     size_t row = i / columns, column = i % columns;
     if (column < TEST_PARAMETERS)
       rows[i] = t->table ? t->table[row * TEST_PARAMETERS + column] : test_uniform(&t->seed, -7, 7);
+    else if (column >= own)
+      rows[i] = test_uniform(&t->seed, -1, 1);
     else if (row > 0 && shares_state)
       rows[i] = rows[column];
     else
-      rows[i] = norm * test_uniform(&t->seed, -2, 2) / sqrt((double)(columns - TEST_PARAMETERS));
+      rows[i] = norm * test_uniform(&t->seed, -2, 2) / sqrt((double)(own - TEST_PARAMETERS));
   }
 }
 
 /* A prepared state is one for all rows, or each row's own, and may straddle two tables. */
 static table_set make_tables(trial *t) {
-  size_t columns = test_columns(t->circuit);
+  size_t columns = count_columns(t), own = test_columns(t->circuit);
   table_set set = {.by_row = test_allocate(t->rows * columns, sizeof(double)),
                    .by_column = test_allocate(t->rows * columns, sizeof(double))};
   bool shares_state = test_random(&t->seed, 3) == 0, straddles = test_random(&t->seed, 5) == 0;
@@ -29,8 +35,9 @@ static table_set make_tables(trial *t) {
   for (size_t i = 0; i < t->rows * columns; i++)
     set.by_column[i % columns * t->rows + i / columns] = set.by_row[i];
   size_t cuts[TEST_TABLES + 1] = {0, test_random(&t->seed, TEST_PARAMETERS + 1), TEST_PARAMETERS,
-                                  columns};
-  if (straddles) cuts[2] += test_random(&t->seed, columns - TEST_PARAMETERS + 1);
+                                  own, columns};
+  if (straddles) cuts[2] += test_random(&t->seed, own - TEST_PARAMETERS + 1);
+  if (straddles && !shares_state) cuts[3] += (columns - own) / 2;
   for (size_t i = 0; i < TEST_TABLES; i++) {
     qv_table *table = &set.tables[i];
     *table =
@@ -39,7 +46,7 @@ static table_set make_tables(trial *t) {
       *table = (qv_table){set.by_column + cuts[i] * t->rows, t->rows, table->columns, 1,
                           (ptrdiff_t)t->rows};
   }
-  if (shares_state) set.tables[TEST_TABLES - 1].row_stride = 0;
+  if (shares_state) set.tables[2].row_stride = 0;
   return set;
 }
 
@@ -53,11 +60,13 @@ void run_setup(const setup *s, qv_executable *executable, size_t first_row, unsi
     tables[i].rows = rows;
   }
   qv_slice slices[TEST_MAX_RESULTS];
-  for (size_t i = 0; i < q->result_count; i++) {
+  size_t first = question_first_result(q);
+  for (size_t i = first; i < q->result_count; i++) {
     slices[i] = (qv_slice){out, rows, q->results[i].columns, (ptrdiff_t)s->stride};
     out += q->results[i].columns * s->element_size;
   }
-  CHECK_OK(qv_executable_run(executable, tables, TEST_TABLES, slices, q->result_count));
+  CHECK_OK(
+      qv_executable_run(executable, tables, TEST_TABLES, slices + first, q->result_count - first));
 }
 
 /* By the sum of all errors in a result, as single entries of a large state are tiny. */
@@ -65,12 +74,14 @@ static void compare_row(const setup *s, size_t row, const unsigned char *out) {
   const question *q = s->trial->question;
   bool is_f64 = s->precision == QV_PRECISION_F64;
   double f32 = s->trial->f32_tolerance ? s->trial->f32_tolerance : 2e-5;
-  for (size_t r = 0, i = 0; r < q->result_count; r++) {
+  for (size_t r = question_first_result(q), i = 0; r < q->result_count; r++) {
     double error = 0;
     for (size_t end = i + q->results[r].columns; i < end; i++)
       error += fabs(s->expected[row * q->columns + i] -
                     (is_f64 ? ((const double *)out)[i] : ((const float *)out)[i]));
-    CHECK(error <= (is_f64 ? 1e-11 : f32) * s->scales[row * q->result_count + r],
+    /* The reference's derivatives are differences, which lose two digits. */
+    double f64 = r + q->derivative_count < q->result_count ? 1e-11 : 1e-9;
+    CHECK(error <= (is_f64 ? f64 : f32) * s->scales[row * q->result_count + r],
           "%s, %zu-byte reals, %u qubits, row %zu, result %zu of kind %d: off by %g", s->label,
           s->element_size, s->trial->circuit->qubit_count, row, r, (int)q->results[r].kind, error);
   }
@@ -96,7 +107,7 @@ void check_conformance(trial t) {
   double *expected = test_allocate(t.rows * q->columns, sizeof *expected);
   double *scales = test_allocate(t.rows * q->result_count, sizeof *scales);
   for (size_t row = 0; row < t.rows; row++)
-    question_answer(q, t.circuit, inputs.by_row + row * test_columns(t.circuit),
+    question_answer(q, t.circuit, inputs.by_row + row * count_columns(&t),
                     expected + row * q->columns, scales + row * q->result_count);
 
   size_t stride = q->columns + test_random(&t.seed, 3);

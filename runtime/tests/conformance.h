@@ -20,7 +20,7 @@ typedef struct trial {
 
 void check_conformance(trial t);
 
-enum { TEST_GUARD = 0x5a, TEST_TABLES = 3 };
+enum { TEST_GUARD = 0x5a, TEST_TABLES = 4 };
 
 /* The rows, cut into tables side by side. */
 typedef struct table_set {
@@ -61,7 +61,7 @@ typedef struct test_case {
 
 enum { TEST_ANY_COUNT = -1 }; /* the variable QVMAP_TEST_SEEDS may set it */
 
-extern const test_case conformance_cases[];
+extern const test_case conformance_cases[], gradient_cases[];
 int test_case_count(const test_case *test);
 
 /* For writing cases. */

@@ -1,5 +1,6 @@
 /* The CPU back end against the reference simulator, on every instruction set. It also demands the
- * same bits for other thread counts, memory limits and places in the table. */
+ * same bits for other thread counts, memory limits and places in the table. TEST_CASES names
+ * the list to run. */
 #include "conformance.h"
 
 #include "backend.h"
@@ -80,8 +81,8 @@ void check_on_device(setup s) {
 void test_register(TCase *tests) {
   enum { MAX_CASES = 64 };
   static TTest wrapped[MAX_CASES];
-  for (size_t i = 0; i < MAX_CASES && conformance_cases[i].run; i++) {
-    const test_case *test = &conformance_cases[i];
+  for (size_t i = 0; i < MAX_CASES && TEST_CASES[i].run; i++) {
+    const test_case *test = &TEST_CASES[i];
     wrapped[i] = (TTest){test->name, test->run, __FILE__, __LINE__};
     tcase_add_loop_test(tests, &wrapped[i], 0, test_case_count(test));
   }

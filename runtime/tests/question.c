@@ -46,7 +46,10 @@ asked_result *question_add(question *q, uint64_t *seed, uint32_t qubits, qv_resu
 }
 
 void question_destroy(question *q) {
-  for (size_t i = 0; i < q->result_count; i++) test_observable_destroy(&q->results[i].observable);
+  for (size_t i = 0; i < q->result_count; i++) {
+    test_observable_destroy(&q->results[i].observable);
+    free(q->results[i].parameters);
+  }
 }
 
 qv_request *question_request(const question *q, qv_program *program) {
@@ -54,7 +57,10 @@ qv_request *question_request(const question *q, qv_program *program) {
   CHECK_OK(qv_request_create(&request));
   CHECK_OK(qv_request_set_bit_order(request, q->reversed ? QV_BIT_ORDER_MSB : QV_BIT_ORDER_LSB));
   for (const asked_result *r = q->results; r < q->results + q->result_count; r++) {
-    if (!q->is_list && r->names_qubits)
+    if (r->kind == QV_RESULT_JACOBIAN || r->kind == QV_RESULT_VJP)
+      CHECK_OK((r->kind == QV_RESULT_VJP ? qv_request_add_vjp : qv_request_add_jacobian)(
+          request, r->parameters, r->parameters ? r->parameter_count : 0));
+    else if (!q->is_list && r->names_qubits)
       CHECK_OK(qv_request_set_qubits(request, r->qubits, r->bit_count));
     else if (q->is_list && r->kind == QV_RESULT_PROBS)
       CHECK_OK(qv_request_add_probs(request, r->names_qubits ? r->qubits : NULL,
@@ -69,6 +75,7 @@ qv_request *question_request(const question *q, qv_program *program) {
     for (size_t j = 0; j < q->results[0].bit_count; j++) bits[j] = q->outcomes[i] >> j & 1;
     CHECK_OK(qv_request_add_outcome(request, bits, q->results[0].bit_count));
   }
+  if (q->omits_values) CHECK_OK(qv_request_omit_values(request));
   return request;
 }
 
@@ -99,12 +106,12 @@ static double dot(const double complex *a, const double complex *b, size_t count
   return sum;
 }
 
-void question_answer(const question *q, const test_circuit *circuit, const double *row, double *out,
-                     double *out_scales) {
+void question_answer_values(const question *q, const test_circuit *circuit, const double *row,
+                            double *out, double *out_scales) {
   size_t amplitudes = (size_t)1 << circuit->qubit_count;
   double complex *state = reference_state(circuit, row);
   double norm = dot(state, state, amplitudes);
-  for (size_t i = 0; i < q->result_count; out += q->results[i++].columns) {
+  for (size_t i = 0; i < q->result_count - q->derivative_count; out += q->results[i++].columns) {
     const asked_result *r = &q->results[i];
     if (r->kind == QV_RESULT_PROBS || r->kind == QV_RESULT_STATE) {
       answer_by_index(q, r, state, amplitudes, out);

@@ -17,20 +17,28 @@ typedef struct qv_cpu_device {
 typedef struct qv_seat {
   qv_norms norms[2]; /* before a pass, by the parity of its number */
   qv_slot_room phase;
+  /* For derivatives: the factor that normalises the forward passes' state, the part of it that the
+   * first backward pass applies, and the rest, which is left to the taps. */
+  qv_norms unit, state_scale, tap_scale;
+  bool scales_state;
   qv_batch batch;
-  char *state; /* one allocation with the three below */
+  char *state; /* one allocation with all below */
   double *values;
   double *sums;  /* of the observables, a double for each lane */
   double *parts; /* what each task of a pass adds up, where several add into the same results */
+  /* For derivatives. The spare state is psi if there are several rounds, and helps a variance. */
+  char *lambda, *spare;
+  double *adjoints; /* as the values */
 } qv_seat;
 
 /* What one thread works with. */
 typedef struct qv_worker {
   qv_norms norms;  /* after the pass that is bound */
   char *slots;     /* one allocation with the two below */
-  double *scratch; /* a readout's totals, or a measurement's bins */
+  double *scratch; /* a readout's totals, a sweep's bins, or the taps' scales and bins */
   qv_cursor *cursors;
   const qv_pass *bound_pass;
+  bool rescales; /* a backward pass that is bound does */
 } qv_worker;
 
 typedef struct qv_cpu_runner {
@@ -45,7 +53,8 @@ typedef struct qv_cpu_runner {
   const qv_kernels *kernels;
   size_t element_size, state_bytes, parts_bytes, scratch_bytes;
   size_t batch_rows;
-  uint64_t tiles; /* in a pass with tiles of the usual size */
+  size_t rounds, states; /* of backward passes for a batch, and in a seat */
+  uint64_t tiles;        /* in a pass with tiles of the usual size */
 
   /* What the memory limit allows. */
   size_t max_seats, max_workers;
@@ -79,12 +88,15 @@ void qv_cpu_write_section(const qv_cpu_runner *runner, const qv_readout *readout
 /* Adds each section's parts, in order, and writes it. */
 void qv_cpu_write_parts(const qv_cpu_runner *runner, const qv_pass *pass, double *parts,
                         const qv_destination *to);
+/* The sum of the lanes that are qubits and agree with `lane` in the `kept` bits. */
+double qv_cpu_sum_lanes(const qv_plan *plan, const double *lanes, size_t lane, size_t kept);
 void qv_cpu_add_parts(double *sums, const double *parts, size_t count, size_t length);
 void qv_cpu_write_observable(const qv_cpu_runner *runner, const qv_result *result,
                              const qv_seat *seat, const qv_destination *to);
 
 /* A task is 2^this tiles: all that add into one part. */
 static inline int qv_task_tile_bits(const qv_pass *pass) {
+  if (pass->taps) return pass->state_bits - pass->tile_bits - pass->taps->part_bits;
   if (pass->measurement) return pass->state_bits - pass->tile_bits - pass->measurement->part_bits;
   return pass->readout ? pass->readout->summed_tile_bits - pass->readout->part_bits : 0;
 }
@@ -95,6 +107,7 @@ static inline uint64_t qv_task_count(const qv_pass *pass) {
 
 /* Whether the pass's tasks leave their sums in the seat's parts. */
 static inline bool qv_has_parts(const qv_pass *pass) {
+  if (pass->taps) return pass->taps->part_bits;
   return pass->measurement ? pass->measurement->part_bits
                            : pass->readout && pass->readout->part_bits;
 }
@@ -102,6 +115,7 @@ static inline bool qv_has_parts(const qv_pass *pass) {
 /* The doubles that a task adds into. */
 static inline size_t qv_part_length(const qv_cpu_runner *runner, const qv_pass *pass) {
   const qv_readout *readout = pass->readout;
+  if (pass->taps) return pass->taps->sum_count << runner->kernels->lane_bits;
   if (pass->measurement) return runner->plan->sum_count << runner->kernels->lane_bits;
   if (!readout || readout->is_straight || readout->of_amplitudes) return 0;
   return (size_t)1 << (readout->total_bits + runner->kernels->lane_bits);

@@ -46,6 +46,29 @@ typedef struct qv_tally {
   double *scratch; /* the bins, and for a variance two for each vector of a tile */
 } qv_tally;
 
+/* What a pass of a seed reads beside its work's state, and where it writes. */
+typedef struct qv_seed_work {
+  qv_norms factor;     /* of all that it adds */
+  qv_norms own_factor; /* of the state itself, in the first half of a variance */
+  char *to;
+  const double *values;
+  double *bins;
+  const qv_slot_room *phase;
+  const qv_inputs *inputs; /* with the cotangents, or NULL where `round` picks a column */
+  qv_batch batch;
+  size_t round;
+} qv_seed_work;
+
+/* What a backward pass works on beside psi, which is its work's state. */
+typedef struct qv_pair_work {
+  char *lambda;
+  const double *scales; /* for the taps of each step */
+  void *bins;
+  double *sums;
+  bool rescales; /* some lane does in this pass */
+  bool lanes_are_qubits;
+} qv_pair_work;
+
 typedef struct qv_kernels {
   int lane_bits, vector_byte_bits, register_bits;
   /* Fills `values`, a double for each value and lane. False if one in use is not finite. */
@@ -68,12 +91,20 @@ typedef struct qv_kernels {
   void (*write_amplitudes)(const qv_plan *plan, const qv_tile_work *work, const qv_norms *norms,
                            const qv_slot_room *phase, const qv_destination *destination);
   void (*measure_tile)(const qv_tile_work *work, const qv_norms *norms, const qv_tally *tally);
+  void (*seed_tile)(const qv_tile_work *work, const qv_seed_work *seed);
+  /* As `bind`. It also gives `tap_scale` over the norm at each step, and whether any rescales. */
+  bool (*bind_pair)(const qv_pass *pass, size_t first, const double *values, char *slots,
+                    qv_norms *norms, const qv_norms *tap_scale, double *out_scales);
+  /* Fills a tile from another state or its own, times a factor for each lane. */
+  void (*copy_tile)(const qv_tile_work *work, const char *from, const qv_norms *factors);
+  void (*run_pair_tile)(const qv_tile_work *work, const qv_pair_work *pair);
+  void (*follow_edges)(const qv_gradient *gradient, const double *values, double *adjoints);
   /* Copies bytes past the caches, or zeros if `from` is NULL. */
   void (*stream)(char *to, const char *from, size_t bytes);
 } qv_kernels;
 
 static inline uint64_t qv_tile_origin(const qv_pass *pass, uint64_t tile) {
-  return qv_combine(pass->tile_origins, tile);
+  return pass->origin_address ^ qv_combine(pass->tile_origins, tile);
 }
 
 /* From place next - 1 of a walk to place `next`. */

@@ -10,8 +10,7 @@ static void store(const qv_cpu_runner *runner, const qv_destination *to, size_t 
     ((float *)results)[column] = (float)result;
 }
 
-/* The sum of the lanes that are qubits and agree with `lane` in the `kept` bits. */
-static double sum_lanes(const qv_plan *plan, const double *lanes, size_t lane, size_t kept) {
+double qv_cpu_sum_lanes(const qv_plan *plan, const double *lanes, size_t lane, size_t kept) {
   double sum = 0;
   size_t summed = (QV_BIT(plan->lane_qubits) - 1) & ~kept, other = 0;
   do sum += lanes[lane | other];
@@ -24,7 +23,7 @@ static void write_column(const qv_cpu_runner *runner, const qv_readout *readout,
                          const double *lanes, size_t lane, size_t column,
                          const qv_destination *to) {
   if (runner->plan->lane_qubits)
-    store(runner, to, 0, column, sum_lanes(runner->plan, lanes, lane, readout->kept_lanes));
+    store(runner, to, 0, column, qv_cpu_sum_lanes(runner->plan, lanes, lane, readout->kept_lanes));
   else
     for (size_t row = 0; row < to->rows; row++) store(runner, to, row, column, lanes[row]);
 }
@@ -84,13 +83,13 @@ void qv_cpu_write_observable(const qv_cpu_runner *runner, const qv_result *resul
   const double *sums = seat->sums + result->sum * lanes;
   qv_scaled offset = result->offset;
   for (size_t row = 0; row < to->rows; row++) {
-    double mean = sum_lanes(plan, sums, row, 0);
+    double mean = qv_cpu_sum_lanes(plan, sums, row, 0);
     if (result->kind == QV_RESULT_EXPVAL) {
       double value = offset.value == QV_NO_VALUE ? 1 : seat->values[offset.value * lanes + row];
       store(runner, to, row, 0, mean + offset.factor * value);
     } else {
       /* Only rounding makes it negative, unless a prepared state's norm is above 1. */
-      double variance = sum_lanes(plan, sums + lanes, row, 0) - mean * mean;
+      double variance = qv_cpu_sum_lanes(plan, sums + lanes, row, 0) - mean * mean;
       store(runner, to, row, 0, variance < 0 && !plan->source ? 0 : variance);
     }
   }

@@ -36,9 +36,27 @@ static void leave_kernel_mode(unsigned mode) {
 }
 
 /* Loads and stores count as four operations, and a formula as ten. */
-static double pass_operations(const qv_plan *plan, size_t pass) {
-  return (plan->passes[pass].operations + 4) * (double)QV_BIT(plan->passes[pass].state_bits) +
-         10 * (double)plan->passes[pass].formula_count;
+static double pass_operations(const qv_pass *pass) {
+  return (pass->operations + 4) * (double)QV_BIT(pass->state_bits) +
+         10 * (double)pass->formula_count;
+}
+
+static double sum_operations(const qv_pass *passes, size_t count) {
+  double sum = 0;
+  for (size_t i = 0; i < count; i++) sum += pass_operations(&passes[i]);
+  return sum;
+}
+
+/* Adds the turns of the derivatives to a job, and their work. */
+static void add_rounds(qv_job *job, const qv_gradient *gradient) {
+  double backward = sum_operations(gradient->passes, gradient->pass_count);
+  for (const qv_seed *seed = gradient->seeds; seed < gradient->seeds + gradient->seed_count;
+       seed++) {
+    if (seed->term_count == 0) continue;
+    job->end_turn += seed->round_count * (seed->pass_count + gradient->pass_count);
+    job->batch_operations +=
+        (double)seed->round_count * (sum_operations(seed->passes, seed->pass_count) + backward);
+  }
 }
 
 static void stop(qv_job *job) { atomic_store(&job->stopped, true); }
@@ -60,25 +78,24 @@ static void report(qv_job *job, double operations, double batches_done) {
 }
 
 static double passes_done(const qv_job *job, double pass) {
-  return (pass - (double)job->first_pass) / (double)(job->end_pass - job->first_pass);
+  return (pass - (double)job->first_pass) / (double)(job->end_turn - job->first_pass);
 }
 
 static void run_batch(qv_job *job, size_t number, size_t batch) {
   qv_worker *worker = &job->runner->workers[number];
   qv_seat *seat = &job->runner->seats[number];
   if (!qv_job_seat_batch(job, seat, batch)) stop(job);
-  for (size_t pass = job->first_pass; pass < job->end_pass; pass++) {
+  for (qv_turn turn = qv_job_first_turn(job); turn.pass; qv_job_next_turn(job, &turn)) {
     if (is_stopped(job)) return;
-    qv_job_bind(job, worker, seat, pass);
-    if (!qv_job_run_tasks(job, worker, seat, pass, 0,
-                          qv_task_count(&job->runner->plan->passes[pass]))) {
+    qv_job_bind(job, worker, seat, &turn);
+    if (!qv_job_run_tasks(job, worker, seat, &turn, 0, qv_task_count(turn.pass))) {
       stop(job);
       return;
     }
-    qv_job_finish_pass(job, seat, pass);
+    qv_job_finish_pass(job, seat, &turn);
     if (number == 0 && job->run->progress)
-      report(job, pass_operations(job->runner->plan, pass),
-             (double)batch + passes_done(job, (double)pass + 1));
+      report(job, pass_operations(turn.pass),
+             (double)batch + passes_done(job, (double)turn.number + 1));
   }
 }
 
@@ -111,17 +128,17 @@ static void work_on_tiles(void *argument, size_t number) {
   qv_job *job = argument;
   qv_worker *worker = &job->runner->workers[number];
   unsigned mode = enter_kernel_mode();
-  size_t per_seat = qv_task_count(&job->runner->plan->passes[job->pass]), first, end;
+  size_t per_seat = qv_task_count(job->turn.pass), first, end;
   for (const qv_seat *bound = NULL; claim_tasks(job, per_seat, &first, &end);) {
     qv_seat *seat = &job->runner->seats[first / per_seat];
-    if (seat != bound) qv_job_bind(job, worker, seat, job->pass);
+    if (seat != bound) qv_job_bind(job, worker, seat, &job->turn);
     bound = seat;
-    if (!qv_job_run_tasks(job, worker, seat, job->pass, first % per_seat, (end - 1) % per_seat + 1))
+    if (!qv_job_run_tasks(job, worker, seat, &job->turn, first % per_seat,
+                          (end - 1) % per_seat + 1))
       stop(job);
     if (number > 0) continue;
-    double pass = (double)job->pass + (double)end / (double)(per_seat * job->seats);
-    report(job,
-           pass_operations(job->runner->plan, job->pass) * (double)(end - first) / (double)per_seat,
+    double pass = (double)job->turn.number + (double)end / (double)(per_seat * job->seats);
+    report(job, pass_operations(job->turn.pass) * (double)(end - first) / (double)per_seat,
            (double)job->first_batch + (double)job->seats * passes_done(job, pass));
   }
   leave_kernel_mode(mode);
@@ -133,11 +150,12 @@ static void run_on_shared_states(qv_job *job, size_t seats) {
     job->seats = QV_MIN(seats, job->batches - job->first_batch);
     for (size_t i = 0; i < job->seats; i++)
       if (!qv_job_seat_batch(job, &runner->seats[i], job->first_batch + i)) stop(job);
-    for (job->pass = job->first_pass; job->pass < job->end_pass && !is_stopped(job); job->pass++) {
+    for (job->turn = qv_job_first_turn(job); job->turn.pass && !is_stopped(job);
+         qv_job_next_turn(job, &job->turn)) {
       atomic_store(&job->next, 0);
       qv_pool_run(runner->device->pool, job->workers, work_on_tiles, job);
       for (size_t i = 0; i < job->seats && !is_stopped(job); i++)
-        qv_job_finish_pass(job, &runner->seats[i], job->pass);
+        qv_job_finish_pass(job, &runner->seats[i], &job->turn);
     }
     if (is_stopped(job)) return;
   }
@@ -172,11 +190,12 @@ static qv_status run_passes(qv_cpu_runner *runner, const qv_run *run, size_t bat
                 .batches = batches,
                 .first_pass = first_pass,
                 .end_pass = end_pass,
+                .end_turn = end_pass,
                 .streams = row_bytes * (double)run->inputs.rows > QV_STREAMING_BYTES,
                 .batch_operations =
                     row_bytes * (double)runner->batch_rows / 16 + (double)(plan->value_count + 1)};
-  for (size_t pass = first_pass; pass < end_pass; pass++)
-    job.batch_operations += pass_operations(plan, pass);
+  job.batch_operations += sum_operations(plan->passes + first_pass, end_pass - first_pass);
+  if (writes && plan->gradient) add_rounds(&job, plan->gradient);
   size_t seats = QV_MIN(runner->max_seats, batches);
   double worthwhile = job.batch_operations * (double)batches / WORTH_A_THREAD + 1;
   job.workers =
@@ -208,9 +227,7 @@ static bool prefers_copies(const qv_cpu_runner *runner) {
   enum { BYTES_AN_OPERATION = 1024 };
   const qv_plan *plan = runner->plan;
   if (!plan->rows_agree) return false;
-  double operations = 0;
-  for (size_t pass = 0; pass < plan->pass_count; pass++) operations += pass_operations(plan, pass);
-  return operations * BYTES_AN_OPERATION >
+  return sum_operations(plan->passes, plan->pass_count) * BYTES_AN_OPERATION >
          (double)(plan->columns * runner->element_size * runner->batch_rows);
 }
 

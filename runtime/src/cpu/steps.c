@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-static qv_destination destination_of(const qv_job *job, const qv_seat *seat, size_t result) {
+qv_destination qv_job_destination(const qv_job *job, const qv_seat *seat, size_t result) {
   const qv_slice *out = &job->run->results[result];
   ptrdiff_t row_bytes = out->row_stride * (ptrdiff_t)job->runner->element_size;
   /* Zeros that a batch has just written are in the cache. */
@@ -36,15 +36,45 @@ bool qv_job_seat_batch(const qv_job *job, qv_seat *seat, size_t batch) {
     memset(seat->sums, 0, plan->sum_count * sizeof(double) << runner->kernels->lane_bits);
   for (size_t i = 0; job->clears && i < plan->result_count; i++) {
     if (!plan->results[i].has_zeros) continue;
-    qv_destination destination = destination_of(job, seat, i);
+    qv_destination destination = qv_job_destination(job, seat, i);
     qv_cpu_clear_rows(&destination, plan->results[i].columns * runner->element_size);
   }
   return true;
 }
 
-void qv_job_bind(const qv_job *job, qv_worker *worker, const qv_seat *seat, size_t number) {
-  const qv_pass *pass = &job->runner->plan->passes[number];
-  worker->norms = seat->norms[number % 2];
+qv_turn qv_job_first_turn(const qv_job *job) {
+  const qv_pass *first = &job->runner->plan->passes[job->first_pass];
+  return (qv_turn){.pass = job->first_pass < job->end_turn ? first : NULL,
+                   .number = job->first_pass};
+}
+
+void qv_job_next_turn(const qv_job *job, qv_turn *turn) {
+  const qv_plan *plan = job->runner->plan;
+  if (++turn->number == job->end_turn || turn->number < plan->pass_count) {
+    turn->pass = turn->number < job->end_turn ? turn->pass + 1 : NULL;
+    return;
+  }
+  const qv_gradient *gradient = plan->gradient;
+  if (!turn->seed) {
+    turn->seed = gradient->seeds;
+  } else if (++turn->step == turn->seed->pass_count + gradient->pass_count) {
+    turn->step = 0;
+    turn->round = (turn->round + 1) % turn->seed->round_count;
+    if (turn->round == 0) turn->seed++;
+  }
+  while (turn->seed->term_count == 0) turn->seed++;
+  turn->pass = turn->step < turn->seed->pass_count
+                   ? &turn->seed->passes[turn->step]
+                   : &gradient->passes[turn->step - turn->seed->pass_count];
+}
+
+void qv_job_bind(const qv_job *job, qv_worker *worker, const qv_seat *seat, const qv_turn *turn) {
+  if (turn->seed) {
+    qv_job_bind_backward(job, worker, seat, turn);
+    return;
+  }
+  const qv_pass *pass = turn->pass;
+  worker->norms = seat->norms[turn->number % 2];
   if (pass->formula_count == 0) return;
   job->runner->kernels->bind(pass, worker->bound_pass == pass ? pass->shared_formula_count : 0,
                              seat->values, worker->slots, &worker->norms);
@@ -84,7 +114,7 @@ static void read_tile(const qv_job *job, qv_worker *worker, const qv_seat *seat,
   if (work->pass->measurement)
     kernels->measure_tile(work, &worker->norms, &(qv_tally){seat->values, sums, worker->scratch});
   if (!readout) return;
-  qv_destination destination = destination_of(job, seat, readout->result);
+  qv_destination destination = qv_job_destination(job, seat, readout->result);
   if (readout->of_amplitudes)
     kernels->write_amplitudes(plan, work, &worker->norms, &seat->phase, &destination);
   else if (readout->is_straight)
@@ -93,10 +123,15 @@ static void read_tile(const qv_job *job, qv_worker *worker, const qv_seat *seat,
     kernels->sum_tile(work, &worker->norms, sums);
 }
 
-bool qv_job_run_tasks(const qv_job *job, qv_worker *worker, qv_seat *seat, size_t number,
+bool qv_job_run_tasks(const qv_job *job, qv_worker *worker, qv_seat *seat, const qv_turn *turn,
                       uint64_t first, uint64_t end) {
+  if (turn->seed) {
+    qv_job_run_backward(job, worker, seat, turn, first, end);
+    return true;
+  }
   const qv_cpu_runner *runner = job->runner;
-  const qv_pass *pass = &runner->plan->passes[number];
+  const qv_pass *pass = turn->pass;
+  size_t number = turn->number;
   const qv_source *source = number == 0 ? runner->plan->source : NULL;
   qv_tile_work work = {pass, seat->state, worker->slots, worker->cursors, 0, false};
   int tile_bits = qv_task_tile_bits(pass);
@@ -114,28 +149,33 @@ bool qv_job_run_tasks(const qv_job *job, qv_worker *worker, qv_seat *seat, size_
       read_tile(job, worker, seat, &work, sums);
     }
     if (!has_sections) continue;
-    qv_destination destination = destination_of(job, seat, pass->readout->result);
+    qv_destination destination = qv_job_destination(job, seat, pass->readout->result);
     qv_cpu_write_section(runner, pass->readout, task, sums, &destination);
   }
-  if (first == 0 && number + 1 < runner->plan->pass_count)
+  if (first == 0 && (number + 1 < runner->plan->pass_count || runner->plan->gradient))
     seat->norms[(number + 1) % 2] = worker->norms;
   return true;
 }
 
-void qv_job_finish_pass(const qv_job *job, qv_seat *seat, size_t number) {
+void qv_job_finish_pass(const qv_job *job, qv_seat *seat, const qv_turn *turn) {
+  if (turn->seed) {
+    qv_job_finish_backward(job, seat, turn);
+    return;
+  }
   const qv_cpu_runner *runner = job->runner;
   const qv_plan *plan = runner->plan;
-  const qv_pass *pass = &plan->passes[number];
+  const qv_pass *pass = turn->pass;
   if (qv_has_parts(pass) && pass->readout) {
-    qv_destination destination = destination_of(job, seat, pass->readout->result);
+    qv_destination destination = qv_job_destination(job, seat, pass->readout->result);
     qv_cpu_write_parts(runner, pass, seat->parts, &destination);
   } else if (qv_has_parts(pass)) {
     qv_cpu_add_parts(seat->sums, seat->parts, qv_task_count(pass), qv_part_length(runner, pass));
   }
-  if (number + 1 < plan->pass_count || plan->sum_count == 0) return;
-  for (size_t i = 0; i < plan->result_count; i++) {
+  if (turn->number + 1 < plan->pass_count) return;
+  if (plan->gradient) qv_job_start_backward(job, seat);
+  for (size_t i = 0; plan->sum_count && i < plan->result_count; i++) {
     if (!qv_is_observable(plan->results[i].kind)) continue;
-    qv_destination destination = destination_of(job, seat, i);
+    qv_destination destination = qv_job_destination(job, seat, i);
     qv_cpu_write_observable(runner, &plan->results[i], seat, &destination);
   }
 }

@@ -26,9 +26,16 @@ static size_t slots_bytes(const qv_cpu_runner *runner) {
   return round_up(runner->plan->max_slots << runner->kernels->vector_byte_bits, ALIGNMENT);
 }
 
+/* A gap keeps the same vector of two states out of one set of the first cache. */
+static size_t state_stride(const qv_cpu_runner *runner) {
+  enum { WAY_BYTES = 4096, GAP = WAY_BYTES / 2 + ALIGNMENT };
+  return runner->state_bytes + (runner->states > 1 && runner->state_bytes >= WAY_BYTES ? GAP : 0);
+}
+
 static size_t seat_bytes(const qv_cpu_runner *runner, bool padded) {
-  size_t bytes =
-      runner->state_bytes + values_bytes(runner) + sums_bytes(runner) + runner->parts_bytes;
+  size_t bytes = runner->states * state_stride(runner) +
+                 (runner->plan->gradient ? 2 : 1) * values_bytes(runner) + sums_bytes(runner) +
+                 runner->parts_bytes;
   /* A state of many small pages misses the TLB, and lands in the cache's sets at random. */
   return padded && runner->state_bytes >= HUGE_PAGE / 16 ? QV_MAX(bytes, HUGE_PAGE) : bytes;
 }
@@ -75,9 +82,28 @@ static void make_room_for(qv_cpu_runner *runner, const qv_pass *pass) {
     size_t image = measurement->application_count ? (size_t)2 << pass->tile_bits : 0;
     scratch = (measurement->max_bins + image) * sizeof(double) << runner->kernels->lane_bits;
   }
+  size_t lanes_bytes = sizeof(double) << runner->kernels->lane_bits;
+  if (pass->seeding) scratch = pass->seeding->max_bins * lanes_bytes;
+  if (pass->taps)
+    scratch = (pass->rescale_count + 1) * lanes_bytes +
+              (pass->taps->bin_count << (runner->kernels->vector_byte_bits - 1));
   runner->scratch_bytes = QV_MAX(runner->scratch_bytes, scratch);
   if (qv_has_parts(pass))
     runner->parts_bytes = QV_MAX(runner->parts_bytes, qv_task_count(pass) * part);
+}
+
+static void make_room_for_gradient(qv_cpu_runner *runner, const qv_gradient *gradient) {
+  bool has_variance = false;
+  for (const qv_seed *seed = gradient->seeds; seed < gradient->seeds + gradient->seed_count;
+       seed++) {
+    for (size_t i = 0; i < seed->pass_count; i++) {
+      make_room_for(runner, &seed->passes[i]);
+      has_variance |= seed->passes[i].seeding->to_spare;
+    }
+    if (seed->term_count) runner->rounds += seed->round_count;
+  }
+  for (size_t i = 0; i < gradient->pass_count; i++) make_room_for(runner, &gradient->passes[i]);
+  runner->states += (runner->rounds > 0) + (runner->rounds > 1 || has_variance);
 }
 
 qv_status qv_cpu_create_runner(void *opaque, const qv_plan *plan, qv_precision precision,
@@ -101,11 +127,13 @@ qv_status qv_cpu_create_runner(void *opaque, const qv_plan *plan, qv_precision p
       .state_bytes = (size_t)1 << (plan->vector_bits + kernels->vector_byte_bits),
       .batch_rows = plan->lane_qubits ? 1 : (size_t)1 << kernels->lane_bits,
       .tiles = QV_BIT(plan->vector_bits - plan->passes[plan->pass_count - 1].tile_bits),
+      .states = 1,
       .seats = seats,
       .workers = workers,
   };
   for (size_t i = 0; i < plan->pass_count; i++) make_room_for(runner, &plan->passes[i]);
   for (size_t i = 0; i < plan->result_count; i++) runner->has_zeros |= plan->results[i].has_zeros;
+  if (plan->gradient) make_room_for_gradient(runner, plan->gradient);
   *out_runner = runner;
   return QV_OK;
 }
@@ -126,6 +154,12 @@ qv_status qv_cpu_limit_memory(void *opaque, uint64_t bytes, qv_executable_info *
   qv_cpu_runner *runner = opaque;
   size_t threads = runner->device->threads, worker = worker_bytes(runner);
   size_t least = seat_bytes(runner, false) + worker;
+  if (bytes < least && runner->states > 1)
+    return qv_status_create(QV_CODE_OUT_OF_MEMORY,
+                            "the derivatives need %zu states of %d qubits, which with their "
+                            "coefficients take %s, and the memory limit leaves %s",
+                            runner->states, runner->plan->live_qubits,
+                            qv_size_format((double)least).text, qv_size_format((double)bytes).text);
   if (bytes < least)
     return qv_status_create(
         QV_CODE_OUT_OF_MEMORY,
@@ -161,9 +195,12 @@ qv_status qv_cpu_reserve(qv_cpu_runner *runner, size_t seats, size_t workers, bo
     size_t bytes = seat_bytes(runner, runner->pads_to_huge_pages);
     seat->state = acquire(bytes);
     if (!seat->state) return refused(bytes);
-    seat->values = (double *)(seat->state + runner->state_bytes);
+    if (runner->states > 1) seat->lambda = seat->state + state_stride(runner);
+    if (runner->states > 2) seat->spare = seat->lambda + state_stride(runner);
+    seat->values = (double *)(seat->state + runner->states * state_stride(runner));
     seat->sums = (double *)((char *)seat->values + values_bytes(runner));
     seat->parts = (double *)((char *)seat->sums + sums_bytes(runner));
+    seat->adjoints = (double *)((char *)seat->parts + runner->parts_bytes);
   }
   for (qv_worker *worker = runner->workers; worker < runner->workers + workers; worker++) {
     if (worker->slots) continue;

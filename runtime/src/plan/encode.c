@@ -27,12 +27,16 @@ static void close_group(writer *self) {
     sum.selector ^= encoder->selectors[i];
     steps[i] = sum;
   }
-  encoder->ops[encoder->op_count++] = (qv_op){.code = QV_OP_CODE(QV_OP_END, 0, 0)};
-  qv_group group = {.ops = qv_arena_copy(arena, encoder->ops, encoder->op_count, sizeof(qv_op)),
-                    .dense = encoder->dense,
+  qv_group group = {.dense = encoder->dense,
                     .creates = !self->state_exists,
                     .sweep_bits = self->block->rank - encoder->registers.rank,
                     .steps = steps};
+  if (planner->is_backward) {
+    qv_arrange_pair(encoder, &group);
+  } else {
+    encoder->ops[encoder->op_count++] = (qv_op){.code = QV_OP_CODE(QV_OP_END, 0, 0)};
+    group.ops = qv_arena_copy(arena, encoder->ops, encoder->op_count, sizeof(qv_op));
+  }
   for (size_t k = 0; !group.dense && k < QV_BIT(encoder->registers.rank); k++)
     group.registers[k] = qv_address(planner, qv_combine(encoder->registers.basis, k));
   QV_PUSH(planner->scratch, self->groups, group);
@@ -67,6 +71,9 @@ static void close_pass(writer *self, bool ends_stage) {
   for (size_t i = 0; i < pass->block_count; i++) pass->group_count += pass->blocks[i].group_count;
   plan->max_groups = QV_MAX(plan->max_groups, pass->group_count);
   if (ends_stage) qv_add_spreads(planner, self->stage, pass);
+  pass->origin = self->stage->origin;
+  pass->origin_address = qv_address(planner, qv_vector_part(planner, pass->origin));
+  if (planner->is_backward) qv_finish_taps(encoder, pass);
   qv_slots_finish_pass(&encoder->slots, pass);
   if (self->stage->shared) plan->shared_pass_count = planner->passes.count;
   self->tile = NULL;
@@ -157,7 +164,8 @@ static bool reaches(const qv_encoder *encoder, const qv_task *task) {
                                         qv_vector_part(encoder->planner, task->gate->flips[0]));
 }
 
-static void write_task(writer *self, const qv_task *task, const qv_task *end) {
+/* Leaves a group open that can take an op for the task. */
+static void make_room(writer *self, const qv_task *task, const qv_task *end) {
   qv_encoder *encoder = &self->encoder;
   if (task->registers != self->registers || is_matrix(task) || !has_room(encoder, task) ||
       !reaches(encoder, task))
@@ -173,7 +181,9 @@ static void write_task(writer *self, const qv_task *task, const qv_task *end) {
     close_group(self);
   }
   if (!self->registers) open_group(self, task, end, is_matrix(task));
+}
 
+static void write_op(qv_encoder *encoder, const qv_task *task) {
   if (is_matrix(task))
     qv_encode_matrix(encoder, task->gate);
   else if (task->gate)
@@ -182,11 +192,46 @@ static void write_task(writer *self, const qv_task *task, const qv_task *end) {
     qv_encode_phases(encoder, task->phases, task->phase_count);
 }
 
+/* The task's taps as one op, or else what it undoes. */
+static void write_backward(writer *self, const qv_task *task, const qv_task *end, bool is_tap) {
+  qv_encoder *encoder = &self->encoder;
+  const qv_frame_op *const *all = task->gate ? &task->gate : task->phases;
+  size_t count = task->gate ? 1 : task->phase_count;
+  qv_op_note note = {.is_tap = is_tap};
+  const qv_frame_op **ops = QV_NEW(encoder->planner->scratch, const qv_frame_op *, count);
+  for (size_t i = 0; i < count; i++)
+    if (is_tap ? all[i]->taps && !is_matrix(task) : !all[i]->stays) ops[note.count++] = all[i];
+  make_room(self, task, end);
+  if (note.count == 0) return;
+
+  qv_op_note *kept = &encoder->notes[encoder->op_count];
+  note.ops = ops;
+  note.first_word = encoder->tap_words.count;
+  *kept = note;
+  double before = encoder->operations;
+  if (!is_tap)
+    write_op(encoder, &(qv_task){.gate = task->gate, .phases = ops, .phase_count = note.count});
+  else if (task->gate)
+    qv_encode_gate_tap(encoder, task->gate);
+  else
+    qv_encode_phase_taps(encoder, ops, note.count);
+  if (!is_tap) encoder->operations += encoder->operations - before;
+  kept->end_word = encoder->tap_words.count;
+}
+
 void qv_plan_encode(qv_planner *planner) {
   writer *self = QV_NEW(planner->scratch, writer, 1);
   self->encoder.planner = self->encoder.slots.planner = planner;
-  self->state_exists = qv_is_prepared(planner);
+  self->state_exists = qv_is_prepared(planner) || planner->is_backward;
   const qv_task *end = planner->tasks.data + planner->tasks.count;
-  for (const qv_task *task = planner->tasks.data; task < end; task++) write_task(self, task, end);
+  for (const qv_task *task = planner->tasks.data; task < end; task++) {
+    if (planner->is_backward) {
+      write_backward(self, task, end, true);
+      write_backward(self, task, end, false);
+    } else {
+      make_room(self, task, end);
+      write_op(&self->encoder, task);
+    }
+  }
   close_pass(self, true);
 }

@@ -22,8 +22,7 @@ static void cover_by_rescale(qv_encoder *encoder, qv_slot tangent) {
   rescale->tangents[rescale->count++] = tangent;
 }
 
-/* Whether the lower registers of all active pairs have one offset. If so it moves to offsets[0]. */
-static bool share_offset(qv_op *op, unsigned flip) {
+bool qv_share_offset(qv_op *op, unsigned flip) {
   int offset = -1;
   for (unsigned k = 0; k < QV_MAX_REGISTERS; k++) {
     if (k & flip & -flip || !(op->active >> k & 1)) continue;
@@ -37,8 +36,25 @@ static bool share_offset(qv_op *op, unsigned flip) {
 static qv_op_kind choose_kind(qv_primitive primitive, bool scaled, qv_op *op, unsigned flip) {
   if (primitive == QV_PRIMITIVE_FLIP) return QV_OP_MIX_REAL;
   if (primitive == QV_PRIMITIVE_ROTATE_X) return scaled ? QV_OP_ROTATE_X : QV_OP_MIX_IMAG;
-  if (share_offset(op, flip)) return scaled ? QV_OP_ROTATE_Y_HALVES : QV_OP_MIX_HALVES;
+  if (qv_share_offset(op, flip)) return scaled ? QV_OP_ROTATE_Y_HALVES : QV_OP_MIX_HALVES;
   return scaled ? QV_OP_ROTATE_Y : QV_OP_MIX_REAL;
+}
+
+qv_slot *qv_tabulate_gate(qv_encoder *encoder, const qv_frame_op *gate, qv_slot one, qv_slot zero,
+                          qv_slot idle, qv_index *out_index) {
+  qv_slots *slots = &encoder->slots;
+  qv_index_start(encoder, gate, out_index);
+  qv_table_form target = {0};
+  if (gate->primitive == QV_PRIMITIVE_ROTATE_Y)
+    target = qv_index_add_form(encoder, out_index, gate->forms[gate->condition_count]);
+  qv_slot *table = QV_NEW(&encoder->planner->plan->arena, qv_slot, QV_BIT(out_index->forms.rank));
+  for (size_t entry = 0; entry < QV_BIT(out_index->forms.rank); entry++) {
+    unsigned active =
+        qv_active_lanes(encoder, out_index->conditions, out_index->condition_count, entry);
+    qv_slot mix = qv_slot_select(slots, qv_form_lanes(encoder, target, entry), one, zero);
+    table[entry] = qv_slot_select(slots, active, mix, idle);
+  }
+  return table;
 }
 
 void qv_encode_gate(qv_encoder *encoder, const qv_frame_op *gate) {
@@ -55,23 +71,16 @@ void qv_encode_gate(qv_encoder *encoder, const qv_frame_op *gate) {
   qv_slot zero = !about_y ? one
                  : scaled ? qv_slot_product(slots, one, qv_slot_constant(slots, -1, 0))
                           : qv_slot_conjugate(slots, one);
-  if (scaled) {
+  if (scaled && planner->is_backward) {
+    encoder->notes[encoder->op_count].tangent = one;
+  } else if (scaled) {
     cover_by_rescale(encoder, one);
     qv_omit_cosine(planner, gate->angle);
   }
 
   qv_index index;
-  qv_index_start(encoder, gate, &index);
-  qv_table_form target = {0};
-  if (about_y) target = qv_index_add_form(encoder, &index, gate->forms[gate->condition_count]);
-  qv_slot *table = QV_NEW(&planner->plan->arena, qv_slot, QV_BIT(index.forms.rank));
-  for (size_t entry = 0; entry < QV_BIT(index.forms.rank); entry++) {
-    unsigned active = qv_active_lanes(encoder, index.conditions, index.condition_count, entry);
-    qv_slot mix = qv_slot_select(slots, qv_form_lanes(encoder, target, entry), one, zero);
-    table[entry] = qv_slot_select(slots, active, mix, QV_SLOT_ONE);
-  }
-
-  qv_op *op = qv_encoder_add_op(encoder, &index, table, scaled ? 2 : 4);
+  qv_slot *table = qv_tabulate_gate(encoder, gate, one, zero, QV_SLOT_ONE, &index);
+  qv_op *op = qv_encoder_add_op(encoder, &index, table, QV_SLOT_ONE, scaled ? 2 : 4);
   unsigned flip =
       (unsigned)qv_span_coordinates(&encoder->registers, qv_vector_part(planner, gate->flips[0]));
   op->lane_flip = (uint8_t)qv_lane_part(planner, gate->flips[0]);

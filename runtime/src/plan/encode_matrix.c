@@ -3,6 +3,17 @@
 
 #include <math.h>
 
+/* Adds the words for the two bins of one of the matrix's entries. */
+static void tap_entry(qv_encoder *encoder, const uint32_t *values, unsigned lanes, size_t bin) {
+  for (uint32_t part = 0; part < 2; part++)
+    if (values[part] != QV_NO_VALUE)
+      qv_add_tap_word(encoder, (qv_tap_word){.factor = 2,
+                                             .bin = (uint32_t)bin + part,
+                                             .sum = values[part],
+                                             .step = (uint32_t)encoder->rescales.count,
+                                             .lanes = (uint16_t)lanes});
+}
+
 /* The coefficient of the amplitude whose targets differ by `difference`, lane by lane. */
 static qv_slot entry_slot(qv_encoder *encoder, const qv_frame_op *gate, const qv_index *index,
                           const qv_table_form *targets, size_t entry, size_t difference) {
@@ -16,7 +27,11 @@ static qv_slot entry_slot(qv_encoder *encoder, const qv_frame_op *gate, const qv
       row |= (size_t)((ones & lane) != 0) << i;
       alike &= ones & lane ? ones : ~ones;
     }
-    const uint32_t *values = &gate->entries[2 * ((row << gate->target_count) + (row ^ difference))];
+    size_t place = 2 * ((row << gate->target_count) + (row ^ difference));
+    const uint32_t *values = &gate->entries[place];
+    if (gate->tapped)
+      tap_entry(encoder, &gate->tapped[place], alike,
+                encoder->bin_count + 2 * ((entry << gate->target_count) + difference));
     slot = qv_slot_select(&encoder->slots, alike,
                           qv_slot_values(&encoder->slots, values[0], values[1]), slot);
     left &= ~alike;
@@ -59,7 +74,10 @@ void qv_encode_matrix(qv_encoder *encoder, const qv_frame_op *gate) {
                     .table = table,
                     .mask = fields.mask,
                     .test_mask = fields.test_mask,
-                    .test_value = fields.test_value};
+                    .test_value = fields.test_value,
+                    .taps = gate->taps,
+                    .bin = (uint32_t)encoder->bin_count};
+  if (gate->taps) encoder->bin_count += 2 * entries * size;
   encoder->dense = qv_arena_copy(arena, &dense, 1, sizeof dense);
-  encoder->operations += ldexp(4.0 * (double)size, -index.test_count);
+  encoder->operations += ldexp((gate->taps ? 6 : 4) * (double)size, -index.test_count);
 }

@@ -66,21 +66,26 @@ static int compare_bins(const void *left, const void *right) {
   return (a > b) - (a < b);
 }
 
-/* From the widest down, each range of bins that holds a word's. Returns the bins that it touches.
- */
-static size_t add_folds(qv_planner *planner, qv_sweep *sweep) {
-  uint32_t *bins = QV_NEW(planner->scratch, uint32_t, sweep->word_count);
-  for (size_t i = 0; i < sweep->word_count; i++) bins[i] = sweep->words[i].bin;
-  qsort(bins, sweep->word_count, sizeof *bins, compare_bins);
-  QV_ARRAY(qv_fold) folds = {0};
+/* From the widest down, each range that holds one of the bins. */
+size_t qv_add_folds(qv_planner *planner, uint32_t *bins, size_t count, int bits, uint32_t first,
+                    qv_folds *folds) {
+  qsort(bins, count, sizeof *bins, compare_bins);
   size_t touched = 0;
-  for (uint32_t size = UINT32_C(1) << sweep->bin_bits; size > 1; size /= 2) {
-    for (size_t i = 0; i < sweep->word_count; i++) {
+  for (uint32_t size = UINT32_C(1) << bits; size > 1; size /= 2) {
+    for (size_t i = 0; i < count; i++) {
       if (i > 0 && bins[i] / size == bins[i - 1] / size) continue;
-      QV_PUSH(planner->scratch, folds, (qv_fold){bins[i] / size * size, size / 2});
+      QV_PUSH(planner->scratch, *folds, (qv_fold){first + bins[i] / size * size, size / 2});
       touched += size;
     }
   }
+  return touched;
+}
+
+static size_t add_folds(qv_planner *planner, qv_sweep *sweep) {
+  uint32_t *bins = QV_NEW(planner->scratch, uint32_t, sweep->word_count);
+  for (size_t i = 0; i < sweep->word_count; i++) bins[i] = sweep->words[i].bin;
+  qv_folds folds = {0};
+  size_t touched = qv_add_folds(planner, bins, sweep->word_count, sweep->bin_bits, 0, &folds);
   sweep->folds = QV_KEEP(&planner->plan->arena, folds);
   sweep->fold_count = folds.count;
   return touched;

@@ -6,6 +6,15 @@
 
 enum { QV_SELECTOR_BITS = 64, QV_MAX_GROUP_OPS = 48 };
 
+/* What an op of a backward group stands for. */
+typedef struct qv_op_note {
+  const qv_frame_op *const *ops;
+  size_t count;
+  bool is_tap;
+  qv_slot tangent; /* of a rotation that leaves its cosine out, or else 0 */
+  size_t first_word, end_word;
+} qv_op_note;
+
 /* The group being written. */
 typedef struct qv_encoder {
   qv_planner *planner;
@@ -22,6 +31,11 @@ typedef struct qv_encoder {
   qv_op ops[QV_MAX_GROUP_OPS + 1];
   size_t op_count;
   const qv_dense *dense;
+  /* Of a backward pass. */
+  qv_op_note notes[QV_MAX_GROUP_OPS];
+  size_t bin_count;
+  qv_folds tap_folds;
+  QV_ARRAY(qv_tap_word) tap_words;
 } qv_encoder;
 
 /* A form, as a table sees it. */
@@ -62,9 +76,19 @@ static inline unsigned qv_active_lanes(const qv_encoder *encoder, const qv_table
   return lanes;
 }
 
-/* Appends `op`, with a table of these slots. `cost` is its operations on an amplitude that it
- * changes; registers where every entry is 1 are left out of its active ones. */
-qv_op *qv_encoder_add_op(qv_encoder *encoder, const qv_index *index, qv_slot *table, double cost);
+/* Appends `op`, with a table of these slots, or with NULL none. `cost` is its operations on an
+ * amplitude that it changes; registers where every entry is `idle` are left out of its active ones.
+ */
+qv_op *qv_encoder_add_op(qv_encoder *encoder, const qv_index *index, qv_slot *table, qv_slot idle,
+                         double cost);
+
+/* The slots of a gate with one target: `idle` where a condition fails, and else `one`, or `zero`
+ * where a Y rotation's target is 0. */
+qv_slot *qv_tabulate_gate(qv_encoder *encoder, const qv_frame_op *gate, qv_slot one, qv_slot zero,
+                          qv_slot idle, qv_index *out_index);
+
+/* Whether the lower registers of all active pairs have one offset. If so it moves to offsets[0]. */
+bool qv_share_offset(qv_op *op, unsigned flip);
 
 /* The slot for each entry of the index, which has no tests. */
 qv_slot *qv_tabulate_phases(qv_encoder *encoder, const qv_frame_op *const *phases, size_t count,
@@ -73,5 +97,13 @@ qv_slot *qv_tabulate_phases(qv_encoder *encoder, const qv_frame_op *const *phase
 void qv_encode_phases(qv_encoder *encoder, const qv_frame_op *const *phases, size_t count);
 void qv_encode_gate(qv_encoder *encoder, const qv_frame_op *gate);
 void qv_encode_matrix(qv_encoder *encoder, const qv_frame_op *gate);
+
+/* Each appends one op to a backward group. A matrix has its tap with it. */
+void qv_encode_phase_taps(qv_encoder *encoder, const qv_frame_op *const *phases, size_t count);
+void qv_encode_gate_tap(qv_encoder *encoder, const qv_frame_op *gate);
+void qv_add_tap_word(qv_encoder *encoder, qv_tap_word word);
+/* Writes the lists of ops for the open group, and the taps for a finished pass. */
+void qv_arrange_pair(qv_encoder *encoder, qv_group *group);
+void qv_finish_taps(qv_encoder *encoder, qv_pass *pass);
 
 #endif

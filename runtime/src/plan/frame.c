@@ -59,7 +59,9 @@ static const qv_frame_op *translate(qv_planner *planner, qubit *qubits, const qv
                       .flips = flips,
                       .forms = forms,
                       .angle = wire->angle,
-                      .entries = wire->entries};
+                      .entries = wire->entries,
+                      .taps = wire->taps,
+                      .tapped = wire->tapped};
   for (uint32_t i = 0; i < wire->control_count; i++)
     forms[i] = control_form(planner, qubits, wire->controls[i]);
   for (uint32_t i = 0; i < wire->target_count; i++) {
@@ -117,7 +119,10 @@ void qv_plan_frame(qv_planner *planner) {
     qubit *q = &qubits[planner->positions[preparation->qubits[i]]];
     q->prepared = q->entangled = true;
   }
-  take_start_ops(planner, qubits);
+  /* A factor cannot be undone. And it has its cosines' signs, which the backward passes leave out;
+   * the derivatives by a prepared state would show that. */
+  if (!planner->is_backward && !(planner->gradient && planner->gradient->reaches_source))
+    take_start_ops(planner, qubits);
   translate_backwards(planner, qubits, false, &planner->row_ops);
   translate_backwards(planner, qubits, true, &planner->shared_ops);
 
@@ -126,7 +131,7 @@ void qv_plan_frame(qv_planner *planner) {
   for (int i = count; i-- > 0;) {
     planner->start_values[i] = qubits[i].value;
     planner->start_flips[i] = qubits[i].flip;
-    if (qubits[i].prepared) continue;
+    if (qubits[i].prepared || planner->is_backward) continue;
     factors[i] = (qv_frame_op){.primitive = QV_PRIMITIVE_PHASE,
                                .condition_count = 1,
                                .read_count = 1,

@@ -51,11 +51,11 @@ typedef struct qv_seed_term {
   uint32_t mean;
   /* In a VJP, column k's cotangent is column `first_cotangent` + k of the tables. In a Jacobian it
    * is 1 in round k of the seed, and else 0. */
-  size_t first_cotangent;
+  size_t first_cotangent, columns;
   /* As a readout's. With picks, an amplitude has the column of every pick that it agrees with. */
   uint64_t first_column, measured, bit_columns[QV_MAX_DIMENSIONS];
   bool has_picks;
-  const qv_pick *picks; /* only `index` and `column` are set */
+  const qv_pick *picks; /* by `index`; only that and `column` are set */
   size_t pick_count;
 } qv_seed_term;
 

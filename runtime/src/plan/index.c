@@ -70,19 +70,20 @@ void qv_index_install(qv_encoder *encoder, const qv_index *index, qv_op *op) {
   }
 }
 
-qv_op *qv_encoder_add_op(qv_encoder *encoder, const qv_index *index, qv_slot *table, double cost) {
+qv_op *qv_encoder_add_op(qv_encoder *encoder, const qv_index *index, qv_slot *table, qv_slot idle,
+                         double cost) {
   qv_op *op = &encoder->ops[encoder->op_count++];
   *op = (qv_op){.table = table};
   qv_index_install(encoder, index, op);
   size_t registers = (size_t)1 << encoder->registers.rank;
   for (size_t k = 0; k < registers; k++) {
     op->offsets[k] = (uint16_t)qv_index_entry(index, qv_combine(encoder->registers.basis, k));
-    bool changes = table[op->offsets[k]] != QV_SLOT_ONE;
+    bool changes = !table || table[op->offsets[k]] != idle;
     for (uint32_t bits = op->mask; bits && !changes; bits = (bits - 1) & op->mask)
-      changes = table[bits ^ op->offsets[k]] != QV_SLOT_ONE;
+      changes = table[bits ^ op->offsets[k]] != idle;
     op->active |= (uint8_t)(changes << k);
   }
-  for (size_t i = 0; i < QV_BIT(index->forms.rank); i++)
+  for (size_t i = 0; table && i < QV_BIT(index->forms.rank); i++)
     table[i] = qv_slot_address(&encoder->slots, table[i]);
   encoder->operations +=
       ldexp(cost * __builtin_popcount(op->active) / (double)registers, -index->test_count);

@@ -47,9 +47,9 @@ void qv_plan_layout(qv_planner *planner) {
     uint64_t crowded = cost(planner, addresses);
     if (crowded >= best) continue;
     best = crowded;
-    memcpy(planner->addresses, addresses, sizeof addresses);
+    memcpy(planner->plan->addresses, addresses, sizeof addresses);
   }
-  for (int i = 0; i < bits; i++) planner->addresses[i] <<= geometry->vector_byte_bits;
+  for (int i = 0; i < bits; i++) planner->plan->addresses[i] <<= geometry->vector_byte_bits;
 }
 
 const uint64_t *qv_plan_steps(qv_planner *planner, const uint64_t *vectors, int count) {

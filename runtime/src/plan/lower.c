@@ -121,7 +121,7 @@ void qv_plan_lower(qv_planner *planner) {
     for (const qv_gate_step *step = qv_gate_steps(gate.kind); step->primitive; step++)
       lower_step(planner, &gate, step);
   }
-  for (size_t i = 0; i < planner->plan->result_count; i++) {
+  for (size_t i = 0; i < planner->wanted_count; i++) {
     const qv_requested *wanted = &planner->wanted[i];
     for (size_t j = 0; wanted->kind == QV_RESULT_VARIANCE && j < wanted->observable.term_count; j++)
       enter_flipped_qubits(planner, &wanted->observable.terms[j]);

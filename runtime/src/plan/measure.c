@@ -4,12 +4,10 @@
 
 #include <stdlib.h>
 
-typedef QV_ARRAY(qv_word_run) run_list;
-
 typedef struct measurer {
   qv_planner *planner;
-  run_list means, applied; /* those that wait; `applied` is by observable */
-  qv_pauli_words listed;   /* for the open pass */
+  qv_word_runs means, applied; /* those that wait; `applied` is by observable */
+  qv_pauli_words listed;       /* for the open pass */
 } measurer;
 
 /* A total order, so that the sums' order does not depend on the sort. */
@@ -32,7 +30,7 @@ static void find_runs(measurer *self) {
     while (end < count && words[end].x == a->x && words[end].applies == a->applies &&
            (!a->applies || words[end].sum == a->sum))
       end++;
-    run_list *list = a->applies ? &self->applied : &self->means;
+    qv_word_runs *list = a->applies ? &self->applied : &self->means;
     QV_PUSH(planner->scratch, *list, (qv_word_run){a, end - first});
   }
 }
@@ -56,22 +54,27 @@ static const qv_sweep *encode_runs(measurer *self, const qv_tiling *tiling, cons
   qv_sweep *sweeps = QV_NEW(&planner->plan->arena, qv_sweep, count);
   for (size_t i = 0; i < count; i++) {
     sweeps[i] = qv_encode_sweep(planner, tiling, runs[i], &pass->operations);
-    into->max_bins = QV_MAX(into->max_bins, QV_BIT(sweeps[i].bin_bits + sweeps[i].has_imaginary));
+    into->max_bins = QV_MAX(into->max_bins, qv_sweep_bins(&sweeps[i]));
   }
   return sweeps;
 }
 
+qv_word_runs qv_take_runs(qv_planner *planner, const qv_tiling *tiling, qv_word_runs *waiting) {
+  qv_word_runs taken = {0};
+  size_t kept = 0;
+  for (size_t i = 0; i < waiting->count; i++) {
+    if (holds(planner, tiling, waiting->data[i]))
+      QV_PUSH(planner->scratch, taken, waiting->data[i]);
+    else
+      waiting->data[kept++] = waiting->data[i];
+  }
+  waiting->count = kept;
+  return taken;
+}
+
 static void take_means(measurer *self, const qv_tiling *tiling, qv_measurement *into,
                        qv_pass *pass) {
-  run_list taken = {0};
-  size_t kept = 0;
-  for (size_t i = 0; i < self->means.count; i++) {
-    if (holds(self->planner, tiling, self->means.data[i]))
-      QV_PUSH(self->planner->scratch, taken, self->means.data[i]);
-    else
-      self->means.data[kept++] = self->means.data[i];
-  }
-  self->means.count = kept;
+  qv_word_runs taken = qv_take_runs(self->planner, tiling, &self->means);
   into->sweeps = encode_runs(self, tiling, taken.data, taken.count, into, pass);
   into->sweep_count = taken.count;
 }
@@ -118,17 +121,13 @@ static void measure_in(measurer *self, const qv_tiling *tiling, bool only_reads,
     pass->measurement = qv_arena_copy(&planner->plan->arena, &measurement, 1, sizeof measurement);
 }
 
-/* Around the flips that wait first. */
-static void choose_tiling(const measurer *self, qv_tiling *out_tiling) {
-  uint64_t flips[QV_MAX_DIMENSIONS];
+void qv_tile_around_runs(const qv_planner *planner, const qv_word_runs *waiting,
+                         qv_tiling *out_tiling) {
   qv_span seen;
   seen.rank = 0;
-  const run_list *list = self->means.count ? &self->means : &self->applied;
-  for (size_t i = 0; i < list->count && seen.rank < self->planner->plan->vector_bits; i++) {
-    uint64_t flip = qv_vector_part(self->planner, list->data[i].words->x);
-    if (qv_span_add(&seen, flip)) flips[seen.rank - 1] = flip;
-  }
-  qv_tile_around(self->planner, NULL, (qv_basis){seen.rank, flips}, 0, out_tiling);
+  for (size_t i = 0; i < waiting->count && seen.rank < planner->plan->vector_bits; i++)
+    qv_span_add(&seen, qv_vector_part(planner, waiting->data[i].words->x));
+  qv_tile_around(planner, NULL, (qv_basis){seen.rank, seen.basis}, 0, out_tiling);
 }
 
 void qv_plan_measurements(qv_planner *planner, const qv_tiling *last) {
@@ -142,7 +141,7 @@ void qv_plan_measurements(qv_planner *planner, const qv_tiling *last) {
   }
   while (self.means.count || self.applied.count) {
     qv_tiling tiling;
-    choose_tiling(&self, &tiling);
+    qv_tile_around_runs(planner, self.means.count ? &self.means : &self.applied, &tiling);
     measure_in(&self, &tiling, true, qv_add_plain_pass(planner, &tiling));
   }
 }

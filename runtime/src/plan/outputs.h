@@ -105,6 +105,10 @@ typedef struct qv_sweep {
   size_t fold_count, word_count;
 } qv_sweep;
 
+static inline size_t qv_sweep_bins(const qv_sweep *sweep) {
+  return (size_t)1 << (sweep->bin_bits + sweep->has_imaginary);
+}
+
 /* These sweeps give a tile of H psi. Its product with psi goes to `sum`, and its square to the
  * next. Partners may lie in other tiles, unless the pass changes the state. */
 typedef struct qv_application {

@@ -16,10 +16,6 @@ static qv_scaled scaled_of(const qv_planner *planner, qv_real real) {
                      : (qv_scaled){QV_NO_VALUE, real.constant};
 }
 
-static qv_scaled times(qv_scaled x, double factor) {
-  return (qv_scaled){x.value, x.factor * factor};
-}
-
 /* A qubit outside the state is in a basis state, where Z is a sign and X and Y average 0. */
 static void add_letter(const qv_planner *planner, uint32_t qubit, bool x, bool z,
                        qv_pauli_word *word) {
@@ -40,7 +36,7 @@ static void transform(qv_planner *planner, qv_scaled *entries, size_t size) {
       if (i & bit) continue;
       qv_scaled low = entries[i], high = entries[i + bit];
       entries[i] = qv_scaled_sum(planner, low, high);
-      entries[i + bit] = qv_scaled_sum(planner, low, times(high, -1));
+      entries[i + bit] = qv_scaled_sum(planner, low, qv_scaled_times(high, -1));
     }
   }
 }
@@ -59,8 +55,8 @@ static void expand_matrix(expander *self, const qv_hermitian *matrix) {
     }
     for (size_t z = 0; z < size; z++) {
       int ys = __builtin_popcountll(x & z);
-      qv_pauli_word word = {.weight =
-                                times(self->parts[ys & 1][z], (ys & 2 ? -1 : 1) / (double)size)};
+      qv_pauli_word word = {
+          .weight = qv_scaled_times(self->parts[ys & 1][z], (ys & 2 ? -1 : 1) / (double)size)};
       for (size_t i = 0; i < matrix->qubit_count; i++)
         add_letter(planner, matrix->qubits[i], x >> i & 1, z >> i & 1, &word);
       if (word.weight.factor != 0) QV_PUSH(planner->scratch, self->of_matrix, word);
@@ -117,12 +113,12 @@ qv_status qv_plan_paulis(qv_planner *planner) {
   if (planner->plan->sum_count == 0) return QV_OK;
   expander *self = QV_NEW(planner->scratch, expander, 1);
   self->planner = planner;
-  for (size_t i = 0; i < planner->plan->result_count; i++) {
+  for (size_t i = 0; i < planner->wanted_count; i++) {
     const qv_observable *observable = &planner->wanted[i].observable;
     for (size_t j = 0; j < observable->term_count; j++) {
       QV_TRY(expand_term(self, &observable->terms[j]));
       for (size_t k = 0; k < self->of_term.count; k++)
-        keep_word(planner, &planner->plan->results[i], self->of_term.data[k]);
+        keep_word(planner, &planner->results[i], self->of_term.data[k]);
     }
   }
   return QV_OK;

@@ -43,20 +43,40 @@ static void write_passes(qv_planner *planner) {
     qv_plan_encode(planner);
   qv_tiling last;
   qv_tile_of_task(planner, &planner->tasks.data[planner->tasks.count - 1], &last);
-  qv_plan_readouts(planner, &last);
-  qv_plan_measurements(planner, planner->lead ? NULL : &last);
+  bool reads_out = planner->lead && !planner->request->omits_values;
+  if (reads_out) qv_plan_readouts(planner, &last);
+  qv_plan_measurements(planner, reads_out ? NULL : &last);
   qv_plan_global_phase(planner);
   plan->passes = QV_KEEP(&plan->arena, planner->passes);
   plan->pass_count = planner->passes.count;
 }
 
+static qv_status prepare_derivatives(qv_planner *planner) {
+  qv_plan_partials(planner);
+  qv_find_tapped_values(planner);
+  qv_plan_inverses(planner);
+  QV_TRY(qv_plan_seeds(planner));
+  qv_plan_chain(planner);
+  /* The backward passes undo every phase that pruning has left, so all of those must be applied. */
+  planner->keeps_phases |= planner->sweeps_back;
+  return QV_OK;
+}
+
+static void make_room_for_pairs(qv_geometry *geometry) {
+  if (!geometry->pair_bits) return;
+  geometry->whole_bits = QV_MIN(geometry->whole_bits, geometry->pair_bits);
+  geometry->tile_bits = QV_MIN(geometry->tile_bits, geometry->pair_bits);
+}
+
 static qv_status run_steps(qv_planner *planner, uint64_t memory_limit) {
   qv_plan *plan = planner->plan;
   QV_TRY(qv_plan_results(planner, memory_limit));
+  if (planner->gradient) make_room_for_pairs(&plan->geometry);
   qv_plan_values(planner);
   qv_plan_lower(planner);
   QV_TRY(shape_state(plan, qv_plan_prune(planner), memory_limit));
   QV_TRY(qv_plan_paulis(planner));
+  if (planner->gradient) QV_TRY(prepare_derivatives(planner));
   plan->values = QV_KEEP(&plan->arena, planner->values);
   plan->value_count = planner->values.count;
   qv_plan_share(planner);
@@ -66,6 +86,9 @@ static qv_status run_steps(qv_planner *planner, uint64_t memory_limit) {
   qv_plan_schedule(planner);
   qv_plan_layout(planner);
   write_passes(planner);
+  if (!planner->sweeps_back) return QV_OK;
+  if (!plan->geometry.lists_actions) qv_encode_seeds(planner);
+  qv_plan_backward(planner);
   return QV_OK;
 }
 
@@ -100,6 +123,24 @@ qv_status qv_plan_create(const qv_program *program, const qv_request *request,
   else
     qv_plan_destroy(plan);
   return status;
+}
+
+static double operations_of(const qv_plan *plan, const qv_pass *passes, size_t count) {
+  double sum = 0;
+  for (size_t i = 0; i < count; i++)
+    sum += ldexp(passes[i].operations, passes[i].state_bits - plan->vector_bits);
+  return sum;
+}
+
+double qv_gradient_operations(const qv_plan *plan) {
+  const qv_gradient *gradient = plan->gradient;
+  if (!gradient) return 0;
+  double sum = 0, backward = operations_of(plan, gradient->passes, gradient->pass_count);
+  for (const qv_seed *seed = gradient->seeds; seed < gradient->seeds + gradient->seed_count; seed++)
+    if (seed->term_count)
+      sum += (double)seed->round_count *
+             (operations_of(plan, seed->passes, seed->pass_count) + backward);
+  return sum;
 }
 
 void qv_plan_destroy(qv_plan *plan) {

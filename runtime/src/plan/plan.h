@@ -12,6 +12,7 @@
 #include "plan/actions.h"
 #include "plan/gradient.h"
 #include "plan/outputs.h"
+#include "plan/pairs.h"
 #include "plan/span.h"
 #include "program/program.h"
 
@@ -83,6 +84,13 @@ typedef enum qv_op_kind {
   QV_OP_MIX_REAL,        /* re(e) v + im(e) p, in the active registers, if the test holds */
   QV_OP_MIX_HALVES, /* the same for a Y rotation, where all pairs take their entry by offsets[0] */
   QV_OP_MIX_IMAG,   /* re(e) v - i im(e) p, likewise */
+  /* In a backward pass, where o is the partner in the other state. Taps add to the op's bin. */
+  QV_OP_SWITCH,     /* stores the registers, and loads the other state's */
+  QV_OP_TAP_X,      /* im(conj(v) o) */
+  QV_OP_TAP_IMAG,   /* the same times a real e, in the active registers, if the test holds */
+  QV_OP_TAP_REAL,   /* e re(conj(v) o), likewise */
+  QV_OP_TAP_HALVES, /* the same for a Y rotation, where all pairs take their entry by offsets[0] */
+  QV_OP_TAP_BINS,   /* im(conj(v) o), to the bin that lies its entry's number further on */
 } qv_op_kind;
 
 /* The partner of register k is register k ^ flip; with `across`, in lane l ^ lane_flip. */
@@ -95,6 +103,7 @@ typedef struct qv_op {
   const uint32_t *table;
   uint16_t offsets[QV_MAX_REGISTERS];
   uint64_t test_mask, test_value; /* on the selector */
+  uint32_t bin;
 } qv_op;
 
 /* A matrix on 2^rank vectors. Vector i becomes the sum over d < 2^target_count of the entry
@@ -106,6 +115,9 @@ typedef struct qv_dense {
   const uint8_t *flips, *lane_flips;
   const uint32_t *table;
   uint64_t mask, test_mask, test_value;
+  /* Between psi and lambda, each entry's product of the two goes to two bins from here on. */
+  bool taps;
+  uint32_t bin;
 } qv_dense;
 
 /* Ops that run between one load and one store, or else a matrix. */
@@ -118,6 +130,9 @@ typedef struct qv_group {
   /* Sets are numbered through the whole state; from i - 1 to i, XOR steps[ctz(i)]. The selector has
    * the bits that ops choose their entries by. */
   const qv_cursor *steps;
+  /* In a backward pass `ops` has no rescales. These have, for rows that need one in this range. */
+  const qv_op *rescaling_ops;
+  uint32_t first_rescale, end_rescale;
 } qv_group;
 
 typedef struct qv_block {
@@ -145,7 +160,9 @@ typedef struct qv_pass {
    * for j in the span of its basis, and its forms read j. */
   const qv_undo *undos;
   size_t undo_count;
-  uint64_t origin;
+  uint64_t origin, origin_address;
+  const qv_taps *taps; /* of a backward pass with blocks */
+  const qv_seeding *seeding;
   const uint64_t
       *basis;     /* of its indices: `tile_bits` span a tile, and the rest number the tiles */
   int state_bits; /* an early pass covers only a subspace of the state */
@@ -185,8 +202,9 @@ typedef struct qv_plan {
   qv_geometry geometry;
   uint32_t parameter_count; /* with a VJP's cotangents */
   int live_qubits;
-  int lane_qubits; /* 0 where lanes are rows */
-  int vector_bits; /* of a state */
+  int lane_qubits;                       /* 0 where lanes are rows */
+  int vector_bits;                       /* of a state */
+  uint64_t addresses[QV_MAX_DIMENSIONS]; /* the byte address of each bit of a vector's index */
   const qv_node *values;
   size_t value_count, input_count; /* the first `input_count` are parameters, by column */
   const qv_value_use *uses;
@@ -211,6 +229,9 @@ typedef struct qv_plan {
 static inline double qv_pass_share(const qv_plan *plan, size_t pass) {
   return 1 / (double)QV_BIT(plan->vector_bits - plan->passes[pass].state_bits);
 }
+
+/* On an amplitude of the whole state, for all rounds of the plan's derivatives. */
+double qv_gradient_operations(const qv_plan *plan);
 
 /* Pure: it reads nothing but its arguments. A state above `memory_limit` is refused unplanned. */
 qv_status qv_plan_create(const qv_program *program, const qv_request *request,

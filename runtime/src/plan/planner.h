@@ -24,6 +24,9 @@ typedef struct qv_wire_op {
   const qv_control *controls;
   qv_angle angle;
   const uint32_t *entries; /* a matrix's values */
+  /* Among the inverses, as in a qv_undo. */
+  bool taps;
+  const uint32_t *tapped;
 } qv_wire_op;
 
 typedef QV_ARRAY(qv_wire_op) qv_wire_ops;
@@ -44,6 +47,9 @@ typedef struct qv_frame_op {
   bool start;
   uint32_t start_op_count;
   const qv_wire_op *start_ops;
+  /* In the backward passes. An op that `stays` need not be undone. */
+  bool taps, stays;
+  const uint32_t *tapped;
 } qv_frame_op;
 
 typedef struct qv_op_list {
@@ -73,7 +79,11 @@ typedef struct qv_stage {
   /* The flips along which its state is copied, to fill the next stage's subspace. */
   int spread_count;
   uint64_t spreads[QV_MAX_DIMENSIONS];
+  uint64_t origin; /* as a backward pass's */
 } qv_stage;
+
+typedef QV_ARRAY(qv_stage) qv_stages;
+typedef QV_ARRAY(qv_pass) qv_passes;
 
 /* One entry of the schedule: a gate, or phases that share a table. Neighbours with the same
  * `registers` form a group, with the same `block` a block, and with the same `tile` a pass. */
@@ -101,6 +111,9 @@ typedef struct qv_word_run {
   size_t count;
 } qv_word_run;
 
+typedef QV_ARRAY(qv_word_run) qv_word_runs;
+typedef QV_ARRAY(qv_fold) qv_folds;
+
 typedef enum qv_qubit_value { QV_QUBIT_ZERO, QV_QUBIT_ONE, QV_QUBIT_UNKNOWN } qv_qubit_value;
 
 typedef struct qv_planner {
@@ -108,7 +121,9 @@ typedef struct qv_planner {
   qv_plan *plan;
   const qv_program *program;
   const qv_request *request;
-  qv_requested *wanted; /* for each result, with its qubits filled in */
+  qv_requested *wanted; /* for each result that is a value, with its qubits filled in */
+  size_t wanted_count;
+  qv_result *results; /* of these, omitted or not, and then of the derivatives */
   /* The state, or else the widest probabilities, or NULL. The circuit's last pass writes it. */
   const qv_requested *lead;
   QV_ARRAY(qv_node) values;
@@ -126,10 +141,20 @@ typedef struct qv_planner {
   qv_op_list shared_ops, row_ops;
   qv_form start_values[QV_MAX_DIMENSIONS]; /* of each qubit, before the first op */
   uint64_t start_flips[QV_MAX_DIMENSIONS];
-  QV_ARRAY(qv_stage) stages;
+  qv_stages stages;
   qv_tasks tasks;
-  uint64_t addresses[QV_MAX_DIMENSIONS]; /* the byte address of each bit of a vector's index */
-  QV_ARRAY(qv_pass) passes;
+  qv_passes passes;
+
+  qv_gradient *gradient; /* the plan's, and NULL without derivatives */
+  qv_seed *seeds;
+  uint32_t *parameter_stamps; /* not 0 for a parameter that a derivative is by */
+  /* For the first `tappable_count` values: whether such a parameter moves it, and whether anything
+   * adds to its adjoint. */
+  bool *tapped, *has_adjoint;
+  size_t tappable_count;
+  qv_wire_ops inverses; /* of the wire ops, in their order */
+  bool sweeps_back;     /* there are backward passes */
+  bool is_backward;     /* this copy of the planner plans them */
 } qv_planner;
 
 /* Which qubits the results are of, and how many columns they take. */
@@ -161,10 +186,41 @@ void qv_plan_readouts(qv_planner *planner, const qv_tiling *last);
 void qv_plan_measurements(qv_planner *planner, const qv_tiling *last);
 void qv_plan_global_phase(qv_planner *planner);
 
+/* The steps that derivatives add. The first is a part of qv_plan_results, the next five follow
+ * qv_plan_paulis and may add values, and the rest follow the forward passes. */
+qv_status qv_plan_derivatives(qv_planner *planner, size_t count);
+void qv_plan_partials(qv_planner *planner);
+void qv_find_tapped_values(qv_planner *planner);
+void qv_plan_inverses(qv_planner *planner);
+qv_status qv_plan_seeds(qv_planner *planner);
+void qv_plan_chain(qv_planner *planner);
+void qv_plan_backward(const qv_planner *forward);
+/* Where the geometry lists actions. */
+void qv_plan_undos(qv_planner *planner);
+/* Where it does not. */
+void qv_encode_seeds(qv_planner *planner);
+
+void qv_find_seed_columns(qv_planner *planner, const qv_requested *wanted, qv_seed_term *term);
+
+/* Whether a derivative needs the adjoint of the value, which the caller must then add to. */
+static inline bool qv_tap_value(qv_planner *planner, uint32_t value) {
+  if (value >= planner->tappable_count || !planner->tapped[value]) return false;
+  return planner->has_adjoint[value] = true;
+}
+
 /* Arithmetic on the plan's values, with constants folded. */
 qv_scaled qv_scale_node(const qv_planner *planner, qv_value node, double factor);
 qv_scaled qv_scaled_sum(qv_planner *planner, qv_scaled a, qv_scaled b);
 qv_scaled qv_scaled_product(qv_planner *planner, qv_scaled a, qv_scaled b);
+qv_scaled qv_scaled_operation(qv_planner *planner, qv_operator op, qv_scaled a, qv_scaled b);
+qv_scaled qv_scaled_of_value(const qv_planner *planner, uint32_t value);
+/* For a column that qv_plan_values has listed. */
+qv_scaled qv_scaled_input(qv_planner *planner, size_t column);
+uint32_t qv_value_of(qv_planner *planner, qv_scaled x);
+
+static inline qv_scaled qv_scaled_times(qv_scaled x, double factor) {
+  return (qv_scaled){x.value, x.factor * factor};
+}
 
 /* With a copy of the file's name that lasts as long as the plan. */
 qv_location qv_plan_keep_location(qv_planner *planner, qv_location location);
@@ -200,6 +256,17 @@ void qv_sort_tile(qv_tiling *tiling);
 qv_pass *qv_add_plain_pass(qv_planner *planner, const qv_tiling *tiling);
 void qv_add_spreads(qv_planner *planner, const qv_stage *stage, qv_pass *pass);
 
+/* Around the flips that wait first. */
+void qv_tile_around_runs(const qv_planner *planner, const qv_word_runs *waiting,
+                         qv_tiling *out_tiling);
+/* Moves out those whose flips the tiles hold. */
+qv_word_runs qv_take_runs(qv_planner *planner, const qv_tiling *tiling, qv_word_runs *waiting);
+
+/* Appends the part of a Walsh-Hadamard transform over 2^bits bins from `first` on that gives those
+ * in `bins`, which it sorts. Returns how many bins the folds touch. */
+size_t qv_add_folds(qv_planner *planner, uint32_t *bins, size_t count, int bits, uint32_t first,
+                    qv_folds *folds);
+
 /* Adds what the sweep spends on an amplitude to `operations`. */
 qv_sweep qv_encode_sweep(qv_planner *planner, const qv_tiling *tiling, qv_word_run run,
                          double *operations);
@@ -212,7 +279,7 @@ static inline bool qv_is_prepared(const qv_planner *planner) {
 }
 
 static inline bool qv_picks_outcomes(const qv_planner *planner) {
-  return planner->request->outcome_count > 0 && planner->request->results.count == 0;
+  return planner->request->outcome_count > 0 && !qv_request_lists_values(planner->request);
 }
 
 /* The qubit that a bit of a column's number is. */
@@ -235,7 +302,7 @@ static inline unsigned qv_lane_part(const qv_planner *planner, uint64_t bits) {
 }
 
 static inline uint64_t qv_address(const qv_planner *planner, uint64_t vector) {
-  return qv_combine(planner->addresses, vector);
+  return qv_combine(planner->plan->addresses, vector);
 }
 
 static inline bool qv_reads_flip_of(const qv_frame_op *reader, const qv_frame_op *flipper) {

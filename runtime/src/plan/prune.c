@@ -65,7 +65,7 @@ static size_t place_qubits(qv_planner *planner, const uint8_t *needs) {
 size_t qv_plan_prune(qv_planner *planner) {
   const qv_program *program = planner->program;
   uint8_t *needs = QV_NEW(planner->scratch, uint8_t, program->qubit_count);
-  for (size_t i = 0; i < planner->plan->result_count; i++)
+  for (size_t i = 0; i < planner->wanted_count; i++)
     require_for_result(planner, needs, &planner->wanted[i]);
 
   qv_wire_ops *ops = &planner->wire_ops;

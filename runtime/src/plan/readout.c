@@ -40,7 +40,7 @@ static void plan_picks(qv_planner *planner, const qv_span *results, qv_readout *
   }
   qsort(picks, readout->pick_count, sizeof *picks, compare_picks);
   readout->picks = picks;
-  planner->plan->results[readout->result].has_zeros = readout->pick_count < request->outcome_count;
+  planner->results[readout->result].has_zeros = readout->pick_count < request->outcome_count;
 }
 
 /* The positions of a result's qubits. */
@@ -52,17 +52,49 @@ static uint64_t measured_by(const qv_planner *planner, const qv_requested *wante
   return measured;
 }
 
-static void plan_columns(qv_planner *planner, const qv_span *results, qv_readout *readout) {
-  qv_plan *plan = planner->plan;
-  const qv_requested *wanted = &planner->wanted[readout->result];
-  uint64_t *of_position = readout->bit_columns, of_basis[QV_MAX_DIMENSIONS] = {0};
+/* Fills in what each position adds to a column's number, and returns the rest of it. */
+static uint64_t find_columns(const qv_planner *planner, const qv_requested *wanted,
+                             uint64_t *of_position) {
+  uint64_t first_column = 0;
   for (size_t bit = 0; bit < wanted->qubit_count; bit++) {
     uint32_t qubit = qv_column_qubit(planner, wanted, bit);
     if (planner->positions[qubit] >= 0)
       of_position[planner->positions[qubit]] |= QV_BIT(bit);
     else if (planner->qubit_values[qubit] == QV_QUBIT_ONE)
-      readout->first_column |= QV_BIT(bit);
+      first_column |= QV_BIT(bit);
   }
+  return first_column;
+}
+
+static int compare_indices(const void *left, const void *right) {
+  const qv_pick *a = left, *b = right;
+  if (a->index != b->index) return a->index < b->index ? -1 : 1;
+  return (a->column > b->column) - (a->column < b->column);
+}
+
+void qv_find_seed_columns(qv_planner *planner, const qv_requested *wanted, qv_seed_term *term) {
+  const qv_request *request = planner->request;
+  term->measured = measured_by(planner, wanted);
+  term->has_picks = qv_picks_outcomes(planner);
+  if (!term->has_picks) {
+    term->first_column = find_columns(planner, wanted, term->bit_columns);
+    return;
+  }
+  qv_pick *picks = QV_NEW(&planner->plan->arena, qv_pick, request->outcome_count);
+  for (size_t i = 0; i < request->outcome_count; i++) {
+    uint64_t index;
+    if (find_outcome(planner, request->outcome_bits.data + i * request->outcome_width, &index))
+      picks[term->pick_count++] = (qv_pick){.column = i, .index = index};
+  }
+  qsort(picks, term->pick_count, sizeof *picks, compare_indices);
+  term->picks = picks;
+}
+
+static void plan_columns(qv_planner *planner, const qv_span *results, qv_readout *readout) {
+  qv_plan *plan = planner->plan;
+  const qv_requested *wanted = &planner->wanted[readout->result];
+  uint64_t *of_position = readout->bit_columns, of_basis[QV_MAX_DIMENSIONS] = {0};
+  readout->first_column = find_columns(planner, wanted, of_position);
   for (size_t lane = 0; lane < QV_BIT(plan->lane_qubits); lane++)
     readout->lane_columns[lane] = qv_combine(of_position, lane);
   for (int i = 0; i < results->rank; i++)
@@ -72,7 +104,7 @@ static void plan_columns(qv_planner *planner, const qv_span *results, qv_readout
       qv_arena_copy(&plan->arena, of_basis + readout->total_bits,
                     (size_t)(results->rank - readout->total_bits), sizeof *of_basis);
   int measured = __builtin_popcountll(readout->measured);
-  plan->results[readout->result].has_zeros = (size_t)measured < wanted->qubit_count;
+  planner->results[readout->result].has_zeros = (size_t)measured < wanted->qubit_count;
   readout->is_straight = measured == plan->lane_qubits + plan->vector_bits;
   for (int i = 0; i < plan->geometry.lane_bits; i++)
     readout->is_straight = readout->is_straight && of_position[i] == QV_BIT(i);
@@ -121,10 +153,9 @@ static const qv_readout *plan_readout(qv_planner *planner, const qv_requested *w
 }
 
 void qv_plan_readouts(qv_planner *planner, const qv_tiling *last) {
-  if (!planner->lead) return;
   planner->passes.data[planner->passes.count - 1].readout =
       plan_readout(planner, planner->lead, last);
-  for (size_t i = 0; i < planner->plan->result_count; i++) {
+  for (size_t i = 0; i < planner->wanted_count; i++) {
     const qv_requested *wanted = &planner->wanted[i];
     if (wanted == planner->lead || qv_is_observable(wanted->kind)) continue;
     qv_tiling tiling;

@@ -94,7 +94,7 @@ static qv_status add_result(checker *self, size_t index, uint64_t memory_limit) 
   qv_planner *planner = self->planner;
   qv_plan *plan = planner->plan;
   qv_requested *wanted = &planner->wanted[index];
-  qv_result *result = &plan->results[index];
+  qv_result *result = &planner->results[index];
   *result = (qv_result){.kind = wanted->kind, .columns = 1, .offset = {QV_NO_VALUE, 0}};
   if (qv_is_observable(wanted->kind)) {
     for (size_t i = 0; i < wanted->observable.term_count; i++)
@@ -117,22 +117,28 @@ static qv_status add_result(checker *self, size_t index, uint64_t memory_limit) 
 qv_status qv_plan_results(qv_planner *planner, uint64_t memory_limit) {
   const qv_request *request = planner->request;
   qv_plan *plan = planner->plan;
-  if (qv_request_has_derivatives(request))
-    return qv_status_create(QV_CODE_UNSUPPORTED, "derivatives cannot be planned yet");
   const qv_requested plain = {.kind = QV_RESULT_PROBS,
                               .has_qubits = request->has_qubits,
                               .qubits = request->qubits.data,
                               .qubit_count = request->qubits.count};
-  plan->result_count = QV_MAX(request->results.count, 1);
-  plan->results = QV_NEW(&plan->arena, qv_result, plan->result_count);
-  planner->wanted =
-      qv_arena_copy(planner->scratch, request->results.count ? request->results.data : &plain,
-                    plan->result_count, sizeof plain);
+  size_t derivatives = 0;
+  for (size_t i = 0; i < request->results.count; i++)
+    derivatives += qv_is_derivative(request->results.data[i].kind);
+  QV_REQUIRE(derivatives || !request->omits_values,
+             "the request omits its values and has no derivative, so it has no result");
+  planner->wanted_count = QV_MAX(request->results.count - derivatives, 1);
+  planner->results = QV_NEW(&plan->arena, qv_result, planner->wanted_count + derivatives);
+  planner->wanted = qv_arena_copy(planner->scratch,
+                                  qv_request_lists_values(request) ? request->results.data : &plain,
+                                  planner->wanted_count, sizeof plain);
   checker self = {.planner = planner,
                   .stamps = QV_NEW(planner->scratch, uint32_t, planner->program->qubit_count)};
-  for (size_t i = 0; i < plan->result_count; i++) {
-    QV_TRY(add_result(&self, i, memory_limit));
-    plan->columns += plan->results[i].columns;
-  }
+  for (size_t i = 0; i < planner->wanted_count; i++) QV_TRY(add_result(&self, i, memory_limit));
+  if (derivatives) QV_TRY(qv_plan_derivatives(planner, derivatives));
+
+  size_t omitted = request->omits_values ? planner->wanted_count : 0;
+  plan->results = planner->results + omitted;
+  plan->result_count = planner->wanted_count + derivatives - omitted;
+  for (size_t i = 0; i < plan->result_count; i++) plan->columns += plan->results[i].columns;
   return QV_OK;
 }

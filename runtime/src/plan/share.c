@@ -32,7 +32,8 @@ void qv_plan_share(qv_planner *planner) {
     bool is_free = op->primitive == QV_PRIMITIVE_FLIP && op->control_count <= 1;
     saved += op->shared && !is_free && op->primitive != QV_PRIMITIVE_PHASE && (qubits & entangled);
   }
-  bool agree = !reached && !planner->weights_vary && !planner->omitted_angles.count;
+  bool agree =
+      !reached && !planner->weights_vary && !planner->omitted_angles.count && !planner->gradient;
   planner->plan->rows_agree = agree;
   /* Sharing costs a copy of the state for each row, and the rows' own first gates no longer find a
    * product state. Where all rows agree, only one is run. */

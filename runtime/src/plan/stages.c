@@ -52,6 +52,14 @@ static void order_qubits(grower *self) {
     reached |= QV_BIT(self->planner->positions[preparation->qubits[i]]);
   for (int i = 0; i < QV_MIN(plan->lane_qubits + plan->geometry.run_bits, self->qubits); i++)
     reached |= qubits_flipped(self, QV_BIT(i));
+  /* To shrink past a gate is to undo it. Where no tap needs that, only one on a lone qubit repays
+   * it.
+   */
+  for (size_t i = 0; i < self->ops->count; i++) {
+    uint64_t cone = i < self->count ? self->cones[i] : QV_BIT(self->qubits) - 1;
+    if (self->ops->data[i]->stays && !self->ops->data[i]->taps && cone & (cone - 1))
+      reached |= cone;
+  }
   for (uint64_t fewest = 1; fewest; reached |= fewest) {
     self->reached[__builtin_popcountll(reached)] = reached;
     fewest = 0;
@@ -75,6 +83,8 @@ static bool repays_a_stage(const grower *self, int size, int next_size) {
   for (size_t i = 0; i < self->count; i++)
     gates += self->ops->data[i]->primitive != QV_PRIMITIVE_PHASE &&
              !(self->cones[i] & ~self->reached[size]);
+  /* A backward pass runs each gate on two states, and taps it. */
+  if (self->planner->is_backward) gates *= 3;
   double small = (double)QV_BIT(bits);
   double large = (double)QV_BIT(next_size - plan->lane_qubits);
   /* A stage of several tiles moves its state through memory. */

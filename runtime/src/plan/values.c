@@ -63,6 +63,10 @@ static int compare_columns(const void *left, const void *right) {
   return (a->a > b->a) - (a->a < b->a);
 }
 
+static qv_node input_node(size_t column) {
+  return (qv_node){.kind = QV_NODE_PARAMETER, .a = (uint32_t)column};
+}
+
 /* They come first, by column, so that a run goes through its tables once. */
 static void add_parameters(qv_planner *planner, const bool *needed) {
   const qv_program *program = planner->program;
@@ -70,6 +74,12 @@ static void add_parameters(qv_planner *planner, const bool *needed) {
   for (size_t i = 0; i < program->nodes.count; i++)
     if (needed[i] && program->nodes.data[i].kind == QV_NODE_PARAMETER)
       QV_PUSH(planner->scratch, nodes, program->nodes.data[i]);
+  /* Probabilities and amplitudes have too many cotangents for this, and read theirs in a pass. */
+  bool has_cotangents = planner->gradient && planner->gradient->has_cotangents;
+  for (size_t i = 0, column = program->parameter_count; has_cotangents && i < planner->wanted_count;
+       column += planner->results[i++].columns)
+    if (qv_is_observable(planner->results[i].kind))
+      QV_PUSH(planner->scratch, nodes, input_node(column));
   if (nodes.count) qsort(nodes.data, nodes.count, sizeof *nodes.data, compare_columns);
   for (size_t i = 0; i < nodes.count; i++) intern(planner, nodes.data[i]);
   planner->plan->input_count = planner->values.count;
@@ -98,7 +108,7 @@ void qv_plan_values(qv_planner *planner) {
                            qv_plan_keep_location(planner, check.location)});
   }
   add_uses_by_gates(planner, &list);
-  for (size_t i = 0; i < planner->plan->result_count; i++)
+  for (size_t i = 0; i < planner->wanted_count; i++)
     for (size_t j = 0; j < planner->wanted[i].observable.term_count; j++)
       add_uses_by_term(planner, &list, &planner->wanted[i].observable.terms[j]);
   for (size_t i = 0; i < planner->request->checked_count; i++)
@@ -138,14 +148,31 @@ qv_scaled qv_scale_node(const qv_planner *planner, qv_value node, double factor)
   return (qv_scaled){planner->node_values[node], factor};
 }
 
+qv_scaled qv_scaled_of_value(const qv_planner *planner, uint32_t value) {
+  const qv_node *node = &planner->values.data[value];
+  if (node->kind == QV_NODE_CONSTANT) return (qv_scaled){QV_NO_VALUE, node->constant};
+  return (qv_scaled){value, 1};
+}
+
+qv_scaled qv_scaled_input(qv_planner *planner, size_t column) {
+  return (qv_scaled){intern(planner, input_node(column)), 1};
+}
+
 static uint32_t operate(qv_planner *planner, qv_operator op, uint32_t a, uint32_t b) {
   return intern(planner, (qv_node){.kind = QV_NODE_OPERATION, .op = op, .a = a, .b = b});
 }
 
-static uint32_t value_of(qv_planner *planner, qv_scaled x) {
+uint32_t qv_value_of(qv_planner *planner, qv_scaled x) {
   if (x.value != QV_NO_VALUE && x.factor == 1) return x.value;
   uint32_t factor = intern(planner, (qv_node){.kind = QV_NODE_CONSTANT, .constant = x.factor});
   return x.value == QV_NO_VALUE ? factor : operate(planner, QV_OPERATOR_MUL, x.value, factor);
+}
+
+qv_scaled qv_scaled_operation(qv_planner *planner, qv_operator op, qv_scaled a, qv_scaled b) {
+  if (a.value == QV_NO_VALUE && b.value == QV_NO_VALUE)
+    return (qv_scaled){QV_NO_VALUE, qv_operator_evaluate(op, a.factor, b.factor)};
+  uint32_t left = qv_value_of(planner, a), right = qv_value_of(planner, b);
+  return (qv_scaled){operate(planner, op, left, right), 1};
 }
 
 qv_scaled qv_scaled_sum(qv_planner *planner, qv_scaled a, qv_scaled b) {
@@ -156,7 +183,7 @@ qv_scaled qv_scaled_sum(qv_planner *planner, qv_scaled a, qv_scaled b) {
     qv_operator op = a.factor == b.factor ? QV_OPERATOR_ADD : QV_OPERATOR_SUB;
     return (qv_scaled){operate(planner, op, a.value, b.value), a.factor};
   }
-  uint32_t left = value_of(planner, a), right = value_of(planner, b);
+  uint32_t left = qv_value_of(planner, a), right = qv_value_of(planner, b);
   return (qv_scaled){operate(planner, QV_OPERATOR_ADD, left, right), 1};
 }
 

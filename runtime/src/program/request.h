@@ -45,6 +45,11 @@ static inline bool qv_request_has_derivatives(const qv_request *request) {
   return count > 0 && qv_is_derivative(request->results.data[count - 1].kind);
 }
 
+/* False if its one value is a new request's. */
+static inline bool qv_request_lists_values(const qv_request *request) {
+  return request->results.count > 0 && !qv_is_derivative(request->results.data[0].kind);
+}
+
 static inline size_t qv_element_size(qv_result_kind kind, qv_precision precision) {
   if (kind == QV_RESULT_SAMPLES) return sizeof(uint64_t);
   return precision == QV_PRECISION_F32 ? sizeof(float) : sizeof(double);

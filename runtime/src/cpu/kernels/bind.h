@@ -138,11 +138,15 @@ static __attribute__((noinline)) void choose_rescale(const wide *growth, double 
   }
 }
 
+static void fill_slots(const qv_pass *pass, size_t first, const double *values, cvec *slots) {
+  for (const qv_formula *f = pass->formulas + first; f < pass->formulas + pass->formula_count; f++)
+    slots[f->slot] = compute(f, (const wide *)values, slots);
+}
+
 static void bind(const qv_pass *pass, size_t first, const double *values, char *slot_bytes,
                  qv_norms *out_norms) {
   cvec *slots = (cvec *)slot_bytes;
-  for (const qv_formula *f = pass->formulas + first; f < pass->formulas + pass->formula_count; f++)
-    slots[f->slot] = compute(f, (const wide *)values, slots);
+  fill_slots(pass, first, values, slots);
 
   wide *norms = (wide *)out_norms->lanes;
   double limit = pass->leaves_headroom ? MAX_NORM / HEADROOM : MAX_NORM;

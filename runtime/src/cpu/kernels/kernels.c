@@ -1,9 +1,11 @@
 /* Compiled once for each instruction set and precision; QV_KERNELS names this copy's table. */
 #include "cpu/kernels/amplitudes.h"
+#include "cpu/kernels/backward.h"
 #include "cpu/kernels/bind.h"
 #include "cpu/kernels/emit.h"
 #include "cpu/kernels/load.h"
 #include "cpu/kernels/measure.h"
+#include "cpu/kernels/seed.h"
 #include "cpu/kernels/sweep.h"
 
 const qv_kernels QV_KERNELS = {
@@ -20,5 +22,10 @@ const qv_kernels QV_KERNELS = {
     .sum_tile = sum_tile,
     .write_amplitudes = write_amplitudes,
     .measure_tile = measure_tile,
+    .seed_tile = seed_tile,
+    .bind_pair = bind_pair,
+    .copy_tile = copy_tile,
+    .run_pair_tile = run_pair_tile,
+    .follow_edges = follow_edges,
     .stream = stream,
 };

@@ -92,14 +92,20 @@ INLINE void add_partners(const qv_sweep *sweep, const char *state, uint64_t orig
   }
 }
 
+/* From the words to what each bin of the walk is multiplied by. */
+INLINE void weigh_bins(const qv_sweep *sweep, const wide *values, uint64_t tile, const wide *scale,
+                       wide *bins) {
+  memset(bins, 0, qv_sweep_bins(sweep) * sizeof *bins);
+  for (const qv_word *word = sweep->words; word < sweep->words + sweep->word_count; word++)
+    bins[word->bin] += signed_weight(word, values, tile) * *scale;
+  for (size_t i = sweep->fold_count; i-- > 0;) fold(sweep->folds[i], bins);
+}
+
 /* Adds the sweep's words, applied to the state, to a tile of H psi. */
 static void apply_sweep(const qv_sweep *sweep, const qv_tile_work *work, const qv_tally *tally,
                         const wide *scale, cwide *image) {
   wide *bins = (wide *)tally->scratch;
-  memset(bins, 0, sizeof(wide) << (sweep->bin_bits + sweep->has_imaginary));
-  for (const qv_word *word = sweep->words; word < sweep->words + sweep->word_count; word++)
-    bins[word->bin] += signed_weight(word, (const wide *)tally->values, work->tile) * *scale;
-  for (size_t i = sweep->fold_count; i-- > 0;) fold(sweep->folds[i], bins);
+  weigh_bins(sweep, (const wide *)tally->values, work->tile, scale, bins);
   uint64_t origin = qv_tile_origin(work->pass, work->tile);
   if (sweep->has_imaginary)
     add_partners(sweep, work->state, origin, bins, image, true);

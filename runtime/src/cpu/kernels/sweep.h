@@ -27,40 +27,45 @@ INLINE void fetch_some(const char *state, fetcher *f) {
   case QV_OP_CODE(kind, across, flip):                                                             \
     function(v, c, across, flip);                                                                  \
     continue;
-#define CASES_OF_FLIP(kind, function, flip)                                                        \
-  CASE(kind, function, 0, flip) CASE(kind, function, 1, flip)
+#define CASES_OF_FLIP(ONE, kind, function, flip)                                                   \
+  ONE(kind, function, 0, flip) ONE(kind, function, 1, flip)
 #if QV_REGISTER_BITS == 3
-#define HIGH_CASES(kind, function)                                                                 \
-  CASES_OF_FLIP(kind, function, 4)                                                                 \
-  CASES_OF_FLIP(kind, function, 5) CASES_OF_FLIP(kind, function, 6) CASES_OF_FLIP(kind, function, 7)
+#define HIGH_CASES(ONE, kind, function)                                                            \
+  CASES_OF_FLIP(ONE, kind, function, 4)                                                            \
+  CASES_OF_FLIP(ONE, kind, function, 5) CASES_OF_FLIP(ONE, kind, function, 6)                      \
+      CASES_OF_FLIP(ONE, kind, function, 7)
 #else
-#define HIGH_CASES(kind, function)
+#define HIGH_CASES(ONE, kind, function)
 #endif
-#define CASES(kind, function)                                                                      \
-  CASE(kind, function, 1, 0)                                                                       \
-  CASES_OF_FLIP(kind, function, 1)                                                                 \
-  CASES_OF_FLIP(kind, function, 2) CASES_OF_FLIP(kind, function, 3) HIGH_CASES(kind, function)
+#define CASES(ONE, kind, function)                                                                 \
+  ONE(kind, function, 1, 0)                                                                        \
+  CASES_OF_FLIP(ONE, kind, function, 1) CASES_OF_FLIP(ONE, kind, function, 2)                      \
+      CASES_OF_FLIP(ONE, kind, function, 3) HIGH_CASES(ONE, kind, function)
+
+/* All ops that change the registers `v`, for the context `c`. */
+#define GATE_CASES                                                                                 \
+  case QV_OP_CODE(QV_OP_RESCALE, 0, 0):                                                            \
+    rescale(v, c);                                                                                 \
+    continue;                                                                                      \
+  case QV_OP_CODE(QV_OP_PHASE, 0, 0):                                                              \
+    phase(v, c, true);                                                                             \
+    continue;                                                                                      \
+  case QV_OP_CODE(QV_OP_PHASE_SOME, 0, 0):                                                         \
+    phase(v, c, false);                                                                            \
+    continue;                                                                                      \
+    CASES(CASE, QV_OP_ROTATE_X, rotate_x)                                                          \
+    CASES(CASE, QV_OP_ROTATE_Y, rotate_y)                                                          \
+    CASES(CASE, QV_OP_ROTATE_Y_HALVES, rotate_y_halves)                                            \
+    CASES(CASE, QV_OP_MIX_REAL, mix_real)                                                          \
+    CASES(CASE, QV_OP_MIX_HALVES, mix_halves)                                                      \
+    CASES(CASE, QV_OP_MIX_IMAG, mix_imag)
 
 INLINE void run_ops(cvec *v, op_context c) {
   for (;; c.op++) {
     switch (c.op->code) {
     case QV_OP_CODE(QV_OP_END, 0, 0):
       return;
-    case QV_OP_CODE(QV_OP_RESCALE, 0, 0):
-      rescale(v, c);
-      continue;
-    case QV_OP_CODE(QV_OP_PHASE, 0, 0):
-      phase(v, c, true);
-      continue;
-    case QV_OP_CODE(QV_OP_PHASE_SOME, 0, 0):
-      phase(v, c, false);
-      continue;
-      CASES(QV_OP_ROTATE_X, rotate_x)
-      CASES(QV_OP_ROTATE_Y, rotate_y)
-      CASES(QV_OP_ROTATE_Y_HALVES, rotate_y_halves)
-      CASES(QV_OP_MIX_REAL, mix_real)
-      CASES(QV_OP_MIX_HALVES, mix_halves)
-      CASES(QV_OP_MIX_IMAG, mix_imag)
+      GATE_CASES
     default:
       __builtin_unreachable();
     }
@@ -128,18 +133,29 @@ INLINE qv_cursor tile_cursor(const qv_group *group, int set_bits, uint64_t tile)
   return cursor;
 }
 
+INLINE void place_cursors(const qv_tile_work *work, const qv_block *block) {
+  for (size_t g = 0; g < block->group_count; g++) {
+    const qv_group *group = &block->groups[g];
+    work->cursors[g] = tile_cursor(group, group->sweep_bits + block->count_bits, work->tile);
+    work->cursors[g].address ^= work->pass->origin_address;
+  }
+}
+
+/* Returns `fetch`, or NULL if there is nothing to fetch. */
+INLINE fetcher *start_fetching(const qv_tile_work *work, fetcher *fetch) {
+  const qv_pass *pass = work->pass;
+  *fetch = (fetcher){.steps = pass->tile_steps, .next = 1, .count = QV_BIT(pass->tile_bits)};
+  if (!work->fetches_next || !pass->group_count) return NULL;
+  fetch->address = qv_tile_origin(pass, work->tile + 1);
+  fetch->rate = ((uint64_t)256 * REGISTERS + pass->group_count - 1) / pass->group_count;
+  return fetch;
+}
+
 static void run_tile(const qv_tile_work *work) {
   const qv_pass *pass = work->pass;
-  fetcher next_tile = {.steps = pass->tile_steps, .next = 1, .count = QV_BIT(pass->tile_bits)};
-  fetcher *fetch = work->fetches_next && pass->group_count ? &next_tile : NULL;
-  if (fetch) {
-    fetch->address = qv_tile_origin(pass, work->tile + 1);
-    fetch->rate = ((uint64_t)256 * REGISTERS + pass->group_count - 1) / pass->group_count;
-  }
+  fetcher next_tile, *fetch = start_fetching(work, &next_tile);
   for (const qv_block *block = pass->blocks; block < pass->blocks + pass->block_count; block++) {
-    for (size_t g = 0; g < block->group_count; g++)
-      work->cursors[g] = tile_cursor(&block->groups[g],
-                                     block->groups[g].sweep_bits + block->count_bits, work->tile);
+    place_cursors(work, block);
     for (uint64_t b = 0; b < QV_BIT(block->count_bits); b++) {
       for (size_t g = 0; g < block->group_count; g++) {
         if (block->groups[g].dense)

@@ -1,0 +1,225 @@
+/* Layout: a tile of psi and the same of lambda in the second cache; the registers take their sets
+ * in turns. Bound by: the FMA units, as a forward sweep is. */
+#ifndef QV_CPU_KERNELS_BACKWARD_H
+#define QV_CPU_KERNELS_BACKWARD_H
+
+#include "cpu/kernels/bind.h"
+#include "cpu/kernels/sweep.h"
+#include "cpu/kernels/taps.h"
+
+/* Of the squared norm that rotations give both states, and so of their products. A lane above the
+ * first is rescaled at once. One above the second waits for a step at which all lanes look. */
+#if QV_REAL_BYTES == 8
+#define MAX_PAIR_NORM 0x1p256
+#define HIGH_PAIR_NORM 0x1p192
+#else
+#define MAX_PAIR_NORM 0x1p60
+#define HIGH_PAIR_NORM 0x1p16
+#endif
+
+/* Takes the lanes above `limit` back to about 1, by a power of two. */
+INLINE void rescale_pair(wide *norms, double limit, cvec *slot) {
+  enum { BIAS = 1023, FRACTION_BITS = 52 };
+  wide_bits exponent = ((((wide_bits)*norms >> FRACTION_BITS) - BIAS) >> 2) & (*norms > limit);
+  wide factor = (wide)((BIAS - exponent) << FRACTION_BITS), square = factor * factor;
+  *norms *= square * square;
+  *slot = (cvec){narrow(factor), splat(1)};
+}
+
+static bool bind_pair(const qv_pass *pass, size_t first, const double *values, char *slot_bytes,
+                      qv_norms *out_norms, const qv_norms *tap_scale, double *out_scales) {
+  enum { STEPS_A_LOOK = 16 };
+  cvec *slots = (cvec *)slot_bytes;
+  fill_slots(pass, first, values, slots);
+  wide norms = *(wide *)out_norms->lanes, scale = *(const wide *)tap_scale->lanes;
+  wide *scales = (wide *)out_scales;
+  bool rescales = false;
+  scales[0] = scale / norms;
+  for (size_t step = 0; step < pass->rescale_count; step++) {
+    const qv_rescale *r = &pass->rescales[step];
+    wide tangent = widen(slots[r->tangents[0]].re);
+    norms *= 1.0 + tangent * tangent;
+    double limit = step % STEPS_A_LOOK ? MAX_PAIR_NORM : HIGH_PAIR_NORM;
+    slots[r->slot].im = splat(0);
+    if (any_above(norms, limit)) {
+      rescale_pair(&norms, limit, &slots[r->slot]);
+      rescales = true;
+    }
+    scales[step + 1] = scale / norms;
+  }
+  *(wide *)out_norms->lanes = norms;
+  return rescales;
+}
+
+static void copy_tile(const qv_tile_work *work, const char *from, const qv_norms *factors) {
+  const qv_pass *pass = work->pass;
+  vec factor = narrow(*(const wide *)factors->lanes);
+  uint64_t address = qv_tile_origin(pass, work->tile);
+  char *to = work->state;
+  for (uint64_t next = 1, count = QV_BIT(pass->tile_bits); next <= count; next++) {
+    cvec v = *(const cvec *)(from + address);
+    *(cvec *)(to + address) = (cvec){v.re * factor, v.im * factor};
+    address ^= pass->tile_steps[__builtin_ctzll(next)];
+  }
+}
+
+INLINE const qv_op *choose_ops(const qv_tile_work *work, const qv_pair_work *pair,
+                               const qv_group *group) {
+  for (uint32_t i = group->first_rescale; pair->rescales && i < group->end_rescale; i++)
+    if (((const cvec *)work->slots)[work->pass->rescales[i].slot].im[0] != 0)
+      return group->rescaling_ops;
+  return group->ops;
+}
+
+INLINE void load_set(cvec *v, const char *state, pair_context p) {
+  UNROLL for (int k = 0; k < REGISTERS; k++) v[k] =
+      *(const cvec *)(state + (p.address ^ p.registers[k]));
+}
+
+INLINE void store_set(const cvec *v, char *state, pair_context p) {
+  UNROLL for (int k = 0; k < REGISTERS; k++) * (cvec *)(state + (p.address ^ p.registers[k])) =
+      v[k];
+}
+
+#define TAP_CASE(kind, function, across, flip)                                                     \
+  case QV_OP_CODE(kind, across, flip):                                                             \
+    function(v, c, p, across, flip);                                                               \
+    continue;
+
+/* Starts from psi, and stores whichever state it ends with. */
+INLINE void run_pair_ops(char *own, char *other, op_context c, pair_context p) {
+  cvec v[REGISTERS];
+  load_set(v, own, p);
+  for (p.other = other;; c.op++) {
+    switch (c.op->code) {
+    case QV_OP_CODE(QV_OP_END, 0, 0):
+      store_set(v, own, p);
+      return;
+    case QV_OP_CODE(QV_OP_SWITCH, 0, 0): {
+      char *stored = own;
+      store_set(v, stored, p);
+      own = (char *)p.other;
+      p.other = stored;
+      load_set(v, own, p);
+      continue;
+    }
+    case QV_OP_CODE(QV_OP_TAP_BINS, 0, 0):
+      tap_bins(v, c, p);
+      continue;
+      GATE_CASES
+      TAP_CASE(QV_OP_TAP_IMAG, tap_imag, 0, 0)
+      CASES(TAP_CASE, QV_OP_TAP_X, tap_x)
+      CASES(TAP_CASE, QV_OP_TAP_HALVES, tap_halves)
+      CASES(TAP_CASE, QV_OP_TAP_REAL, tap_real)
+      CASES(TAP_CASE, QV_OP_TAP_IMAG, tap_imag)
+    default:
+      __builtin_unreachable();
+    }
+  }
+}
+
+static __attribute__((noinline)) void sweep_pair(const qv_tile_work *work, const qv_pair_work *pair,
+                                                 const qv_group *group, uint64_t block,
+                                                 qv_cursor *saved, fetcher *fetch) {
+  qv_cursor cursor = *saved;
+  op_context c = {choose_ops(work, pair, group), work->slots, 0};
+  pair_context p = {.registers = group->registers, .bins = (vec *)pair->bins};
+  uint64_t set = block << group->sweep_bits, end = set + QV_BIT(group->sweep_bits);
+  do {
+    if (fetch) {
+      fetch_some(work->state, &fetch[0]);
+      fetch_some(pair->lambda, &fetch[1]);
+    }
+    c.selector = cursor.selector;
+    p.address = cursor.address;
+    run_pair_ops(work->state, pair->lambda, c, p);
+    qv_step(&cursor, group->steps, ++set);
+  } while (set < end);
+  *saved = cursor;
+}
+
+static __attribute__((noinline)) void tap_dense(const qv_tile_work *work, const qv_pair_work *pair,
+                                                const qv_group *group, uint64_t block,
+                                                qv_cursor cursor) {
+  const qv_dense *dense = group->dense;
+  size_t vectors = (size_t)1 << dense->rank, terms = (size_t)1 << dense->target_count;
+  uint64_t set = block << group->sweep_bits, end = set + QV_BIT(group->sweep_bits);
+  for (; set < end; qv_step(&cursor, group->steps, ++set)) {
+    if ((cursor.selector & dense->test_mask) != dense->test_value) continue;
+    for (size_t i = 0; i < vectors; i++) {
+      size_t entry = (cursor.selector & dense->mask) ^ dense->places[i].selector;
+      vec *bins = (vec *)pair->bins + dense->bin + 2 * entry * terms;
+      cvec lambda = *(const cvec *)(pair->lambda + (cursor.address ^ dense->places[i].address));
+      for (size_t d = 0; d < terms; d++) {
+        uint64_t address = cursor.address ^ dense->places[i ^ dense->flips[d]].address;
+        cvec psi = partner(*(const cvec *)(work->state + address), dense->lane_flips[d],
+                           flip_pattern(dense->lane_flips[d]));
+        bins[2 * d] += real_product(psi, lambda);
+        bins[2 * d + 1] += imag_product(psi, lambda);
+      }
+    }
+  }
+}
+
+static void sweep_dense_pair(const qv_tile_work *work, const qv_pair_work *pair,
+                             const qv_group *group, uint64_t block, qv_cursor *cursor) {
+  qv_cursor first = *cursor;
+  sweep_dense(work, group, block, cursor);
+  if (group->dense->taps) tap_dense(work, pair, group, block, first);
+  qv_tile_work on_lambda = *work;
+  on_lambda.state = pair->lambda;
+  sweep_dense(&on_lambda, group, block, &first);
+}
+
+static void empty_bins(const qv_taps *taps, const qv_pair_work *pair) {
+  vec *bins = (vec *)pair->bins;
+  for (const qv_fold *f = taps->folds; f < taps->folds + taps->fold_count; f++) {
+    for (vec *low = bins + f->first, *high = low + f->half, *end = high; low < end; low++, high++) {
+      vec a = *low, b = *high;
+      *low = a + b;
+      *high = a - b;
+    }
+  }
+  wide *sums = (wide *)pair->sums;
+  const wide *scales = (const wide *)pair->scales;
+  for (const qv_tap_word *w = taps->words, *end = w + taps->word_count; w < end; w++) {
+    wide share = widen(bins[w->bin]) * scales[w->step];
+    if (pair->lanes_are_qubits) {
+      share = negate_where((int64_t)w->negated_lanes >> wide_lane_numbers(), share);
+      share = (wide)((wide_bits)share & -((int64_t)w->lanes >> wide_lane_numbers() & 1));
+    }
+    sums[w->sum] += share * w->factor;
+  }
+}
+
+static void run_pair_tile(const qv_tile_work *work, const qv_pair_work *pair) {
+  const qv_pass *pass = work->pass;
+  fetcher next_tiles[2], *fetch = start_fetching(work, next_tiles);
+  next_tiles[1] = next_tiles[0];
+  memset(pair->bins, 0, pass->taps->bin_count * sizeof(vec));
+  for (const qv_block *block = pass->blocks; block < pass->blocks + pass->block_count; block++) {
+    place_cursors(work, block);
+    for (uint64_t b = 0; b < QV_BIT(block->count_bits); b++) {
+      for (size_t g = 0; g < block->group_count; g++) {
+        if (block->groups[g].dense)
+          sweep_dense_pair(work, pair, &block->groups[g], b, &work->cursors[g]);
+        else
+          sweep_pair(work, pair, &block->groups[g], b, &work->cursors[g], fetch);
+      }
+    }
+  }
+  empty_bins(pass->taps, pair);
+}
+
+static void follow_edges(const qv_gradient *gradient, const double *value_lanes,
+                         double *adjoint_lanes) {
+  const wide *values = (const wide *)value_lanes;
+  wide *adjoints = (wide *)adjoint_lanes;
+  for (const qv_edge *e = gradient->edges; e < gradient->edges + gradient->edge_count; e++) {
+    wide from = adjoints[e->from], share = from * e->slope.factor;
+    if (e->slope.value != QV_NO_VALUE) share *= values[e->slope.value];
+    adjoints[e->to] += (wide)((wide_bits)share & (from != 0.0));
+  }
+}
+
+#endif

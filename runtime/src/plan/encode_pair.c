@@ -1,0 +1,119 @@
+/* Orders a backward group's ops for two states, of which the registers hold one. A tap needs both
+ * at the same point, the other in memory. So psi runs ahead to a meeting, lambda catches up, is
+ * tapped and runs on to the next, and so on in turns. A tap may move across all ops that it
+ * commutes with, and most reach the group's start or its end, which are meetings anyway. */
+#include "plan/encoder.h"
+
+typedef struct arranger {
+  qv_encoder *encoder;
+  /* A place is the number of ops that are no taps before it. */
+  size_t undos[QV_MAX_GROUP_OPS], undo_count;
+  size_t earliest[QV_MAX_GROUP_OPS], latest[QV_MAX_GROUP_OPS], places[QV_MAX_GROUP_OPS];
+  uint32_t steps[QV_MAX_GROUP_OPS + 1]; /* the pass's rescales before each place */
+  bool meets[QV_MAX_GROUP_OPS + 1];
+  qv_op ops[5 * QV_MAX_GROUP_OPS + 2];
+  size_t op_count;
+} arranger;
+
+static bool conflict(const qv_op_note *a, const qv_op_note *b) {
+  for (size_t i = 0; i < a->count; i++)
+    for (size_t j = 0; j < b->count; j++)
+      if (qv_ops_conflict(a->ops[i], b->ops[j])) return true;
+  return false;
+}
+
+static void find_ranges(arranger *self) {
+  const qv_op_note *notes = self->encoder->notes;
+  for (size_t i = 0; i < self->encoder->op_count; i++) {
+    self->earliest[i] = self->latest[i] = self->undo_count;
+    if (!notes[i].is_tap) self->undos[self->undo_count++] = i;
+  }
+  for (size_t i = 0; i < self->encoder->op_count; i++) {
+    if (!notes[i].is_tap) continue;
+    size_t *earliest = &self->earliest[i], *latest = &self->latest[i];
+    while (*earliest > 0 && !conflict(&notes[i], &notes[self->undos[*earliest - 1]])) --*earliest;
+    while (*latest < self->undo_count && !conflict(&notes[i], &notes[self->undos[*latest]]))
+      ++*latest;
+  }
+}
+
+/* As few as can be: a tap that is due and has passed no meeting calls one. */
+static void choose_meetings(arranger *self) {
+  size_t last = 0;
+  self->meets[0] = self->meets[self->undo_count] = true;
+  for (size_t place = 0; place <= self->undo_count; place++) {
+    for (size_t i = 0; i < self->encoder->op_count; i++)
+      if (self->encoder->notes[i].is_tap && self->latest[i] == place && self->earliest[i] > last)
+        self->meets[place] = true;
+    if (self->meets[place]) last = place;
+    for (size_t i = 0; i < self->encoder->op_count; i++)
+      if (self->latest[i] == place) self->places[i] = last;
+  }
+}
+
+/* The product of two states leaves half the range, so each rotation has a rescale of its own. */
+static void add_rescales(arranger *self) {
+  qv_encoder *encoder = self->encoder;
+  for (size_t place = 0; place <= self->undo_count; place++) {
+    self->steps[place] = (uint32_t)encoder->rescales.count;
+    qv_slot tangent = place < self->undo_count ? encoder->notes[self->undos[place]].tangent : 0;
+    if (!tangent) continue;
+    qv_rescale rescale = {qv_slot_reserve(&encoder->slots), 1, {tangent}};
+    QV_PUSH(encoder->planner->scratch, encoder->rescales, rescale);
+  }
+}
+
+static void add_undos(arranger *self, size_t first, size_t end) {
+  qv_encoder *encoder = self->encoder;
+  for (size_t place = first; place < end; place++) {
+    if (self->steps[place + 1] > self->steps[place]) {
+      uint32_t slot =
+          qv_slot_address(&encoder->slots, encoder->rescales.data[self->steps[place]].slot);
+      self->ops[self->op_count++] =
+          (qv_op){.code = QV_OP_CODE(QV_OP_RESCALE, 0, 0),
+                  .table = qv_arena_copy(&encoder->planner->plan->arena, &slot, 1, sizeof slot)};
+    }
+    self->ops[self->op_count++] = encoder->ops[self->undos[place]];
+  }
+}
+
+static void add_taps(arranger *self, size_t place, bool holds_psi) {
+  qv_encoder *encoder = self->encoder;
+  for (size_t i = 0; i < encoder->op_count; i++) {
+    const qv_op_note *note = &encoder->notes[i];
+    if (!note->is_tap || self->places[i] != place) continue;
+    self->ops[self->op_count++] = encoder->ops[i];
+    for (size_t j = note->first_word; j < note->end_word; j++) {
+      encoder->tap_words.data[j].step = self->steps[place];
+      if (holds_psi) encoder->tap_words.data[j].factor *= -1;
+    }
+  }
+}
+
+void qv_arrange_pair(qv_encoder *encoder, qv_group *group) {
+  qv_arena *arena = &encoder->planner->plan->arena;
+  arranger self = {.encoder = encoder};
+  find_ranges(&self);
+  choose_meetings(&self);
+  add_rescales(&self);
+  bool holds_psi = true;
+  add_taps(&self, 0, holds_psi);
+  for (size_t first = 0, end = 1; end <= self.undo_count; end++) {
+    if (!self.meets[end]) continue;
+    add_undos(&self, first, end);
+    self.ops[self.op_count++] = (qv_op){.code = QV_OP_CODE(QV_OP_SWITCH, 0, 0)};
+    holds_psi = !holds_psi;
+    add_undos(&self, first, end);
+    add_taps(&self, end, holds_psi);
+    first = end;
+  }
+  self.ops[self.op_count++] = (qv_op){.code = QV_OP_CODE(QV_OP_END, 0, 0)};
+
+  group->rescaling_ops = qv_arena_copy(arena, self.ops, self.op_count, sizeof *self.ops);
+  group->first_rescale = self.steps[0];
+  group->end_rescale = self.steps[self.undo_count];
+  size_t kept = 0;
+  for (size_t i = 0; i < self.op_count; i++)
+    if (self.ops[i].code != QV_OP_CODE(QV_OP_RESCALE, 0, 0)) self.ops[kept++] = self.ops[i];
+  group->ops = qv_arena_copy(arena, self.ops, kept, sizeof *self.ops);
+}
