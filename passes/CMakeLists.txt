@@ -41,7 +41,7 @@ add_library(qv_passes STATIC
 target_include_directories(qv_passes PUBLIC include PRIVATE .)
 target_link_libraries(qv_passes PUBLIC qv_mlir qvmap_static)
 
-foreach(folder batch bufferize scatter stablehlo unpeel)
+foreach(folder batch bufferize differentiate scatter stablehlo unpeel)
   add_subdirectory(transforms/${folder})
 endforeach()
 add_subdirectory(codegen)

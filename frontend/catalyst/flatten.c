@@ -26,7 +26,8 @@ static bool is_symbol(MlirOperation op) {
 }
 
 static bool is_call(MlirOperation op) {
-  return qv_op_is(op, "func.call") || qv_op_is(op, "catalyst.launch_kernel");
+  return qv_op_is(op, "func.call") || qv_op_is(op, "catalyst.launch_kernel") ||
+         qv_is_gradient_op(op);
 }
 
 static qv_key key_of(MlirOperation module, MlirStringRef name) {
@@ -128,6 +129,7 @@ static bool rewrite_call(const flattener *self, MlirOperation call) {
   MlirOperation callee = find_callee(self, call);
   if (!qv_op_is(callee, "func.func") || is_hook(callee))
     return qv_fail(call, "the callee of '%s' is not a function of the program", qv_op_name(call));
+  if (qv_is_gradient_op(call)) return qv_rewrite_gradient(call, callee);
   MlirContext context = mlirOperationGetContext(call);
   size_t operand_count = qv_operand_count(call);
   size_t result_count = (size_t)mlirOperationGetNumResults(call);

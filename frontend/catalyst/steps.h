@@ -16,6 +16,10 @@ bool qv_catalyst_check_support(MlirOperation module);
 /* Leaves one module of functions, in which each call is a func.call that fits its callee. */
 bool qv_catalyst_flatten(MlirOperation module);
 
+/* That step gives each of grad, value_and_grad, vjp and jvp to the second. */
+bool qv_is_gradient_op(MlirOperation op);
+bool qv_rewrite_gradient(MlirOperation op, MlirOperation callee);
+
 /* Inlines all that a quantum function calls, so that its ops are its whole circuit. */
 bool qv_catalyst_inline(MlirOperation function, MlirSymbolTable symbols);
 

@@ -23,7 +23,7 @@ static const struct {
     {"catalyst.print", "return the value instead"},
     {"catalyst.list_", "export the program before Catalyst's adjoint-lowering pass"},
     {"catalyst.", "it needs Catalyst's runtime"},
-    {"gradient.", "programs are not differentiated"},
+    {"gradient.", "export the program before Catalyst's lower-gradients pass"},
     {"mitigation.", "circuits run without noise"},
     {"ion.", "only the gates of the quantum dialect are"},
     {"mbqc.", "only the gates of the quantum dialect are"},
@@ -86,6 +86,7 @@ static bool check(MlirOperation op) {
   if (is_compiled(op))
     return qv_fail(op, "Catalyst has already compiled this program to LLVM; give 'catalyst "
                        "--tool=opt' the flag --pass-pipeline='builtin.module(canonicalize)'");
+  if (qv_is_gradient_op(op)) return true;
   const char *reason = rules[find_rule(op)].reason;
   return !reason || qv_fail(op, "'%s' is not supported: %s", qv_op_name(op), reason);
 }

@@ -82,8 +82,8 @@ func.func @f() {
 // -----
 
 func.func @f(%x: f64) {
-  // expected-error @below {{'gradient.grad' is not supported}}
-  %g = "gradient.grad"(%x) {callee = @f} : (f64) -> f64
+  // expected-error @below {{'gradient.adjoint' is not supported}}
+  %g = "gradient.adjoint"(%x) {callee = @f} : (f64) -> f64
   return
 }
 

@@ -1,12 +1,12 @@
 #include "support/inline.h"
 
-#include "support/array.h"
+#include "support/graph.h"
 
 /* The C API clones only whole ops, so the copies come out of a clone of their owner. */
-void qv_copy_body(qv_cursor cursor, MlirOperation owner, const MlirValue *arguments,
-                  MlirValue *out_yielded) {
+void qv_copy_region(qv_cursor cursor, MlirOperation owner, intptr_t region,
+                    const MlirValue *arguments, MlirValue *out_yielded) {
   MlirOperation clone = mlirOperationClone(owner);
-  MlirBlock body = qv_body(clone);
+  MlirBlock body = qv_nth_body(clone, region);
   for (intptr_t i = 0; i < mlirBlockGetNumArguments(body); i++)
     mlirValueReplaceAllUsesOfWith(mlirBlockGetArgument(body, i), arguments[i]);
   MlirOperation op = mlirBlockGetFirstOperation(body);
@@ -16,6 +16,11 @@ void qv_copy_body(qv_cursor cursor, MlirOperation owner, const MlirValue *argume
   }
   for (size_t i = 0; i < qv_operand_count(op); i++) out_yielded[i] = qv_operand(op, i);
   mlirOperationDestroy(clone);
+}
+
+void qv_copy_body(qv_cursor cursor, MlirOperation owner, const MlirValue *arguments,
+                  MlirValue *out_yielded) {
+  qv_copy_region(cursor, owner, 0, arguments, out_yielded);
 }
 
 void qv_inline_call(MlirOperation call, MlirOperation callee) {

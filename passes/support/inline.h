@@ -9,6 +9,10 @@
 void qv_copy_body(qv_cursor cursor, MlirOperation owner, const MlirValue *arguments,
                   MlirValue *out_yielded);
 
+/* The same for the first block of any of its regions. */
+void qv_copy_region(qv_cursor cursor, MlirOperation owner, intptr_t region,
+                    const MlirValue *arguments, MlirValue *out_yielded);
+
 /* Replaces a call by the body of `callee`, a function of one block that does not hold the call. */
 void qv_inline_call(MlirOperation call, MlirOperation callee);
 

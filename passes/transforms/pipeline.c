@@ -9,6 +9,8 @@ static const qv_pass pipeline[] = {
     {"qv-scatter-to-slice", "Turn scatters into updates of slices, or compact loops",
      qv_scatter_run},
     {"qv-unpeel", "Put an iteration that stands before its loop back into it", qv_unpeel_run},
+    {"qv-differentiate", "Turn derivatives into reverse code and adjoint batches",
+     qv_differentiate_run},
     {"qv-batch", "Turn a loop of independent circuit calls into one batched op", qv_batch_run},
     {"qv-simplify", "Cancel and merge gates, and fold and share their angles", qv_simplify_run},
     {"qv-bufferize", "Turn tensors into buffers that are written in place", qv_bufferize_run},

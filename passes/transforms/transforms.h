@@ -7,6 +7,7 @@
 
 bool qv_batch_run(MlirOperation module);
 bool qv_bufferize_run(MlirOperation module);
+bool qv_differentiate_run(MlirOperation module);
 bool qv_scatter_run(MlirOperation module);
 bool qv_simplify_run(MlirOperation module);
 bool qv_unpeel_run(MlirOperation module);

@@ -312,16 +312,13 @@ def test_size_does_not_depend_on_the_wires():
 
 
 def test_error_names_the_python_line():
-    def circuit(x):
-        return qml.expval(qml.Z(0))
-
     def program(x):
-        node = qml.QNode(circuit, qml.device("lightning.qubit", wires=1))
-        return catalyst.grad(node)(jnp.sin(x))
+        catalyst.debug_assert(x > 0, "x is positive")
+        return jnp.sin(x)
 
     message = harness.error_of(harness.opt, harness.export(program, 0.1))
-    assert message.startswith(f"{__file__}:{program.__code__.co_firstlineno + 2}:")
-    assert "'gradient.grad' is not supported" in message
+    assert message.startswith(f"{__file__}:{program.__code__.co_firstlineno + 1}:")
+    assert "'catalyst.assert' is not supported" in message
 
 
 def test_wire_out_of_range_fails_the_run():

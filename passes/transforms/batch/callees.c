@@ -30,7 +30,8 @@ static bool is_pure_hlo(MlirOperation op) {
 
 /* These do only what the ops in their regions do. */
 static bool only_directs(MlirOperation op) {
-  return qv_op_has_prefix(op, "scf.") || qv_op_is(op, "func.func") || qv_op_is(op, "func.return");
+  return qv_op_has_prefix(op, "scf.") || qv_op_is(op, "func.func") || qv_op_is(op, "func.return") ||
+         (qv_op_is(op, "linalg.generic") && mlirOperationGetNumResults(op));
 }
 
 static bool is_pure_itself(MlirOperation op) {

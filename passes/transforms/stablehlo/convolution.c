@@ -158,8 +158,8 @@ static MlirValue emit_element(qv_builder outer, const convolution *self, MlirVal
   }
   MlirValue factors[] = {padded, qv_operand(self->op, KERNEL)};
   for (size_t i = 0; i < QV_COUNT_OF(factors); i++)
-    factors[i] = qv_convert(b, qv_emit_extract(b, factors[i], at[i]), qv_operand_kind(self->op, i),
-                            type, qv_result_kind(self->op));
+    factors[i] = qv_convert(b, qv_emit_extract(b, factors[i], at[i]),
+                            qv_kind_of_operand(self->op, i), type, qv_kind_of_result(self->op));
   sum = qv_add(b, sum, qv_multiply(b, factors[0], factors[1]));
   qv_close(&b, outer, 1, &sum);
   return sum;

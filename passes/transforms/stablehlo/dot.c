@@ -20,7 +20,7 @@ typedef struct factor {
 static bool read_factor(MlirOperation op, size_t number, const qv_list *batch,
                         const qv_list *summed, factor *out) {
   *out = (factor){.tensor = qv_operand(op, number),
-                  .kind = qv_operand_kind(op, number),
+                  .kind = qv_kind_of_operand(op, number),
                   .free_role = number ? COLUMNS : ROWS,
                   .axes = {[BATCH] = *batch, [SUMMED] = *summed}};
   int64_t rank = qv_rank(out->tensor);
@@ -76,8 +76,8 @@ static MlirValue emit_sum(qv_builder builder, MlirOperation op, const factor *fa
   loops.operands = operands;
   MlirOperation built = qv_open_loops(&builder, loops);
   for (size_t i = 0; i < 2; i++)
-    operands[i] =
-        qv_convert(builder, qv_loop_element(built, i), factors[i].kind, type, qv_result_kind(op));
+    operands[i] = qv_convert(builder, qv_loop_element(built, i), factors[i].kind, type,
+                             qv_kind_of_result(op));
   MlirValue sum =
       qv_add(builder, qv_loop_element(built, 2), qv_multiply(builder, operands[0], operands[1]));
   qv_close_loops(&builder, 1, &sum);

@@ -19,7 +19,7 @@ static bool check_counts(const gather *self) {
   const qv_list *fields = self->fields;
   int64_t vector = fields[VECTOR].at[0];
   int64_t rank = qv_rank(self->indices);
-  if (!qv_is_integer_kind(qv_operand_kind(op, 1))) return qv_reject(op, "needs integer indices");
+  if (!qv_is_integer_kind(qv_kind_of_operand(op, 1))) return qv_reject(op, "needs integer indices");
   if (vector < 0 || vector > rank)
     return qv_reject(op, "needs an 'index_vector_dim' from 0 to %" PRId64, rank);
   if ((vector < rank ? qv_extent(self->indices, vector) : 1) != fields[INDEXED].count)
@@ -98,7 +98,7 @@ static qv_index emit_start(qv_builder builder, const gather *self, int64_t axis,
   qv_index last = qv_emit_sum(builder, qv_emit_extent(builder, self->tensor, axis),
                               (qv_index){.constant = -self->sizes.at[axis]});
   return qv_clamped_index(builder, qv_emit_extract(builder, self->indices, at),
-                          qv_operand_kind(self->op, 1), last);
+                          qv_kind_of_operand(self->op, 1), last);
 }
 
 static MlirValue emit(qv_builder builder, const gather *self) {

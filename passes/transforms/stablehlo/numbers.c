@@ -94,12 +94,12 @@ MlirValue qv_total_order(qv_builder builder, MlirValue x) {
   return qv_select(builder, qv_compare_with(builder, QV_SLT, bits, 0), flipped, bits);
 }
 
-MlirValue qv_real(qv_builder builder, MlirValue x) {
+MlirValue qv_real_part(qv_builder builder, MlirValue x) {
   MlirType type = mlirValueGetType(x);
   return mlirTypeIsAComplex(type) ? qv_cast(builder, "complex.re", x, qv_part_type(type)) : x;
 }
 
-MlirValue qv_imaginary(qv_builder builder, MlirValue x) {
+MlirValue qv_imaginary_part(qv_builder builder, MlirValue x) {
   MlirType type = mlirValueGetType(x);
   return mlirTypeIsAComplex(type) ? qv_cast(builder, "complex.im", x, qv_part_type(type))
                                   : qv_like(builder, x, 0);
@@ -146,12 +146,12 @@ static MlirValue convert_real(qv_builder builder, MlirValue x, qv_kind from, Mli
 MlirValue qv_convert(qv_builder builder, MlirValue x, qv_kind from, MlirType type, qv_kind to) {
   if (mlirTypeEqual(mlirValueGetType(x), type)) return x;
   qv_kind part = from == QV_COMPLEX ? QV_FLOAT : from;
-  if (to != QV_COMPLEX) return convert_real(builder, qv_real(builder, x), part, type, to);
+  if (to != QV_COMPLEX) return convert_real(builder, qv_real_part(builder, x), part, type, to);
   type = qv_part_type(type);
-  MlirValue real = convert_real(builder, qv_real(builder, x), part, type, QV_FLOAT);
+  MlirValue real = convert_real(builder, qv_real_part(builder, x), part, type, QV_FLOAT);
   return qv_complex(builder, real,
                     from == QV_COMPLEX
-                        ? convert_real(builder, qv_imaginary(builder, x), part, type, QV_FLOAT)
+                        ? convert_real(builder, qv_imaginary_part(builder, x), part, type, QV_FLOAT)
                         : qv_like(builder, real, 0));
 }
 

@@ -13,8 +13,8 @@ bool qv_is_number_type(MlirType type);
 qv_kind qv_kind_of(MlirType type);
 
 /* These also know the signedness that qv_signs_strip took from a StableHLO op's types. */
-qv_kind qv_operand_kind(MlirOperation op, size_t operand);
-qv_kind qv_result_kind(MlirOperation op);
+qv_kind qv_kind_of_operand(MlirOperation op, size_t operand);
+qv_kind qv_kind_of_result(MlirOperation op);
 
 /* The same dense elements, with a type that has no sign. */
 MlirAttribute qv_signless_elements(MlirAttribute dense);
@@ -93,8 +93,8 @@ static inline MlirValue qv_compare_with(qv_builder builder, qv_predicate predica
 MlirValue qv_total_order(qv_builder builder, MlirValue x);
 
 /* These take floats too. */
-MlirValue qv_real(qv_builder builder, MlirValue x);
-MlirValue qv_imaginary(qv_builder builder, MlirValue x);
+MlirValue qv_real_part(qv_builder builder, MlirValue x);
+MlirValue qv_imaginary_part(qv_builder builder, MlirValue x);
 
 MlirValue qv_complex(qv_builder builder, MlirValue real, MlirValue imaginary);
 

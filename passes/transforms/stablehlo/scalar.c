@@ -19,9 +19,10 @@ static int order_of(MlirOperation op) {
 static MlirValue compare_as(qv_scalar s, qv_predicate predicate) {
   qv_builder b = s.builder;
   if (s.kind == QV_COMPLEX) {
-    MlirValue x = qv_real(b, s.x);
-    MlirValue y = qv_real(b, s.y);
-    MlirValue second = qv_compare(b, predicate, qv_imaginary(b, s.x), qv_imaginary(b, s.y));
+    MlirValue x = qv_real_part(b, s.x);
+    MlirValue y = qv_real_part(b, s.y);
+    MlirValue second =
+        qv_compare(b, predicate, qv_imaginary_part(b, s.x), qv_imaginary_part(b, s.y));
     return qv_select(b, qv_compare(b, QV_EQ, x, y), second, qv_compare(b, predicate, x, y));
   }
   if ((s.kind == QV_BOOLEAN || s.kind == QV_UNSIGNED) && predicate >= QV_SLT)
@@ -59,13 +60,14 @@ static MlirValue subtract(qv_scalar s) { return qv_subtract(s.builder, s.x, s.y)
 static MlirValue multiply(qv_scalar s) { return qv_multiply(s.builder, s.x, s.y); }
 static MlirValue square(qv_scalar s) { return qv_multiply(s.builder, s.x, s.x); }
 static MlirValue choose(qv_scalar s) { return qv_select(s.builder, s.x, s.y, s.z); }
-static MlirValue real(qv_scalar s) { return qv_real(s.builder, s.x); }
-static MlirValue imaginary(qv_scalar s) { return qv_imaginary(s.builder, s.x); }
+static MlirValue real(qv_scalar s) { return qv_real_part(s.builder, s.x); }
+static MlirValue imaginary(qv_scalar s) { return qv_imaginary_part(s.builder, s.x); }
 static MlirValue pair(qv_scalar s) { return qv_complex(s.builder, s.x, s.y); }
 static MlirValue keep(qv_scalar s) { return s.x; }
 
 static MlirValue convert(qv_scalar s) {
-  return qv_convert(s.builder, s.x, s.kind, qv_element_type(qv_result(s.op)), qv_result_kind(s.op));
+  return qv_convert(s.builder, s.x, s.kind, qv_element_type(qv_result(s.op)),
+                    qv_kind_of_result(s.op));
 }
 
 static MlirValue sign(qv_scalar s) {
@@ -228,16 +230,16 @@ bool qv_scalar_check(MlirOperation op) {
   if (qv_operand_count(op) != entry->arity)
     return qv_reject(op, "takes %u operand%s", entry->arity, entry->arity == 1 ? "" : "s");
   MlirValue last = qv_operand(op, entry->arity - 1);
-  qv_kind kind = qv_operand_kind(op, entry->arity - 1);
+  qv_kind kind = qv_kind_of_operand(op, entry->arity - 1);
   for (size_t i = 0; i < entry->arity; i++) {
     MlirValue operand = qv_operand(op, i);
     bool is_condition = entry->rule == choose && i == 0;
     bool may_be_scalar = is_condition || (entry->rule == clamp && i != 1);
     if (!qv_shapes_agree(operand, qv_result(op)) && (qv_rank(operand) || !may_be_scalar))
       return qv_reject(op, "needs operand %zu in the shape of its result", i);
-    if (is_condition && qv_operand_kind(op, i) != QV_BOOLEAN)
+    if (is_condition && qv_kind_of_operand(op, i) != QV_BOOLEAN)
       return qv_reject(op, "needs a condition of i1");
-    if (!is_condition && (!qv_same_elements(operand, last) || qv_operand_kind(op, i) != kind))
+    if (!is_condition && (!qv_same_elements(operand, last) || qv_kind_of_operand(op, i) != kind))
       return qv_reject(op, "needs operands of one element type");
   }
   if (!upstream_name(entry, kind) && !(entry->kinds & (1U << kind)))
@@ -249,7 +251,7 @@ bool qv_scalar_check(MlirOperation op) {
 
 MlirValue qv_scalar_emit(qv_builder builder, MlirOperation op, const MlirValue *elements) {
   const row *entry = row_of(op);
-  qv_kind kind = qv_operand_kind(op, entry->arity - 1);
+  qv_kind kind = qv_kind_of_operand(op, entry->arity - 1);
   MlirType type = qv_element_type(qv_result(op));
   bool widens = entry->typing == WIDE && kind == QV_FLOAT && qv_width_of(type) < 32;
   MlirType inner = widens ? mlirF32TypeGet(mlirTypeGetContext(type)) : type;

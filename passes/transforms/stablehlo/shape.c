@@ -34,7 +34,7 @@ static bool read_shape(qv_builder builder, MlirOperation op, size_t operand, qv_
     return true;
   }
   MlirValue sizes = qv_operand(op, operand);
-  qv_kind kind = qv_operand_kind(op, operand);
+  qv_kind kind = qv_kind_of_operand(op, operand);
   if (qv_rank(sizes) != 1 || qv_extent(sizes, 0) != qv_rank(result) || !qv_is_integer_kind(kind))
     return qv_reject(op, "needs a shape of %" PRId64 " integers", qv_rank(result));
   for (int64_t axis = 0; axis < out_shape->rank; axis++)
@@ -62,7 +62,8 @@ bool qv_lower_iota(qv_builder builder, MlirOperation op, MlirValue *out_results)
   qv_open_points(&builder, &shape, 1, &result, point);
   MlirValue count =
       qv_cast(builder, "arith.index_cast", point[axis].value, qv_integer_type(builder, 64));
-  *out_results = qv_convert(builder, count, QV_SIGNED, qv_element_type(result), qv_result_kind(op));
+  *out_results =
+      qv_convert(builder, count, QV_SIGNED, qv_element_type(result), qv_kind_of_result(op));
   qv_close_loops(&builder, 1, out_results);
   return true;
 }
@@ -236,7 +237,7 @@ bool qv_lower_bitcast(qv_builder builder, MlirOperation op, MlirValue *out_resul
   MlirValue result = qv_result(op);
   *out_results = tensor;
   if (qv_same_elements(tensor, result)) return true;
-  if (qv_operand_kind(op, 0) == QV_COMPLEX || qv_result_kind(op) == QV_COMPLEX)
+  if (qv_kind_of_operand(op, 0) == QV_COMPLEX || qv_kind_of_result(op) == QV_COMPLEX)
     return qv_reject(op, "is not supported on complex numbers");
   unsigned from = qv_width_of(qv_element_type(tensor));
   unsigned to = qv_width_of(qv_element_type(result));

@@ -43,11 +43,11 @@ static qv_kind noted_kind(MlirOperation op, size_t entry, MlirValue value) {
              : kind;
 }
 
-qv_kind qv_operand_kind(MlirOperation op, size_t operand) {
+qv_kind qv_kind_of_operand(MlirOperation op, size_t operand) {
   return noted_kind(op, operand, qv_operand(op, operand));
 }
 
-qv_kind qv_result_kind(MlirOperation op) {
+qv_kind qv_kind_of_result(MlirOperation op) {
   return noted_kind(op, qv_operand_count(op), qv_result(op));
 }
 

@@ -52,7 +52,7 @@ static bool read_window(qv_builder builder, MlirOperation op, size_t first, cons
     return qv_reject(op, "needs a start and a size for each axis");
   for (int64_t axis = 0; axis < shape->rank; axis++) {
     size_t number = first + (size_t)axis;
-    qv_kind kind = qv_operand_kind(op, number);
+    qv_kind kind = qv_kind_of_operand(op, number);
     qv_index size = shape->sizes[axis];
     if (qv_rank(qv_operand(op, number)) || !qv_is_integer_kind(kind))
       return qv_reject(op, "needs starts that are integer tensors of rank 0");

@@ -129,7 +129,7 @@ bool qv_lower_sort(qv_builder builder, MlirOperation op, MlirValue *out_results)
 }
 
 static MlirValue is_greater(qv_builder builder, const sort *self) {
-  qv_kind kind = qv_operand_kind(self->op, 0);
+  qv_kind kind = qv_kind_of_operand(self->op, 0);
   for (size_t i = 0; kind == QV_FLOAT && i < 2; i++)
     self->elements[i] = qv_total_order(builder, self->elements[i]);
   return qv_compare(builder, kind == QV_FLOAT || kind == QV_SIGNED ? QV_SGT : QV_UGT,
@@ -144,7 +144,7 @@ bool qv_lower_top_k(qv_builder builder, MlirOperation op, MlirValue *out_results
   if (!qv_read_number(op, "k", &count)) return false;
   if (self.axis < 0 || count < 0 || count > qv_extent(tensor, self.axis))
     return qv_reject(op, "needs a 'k' from 0 to the extent of the last axis");
-  if (qv_operand_kind(op, 0) == QV_COMPLEX)
+  if (qv_kind_of_operand(op, 0) == QV_COMPLEX)
     return qv_reject(op, "is not defined on complex numbers");
   MlirValue order = emit_order(builder, &self);
   self.shape.sizes[self.axis].constant = count;

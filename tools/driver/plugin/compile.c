@@ -51,7 +51,8 @@ static void compile_module(qv_plugin_job *job, MlirModule module) {
 }
 
 static MlirWalkResult find_stranger(MlirOperation op, void *found) {
-  static const char *const known[] = {"stablehlo.", "chlo.", "quantum.", "catalyst.", "transform."};
+  static const char *const known[] = {"stablehlo.", "chlo.",     "quantum.",
+                                      "catalyst.",  "gradient.", "transform."};
   if (mlirOperationGetTypeID(op).ptr) return MlirWalkResultAdvance;
   for (size_t i = 0; i < sizeof known / sizeof *known; i++)
     if (qv_op_has_prefix(op, known[i])) return MlirWalkResultAdvance;
