@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-static size_t count_columns(const trial *t) {
+size_t count_columns(const trial *t) {
   return test_columns(t->circuit) + (t->question ? t->question->cotangents : 0);
 }
 

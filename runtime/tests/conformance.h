@@ -20,6 +20,9 @@ typedef struct trial {
 
 void check_conformance(trial t);
 
+/* Of its tables, with the cotangents. */
+size_t count_columns(const trial *t);
+
 enum { TEST_GUARD = 0x5a, TEST_TABLES = 4 };
 
 /* The rows, cut into tables side by side. */

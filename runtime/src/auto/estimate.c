@@ -22,8 +22,25 @@
 
 /* Of one row. */
 typedef struct work {
-  double amplitudes, operations, formulas, memory_bytes, bus_bytes;
+  double amplitudes, operations, formulas, memory_bytes, bus_bytes, passes;
 } work;
+
+/* Each round loads and stores two states in each backward pass. */
+static void add_derivatives(const qv_plan *plan, double state_bytes, work *w) {
+  const qv_gradient *gradient = plan->gradient;
+  double rounds = (double)gradient->round_count;
+  w->operations += qv_gradient_operations(plan) * w->amplitudes;
+  w->formulas += rounds * (double)gradient->edge_count;
+  for (size_t i = 0; i < gradient->pass_count; i++) {
+    const qv_pass *pass = &gradient->passes[i];
+    double visits = rounds * ldexp(2, pass->state_bits - plan->vector_bits);
+    w->operations += 4 * visits * w->amplitudes;
+    w->formulas += rounds * (double)pass->formula_count;
+    if (state_bytes > CACHED_STATE_BYTES) w->memory_bytes += 2 * visits * state_bytes;
+  }
+  /* A GPU runs the rounds of a small state side by side. */
+  w->passes += (1 + (double)gradient->pass_count) * (plan->lane_qubits ? rounds : 1);
+}
 
 /* Loads and stores count as four operations. */
 static work work_of(const qv_binding *cpu) {
@@ -31,6 +48,7 @@ static work work_of(const qv_binding *cpu) {
   double result_bytes = (double)plan->columns * (double)cpu->info.element_size;
   work w = {.amplitudes = ldexp(1, plan->live_qubits),
             .formulas = (double)plan->value_count,
+            .passes = (double)plan->pass_count,
             .memory_bytes = result_bytes,
             .bus_bytes = result_bytes + (double)plan->input_count * sizeof(double)};
   double state_bytes = (double)cpu->info.state_bytes;
@@ -40,6 +58,7 @@ static work work_of(const qv_binding *cpu) {
     if (state_bytes > CACHED_STATE_BYTES)
       w.memory_bytes += 2 * qv_pass_share(plan, i) * state_bytes;
   }
+  if (plan->gradient) add_derivatives(plan, state_bytes, &w);
   return w;
 }
 
@@ -61,6 +80,6 @@ double qv_estimate_on_gpu(const qv_binding *cpu, size_t constants, qv_gpu_traits
       w.operations * slowdown + 20 * (w.formulas - (double)constants) * gpu.f64_slowdown;
   double compute = operations / (busy * MULTIPROCESSOR_OPERATIONS) +
                    w.memory_bytes / (busy * MULTIPROCESSOR_BYTES);
-  return GPU_CALL_SECONDS + LAUNCH_SECONDS * (double)cpu->plan->pass_count +
+  return GPU_CALL_SECONDS + LAUNCH_SECONDS * w.passes +
          rows * fmax(compute, w.bus_bytes / BUS_BYTES);
 }

@@ -8,8 +8,6 @@ qv_status qv_cuda_create_runner(void *opaque, const qv_plan *plan, qv_precision 
                                 void **out_runner) {
   qv_cuda_device *device = opaque;
   qv_engine *engine;
-  if (qv_is_derivative(plan->results[plan->result_count - 1].kind))
-    return qv_status_create(QV_CODE_UNSUPPORTED, "a GPU takes no derivatives yet; use the CPU");
   QV_TRY(qv_engine_create(plan, &device->card, precision, &engine));
   qv_cuda_runner *runner = malloc(sizeof *runner);
   if (!runner) {
@@ -92,8 +90,9 @@ static qv_status launch_kernel(void *user, const qv_launch *launch) {
   qv_gpu *gpu = route->gpu;
   void *arguments[] = {(void *)launch->argument};
   QV_GPU_TRY(gpu, "launch a kernel",
-             cuLaunchKernel(gpu->kernels[launch->kernel], launch->blocks, 1, 1, launch->threads, 1,
-                            1, launch->shared_bytes, route->stream, arguments, NULL));
+             cuLaunchKernel(gpu->kernels[launch->kernel], launch->blocks, 1, launch->layers,
+                            launch->threads, 1, 1, launch->shared_bytes, route->stream, arguments,
+                            NULL));
   qv_gpu_profile(gpu)->launches++;
   return QV_OK;
 }

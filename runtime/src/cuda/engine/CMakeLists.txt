@@ -22,12 +22,14 @@ else()
   add_custom_command(OUTPUT "${fatbin}"
     COMMAND "${QV_NVCC}" -std=c++17 -O3 --threads 2 --jump-table-density 1 ${targets} ${include_flags}
             -fatbin "${CMAKE_CURRENT_SOURCE_DIR}/kernels/kernels.cu" -o "${fatbin}"
-    DEPENDS ${kernel_sources} image.h "${PROJECT_SOURCE_DIR}/runtime/include/qvmap/operator.h"
+    DEPENDS ${kernel_sources} image.h gradient_image.h
+            "${PROJECT_SOURCE_DIR}/runtime/include/qvmap/operator.h"
     COMMENT "Compiling the GPU's kernels" VERBATIM)
 endif()
 
-add_library(qv_cuda_engine OBJECT cells.c course.c engine.c enqueue.c fatbin.c fuse.c image.c launch.c
-            measure.c ops.c readout.c shape.c tasks.c "${fatbin}")
+add_library(qv_cuda_engine OBJECT backward.c cells.c chain.c course.c engine.c enqueue.c fatbin.c
+            fuse.c image.c launch.c measure.c ops.c readout.c seed.c shape.c tasks.c undo_ops.c
+            undo_passes.c "${fatbin}")
 target_include_directories(qv_cuda_engine PRIVATE ${includes})
 set_source_files_properties(fatbin.c PROPERTIES OBJECT_DEPENDS "${fatbin}"
                             COMPILE_DEFINITIONS QV_FATBIN="${fatbin}")

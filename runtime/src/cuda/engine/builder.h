@@ -25,11 +25,14 @@ typedef struct qv_job {
   uint64_t from, to;
   bool reads_start; /* `from` is in the record of the start that all rows share */
   qv_gpu_reduction reduction;
+  qv_gpu_adjoint adjoint;
+  bool is_of_one_round; /* the adjoint's first */
 } qv_job;
 
 /* The start that all rows share, or all that follows it. */
 typedef struct qv_course {
   QV_ARRAY(qv_job) jobs;
+  size_t round_jobs; /* so many at the end run for each round of the derivatives */
   qv_gpu_binding binding;
   bool binds_in_place;
 } qv_course;
@@ -45,6 +48,9 @@ struct qv_engine {
   /* A record has the state, the state before it grew, cells, and sums. */
   uint64_t small_state_offset, cell_offset, sum_offset, record_bytes;
   size_t max_tables;
+  /* With derivatives, the two states of the backward passes lie over and after the smaller one. */
+  uint64_t lambda_offset, undone_offset;
+  uint64_t first_own_sum, sums_per_round, rounds_at_once;
 };
 
 /* The cells of a course: the slots, those that are read to the end, and those of the binding alone.
@@ -54,7 +60,8 @@ typedef struct qv_cells {
   uint32_t kept_end, count;
   uint32_t widest_level;
   uint32_t phase_cell;
-  uint32_t *value_cells; /* for the values that observables need */
+  uint32_t *value_cells;             /* for the values that observables and derivatives need */
+  uint32_t first_slope, slope_count; /* those that the chain rule reads */
   struct qv_pass_cells {
     uint32_t first_slot, slot_count;
     uint32_t *slots; /* for each of the plan's, counted from `first_slot` */
@@ -73,6 +80,8 @@ typedef struct qv_draft {
   int lane_count;    /* the first directions, which suit the memory and must stay */
   bool keeps_order;  /* of all its directions */
   int summed_bits;
+  const qv_seed_term *variance; /* that a seed's step takes alone */
+  bool adds;                    /* to lambda in memory */
   uint64_t registers[QV_GPU_REGISTER_BITS], directions[QV_GPU_PLACE_BITS], origin;
 } qv_draft;
 
@@ -85,7 +94,9 @@ typedef struct qv_builder {
   qv_arena *scratch;
   qv_engine *engine;
   const qv_plan *plan;
-  int amplitude_bits; /* of the bytes in one */
+  size_t end_pass;                    /* after the backward passes, which follow the plan's own */
+  struct qv_adjoint_builder *adjoint; /* NULL without derivatives */
+  int amplitude_bits;                 /* of the bytes in one */
   /* A record's sums start with the measurements' totals, and a launch's parts follow those. The
    * parts of a marginal lie at the start, as its launch comes before those that measure. */
   uint64_t sum_count, total_count, first_part, next_part;
@@ -132,7 +143,21 @@ void qv_shape_in_order(const qv_builder *builder, qv_draft *draft, const uint64_
 /* Chooses the tile's layout, and each draft's lanes, against bank conflicts. */
 void qv_shape_layout(qv_builder *builder, const qv_pass *widest);
 
-/* ops.c. These fill in a step; the first leaves the draft with the registers after its ops. */
+typedef struct qv_op_writer {
+  qv_builder *builder;
+  qv_draft *draft;
+  const struct qv_pass_cells *cells;
+  QV_ARRAY(qv_gpu_op) ops;
+} qv_op_writer;
+
+/* ops.c. An action's own op is the last that it adds. */
+void qv_add_op(qv_op_writer *self, int code, uint32_t slots, uint32_t a, uint32_t b);
+void qv_add_action(qv_op_writer *self, const qv_action *action);
+qv_gpu_condition qv_condition_of(const qv_draft *draft, qv_form form);
+/* Returns their count and list as an op's a and b. With `has_sign`, the target comes first. */
+qv_gpu_op qv_list_conditions(qv_builder *builder, const qv_draft *draft, const qv_action *action,
+                             bool has_sign);
+/* These fill in a step; the first leaves the draft with the registers after its ops. */
 void qv_write_ops(qv_builder *builder, qv_draft *draft, qv_gpu_step *step);
 void qv_write_matrix(qv_builder *builder, const qv_draft *draft, qv_gpu_step *step);
 
@@ -149,6 +174,8 @@ void qv_write_readout(qv_builder *builder, const qv_draft *draft, qv_gpu_step *s
 void qv_add_reduction(qv_builder *builder, qv_gpu_reduction reduction, uint32_t nibbles);
 
 /* measure.c */
+qv_gpu_word qv_encode_word(const qv_builder *builder, const qv_draft *draft, const qv_span *tile,
+                           const qv_pauli_word *word);
 void qv_draft_measurement(qv_builder *builder, size_t number);
 void qv_write_measurement(qv_builder *builder, const qv_draft *draft, qv_gpu_step *step);
 void qv_write_observables(qv_builder *builder, qv_gpu_step *step);
@@ -157,8 +184,16 @@ uint64_t qv_most_totals(const qv_plan *plan);
 /* launch.c: adds the jobs for passes that share their tiles. The first and last say where the state
  * comes from and whether it is saved. */
 void qv_build_launch(qv_builder *builder, size_t first_pass, size_t end_pass);
+/* `arrival` says how the state gets to the first group, if it is not ready in the tile. */
+void qv_draft_actions(qv_builder *builder, size_t number, unsigned arrival);
+void qv_draft_save(qv_builder *builder, size_t number, unsigned flags);
+/* Gives a draft the lanes that move whole runs of the state, if it can. */
+bool qv_try_runs(const qv_builder *builder, qv_draft *draft);
+/* Writes the drafts, and appends the job and its reductions. */
+void qv_finish_job(qv_builder *builder);
 
 /* course.c */
+bool qv_has_same_tiles(const qv_pass *a, const qv_pass *b);
 void qv_build_courses(qv_builder *builder);
 /* Where a record has the state after a pass. */
 uint64_t qv_state_offset(const qv_builder *builder, size_t pass);
@@ -169,6 +204,14 @@ static inline uint64_t qv_linear_step(const qv_linear *function, uint64_t vector
 
 static inline const qv_pass *qv_pass_of(const qv_builder *builder, const qv_draft *draft) {
   return &builder->plan->passes[draft->pass];
+}
+
+static inline bool qv_is_backward(const qv_builder *builder, size_t pass) {
+  return pass >= builder->plan->pass_count;
+}
+
+static inline uint32_t qv_cell_of(const qv_builder *builder, qv_scaled weight) {
+  return weight.value == QV_NO_VALUE ? QV_GPU_NONE : builder->cells.value_cells[weight.value];
 }
 
 static inline size_t qv_source_columns(const qv_plan *plan) {

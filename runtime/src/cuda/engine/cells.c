@@ -38,7 +38,7 @@ static uint32_t cover(collector *self, struct qv_pass_cells *own, qv_term tangen
 static void add_slots(collector *self, size_t number) {
   qv_cells *cells = &self->builder->cells;
   const qv_pass *pass = &self->builder->plan->passes[number];
-  const qv_term *terms = qv_graph_add_formulas(&self->graph, pass);
+  const qv_term *terms = qv_graph_add_formulas(&self->graph, number);
   struct qv_pass_cells *own = &cells->passes[number];
   *own = (struct qv_pass_cells){.first_slot = cells->slot_count,
                                 .slots = new_nones(self->builder, pass->slot_count),
@@ -53,7 +53,7 @@ static void add_slots(collector *self, size_t number) {
       own->slots[slots[j]] = own->slot_count;
       qv_graph_put_in_slot(&self->graph, terms[slots[j]], own->first_slot + own->slot_count++);
     }
-    if (action->target_count && !action->condition_count)
+    if (action->target_count && !action->condition_count && !qv_is_backward(self->builder, number))
       own->extras[i] = cover(self, own, terms[action->slot]);
   }
   cells->slot_count += own->slot_count;
@@ -90,10 +90,33 @@ static void keep_for_pass(collector *self, size_t number) {
     keep_value(self, pass->measurement->paulis[i].weight.value);
 }
 
+/* They come first, so that they are neighbours. */
+static void keep_slopes(collector *self, const qv_gradient *gradient) {
+  qv_cells *cells = &self->builder->cells;
+  cells->first_slope = cells->count;
+  for (size_t i = 0; i < gradient->edge_count; i++)
+    keep_value(self, gradient->edges[i].slope.value);
+  for (size_t i = 0; i < gradient->seed_count; i++)
+    for (size_t j = 0; j < gradient->seeds[i].direct_count; j++)
+      keep_value(self, gradient->seeds[i].directs[j].scale.value);
+  cells->slope_count = cells->count - cells->first_slope;
+}
+
+static void keep_for_seed(collector *self, const qv_seed *seed) {
+  for (size_t i = 0; i < seed->term_count; i++) {
+    const qv_seed_term *term = &seed->terms[i];
+    if (term->kind == QV_RESULT_VARIANCE) keep_value(self, term->scale.value);
+    for (size_t j = 0; j < term->word_count; j++) keep_value(self, term->words[j].weight.value);
+  }
+}
+
 static void keep_for_results(collector *self) {
   const qv_plan *plan = self->builder->plan;
   qv_cells *cells = &self->builder->cells;
-  for (size_t i = 0; i < plan->result_count; i++) keep_value(self, plan->results[i].offset.value);
+  for (size_t i = 0; i < plan->result_count; i++)
+    if (qv_is_observable(plan->results[i].kind)) keep_value(self, plan->results[i].offset.value);
+  for (size_t i = 0; plan->gradient && i < plan->gradient->seed_count; i++)
+    keep_for_seed(self, &plan->gradient->seeds[i]);
   if (!plan->has_amplitudes) return;
   cells->phase_cell = cells->count++;
   qv_graph_put_in_cell(&self->graph, qv_graph_global_phase(&self->graph, &plan->phase),
@@ -111,7 +134,7 @@ static qv_gpu_binding limits_of(const qv_builder *builder) {
 
 void qv_build_cells(qv_builder *builder, size_t first_pass, size_t end_pass) {
   const qv_plan *plan = builder->plan;
-  bool is_last = end_pass == plan->pass_count;
+  bool is_last = end_pass == builder->end_pass;
   qv_cells *cells = &builder->cells;
   *cells = (qv_cells){.passes = QV_NEW(builder->scratch, struct qv_pass_cells, end_pass),
                       .value_cells = new_nones(builder, plan->value_count)};
@@ -122,6 +145,7 @@ void qv_build_cells(qv_builder *builder, size_t first_pass, size_t end_pass) {
   qv_gpu_binding binding = limits_of(builder);
   cells->count = builder->engine->is_f32 ? (cells->slot_count + 1) / 2 : cells->slot_count;
   binding.norm_cell = cells->count++;
+  if (is_last && plan->gradient) keep_slopes(&self, plan->gradient);
   for (size_t pass = first_pass; pass < end_pass; pass++) keep_for_pass(&self, pass);
   if (is_last) keep_for_results(&self);
   cells->kept_end = cells->count;

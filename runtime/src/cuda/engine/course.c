@@ -1,5 +1,5 @@
 /* Cuts the plan's passes into launches, and lays out shared memory and a row's record. */
-#include "cuda/engine/builder.h"
+#include "cuda/engine/adjoint.h"
 
 #include <string.h>
 
@@ -27,11 +27,23 @@ static bool has_sums(const qv_plan *plan, size_t first_pass, size_t end_pass) {
   return false;
 }
 
-/* Shared memory has slots and lasting cells, a tally for sums, and the tile. Until the first step,
- * the binding's other cells lie over those two. */
+static bool is_adjoint(const qv_builder *builder, size_t end_pass) {
+  return end_pass > builder->plan->pass_count ||
+         (builder->adjoint && builder->engine->is_resident && end_pass == builder->end_pass);
+}
+
+static qv_gpu_kernel kernel_of(const qv_builder *builder, bool adjoint) {
+  if (builder->engine->is_f32) return adjoint ? QV_KERNEL_ADJOINT_F32 : QV_KERNEL_TILES_F32;
+  return adjoint ? QV_KERNEL_ADJOINT_F64 : QV_KERNEL_TILES_F64;
+}
+
+/* Shared memory has slots and lasting cells, a tally for sums or taps, and one or two tiles. Until
+ * the first step, the binding's other cells lie over all but the first. */
 static qv_job shape_job(const qv_builder *builder, size_t first_pass, size_t end_pass, int row_bits,
                         bool binds_in_place) {
-  const qv_pass *widest = &builder->plan->passes[end_pass - 1];
+  const qv_plan *plan = builder->plan;
+  const qv_pass *widest = &plan->passes[QV_MAX(QV_MIN(end_pass, plan->pass_count) - 1, first_pass)];
+  bool adjoint = is_adjoint(builder, end_pass);
   const qv_cells *cells = &builder->cells;
   uint64_t slots = 0, scratch = 0;
   for (size_t pass = first_pass; pass < end_pass; pass++)
@@ -42,10 +54,13 @@ static qv_job shape_job(const qv_builder *builder, size_t first_pass, size_t end
   }
   int team_bits = widest->tile_bits - BITS;
   uint64_t tally = round_up(slots << row_bits, LINE_BYTES), tile = tally;
-  if (has_sums(builder->plan, first_pass, end_pass))
-    tile += round_up(sizeof(double) << (team_bits + row_bits), LINE_BYTES);
-  uint64_t end = tile + QV_BIT(widest->tile_bits + builder->amplitude_bits + row_bits);
-  return (qv_job){.kernel = builder->engine->is_f32 ? QV_KERNEL_TILES_F32 : QV_KERNEL_TILES_F64,
+  uint64_t tally_bytes = adjoint ? (uint64_t)QV_GPU_TALLY_TAPS << (builder->amplitude_bits - 1)
+                                 : has_sums(plan, first_pass, end_pass) * sizeof(double);
+  tile += round_up(tally_bytes << (team_bits + row_bits), LINE_BYTES);
+  uint64_t tile_bytes = QV_BIT(widest->tile_bits + builder->amplitude_bits + row_bits);
+  uint64_t end = tile + (tile_bytes << adjoint);
+  return (qv_job){.kernel = kernel_of(builder, adjoint),
+                  .adjoint = {.tile_bytes = adjoint ? (uint32_t)tile_bytes : 0},
                   .shape = {.row_bits = (uint32_t)row_bits,
                             .team_bits = (uint32_t)team_bits,
                             .tile_number_bits = (uint32_t)(widest->state_bits - widest->tile_bits),
@@ -58,6 +73,7 @@ static qv_job shape_job(const qv_builder *builder, size_t first_pass, size_t end
 static bool fits(const qv_builder *builder, const qv_job *job, uint64_t spare_bytes) {
   uint64_t tile = QV_BIT(job->shape.row_bits + job->shape.team_bits + BITS)
                   << builder->amplitude_bits;
+  if (job->adjoint.tile_bytes) tile = 2 * tile + job->shape.tile_offset - job->shape.tally_offset;
   return job->shape.tally_offset <= QV_MAX_SLOT_BYTES &&
          job->shared_bytes <= QV_MIN(tile + spare_bytes, builder->engine->card.shared_bytes);
 }
@@ -85,13 +101,18 @@ static void add_binding(qv_builder *builder) {
           (qv_job){.kernel = QV_KERNEL_BIND, .shape = {.team_bits = team_bits}});
 }
 
+bool qv_has_same_tiles(const qv_pass *a, const qv_pass *b) {
+  return a->tile_bits == b->tile_bits && a->state_bits == b->state_bits &&
+         memcmp(a->basis, b->basis, (size_t)a->state_bits * sizeof *a->basis) == 0;
+}
+
 /* A pass that the planner ended only for its slots goes on in the same launch. */
-static bool continues(const qv_builder *builder, size_t number) {
+static bool continues(const qv_builder *builder, size_t first_pass, size_t number) {
   const qv_pass *pass = &builder->plan->passes[number], *before = pass - 1;
   if (builder->engine->is_resident) return true;
+  if (qv_is_backward(builder, number)) return qv_backward_continues(builder, first_pass, number);
   return !before->spread_count && !before->readout && !before->measurement &&
-         pass->action_count > 0 && pass->tile_bits == before->tile_bits &&
-         memcmp(pass->basis, before->basis, (size_t)pass->state_bits * sizeof *pass->basis) == 0;
+         pass->action_count > 0 && qv_has_same_tiles(pass, before);
 }
 
 /* Returns the cells that a record needs. */
@@ -102,15 +123,16 @@ static uint32_t build_course(qv_builder *builder, qv_course *course, size_t firs
   course->binds_in_place = try_binding_in_place(builder, first_pass, end_pass);
   if (course->binds_in_place) {
     qv_build_launch(builder, first_pass, end_pass);
-    return 0;
+    return builder->cells.slope_count ? builder->cells.first_slope + builder->cells.slope_count : 0;
   }
   add_binding(builder);
   for (size_t first = first_pass, end; first < end_pass; first = end) {
-    for (end = first + 1; end < end_pass && continues(builder, end);) end++;
+    for (end = first + 1; end < end_pass && continues(builder, first, end);) end++;
     int bits = most_row_bits(builder);
     do builder->job = shape_job(builder, first, end, bits, false);
     while (!fits(builder, &builder->job, QV_MAX_SLOT_BYTES) && bits-- > 0);
-    qv_build_launch(builder, first, end);
+    (qv_is_backward(builder, first) ? qv_build_backward_launch : qv_build_launch)(builder, first,
+                                                                                  end);
   }
   return builder->cells.count;
 }
@@ -127,6 +149,50 @@ static void lay_out_states(qv_builder *builder) {
   engine->cell_offset = engine->small_state_offset + small;
 }
 
+/* The backward passes change psi in place, unless another round or another tile still reads it. */
+static bool keeps_psi(const qv_builder *builder) {
+  const qv_gradient *gradient = builder->plan->gradient;
+  for (size_t i = 0; i < gradient->seeds->term_count; i++)
+    if (qv_is_far_term(builder, &gradient->seeds->terms[i])) return true;
+  return gradient->round_count > 1;
+}
+
+/* A resident row needs memory only for the lambda that a prepared state's derivatives are in. */
+static void lay_out_adjoint(qv_builder *builder) {
+  enum { MAX_ROUNDS_AT_ONCE = 32 };
+  qv_engine *engine = builder->engine;
+  const qv_gradient *gradient = builder->plan->gradient;
+  uint64_t state = QV_BIT(builder->plan->vector_bits + builder->amplitude_bits);
+  /* The forward passes' parts have been added up by then. */
+  engine->first_own_sum = round_up(builder->first_part, QV_CELL_BYTES / sizeof(double));
+  engine->rounds_at_once = 1;
+  if (engine->is_resident) {
+    if (gradient->reaches_source) (void)qv_take_own_sums(builder, state / sizeof(double));
+    engine->rounds_at_once =
+        QV_MIN(gradient->round_count, gradient->reaches_source ? 2 : MAX_ROUNDS_AT_ONCE);
+  } else if (gradient->pass_count > 0) {
+    engine->lambda_offset = state;
+    engine->undone_offset = keeps_psi(builder) ? 2 * state : 0;
+    engine->cell_offset = QV_MAX(engine->undone_offset, state) + state;
+  }
+}
+
+static void finish_adjoint(qv_builder *builder) {
+  qv_engine *engine = builder->engine;
+  qv_course *course = &engine->rest;
+  qv_build_chain(builder);
+  size_t first = 0;
+  while (first < course->jobs.count && !course->jobs.data[first].adjoint.tile_bytes &&
+         course->jobs.data[first].kernel != QV_KERNEL_CHAIN)
+    first++;
+  course->round_jobs = course->jobs.count - first;
+  engine->sums_per_round = round_up(builder->adjoint->own_sums, QV_CELL_BYTES / sizeof(double));
+  builder->sum_count = QV_MAX(
+      builder->sum_count, engine->first_own_sum + engine->rounds_at_once * engine->sums_per_round);
+  if (engine->is_resident)
+    engine->lambda_offset = engine->sum_offset + engine->first_own_sum * sizeof(double);
+}
+
 void qv_build_courses(qv_builder *builder) {
   const qv_plan *plan = builder->plan;
   qv_engine *engine = builder->engine;
@@ -135,10 +201,12 @@ void qv_build_courses(qv_builder *builder) {
   /* Offset 0 is none. */
   qv_image_add(builder, NULL, 1, 1);
   lay_out_states(builder);
+  if (builder->adjoint) lay_out_adjoint(builder);
   size_t shared = plan->shared_pass_count;
   uint32_t start_cells = shared ? build_course(builder, &engine->start, 0, shared) : 0;
-  uint32_t cells = build_course(builder, &engine->rest, shared, plan->pass_count);
+  uint32_t cells = build_course(builder, &engine->rest, shared, builder->end_pass);
   engine->sum_offset = engine->cell_offset + (uint64_t)QV_MAX(cells, start_cells) * QV_CELL_BYTES;
+  if (builder->adjoint) finish_adjoint(builder);
   uint64_t bytes = engine->sum_offset + builder->sum_count * sizeof(double);
   engine->record_bytes = round_up(bytes, engine->cell_offset ? RECORD_ALIGNMENT : QV_CELL_BYTES);
 }

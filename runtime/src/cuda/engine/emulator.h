@@ -19,8 +19,8 @@ size_t qv_emulator_argument_bytes(int kernel);
 
 /* Returns when the kernel has finished; false if a GPU would refuse the launch. Any thread may call
  * it. Shared memory starts as NaNs. */
-bool qv_emulator_launch(int kernel, uint32_t blocks, uint32_t threads, uint32_t shared_bytes,
-                        const void *argument);
+bool qv_emulator_launch(int kernel, uint32_t blocks, uint32_t layers, uint32_t threads,
+                        uint32_t shared_bytes, const void *argument);
 
 #ifdef __cplusplus
 }

@@ -1,6 +1,6 @@
 /* An engine's life, the geometry that it plans for, and what its faults mean. */
 #include "base/error.h"
-#include "cuda/engine/builder.h"
+#include "cuda/engine/adjoint.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -12,16 +12,25 @@ const char *qv_engine_kernel_name(int kernel) {
 }
 
 qv_geometry qv_engine_geometry(const qv_card *card, qv_precision precision) {
-  enum { TILE_BYTE_BITS = 15, WHOLE_BITS = 13, RUN_BYTE_BITS = 7, SLOT_BYTES = 28 << 10 };
+  enum {
+    TILE_BYTE_BITS = 15,
+    WHOLE_BITS = 13,
+    PAIR_BYTE_BITS = 16,
+    RUN_BYTE_BITS = 7,
+    SLOT_BYTES = 28 << 10
+  };
   int amplitude = precision == QV_PRECISION_F32 ? 3 : 4;
   size_t spare = card->shared_bytes - QV_MIN(card->shared_bytes / 2, SLOT_BYTES);
   int whole = QV_MIN(63 - __builtin_clzll(spare | 1) - amplitude, WHOLE_BITS);
+  /* Two tiles and their tally; a block has at most the threads that the registers allow. */
+  int pair = QV_MIN(63 - __builtin_clzll(spare * 2 / 5 | 1), PAIR_BYTE_BITS) - amplitude;
   return (qv_geometry){
       .vector_byte_bits = amplitude,
       .register_bits = QV_GPU_REGISTER_BITS,
       .block_bits = QV_MAX_DIMENSIONS,
       .tile_bits = QV_MIN(whole, TILE_BYTE_BITS - amplitude),
       .whole_bits = whole,
+      .pair_bits = pair,
       .run_bits = RUN_BYTE_BITS - amplitude,
       .slots_per_pass = 768,
       .pass_operations = 20000,
@@ -37,6 +46,9 @@ qv_geometry qv_engine_geometry(const qv_card *card, qv_precision precision) {
 static bool is_resident(const qv_plan *plan) {
   enum { MIN_SPLIT_BITS = 11 }; /* below it, binding in a launch apart costs more than that saves */
   size_t early = 0, late = 0;
+  /* Picked outcomes are added up in the tile, over the state that the backward passes need. */
+  const qv_readout *last = plan->passes[plan->pass_count - 1].readout;
+  if (plan->gradient && last && last->has_picks) return false;
   for (size_t i = plan->shared_pass_count; i < plan->pass_count; i++)
     *(plan->passes[i].state_bits < plan->vector_bits ? &early : &late) +=
         plan->passes[i].action_count;
@@ -45,9 +57,14 @@ static bool is_resident(const qv_plan *plan) {
 }
 
 /* Apart from its caller, so that no local that the jump could clobber is read after it. */
-static __attribute__((noinline)) qv_status guard_build(qv_builder *builder,
+static __attribute__((noinline)) qv_status guard_build(qv_builder *builder, qv_plan *plan,
                                                        jmp_buf *out_of_memory) {
   if (setjmp(*out_of_memory)) return qv_status_out_of_memory();
+  if (plan->gradient) {
+    builder->adjoint = QV_NEW(builder->scratch, struct qv_adjoint_builder, 1);
+    builder->adjoint->adjoints = QV_NEW(builder->scratch, qv_shares, plan->value_count + 1);
+    qv_add_backward_passes(builder, plan);
+  }
   qv_build_courses(builder);
   return QV_OK;
 }
@@ -80,11 +97,15 @@ qv_status qv_engine_create(const qv_plan *plan, const qv_card *card, qv_precisio
                         .is_f32 = precision == QV_PRECISION_F32,
                         .is_resident = is_resident(plan),
                         .max_tables = QV_MIN(plan->parameter_count, QV_MAX_LISTED_TABLES)};
+  qv_plan extended = *plan;
+  extended.arena = scratch;
   qv_builder builder = {.scratch = &scratch,
                         .engine = engine,
-                        .plan = plan,
+                        .plan = &extended,
+                        .end_pass = plan->pass_count,
                         .amplitude_bits = plan->geometry.vector_byte_bits};
-  qv_status status = guard_build(&builder, &out_of_memory);
+  qv_status status = guard_build(&builder, &extended, &out_of_memory);
+  qv_arena_release(&extended.arena);
   qv_arena_release(&scratch);
   engine->arena.out_of_memory = NULL;
   if (status == QV_OK) status = check_jobs(engine, &engine->start);
@@ -111,6 +132,7 @@ static double row_seconds(const qv_engine *engine) {
   for (size_t i = plan->shared_pass_count; i < plan->pass_count; i++)
     operations += ldexp(fmax(2 * plan->passes[i].operations, engine->is_resident ? 30 : 180),
                         plan->passes[i].state_bits - engine->is_f32);
+  if (plan->gradient) operations *= 1 + 3 * (double)plan->gradient->round_count;
   return operations / (1e11 * engine->card.multiprocessors);
 }
 

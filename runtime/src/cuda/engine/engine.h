@@ -40,10 +40,11 @@ typedef struct qv_chunk {
   const qv_slice *results; /* one for each of the plan's; every column is written */
 } qv_chunk;
 
-/* A kernel has one parameter, of `argument_bytes`. Grids and blocks have one dimension. */
+/* A kernel has one parameter, of `argument_bytes`. Blocks have one dimension, and a grid's
+ * layers are its z. */
 typedef struct qv_launch {
   int kernel;
-  uint32_t blocks, threads;
+  uint32_t blocks, layers, threads;
   uint32_t shared_bytes; /* dynamic, and at most the card's; no kernel has static shared memory */
   const void *argument;
   size_t argument_bytes;

@@ -9,6 +9,7 @@ typedef struct sender {
   const qv_launcher *launcher;
   qv_gpu_call call;
   uint64_t start_record;
+  uint32_t layers;
 } sender;
 
 static uint64_t head_bytes(const qv_engine *engine) {
@@ -28,8 +29,8 @@ uint64_t qv_engine_workspace_bytes(const qv_engine *engine, size_t rows) {
 static qv_status launch(sender *self, qv_gpu_kernel kernel, uint64_t blocks, uint32_t threads,
                         uint32_t shared_bytes) {
   return self->launcher->launch(self->launcher->user,
-                                &(qv_launch){(int)kernel, (uint32_t)blocks, threads, shared_bytes,
-                                             &self->call, sizeof self->call});
+                                &(qv_launch){(int)kernel, (uint32_t)blocks, self->layers, threads,
+                                             shared_bytes, &self->call, sizeof self->call});
 }
 
 /* Sends the call's buffers to the list if they are all that it holds, or the last. */
@@ -92,6 +93,25 @@ static uint64_t count_blocks(const qv_job *job, uint64_t rows) {
   return (((rows - 1) >> job->shape.row_bits) + 1) << job->shape.tile_number_bits;
 }
 
+static qv_status run_job(sender *self, const qv_job *job, uint64_t round) {
+  const qv_engine *engine = self->engine;
+  qv_gpu_call *call = &self->call;
+  if (job->is_of_one_round && job->adjoint.first_round != round) return QV_OK;
+  call->shape = job->shape;
+  call->first_step = job->first_step;
+  call->reduction = job->reduction;
+  call->from = (job->reads_start ? self->start_record : call->records) + job->from;
+  call->from_stride = job->reads_start ? 0 : call->record_bytes;
+  call->to = call->records + job->to;
+  call->adjoint = job->adjoint;
+  call->adjoint.first_round = round;
+  call->adjoint.first_own_sum = engine->first_own_sum;
+  call->adjoint.sums_per_round = engine->sums_per_round;
+  call->adjoint.lambda = call->records + engine->lambda_offset;
+  return launch(self, job->kernel, count_blocks(job, call->rows),
+                1U << (job->shape.row_bits + job->shape.team_bits), job->shared_bytes);
+}
+
 static qv_status run_course(sender *self, const qv_course *course, uint64_t records,
                             uint64_t rows) {
   qv_gpu_call *call = &self->call;
@@ -100,17 +120,15 @@ static qv_status run_course(sender *self, const qv_course *course, uint64_t reco
   call->binding = course->binding;
   call->binds_in_place = course->binds_in_place;
   call->ends_start = course == &self->engine->start;
-  for (size_t i = 0; i < course->jobs.count; i++) {
-    const qv_job *job = &course->jobs.data[i];
-    call->shape = job->shape;
-    call->first_step = job->first_step;
-    call->reduction = job->reduction;
-    call->from = (job->reads_start ? self->start_record : records) + job->from;
-    call->from_stride = job->reads_start ? 0 : call->record_bytes;
-    call->to = records + job->to;
-    QV_TRY(launch(self, job->kernel, count_blocks(job, rows),
-                  1U << (job->shape.row_bits + job->shape.team_bits), job->shared_bytes));
+  const qv_job *jobs = course->jobs.data;
+  size_t once = course->jobs.count - course->round_jobs;
+  for (size_t i = 0; i < once; i++) QV_TRY(run_job(self, &jobs[i], 0));
+  uint64_t rounds = course->round_jobs ? self->engine->plan->gradient->round_count : 0;
+  for (uint64_t round = 0; round < rounds; round += self->layers) {
+    self->layers = (uint32_t)QV_MIN(self->engine->rounds_at_once, rounds - round);
+    for (size_t i = once; i < course->jobs.count; i++) QV_TRY(run_job(self, &jobs[i], round));
   }
+  self->layers = 1;
   return QV_OK;
 }
 
@@ -133,6 +151,7 @@ qv_status qv_engine_enqueue(const qv_engine *engine, const qv_chunk *chunk,
   sender self = {
       .engine = engine,
       .launcher = launcher,
+      .layers = 1,
       .start_record = chunk->workspace + head_bytes(engine),
       .call = {.image = (const char *)(uintptr_t)chunk->image, // NOLINT(performance-no-int-to-ptr)
                .record_bytes = engine->record_bytes,

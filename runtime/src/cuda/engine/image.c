@@ -60,7 +60,8 @@ void qv_image_add_step(qv_builder *builder, const qv_draft *draft, qv_gpu_step s
   for (size_t i = 0; i < entries; i++) tables[i] = (uint32_t)wide[i];
   for (int i = 0; i < QV_GPU_REGISTER_BITS; i++)
     step.last[i] = (uint32_t)qv_linear_step(&builder->tile_bytes, draft->registers[i]);
-  if (step.kind != QV_GPU_STEP_GROUP) memcpy(step.first, step.last, sizeof step.first);
+  if (step.kind != QV_GPU_STEP_GROUP && step.kind != QV_GPU_STEP_UNDO)
+    memcpy(step.first, step.last, sizeof step.first);
 
   uint32_t offset = qv_image_add(builder, &step, 1, sizeof step);
   qv_image_add(builder, tables, entries, sizeof *tables);

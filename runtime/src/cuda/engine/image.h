@@ -9,6 +9,8 @@
 #ifndef QV_CUDA_ENGINE_IMAGE_H
 #define QV_CUDA_ENGINE_IMAGE_H
 
+#include "cuda/engine/gradient_image.h"
+
 #include <stdint.h>
 
 #define QV_GPU_ONE 0x80000000U
@@ -29,6 +31,9 @@ enum {
 #define QV_GPU_KERNELS(X)                                                                          \
   X(QV_KERNEL_TILES_F64, qv_tiles_f64)                                                             \
   X(QV_KERNEL_TILES_F32, qv_tiles_f32)                                                             \
+  X(QV_KERNEL_ADJOINT_F64, qv_adjoint_f64)                                                         \
+  X(QV_KERNEL_ADJOINT_F32, qv_adjoint_f32)                                                         \
+  X(QV_KERNEL_CHAIN, qv_chain)                                                                     \
   X(QV_KERNEL_BIND, qv_bind)                                                                       \
   X(QV_KERNEL_REDUCE, qv_reduce)                                                                   \
   X(QV_KERNEL_CLEAR, qv_clear)                                                                     \
@@ -44,8 +49,9 @@ typedef struct qv_gpu_map {
 
 /* A row's coefficients are computed in cells, each a complex f64. A task writes cell `out`. */
 typedef enum qv_gpu_task_kind {
-  QV_TASK_CIS,         /* exp(ixa) */
-  QV_TASK_TANGENT,     /* tan(xa), at most y */
+  QV_TASK_CIS,     /* exp(ixa) */
+  QV_TASK_TANGENT, /* tan(xa), at most y */
+  QV_TASK_SHEAR, /* tan(b / 2) + i sin(b), for the b within a quarter turn that has that tangent */
   QV_TASK_COSINE_SIGN, /* of xa */
   QV_TASK_PRODUCT,
   QV_TASK_TIMES_REAL, /* a times the real part of b */
@@ -109,6 +115,10 @@ typedef enum qv_gpu_code {
    * puts the values back in their registers, which after one alone takes as many moves as FMAs. It
    * adds 2 * QV_GPU_REGISTER_BITS times the first's distance from QV_DO_X, and the second's. */
   QV_DO_TWO = QV_DO_CX_Y + QV_GPU_REGISTER_BITS * QV_GPU_REGISTER_BITS,
+  /* Backward ops are never joined, and have these instead. The first has b phases at `a`, and its
+   * first tap's byte in place of the other slot. The second flushes b taps from number a on. */
+  QV_DO_TAP_PHASES = QV_DO_CX_Y,
+  QV_DO_FLUSH,
 } qv_gpu_code;
 
 typedef struct __attribute__((aligned(16))) qv_gpu_op {
@@ -131,6 +141,11 @@ typedef enum qv_gpu_step_kind {
   QV_GPU_STEP_MEANS,
   QV_GPU_STEP_MOMENTS,
   QV_GPU_STEP_OBSERVABLES,
+  /* Only the adjoint kernels take these. */
+  QV_GPU_STEP_UNDO, /* a group on both states */
+  QV_GPU_STEP_SEED,
+  QV_GPU_STEP_TAP_MATRIX,
+  QV_GPU_STEP_EXPORT, /* `count` cells from number `list` on */
 } qv_gpu_step_kind;
 
 typedef enum qv_gpu_flag {
@@ -143,6 +158,8 @@ typedef enum qv_gpu_flag {
   QV_MATRIX_VARIES = 1 << 6,     /* its entries are cells, and not in the image */
   QV_MARGINAL_IN_PARTS = 1 << 7, /* `columns` leads to the row's sums, and not to a result */
   QV_MARGINAL_PICKS = 1 << 8,
+  QV_STEP_NORMALISES = 1 << 9,  /* the tile has psi as the forward passes left it */
+  QV_GROUP_DROPS_PSI = 1 << 10, /* it saves only lambda */
 } qv_gpu_flag;
 
 /* What a block does between two barriers. After it come 16 uint32_t for each four bits of a place,
@@ -151,7 +168,7 @@ typedef struct __attribute__((aligned(16))) qv_gpu_step {
   uint16_t kind, flags;
   uint32_t next;
   uint32_t members;     /* of a team, that take part */
-  uint32_t list, count; /* its ops, conditions, picks, words or observables */
+  uint32_t list, count; /* its ops, conditions, picks, words, observables or seeds */
   uint32_t first[QV_GPU_REGISTER_BITS], last[QV_GPU_REGISTER_BITS]; /* before and after the ops */
   uint32_t in, out, columns;
   uint32_t result;
@@ -177,6 +194,9 @@ typedef struct __attribute__((aligned(16))) qv_gpu_step {
           first_part; /* of the row's sums; a tile has `parts` of them, after those before it */
       uint32_t parts;
     } measure;
+    struct {
+      uint32_t entries, entry_count, size, first; /* map `in` is the matrix's own */
+    } taps;
   };
 } qv_gpu_step;
 
@@ -191,6 +211,9 @@ typedef enum qv_gpu_word_flag {
   QV_WORD_IMAGINARY = 1 << 1, /* it has an odd number of Y */
   QV_WORD_ENDS = 1 << 2,      /* the last of its sum */
   QV_WORD_IS_FAR = 1 << 3,    /* its partner is in memory, by map `in` */
+  /* In a seed, `register_form` is a mask of the registers, and this word is the last that has it.
+   * QV_WORD_ENDS is then on the last with its partner and its part. */
+  QV_WORD_ENDS_SIGNS = 1 << 4,
 } qv_gpu_word_flag;
 
 /* A Pauli word, whose weight is `factor` times a cell's real part, or with QV_GPU_NONE that alone.
@@ -248,6 +271,7 @@ typedef struct qv_gpu_call {
   qv_gpu_binding binding;
   qv_gpu_reduction reduction;
   qv_gpu_buffer buffers[QV_GPU_CALL_BUFFERS]; /* the results, and then the tables */
+  qv_gpu_adjoint adjoint;
 } qv_gpu_call;
 
 #endif

@@ -1,6 +1,6 @@
 /* One launch: passes on the same tiles, as a chain of steps from the first load to the last store.
  */
-#include "cuda/engine/builder.h"
+#include "cuda/engine/adjoint.h"
 
 enum { BITS = QV_GPU_REGISTER_BITS };
 
@@ -26,7 +26,7 @@ static bool try_lanes(const qv_builder *builder, qv_draft *draft, const uint64_t
 }
 
 /* A warp moves whole runs of the state, which are the lowest vectors of every tile. */
-static bool try_runs(const qv_builder *builder, qv_draft *draft) {
+bool qv_try_runs(const qv_builder *builder, qv_draft *draft) {
   const qv_pass *pass = qv_pass_of(builder, draft);
   qv_span tile = qv_sorted_span(pass, pass->tile_bits);
   int count = QV_MIN(builder->plan->geometry.run_bits, pass->tile_bits - BITS);
@@ -55,6 +55,10 @@ static void store_by(qv_builder *builder, size_t pass, unsigned flag,
   draft->flags |= flag;
 }
 
+void qv_draft_save(qv_builder *builder, size_t number, unsigned flags) {
+  store_by(builder, number, QV_GROUP_SAVES | flags, qv_try_runs);
+}
+
 static size_t end_of_group(const qv_pass *pass, size_t first) {
   qv_span flips = {0};
   size_t end = first;
@@ -68,16 +72,15 @@ static size_t end_of_group(const qv_pass *pass, size_t first) {
   return end;
 }
 
-/* `arrival` says how the state gets to the first group, if it is not in the tile. */
-static void draft_actions(qv_builder *builder, size_t number, unsigned arrival) {
+void qv_draft_actions(qv_builder *builder, size_t number, unsigned arrival) {
   const qv_pass *pass = &builder->plan->passes[number];
   size_t first = 0;
   if (arrival) {
     qv_draft *draft = add_group(builder, number, 0, end_of_group(pass, 0));
     draft->flags |= arrival;
-    if (arrival == QV_GROUP_FETCHES && !try_runs(builder, draft)) {
+    if (arrival == QV_GROUP_FETCHES && !qv_try_runs(builder, draft)) {
       draft->end = 0;
-      try_runs(builder, draft);
+      qv_try_runs(builder, draft);
     }
     first = draft->end;
   }
@@ -105,8 +108,8 @@ static void draft_pass(qv_builder *builder, size_t number, bool is_first, bool s
     qv_draft_prepare(builder, number);
   else
     arrival = QV_GROUP_CREATES;
-  draft_actions(builder, number, arrival);
-  if (saves) store_by(builder, number, QV_GROUP_SAVES, try_runs);
+  qv_draft_actions(builder, number, arrival);
+  if (saves) qv_draft_save(builder, number, 0);
   if (pass->readout && is_straight(plan, pass->readout))
     store_by(builder, number, QV_GROUP_WRITES, try_columns);
   else if (pass->readout)
@@ -148,9 +151,10 @@ static void write_group(qv_builder *builder, qv_draft *draft, qv_gpu_step *step,
     step->group.first_slot = builder->cells.passes[draft->pass].first_slot;
     step->group.slot_count = builder->cells.passes[draft->pass].slot_count;
   }
-  qv_write_ops(builder, draft, step);
+  bool is_backward = qv_is_backward(builder, draft->pass);
+  (is_backward ? qv_write_undo_ops : qv_write_ops)(builder, draft, step);
   if (draft->flags & QV_GROUP_SAVES) {
-    qv_linear out = state_bytes(builder, pass);
+    qv_linear out = is_backward ? qv_saved_bytes(builder, draft->pass) : state_bytes(builder, pass);
     step->out = qv_image_add_map(builder, draft, &out);
   }
   if (draft->flags & QV_GROUP_WRITES) {
@@ -174,7 +178,9 @@ static void write_steps(qv_builder *builder) {
       break;
     case QV_GPU_STEP_MATRIX:
       qv_write_matrix(builder, draft, &step);
-      break;
+      if (!qv_is_backward(builder, draft->pass)) break;
+      qv_write_undo_matrix(builder, draft, step);
+      continue;
     case QV_GPU_STEP_PREPARE:
       qv_write_prepare(builder, draft, &step);
       break;
@@ -189,15 +195,26 @@ static void write_steps(qv_builder *builder) {
     case QV_GPU_STEP_OBSERVABLES:
       qv_write_observables(builder, &step);
       break;
+    case QV_GPU_STEP_SEED:
+      qv_write_seed(builder, draft, &step);
+      break;
+    case QV_GPU_STEP_EXPORT:
+      step.list = builder->cells.first_slope;
+      step.count = builder->cells.slope_count;
+      break;
+    case QV_GPU_STEP_UNDO:
+    case QV_GPU_STEP_TAP_MATRIX: /* These are drafted as groups and matrices. */
+      break;
     }
     qv_image_add_step(builder, draft, step);
   }
 }
 
-static void finish_job(qv_builder *builder) {
+void qv_finish_job(qv_builder *builder) {
   builder->last_step = 0;
   builder->next_part = builder->first_part;
   write_steps(builder);
+  if (builder->adjoint) qv_place_taps(builder);
   qv_arena *arena = &builder->engine->arena;
   QV_PUSH(arena, builder->course->jobs, builder->job);
   for (size_t i = 0; i < builder->reductions.count; i++)
@@ -205,13 +222,22 @@ static void finish_job(qv_builder *builder) {
   builder->drafts.count = builder->reductions.count = 0;
 }
 
-static void draft_observables(qv_builder *builder) {
+/* For a step that does not touch the tile. */
+static void draft_plain(qv_builder *builder, qv_gpu_step_kind kind) {
   QV_PUSH(builder->scratch, builder->drafts,
-          (qv_draft){.kind = QV_GPU_STEP_OBSERVABLES, .pass = builder->plan->pass_count - 1});
+          (qv_draft){.kind = kind, .pass = builder->plan->pass_count - 1});
+}
+
+static bool has_observables(const qv_plan *plan) {
+  for (size_t i = 0; i < plan->result_count; i++)
+    if (qv_is_observable(plan->results[i].kind)) return true;
+  return false;
 }
 
 void qv_build_launch(qv_builder *builder, size_t first_pass, size_t end_pass) {
   const qv_plan *plan = builder->plan;
+  bool goes_on = end_pass<builder->end_pass, goes_back = end_pass> plan->pass_count;
+  end_pass = QV_MIN(end_pass, plan->pass_count);
   bool is_last = end_pass == plan->pass_count, changes = first_pass == 0;
   for (size_t pass = first_pass; pass < end_pass; pass++)
     changes |=
@@ -226,16 +252,19 @@ void qv_build_launch(qv_builder *builder, size_t first_pass, size_t end_pass) {
   }
 
   for (size_t pass = first_pass; pass < end_pass; pass++)
-    draft_pass(builder, pass, pass == first_pass, pass + 1 == end_pass && changes && !is_last);
+    draft_pass(builder, pass, pass == first_pass, pass + 1 == end_pass && changes && goes_on);
+  if (goes_back) qv_draft_backward(builder, end_pass, builder->end_pass);
   last_draft(builder)->flags &= ~(unsigned)QV_GROUP_KEEPS;
   qv_shape_layout(builder, &plan->passes[end_pass - 1]);
-  bool observes = is_last && plan->sum_count > 0;
-  if (observes && builder->engine->is_resident) draft_observables(builder);
-  finish_job(builder);
+  bool observes = is_last && has_observables(plan);
+  if (observes && builder->engine->is_resident) draft_plain(builder, QV_GPU_STEP_OBSERVABLES);
+  if (builder->course->binds_in_place && builder->cells.slope_count)
+    draft_plain(builder, QV_GPU_STEP_EXPORT);
+  qv_finish_job(builder);
   if (!observes || builder->engine->is_resident) return;
 
   builder->job = (qv_job){.kernel = builder->job.kernel,
                           .shape = {.team_bits = QV_WARP_BITS, .nibbles = qv_nibbles(0)}};
-  draft_observables(builder);
-  finish_job(builder);
+  draft_plain(builder, QV_GPU_STEP_OBSERVABLES);
+  qv_finish_job(builder);
 }

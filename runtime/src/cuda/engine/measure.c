@@ -31,18 +31,14 @@ void qv_draft_measurement(qv_builder *builder, size_t number) {
   }
 }
 
-static uint32_t cell_of(const qv_builder *builder, qv_scaled weight) {
-  return weight.value == QV_NO_VALUE ? QV_GPU_NONE : builder->cells.value_cells[weight.value];
-}
-
 /* With y letters Y, a word takes the partner times (-i)^y and the sign of z. */
-static qv_gpu_word encode(const qv_builder *builder, const qv_draft *draft, const qv_span *tile,
-                          const qv_pauli_word *word) {
+qv_gpu_word qv_encode_word(const qv_builder *builder, const qv_draft *draft, const qv_span *tile,
+                           const qv_pauli_word *word) {
   bool is_far = qv_span_reduce(tile, word->x) != 0;
   return (qv_gpu_word){
       .factor = count_ys(word) & 2 ? -word->weight.factor : word->weight.factor,
       .partner = qv_linear_step(is_far ? &builder->fetched : &builder->tile_bytes, word->x),
-      .cell = cell_of(builder, word->weight),
+      .cell = qv_cell_of(builder, word->weight),
       .flags = (count_ys(word) % 2 ? QV_WORD_IMAGINARY : 0U) | (is_far ? QV_WORD_IS_FAR : 0U),
       .form = qv_place_form(draft, word->z),
       .register_form = qv_register_form(draft, word->z)};
@@ -58,14 +54,14 @@ void qv_write_measurement(qv_builder *builder, const qv_draft *draft, qv_gpu_ste
   qv_gpu_word *words = QV_NEW(builder->scratch, qv_gpu_word, count);
   uint64_t first_total = builder->total_count;
   for (size_t i = 0; i < count; i++) {
-    words[i] = encode(builder, draft, &tile, &paulis[i]);
+    words[i] = qv_encode_word(builder, draft, &tile, &paulis[i]);
     if (i == 0 || paulis[i].x != paulis[i - 1].x ||
         (count_ys(&paulis[i]) + count_ys(&paulis[i - 1])) % 2)
       words[i].flags |= QV_WORD_STARTS;
     if (i + 1 < count && paulis[i + 1].sum == paulis[i].sum) continue;
     words[i].flags |= QV_WORD_ENDS;
-    QV_PUSH(builder->scratch, builder->sums[paulis[i].sum], builder->total_count);
-    builder->total_count += paulis[i].applies ? 2 : 1;
+    for (uint32_t sum = paulis[i].sum; sum <= paulis[i].sum + paulis[i].applies; sum++)
+      QV_PUSH(builder->scratch, builder->sums[sum], builder->total_count++);
   }
   step->count = (uint32_t)count;
   step->list = qv_image_add(builder, words, count, sizeof *words);
@@ -100,7 +96,7 @@ void qv_write_observables(qv_builder *builder, qv_gpu_step *step) {
     const qv_sum_list *sums = &builder->sums[result->sum];
     list[step->count++] = (qv_gpu_observable){
         .factor = result->offset.factor,
-        .cell = cell_of(builder, result->offset),
+        .cell = qv_cell_of(builder, result->offset),
         .result = i,
         .list = qv_image_add(builder, sums->data, sums->count, sizeof *sums->data),
         .count = (uint32_t)sums->count,

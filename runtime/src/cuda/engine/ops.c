@@ -3,46 +3,38 @@
 
 enum { BITS = QV_GPU_REGISTER_BITS };
 
-typedef struct op_writer {
-  qv_builder *builder;
-  qv_draft *draft;
-  const struct qv_pass_cells *cells;
-  QV_ARRAY(qv_gpu_op) ops;
-} op_writer;
-
 /* Of a slot that is counted from its pass's first. */
-static uint32_t slot_byte(const op_writer *self, uint32_t slot) {
+static uint32_t slot_byte(const qv_op_writer *self, uint32_t slot) {
   const qv_builder *builder = self->builder;
   if (builder->course->binds_in_place) slot += self->cells->first_slot;
   return slot << ((uint32_t)builder->amplitude_bits + builder->job.shape.row_bits);
 }
 
-static void add(op_writer *self, int code, uint32_t slots, uint32_t a, uint32_t b) {
+void qv_add_op(qv_op_writer *self, int code, uint32_t slots, uint32_t a, uint32_t b) {
   QV_PUSH(self->builder->scratch, self->ops, (qv_gpu_op){(uint32_t)code, slots, a, b});
 }
 
-static qv_gpu_condition condition_of(const qv_draft *draft, qv_form form) {
+qv_gpu_condition qv_condition_of(const qv_draft *draft, qv_form form) {
   qv_gpu_condition condition = {.form = qv_place_form(draft, form)};
   uint32_t bits = qv_register_form(draft, form);
   for (uint32_t k = 0; k < QV_GPU_REGISTERS; k++) condition.registers |= qv_parity(bits & k) << k;
   return condition;
 }
 
-/* With `has_sign`, the target comes before the conditions. */
-static qv_gpu_op list_conditions(qv_builder *builder, const qv_draft *draft,
-                                 const qv_action *action, bool has_sign) {
+qv_gpu_op qv_list_conditions(qv_builder *builder, const qv_draft *draft, const qv_action *action,
+                             bool has_sign) {
   qv_gpu_condition list[QV_MAX_DIMENSIONS + 1];
   uint32_t count = 0;
-  if (has_sign) list[count++] = condition_of(draft, action->forms[action->condition_count]);
+  if (has_sign) list[count++] = qv_condition_of(draft, action->forms[action->condition_count]);
   for (uint32_t i = 0; i < action->condition_count; i++)
-    list[count++] = condition_of(draft, action->forms[i]);
+    list[count++] = qv_condition_of(draft, action->forms[i]);
   return (qv_gpu_op){.a = count, .b = qv_image_add(builder, list, count, sizeof *list)};
 }
 
-static void add_general(op_writer *self, int code, uint32_t byte, const qv_action *action) {
-  qv_gpu_op list = list_conditions(self->builder, self->draft, action,
-                                   action->primitive == QV_PRIMITIVE_ROTATE_Y);
-  add(self, code, byte, list.a, list.b);
+static void add_general(qv_op_writer *self, int code, uint32_t byte, const qv_action *action) {
+  qv_gpu_op list = qv_list_conditions(self->builder, self->draft, action,
+                                      action->primitive == QV_PRIMITIVE_ROTATE_Y);
+  qv_add_op(self, code, byte, list.a, list.b);
 }
 
 /* Whether the conditions are at most one bit of a register's number, and one form of the place. */
@@ -99,7 +91,7 @@ static classes find_classes(const qv_draft *draft, const qv_action *action) {
   return found;
 }
 
-static void add_table(op_writer *self, const qv_action *action, bool sets) {
+static void add_table(qv_op_writer *self, const qv_action *action, bool sets) {
   qv_builder *builder = self->builder;
   const qv_draft *draft = self->draft;
   classes found = find_classes(draft, action);
@@ -118,11 +110,12 @@ static void add_table(op_writer *self, const qv_action *action, bool sets) {
       bytes[((k / 8 << found.bits) + number) * 8 + k % 8] =
           (uint16_t)slot_byte(self, self->cells->slots[action->table[first ^ entries[k]]]);
   }
-  add(self, sets ? QV_DO_TABLE_SET : QV_DO_TABLE, found.shift << 16, offset, (uint32_t)found.bits);
+  qv_add_op(self, sets ? QV_DO_TABLE_SET : QV_DO_TABLE, found.shift << 16, offset,
+            (uint32_t)found.bits);
 }
 
 /* Changes the registers' basis until the flip is one of its vectors, and returns which. */
-static int isolate_flip(op_writer *self, const qv_action *action) {
+static int isolate_flip(qv_op_writer *self, const qv_action *action) {
   qv_draft *draft = self->draft;
   qv_span span = {0};
   qv_span_extend(&span, draft->registers, BITS, BITS);
@@ -131,36 +124,38 @@ static int isolate_flip(op_writer *self, const qv_action *action) {
       __builtin_ctzll(bits & qv_register_form(draft, action->forms[action->condition_count]));
   for (bits ^= QV_BIT(target); bits; bits &= bits - 1) {
     int other = __builtin_ctzll(bits);
-    add(self, QV_DO_CX + BITS * target + other, 0, 0, 0);
+    qv_add_op(self, QV_DO_CX + BITS * target + other, 0, 0, 0);
     draft->registers[target] ^= draft->registers[other];
   }
   return target;
 }
 
-static void add_y(op_writer *self, const qv_action *action, int target, uint32_t byte) {
+static void add_y(qv_op_writer *self, const qv_action *action, int target, uint32_t byte) {
   qv_form form = action->forms[action->condition_count];
-  qv_gpu_condition sign = condition_of(self->draft, form);
+  qv_gpu_condition sign = qv_condition_of(self->draft, form);
   bool is_plain = qv_register_form(self->draft, form) == 1U << target;
   int control;
   uint32_t test;
   if (action->condition_count == 0)
-    add(self, (is_plain ? QV_DO_Y : QV_DO_Y_SIGNED) + target, byte, sign.form, sign.registers);
+    qv_add_op(self, (is_plain ? QV_DO_Y : QV_DO_Y_SIGNED) + target, byte, sign.form,
+              sign.registers);
   else if (is_plain && has_plain_conditions(self->draft, action, &control, &test))
-    add(self, QV_DO_CY + BITS * (control < 0 ? target : control) + target, byte, sign.form, test);
+    qv_add_op(self, QV_DO_CY + BITS * (control < 0 ? target : control) + target, byte, sign.form,
+              test);
   else
     add_general(self, QV_DO_Y_SOME + target, byte, action);
 }
 
-static void add_phase(op_writer *self, const qv_action *action, uint32_t byte) {
+static void add_phase(qv_op_writer *self, const qv_action *action, uint32_t byte) {
   int control;
   uint32_t test;
   if (has_plain_conditions(self->draft, action, &control, &test) && control >= 0)
-    add(self, QV_DO_PHASE + control, byte, 0, test);
+    qv_add_op(self, QV_DO_PHASE + control, byte, 0, test);
   else
     add_general(self, QV_DO_PHASE_SOME, byte, action);
 }
 
-static void add_action(op_writer *self, const qv_action *action) {
+void qv_add_action(qv_op_writer *self, const qv_action *action) {
   if (action->table) {
     add_table(self, action, self->ops.count == 0 && self->draft->flags & QV_GROUP_CREATES);
     return;
@@ -177,16 +172,16 @@ static void add_action(op_writer *self, const qv_action *action) {
   else if (action->condition_count)
     add_general(self, QV_DO_X_SOME + isolate_flip(self, action), byte, action);
   else
-    add(self, QV_DO_X + isolate_flip(self, action), byte, 0, 0);
+    qv_add_op(self, QV_DO_X + isolate_flip(self, action), byte, 0, 0);
 }
 
 void qv_write_ops(qv_builder *builder, qv_draft *draft, qv_gpu_step *step) {
-  op_writer self = {
+  qv_op_writer self = {
       .builder = builder, .draft = draft, .cells = &builder->cells.passes[draft->pass]};
   for (size_t i = draft->first; i < draft->end; i++) {
     if (self.cells->extras[i] != QV_GPU_NONE)
-      add(&self, QV_DO_RESCALE, slot_byte(&self, self.cells->extras[i]), 0, 0);
-    add_action(&self, &qv_pass_of(builder, draft)->actions[i]);
+      qv_add_op(&self, QV_DO_RESCALE, slot_byte(&self, self.cells->extras[i]), 0, 0);
+    qv_add_action(&self, &qv_pass_of(builder, draft)->actions[i]);
   }
   step->list = qv_add_fused_ops(builder, self.ops.data, self.ops.count, true);
   step->group.quick_list = qv_add_fused_ops(builder, self.ops.data, self.ops.count, false);
@@ -202,7 +197,7 @@ static uint32_t add_constant_matrix(qv_builder *builder, const qv_action *action
 
 void qv_write_matrix(qv_builder *builder, const qv_draft *draft, qv_gpu_step *step) {
   const qv_action *action = &qv_pass_of(builder, draft)->actions[draft->first];
-  qv_gpu_op conditions = list_conditions(builder, draft, action, false);
+  qv_gpu_op conditions = qv_list_conditions(builder, draft, action, false);
   step->count = conditions.a;
   step->list = conditions.b;
 

@@ -68,7 +68,7 @@ bool qv_shape_group(const qv_builder *builder, qv_draft *draft, const uint64_t *
   qv_span_extend(&span, tile.basis, tile.rank, tile.rank);
 
   draft->lane_count = taken;
-  draft->origin = 0;
+  draft->origin = pass->origin;
   for (int i = 0; i < BITS; i++) draft->registers[i] = span.basis[i < flips ? i : team_bits + i];
   for (int i = 0; i < team_bits; i++) draft->directions[i] = span.basis[flips + i];
   add_tile_directions(builder, draft);

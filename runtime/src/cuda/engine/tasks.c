@@ -64,6 +64,12 @@ static qv_term add_tangent(qv_task_graph *graph, uint32_t value, double factor) 
   return qv_graph_constant(graph, is_f32 ? (float)tangent : tangent, 0);
 }
 
+static qv_term add_shear(qv_task_graph *graph, uint32_t value, double factor) {
+  if (value != QV_NO_VALUE) return qv_graph_add(graph, QV_TASK_SHEAR, value, 0, factor);
+  double sine = sin(factor) * copysign(1, cos(factor));
+  return qv_graph_constant(graph, sine / (1 + fabs(cos(factor))), sine);
+}
+
 static qv_term add_formula(qv_task_graph *graph, const qv_formula *f, const qv_term *terms) {
   switch ((qv_formula_kind)f->kind) {
   case QV_FORMULA_CIS:
@@ -83,10 +89,13 @@ static qv_term add_formula(qv_task_graph *graph, const qv_formula *f, const qv_t
   }
 }
 
-const qv_term *qv_graph_add_formulas(qv_task_graph *graph, const qv_pass *pass) {
+const qv_term *qv_graph_add_formulas(qv_task_graph *graph, size_t number) {
+  const qv_pass *pass = &graph->builder->plan->passes[number];
+  bool shears = qv_is_backward(graph->builder, number);
   qv_term *terms = QV_NEW(graph->builder->scratch, qv_term, pass->slot_count);
   for (const qv_formula *f = pass->formulas; f < pass->formulas + pass->formula_count; f++)
-    terms[f->slot] = add_formula(graph, f, terms);
+    terms[f->slot] = shears && f->kind == QV_FORMULA_TANGENT ? add_shear(graph, f->a, f->x)
+                                                             : add_formula(graph, f, terms);
   return terms;
 }
 
@@ -121,7 +130,7 @@ static const qv_term *operands_of(const qv_term_info *term, qv_term pair[2], uin
       [QV_TASK_CIS] = 1,       [QV_TASK_TANGENT] = 1,    [QV_TASK_COSINE_SIGN] = 1,
       [QV_TASK_PRODUCT] = 2,   [QV_TASK_TIMES_REAL] = 2, [QV_TASK_TIMES_IMAG] = 2,
       [QV_TASK_SUM] = 2,       [QV_TASK_PAIR] = 2,       [QV_TASK_NARROW] = 1,
-      [QV_TASK_OPERATION] = 2, [QV_TASK_CHECK] = 1};
+      [QV_TASK_OPERATION] = 2, [QV_TASK_CHECK] = 1,      [QV_TASK_SHEAR] = 1};
   pair[0] = term->task.a;
   pair[1] = term->task.b;
   *out_count = term->is_input ? 0

@@ -27,8 +27,8 @@ qv_task_graph qv_graph_create(qv_builder *builder, bool checks);
 qv_term qv_graph_add(qv_task_graph *graph, qv_gpu_task_kind kind, qv_term a, qv_term b, double x);
 qv_term qv_graph_constant(qv_task_graph *graph, double real, double imag);
 qv_term qv_graph_growth(qv_task_graph *graph, const qv_term *tangents, uint32_t count);
-/* Returns the term of each of the pass's slots. */
-const qv_term *qv_graph_add_formulas(qv_task_graph *graph, const qv_pass *pass);
+/* Returns the term of each of the pass's slots. A backward pass has shears for tangents. */
+const qv_term *qv_graph_add_formulas(qv_task_graph *graph, size_t number);
 qv_term qv_graph_global_phase(qv_task_graph *graph, const qv_global_phase *phase);
 
 /* Makes sure that the term's value ends up in this cell, or in this slot. */

@@ -44,7 +44,7 @@ static qv_executable *plan(const setup *s, qv_context *context) {
 /* Runs the rows from `first_row` on, and returns their results with a row of guards. */
 static unsigned char *run(setup s, qv_context *context, qv_executable *executable, place tables,
                           place results, size_t first_row) {
-  size_t count = s.trial->rows * test_columns(s.trial->circuit);
+  size_t count = s.trial->rows * count_columns(s.trial);
   const table_set *own = s.inputs;
   table_set moved = *own;
   moved.by_row = test_copy_to(context, tables, own->by_row, count * sizeof(double));
@@ -81,7 +81,7 @@ static void check_in_chunks(const setup *s, const unsigned char *first, uint64_t
   qv_context *context = harness_context(true);
   context->options.gpu_memory_limit = UINT64_MAX;
   qv_executable *executable = plan(s, context);
-  size_t row_bytes = test_columns(s->trial->circuit) * sizeof(double) + s->stride * s->element_size;
+  size_t row_bytes = count_columns(s->trial) * sizeof(double) + s->stride * s->element_size;
   size_t padding = 256 * (1 + TEST_TABLES + s->trial->question->result_count);
   context->options.gpu_memory_limit = qv_executable_describe(executable).min_gpu_bytes +
                                       (1 + test_random(&seed, 4)) * (row_bytes + padding);

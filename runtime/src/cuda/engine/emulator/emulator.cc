@@ -15,7 +15,7 @@
   static void name(const qv_gpu_call &call)
 
 static __thread struct {
-  uint32_t x;
+  uint32_t x, z;
 } threadIdx, blockIdx, blockDim, gridDim;
 static __thread char *shared_memory;
 
@@ -28,6 +28,7 @@ template <class To, class From> static To with_bits_of(From from) {
 static uint32_t hardware_thread() { return threadIdx.x; }
 static uint32_t early(uint32_t number) { return number; }
 static void __syncthreads() { qv_fibers_wait(); }
+static void __syncwarp() { qv_fibers_wait_for_warp(); }
 static uint32_t __popc(uint32_t bits) { return (uint32_t)__builtin_popcount(bits); }
 static double rsqrt(double x) { return 1 / sqrt(x); }
 template <class T> static void __stcs(T *to, T value) { *to = value; }
@@ -68,8 +69,8 @@ int qv_emulator_find(const char *name) {
 
 size_t qv_emulator_argument_bytes(int) { return sizeof(qv_gpu_call); }
 
-bool qv_emulator_launch(int kernel, uint32_t blocks, uint32_t threads, uint32_t shared_bytes,
-                        const void *argument) {
+bool qv_emulator_launch(int kernel, uint32_t blocks, uint32_t layers, uint32_t threads,
+                        uint32_t shared_bytes, const void *argument) {
   enum { GUARD_BYTES = 256 };
   if (kernel < 0 || kernel >= QV_KERNEL_COUNT || blocks == 0 || blocks > INT32_MAX ||
       threads == 0 || threads > kernels[kernel].most_threads)
@@ -81,7 +82,8 @@ bool qv_emulator_launch(int kernel, uint32_t blocks, uint32_t threads, uint32_t 
   shared_memory = (char *)malloc(shared_bytes + GUARD_BYTES);
   qv_fibers *fibers = qv_fibers_create(threads);
   bool is_sound = shared_memory && fibers;
-  for (blockIdx.x = 0; is_sound && blockIdx.x < blocks; blockIdx.x++) {
+  for (uint64_t block = 0; is_sound && block < (uint64_t)blocks * layers; block++) {
+    blockIdx = {(uint32_t)(block % blocks), (uint32_t)(block / blocks)};
     memset(shared_memory, 0xff, shared_bytes + GUARD_BYTES);
     is_sound = qv_fibers_run(fibers, run_thread, &threadIdx.x, blockIdx.x % 2);
     for (uint32_t i = 0; i < GUARD_BYTES; i++)

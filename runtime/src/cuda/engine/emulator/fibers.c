@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-enum { STACK_BYTES = 32 << 10 };
+enum { STACK_BYTES = 32 << 10, WARP = 32 };
 
 #if defined(__x86_64__)
 /* swapcontext makes a system call, which would be most of a test's time. */
@@ -37,7 +37,7 @@ static void make_context(context *out, char *stack, void (*entry)(void)) {
 #endif
 
 struct qv_fibers {
-  uint32_t count, current, ended;
+  uint32_t count, current, ended, waiting_for_warp;
   void (*body)(void);
   char *stacks;
   context caller, contexts[];
@@ -67,6 +67,25 @@ void qv_fibers_wait(void) {
   qv_switch_stacks(&running->contexts[running->current], &running->caller);
 }
 
+void qv_fibers_wait_for_warp(void) {
+  running->waiting_for_warp++;
+  qv_fibers_wait();
+}
+
+/* Up to the block's next barrier. */
+static bool run_warp(qv_fibers *fibers, uint32_t first, uint32_t *number, bool backwards) {
+  uint32_t lanes = fibers->count - first < WARP ? fibers->count - first : WARP;
+  do {
+    fibers->waiting_for_warp = 0;
+    for (uint32_t i = 0; i < lanes; i++) {
+      *number = fibers->current = first + (backwards ? lanes - 1 - i : i);
+      qv_switch_stacks(&fibers->caller, &fibers->contexts[fibers->current]);
+    }
+    backwards = !backwards;
+  } while (fibers->waiting_for_warp == lanes);
+  return fibers->waiting_for_warp == 0;
+}
+
 static void enter(void) {
   running->body();
   running->ended++;
@@ -78,11 +97,10 @@ bool qv_fibers_run(qv_fibers *fibers, void (*body)(void), uint32_t *number, bool
   fibers->body = body;
   for (uint32_t i = 0; i < fibers->count; i++)
     make_context(&fibers->contexts[i], fibers->stacks + (size_t)i * STACK_BYTES, enter);
-  for (fibers->ended = 0; fibers->ended == 0; backwards = !backwards) {
-    for (uint32_t i = 0; i < fibers->count; i++) {
-      *number = fibers->current = backwards ? fibers->count - 1 - i : i;
-      qv_switch_stacks(&fibers->caller, &fibers->contexts[fibers->current]);
-    }
-  }
+  uint32_t warps = (fibers->count + WARP - 1) / WARP;
+  for (fibers->ended = 0; fibers->ended == 0; backwards = !backwards)
+    for (uint32_t i = 0; i < warps; i++)
+      if (!run_warp(fibers, (backwards ? warps - 1 - i : i) * WARP, number, backwards))
+        return false;
   return fibers->ended == fibers->count;
 }

@@ -85,19 +85,23 @@ template <class T> DEVICE complex<T> &slot_at(row_cells cells, uint32_t number) 
 }
 
 /* The tangent and the cosine's sign come from the same cosine, so they always suit each other. */
-template <class T> DEVICE cell of_angle(const qv_gpu_task &task, double value) {
+template <class T, bool UNDOES> DEVICE cell of_angle(const qv_gpu_task &task, double value) {
   cell cis;
   sincos(task.x * value, &cis.im, &cis.re);
   if (task.kind == QV_TASK_CIS) return cis;
   if (task.kind == QV_TASK_COSINE_SIGN) return {copysign(1.0, cis.re), 0};
+  if (UNDOES && task.kind == QV_TASK_SHEAR) {
+    double sine = cis.im * copysign(1.0, cis.re);
+    return {sine / (1 + fabs(cis.re)), sine};
+  }
   return {(T)fmax(fmin(cis.im / cis.re, task.y), -task.y), 0};
 }
 
-template <class T>
+template <class T, bool UNDOES>
 DEVICE void run_task(const qv_gpu_call &call, const seat &at, row_cells cells, qv_gpu_task task) {
   cell out = {task.x, task.y};
   if (task.kind <= QV_TASK_COSINE_SIGN) {
-    out = of_angle<T>(task, cell_at(cells, task.a).re);
+    out = of_angle<T, UNDOES>(task, cell_at(cells, task.a).re);
   } else if (task.kind <= QV_TASK_SUM) {
     cell a = cell_at(cells, task.a), b = cell_at(cells, task.b);
     if (task.kind == QV_TASK_TIMES_REAL) b.im = 0;
@@ -187,7 +191,8 @@ template <class T> DEVICE void track_norm(const qv_gpu_call &call, row_cells cel
 }
 
 /* The caller waits at a barrier before it reads a cell. */
-template <class T> DEVICE void bind(const qv_gpu_call &call, const seat &at, row_cells cells) {
+template <class T, bool UNDOES>
+DEVICE void bind(const qv_gpu_call &call, const seat &at, row_cells cells) {
   const qv_gpu_binding &binding = call.binding;
   const qv_gpu_task *tasks = in_image<qv_gpu_task>(call, binding.tasks);
   const uint32_t *ends = in_image<uint32_t>(call, binding.level_ends);
@@ -197,7 +202,7 @@ template <class T> DEVICE void bind(const qv_gpu_call &call, const seat &at, row
     uint32_t own = first + at.member;
     first = first + team < end ? first + team : end;
     next = tasks[first + at.member];
-    if (own < end) run_task<T>(call, at, cells, task);
+    if (own < end) run_task<T, UNDOES>(call, at, cells, task);
     if (first < end) return true;
     __syncthreads();
     end = next_end;

@@ -98,13 +98,17 @@ DEVICE void write_result(const qv_gpu_call &call, uint32_t result, uint64_t row,
     result_row<double>(call, result, row)[column] = value;
 }
 
-/* A table's `data` is where column 0 of all the tables would be. */
-DEVICE const double *find_parameter(const qv_gpu_call &call, uint64_t row, uint64_t column) {
+DEVICE qv_gpu_buffer find_table(const qv_gpu_call &call, uint64_t column) {
   uint32_t low = call.result_count;
   ROLLED for (uint32_t count = call.table_count; count > 1; count -= count / 2) {
     if (buffer_at(call, low + count / 2 - 1).end_column <= column) low += count / 2;
   }
-  qv_gpu_buffer table = buffer_at(call, low);
+  return buffer_at(call, low);
+}
+
+/* A table's `data` is where column 0 of all the tables would be. */
+DEVICE const double *find_parameter(const qv_gpu_call &call, uint64_t row, uint64_t column) {
+  qv_gpu_buffer table = find_table(call, column);
   int64_t element =
       (int64_t)(call.first_row + row) * table.row_stride + (int64_t)column * table.column_stride;
   return in_memory<const double>(call, table.data + sizeof(double) * (uint64_t)element);

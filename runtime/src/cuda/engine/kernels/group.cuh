@@ -25,6 +25,12 @@ DEVICE void walk(Address address, const Basis *basis, Visit visit) {
   }
 }
 
+template <int COUNT, class Address, class Basis>
+DEVICE Address combine(Address address, const Basis *basis, int k) {
+  UNROLL for (int bit = 0; bit < COUNT; bit++) address ^= k >> bit & 1 ? basis[bit] : 0;
+  return address;
+}
+
 template <class Visit>
 DEVICE void walk_map(const qv_gpu_call &call, uint32_t offset, const seat &at, Visit visit) {
   const qv_gpu_map *map = in_image<qv_gpu_map>(call, offset);

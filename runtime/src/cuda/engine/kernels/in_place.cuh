@@ -6,6 +6,7 @@
 #include "cuda/engine/kernels/device.cuh"
 
 /* turn: (a, b) becomes (a - t b, b + t a). rotate: the same, by a cosine and a sine.
+ * shear: that too, by the tangent of half the angle and the sine.
  * The constants of set_to_one would otherwise be written ahead of the branch, in every group. */
 #ifdef __CUDACC__
 #define IN_PLACE(T, type, bits, r)                                                                 \
@@ -22,6 +23,15 @@
                  "fma.rn" type " %1, %2, %1, part; }"                                              \
                  : "+" r(a), "+" r(b)                                                              \
                  : r(cosine), r(sine));                                                            \
+  }                                                                                                \
+  DEVICE void shear(T &a, T &b, T tangent, T sine) {                                               \
+    asm volatile("{ .reg " type " minus; neg" type " minus, %2; fma.rn" type " %0, minus, %1, %0;" \
+                 "fma.rn" type " %1, %3, %0, %1; fma.rn" type " %0, minus, %1, %0; }"              \
+                 : "+" r(a), "+" r(b)                                                              \
+                 : r(tangent), r(sine));                                                           \
+  }                                                                                                \
+  DEVICE void set_to_zero(complex<T> &z) {                                                         \
+    asm volatile("mov" type " %0, 0.0; mov" type " %1, 0.0;" : "=" r(z.re), "=" r(z.im));          \
   }                                                                                                \
   DEVICE void set_to_one(complex<T> &z) {                                                          \
     asm volatile("mov" type " %0, 1.0; mov" type " %1, 0.0;" : "=" r(z.re), "=" r(z.im));          \
@@ -62,6 +72,7 @@ template <int> DEVICE void fetch_next(qv_gpu_op &op, const qv_gpu_op *&list) { o
 DEVICE uint32_t slot_address(uint32_t offset) { return offset; }
 template <class T> DEVICE void read_slot(T &out, uint32_t address) { out = in_shared<T>(address); }
 template <class T> DEVICE void set_to_one(complex<T> &z) { z = {1, 0}; }
+template <class T> DEVICE void set_to_zero(complex<T> &z) { z = {}; }
 template <class T> DEVICE void scale(T &a, T factor) { a *= factor; }
 
 template <class T> DEVICE void turn(T &a, T &b, T t) {
@@ -74,6 +85,12 @@ template <class T> DEVICE void rotate(T &a, T &b, T cosine, T sine) {
   T part = sine * a;
   a = cosine * a - sine * b;
   b = cosine * b + part;
+}
+
+template <class T> DEVICE void shear(T &a, T &b, T tangent, T sine) {
+  a -= tangent * b;
+  b += sine * a;
+  a -= tangent * b;
 }
 
 template <class T> DEVICE void swap(T &a, T &b) {

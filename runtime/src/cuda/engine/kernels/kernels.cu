@@ -1,13 +1,14 @@
 /* The kernels' entry points. nvcc compiles this file into the fatbin, and the emulator includes it.
  */
 #include "cuda/engine/kernels/bind.cuh"
-#include "cuda/engine/kernels/measure.cuh"
-#include "cuda/engine/kernels/readout.cuh"
+#include "cuda/engine/kernels/chain.cuh"
+#include "cuda/engine/kernels/seed.cuh"
+#include "cuda/engine/kernels/undo.cuh"
 
-template <class T> DEVICE void run_tiles(const qv_gpu_call &call) {
+template <class T, bool UNDOES> DEVICE void run_tiles(const qv_gpu_call &call) {
   if (call.binds_in_place) {
     seat at = find_seat(call);
-    bind<T>(call, at, {shared_memory, call.shape.row_bits, at.lane_row});
+    bind<T, UNDOES>(call, at, {shared_memory, call.shape.row_bits, at.lane_row});
   }
   ROLLED for (uint32_t offset = call.first_step; offset;) {
     const qv_gpu_step *step = in_image<qv_gpu_step>(call, offset);
@@ -18,7 +19,17 @@ template <class T> DEVICE void run_tiles(const qv_gpu_call &call) {
       offset = run_group<T>(call, step, at, start);
       continue;
     }
-    if (kind == QV_GPU_STEP_MATRIX)
+    if (UNDOES && kind == QV_GPU_STEP_UNDO) {
+      offset = undo_group<T>(call, step, at, start);
+      continue;
+    }
+    if (UNDOES && kind == QV_GPU_STEP_SEED)
+      run_seed<T>(call, step, at);
+    else if (UNDOES && kind == QV_GPU_STEP_TAP_MATRIX)
+      tap_matrix<T>(call, step, at);
+    else if (UNDOES && kind == QV_GPU_STEP_EXPORT)
+      export_cells(call, step, at);
+    else if (kind == QV_GPU_STEP_MATRIX)
       run_matrix<T>(call, step, at);
     else if (kind == QV_GPU_STEP_PREPARE)
       prepare<T>(call, step, at);
@@ -37,17 +48,24 @@ template <class T> DEVICE void run_tiles(const qv_gpu_call &call) {
 }
 
 /* The bounds leave a thread 128 and 80 registers, so that 16 and 24 warps fit a multiprocessor. */
-KERNEL(qv_tiles_f64, 512) { run_tiles<double>(call); }
-KERNEL(qv_tiles_f32, 768) { run_tiles<float>(call); }
+KERNEL(qv_tiles_f64, 512) { run_tiles<double, false>(call); }
+KERNEL(qv_tiles_f32, 768) { run_tiles<float, false>(call); }
+
+/* With two states, a thread has 255 and 128 registers. They run a resident row's forward steps too.
+ */
+KERNEL(qv_adjoint_f64, 256) { run_tiles<double, true>(call); }
+KERNEL(qv_adjoint_f32, 512) { run_tiles<float, true>(call); }
+
+KERNEL(qv_chain, QV_GPU_PLAIN_THREADS) { run_chain(call); }
 
 /* A block for each row, whose cells are in its record. */
 KERNEL(qv_bind, QV_GPU_PLAIN_THREADS) {
   seat at = find_seat(call);
   row_cells cells = {in_record<char>(call, at.row, call.cell_offset), 0, 0};
   if (call.is_f32)
-    bind<float>(call, at, cells);
+    bind<float, true>(call, at, cells);
   else
-    bind<double>(call, at, cells);
+    bind<double, true>(call, at, cells);
 }
 
 /* A team for each output, and in place of rows a block has neighbouring outputs. */

@@ -63,12 +63,6 @@ DEVICE void add_means(const qv_gpu_call &call, const qv_gpu_step *step, const se
   }
 }
 
-template <int COUNT, class Address, class Basis>
-DEVICE Address combine(Address address, const Basis *basis, int k) {
-  UNROLL for (int bit = 0; bit < COUNT; bit++) address ^= k >> bit & 1 ? basis[bit] : 0;
-  return address;
-}
-
 /* Makes H psi, a few amplitudes at a time, and adds up its products with psi and with itself. */
 template <class T>
 DEVICE void add_moments(const qv_gpu_call &call, const qv_gpu_step *step, const seat &at) {

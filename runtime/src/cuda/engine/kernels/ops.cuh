@@ -54,7 +54,8 @@ struct alignas(16) slot_octet {
   uint32_t pairs[4];
 };
 
-template <bool SETS, class T> DEVICE void apply_table(complex<T> *v, const op_context<T> &c) {
+template <bool SETS, int STATES, class T>
+DEVICE void apply_table(complex<T> *v, const op_context<T> &c) {
   struct alignas(16) form_quad {
     uint32_t forms[4];
   };
@@ -75,15 +76,16 @@ template <bool SETS, class T> DEVICE void apply_table(complex<T> *v, const op_co
     if (SETS)
       v[k] = entry;
     else
-      shift_phase(v[k], entry);
+      UNROLL for (int i = 0; i < STATES; i++) shift_phase(v[i * REGISTERS + k], entry);
   }
 }
 
-template <class T> DEVICE void phase_some(complex<T> *v, const op_context<T> &c) {
+template <int STATES, class T> DEVICE void phase_some(complex<T> *v, const op_context<T> &c) {
   complex<T> by = c.by;
   uint32_t active = active_registers(c.call, c.place, c.op, 0);
   if (!active) return;
-  FOR_REGISTERS if (active >> k & 1) shift_phase(v[k], by);
+  UNROLL for (int k = 0; k < STATES * REGISTERS; k++) if (active >> k % REGISTERS & 1)
+      shift_phase(v[k], by);
 }
 
 template <int TARGET, class T> DEVICE void phase(complex<T> *v, const op_context<T> &c) {
@@ -215,9 +217,9 @@ template <class T> DEVICE void run_ops(complex<T> *v, op_context<T> c, const qv_
     read_slot(c.by, c.slots + (c.op.slots & 0xffff));
     switch (c.op.code) {
       CASE(QV_DO_RESCALE, rescale)
-      CASE(QV_DO_TABLE, apply_table<false>)
-      CASE(QV_DO_TABLE_SET, apply_table<true>)
-      CASE(QV_DO_PHASE_SOME, phase_some)
+      CASE(QV_DO_TABLE, apply_table<false, 1>)
+      CASE(QV_DO_TABLE_SET, apply_table<true, 1>)
+      CASE(QV_DO_PHASE_SOME, phase_some<1>)
       CASES_OF_TARGET(0)
       CASES_OF_TARGET(1)
       CASES_OF_TARGET(2)

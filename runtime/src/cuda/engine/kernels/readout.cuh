@@ -56,6 +56,19 @@ DEVICE void write_amplitudes(const qv_gpu_call &call, const qv_gpu_step *step, c
   });
 }
 
+/* The first whose key is not less. */
+DEVICE uint32_t find_pick(const qv_gpu_pick *picks, uint32_t count, uint64_t key) {
+  uint32_t low = 0;
+  for (uint32_t high = count; low < high;) {
+    uint32_t middle = low + (high - low) / 2;
+    if (picks[middle].key < key)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return low;
+}
+
 /* The totals lie in the tile, in place of their first amplitudes. */
 template <class T>
 DEVICE void write_picks(const qv_gpu_call &call, const qv_gpu_step *step, seat at) {
@@ -63,14 +76,7 @@ DEVICE void write_picks(const qv_gpu_call &call, const qv_gpu_step *step, seat a
   at.place ^= at.member;
   uint64_t key = map_place(call, in_image<qv_gpu_map>(call, step->in), at.place);
   uint64_t part = map_place(call, in_image<qv_gpu_map>(call, step->columns), at.place);
-  uint32_t origin = tile_byte<T>(call, step, at), low = 0;
-  for (uint32_t high = step->count; low < high;) {
-    uint32_t middle = low + (high - low) / 2;
-    if (picks[middle].key < key)
-      low = middle + 1;
-    else
-      high = middle;
-  }
+  uint32_t origin = tile_byte<T>(call, step, at), low = find_pick(picks, step->count, key);
   __syncthreads();
   for (uint32_t i = low + at.member; i < step->count && picks[i].key == key; i += step->members) {
     double total = in_shared<double>(call.shape.tile_offset + (origin ^ picks[i].offset));

@@ -25,7 +25,7 @@ typedef struct operation {
   mark *recorded, *awaited;
   CUDA_MEMCPY2D copy;
   int kernel;
-  unsigned blocks, threads, shared_bytes;
+  unsigned blocks, layers, threads, shared_bytes;
   _Alignas(16) char argument[];
 } operation;
 
@@ -56,7 +56,8 @@ static void perform(CUcontext context, const operation *op) {
   mock_show_memory(true);
   if (op->kind == MOCK_KERNELS &&
       (mock.kernels_before_crash-- == 0 ||
-       !qv_emulator_launch(op->kernel, op->blocks, op->threads, op->shared_bytes, op->argument)))
+       !qv_emulator_launch(op->kernel, op->blocks, op->layers, op->threads, op->shared_bytes,
+                           op->argument)))
     context->broken = CUDA_ERROR_ILLEGAL_ADDRESS;
   const CUDA_MEMCPY2D *copy = &op->copy;
   for (size_t row = 0; row < copy->Height; row++)
@@ -169,8 +170,8 @@ CUresult cuLaunchKernel(CUfunction function, unsigned blocks, unsigned blocks_y,
   stream = resolve(stream);
   if (!function || function->context != mock_current || stream->context != mock_current)
     return CUDA_ERROR_INVALID_HANDLE;
-  if (blocks_y * blocks_z * threads_y * threads_z != 1 || extra || blocks == 0 ||
-      blocks > INT32_MAX || threads == 0 || threads > 1024 ||
+  if (blocks_y * threads_y * threads_z != 1 || blocks_z == 0 || blocks_z > UINT16_MAX || extra ||
+      blocks == 0 || blocks > INT32_MAX || threads == 0 || threads > 1024 ||
       shared_bytes > (unsigned)function->shared_bytes)
     return CUDA_ERROR_INVALID_VALUE;
   mock.counts.launches[mock_current->gpu]++;
@@ -179,6 +180,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned blocks, unsigned blocks_y,
                              .seconds = mock.settings.kernel_seconds,
                              .kernel = function->kernel,
                              .blocks = blocks,
+                             .layers = blocks_z,
                              .threads = threads,
                              .shared_bytes = shared_bytes},
                  arguments[0], qv_emulator_argument_bytes(function->kernel));
