@@ -19,35 +19,51 @@ add_library(qv_qrun_io STATIC
   call/results.c
   call/signature.c
   call/storage.c
+  flags/combinations.c
   flags/command.c
   flags/help.c
   flags/values.c
   input/binding.c
+  input/complex_array.c
+  input/complex_text.c
   input/csv_layout.c
   input/csv_number.c
   input/csv_reader.c
   input/csv_record.c
   input/csv_rows.c
   input/csv_trim.c
+  input/gradient_inputs.c
   input/grid.c
   input/inputs.c
   input/npy_header.c
+  input/observable.c
+  input/qubits.c
   input/spool.c
+  input/states.c
   input/stored_array.c
   input/table_file.c
   input/text_stream.c
   output/bars.c
+  output/buffered.c
   output/cells.c
   output/csv.c
   output/destination.c
   output/draft.c
   output/json.c
   output/likeliest.c
+  output/listing.c
   output/npy.c
+  output/numbers.c
   output/outputs.c
   output/pieces.c
   output/result.c
+  output/tally.c
   output/terminal.c
+  plot/figure.c
+  plot/lines.c
+  plot/maps.c
+  plot/plot.c
+  plot/svg.c
   run/budget.c)
 target_include_directories(qv_qrun_io PUBLIC . $<TARGET_PROPERTY:qv_driver,INTERFACE_INCLUDE_DIRECTORIES>)
 target_include_directories(qv_qrun_io SYSTEM PUBLIC $<TARGET_PROPERTY:qv_mlir,INTERFACE_INCLUDE_DIRECTORIES>)

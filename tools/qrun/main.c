@@ -1,4 +1,4 @@
-/* qrun: a circuit and rows of parameters in, each row's probabilities out; or a function and its
+/* qrun: a circuit and rows of parameters in, each row's results out; or a function and its
  * arguments in, its results out. */
 #include "base/descriptor.h"
 #include "base/say.h"
@@ -13,6 +13,8 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/random.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { EXIT_BAD_USAGE = 2 };
@@ -115,10 +117,19 @@ static int use_and_profile(const qv_command *command, qv_timeline *timeline) {
   return exit_status(qv_timeline_write(timeline));
 }
 
-static int execute(const qv_command *command) {
+/* Below 2^53, so that a reader of JSON that has only doubles gets it exactly. */
+static uint64_t fresh_seed(void) {
+  uint64_t seed = 0;
+  if (getentropy(&seed, sizeof seed) != 0)
+    seed = (uint64_t)time(NULL) << 33 ^ (uint64_t)getpid() << 11;
+  return seed >> 11;
+}
+
+static int execute(qv_command *command) {
   if (command->action == QV_ACTION_HELP) return exit_status(print(qv_command_help));
   if (command->action == QV_ACTION_VERSION)
     return exit_status(print("qrun (qvmap) ") && print(qv_version()) && print("\n"));
+  if (command->shots && !command->has_seed) command->seed = fresh_seed();
   qv_timeline timeline;
   int status = qv_timeline_open(&timeline, command, sink) ? use_and_profile(command, &timeline)
                                                           : EXIT_FAILURE;

@@ -34,6 +34,17 @@ def test_qaoa_cuts_an_edge_as_on_any_cubic_graph_without_triangles():
     expect_close(result[:, 1] + result[:, 2], cut.ravel())
 
 
+def test_the_qaoa_landscape_peaks_where_theory_says():
+    sweeps = ["--sweep=gamma=0:pi/2:24", "--sweep=beta=0:pi/2:9"]
+    flags = ["--expval", EXAMPLES / "maxcut.txt", "--plot=landscape.svg"]
+    result = probabilities(EXAMPLES / "qaoa.qasm", *sweeps, *flags)
+    gamma, beta = np.linspace(0, np.pi / 2, 24)[:, None], np.linspace(0, np.pi / 2, 9)
+    cut = 15 * (1 + np.sin(4 * beta) * np.sin(gamma) * np.cos(gamma) ** 2) / 2
+    expect_close(result.reshape(24, 9), cut, 1e-12)
+    peak = f"highest {cut.max():.6g} at gamma = 0.6147, beta = 0.3927"
+    assert peak in Path("landscape.svg").read_text()
+
+
 def test_the_commands_of_help_and_docs_run_and_print_what_they_show():
     Path("examples").symlink_to(EXAMPLES)
     docs = (ROOT / "docs/qrun.md").read_text()

@@ -1,5 +1,7 @@
 """What the test scripts share. Each runs in a scratch folder of its own, given as its argument."""
 
+import csv
+import functools
 import json
 import os
 import shutil
@@ -41,6 +43,16 @@ def probabilities(*arguments, **options):
     return np.load("result.npy")
 
 
+def as_csv(*arguments):
+    """The header, and the rows as text."""
+    header, *rows = csv.reader(qrun(*arguments, "--format=csv").stdout.decode().splitlines())
+    return header, rows
+
+
+def as_json(*arguments):
+    return json.loads(qrun(*arguments, "--format=json").stdout)
+
+
 def traced(*arguments):
     """The names of the spans on each track of --trace. Perfetto drops spans that do not nest."""
     qrun(*arguments, "--trace=trace.json")
@@ -79,6 +91,34 @@ def product_probabilities(angles):
 def write_circuit(body, name="circuit.qasm"):
     Path(name).write_text(f'OPENQASM 3.0;\ninclude "stdgates.inc";\n{body}\n')
     return name
+
+
+PAULI = {"I": np.eye(2), "X": [[0, 1], [1, 0]], "Y": [[0, -1j], [1j, 0]], "Z": [[1, 0], [0, -1]]}
+MIXED = """input float a; input float b; qubit[3] q;
+ry(a) q[0]; rx(a * b) q[1]; cx q[0], q[2]; rz(b) q[2]; ry(2 * b) q[2]; cx q[1], q[0];"""
+
+
+def pauli(label):
+    """Qubit 0 is rightmost."""
+    return functools.reduce(np.kron, [np.array(PAULI[letter]) for letter in label])
+
+
+def mixed_unitary(a, b):
+    """That of MIXED."""
+
+    def turn(label, angle):
+        return np.cos(angle / 2) * np.eye(8) - 1j * np.sin(angle / 2) * pauli(label)
+
+    def cx(control, target):
+        return (np.eye(8) + pauli(control) + pauli(target) - pauli(control) @ pauli(target)) / 2
+
+    gates = [turn("IIY", a), turn("IXI", a * b), cx("IIZ", "XII"), turn("ZII", b)]
+    return np.linalg.multi_dot([*gates, turn("YII", 2 * b), cx("IZI", "IIX")][::-1])
+
+
+def mixed_expval(matrix, a, b):
+    state = mixed_unitary(a, b)[:, 0]
+    return (state.conj() @ matrix @ state).real
 
 
 def entangling_circuit(qubits):

@@ -40,6 +40,22 @@ void qv_prose_add_item(qv_prose *prose, size_t index, size_t count, const char *
   }
 }
 
+void qv_prose_add_plain(qv_prose *prose, const char *text) {
+  size_t start = prose->length;
+  qv_prose_add(prose, "%s", "");
+  for (bool is_after_blank = false; *text;) {
+    int32_t code = 0;
+    ptrdiff_t size = utf8proc_iterate((const uint8_t *)text, -1, &code);
+    bool is_valid = size > 0 && (code | 1) != 0xffff; /* XML has no place for these two */
+    bool is_blank = is_valid && (code == ' ' || utf8proc_category(code) == UTF8PROC_CATEGORY_CC);
+    if (!is_blank)
+      qv_prose_add(prose, "%s%.*s", is_after_blank && prose->length > start ? " " : "",
+                   is_valid ? (int)size : 1, is_valid ? text : "?");
+    is_after_blank = is_blank;
+    text += size > 0 ? size : 1;
+  }
+}
+
 qv_phrase qv_phrase_excerpt(const char *text, size_t length) {
   qv_phrase phrase = {{0}};
   size_t used = 0;
@@ -87,6 +103,18 @@ qv_phrase qv_phrase_row(uint64_t index) {
   qv_phrase phrase;
   (void)snprintf(phrase.text, sizeof phrase.text, "row %" PRIu64 " (index %" PRIu64 ")", index + 1,
                  index);
+  return phrase;
+}
+
+qv_phrase qv_phrase_short(const char *text, size_t width) {
+  if (qv_prose_width(text) <= width) return qv_phrase_text(text);
+  size_t length = 0;
+  for (size_t used = strlen("..."); used < width && text[length] && length + 8 < MAX_EXCERPT_BYTES;
+       used++)
+    do length++;
+    while ((text[length] & 0xc0) == 0x80);
+  qv_phrase phrase;
+  (void)snprintf(phrase.text, sizeof phrase.text, "%.*s...", (int)length, text);
   return phrase;
 }
 

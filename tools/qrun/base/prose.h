@@ -21,6 +21,9 @@ void qv_prose_add_va(qv_prose *prose, const char *format, va_list arguments)
 /* Adds item `index` of `count` to a list such as "a, b and c". A long list loses its middle. */
 void qv_prose_add_item(qv_prose *prose, size_t index, size_t count, const char *item);
 
+/* Adds any bytes as valid UTF-8 on one line: each run of blanks and controls becomes a space. */
+void qv_prose_add_plain(qv_prose *prose, const char *text);
+
 /* Returned by value, so that a call can stand among the arguments of a message. */
 typedef struct qv_phrase {
   char text[112];
@@ -29,6 +32,8 @@ typedef struct qv_phrase {
 /* The start of untrusted text, with control characters and broken UTF-8 escaped. */
 qv_phrase qv_phrase_excerpt(const char *text, size_t length);
 qv_phrase qv_phrase_text(const char *text);
+/* Valid text, cut to about `width` columns. */
+qv_phrase qv_phrase_short(const char *text, size_t width);
 qv_phrase qv_phrase_number(double value);
 /* "1.5 GiB" */
 qv_phrase qv_phrase_bytes(double bytes);

@@ -17,3 +17,10 @@ void qv_say(qv_diagnostic_sink sink, qv_severity severity, qv_spot spot, const c
                                           .source_line_length = spot.line_length});
   free(message.text);
 }
+
+bool qv_say_status(qv_diagnostic_sink sink, qv_spot spot, qv_status status) {
+  if (status == QV_OK) return true;
+  qv_say(sink, QV_SEVERITY_ERROR, spot, "%s", qv_status_message(status));
+  qv_status_destroy(status);
+  return false;
+}

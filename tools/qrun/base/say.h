@@ -20,6 +20,9 @@ static inline qv_spot qv_spot_at(qv_location location) { return (qv_spot){.locat
 void qv_say(qv_diagnostic_sink sink, qv_severity severity, qv_spot spot, const char *format, ...)
     __attribute__((format(printf, 4, 5)));
 
+/* True for QV_OK. Any other status is said as an error, and destroyed. */
+bool qv_say_status(qv_diagnostic_sink sink, qv_spot spot, qv_status status);
+
 static inline bool qv_say_failed(void) { return false; }
 
 /* Says an error and is false, so that a function can fail in one statement. */

@@ -131,17 +131,11 @@ static bool write_result(const qv_result_file *file, const qv_view *view, size_t
 }
 
 static bool publish(qv_results *results) {
-  qv_draft **drafts = (qv_draft **)qv_heap_zeroed(results->count, sizeof *drafts);
-  size_t count = 0;
-  for (size_t i = 0; i < results->count; i++)
-    if (results->files[i].destination.draft.target)
-      drafts[count++] = &results->files[i].destination.draft;
-  size_t done = qv_drafts_publish(drafts, count);
-  for (size_t i = 0; done < count && i < results->count; i++)
-    if (&results->files[i].destination.draft == drafts[done])
-      qv_destination_fail(&results->files[i].destination);
-  free((void *)drafts);
-  return done == count;
+  qv_destination **all = (qv_destination **)qv_heap_zeroed(results->count, sizeof *all);
+  for (size_t i = 0; i < results->count; i++) all[i] = &results->files[i].destination;
+  bool ok = qv_destinations_commit(all, results->count);
+  free((void *)all);
+  return ok;
 }
 
 bool qv_results_write(qv_results *results, uint32_t threads) {

@@ -5,6 +5,7 @@
 #include "base/prose.h"
 #include "base/say.h"
 #include "base/spelling.h"
+#include "flags/combinations.h"
 
 #include <getopt.h>
 #include <stdlib.h>
@@ -16,16 +17,27 @@ enum {
   OPERAND = 1,
   FLAG_HELP = 'h',
   FLAG_OUTPUT = 'o',
-  FLAG_PARAMS = 256,
+  FLAG_PARAMS = 256, /* from here to FLAG_PLOT, only a circuit takes them */
   FLAG_SET,
   FLAG_SWEEP,
+  FLAG_INITIAL_STATE,
+  FLAG_INITIAL_QUBITS,
+  FLAG_NORMALIZE,
+  FLAG_EACH_STATE,
+  FLAG_QUBITS,
+  FLAG_OUTCOME,
+  FLAG_BIT_ORDER,
+  FLAG_EXPVAL,
+  FLAG_VARIANCE,
+  FLAG_GRAD,
+  FLAG_SHOTS,
+  FLAG_STATE,
+  FLAG_PLOT,
+  FLAG_SEED,
   FLAG_ARG,
   FLAG_ENTRY,
   FLAG_PASSES,
   FLAG_DESCRIBE,
-  FLAG_QUBITS,
-  FLAG_OUTCOME,
-  FLAG_BIT_ORDER,
   FLAG_FORMAT,
   FLAG_DEVICE,
   FLAG_PRECISION,
@@ -36,7 +48,7 @@ enum {
   FLAG_TRACE,
   FLAG_SYNC,
   FLAG_VERSION,
-  FLAG_ABSENT, /* this and all above it are reserved for what this version lacks */
+  FLAG_COMPRESS, /* reserved */
 };
 
 static const struct option flags[] = {
@@ -62,13 +74,19 @@ static const struct option flags[] = {
     {"sync", no_argument, NULL, FLAG_SYNC},
     {"help", no_argument, NULL, FLAG_HELP},
     {"version", no_argument, NULL, FLAG_VERSION},
-    {"expval", optional_argument, NULL, FLAG_ABSENT},
-    {"grad", optional_argument, NULL, FLAG_ABSENT + 1},
-    {"shots", optional_argument, NULL, FLAG_ABSENT + 2},
-    {"seed", optional_argument, NULL, FLAG_ABSENT + 3},
-    {"state", optional_argument, NULL, FLAG_ABSENT + 4},
-    {"compress", optional_argument, NULL, FLAG_ABSENT + 5},
-    {"plot", optional_argument, NULL, FLAG_ABSENT + 6},
+    {"expval", required_argument, NULL, FLAG_EXPVAL},
+    {"variance", required_argument, NULL, FLAG_VARIANCE},
+    {"grad", optional_argument, NULL, FLAG_GRAD},
+    {"shots", required_argument, NULL, FLAG_SHOTS},
+    {"seed", required_argument, NULL, FLAG_SEED},
+    {"state", no_argument, NULL, FLAG_STATE},
+    {"initial-state", required_argument, NULL, FLAG_INITIAL_STATE},
+    {"initial-qubits", required_argument, NULL, FLAG_INITIAL_QUBITS},
+    {"normalize", no_argument, NULL, FLAG_NORMALIZE},
+    {"normalise", no_argument, NULL, FLAG_NORMALIZE},
+    {"each-state", no_argument, NULL, FLAG_EACH_STATE},
+    {"plot", required_argument, NULL, FLAG_PLOT},
+    {"compress", optional_argument, NULL, FLAG_COMPRESS},
     {0},
 };
 
@@ -119,6 +137,53 @@ static const char *apply_choice(qv_command *command, int id, const char *value) 
   }
 }
 
+static const char *add_observable(qv_command *command, const char *value, bool is_variance) {
+  command->observables[command->observable_count++] = (qv_observable_flag){value, is_variance};
+  /* One that was forgotten has let the flag take the next flag for its value. */
+  bool is_flag = strncmp(value, "--", 2) == 0 || strcmp(value, "-o") == 0;
+  return *value && !is_flag ? NULL : "expected an observable, such as 'Z0 Z1', or its file";
+}
+
+static const char *add_initial_state(qv_command *command, const char *value) {
+  if (command->initial_state) return "put all the states in one file, a row for each";
+  command->initial_state = value;
+  command->sources[command->source_count++] =
+      (qv_source_flag){.kind = QV_SOURCE_STATES, .argument = value};
+  return *value ? NULL : "expected the name of a file";
+}
+
+static bool is_stream(const char *path) {
+  struct stat status;
+  return strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0 ||
+         (stat(path, &status) == 0 && !S_ISREG(status.st_mode));
+}
+
+static const char *set_plot(qv_command *command, const char *value) {
+  if (command->plot) return "a run has one plot";
+  command->plot = value;
+  const char *suffix = strrchr(value, '.');
+  return (suffix && is(suffix, ".svg")) || is_stream(value) ? NULL : "the name must end in .svg";
+}
+
+/* False if the flag has a value. */
+static bool apply_switch(qv_command *command, int id) {
+  switch (id) {
+  case FLAG_DESCRIBE:
+    command->action = QV_ACTION_DESCRIBE;
+    return true;
+  case FLAG_SYNC:
+    return command->context.synchronous = true;
+  case FLAG_STATE:
+    return command->wants_state = true;
+  case FLAG_NORMALIZE:
+    return command->normalizes = true;
+  case FLAG_EACH_STATE:
+    return command->crosses_states = true;
+  default:
+    return false;
+  }
+}
+
 /* Returns what is wrong with the value, or NULL. */
 static const char *apply_value(qv_command *command, int id, const char *value) {
   switch (id) {
@@ -134,6 +199,26 @@ static const char *apply_value(qv_command *command, int id, const char *value) {
     return qv_flag_parse_qubits(value, &command->qubits, &command->qubit_count);
   case FLAG_OUTCOME:
     return add_outcome(command, value);
+  case FLAG_INITIAL_STATE:
+    return add_initial_state(command, value);
+  case FLAG_INITIAL_QUBITS:
+    if (command->initial_qubits) return "list all the qubits in one --initial-qubits";
+    return qv_flag_parse_qubits(value, &command->initial_qubits, &command->initial_qubit_count);
+  case FLAG_EXPVAL:
+  case FLAG_VARIANCE:
+    return add_observable(command, value, id == FLAG_VARIANCE);
+  case FLAG_GRAD:
+    if (command->wants_gradient) return "list all the inputs in one --grad, as in --grad=a,b";
+    command->wants_gradient = true;
+    command->gradient_names = optarg;
+    return !optarg || *optarg ? NULL : "expected names of inputs, or no '=' for all of them";
+  case FLAG_SHOTS:
+    return qv_flag_parse_shots(value, &command->shots);
+  case FLAG_SEED:
+    command->has_seed = true;
+    return qv_flag_parse_seed(value, &command->seed);
+  case FLAG_PLOT:
+    return set_plot(command, value);
   case FLAG_OUTPUT:
     command->outputs[command->output_count++].path = value;
     return *value ? NULL : "expected the name of a file";
@@ -183,8 +268,7 @@ static bool is_mlir(const char *path) {
 }
 
 static bool is_for_circuits(const qv_command *command, int id) {
-  return id == FLAG_PARAMS || id == FLAG_SET || id == FLAG_SWEEP || id == FLAG_QUBITS ||
-         id == FLAG_OUTCOME || id == FLAG_BIT_ORDER ||
+  return (id >= FLAG_PARAMS && id <= FLAG_PLOT) ||
          (id == FLAG_PRECISION && command->precision != QV_PRECISION_F64);
 }
 
@@ -195,6 +279,16 @@ static bool take_operand(qv_command *command, const char *word, qv_diagnostic_si
   }
   if (command->profile && profile_style_named(word) != QV_PROFILE_NONE)
     return QV_SAY_ERROR(sink, QV_NOWHERE, "write --profile=%s, with the '='", word);
+  if (command->wants_gradient && !command->gradient_names && !strpbrk(word, ".=/"))
+    return QV_SAY_ERROR(sink, QV_NOWHERE,
+                        "unexpected '%s': write --grad=NAMES with the '=', and an observable in "
+                        "quotes",
+                        qv_phrase_text(word).text);
+  if (command->observable_count && strchr("XYZ+", *word) && !strchr(word, '='))
+    return QV_SAY_ERROR(sink, QV_NOWHERE,
+                        "unexpected '%s': each observable follows its own --expval, in quotes, as "
+                        "in --expval 'Z0 Z1'",
+                        qv_phrase_text(word).text);
   if (command->argument_count || is_mlir(command->program))
     return QV_SAY_ERROR(sink, QV_NOWHERE,
                         "unexpected '%s': qrun takes one program; each argument follows its own "
@@ -211,29 +305,14 @@ static bool take_flag(qv_command *command, int id, const char *word, qv_diagnost
   if (id == '?') return fail_on_unknown_flag(word, sink);
   if (id == ':') return QV_SAY_ERROR(sink, QV_NOWHERE, "%s needs a value", word);
   if (id == OPERAND) return take_operand(command, word, sink);
-  if (id >= FLAG_ABSENT)
-    return QV_SAY_ERROR(sink, QV_NOWHERE,
-                        "this version has no --%s: it computes the probabilities of a circuit",
-                        flag_name(id));
-  if (id == FLAG_DESCRIBE) {
-    command->action = QV_ACTION_DESCRIBE;
-    return true;
-  }
-  if (id == FLAG_SYNC) {
-    command->context.synchronous = true;
-    return true;
-  }
-  const char *value = optarg ? optarg : "text"; /* only --profile may go without one */
-  const char *fault = apply_value(command, id, value);
+  if (id == FLAG_COMPRESS)
+    return QV_SAY_ERROR(sink, QV_NOWHERE, "this version has no --compress: its states are exact");
+  const char *value = optarg ? optarg : "";
+  if (!optarg && id == FLAG_PROFILE) value = "text";
+  const char *fault = apply_switch(command, id) ? NULL : apply_value(command, id, value);
   if (!command->circuit_flag && is_for_circuits(command, id)) command->circuit_flag = flag_name(id);
   return !fault || QV_SAY_ERROR(sink, QV_NOWHERE, "--%s '%s': %s", flag_name(id),
                                 qv_phrase_text(value).text, fault);
-}
-
-static bool is_stream(const char *path) {
-  struct stat status;
-  return strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0 ||
-         (stat(path, &status) == 0 && !S_ISREG(status.st_mode));
 }
 
 static bool choose_format(qv_output_flag *output, qv_format given, qv_diagnostic_sink sink) {
@@ -255,6 +334,9 @@ bool qv_command_suits(const qv_command *command, bool is_function, qv_diagnostic
                         "--%s does not apply to a function, which takes its arrays by --arg and "
                         "decides its own results",
                         command->circuit_flag);
+  if (!is_function && command->has_seed && !command->shots)
+    return QV_SAY_ERROR(sink, QV_NOWHERE,
+                        "--seed is for shots, and this run is exact; add --shots N or drop --seed");
   if (!is_function && command->output_count > 1)
     return QV_SAY_ERROR(sink, QV_NOWHERE,
                         "--output '%s': a circuit has one result, so -o may be given only once",
@@ -270,9 +352,12 @@ static bool check_whole(qv_command *command, qv_diagnostic_sink sink) {
   bool is_function = command->argument_count > 0;
   if ((is_function || !is_mlir(command->program)) && !qv_command_suits(command, is_function, sink))
     return false;
+  if (!qv_command_check_combinations(command, sink)) return false;
   size_t stdin_readers = qv_input_file_is_stdin(command->program);
   for (size_t i = 0; i < command->source_count; i++)
     stdin_readers += qv_input_file_is_stdin(command->sources[i].argument);
+  for (size_t i = 0; i < command->observable_count; i++)
+    stdin_readers += qv_input_file_is_stdin(command->observables[i].argument);
   for (size_t i = 0; i < command->argument_count; i++)
     stdin_readers += qv_input_file_is_stdin(command->arguments[i]);
   if (stdin_readers > 1)
@@ -289,6 +374,7 @@ bool qv_command_parse(qv_command *command, int argc, char **argv, qv_diagnostic_
   *command = (qv_command){.arguments = (const char **)qv_heap_zeroed((size_t)argc, sizeof(char *)),
                           .outputs = qv_heap_zeroed((size_t)argc, sizeof(qv_output_flag)),
                           .sources = qv_heap_zeroed((size_t)argc, sizeof(qv_source_flag)),
+                          .observables = qv_heap_zeroed((size_t)argc, sizeof(qv_observable_flag)),
                           .outcomes = (char **)qv_heap_zeroed((size_t)argc, sizeof(char *))};
   optind = 0; /* getopt starts afresh */
   for (;;) {
@@ -314,5 +400,7 @@ void qv_command_destroy(qv_command *command) {
   free(command->sources);
   free((void *)command->outcomes);
   free(command->qubits);
+  free(command->observables);
+  free(command->initial_qubits);
   *command = (qv_command){0};
 }

@@ -28,6 +28,12 @@ typedef struct qv_output_flag {
   qv_format format;
 } qv_output_flag;
 
+/* One --expval or --variance. */
+typedef struct qv_observable_flag {
+  const char *argument;
+  bool is_variance;
+} qv_observable_flag;
+
 typedef struct qv_command {
   qv_action action;
   const char *program;
@@ -40,16 +46,31 @@ typedef struct qv_command {
   qv_source_flag *sources;  /* in the order typed */
   size_t source_count;
 
+  const char *initial_state; /* NULL without --initial-state, which is also one of the sources */
+  uint32_t *initial_qubits;  /* NULL for all */
+  size_t initial_qubit_count;
+  bool normalizes;
+  bool crosses_states; /* --each-state */
+
   uint32_t *qubits; /* NULL without --qubits */
   size_t qubit_count;
   char **outcomes;
   size_t outcome_count;
+  qv_observable_flag *observables; /* in the order typed */
+  size_t observable_count;
+  bool wants_state;
+  bool wants_gradient;
+  const char *gradient_names; /* NULL for all inputs */
+  uint64_t shots;             /* 0 for exact results */
+  bool has_seed;
+  uint64_t seed;
   qv_bit_order bit_order;
   qv_precision precision;
 
   qv_output_flag *outputs; /* without -o, the first is standard output */
   size_t output_count;     /* of -o flags */
   qv_format format;        /* of --format */
+  const char *plot;        /* NULL without --plot */
   qv_context_options context;
   qv_profile_style profile;
   const char *trace; /* NULL without --trace */

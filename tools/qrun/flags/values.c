@@ -5,6 +5,7 @@
 #include "base/heap.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -111,6 +112,7 @@ void qv_source_flag_destroy(qv_source_flag *flag) {
 
 const char *qv_source_flag_spelling(const qv_source_flag *flag) {
   if (flag->kind == QV_SOURCE_TABLE) return "--params";
+  if (flag->kind == QV_SOURCE_STATES) return "--initial-state";
   return flag->kind == QV_SOURCE_SET ? "--set" : "--sweep";
 }
 
@@ -145,6 +147,22 @@ const char *qv_flag_parse_outcome(const char *text, char **out_bits) {
   for (; *text && strchr("01 _", *text); text++)
     if (isdigit((unsigned char)*text)) *bits++ = *text;
   return *text || bits == *out_bits ? "expected a string of 0s and 1s, such as 0110" : NULL;
+}
+
+const char *qv_flag_parse_shots(const char *text, uint64_t *out_shots) {
+  if (read_whole_number(whole(text), 1, 0x1p53, out_shots)) return NULL;
+  return "expected a whole number from 1 to 2^53; without --shots, results are exact";
+}
+
+const char *qv_flag_parse_seed(const char *text, uint64_t *out_seed) {
+  span digits = whole(text);
+  bool is_hex = strncasecmp(digits.text, "0x", 2) == 0;
+  char *end = NULL;
+  errno = 0;
+  *out_seed = strtoull(digits.text, &end, is_hex ? 16 : 10);
+  if (isdigit((unsigned char)*digits.text) && end == digits.text + digits.length && !errno)
+    return NULL;
+  return "expected a whole number from 0 to 2^64 - 1";
 }
 
 const char *qv_flag_parse_size(const char *text, uint64_t *out_bytes) {

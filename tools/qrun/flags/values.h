@@ -4,7 +4,12 @@
 
 #include "qvmap/context.h"
 
-typedef enum qv_source_kind { QV_SOURCE_TABLE, QV_SOURCE_SET, QV_SOURCE_SWEEP } qv_source_kind;
+typedef enum qv_source_kind {
+  QV_SOURCE_TABLE,
+  QV_SOURCE_SET,
+  QV_SOURCE_SWEEP,
+  QV_SOURCE_STATES, /* binds no input */
+} qv_source_kind;
 
 typedef struct qv_sweep {
   double start;
@@ -12,7 +17,7 @@ typedef struct qv_sweep {
   uint64_t count;
 } qv_sweep;
 
-/* One --params, --set or --sweep. */
+/* One --params, --set, --sweep or --initial-state. */
 typedef struct qv_source_flag {
   qv_source_kind kind;
   bool has_truth;       /* a value was typed as true or false */
@@ -40,6 +45,8 @@ const char *qv_flag_parse_qubits(const char *text, uint32_t **out_qubits, size_t
 /* Drops the spaces that Qiskit prints between registers. The caller frees *out_bits, as above. */
 const char *qv_flag_parse_outcome(const char *text, char **out_bits);
 
+const char *qv_flag_parse_shots(const char *text, uint64_t *out_shots);
+const char *qv_flag_parse_seed(const char *text, uint64_t *out_seed);
 const char *qv_flag_parse_size(const char *text, uint64_t *out_bytes);
 const char *qv_flag_parse_threads(const char *text, uint32_t *out_threads);
 

@@ -7,3 +7,7 @@ qv_add_fuzzer(qrun_flags_fuzzer SEEDS "${CMAKE_CURRENT_SOURCE_DIR}/seeds/flags" 
   SOURCES flags_fuzzer.c LINK qv_qrun_io ARGS -max_len=256)
 qv_add_fuzzer(qrun_argument_fuzzer SEEDS "${CMAKE_CURRENT_SOURCE_DIR}/seeds/npy" RUNS 3000
   SOURCES argument_fuzzer.c LINK qv_qrun_io ARGS -max_len=256)
+qv_add_fuzzer(qrun_observable_fuzzer SEEDS "${CMAKE_CURRENT_SOURCE_DIR}/seeds/observables" RUNS 5000
+  SOURCES observable_fuzzer.c LINK qv_qrun_io ARGS -max_len=256)
+qv_add_fuzzer(qrun_states_fuzzer SEEDS "${CMAKE_CURRENT_SOURCE_DIR}/seeds/states" RUNS 3000
+  SOURCES states_fuzzer.c LINK qv_qrun_io ARGS -max_len=256)

@@ -1,10 +1,11 @@
 /* Any command line, given as an argument a line, is either taken or gets exactly one error. Its
- * --set and --sweep flags are then bound, and its --arg numbers read; no file is opened. */
+ * --set, --sweep and --grad flags are then bound, and its --arg numbers read; no file is opened. */
 #include "base/heap.h"
 #include "call/argument.h"
 #include "call/literal.h"
 #include "flags/command.h"
 #include "fuzz/entry.h"
+#include "input/gradient_inputs.h"
 #include "input/grid.h"
 
 #include <stdlib.h>
@@ -25,6 +26,8 @@ static bool bind_flags(const qv_command *command, qv_diagnostic_sink sink) {
   if (ok && !qv_grid_fill(&grid, grid.rows / 2, 1, row)) abort();
   for (size_t i = 0; i < INPUT_COUNT; i++)
     if (qv_input_requirement(&list[i], row[i])) abort();
+  uint32_t chosen[INPUT_COUNT];
+  ok = ok && qv_gradient_inputs_find(&inputs, command->gradient_names, chosen, sink);
   qv_grid_destroy(&grid);
   qv_inputs_destroy(&inputs);
   return ok;

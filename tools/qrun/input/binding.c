@@ -51,12 +51,11 @@ static bool claim_input(binder *b, size_t input, claim added) {
 }
 
 /* The caller frees the text. */
-static char *list_inputs(const binder *b, bool only_free) {
+static char *list_free_inputs(const binder *b) {
   qv_prose names = {0};
-  size_t count = only_free ? b->free_count : b->inputs->count;
+  size_t count = b->free_count;
   for (size_t i = 0, listed = 0; i < b->inputs->count; i++)
-    if (!only_free || !b->claims[i].axis)
-      qv_prose_add_item(&names, listed++, count, b->inputs->list[i].name);
+    if (!b->claims[i].axis) qv_prose_add_item(&names, listed++, count, b->inputs->list[i].name);
   if (count == 0) qv_prose_add(&names, "none");
   return names.text;
 }
@@ -79,7 +78,6 @@ static bool fail_on_name(const binder *b, const qv_axis *axis, qv_input_list nam
   const qv_source_flag *flag = axis->flag;
   qv_phrase name = qv_phrase_text(flag->name);
   qv_prose message = about_flag(axis);
-  const char *guess = qv_inputs_suggest(b->inputs, flag->name);
   if (named.is_array && flag->kind == QV_SOURCE_SWEEP) {
     qv_prose_add(&message, "'%s' is an array; sweep one element, such as '%s'", name.text,
                  b->inputs->list[named.inputs[0]].name);
@@ -88,12 +86,8 @@ static bool fail_on_name(const binder *b, const qv_axis *axis, qv_input_list nam
                  name.text, named.count, b->inputs->list[named.inputs[0]].name);
   } else if (named.count) {
     qv_prose_add(&message, "'%s' takes one value, and the decimal mark is a point", name.text);
-  } else if (guess) {
-    qv_prose_add(&message, "unknown input '%s'; did you mean '%s'?", name.text, guess);
   } else {
-    char *names = list_inputs(b, false);
-    qv_prose_add(&message, "unknown input '%s'; the circuit has %s", name.text, names);
-    free(names);
+    qv_inputs_describe_unknown(b->inputs, flag->name, &message);
   }
   return fail_with(b, QV_NOWHERE, &message);
 }
@@ -257,7 +251,7 @@ static bool fail_on_column_count(const binder *b, const qv_table_file *last, siz
                  columns == last->column_count ? "the table has" : "the tables without names have",
                  qv_phrase_count(columns, "column").text);
   }
-  char *names = list_inputs(b, true);
+  char *names = list_free_inputs(b);
   if (b->inputs->count == 0) {
     qv_prose_add(&message, ", but the circuit has no inputs");
   } else if (b->free_count == b->inputs->count) {
@@ -307,7 +301,7 @@ static bool check_all_bound(const binder *b) {
   const qv_input *first = b->inputs->list;
   while (b->claims[first - b->inputs->list].axis) first++;
   qv_prose message = {0};
-  char *names = list_inputs(b, true);
+  char *names = list_free_inputs(b);
   if (b->free_count == 1) {
     qv_prose_add(&message, "input '%s' is not bound", names);
   } else {
@@ -324,7 +318,7 @@ static bool bind_all(binder *b) {
   qv_axis *axes = b->grid->axes;
   size_t count = b->grid->axis_count;
   for (size_t i = 0; i < count; i++) {
-    if (unnamed_table(b, i)) continue;
+    if (unnamed_table(b, i) || axes[i].flag->kind == QV_SOURCE_STATES) continue;
     if (!(axes[i].table ? bind_header(b, &axes[i]) : bind_flag(b, &axes[i]))) return false;
   }
   for (size_t i = 0; i < count; i++) {

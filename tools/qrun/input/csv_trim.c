@@ -5,7 +5,9 @@
 #include <string.h>
 
 qv_csv_trim qv_csv_trim_start(const qv_text_stream *text) {
-  const char *label = memmem(text->at, (size_t)(text->end - text->at), ",p(0", strlen(",p(0"));
+  size_t size = (size_t)(text->end - text->at);
+  const char *label = memmem(text->at, size, ",p(0", strlen(",p(0"));
+  if (!label) label = memmem(text->at, size, ",re(0", strlen(",re(0"));
   if (!label) return (qv_csv_trim){0};
   qv_csv_trim trim = {.kept_cells = 1, .line = 1};
   bool in_quote = false;
@@ -44,7 +46,7 @@ bool qv_csv_trim_apply(qv_csv_trim *trim, qv_text_stream *text, size_t done, con
     if (trim->commas < trim->kept_cells) {
       trim->in_quote ^= c == '"';
       *out++ = c;
-    } else if (!trim->header_commas && !strchr("p(01),", c)) {
+    } else if (!trim->header_commas && !strchr("preim(01),", c)) {
       return QV_SAY_ERROR(sink, line_spot(trim, path),
                           "column %zu stands after the probabilities; in a table this wide, put "
                           "it before them",

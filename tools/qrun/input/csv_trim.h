@@ -1,5 +1,5 @@
 /* A result that qrun wrote may have lines of gigabytes. To read it back as a table, this drops its
- * probabilities as the text streams in, and only counts them. */
+ * probabilities or amplitudes as the text streams in, and only counts them. */
 #ifndef QV_QRUN_INPUT_CSV_TRIM_H
 #define QV_QRUN_INPUT_CSV_TRIM_H
 

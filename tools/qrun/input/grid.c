@@ -44,6 +44,10 @@ bool qv_grid_load(qv_grid *grid) {
     axis->count = rows->rows;
     axis->block = qv_heap_zeroed(qv_stored_array_block_rows(rows) * rows->columns, sizeof(double));
   }
+  return qv_grid_count_rows(grid);
+}
+
+bool qv_grid_count_rows(qv_grid *grid) {
   grid->rows = 1;
   for (size_t i = grid->axis_count; i-- > 0;) {
     grid->axes[i].repeat = grid->rows;
@@ -96,8 +100,9 @@ static bool fill_axis(qv_axis *axis, uint64_t first, size_t count, double *out, 
 }
 
 bool qv_grid_fill(qv_grid *grid, uint64_t first, size_t count, double *out_rows) {
+  size_t stride = grid->inputs->count + grid->spare_columns;
   for (size_t i = 0; i < grid->axis_count && count; i++)
-    if (!fill_axis(&grid->axes[i], first, count, out_rows, grid->inputs->count)) return false;
+    if (!fill_axis(&grid->axes[i], first, count, out_rows, stride)) return false;
   return true;
 }
 

@@ -5,7 +5,7 @@
 #include "flags/values.h"
 #include "input/table_file.h"
 
-/* One --params, --set or --sweep. */
+/* One --params, --set, --sweep or --initial-state. */
 typedef struct qv_axis {
   const qv_source_flag *flag;
   qv_table_file *table; /* NULL unless it is a table */
@@ -23,7 +23,8 @@ typedef struct qv_grid {
   qv_diagnostic_sink sink;
   qv_axis *axes;
   size_t axis_count;
-  uint64_t rows; /* known once it is loaded */
+  uint64_t rows;        /* known once it is loaded */
+  size_t spare_columns; /* that filling leaves free after each row's inputs */
 } qv_grid;
 
 /* Opens the tables and binds each input once. The grid borrows `flags` and `inputs`. Destroy it
@@ -34,6 +35,9 @@ void qv_grid_destroy(qv_grid *grid);
 
 /* Reads and checks the tables. */
 bool qv_grid_load(qv_grid *grid);
+
+/* Counts the rows again, after an axis has got another count. */
+bool qv_grid_count_rows(qv_grid *grid);
 
 /* Writes `count` rows with a column for each input. */
 bool qv_grid_fill(qv_grid *grid, uint64_t first, size_t count, double *out_rows);

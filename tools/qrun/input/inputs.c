@@ -111,6 +111,18 @@ const char *qv_inputs_suggest(const qv_inputs *inputs, const char *name) {
   return spelling.best;
 }
 
+void qv_inputs_describe_unknown(const qv_inputs *inputs, const char *name, qv_prose *message) {
+  const char *guess = qv_inputs_suggest(inputs, name);
+  qv_prose_add(message, "unknown input '%s'; ", qv_phrase_text(name).text);
+  if (guess) {
+    qv_prose_add(message, "did you mean '%s'?", guess);
+    return;
+  }
+  qv_prose_add(message, "the circuit has %s", inputs->count ? "" : "none");
+  for (size_t i = 0; i < inputs->count; i++)
+    qv_prose_add_item(message, i, inputs->count, inputs->list[i].name);
+}
+
 const char *qv_input_requirement(const qv_input *input, double value) {
   if (!isfinite(value)) return "a finite number";
   if (qv_input_is_real(input)) return NULL;

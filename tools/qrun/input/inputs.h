@@ -2,6 +2,7 @@
 #ifndef QV_QRUN_INPUT_INPUTS_H
 #define QV_QRUN_INPUT_INPUTS_H
 
+#include "base/prose.h"
 #include "driver/driver.h"
 
 #define QV_NO_INPUT SIZE_MAX
@@ -33,6 +34,9 @@ qv_input_list qv_inputs_find_all(const qv_inputs *inputs, const char *name);
 
 /* The input that a misspelt name may have meant, or NULL. */
 const char *qv_inputs_suggest(const qv_inputs *inputs, const char *name);
+
+/* Adds "unknown input 'x'", and what it may have meant or else what there is. */
+void qv_inputs_describe_unknown(const qv_inputs *inputs, const char *name, qv_prose *message);
 
 static inline bool qv_input_is_real(const qv_input *input) {
   return input->type == QV_INPUT_FLOAT || input->type == QV_INPUT_ANGLE;

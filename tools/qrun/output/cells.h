@@ -9,10 +9,17 @@ typedef struct qv_cell_style {
   const char *between_rows;
   const char *before_inputs;
   char *const *input_keys; /* what stands before each input's value; NULL for nothing */
-  const char *before_results;
-  bool labels_results; /* with "0101": before each */
+  /* Writes what stands before a result's cell, and returns its end. NULL for a comma. */
+  char *(*write_key)(const void *user, size_t cell, char *out);
+  const void *user;
+  size_t key_room;
   const char *after_results;
 } qv_cell_style;
+
+/* Writes the start of a row, up to its last input, and returns its end. */
+char *qv_cells_write_inputs(const qv_result_shape *shape, const qv_cell_style *style,
+                            const qv_result_chunk *chunk, size_t row, char *out);
+size_t qv_cells_inputs_room(const qv_result_shape *shape, const qv_cell_style *style);
 
 /* False with errno set. */
 bool qv_cells_write(const qv_result_writer *writer, const qv_cell_style *style,

@@ -163,6 +163,18 @@ bool qv_destination_commit(qv_destination *destination) {
          qv_destination_fail(destination);
 }
 
+bool qv_destinations_commit(qv_destination *const *destinations, size_t count) {
+  qv_draft **drafts = (qv_draft **)qv_heap_zeroed(count, sizeof *drafts);
+  size_t files = 0;
+  for (size_t i = 0; i < count; i++)
+    if (destinations[i]->draft.target) drafts[files++] = &destinations[i]->draft;
+  size_t done = qv_drafts_publish(drafts, files);
+  for (size_t i = 0; done < files && i < count; i++)
+    if (&destinations[i]->draft == drafts[done]) qv_destination_fail(destinations[i]);
+  free((void *)drafts);
+  return done == files;
+}
+
 void qv_destination_close(qv_destination *destination) {
   if (destination->owns_stream) close(destination->fd);
   qv_draft_discard(&destination->draft);

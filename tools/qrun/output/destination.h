@@ -27,6 +27,9 @@ bool qv_destination_fail(const qv_destination *destination);
 
 bool qv_destination_commit(qv_destination *destination);
 
+/* Commits all or none. A closed one is passed over. */
+bool qv_destinations_commit(qv_destination *const *destinations, size_t count);
+
 /* Without a commit, a file stays as it was. */
 void qv_destination_close(qv_destination *destination);
 

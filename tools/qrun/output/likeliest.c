@@ -1,5 +1,7 @@
 #include "output/likeliest.h"
 
+#include <math.h>
+
 static bool is_single(const qv_result_shape *shape) { return shape->element_size == sizeof(float); }
 
 /* Outcomes that are equal in exact arithmetic should keep their order whatever the rounding. */
@@ -25,11 +27,12 @@ qv_likeliest qv_likeliest_pick(const qv_result_shape *shape, const qv_result_chu
   if (shape->outcomes) noise = -1;
   qv_likeliest picked = {0};
   double threshold = noise;
+  bool is_state = shape->quantity == QV_QUANTITY_AMPLITUDES;
   size_t possible = 0;
   double total = 0;
-  for (size_t column = 0, at = row * shape->columns; column < shape->columns; column++, at++) {
-    double p =
-        is_single(shape) ? ((const float *)chunk->values)[at] : ((const double *)chunk->values)[at];
+  for (size_t column = 0; column < shape->columns >> is_state; column++) {
+    double p = qv_result_cell(shape, chunk, row, column << is_state);
+    if (is_state) p = p * p + pow(qv_result_cell(shape, chunk, row, 2 * column + 1), 2);
     possible += p > noise;
     total += p;
     if (p <= threshold) continue;
@@ -43,9 +46,30 @@ qv_likeliest qv_likeliest_pick(const qv_result_shape *shape, const qv_result_chu
   return picked;
 }
 
+qv_likeliest qv_likeliest_pick_counted(const qv_tally *tally, size_t most) {
+  const qv_result_shape *shape = tally->shape;
+  /* Counts are exact, whatever the precision. */
+  const qv_result_shape exact = {.element_size = sizeof(double)};
+  qv_likeliest picked = {0};
+  for (size_t i = 0; i < tally->count; i++) {
+    double share = (double)tally->entries[i].count / (double)shape->shots;
+    if (picked.count < most || share > picked.outcomes[most - 1].probability)
+      insert(&picked, most, &exact, (qv_likely_outcome){i, share});
+  }
+  uint64_t others = 0;
+  for (size_t i = 0; i < tally->count; i++) others += tally->entries[i].count;
+  for (size_t i = 0; i < picked.count; i++)
+    others -= tally->entries[picked.outcomes[i].column].count;
+  picked.other_count = tally->count - picked.count;
+  picked.other_probability = (double)others / (double)shape->shots;
+  return picked;
+}
+
 bool qv_likeliest_exceeds(const qv_result_shape *shape, const qv_result_chunk *chunk, size_t row,
                           double probability) {
   double threshold = clearly_above(shape, probability);
+  if (shape->quantity == QV_QUANTITY_AMPLITUDES)
+    return qv_likeliest_pick(shape, chunk, row, 1).outcomes[0].probability > threshold;
   size_t columns = shape->columns;
   /* Without an early exit, so that the loops are vectorised. */
   size_t above = 0;

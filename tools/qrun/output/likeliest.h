@@ -2,7 +2,7 @@
 #ifndef QV_QRUN_OUTPUT_LIKELIEST_H
 #define QV_QRUN_OUTPUT_LIKELIEST_H
 
-#include "output/result.h"
+#include "output/tally.h"
 
 #define QV_LIKELIEST_MAX 16
 
@@ -21,6 +21,9 @@ typedef struct qv_likeliest {
 /* Picks up to `most`. An impossible outcome is picked only if the shape lists its outcomes. */
 qv_likeliest qv_likeliest_pick(const qv_result_shape *shape, const qv_result_chunk *chunk,
                                size_t row, size_t most);
+
+/* The same by frequency. A column is an entry of the tally. */
+qv_likeliest qv_likeliest_pick_counted(const qv_tally *tally, size_t most);
 
 /* True if the row has a probability above this one by more than rounding. Faster than picking. */
 bool qv_likeliest_exceeds(const qv_result_shape *shape, const qv_result_chunk *chunk, size_t row,

@@ -4,7 +4,7 @@
 
 #include "flags/command.h"
 
-/* No result replaces an input or another result, and no array goes to a terminal. */
+/* No result or plot replaces an input or another result, and no array goes to a terminal. */
 bool qv_outputs_check(const qv_command *command, qv_diagnostic_sink sink);
 
 /* The same for the file of --trace. */

@@ -1,16 +1,11 @@
 #include "run/budget.h"
 
-uint64_t qv_budget_row_bytes(const qv_executable_info *info, size_t input_count) {
-  return (uint64_t)info->columns * info->element_size + (uint64_t)input_count * sizeof(double);
-}
-
 static uint64_t round_down(uint64_t rows, uint64_t multiple) {
   return rows < multiple ? rows : rows - rows % multiple;
 }
 
-qv_budget qv_budget_share(uint64_t limit, const qv_executable_info *info, size_t input_count,
+qv_budget qv_budget_share(uint64_t limit, const qv_executable_info *info, uint64_t row_bytes,
                           uint64_t rows) {
-  uint64_t row_bytes = qv_budget_row_bytes(info, input_count);
   if (limit < info->min_workspace_bytes || limit - info->min_workspace_bytes < row_bytes)
     return (qv_budget){0};
   uint64_t multiple = info->row_multiple ? info->row_multiple : 1;

@@ -16,10 +16,8 @@ typedef struct qv_budget {
   uint64_t workspace_bytes;
 } qv_budget;
 
-/* What a row takes in a chunk: its inputs and its results. */
-uint64_t qv_budget_row_bytes(const qv_executable_info *info, size_t input_count);
-
-qv_budget qv_budget_share(uint64_t limit, const qv_executable_info *info, size_t input_count,
+/* `row_bytes` is what a row takes in a chunk: its inputs and its results. */
+qv_budget qv_budget_share(uint64_t limit, const qv_executable_info *info, uint64_t row_bytes,
                           uint64_t rows);
 
 #endif

@@ -37,26 +37,44 @@ static void add_bits(qv_prose *text, const qv_lowered *circuit) {
       char *name = qv_registers_element_name(&circuit->bit_registers[r], i);
       char *qubit =
           source < 0 ? NULL : qv_registers_element_name(circuit->qubit_registers, (uint32_t)source);
-      qv_prose_add(text, "%5" PRIu32 "  %s: %s%s\n", bit, name,
-                   qubit ? "measures " : "never written", qubit ? qubit : "");
+      const char *unmeasured =
+          qv_program_writes_bit(circuit->program, bit) ? "assigned" : "never written";
+      qv_prose_add(text, "%5" PRIu32 "  %s: %s%s\n", bit, name, qubit ? "measures " : unmeasured,
+                   qubit ? qubit : "");
       free(qubit);
       free(name);
     }
   }
 }
 
-static void add_result(qv_prose *text, const qv_command *command, const qv_selection *selection) {
+/* Returns the bytes of a row's values in an array. */
+static double add_values(qv_prose *text, const qv_command *command, const qv_selection *selection) {
   size_t bits = selection->bit_count;
-  double columns = (double)command->outcome_count;
-  if (command->outcome_count) {
-    qv_prose_add(text, "result: %s", qv_phrase_count(command->outcome_count, "outcome").text);
-  } else {
-    qv_prose_add(text, "result: 2^%zu outcomes", bits);
-    columns = exp2((double)bits);
+  double size = command->precision == QV_PRECISION_F32 ? 4 : 8;
+  if (selection->observables) {
+    qv_prose_add(text, "%s", qv_phrase_count(selection->observable_count, "observable").text);
+    return size * (double)selection->observable_count;
   }
-  qv_prose_add(text, " of %s",
-               qv_phrase_count(bits, selection->is_of_qubits ? "qubit" : "measured bit").text);
-  double bytes = columns * (command->precision == QV_PRECISION_F32 ? 4 : 8);
+  qv_phrase of = qv_phrase_count(bits, selection->is_of_qubits ? "qubit" : "measured bit");
+  if (command->outcome_count) {
+    qv_prose_add(text, "%s of %s", qv_phrase_count(command->outcome_count, "outcome").text,
+                 of.text);
+    return (command->shots ? 8 : size) * (double)command->outcome_count;
+  }
+  if (command->shots) {
+    qv_prose_add(text, "%s of %s", qv_phrase_count(command->shots, "shot").text, of.text);
+    return 8 * (double)command->shots * fmax(1, ceil((double)bits / 64));
+  }
+  qv_prose_add(text, "2^%zu %s of %s", bits, command->wants_state ? "amplitudes" : "outcomes",
+               of.text);
+  return size * exp2((double)bits + command->wants_state);
+}
+
+static void add_result(qv_prose *text, const qv_command *command, const qv_selection *selection) {
+  qv_prose_add(text, "result: ");
+  double bytes = add_values(text, command, selection) * fmax(1, (double)selection->gradient_count);
+  if (command->shots && (selection->observables || command->outcome_count))
+    qv_prose_add(text, ", from %s", qv_phrase_count(command->shots, "shot").text);
   if (bytes < 0x1p70) qv_prose_add(text, ", %s a row", qv_phrase_bytes(bytes).text);
   qv_prose_add(text, "\n");
 }
@@ -67,5 +85,13 @@ void qv_describe_circuit(qv_prose *text, const qv_command *command, const qv_low
   add_qubits(text, circuit);
   add_bits(text, circuit);
   qv_prose_add(text, "gates after simplification: %zu\n", qv_program_gate_count(circuit->program));
+  if (selection->prepared)
+    qv_prose_add(text, "initial state: 2^%zu amplitudes\n", selection->prepared_qubits);
   add_result(text, command, selection);
+  for (size_t i = 0; i < selection->observable_count; i++)
+    qv_prose_add(text, "%5zu  %s\n", i, selection->observables[i]);
+  if (selection->gradient_count)
+    qv_prose_add(text, "derivatives by inputs: %zu\n", selection->gradient_count);
+  for (size_t i = 0; i < selection->gradient_count; i++)
+    qv_prose_add(text, "%5zu  %s\n", i, circuit->inputs[selection->gradient_inputs[i]].name);
 }

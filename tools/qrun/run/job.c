@@ -1,9 +1,16 @@
 #include "run/job.h"
 
+#include "base/descriptor.h"
+#include "base/heap.h"
 #include "base/prose.h"
 #include "output/outputs.h"
 #include "run/budget.h"
 #include "run/stream.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
 typedef struct job {
   const qv_command *command;
@@ -15,15 +22,14 @@ typedef struct job {
 
   qv_inputs inputs;
   qv_grid grid;
+  qv_states states;
+  qv_input *shown_inputs; /* the circuit's, and which of several initial states a row has */
+  qv_result_shape shape;
+  qv_plot plot;
   qv_executable *executable;
   qv_budget budget;
-  qv_destination destination;
+  qv_destination destination, plot_file;
 } job;
-
-static const qv_result_format *const formats[] = {[QV_FORMAT_BARS] = &qv_result_as_bars,
-                                                  [QV_FORMAT_NPY] = &qv_result_as_npy,
-                                                  [QV_FORMAT_CSV] = &qv_result_as_csv,
-                                                  [QV_FORMAT_JSON] = &qv_result_as_json};
 
 /* The declaration that does most to make the state large. */
 static qv_spot largest_register(const job *j) {
@@ -41,16 +47,17 @@ static bool succeeded(const job *j, qv_status status) {
   qv_say(j->sink, QV_SEVERITY_ERROR, is_too_large ? largest_register(j) : spot, "%s",
          qv_status_message(status));
   if (is_too_large)
-    qv_say(j->sink, QV_SEVERITY_NOTE, QV_NOWHERE,
-           "--memory-limit sets the limit; --qubits, --outcome and --precision f32 need less");
+    qv_say(j->sink, QV_SEVERITY_NOTE, QV_NOWHERE, "--memory-limit sets the limit; %s",
+           qv_selection_advice(j->selection));
   qv_status_destroy(status);
   return false;
 }
 
 static bool plan(job *j) {
+  const qv_program *program = j->selection->prepared ? j->selection->prepared : j->circuit->program;
   if (!succeeded(j, qv_run_device_open(j->device)) ||
-      !succeeded(j, qv_executable_create(j->device->context, j->circuit->program,
-                                         j->selection->request, &j->executable)))
+      !succeeded(j, qv_executable_create(j->device->context, program, j->selection->request,
+                                         &j->executable)))
     return false;
   j->profile->counts.plans = 1;
   return true;
@@ -64,12 +71,54 @@ static void choose_device(job *j) {
                       QV_STAGE_PLAN, QV_STAGE_WAIT);
 }
 
+static const qv_states *states_of(const job *j) {
+  return j->command->initial_state ? &j->states : NULL;
+}
+
+static bool load_rows(job *j) {
+  if (!qv_grid_load(&j->grid)) return false;
+  if (!states_of(j)) return true;
+  j->grid.spare_columns = j->states.array.rows > 1;
+  return qv_states_join(&j->states, &j->grid, j->command->crosses_states) &&
+         qv_states_check(&j->states);
+}
+
+static void shape_result(job *j) {
+  const qv_selection *selection = j->selection;
+  size_t count = j->inputs.count;
+  j->shown_inputs = qv_heap_zeroed(count + 1, sizeof *j->shown_inputs);
+  for (size_t i = 0; i < count; i++) j->shown_inputs[i] = j->inputs.list[i];
+  j->shown_inputs[count].name = "initial_state";
+  j->shape = (qv_result_shape){
+      .inputs = j->shown_inputs,
+      .input_count = count + j->grid.spare_columns,
+      .rows = j->grid.rows,
+      .quantity = selection->quantity,
+      .columns = selection->observables ? selection->observable_count
+                                        : qv_executable_result_columns(j->executable, 0),
+      .element_size = j->command->precision == QV_PRECISION_F32 ? sizeof(float) : sizeof(double),
+      .bit_names = selection->bit_names,
+      .bit_count = selection->bit_count,
+      .outcomes = selection->outcome_count ? selection->outcomes : NULL,
+      .outcome_count = selection->outcome_count,
+      .observables = selection->observables,
+      .gradient_inputs = selection->gradient_inputs,
+      .gradient_count = selection->gradient_count,
+      .shots = j->command->shots,
+      .seed = j->command->seed};
+}
+
 static bool share_memory(job *j) {
   qv_executable_info info = qv_executable_describe(j->executable);
   uint64_t limit = qv_context_describe(j->device->context).memory_limit;
   /* The default is all that is free, and the writers and the page tables need a little of it. */
   if (!j->command->context.memory_limit) limit -= limit / 32;
-  j->budget = qv_budget_share(limit, &info, j->inputs.count, j->grid.rows);
+  bool tallies = j->command->outputs[0].format != QV_FORMAT_NPY || j->shape.outcomes;
+  double fixed = qv_row_stream_fixed_bytes(states_of(j)) + qv_plot_bytes(&j->plot) +
+                 (tallies ? qv_tally_bytes(&j->shape) : 0);
+  double row = qv_row_stream_row_bytes(&j->shape, states_of(j));
+  if (fixed + row < fmin((double)limit, 0x1p62))
+    j->budget = qv_budget_share(limit - (uint64_t)fixed, &info, (uint64_t)row, j->grid.rows);
   size_t chunk_rows = j->profile->chunk_rows = j->budget.chunk_rows;
   if (chunk_rows) {
     j->profile->counts.runs = j->grid.rows / chunk_rows + (j->grid.rows % chunk_rows != 0);
@@ -77,64 +126,89 @@ static bool share_memory(job *j) {
   }
   return succeeded(
       j, qv_status_create(QV_CODE_OUT_OF_MEMORY,
-                          "one row needs %s for its state and %s for its results, but the memory "
+                          "one row needs %s for its state and %s for its results%s, but the memory "
                           "limit is %s",
                           qv_phrase_bytes((double)info.min_workspace_bytes).text,
-                          qv_phrase_bytes((double)qv_budget_row_bytes(&info, j->inputs.count)).text,
+                          qv_phrase_bytes(fixed + row).text, j->plot.shape ? " and the plot" : "",
                           qv_phrase_bytes((double)limit).text));
+}
+
+static bool write_plot(job *j) {
+  const char *path = qv_input_file_name(j->command->program), *slash = strrchr(path, '/');
+  qv_prose svg = qv_plot_draw(&j->plot, slash ? slash + 1 : path, j->sink);
+  bool ok = qv_descriptor_write(j->plot_file.fd, svg.text, svg.length) ||
+            qv_destination_fail(&j->plot_file);
+  free(svg.text);
+  return ok;
 }
 
 static bool write_result(job *j) {
   const qv_command *command = j->command;
-  qv_executable_info info = qv_executable_describe(j->executable);
-  qv_result_shape shape = {.inputs = j->inputs.list,
-                           .input_count = j->inputs.count,
-                           .rows = j->grid.rows,
-                           .columns = info.columns,
-                           .element_size = info.element_size,
-                           .bit_names = j->selection->bit_names,
-                           .bit_count = j->selection->bit_count,
-                           .outcomes = command->outcome_count ? j->selection->outcomes : NULL};
-  const qv_result_format *format = formats[command->outputs[0].format];
+  const qv_result_format *format = qv_result_format_for(&j->shape, command->outputs[0].format);
   uint32_t threads = qv_context_describe(j->device->context).threads;
-  /* Only an array is written by one thread, which would leave the other cores idle. */
+  /* Only arrays and counts are written by one thread, which would leave the other cores idle. */
   bool has_idle_cores =
-      info.device == QV_DEVICE_CUDA || (threads > 1 && format == &qv_result_as_npy);
+      qv_executable_describe(j->executable).device == QV_DEVICE_CUDA ||
+      (threads > 1 && (format == &qv_result_as_npy || qv_result_is_counted(&j->shape)));
   qv_row_stream stream = {.grid = &j->grid,
+                          .states = states_of(j),
+                          .plot = command->plot ? &j->plot : NULL,
                           .context = j->device->context,
                           .executable = j->executable,
                           .chunk_rows = j->budget.chunk_rows,
                           .overlaps = j->budget.has_spare_chunk && has_idle_cores &&
                                       !command->context.synchronous,
-                          .shape = &shape,
+                          .shape = &j->shape,
                           .format = format,
                           .destination = &j->destination,
                           .threads = threads,
                           .profile = j->profile,
                           .sink = j->sink};
-  if (!qv_destination_open(&j->destination, command->outputs[0].path, j->sink)) return false;
-  j->destination.advice = "; ask for less with --qubits or --outcome";
-  return qv_destination_reserve(&j->destination, format->size(&shape), format->size_is_exact) &&
-         qv_row_stream_run(&stream) && qv_destination_commit(&j->destination);
+  if (!qv_destination_open(&j->destination, command->outputs[0].path, j->sink) ||
+      (command->plot && !qv_destination_open(&j->plot_file, command->plot, j->sink)))
+    return false;
+  if (!j->shape.observables && !command->wants_state)
+    j->destination.advice = "; ask for less with --qubits or --outcome";
+  return qv_destination_reserve(&j->destination, format->size(&j->shape), format->size_is_exact) &&
+         qv_row_stream_run(&stream) && (!command->plot || write_plot(j)) &&
+         qv_destinations_commit((qv_destination *[]){&j->destination, &j->plot_file}, 2);
+}
+
+/* JSON, the terminal and a profile show the seed. An array and a table have no place for it. */
+static void tell_seed(const job *j) {
+  const qv_command *command = j->command;
+  qv_format format = command->outputs[0].format;
+  if (command->shots && !command->has_seed && !command->profile &&
+      (format == QV_FORMAT_NPY || format == QV_FORMAT_CSV))
+    qv_say(j->sink, QV_SEVERITY_NOTE, QV_NOWHERE, "--seed %" PRIu64 " repeats these shots",
+           command->seed);
 }
 
 static bool run(job *j) {
   const qv_command *command = j->command;
   qv_run_profile *profile = j->profile;
+  profile->shots = command->shots;
+  profile->seed = command->seed;
   qv_run_profile_enter(profile, QV_STAGE_PARSE);
   if (!qv_outputs_check(command, j->sink) ||
-      !qv_grid_open(&j->grid, command->sources, command->source_count, &j->inputs, j->sink))
+      !qv_grid_open(&j->grid, command->sources, command->source_count, &j->inputs, j->sink) ||
+      (states_of(j) &&
+       !qv_states_open(&j->states, command, j->selection->prepared_qubits, j->sink)))
     return false;
   qv_run_profile_enter(profile, QV_STAGE_PLAN);
   if (!plan(j)) return false;
   qv_run_profile_enter(profile, QV_STAGE_PARSE);
-  if (!qv_grid_load(&j->grid)) return false;
+  if (!load_rows(j)) return false;
   qv_run_profile_enter(profile, QV_STAGE_PLAN);
   profile->rows = j->grid.rows;
   choose_device(j);
-  if (!share_memory(j)) return false;
+  shape_result(j);
+  if ((command->plot && !qv_plot_create(&j->plot, &j->shape, &j->grid)) || !share_memory(j))
+    return false;
   qv_run_profile_enter(profile, QV_STAGE_WRITE);
-  return write_result(j);
+  if (!write_result(j)) return false;
+  tell_seed(j);
+  return true;
 }
 
 bool qv_job_run(const qv_command *command, const qv_lowered *circuit, const qv_selection *selection,
@@ -148,8 +222,12 @@ bool qv_job_run(const qv_command *command, const qv_lowered *circuit, const qv_s
            .inputs = qv_inputs_create(circuit->inputs, circuit->input_count)};
   bool ok = run(&j);
   qv_destination_close(&j.destination);
+  qv_destination_close(&j.plot_file);
   qv_run_profile_enter(j.profile, QV_STAGE_COUNT);
   qv_executable_destroy(j.executable);
+  qv_plot_destroy(&j.plot);
+  qv_states_close(&j.states);
+  free(j.shown_inputs);
   qv_grid_destroy(&j.grid);
   qv_inputs_destroy(&j.inputs);
   return ok;

@@ -92,6 +92,9 @@ static void add_device(qv_prose *text, const qv_run_profile *profile) {
 static void add_rows(qv_prose *text, const qv_run_profile *profile) {
   qv_prose_add(text, "%-12s %" PRIu64 ", in chunks of %zu\n", "rows", profile->rows,
                profile->chunk_rows);
+  if (profile->shots)
+    qv_prose_add(text, "%-12s %" PRIu64 " a row, seed %" PRIu64 "\n", "shots", profile->shots,
+                 profile->seed);
   qv_prose_add(text, "%-12s %s, %s; passes over it: %zu\n", "state",
                qv_phrase_count(profile->executable.simulated_qubits, "qubit").text,
                qv_phrase_bytes((double)profile->executable.state_bytes).text,
@@ -153,6 +156,9 @@ void qv_run_profile_print_json(const qv_run_profile *profile, FILE *stream) {
   } else {
     qv_prose_add(&text, "\"rows\": %" PRIu64 ", \"chunk_rows\": %zu, ", profile->rows,
                  profile->chunk_rows);
+    if (profile->shots)
+      qv_prose_add(&text, "\"shots\": %" PRIu64 ", \"seed\": %" PRIu64 ", ", profile->shots,
+                   profile->seed);
     qv_prose_add(&text, "\"simulated_qubits\": %" PRIu32 ", \"passes\": %zu, ",
                  profile->executable.simulated_qubits, profile->executable.passes);
   }

@@ -38,6 +38,7 @@ typedef struct qv_run_profile {
   qv_executable_info executable;
   uint64_t rows;
   size_t chunk_rows;
+  uint64_t shots, seed; /* the seed only with shots */
 } qv_run_profile;
 
 qv_run_profile qv_run_profile_start(qv_trace *trace);

@@ -2,14 +2,16 @@
 #ifndef QV_QRUN_RUN_STREAM_H
 #define QV_QRUN_RUN_STREAM_H
 
-#include "input/grid.h"
+#include "input/states.h"
 #include "output/destination.h"
-#include "output/result.h"
+#include "plot/plot.h"
 #include "run/profile.h"
 
 /* It borrows all of these. */
 typedef struct qv_row_stream {
   qv_grid *grid;
+  const qv_states *states; /* NULL without initial states */
+  qv_plot *plot;           /* NULL without a plot */
   qv_context *context;
   qv_executable *executable;
   size_t chunk_rows;
@@ -21,6 +23,10 @@ typedef struct qv_row_stream {
   qv_run_profile *profile;
   qv_diagnostic_sink sink;
 } qv_row_stream;
+
+/* What a row takes in a chunk, and what the stream takes once. `states` may be NULL. */
+double qv_row_stream_row_bytes(const qv_result_shape *shape, const qv_states *states);
+double qv_row_stream_fixed_bytes(const qv_states *states);
 
 bool qv_row_stream_run(const qv_row_stream *stream);
 

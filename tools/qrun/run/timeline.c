@@ -7,11 +7,8 @@
 #include <stdlib.h>
 
 static bool succeeded(const qv_timeline *timeline, qv_status status) {
-  if (status == QV_OK) return true;
-  qv_say(timeline->destination.sink, QV_SEVERITY_ERROR, qv_spot_file(timeline->destination.path),
-         "%s", qv_status_message(status));
-  qv_status_destroy(status);
-  return false;
+  const qv_destination *file = &timeline->destination;
+  return qv_say_status(file->sink, qv_spot_file(file->path), status);
 }
 
 bool qv_timeline_open(qv_timeline *timeline, const qv_command *command, qv_diagnostic_sink sink) {

@@ -34,7 +34,7 @@ static char *write_result(const qv_result_format *format, const qv_result_shape 
   ck_assert(format->begin(&writer));
   for (size_t first = 0; first < shape->rows; first += chunk_rows) {
     qv_result_chunk chunk = {first, chunk_rows, parameters + first * shape->input_count,
-                             values + first * shape->columns};
+                             values + first * shape->columns, NULL};
     ck_assert(format->write(&writer, &chunk));
   }
   ck_assert(format->end(&writer));
@@ -42,8 +42,18 @@ static char *write_result(const qv_result_format *format, const qv_result_shape 
   return read_and_close(writer.fd);
 }
 
+static qv_result_shape one_bit_shape(size_t rows, char *const *bit_names) {
+  return (qv_result_shape){.inputs = inputs,
+                           .input_count = 2,
+                           .rows = rows,
+                           .columns = 2,
+                           .element_size = sizeof(double),
+                           .bit_names = bit_names,
+                           .bit_count = 1};
+}
+
 START_TEST(text_rows_carry_their_inputs_and_labelled_results) {
-  qv_result_shape shape = {inputs, 2, 2, 2, sizeof(double), (char *[]){"q\"0"}, 1, NULL};
+  qv_result_shape shape = one_bit_shape(2, (char *[]){"q\"0"});
   const double parameters[] = {0.1, -2, 3, 1e-7};
   const double values[] = {0.25, 0.75, 1, 0};
   char *csv = write_result(&qv_result_as_csv, &shape, parameters, values, 1, 1);
@@ -60,7 +70,7 @@ END_TEST
 
 START_TEST(csv_from_many_threads_is_in_order_and_reads_back_exactly) {
   size_t rows = 30000;
-  qv_result_shape shape = {inputs, 2, rows, 2, sizeof(double), (char *[]){"q"}, 1, NULL};
+  qv_result_shape shape = one_bit_shape(rows, (char *[]){"q"});
   double *numbers = qv_heap_zeroed(2 * rows, sizeof *numbers);
   for (size_t i = 0; i < 2 * rows; i++) numbers[i] = tan((double)i);
   char *alone = write_result(&qv_result_as_csv, &shape, numbers, numbers, 100, 1);

@@ -1,0 +1,153 @@
+/* The text form of a qv_complex_array: a row on each line, under titles and a header or not. */
+#include "base/heap.h"
+#include "call/literal.h"
+#include "input/complex_array.h"
+#include "input/csv_number.h"
+#include "input/csv_record.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_LINE_BYTES = 64 << 20, MAX_CELL_BYTES = 200 };
+
+typedef struct reader {
+  qv_complex_array *array;
+  qv_text_stream text;
+  qv_csv_record record;
+  uint64_t line;
+  char delimiter; /* of the rows, once the first is read */
+  size_t width;   /* likewise */
+  bool has_pairs; /* a real part and an imaginary part take a cell each, from `first_cell` on */
+  size_t first_cell;
+} reader;
+
+static qv_spot spot_of(const reader *r, const char *at) {
+  return qv_csv_record_spot(&r->record, r->array->path, r->line, at);
+}
+
+/* Brings the whole of the next line into the window, and what follows its end. */
+static bool fetch_line(reader *r, size_t *out_length) {
+  const qv_complex_array *array = r->array;
+  for (size_t length = 0; length <= MAX_LINE_BYTES;) {
+    while (!qv_csv_is_line_end(r->text.at[length])) length++;
+    *out_length = length;
+    if (r->text.is_complete || (size_t)(r->text.end - r->text.at) > length + 1) return true;
+    if (!qv_text_stream_extend(&r->text)) return qv_complex_array_fail_to_read(array);
+  }
+  return QV_SAY_ERROR(array->sink, qv_spot_file(array->path),
+                      "a line is longer than %s; use a .npy file",
+                      qv_phrase_bytes(MAX_LINE_BYTES).text);
+}
+
+/* A complex number may stand in parentheses, as Python prints it, and end in i. */
+static bool read_number(const qv_csv_cell *cell, char delimiter, double out_parts[2]) {
+  out_parts[1] = 0;
+  qv_csv_number form = qv_csv_number_read(cell->text, cell->length, &out_parts[0]);
+  if (form != QV_CSV_NUMBER_NONE)
+    return form != QV_CSV_NUMBER_COMMA_OR_THOUSANDS || delimiter == ';';
+  if (cell->length == 0 || cell->length > MAX_CELL_BYTES) return false;
+  char word[MAX_CELL_BYTES + 1];
+  size_t length = 0;
+  size_t margin = cell->text[0] == '(' && cell->text[cell->length - 1] == ')';
+  for (size_t i = margin; i + margin < cell->length; i++)
+    if (cell->text[i] != ' ') word[length++] = cell->text[i];
+  if (length == 0 || (word[length - 1] != 'j' && word[length - 1] != 'i')) return false;
+  memcpy(word + length - 1, "j", sizeof "j");
+  qv_number number;
+  if (!qv_literal_read(word, &number)) return false;
+  out_parts[0] = (double)number.real;
+  out_parts[1] = (double)number.imaginary;
+  return true;
+}
+
+static char find_delimiter(const char *line, size_t length) {
+  for (const char *delimiter = ";\t|,"; *delimiter; delimiter++)
+    if (memchr(line, *delimiter, length)) return *delimiter;
+  return ' ';
+}
+
+/* True for a line of words, which may be the header that --state writes. */
+static bool take_heading(reader *r, char delimiter) {
+  const qv_csv_record *record = &r->record;
+  double parts[2];
+  /* Any sentence splits at its spaces, and a title often holds a number. */
+  for (size_t i = 0; i < (delimiter == ' ' ? 1 : record->width); i++)
+    if (read_number(&record->cells[i], ';', parts)) return false;
+  for (size_t i = 0; i < record->width; i++) {
+    const qv_csv_cell *cell = &record->cells[i];
+    /* A faulty number is no word, and its row must not be lost. */
+    if (i == 0 && cell->length && strchr("0123456789+-.([", cell->text[0])) return false;
+    if (r->has_pairs || cell->length < 4 || memcmp(cell->text, "re(0", 4) != 0) continue;
+    r->has_pairs = true;
+    r->first_cell = i;
+  }
+  return true;
+}
+
+static bool take_row(reader *r) {
+  const qv_csv_record *record = &r->record;
+  qv_complex_array *array = r->array;
+  if (record->width != r->width)
+    return QV_SAY_ERROR(array->sink, spot_of(r, record->begin),
+                        "this row has %s, but the first has %zu",
+                        qv_phrase_count(record->width, "cell").text, r->width);
+  for (size_t i = r->first_cell; i < record->width; i++) {
+    const qv_csv_cell *cell = &record->cells[i];
+    double parts[2];
+    if (!read_number(cell, r->delimiter, parts) || (r->has_pairs && parts[1] != 0))
+      return QV_SAY_ERROR(array->sink, spot_of(r, cell->start),
+                          "'%s' is not an amplitude; write it like 0.5 or 0.5-0.5j",
+                          qv_phrase_excerpt(cell->text, cell->length).text);
+    if (!qv_spool_append(&array->elements.bytes, parts,
+                         r->has_pairs ? sizeof *parts : sizeof parts))
+      return qv_complex_array_fail_to_keep(array);
+  }
+  array->rows++;
+  return true;
+}
+
+static bool begin_rows(reader *r, char delimiter) {
+  r->delimiter = delimiter;
+  r->width = r->record.width;
+  if (r->width <= r->first_cell || (r->has_pairs && (r->width - r->first_cell) % 2))
+    return QV_SAY_ERROR(r->array->sink, spot_of(r, r->record.begin),
+                        "this row does not have a real and an imaginary part for each amplitude");
+  r->array->columns = (r->width - r->first_cell) / (r->has_pairs ? 2 : 1);
+  return true;
+}
+
+static bool take_line(reader *r, size_t length) {
+  const qv_complex_array *array = r->array;
+  if (memchr(r->text.at, '\0', length))
+    return QV_SAY_ERROR(array->sink, qv_spot_file(array->path),
+                        "the file is neither text nor .npy: it holds a NUL byte");
+  char delimiter = (char)(r->delimiter ? r->delimiter : find_delimiter(r->text.at, length));
+  /* No amplitude has a line's end in it, so a record sees only its own line. */
+  qv_text_stream line = {.at = r->text.at, .end = r->text.at + length, .is_complete = true};
+  qv_csv_split split = qv_csv_record_split(&r->record, &line, line.at, delimiter);
+  if (r->record.hash && !qv_csv_record_starts_with_error(&r->record)) return true;
+  if (split != QV_CSV_SPLIT_DONE)
+    return QV_SAY_ERROR(array->sink, qv_spot_at((qv_location){array->path, (uint32_t)r->line, 1}),
+                        "a quote in this line is never closed");
+  if (r->record.width == 0) return true;
+  if (!r->delimiter && !r->record.hash && take_heading(r, delimiter)) return true;
+  return (r->delimiter || begin_rows(r, delimiter)) && take_row(r);
+}
+
+bool qv_complex_array_open_text(qv_complex_array *array, const qv_file_start *start,
+                                qv_diagnostic_sink sink) {
+  *array = (qv_complex_array){.path = start->path,
+                              .sink = sink,
+                              .elements = {.dtype = {'f', sizeof(double), false}, .columns = 2}};
+  reader r = {.array = array, .text = qv_text_stream_create(start->fd, start->bytes, start->size)};
+  bool ok = true;
+  for (r.line = 1; ok && !(r.text.is_complete && r.text.at == r.text.end); r.line++) {
+    size_t length = 0;
+    ok = fetch_line(&r, &length) && take_line(&r, length);
+    if (ok) r.text.at = qv_csv_after_line_end(&r.text, r.text.at + length);
+  }
+  array->elements.rows = array->rows * array->columns;
+  free(r.record.cells);
+  qv_text_stream_destroy(&r.text);
+  return ok;
+}
