@@ -31,8 +31,6 @@ static uint64_t state_limit(const qv_binding_order *order) {
 
 static qv_status make_plan(const qv_binding_order *order, qv_binding *binding) {
   qv_precision precision = order->request->precision;
-  if (order->request->shots && order->backend->gpu)
-    return qv_status_create(QV_CODE_UNSUPPORTED, "shots are not supported on a GPU yet");
   qv_geometry geometry =
       order->geometry ? *order->geometry : order->backend->geometry(order->device, precision);
   uint64_t limit = state_limit(order);

@@ -1,5 +1,6 @@
 /* How long rows take on either device: the arithmetic, the memory or the bus, whichever binds. */
 #include "auto/auto.h"
+#include "shots/sampling.h"
 
 #include <math.h>
 
@@ -23,6 +24,7 @@
 /* Of one row. */
 typedef struct work {
   double amplitudes, operations, formulas, memory_bytes, bus_bytes, passes;
+  double shot_seconds; /* on a core */
 } work;
 
 /* Each round loads and stores two states in each backward pass. */
@@ -59,6 +61,11 @@ static work work_of(const qv_binding *cpu) {
       w.memory_bytes += 2 * qv_pass_share(plan, i) * state_bytes;
   }
   if (plan->gradient) add_derivatives(plan, state_bytes, &w);
+  if (plan->sampling) {
+    w.operations = plan->sampling->operations;
+    w.shot_seconds = 1e-9 * plan->sampling->step_nanoseconds;
+    w.passes += (double)(plan->sampling->steps.count + plan->sampling->rounds.count);
+  }
   return w;
 }
 
@@ -68,7 +75,7 @@ double qv_estimate_on_cpu(const qv_binding *cpu, uint32_t threads, double rows) 
   double lanes = ldexp(1, plan->geometry.lane_bits), computed = plan->rows_agree ? 1 : rows;
   double cores = fmin(threads, computed * fmax(w.amplitudes / CORE_AMPLITUDES, 1));
   double operations = w.operations / lanes + 10 * w.formulas / (plan->lane_qubits ? 1 : lanes);
-  return computed * operations / (cores * CORE_OPERATIONS) +
+  return computed * operations / (cores * CORE_OPERATIONS) + rows * w.shot_seconds / threads +
          computed * w.memory_bytes / fmin(cores * CORE_BYTES, HOST_BYTES);
 }
 
@@ -79,6 +86,7 @@ double qv_estimate_on_gpu(const qv_binding *cpu, size_t constants, qv_gpu_traits
   double operations =
       w.operations * slowdown + 20 * (w.formulas - (double)constants) * gpu.f64_slowdown;
   double compute = operations / (busy * MULTIPROCESSOR_OPERATIONS) +
+                   w.shot_seconds / gpu.multiprocessors +
                    w.memory_bytes / (busy * MULTIPROCESSOR_BYTES);
   return GPU_CALL_SECONDS + LAUNCH_SECONDS * w.passes +
          rows * fmax(compute, w.bus_bytes / BUS_BYTES);

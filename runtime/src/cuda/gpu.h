@@ -126,7 +126,7 @@ typedef struct qv_cuda_runner {
   const qv_plan *plan;
   qv_engine *engine;
   qv_engine_info info;
-  size_t element_size;
+  qv_precision precision;
   CUdeviceptr images[QV_MAX_GPUS];
   /* Room for one run's description, kept so that the next allocates nothing. */
   QV_ARRAY(qv_operand) operands;
@@ -147,6 +147,10 @@ typedef struct qv_layout {
   size_t chunk_rows, gpus, lanes;
   uint64_t workspace_bytes, shared_bytes, table_bytes, result_bytes;
 } qv_layout;
+
+static inline ptrdiff_t qv_cuda_element_size(const qv_cuda_runner *runner, size_t result) {
+  return (ptrdiff_t)qv_element_size(runner->plan->results[result].kind, runner->precision);
+}
 
 static inline qv_status qv_gpu_status(const qv_gpu *gpu, CUresult result, const char *action) {
   return qv_driver_status(gpu->driver, result, gpu->info.number, action);

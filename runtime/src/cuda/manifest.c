@@ -1,6 +1,7 @@
 /* Finds where each of a run's buffers lies, and sorts those on the host by their way to the GPU. */
 #include "base/error.h"
 #include "cuda/gpu.h"
+#include "shots/sampling.h"
 
 /* The widest pitch that every card's copy engine takes. */
 #define MAX_PITCH INT32_MAX
@@ -62,7 +63,7 @@ static buffer buffer_of(const qv_cuda_runner *runner, const qv_run *run, size_t 
   size_t rows = run->inputs.rows;
   if (index >= run->table_count) {
     const qv_slice *slice = &run->results[index - run->table_count];
-    ptrdiff_t size = (ptrdiff_t)runner->element_size;
+    ptrdiff_t size = qv_cuda_element_size(runner, index - run->table_count);
     return (buffer){slice->data, rows, slice->columns, (size_t)size, slice->row_stride * size,
                     size};
   }
@@ -147,7 +148,8 @@ static qv_status stow(qv_cuda_runner *runner, const qv_run *run, size_t index,
 qv_status qv_manifest_create(qv_cuda_runner *runner, const qv_run *run, qv_manifest *out_manifest) {
   size_t results = runner->plan->result_count, count = run->table_count + results;
   if (!QV_RESERVE(runner->operands, 2 * count * HOLDS) ||
-      !QV_RESERVE(runner->tables, run->table_count) || !QV_RESERVE(runner->results, results))
+      !QV_RESERVE(runner->tables, 2 * run->table_count + QV_SAMPLING_TABLES) ||
+      !QV_RESERVE(runner->results, results))
     return qv_status_out_of_memory();
   const qv_operand *middle = runner->operands.data + count;
   *out_manifest = (qv_manifest){.shared = {.operands = middle + 2 * count * SHARED, .rows = 1},

@@ -84,7 +84,7 @@ static void bind(const job *j, const seat *at) {
   for (size_t i = 0; i < runner->plan->result_count; i++) {
     qv_slice *slice = &runner->results.data[i];
     *slice = run->results[i];
-    slice->data = (char *)slice->data + first * slice->row_stride * (ptrdiff_t)runner->element_size;
+    slice->data = (char *)slice->data + first * slice->row_stride * qv_cuda_element_size(runner, i);
   }
   bind_tables(runner->tables.data, &j->manifest.shared, 1, at->shared);
   bind_tables(runner->tables.data, &j->manifest.tables, at->rows, at->tables);
@@ -127,7 +127,9 @@ static qv_status compute_chunk(job *j, size_t chunk) {
                    .rows = at.rows,
                    .tables = runner->tables.data,
                    .table_count = j->run->table_count,
-                   .results = runner->results.data};
+                   .results = runner->results.data,
+                   .randomness = j->run->randomness,
+                   .spare_tables = runner->tables.data + j->run->table_count};
   QV_TRY(qv_cuda_compute(runner, route_of(j, s, QV_STEP_COMPUTE), &work, &at.lane->computed));
   s->last = at.lane->computed;
   return QV_OK;

@@ -19,7 +19,7 @@ qv_status qv_cuda_create_runner(void *opaque, const qv_plan *plan, qv_precision 
       .plan = plan,
       .engine = engine,
       .info = qv_engine_describe(engine),
-      .element_size = precision == QV_PRECISION_F32 ? sizeof(float) : sizeof(double),
+      .precision = precision,
   };
   device->runners++;
   *out_runner = runner;

@@ -123,16 +123,9 @@ static qv_status reserve(sampler *self, const qv_run *run) {
 
 static void bind_rows(sampler *self, const qv_run *run, size_t first, size_t rows) {
   const qv_sampling *sampling = self->sampling;
-  for (size_t i = 0; i < run->table_count; i++) {
-    qv_table *table = &self->tables.data[i];
-    *table = run->inputs.tables[i];
-    table->rows = rows;
-    if (table->columns) table->data += (ptrdiff_t)first * table->row_stride;
-  }
+  qv_tables_from_row(run->inputs.tables, run->table_count, first, rows, self->tables.data);
   for (size_t i = 0; i < sampling->front.result_count; i++) {
-    int64_t size = (int64_t)qv_element_size(sampling->front.results[i].kind, sampling->precision);
-    self->results[i] =
-        (qv_shot_buffer){run->results[i].data, run->results[i].row_stride * size, 0, 0};
+    self->results[i] = qv_sampling_buffer(sampling, i, run->results[i]);
     self->results[i].data = qv_shot_row(self->results[i], first);
   }
 }

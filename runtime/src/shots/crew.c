@@ -37,8 +37,11 @@ static void compute_values(const qv_shot_chunk *chunk, size_t row) {
 
 static void run_items(crew *self, const qv_shot_step *step, uint64_t row, uint64_t first,
                       uint64_t end) {
+  const qv_shot_job *job = &self->chunk->job;
   if (step->kind == QV_SHOT_VALUES) compute_values(self->chunk, row);
-  if (qv_shot_step_run(&self->chunk->job, step, row, first, end)) return;
+  if (step->kind == QV_SHOT_DEAL) qv_deal_step_run(job, step, row, first, end);
+  if (step->kind == QV_SHOT_TALLY) qv_tally_step_run(job, step, row, first, end);
+  if (qv_plain_step_run(job, step, row, first, end)) return;
   uint_fast64_t least = atomic_load(&self->first_unsound);
   while (row < least && !atomic_compare_exchange_weak(&self->first_unsound, &least, row)) {
   }

@@ -127,6 +127,20 @@ qv_shot_job qv_sampling_job(const qv_sampling *sampling, qv_randomness randomnes
                        .is_f32 = sampling->precision == QV_PRECISION_F32};
 }
 
+qv_shot_buffer qv_sampling_buffer(const qv_sampling *sampling, size_t result, qv_slice slice) {
+  size_t size = qv_element_size(sampling->front.results[result].kind, sampling->precision);
+  return (qv_shot_buffer){.data = slice.data, .row_stride = slice.row_stride * (int64_t)size};
+}
+
+void qv_tables_from_row(const qv_table *tables, size_t count, size_t first, size_t rows,
+                        qv_table *out_tables) {
+  for (size_t i = 0; i < count; i++) {
+    out_tables[i] = tables[i];
+    out_tables[i].rows = rows;
+    if (tables[i].columns) out_tables[i].data += (ptrdiff_t)first * tables[i].row_stride;
+  }
+}
+
 const qv_table *qv_round_bind(const qv_sampling *sampling, const qv_round *round,
                               const qv_shot_job *job, const double *angles, size_t rows,
                               qv_table *tables, size_t *table_count, qv_slice *out_result) {

@@ -51,6 +51,12 @@ void qv_sampling_destroy(qv_sampling *sampling);
 /* With the host's tables, and neither results nor records. */
 qv_shot_job qv_sampling_job(const qv_sampling *sampling, qv_randomness randomness);
 
+qv_shot_buffer qv_sampling_buffer(const qv_sampling *sampling, size_t result, qv_slice slice);
+
+/* The tables' `rows` rows from `first` on. */
+void qv_tables_from_row(const qv_table *tables, size_t count, size_t first, size_t rows,
+                        qv_table *out_tables);
+
 /* The buffers of a round's simulation. The first `*table_count` of `tables` are the caller's, at
  * the job's first row, and QV_SAMPLING_TABLES more have room. Returns the first to use, and sets
  * how many. No address is read, so all may be a GPU's. */

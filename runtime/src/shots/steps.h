@@ -203,19 +203,27 @@ QV_EVERYWHERE bool qv_sum_urn(const qv_shot_job *job, const qv_shot_step *step, 
   return is_sound;
 }
 
-/* Runs the items from `first` to `end` of one row. False as for qv_sum_urn. */
-QV_EVERYWHERE bool qv_shot_step_run(const qv_shot_job *job, const qv_shot_step *step, uint64_t row,
+/* Each of these runs the items from `first` to `end` of one row. */
+
+QV_EVERYWHERE void qv_deal_step_run(const qv_shot_job *job, const qv_shot_step *step, uint64_t row,
                                     uint64_t first, uint64_t end) {
+  qv_urn_deal(job->records + row * job->layout.length + job->layout.urn, step->items + first,
+              step->items + end, step->depth,
+              qv_draws_of(job->seed, job->first_row + row, step->basis));
+}
+
+QV_EVERYWHERE void qv_tally_step_run(const qv_shot_job *job, const qv_shot_step *step, uint64_t row,
+                                     uint64_t first, uint64_t end) {
+  qv_draws draws = qv_draws_of(job->seed, job->first_row + row, step->basis);
+  for (uint64_t i = first; i < end; i++) qv_tally_part(job, step, row, draws, i);
+}
+
+/* Any other but the values. False as for qv_sum_urn. */
+QV_EVERYWHERE bool qv_plain_step_run(const qv_shot_job *job, const qv_shot_step *step, uint64_t row,
+                                     uint64_t first, uint64_t end) {
   double *record = job->records + row * job->layout.length, shots = (double)job->shots;
   if (step->kind == QV_SHOT_SUM) return qv_sum_urn(job, step, record + job->layout.urn, first, end);
-  if (step->kind == QV_SHOT_DEAL || step->kind == QV_SHOT_TALLY) {
-    qv_draws draws = qv_draws_of(job->seed, job->first_row + row, step->basis);
-    if (step->kind == QV_SHOT_DEAL)
-      qv_urn_deal(record + job->layout.urn, step->items + first, step->items + end, step->depth,
-                  draws);
-    else
-      for (uint64_t i = first; i < end; i++) qv_tally_part(job, step, row, draws, i);
-  } else if (step->kind == QV_SHOT_CLEAR) {
+  if (step->kind == QV_SHOT_CLEAR) {
     memset(record + step->to + first, 0, (end - first) * sizeof *record);
   } else if (step->kind == QV_SHOT_WIDEN) {
     const float *from = (const float *)(record + step->from);

@@ -11,7 +11,7 @@ list(GET QVMAP_CUDA_ARCHITECTURES -1 newest)
 list(APPEND targets -gencode=arch=compute_${newest},code=compute_${newest})
 
 set(fatbin "${CMAKE_CURRENT_BINARY_DIR}/kernels.fatbin")
-file(GLOB kernel_sources CONFIGURE_DEPENDS kernels/*)
+file(GLOB kernel_sources CONFIGURE_DEPENDS kernels/* shot_call.h ../../shots/*.h)
 list(TRANSFORM includes PREPEND -I OUTPUT_VARIABLE include_flags)
 set(QVMAP_CUDA_FATBIN "" CACHE FILEPATH "Another build's kernels.fatbin, to save compiling it again")
 if(QVMAP_CUDA_FATBIN)
@@ -28,8 +28,8 @@ else()
 endif()
 
 add_library(qv_cuda_engine OBJECT backward.c cells.c chain.c course.c engine.c enqueue.c fatbin.c
-            fuse.c image.c launch.c measure.c ops.c readout.c seed.c shape.c tasks.c undo_ops.c
-            undo_passes.c "${fatbin}")
+            fuse.c image.c launch.c measure.c ops.c readout.c seed.c shape.c shots.c tasks.c
+            undo_ops.c undo_passes.c "${fatbin}")
 target_include_directories(qv_cuda_engine PRIVATE ${includes})
 set_source_files_properties(fatbin.c PROPERTIES OBJECT_DEPENDS "${fatbin}"
                             COMPILE_DEFINITIONS QV_FATBIN="${fatbin}")

@@ -51,6 +51,7 @@ struct qv_engine {
   /* With derivatives, the two states of the backward passes lie over and after the smaller one. */
   uint64_t lambda_offset, undone_offset;
   uint64_t first_own_sum, sums_per_round, rounds_at_once;
+  struct qv_shot_engine *shots; /* for a plan with shots, in place of all the above */
 };
 
 /* The cells of a course: the slots, those that are read to the end, and those of the binding alone.

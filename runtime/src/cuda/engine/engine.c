@@ -1,6 +1,7 @@
 /* An engine's life, the geometry that it plans for, and what its faults mean. */
 #include "base/error.h"
 #include "cuda/engine/adjoint.h"
+#include "cuda/engine/shots.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -83,6 +84,7 @@ static qv_status check_jobs(const qv_engine *engine, const qv_course *course) {
 qv_status qv_engine_create(const qv_plan *plan, const qv_card *card, qv_precision precision,
                            qv_engine **out_engine) {
   *out_engine = NULL;
+  if (plan->sampling) return qv_shot_engine_create(plan, card, out_engine);
   if (plan->vector_bits > QV_GPU_PLACE_BITS + QV_GPU_REGISTER_BITS)
     return qv_status_create(QV_CODE_OUT_OF_MEMORY,
                             "a GPU holds at most %d qubits, and the state has %d",
@@ -119,6 +121,7 @@ qv_status qv_engine_create(const qv_plan *plan, const qv_card *card, qv_precisio
 
 void qv_engine_destroy(qv_engine *engine) {
   if (!engine) return;
+  if (engine->shots) qv_shot_engine_destroy(engine->shots);
   free(engine->image.data);
   qv_arena_release(&engine->arena);
   free(engine);
@@ -137,6 +140,7 @@ static double row_seconds(const qv_engine *engine) {
 }
 
 qv_engine_info qv_engine_describe(const qv_engine *engine) {
+  if (engine->shots) return qv_shot_engine_describe(engine->shots);
   /* A launch on this many amplitudes for each multiprocessor outlasts its start and its tail. */
   enum { BUSY_BITS = 14, AMPLE_BITS = 19, AMPLE_BYTE_BITS = 31 };
   uint64_t multiprocessors = (uint64_t)engine->card.multiprocessors;
@@ -152,6 +156,7 @@ qv_engine_info qv_engine_describe(const qv_engine *engine) {
 
 qv_status qv_engine_blame(const qv_engine *engine, uint64_t fault) {
   if (fault == QV_NO_FAULT) return QV_OK;
+  if (engine->shots) return qv_shot_engine_blame(engine->shots, fault);
   const qv_plan *plan = engine->plan;
   int64_t row = (int64_t)(fault / qv_faults_per_row(plan));
   size_t suspect = fault % qv_faults_per_row(plan) / 2, columns = qv_source_columns(plan);

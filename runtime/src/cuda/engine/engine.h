@@ -4,7 +4,7 @@
 #define QV_CUDA_ENGINE_ENGINE_H
 
 #include "plan/plan.h"
-#include "qvmap/executable.h"
+#include "qvmap/stream.h"
 
 /* What a fault word holds until a kernel meets a number that is not finite: all bytes are 0xff. */
 #define QV_NO_FAULT UINT64_MAX
@@ -34,10 +34,13 @@ typedef struct qv_chunk {
   uint64_t image, workspace; /* each aligned to 256 bytes */
   uint64_t workspace_bytes;  /* enough for one row; the rows take turns if not all fit */
   uint64_t fault;            /* of a uint64_t, which kernels only lower; chunks may share one */
-  size_t first_row, rows;    /* `first_row` serves only to number the row at fault */
+  size_t first_row, rows;    /* `first_row` numbers the row at fault, and a row's shots */
   const qv_table *tables;
   size_t table_count;
   const qv_slice *results; /* one for each of the plan's; every column is written */
+  /* Only shots need these: the run's, and room on the host for QV_SAMPLING_TABLES more tables. */
+  qv_randomness randomness;
+  qv_table *spare_tables;
 } qv_chunk;
 
 /* A kernel has one parameter, of `argument_bytes`. Blocks have one dimension, and a grid's

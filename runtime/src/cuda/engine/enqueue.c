@@ -1,6 +1,7 @@
 /* A chunk's launches. The workspace has the start's norm, the list of buffers, and the records. */
 #include "base/error.h"
 #include "cuda/engine/builder.h"
+#include "cuda/engine/shots.h"
 
 enum { HEAD_ALIGNMENT = 256 };
 
@@ -18,6 +19,7 @@ static uint64_t head_bytes(const qv_engine *engine) {
 }
 
 uint64_t qv_engine_workspace_bytes(const qv_engine *engine, size_t rows) {
+  if (engine->shots) return qv_shot_engine_workspace_bytes(engine->shots, rows);
   /* A single row starts in its own record. */
   uint64_t records = rows > 1 && engine->start.jobs.count ? rows + 1 : QV_MAX(rows, 1), bytes;
   if (records < rows || __builtin_mul_overflow(records, engine->record_bytes, &bytes) ||
@@ -147,6 +149,7 @@ qv_status qv_engine_enqueue(const qv_engine *engine, const qv_chunk *chunk,
   if (chunk->rows == 0) return QV_OK;
   QV_REQUIRE(chunk->workspace_bytes >= qv_engine_workspace_bytes(engine, 1),
              "the GPU's workspace has no room for a row");
+  if (engine->shots) return qv_shot_engine_enqueue(engine->shots, chunk, launcher);
   bool has_start = engine->start.jobs.count > 0;
   sender self = {
       .engine = engine,

@@ -37,7 +37,10 @@ enum {
   X(QV_KERNEL_BIND, qv_bind)                                                                       \
   X(QV_KERNEL_REDUCE, qv_reduce)                                                                   \
   X(QV_KERNEL_CLEAR, qv_clear)                                                                     \
-  X(QV_KERNEL_LIST_BUFFERS, qv_list_buffers)
+  X(QV_KERNEL_LIST_BUFFERS, qv_list_buffers)                                                       \
+  X(QV_KERNEL_SHOT_PLAIN, qv_shot_plain)                                                           \
+  X(QV_KERNEL_SHOT_ARITHMETIC, qv_shot_arithmetic)                                                 \
+  X(QV_KERNEL_SHOT_TALLY, qv_shot_tally)
 
 #define QV_GPU_KERNEL_NUMBER(number, name) number,
 typedef enum qv_gpu_kernel { QV_GPU_KERNELS(QV_GPU_KERNEL_NUMBER) QV_KERNEL_COUNT } qv_gpu_kernel;

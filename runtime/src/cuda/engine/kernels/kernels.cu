@@ -3,6 +3,7 @@
 #include "cuda/engine/kernels/bind.cuh"
 #include "cuda/engine/kernels/chain.cuh"
 #include "cuda/engine/kernels/seed.cuh"
+#include "cuda/engine/kernels/shots.cuh"
 #include "cuda/engine/kernels/undo.cuh"
 
 template <class T, bool UNDOES> DEVICE void run_tiles(const qv_gpu_call &call) {
