@@ -26,6 +26,7 @@ static void branch(qv_qasm_machine *machine, qv_qasm_real truth, const qv_qasm_s
 }
 
 void qv_qasm_execute_if(qv_qasm_machine *machine, const qv_qasm_statement *statement) {
+  qv_qasm_place place = statement->place;
   qv_qasm_join done = qv_qasm_open_join(&machine->paths);
   for (const qv_qasm_statement *arm = statement; arm && qv_qasm_is_reached(&machine->paths);
        arm = arm->otherwise) {
@@ -34,7 +35,7 @@ void qv_qasm_execute_if(qv_qasm_machine *machine, const qv_qasm_statement *state
     else
       qv_qasm_execute_block(machine, arm->body);
   }
-  qv_qasm_move_to(machine, statement->place);
+  qv_qasm_move_to(machine, place);
   qv_qasm_rejoin(&machine->paths, &done);
 }
 

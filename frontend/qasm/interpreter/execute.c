@@ -130,6 +130,13 @@ void qv_qasm_execute_block(qv_qasm_machine *machine, const qv_qasm_statement *st
   qv_qasm_close_scope(machine, scope);
 }
 
+/* A call takes more stack than a bracket or a block, so it counts once more. */
+void qv_qasm_execute_definition(qv_qasm_machine *machine, const qv_qasm_statement *definition) {
+  qv_qasm_descend(machine->unit, machine->unit->calls->place);
+  qv_qasm_execute(machine, definition->body);
+  qv_qasm_ascend(machine->unit);
+}
+
 void qv_qasm_run_source(qv_qasm_machine *machine, qv_qasm_source *source) {
   qv_qasm_unit *unit = machine->unit;
   qv_qasm_parser parser = qv_qasm_parser_start(unit, source, machine->version);

@@ -185,7 +185,7 @@ static void expand_definition(qv_qasm_machine *machine, const application *use) 
   machine->frame++;
   qv_qasm_scope scope = qv_qasm_open_scope(machine);
   bind_formals(machine, use);
-  qv_qasm_execute(machine, definition->body);
+  qv_qasm_execute_definition(machine, definition);
   qv_qasm_close_scope(machine, scope);
   machine->frame--;
   machine->gate_depth--;

@@ -170,6 +170,8 @@ void qv_qasm_run_source(qv_qasm_machine *machine, qv_qasm_source *source);
 /* Runs a list of statements in the current scope, and in one of its own. */
 void qv_qasm_execute(qv_qasm_machine *machine, const qv_qasm_statement *statements);
 void qv_qasm_execute_block(qv_qasm_machine *machine, const qv_qasm_statement *statements);
+/* The body of the gate or subroutine whose call is the innermost. */
+void qv_qasm_execute_definition(qv_qasm_machine *machine, const qv_qasm_statement *definition);
 void qv_qasm_execute_if(qv_qasm_machine *machine, const qv_qasm_statement *statement);
 void qv_qasm_execute_switch(qv_qasm_machine *machine, const qv_qasm_statement *statement);
 void qv_qasm_execute_loop(qv_qasm_machine *machine, const qv_qasm_statement *statement);

@@ -125,7 +125,7 @@ qv_qasm_value qv_qasm_call_subroutine(qv_qasm_machine *machine, const qv_qasm_ex
     inner.result = qv_qasm_new_storage(machine, qv_qasm_evaluate_type(machine, definition->type));
   inner.exit = qv_qasm_open_join(&machine->paths);
   machine->call = &inner;
-  qv_qasm_execute(machine, definition->body);
+  qv_qasm_execute_definition(machine, definition);
   if (definition->type && qv_qasm_is_reached(&machine->paths)) fail_on_missing_result(machine);
   qv_qasm_rejoin(&machine->paths, &inner.exit);
   machine->call = outer;

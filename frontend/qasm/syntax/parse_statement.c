@@ -59,6 +59,36 @@ static void parse_if(qv_qasm_parser *parser, qv_qasm_statement *statement) {
   statement->body = parse_body(parser);
 }
 
+/* Empty for a default. */
+static qv_qasm_list parse_labels(qv_qasm_parser *parser) {
+  if (qv_qasm_accept_keyword(parser, KEYWORD_DEFAULT)) return (qv_qasm_list){0};
+  if (!qv_qasm_accept_keyword(parser, KEYWORD_CASE))
+    qv_qasm_fail_expecting(parser, "'case', 'default' or '}'");
+  qv_qasm_list labels = qv_qasm_parse_list(parser, qv_qasm_parse_expression, TOKEN_LEFT_BRACE);
+  if (labels.count == 0) qv_qasm_fail_expecting(parser, "the case's values");
+  return labels;
+}
+
+/* Also in the form of a draft, which Qiskit can write: "case 0: case 1: { ... } break;". */
+static void parse_case(qv_qasm_parser *parser, qv_qasm_statement *option) {
+  qv_qasm_list *labels = &option->arguments;
+  *labels = parse_labels(parser);
+  bool is_draft = parser->token.kind == TOKEN_COLON;
+  while (qv_qasm_accept(parser, TOKEN_COLON) && parser->token.kind != TOKEN_LEFT_BRACE) {
+    qv_qasm_list more = parse_labels(parser);
+    qv_qasm_expression **end = &more.first;
+    while (*end) end = &(*end)->next;
+    *end = labels->first;
+    *labels = labels->count && more.count ? (qv_qasm_list){more.first, more.count + labels->count}
+                                          : (qv_qasm_list){0};
+  }
+  option->body = qv_qasm_parse_block(parser);
+  if (!is_draft) return;
+  if (!qv_qasm_accept_keyword(parser, KEYWORD_BREAK))
+    qv_qasm_fail_expecting(parser, "'break', since a case with a colon cannot fall through");
+  qv_qasm_expect(parser, TOKEN_SEMICOLON, "';'");
+}
+
 static void parse_switch(qv_qasm_parser *parser, qv_qasm_statement *statement) {
   statement->kind = STATEMENT_SWITCH;
   statement->value = parse_parenthesized(parser);
@@ -66,13 +96,7 @@ static void parse_switch(qv_qasm_parser *parser, qv_qasm_statement *statement) {
   for (qv_qasm_statement **tail = &statement->body; !qv_qasm_accept(parser, TOKEN_RIGHT_BRACE);
        tail = &(*tail)->next) {
     *tail = new_statement(parser, STATEMENT_CASE);
-    if (qv_qasm_accept_keyword(parser, KEYWORD_CASE)) {
-      (*tail)->arguments = qv_qasm_parse_list(parser, qv_qasm_parse_expression, TOKEN_LEFT_BRACE);
-      if ((*tail)->arguments.count == 0) qv_qasm_fail_expecting(parser, "the case's values");
-    } else if (!qv_qasm_accept_keyword(parser, KEYWORD_DEFAULT)) {
-      qv_qasm_fail_expecting(parser, "'case', 'default' or '}'");
-    }
-    (*tail)->body = qv_qasm_parse_block(parser);
+    parse_case(parser, *tail);
   }
 }
 

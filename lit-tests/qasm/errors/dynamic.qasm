@@ -48,6 +48,9 @@ switch (c) {
   case 1 { } // expected-error {{the case 1 is listed twice}}
 }
 // -----
+// expected-error @+1 {{a case with a colon cannot fall through}}
+switch (1) { case 0: { } case 1: { } break; }
+// -----
 // expected-error @+1 {{'f' ends without returning a value}}
 def f(qubit a) -> int { bit b = measure a; if (b) return 1; }
 int n = f($0); // expected-note {{in the call of subroutine 'f'}}

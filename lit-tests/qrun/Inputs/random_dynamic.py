@@ -21,7 +21,7 @@ PAULIS = {"x": [[0, 1], [1, 0]], "y": [[0, -1j], [1j, 0]], "z": [[1, 0], [0, -1]
 FIXED = {**PAULIS, "h": np.array([[1, 1], [1, -1]]) / np.sqrt(2), "s": [[1, 0], [0, 1j]]}
 
 
-class Ended(Exception):
+class EndOfRunError(Exception):
     pass
 
 
@@ -49,7 +49,7 @@ class Run:
         self.met += 1
         self.state[(np.arange(2**QUBITS) >> qubit & 1) != outcome] = 0
         if np.vdot(self.state, self.state).real < 1e-28:
-            raise Ended
+            raise EndOfRunError
         return outcome
 
     def reset(self, qubit):
@@ -64,12 +64,12 @@ class Run:
 
 
 def distribution(source, row):
-    names = {"Ended": Ended}
+    names = {"EndOfRunError": EndOfRunError}
     exec(source, names)
     result, script = np.zeros(16), []
     while True:
         run = Run(script, *row)
-        with contextlib.suppress(Ended):
+        with contextlib.suppress(EndOfRunError):
             names["main"](run)
         result[run.value()] += np.vdot(run.state, run.state).real
         script = run.script
@@ -213,7 +213,7 @@ class Writer:
         )
 
     def jump(self):
-        rules = [("end;", "raise Ended")]
+        rules = [("end;", "raise EndOfRunError")]
         if self.counters:
             rules += [("break;", "break"), ("continue;", "continue")] * 4
         if self.in_subroutine:
