@@ -75,6 +75,7 @@ add_library(qvmap_objects OBJECT
   src/trace.c)
 target_include_directories(qvmap_objects PRIVATE include src)
 target_compile_definitions(qvmap_objects PRIVATE QV_VERSION="${PROJECT_VERSION}")
+add_subdirectory(src/dynamic)
 add_subdirectory(src/host)
 add_subdirectory(src/shots)
 

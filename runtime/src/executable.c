@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 /* The first that takes the work gets it. */
-static const qv_method *const methods[] = {&qv_direct_method};
+static const qv_method *const methods[] = {&qv_dynamic_method, &qv_direct_method};
 
 static const qv_method *method_for(const qv_program *program, const qv_request *request) {
   for (size_t i = 0; i + 1 < QV_LENGTH(methods); i++)

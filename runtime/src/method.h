@@ -24,6 +24,9 @@ typedef struct qv_method {
   qv_status (*run)(qv_executable *executable, const qv_run *run);
 } qv_method;
 
+/* Programs with resets, conditions or measurements before their end, with or without shots. */
+extern const qv_method qv_dynamic_method;
+
 /* One state vector for each row, on the context's back end. It takes what no other method does. */
 extern const qv_method qv_direct_method;
 

@@ -1,0 +1,19 @@
+# The method for programs with resets, conditions or measurements before their end.
+target_sources(qvmap_objects PRIVATE
+  batch.c
+  choice.c
+  cuts.c
+  defer.c
+  dynamic.c
+  expressions.c
+  ferry.c
+  goals.c
+  last_segment.c
+  leaves.c
+  rooms.c
+  script.c
+  segments.c
+  split.c
+  terminal.c
+  walk.c
+  writer.c)

@@ -1,0 +1,149 @@
+#include "dynamic/walk.h"
+
+#include "base/error.h"
+#include "host/map.h"
+
+#include <string.h>
+
+#define BYTES_A_REPORT 16e6
+
+static bool report(void *opaque, double of_executable) {
+  qv_walker *walker = opaque;
+  (void)of_executable;
+  walker->unreported_bytes = 0;
+  walker->reported = fmin(fmax(walker->reported, walker->done), 1);
+  return walker->run->progress(walker->run->progress_user, walker->reported);
+}
+
+qv_status qv_walker_execute(qv_walker *walker, size_t number) {
+  qv_executable *executable = walker->tree->executables.data[number];
+  const qv_run *run = walker->run;
+  qv_executable_set_progress(executable, run->progress ? report : NULL, walker);
+  qv_status status = qv_executable_submit(
+      executable, walker->tables.data, walker->tables.count, walker->slices.data,
+      walker->slices.count, &(qv_submit_options){.stream = run->stream, .synchronous = true});
+  walker->counts.runs++;
+  if (walker->releases[number])
+    status = qv_status_first(status,
+                             qv_executable_limit_memory(executable, walker->budget.for_executable));
+  int64_t row = qv_status_row(status);
+  return row < 0 ? status
+                 : qv_status_with_row(status,
+                                      (int64_t)(walker->first_row + walker->batch.data[row].row));
+}
+
+static qv_status count_batch(qv_walker *walker, size_t level) {
+  enum { BYTES_A_BRANCH = 256 };
+  size_t count = walker->batch.count;
+  walker->counts.branches += count;
+  if (!walker->run->progress) return QV_OK;
+  for (size_t i = 0; i < count; i++) walker->done += walker->batch.data[i].share;
+  walker->unreported_bytes +=
+      (double)count *
+      (double)(qv_state_bytes(walker->tree->segments.data[level].width) + BYTES_A_BRANCH);
+  if (walker->unreported_bytes < BYTES_A_REPORT || report(walker, 0)) return QV_OK;
+  return qv_status_create(QV_CODE_CANCELLED, "the run was cancelled");
+}
+
+static qv_status open_fork(qv_walker *walker, size_t level) {
+  if (walker->depth == walker->forks.count) {
+    if (!QV_RESERVE(walker->forks, 1)) return qv_status_out_of_memory();
+    walker->forks.data[walker->forks.count++] = (qv_fork){0};
+  }
+  qv_fork *fork = &walker->forks.data[walker->depth++];
+  walker->counts.most_forks = QV_MAX(walker->counts.most_forks, walker->depth);
+  const qv_segment *segment = &walker->tree->segments.data[level];
+  size_t count = walker->batch.count, columns = (size_t)2 << segment->width,
+         outcomes = (size_t)1 << segment->closed;
+  QV_TRY(
+      qv_room_reserve(walker, &fork->states, walker->state_kind, count * columns * sizeof(double)));
+  QV_TRY(qv_room_reserve(walker, &walker->readings, QV_MEMORY_PINNED,
+                         count * outcomes * sizeof(double)));
+  if (!QV_RESIZE(walker->slices, 2)) return qv_status_out_of_memory();
+  walker->slices.data[0] = (qv_slice){fork->states.data, count, columns, (ptrdiff_t)columns};
+  walker->slices.data[1] = (qv_slice){walker->readings.data, count, outcomes, (ptrdiff_t)outcomes};
+  QV_TRY(qv_walker_execute(walker, level));
+  qv_words spare = fork->bits;
+  fork->bits = walker->bits;
+  walker->bits = spare;
+  fork->level = level;
+  fork->next = 0;
+  return qv_split_batch(walker, fork, (const double *)walker->readings.data);
+}
+
+static qv_status run_batch(qv_walker *walker, size_t level) {
+  QV_TRY(level + 1 < walker->tree->segments.count ? open_fork(walker, level)
+                                                  : qv_add_leaves(walker));
+  return count_batch(walker, level);
+}
+
+static qv_status load_roots(qv_walker *walker) {
+  const qv_run *run = walker->run;
+  size_t rows = walker->rows;
+  if (!QV_RESIZE(walker->batch, rows) || !QV_RESIZE(walker->growths, rows) ||
+      !QV_RESIZE(walker->bits, rows * walker->words) ||
+      !QV_RESIZE(walker->tables, run->table_count))
+    return qv_status_out_of_memory();
+  memset(walker->bits.data, 0, walker->bits.count * sizeof(uint64_t));
+  double share = 1 / ((double)run->inputs.rows * (double)walker->tree->segments.count);
+  for (uint32_t row = 0; row < rows; row++) {
+    walker->batch.data[row] =
+        (qv_branch){.row = row, .share = share, .paths = 1, .name = 1, .shots = walker->shots};
+    walker->growths.data[row] = (qv_growth){.leaves = 1};
+  }
+  for (size_t i = 0; i < run->table_count; i++) {
+    qv_table *table = &walker->tables.data[i];
+    *table = run->inputs.tables[i];
+    table->rows = rows;
+    if (table->columns) table->data += (ptrdiff_t)walker->first_row * table->row_stride;
+  }
+  return QV_OK;
+}
+
+/* A fork's children go in equal batches, so a batch forks twice only once it has doubled. A fork
+ * ends as its last batch starts, so a line of single batches takes the memory of one. */
+static qv_status run_round(qv_walker *walker) {
+  walker->depth = 0;
+  QV_TRY(qv_ferry_in(walker));
+  QV_TRY(load_roots(walker));
+  QV_TRY(run_batch(walker, 0));
+  while (walker->depth) {
+    qv_fork *fork = &walker->forks.data[walker->depth - 1];
+    size_t level = fork->level + 1, left = fork->children.count - fork->next;
+    if (left <= walker->capacities[level]) walker->depth--;
+    if (left == 0) continue;
+    size_t batches = (left - 1) / walker->capacities[level] + 1;
+    QV_TRY(qv_load_batch(walker, fork, (left - 1) / batches + 1));
+    QV_TRY(run_batch(walker, level));
+  }
+  qv_finish_results(walker);
+  return qv_ferry_out(walker);
+}
+
+/* A row before the one that failed may fail at a deeper level. */
+static qv_status find_first_failure(qv_walker *walker, qv_status status) {
+  while (qv_status_row(status) > (int64_t)walker->first_row) {
+    walker->rows = (size_t)qv_status_row(status) - walker->first_row;
+    qv_status earlier = run_round(walker);
+    if (earlier == QV_OK) break;
+    qv_status_destroy(status);
+    status = earlier;
+  }
+  return status;
+}
+
+qv_status qv_walk_rows(qv_walker *walker, const qv_run *run) {
+  qv_context *context = walker->context;
+  /* The host reads and writes pinned memory that earlier work may still use. */
+  if (context->backend->gpu)
+    QV_TRY(context->backend->gpu->block(context->device, run->stream->native, NULL));
+  walker->run = run;
+  walker->done = walker->reported = walker->unreported_bytes = 0;
+  for (walker->first_row = 0; walker->first_row < run->inputs.rows;
+       walker->first_row += walker->rows) {
+    walker->rows = QV_MIN(walker->capacities[0], run->inputs.rows - walker->first_row);
+    qv_status status = run_round(walker);
+    if (status) return find_first_failure(walker, status);
+  }
+  return QV_OK;
+}
