@@ -52,6 +52,17 @@ def test_a_circuit_gives_what_the_cpu_gives():
         assert profile["gpu"]["download"]["bytes"] == found.nbytes
 
 
+def test_observables_gradients_and_states_are_the_cpu_s():
+    np.save("states.npy", np.random.default_rng(1).normal(size=(201, 4)))
+    job = [entangling_circuit(6), "--sweep=a=0:3:201", "--initial-state=states.npy", "--normalize"]
+    job += ["--initial-qubits=4,1", "--memory-limit=256K"]
+    observables = ["--expval=Z0 X5", "--variance=Y2 + Z3"]
+    for flags in (["--state"], observables, [*observables, "--grad"]):
+        found, profile = run(*job, *flags, "--device=cuda")
+        expect_close(found, probabilities(*job, *flags, "--device=cpu"), 1e-12)
+        assert profile["gpu"]["rows"] == 201
+
+
 def test_chunks_gpus_and_waiting_change_no_bit():
     expected = probabilities(*sweep(), "--device=cuda")
     for flags, cards in (

@@ -83,6 +83,13 @@ def test_names_choose_arrays_and_elements_in_declaration_order():
     expect_error("has no inputs", write_circuit("qubit q;"), "--expval=Z0", "--grad")
 
 
+def test_a_slope_that_does_not_exist_reads_back_from_json():
+    flags = [write_circuit("input float a; qubit q; ry(1 + sqrt(a)) q;"), "--set=a=0", "--grad"]
+    (row,) = as_json(*flags, "--expval=Z0")["rows"]
+    assert not np.isfinite(row["gradients"]["expval(Z0)"]["a"])
+    expect_close(row["values"]["expval(Z0)"], np.cos(1))
+
+
 def test_rows_of_initial_states_stream_in_chunks():
     angles = np.linspace(0, 3, 2000)
     np.save("s.npy", np.column_stack([np.cos(angles / 2), np.sin(angles / 2)]))

@@ -45,6 +45,8 @@ def test_the_lines_of_a_file_add_up_in_any_encoding_and_from_a_pipe():
     Path("h.txt").write_bytes(text.encode("utf-16"))
     found = probabilities(*job(), "--expval=h.txt", "--expval", "-", input=text.encode())
     expect_close(found, expected(SUM, SUM))
+    Path("h.csv").write_text("label,coefficient\nIZZ,0.5\nXII,-1\nIII,2\n")
+    expect_close(probabilities(*job(), "--expval=h.csv"), expected(SUM))
 
 
 def test_a_matrix_is_on_its_listed_qubits_and_the_first_is_the_least_significant():

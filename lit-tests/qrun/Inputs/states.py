@@ -88,8 +88,8 @@ def test_a_state_may_be_of_some_qubits_and_in_either_bit_order():
     (state,) = random_states(1, 4)
     np.save("s.npy", state)
     flags = [write_circuit("qubit[3] q;"), "--state", "--initial-state=s.npy"]
-    for more, places in (([], [0, 4, 1, 5]), (["--bit-order=msb"], [0, 4, 1, 5])):
-        found = probabilities(*flags, "--initial-qubits=2,0", *more)
+    for more, places in (([], [0, 4, 2, 6]), (["--bit-order=msb"], [0, 2, 1, 3])):
+        found = probabilities(*flags, "--initial-qubits=2,1", *more)
         expect_close(found[0, places], state)
     expect_error("circuit has 3 qubits, which take 2^3; list its 2 qubits in --initial-", *flags)
 
@@ -122,6 +122,8 @@ def test_a_bad_state_is_named_and_the_output_is_spared():
         ("1x,0y\n0,1", "s.csv:1:1: error: '1x' is not an amplitude"),
         ("1,0\n0,1,0", "s.csv:2:1: error: this row has 3 cells, but the first has 2"),
         ("1,0,0\n0,1,0", "may need transposing"),
+        ("im(0),re(0),re(1),im(1)\n1,0,0,0", "s.csv:1:1: error: column 'im(0)' is out of place"),
+        ("0,1,2,3\n1,0,0,0", "if it is the header of pandas"),
         ("", "the file holds no state"),
     ):
         Path("s.csv").write_text(rows)

@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <string.h>
+#include <strings.h>
 
 enum { MAX_DEPTH = 32 };
 
@@ -282,8 +283,19 @@ static qv_pauli_terms parse_sum(qv_pauli_reader *reader) {
   return sum;
 }
 
+/* What follows the header of a table of terms, such as "label,coefficient"; or all of the text. */
+static const char *skip_header(const qv_pauli_reader *reader) {
+  bool names_coefficients = false;
+  const char *at = reader->text;
+  for (; at < reader->end && *at != '\n' && *at != '\r'; at++) {
+    if (strchr("0123456789([{=#*+-", *at)) return reader->text;
+    names_coefficients |= reader->end - at >= 4 && strncasecmp(at, "coef", 4) == 0;
+  }
+  return names_coefficients && at < reader->end ? at : reader->text;
+}
+
 qv_pauli_terms qv_pauli_parse(qv_pauli_reader *reader) {
-  reader->token = qv_pauli_scan(reader, reader->text);
+  reader->token = qv_pauli_scan(reader, skip_header(reader));
   skip_newlines(reader);
   if (is_at(reader, QV_PAULI_END))
     qv_pauli_fail(reader, reader->text, "the observable is empty; a term looks like 0.5*Z0 X1");

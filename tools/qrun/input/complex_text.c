@@ -77,11 +77,43 @@ static bool take_heading(reader *r, char delimiter) {
     const qv_csv_cell *cell = &record->cells[i];
     /* A faulty number is no word, and its row must not be lost. */
     if (i == 0 && cell->length && strchr("0123456789+-.([", cell->text[0])) return false;
-    if (r->has_pairs || cell->length < 4 || memcmp(cell->text, "re(0", 4) != 0) continue;
+    if (r->has_pairs || cell->length < 4 ||
+        (memcmp(cell->text, "re(", 3) != 0 && memcmp(cell->text, "im(", 3) != 0))
+      continue;
     r->has_pairs = true;
     r->first_cell = i;
   }
   return true;
+}
+
+/* Columns that someone has moved would otherwise give another state. */
+static bool check_pair_names(const reader *r) {
+  for (size_t i = r->first_cell; i < r->record.width; i++) {
+    const qv_csv_cell *cell = &r->record.cells[i];
+    size_t part = i - r->first_cell;
+    bool fits = cell->length > 4 && memcmp(cell->text, part % 2 ? "im(" : "re(", 3) == 0 &&
+                strtoull(cell->text + 3, NULL, 2) == part / 2;
+    if (!fits)
+      return QV_SAY_ERROR(r->array->sink, spot_of(r, cell->start),
+                          "column '%s' is out of place; the amplitudes come last, in the order "
+                          "that --state writes them",
+                          qv_phrase_excerpt(cell->text, cell->length).text);
+  }
+  return true;
+}
+
+/* With --normalize, nothing else would show that these labels are no state. */
+static void warn_of_pandas_header(const reader *r) {
+  for (size_t i = 0; i < r->record.width; i++) {
+    const qv_csv_cell *cell = &r->record.cells[i];
+    double value = 0;
+    if (qv_csv_number_read(cell->text, cell->length, &value) != QV_CSV_NUMBER_PLAIN ||
+        value != (double)i)
+      return;
+  }
+  if (r->record.width > 2)
+    qv_say(r->array->sink, QV_SEVERITY_WARNING, spot_of(r, r->record.begin),
+           "this row is read as a state; if it is the header of pandas, write with header=False");
 }
 
 static bool take_row(reader *r) {
@@ -109,6 +141,7 @@ static bool take_row(reader *r) {
 static bool begin_rows(reader *r, char delimiter) {
   r->delimiter = delimiter;
   r->width = r->record.width;
+  warn_of_pandas_header(r);
   if (r->width <= r->first_cell || (r->has_pairs && (r->width - r->first_cell) % 2))
     return QV_SAY_ERROR(r->array->sink, spot_of(r, r->record.begin),
                         "this row does not have a real and an imaginary part for each amplitude");
@@ -130,7 +163,8 @@ static bool take_line(reader *r, size_t length) {
     return QV_SAY_ERROR(array->sink, qv_spot_at((qv_location){array->path, (uint32_t)r->line, 1}),
                         "a quote in this line is never closed");
   if (r->record.width == 0) return true;
-  if (!r->delimiter && !r->record.hash && take_heading(r, delimiter)) return true;
+  if (!r->delimiter && !r->record.hash && take_heading(r, delimiter))
+    return !r->has_pairs || check_pair_names(r);
   return (r->delimiter || begin_rows(r, delimiter)) && take_row(r);
 }
 

@@ -3,6 +3,7 @@
 #include "base/decimal.h"
 #include "output/pieces.h"
 
+#include <math.h>
 #include <string.h>
 
 /* An item is a cell and not a row, since one row may be gigabytes of text. */
@@ -24,8 +25,13 @@ static char *render_result(const job *j, size_t row, size_t cell, char *out) {
   } else if (cell || j->shape->input_count) {
     *out++ = ',';
   }
+  double value = qv_result_cell(j->shape, j->chunk, row, cell);
+  if (!isfinite(value) && j->style->is_json) {
+    if (isnan(value)) return stpcpy(out, "NaN");
+    return stpcpy(out, value < 0 ? "-Infinity" : "Infinity");
+  }
   /* Readers parse into doubles, where a float's own shortest digits are another number. */
-  return qv_decimal_write(out, qv_result_cell(j->shape, j->chunk, row, cell));
+  return qv_decimal_write(out, value);
 }
 
 static char *render_start(const job *j, size_t row, char *out) {

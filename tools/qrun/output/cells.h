@@ -14,6 +14,7 @@ typedef struct qv_cell_style {
   const void *user;
   size_t key_room;
   const char *after_results;
+  bool is_json; /* it spells what is not finite as Python's json does */
 } qv_cell_style;
 
 /* Writes the start of a row, up to its last input, and returns its end. */

@@ -123,6 +123,7 @@ static bool begin(qv_result_writer *writer) {
                              .input_keys = d->input_keys,
                              .write_key = write_key,
                              .user = d,
+                             .is_json = true,
                              .key_room = shape->bit_count + FIXED_TEXT_ROOM,
                              .after_results = shape->gradient_count ? "}}}" : "}}"};
   if (shape->quantity == QV_QUANTITY_AMPLITUDES) d->style.after_results = "]}}";

@@ -79,8 +79,7 @@ static bool load_rows(job *j) {
   if (!qv_grid_load(&j->grid)) return false;
   if (!states_of(j)) return true;
   j->grid.spare_columns = j->states.array.rows > 1;
-  return qv_states_join(&j->states, &j->grid, j->command->crosses_states) &&
-         qv_states_check(&j->states);
+  return qv_states_join(&j->states, &j->grid, j->command->crosses_states);
 }
 
 static void shape_result(job *j) {
@@ -205,6 +204,8 @@ static bool run(job *j) {
   shape_result(j);
   if ((command->plot && !qv_plot_create(&j->plot, &j->shape, &j->grid)) || !share_memory(j))
     return false;
+  qv_run_profile_enter(profile, QV_STAGE_PARSE);
+  if (states_of(j) && !qv_states_check(&j->states)) return false;
   qv_run_profile_enter(profile, QV_STAGE_WRITE);
   if (!write_result(j)) return false;
   tell_seed(j);
