@@ -63,6 +63,16 @@ def test_observables_gradients_and_states_are_the_cpu_s():
         assert profile["gpu"]["rows"] == 201
 
 
+def test_chunks_and_gpus_change_no_shot():
+    job = [entangling_circuit(6), "--sweep=a=0:3:101", "--shots=500", "--seed=4"]
+    expected = probabilities(*job, "--device=cuda")
+    found, profile = run(*job, "--device=cuda:all", "--memory-limit=256K")
+    assert (found == expected).all()
+    assert profile["runs"] > 1
+    exact = probabilities(*job[:2], "--device=cpu")
+    expect_close([np.bincount(row, minlength=64) / 500 for row in found], exact, 0.12)
+
+
 def test_chunks_gpus_and_waiting_change_no_bit():
     expected = probabilities(*sweep(), "--device=cuda")
     for flags, cards in (

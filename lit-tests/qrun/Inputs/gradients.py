@@ -67,6 +67,7 @@ def test_text_has_the_values_beside_the_gradients():
     assert [[row["gradients"][n][x] for x in "ab"] for n in names] == gradients[3].tolist()
     shown = qrun(TWO, "--set=a=pi/6", "--set=b=0", "--expval=Z0", "--grad=a").stdout.decode()
     assert shown.endswith(" 0.86602540\n  d(expval(Z0))/d(a)  -0.50000000\n"), shown
+    assert qrun(*job(), *OBSERVABLES, "--grad").stdout.count(b"d(expval(Y1 - 2*Z2))/d(b)") == 4
 
 
 def test_names_choose_arrays_and_elements_in_declaration_order():

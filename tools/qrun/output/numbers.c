@@ -1,5 +1,6 @@
-/* Values and derivatives for a person. One row is a list. More are a table of the columns that fit,
- * and then each value's lowest and highest. As with bars, it is printed at the end. */
+/* Values and derivatives for a person. One row is a list, and so is each of a few that are wide.
+ * Others are a table of the columns that fit, and if they are many, then each value's lowest and
+ * highest. As with bars, it is printed at the end. */
 #include "base/descriptor.h"
 #include "base/heap.h"
 #include "output/listing.h"
@@ -9,7 +10,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { MAX_CELLS = 64, MAX_SUMMARIES = 8, MAX_NAME_WIDTH = 48, NUMBER_WIDTH = 12 };
+enum { MAX_CELLS = 64, MAX_LISTS = 6, MAX_SUMMARIES = 8, MAX_NAME_WIDTH = 48, NUMBER_WIDTH = 12 };
 
 typedef struct extreme {
   double value;
@@ -45,23 +46,24 @@ static void add_what_is_left(page *p, size_t shown) {
                  qv_phrase_count(left, "more column").text);
 }
 
-static void add_list(page *p) {
+static void add_list(page *p, size_t line) {
   qv_listing *listing = &p->listing;
   size_t width = 0;
   for (size_t c = 0; c < p->cell_count; c++)
     if (qv_prose_width(name_of(p, c).text) > width) width = qv_prose_width(name_of(p, c).text);
-  qv_listing_add_title(listing, &listing->rows[0], "");
+  qv_listing_add_title(listing, &listing->rows[line], "");
   for (size_t c = 0; c < p->cell_count; c++) {
     qv_phrase name = name_of(p, c);
     qv_prose_add(&listing->text, "  %s ", name.text);
     qv_listing_pad(listing, qv_prose_width(name.text), width);
-    add_number(p, p->cells[0][c], NUMBER_WIDTH);
+    add_number(p, p->cells[line][c], NUMBER_WIDTH);
     qv_prose_add(&listing->text, "\n");
   }
   add_what_is_left(p, p->cell_count);
 }
 
-static void add_table(page *p, size_t page_width) {
+/* False if some columns do not fit. */
+static bool add_table(page *p, size_t page_width) {
   qv_listing *listing = &p->listing;
   size_t widths[MAX_CELLS], shown = 0, used = qv_listing_add_heading(listing);
   for (; shown < p->cell_count; shown++) {
@@ -83,6 +85,7 @@ static void add_table(page *p, size_t page_width) {
     qv_prose_add(&listing->text, "\n");
   }
   add_what_is_left(p, shown);
+  return shown == p->cell_count;
 }
 
 static void add_extreme(page *p, const char *word, const extreme *e) {
@@ -124,8 +127,12 @@ static bool end(qv_result_writer *writer) {
   qv_prose *text = &p->listing.text;
   qv_listing_add_size(&p->listing);
   qv_prose_add(text, "\n");
-  if (p->listing.count == 1) add_list(p);
-  if (p->listing.count > 1) add_table(p, qv_terminal_width(writer->fd));
+  size_t count = p->listing.count, title_length = text->length;
+  bool is_whole = count > 1 && add_table(p, qv_terminal_width(writer->fd));
+  if (!is_whole && count <= MAX_LISTS) {
+    text->length = title_length;
+    for (size_t line = 0; line < count; line++) add_list(p, line);
+  }
   for (size_t c = 0; writer->shape->rows > p->listing.count && c < p->summary_count; c++) {
     qv_prose_add(text, "\n%s\n", name_of(p, c).text);
     add_extreme(p, "lowest", &p->lowest[c]);
