@@ -47,8 +47,8 @@ endforeach()
 add_subdirectory(codegen)
 
 qv_add_test(passes_test
-  SOURCES tests/builder_test.c tests/main.c tests/map_test.c tests/random_circuit.c
-          tests/simplify_test.c tests/unitary.c
+  SOURCES tests/builder_test.c tests/dynamic_test.c tests/main.c tests/map_test.c
+          tests/random_circuit.c tests/simplify_test.c tests/unitary.c
   LINK qv_passes qv_mlir_static)
 if(QVMAP_TESTS)
   target_include_directories(passes_test PRIVATE .)

@@ -44,9 +44,9 @@ target_sources(qv_frontend PRIVATE
 target_include_directories(qv_frontend PRIVATE .)
 
 qv_add_test(qasm_test
-  SOURCES tests/classical_test.c tests/harness.c tests/library_test.c tests/limit_test.c
-          tests/main.c tests/modifier_test.c tests/program_test.c tests/schur_test.c
-          tests/text_test.c
+  SOURCES tests/classical_test.c tests/dynamic_test.c tests/harness.c tests/library_test.c
+          tests/limit_test.c tests/main.c tests/modifier_test.c tests/program_test.c
+          tests/schur_test.c tests/text_test.c
   LINK qv_frontend qv_mlir_static)
 qv_add_fuzzer(qasm_fuzzer SEEDS "${CMAKE_CURRENT_SOURCE_DIR}/fuzz/seeds" RUNS 15000
   SOURCES fuzz/qasm_fuzzer.c

@@ -366,3 +366,34 @@ func.func @main(%table: tensor<?x2xf64>, %out: tensor<?x8xf64>) {
   %all = "qv.batch"(%table, %out) {callee = @circuit} : (tensor<?x2xf64>, tensor<?x8xf64>) -> tensor<?x8xf64>
   return
 }
+
+// -----
+
+func.func @circuit(%row: tensor<0xf64>) -> tensor<?xf64> attributes {qv.circuit} {
+  "qv.qubits"() {name = "q", size = 2} : () -> ()
+  // expected-error @below {{qubit 2 is not among the 2 declared so far}}
+  "qv.reset"() {qubit = 2} : () -> ()
+  %probs = "qv.probs"() : () -> tensor<?xf64>
+  return %probs : tensor<?xf64>
+}
+
+// -----
+
+func.func @circuit(%row: tensor<0xf64>) -> tensor<?xf64> attributes {qv.circuit} {
+  "qv.qubits"() {name = "q", size = 2} : () -> ()
+  %outcome = "qv.outcome"() {qubit = 0} : () -> f64
+  // expected-error @below {{a 'qv.end_if' must end this condition before 'qv.probs'}}
+  "qv.begin_if"(%outcome) : (f64) -> ()
+  %probs = "qv.probs"() : () -> tensor<?xf64>
+  return %probs : tensor<?xf64>
+}
+
+// -----
+
+func.func @circuit(%row: tensor<0xf64>) -> tensor<?xf64> attributes {qv.circuit} {
+  "qv.qubits"() {name = "q", size = 2} : () -> ()
+  // expected-error @below {{no 'qv.begin_if' is open here}}
+  "qv.end_if"() : () -> ()
+  %probs = "qv.probs"() : () -> tensor<?xf64>
+  return %probs : tensor<?xf64>
+}

@@ -3,6 +3,7 @@
 int main(void) {
   Suite *suite = suite_create("passes");
   suite_add_tcase(suite, builder_tests());
+  suite_add_tcase(suite, dynamic_tests());
   suite_add_tcase(suite, map_tests());
   suite_add_tcase(suite, simplify_tests());
   SRunner *runner = srunner_create(suite);

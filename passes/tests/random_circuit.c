@@ -3,7 +3,7 @@
 #include <check.h>
 #include <math.h>
 
-enum { MAX_OPERANDS = 32, STEPS = 24, PALETTE = 4 };
+enum { MAX_OPERANDS = 32, STEPS = 24, PALETTE = 4, DYNAMIC_STEPS = 14, MOST_COLLAPSES = 5 };
 
 /* A value of the IR, and what it is on the circuit's row. */
 typedef struct angle {
@@ -26,6 +26,9 @@ typedef struct generator {
   /* Few kinds and qubits to a circuit, so that like gates meet often. */
   qv_gate_kind palette[PALETTE];
   uint32_t width;
+  bool is_dynamic;
+  uint32_t collapses, open_conditions;
+  MlirValue truths[2]; /* few, so that the same condition comes again */
   random_circuit circuit;
 } generator;
 
@@ -122,7 +125,14 @@ static gate perturb(generator *g, gate out) {
   return out;
 }
 
+static MlirValue random_truth(generator *g) { return g->truths[below(g, 2)]; }
+
 static void emit(generator *g, gate in) {
+  /* A value that is NaN for some outcome would stop the run, so only a product takes one. */
+  if (g->is_dynamic && in.operand_count == 1 && below(g, 6) == 0)
+    in.operands[0] = apply(g, QV_OPERATOR_MUL, in.operands[0], (angle){random_truth(g), 1});
+  bool is_conditional = g->is_dynamic && below(g, 8) == 0;
+  if (is_conditional) qv_circuit_builder_begin_if(g->builder, random_truth(g), nowhere);
   qv_control controls[UNITARY_QUBITS];
   MlirValue values[MAX_OPERANDS];
   double numbers[MAX_OPERANDS];
@@ -136,6 +146,7 @@ static void emit(generator *g, gate in) {
   qv_circuit_gate out = {in.kind,          in.qubits, in.target_count,  controls,
                          in.control_count, values,    in.operand_count, location};
   qv_circuit_builder_gate(g->builder, &out);
+  if (is_conditional) qv_circuit_builder_end_if(g->builder, nowhere);
   unitary_apply(&g->circuit.expected, &out, numbers);
 }
 
@@ -160,7 +171,37 @@ static void emit_parity_rotation(generator *g, int depth) {
   emit(g, perturb(g, cx));
 }
 
+static void emit_event(generator *g, int depth) {
+  qv_circuit_builder *builder = g->builder;
+  uint32_t choice = below(g, 8), qubit = below(g, g->width), bit = below(g, RANDOM_BITS);
+  if (choice < 4 && g->collapses++ >= MOST_COLLAPSES) return;
+  if (choice < 2) {
+    qv_circuit_builder_measure(builder, qubit, bit, nowhere);
+  } else if (choice == 2) {
+    qv_circuit_builder_reset(builder, qubit, nowhere);
+  } else if (choice == 3) {
+    MlirValue outcome = qv_circuit_builder_outcome(builder, qubit, nowhere);
+    /* Where a condition skips it, its value is either. */
+    if (!g->open_conditions) g->truths[bit] = outcome;
+  } else if (choice == 4) {
+    g->truths[below(g, 2)] = qv_circuit_builder_read_bit(builder, bit, nowhere);
+  } else if (choice == 5) {
+    qv_circuit_builder_write_bit(builder, bit, random_truth(g), nowhere);
+  } else if (depth) {
+    qv_circuit_builder_begin_if(builder, random_truth(g), nowhere);
+    g->open_conditions++;
+    emit_step(g, depth - 1);
+    emit_between(g, depth);
+    g->open_conditions--;
+    qv_circuit_builder_end_if(builder, nowhere);
+  }
+}
+
 static void emit_step(generator *g, int depth) {
+  if (g->is_dynamic && below(g, 2) == 0) {
+    emit_event(g, depth);
+    return;
+  }
   uint32_t choice = below(g, 6);
   if (choice == 0) {
     emit_parity_rotation(g, depth);
@@ -173,7 +214,22 @@ static void emit_step(generator *g, int depth) {
   emit(g, perturb(g, choice == 3 ? first : inverse_of(g, &first)));
 }
 
-random_circuit random_circuit_create(MlirContext context, uint64_t seed) {
+/* Superpositions to measure, and a first value in each bit. */
+static void start_dynamic(generator *g) {
+  qv_circuit_builder_declare_bits(g->builder, "c", RANDOM_BITS, true, nowhere);
+  for (uint32_t i = 0; i < g->width; i++)
+    emit(g, (gate){.kind = QV_GATE_U,
+                   .qubits = {i},
+                   .target_count = 1,
+                   .operand_count = 3,
+                   .operands = {constant(g, 1 + i), g->inputs[0], g->inputs[1]}});
+  for (uint32_t i = 0; i < RANDOM_BITS; i++) qv_circuit_builder_measure(g->builder, i, i, nowhere);
+  g->truths[0] = qv_circuit_builder_read_bit(g->builder, 0, nowhere);
+  g->truths[1] = apply(g, QV_OPERATOR_LESS, g->inputs[0], g->inputs[1]).value;
+  g->is_dynamic = true;
+}
+
+static random_circuit create(MlirContext context, uint64_t seed, bool is_dynamic) {
   generator g = {.state = seed * 0x9e3779b97f4a7c15U,
                  .builder = qv_circuit_builder_create(context, nowhere),
                  .circuit.expected = unitary_identity()};
@@ -187,8 +243,17 @@ random_circuit random_circuit_create(MlirContext context, uint64_t seed) {
                 g.circuit.row[i]};
   }
   qv_circuit_builder_declare_qubits(g.builder, "q", UNITARY_QUBITS, true, nowhere);
-  for (int i = 0; i < STEPS; i++) emit_step(&g, 3);
+  if (is_dynamic) start_dynamic(&g);
+  for (int i = 0; i < (is_dynamic ? DYNAMIC_STEPS : STEPS); i++) emit_step(&g, 3);
   g.circuit.module = qv_circuit_builder_finish(g.builder);
   qv_circuit_builder_destroy(g.builder);
   return g.circuit;
+}
+
+random_circuit random_circuit_create(MlirContext context, uint64_t seed) {
+  return create(context, seed, false);
+}
+
+random_circuit random_dynamic_circuit_create(MlirContext context, uint64_t seed) {
+  return create(context, seed, true);
 }

@@ -4,7 +4,7 @@
 
 #include "tests/unitary.h"
 
-enum { RANDOM_INPUTS = 3 };
+enum { RANDOM_INPUTS = 3, RANDOM_BITS = 2 };
 
 typedef struct random_circuit {
   MlirModule module; /* the caller's */
@@ -14,5 +14,8 @@ typedef struct random_circuit {
 } random_circuit;
 
 random_circuit random_circuit_create(MlirContext context, uint64_t seed);
+
+/* With measurements, resets, writes and conditions among the gates, so `expected` means nothing. */
+random_circuit random_dynamic_circuit_create(MlirContext context, uint64_t seed);
 
 #endif

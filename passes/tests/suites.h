@@ -5,6 +5,7 @@
 #include <check.h>
 
 TCase *builder_tests(void);
+TCase *dynamic_tests(void);
 TCase *map_tests(void);
 TCase *simplify_tests(void);
 

@@ -3,6 +3,7 @@
 int main(void) {
   Suite *suite = suite_create("qasm");
   suite_add_tcase(suite, classical_tests());
+  suite_add_tcase(suite, dynamic_tests());
   suite_add_tcase(suite, library_tests());
   suite_add_tcase(suite, limit_tests());
   suite_add_tcase(suite, modifier_tests());

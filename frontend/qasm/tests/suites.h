@@ -7,6 +7,7 @@
 #define COUNT(array) ((int)(sizeof(array) / sizeof *(array)))
 
 TCase *classical_tests(void);
+TCase *dynamic_tests(void);
 TCase *library_tests(void);
 TCase *limit_tests(void);
 TCase *modifier_tests(void);

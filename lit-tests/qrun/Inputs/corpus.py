@@ -33,7 +33,7 @@ def find_fault(name, entry, precision):
     if "error_line" in entry:
         return None if refused_on == entry["error_line"] else f"wrong verdict: {done.stderr}"
     if done.returncode != 0:
-        return None if entry.get("dynamic") and refused_on else f"failed: {done.stderr}"
+        return f"failed: {done.stderr}"
     result = np.load("out.npy").astype(float)
     if result.shape != (len(entry["rows"]), 2 ** entry["bits"]):
         return f"the shape is {result.shape}"
