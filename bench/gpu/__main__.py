@@ -7,8 +7,8 @@ from pathlib import Path
 
 from bench.cases import GPU_SHAPES, Case, select_cases
 from bench.command import announcer, positive
-from bench.engine import BUILD, Options
-from bench.gpu import report
+from bench.engine import BUILD, Options, Precision
+from bench.gpu import gradients, report
 from bench.gpu.contenders import OURS, OURS_F32, PEERS
 from bench.gpu.engine import Site
 from bench.gpu.library import ADAPTER
@@ -18,6 +18,7 @@ _EXAMPLES = """examples:
   ./dev gpu-bench                                       everything
   ./dev gpu-bench --only calls --peers custatevec       the 18 cases, beside one peer
   ./dev gpu-bench --only calls --cases hea-13x77 --peers    any size, qvmap alone
+  ./dev gpu-bench --gradients --peers                   gradients against values alone
 
 The exit status is 1 if a contender failed or its results differed from qvmap's."""
 
@@ -34,6 +35,7 @@ def _parse_arguments() -> tuple[argparse.Namespace, list[Case]]:
     add("--cases", nargs="+", default=["*"], metavar="CASE", help="globs, or WORKLOAD-QUBITSxROWS")
     add("--peers", nargs="*", choices=peers, default=peers, help="default: all")
     add("--only", nargs="+", choices=PARTS, default=PARTS, help="some of the parts")
+    add("--gradients", action="store_true", help="time gradients, in place of the parts")
     add("--f32", action="store_true", help="time qvmap in f32 too")
     add("--repeats", type=positive, default=Options.repeats, help="default: %(default)s")
     add(
@@ -54,9 +56,24 @@ def _parse_arguments() -> tuple[argparse.Namespace, list[Case]]:
     if not (arguments.library / ADAPTER).exists():
         parser.error(f"{arguments.library} has no {ADAPTER}; build the target of that name")
     try:
-        return arguments, select_cases(arguments.cases, GPU_SHAPES)
+        shapes = gradients.SHAPES if arguments.gradients else GPU_SHAPES
+        return arguments, select_cases(arguments.cases, shapes)
     except ValueError as error:
         parser.error(str(error))
+
+
+def _time_gradients(
+    site: Site, cases: list[Case], options: Options, *, f32: bool, jax: bool
+) -> int:
+    peer = None
+    if jax:
+        from bench.gpu.engines.jax_vmap import JaxVmap
+
+        peer = JaxVmap("f64", options, site).gradients(cases)
+    precisions: list[Precision] = ["f64", "f32"] if f32 else ["f64"]
+    findings = list(gradients.measure(site, cases, precisions, peer))
+    print(gradients.as_markdown(findings), end="")
+    return int(any(finding.has_failed for finding in findings))
 
 
 def main() -> int:
@@ -71,6 +88,9 @@ def main() -> int:
         from bench.gpu.cuda_card import CudaCard
 
         site = Site(CudaCard(), arguments.library)
+        if arguments.gradients:
+            has_jax = "jax" in arguments.peers
+            return _time_gradients(site, cases, options, f32=arguments.f32, jax=has_jax)
         for findings in measure(site, cases, contenders, options, arguments.only, announce):
             (arguments.out / "results.json").write_text(report.as_json(findings))
             (arguments.out / "results.md").write_text(report.as_markdown(findings))

@@ -51,6 +51,36 @@ qv_status adapter_run(qv_executable *executable, const double *table, size_t row
       (qv_slice){out_probs, rows, info.columns, (ptrdiff_t)info.columns});
 }
 
+qv_status adapter_plan_sum(qv_context *context, const qv_program *program, bool f32,
+                           uint32_t qubits, bool differentiates, qv_executable **out_executable) {
+  enum { MAX_QUBITS = 64 };
+  if (qubits > MAX_QUBITS)
+    return qv_status_create(QV_CODE_INVALID_ARGUMENT, "%u qubits are too many", qubits);
+  qv_pauli paulis[MAX_QUBITS];
+  qv_observable_term terms[MAX_QUBITS];
+  for (uint32_t i = 0; i < qubits; i++) {
+    paulis[i] = (qv_pauli){i, 'Z'};
+    terms[i] =
+        (qv_observable_term){.coefficient.constant = 1, .paulis = &paulis[i], .pauli_count = 1};
+  }
+  qv_request *request = NULL;
+  qv_status status = qv_request_create(&request);
+  if (status == QV_OK && f32) status = qv_request_set_precision(request, QV_PRECISION_F32);
+  if (status == QV_OK) status = qv_request_add_expval(request, (qv_observable){terms, qubits});
+  if (status == QV_OK && differentiates) status = qv_request_add_jacobian(request, NULL, 0);
+  if (status == QV_OK) status = qv_executable_create(context, program, request, out_executable);
+  qv_request_destroy(request);
+  return status;
+}
+
+qv_status adapter_differentiate(qv_executable *executable, const double *table, size_t rows,
+                                void *out_values, void *out_gradients) {
+  size_t columns = qv_executable_describe(executable).parameter_count;
+  qv_slice out[] = {{out_values, rows, 1, 1}, {out_gradients, rows, columns, (ptrdiff_t)columns}};
+  return qv_executable_run(executable, &(qv_table){table, rows, columns, (ptrdiff_t)columns, 1}, 1,
+                           out, 2);
+}
+
 double adapter_operations_per_amplitude(const qv_executable *executable) {
   return qv_executable_describe(executable).operations_per_amplitude;
 }

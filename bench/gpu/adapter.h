@@ -20,6 +20,13 @@ QV_API qv_status adapter_plan(qv_context *context, const qv_program *program, bo
 QV_API qv_status adapter_run(qv_executable *executable, const double *table, size_t rows,
                              void *out_probs);
 
+/* Plans for the sum of Z on each of `qubits`, and with `differentiates` for its gradient too. */
+QV_API qv_status adapter_plan_sum(qv_context *context, const qv_program *program, bool f32,
+                                  uint32_t qubits, bool differentiates,
+                                  qv_executable **out_executable);
+QV_API qv_status adapter_differentiate(qv_executable *executable, const double *table, size_t rows,
+                                       void *out_values, void *out_gradients);
+
 QV_API double adapter_operations_per_amplitude(const qv_executable *executable);
 QV_API size_t adapter_passes(const qv_executable *executable);
 

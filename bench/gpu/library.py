@@ -5,7 +5,7 @@ from collections.abc import Callable
 from ctypes import byref, c_bool, c_char_p, c_double, c_int, c_int32, c_size_t, c_uint32, c_uint64
 from ctypes import c_void_p as pointer
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from bench.circuit import Circuit
 from bench.engine import Precision
@@ -14,6 +14,9 @@ from bench.native import bind
 ADAPTER = "qvmap_gpu_adapter.so"
 
 _MEMORY_DEVICE = 0
+
+# All probabilities; the sum of Z on all qubits; or that with its gradient.
+Question = Literal["probs", "value", "gradient"]
 
 
 class Library:
@@ -36,6 +39,12 @@ class Library:
             c.adapter_add_gate, pointer, c_char_p, c_uint32, c_int32, c_int32, c_double
         )
         self.plan = checked(c.adapter_plan, pointer, pointer, c_bool, pointer)
+        self.plan_sum = checked(
+            c.adapter_plan_sum, pointer, pointer, c_bool, c_uint32, c_bool, pointer
+        )
+        self.differentiate = checked(
+            c.adapter_differentiate, pointer, pointer, c_size_t, pointer, pointer
+        )
         self.destroy_executable = bind(c.qv_executable_destroy, None, pointer)
         self.run = checked(c.adapter_run, pointer, pointer, c_size_t, pointer)
         self.operations = bind(c.adapter_operations_per_amplitude, c_double, pointer)
@@ -77,7 +86,9 @@ class Context:
 
 
 class Executable:
-    def __init__(self, context: Context, circuit: Circuit, precision: Precision) -> None:
+    def __init__(
+        self, context: Context, circuit: Circuit, precision: Precision, question: Question = "probs"
+    ) -> None:
         self._library = library = context.library
         self._handle = pointer()
         program = pointer()
@@ -87,7 +98,11 @@ class Executable:
                 [control] = controls or [-1]
                 base = name[len(controls) :].encode()
                 library.add_gate(program, base, target, control, *(angle or (-1, 0.0)))
-            library.plan(context.handle, program, precision == "f32", byref(self._handle))
+            head = context.handle, program, precision == "f32"
+            if question == "probs":
+                library.plan(*head, byref(self._handle))
+            else:
+                library.plan_sum(*head, circuit.qubits, question == "gradient", byref(self._handle))
         finally:
             library.destroy_program(program)
         self.operations_per_amplitude = float(library.operations(self._handle))
@@ -96,6 +111,9 @@ class Executable:
     def run(self, table: int, rows: int, out: int) -> None:
         """Takes the addresses of dense arrays, and waits for the results."""
         self._library.run(self._handle, table, rows, out)
+
+    def differentiate(self, table: int, rows: int, values: int, gradients: int) -> None:
+        self._library.differentiate(self._handle, table, rows, values, gradients)
 
     def close(self) -> None:
         self._library.destroy_executable(self._handle)

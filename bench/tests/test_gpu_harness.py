@@ -8,7 +8,7 @@ from bench.cases import parse_case, select_cases
 from bench.circuit import Circuit, Gate
 from bench.contenders import Contender
 from bench.engine import Options
-from bench.gpu import report
+from bench.gpu import gradients, report
 from bench.gpu.card import Peaks
 from bench.gpu.contenders import OURS, OURS_F32
 from bench.gpu.findings import Findings, Race
@@ -51,6 +51,18 @@ def test_a_wrong_or_missing_peer_gets_no_time_and_the_others_go_on():
     assert list(result.timings) == ["qvmap-f64", "Fused"]
     assert "away from qvmap's" in result.failures["Wrong"]
     assert "Absent" in result.failures["Absent"]
+
+
+def test_gradients_are_timed_and_checked():
+    cases = select_cases(["hea-3x2", "qaoa-4x2"])
+    findings = list(gradients.measure(SITE, cases, ["f64", "f32"], None))
+    assert [finding.has_failed for finding in findings] == [False] * 4
+
+    def wrong(case):
+        return lambda: case.table(case.rows)
+
+    findings += gradients.measure(SITE, cases[:1], ["f64"], wrong)
+    assert gradients.as_markdown(findings).count("(wrong)") == 1
 
 
 def test_a_status_becomes_an_error_with_its_message():

@@ -1,7 +1,7 @@
 """JAX's jit(vmap) of a simulator that applies one gate at a time."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from typing import Any
@@ -36,9 +36,14 @@ def _simulate(circuit: Circuit, row: Array) -> Array:
     return state.real**2 + state.imag**2
 
 
-def _compile(circuit: Circuit, rows: int) -> Any:
+def _sum_of_z(circuit: Circuit, row: Array) -> Array:
+    ones = jnp.bitwise_count(jnp.arange(2**circuit.qubits)).astype(float)
+    return (_simulate(circuit, row) * (circuit.qubits - 2 * ones)).sum()
+
+
+def _compile(circuit: Circuit, rows: int, function: Callable[..., Any] = _simulate) -> Any:
     table = jax.ShapeDtypeStruct((rows, circuit.columns), float)
-    return jax.jit(jax.vmap(partial(_simulate, circuit))).lower(table).compile()
+    return jax.jit(jax.vmap(partial(function, circuit))).lower(table).compile()
 
 
 class JaxVmap(CardEngine):
@@ -62,6 +67,18 @@ class JaxVmap(CardEngine):
             for case in sorted(cases, key=lambda case: -len(case.circuit.gates)):
                 key = (case.circuit, case.rows)
                 self._compiled[key] = pool.submit(_compile, *key)
+
+    def gradients(self, cases: list[Case]) -> Callable[[Case], Callable[[], Array]]:
+        """A peer for bench.gpu.gradients, with all cases compiled."""
+        function = jax.value_and_grad(_sum_of_z, argnums=1)
+        with ThreadPoolExecutor(self.options.threads) as pool:
+            compiled = {c.name: pool.submit(_compile, c.circuit, c.rows, function) for c in cases}
+
+        def prepare(case: Case) -> Callable[[], Array]:
+            run, rows = compiled[case.name].result(), jax.device_put(case.table(case.rows))
+            return lambda: run(rows)[1].block_until_ready()
+
+        return prepare
 
     def prepare(self, circuit: Circuit, table: Table, settings: Settings) -> Job:
         compiled = self._compiled[circuit, len(table)].result()
