@@ -1,4 +1,5 @@
 /* How runs are carried out, as far as any driver shows it: memory, streams, the profile, faults. */
+#include "auto/auto.h"
 #include "batch.h"
 #include "harness.h"
 
@@ -229,6 +230,27 @@ static void a_forked_child_is_told_and_its_parent_goes_on(int index) {
   batch_destroy(&b);
 }
 
+/* The mock's memory is the host's, so there both contexts just run on the CPU. */
+static void other_contexts_follow_or_refuse_a_buffer_on_the_gpu(int index) {
+  batch b = batch_create(harness_context(false), 4, 3, ON_DEVICE, ON_DEVICE);
+  qv_context *context;
+  qv_device device = index ? QV_DEVICE_CPU : QV_DEVICE_AUTO;
+  CHECK_OK(qv_context_create(&(qv_context_options){.device = device}, &context));
+  batch own = batch_create(context, 4, 3, ORDINARY, ORDINARY);
+  bool is_hidden = qv_is_beyond_host(context, b.out.data);
+  qv_status status = qv_executable_probs(own.executable, b.table, b.out);
+  if (is_hidden && device == QV_DEVICE_CPU) {
+    CHECK_FAILS(status, QV_CODE_INVALID_ARGUMENT, "a table lies where the CPU cannot read it");
+  } else {
+    CHECK_OK(status);
+    batch_check(&b);
+    CHECK((qv_context_profile(context).gpu_rows > 0) == is_hidden, "it ran on the other device");
+  }
+  batch_destroy(&own);
+  qv_context_destroy(context);
+  batch_destroy(&b);
+}
+
 const test_case call_cases[] = {
     TEST_CASE(a_warm_run_allocates_nothing_and_moves_only_what_is_on_the_host, 18),
     TEST_CASE(rows_may_run_backwards_or_repeat, 9),
@@ -238,6 +260,7 @@ const test_case call_cases[] = {
     TEST_CASE(a_run_works_after_memory_has_run_out, 1),
     TEST_CASE(a_gpu_that_is_not_there_is_named, 2),
     TEST_CASE(a_buffer_that_leaves_its_allocation_is_refused, 1),
+    TEST_CASE(other_contexts_follow_or_refuse_a_buffer_on_the_gpu, 2),
     TEST_CASE(a_forked_child_is_told_and_its_parent_goes_on, 1),
     {0},
 };
