@@ -276,7 +276,7 @@ bool qv_selection_create(qv_selection *selection, const qv_command *command,
 const char *qv_selection_advice(const qv_selection *selection) {
   if (selection->gradient_count) return "--grad=NAMES and --precision f32 need less";
   if (selection->quantity == QV_QUANTITY_PROBABILITIES)
-    return "--qubits, --outcome and --precision f32 need less";
+    return "--qubits, --outcome and --precision f32 need less, and --shots holds no probabilities";
   if (selection->quantity == QV_QUANTITY_SAMPLES)
     return "fewer --shots, --qubits and --precision f32 need less";
   return "--precision f32 needs less";

@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -90,8 +91,11 @@ static bool fail_to_compute(pump *p, qv_status status) {
   qv_progress_bar_erase(&p->progress);
   int64_t row = qv_status_row(status);
   qv_prose text = {0};
-  qv_prose_add(&text, "%s", qv_status_message(status));
+  /* The row belongs to the cause, and not to the way out that may follow it. */
+  const char *message = qv_status_message(status), *advice = strchrnul(message, ';');
+  qv_prose_add(&text, "%.*s", (int)(advice - message), message);
   if (row >= 0) describe_row(&text, p, (size_t)row);
+  qv_prose_add(&text, "%s", advice);
   qv_say(p->stream->sink, QV_SEVERITY_ERROR, qv_spot_at(qv_status_location(status)), "%s",
          text.text);
   if (row >= 0) qv_grid_explain_row(p->stream->grid, p->chunk.first + (uint64_t)row);
