@@ -194,6 +194,24 @@ static void matrix_values(qv_program *program, const test_gate *gate, qv_value *
   }
 }
 
+void test_program_add(qv_program *program, const test_gate *gate, const qv_value *shift) {
+  size_t count = gate->matrix ? (size_t)2 << (2 * gate->target_count)
+                              : qv_gate_describe(gate->kind)->operand_count;
+  qv_value *values = test_allocate(count, sizeof *values);
+  if (gate->matrix) matrix_values(program, gate, values);
+  for (size_t j = 0; !gate->matrix && j < count; j++)
+    values[j] = test_angle_value(program, gate->angles[j]);
+  if (shift && count) values[0] = test_operation(program, QV_OPERATOR_ADD, values[0], *shift);
+  CHECK_OK(qv_program_add_gate(program, &(qv_gate){.kind = gate->kind,
+                                                   .targets = gate->targets,
+                                                   .target_count = gate->target_count,
+                                                   .controls = gate->controls,
+                                                   .control_count = gate->control_count,
+                                                   .operands = values,
+                                                   .operand_count = count}));
+  free(values);
+}
+
 qv_program *test_program(const test_circuit *circuit) {
   qv_program *program;
   CHECK_OK(qv_program_create(circuit->qubit_count, circuit->qubit_count,
@@ -201,23 +219,8 @@ qv_program *test_program(const test_circuit *circuit) {
   if (circuit->is_prepared)
     CHECK_OK(qv_program_prepare_state(program, circuit->prepared, circuit->prepared_count,
                                       TEST_PARAMETERS, (qv_location){"state.mlir", 4, 2}));
-  for (size_t i = 0; i < circuit->gate_count; i++) {
-    const test_gate *gate = &circuit->gates[i];
-    size_t count = gate->matrix ? (size_t)2 << (2 * gate->target_count)
-                                : qv_gate_describe(gate->kind)->operand_count;
-    qv_value *values = test_allocate(count, sizeof *values);
-    if (gate->matrix) matrix_values(program, gate, values);
-    for (size_t j = 0; !gate->matrix && j < count; j++)
-      values[j] = test_angle_value(program, gate->angles[j]);
-    CHECK_OK(qv_program_add_gate(program, &(qv_gate){.kind = gate->kind,
-                                                     .targets = gate->targets,
-                                                     .target_count = gate->target_count,
-                                                     .controls = gate->controls,
-                                                     .control_count = gate->control_count,
-                                                     .operands = values,
-                                                     .operand_count = count}));
-    free(values);
-  }
+  for (size_t i = 0; i < circuit->gate_count; i++)
+    test_program_add(program, &circuit->gates[i], NULL);
   return program;
 }
 

@@ -63,6 +63,8 @@ test_circuit test_random_circuit(uint64_t *seed, uint32_t qubits, size_t gates);
 void test_circuit_destroy(test_circuit *circuit);
 
 qv_value test_angle_value(qv_program *program, test_angle angle);
+/* `shift`, unless it is NULL, is added to the first angle of a gate that is no matrix. */
+void test_program_add(qv_program *program, const test_gate *gate, const qv_value *shift);
 /* With a classical bit for each qubit, and no measurement. */
 qv_program *test_program(const test_circuit *circuit);
 qv_program *test_layered_program(uint32_t qubits, size_t layers);

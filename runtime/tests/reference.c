@@ -110,6 +110,10 @@ static void apply_all(const test_circuit *circuit, bool are_factors, const doubl
   }
 }
 
+void reference_apply(test_gate gate, const double *row, double complex *state, size_t amplitudes) {
+  apply_all(&(test_circuit){.gates = &gate, .gate_count = 1}, false, row, state, amplitudes);
+}
+
 double complex *reference_state(const test_circuit *circuit, const double *row) {
   size_t amplitudes = (size_t)1 << circuit->qubit_count;
   double complex *state = test_allocate(amplitudes, sizeof *state);

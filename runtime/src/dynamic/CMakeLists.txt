@@ -17,3 +17,5 @@ target_sources(qvmap_objects PRIVATE
   terminal.c
   walk.c
   writer.c)
+
+add_subdirectory(tests)

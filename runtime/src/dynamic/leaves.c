@@ -109,7 +109,7 @@ static void add_hits(qv_walker *walker, size_t number, size_t branch) {
 static void tally_hits(qv_walker *walker, const qv_survey_basis *basis, size_t branch) {
   const qv_survey *survey = walker->tree->survey;
   qv_tally_tables tables = qv_survey_tables(survey);
-  double *sums = sums_of(walker, walker->batch.data[branch].row);
+  double *sums = walker->leaf_sums.data + 2 * branch * walker->tree->results.count;
   for (size_t first = 0; first < walker->hits.count; first += QV_URN_HANDFUL) {
     qv_handful handful = {0};
     for (size_t i = 0; i < QV_MIN(walker->hits.count - first, QV_URN_HANDFUL); i++) {
@@ -158,15 +158,25 @@ static qv_status sample_basis(qv_walker *walker, size_t number) {
   return QV_OK;
 }
 
+/* A leaf's sums over all bases join its row's together, in an order that no batch changes. */
+static qv_status sample_leaves(qv_walker *walker) {
+  size_t count = 2 * walker->tree->results.count;
+  if (!QV_RESIZE(walker->leaf_sums, walker->batch.count * count)) return qv_status_out_of_memory();
+  memset(walker->leaf_sums.data, 0, walker->leaf_sums.count * sizeof(double));
+  QV_TRY(evaluate_survey(walker));
+  for (size_t basis = 0; basis < walker->tree->survey->bases.count; basis++)
+    QV_TRY(sample_basis(walker, basis));
+  for (size_t branch = 0; branch < walker->batch.count; branch++) {
+    double *sums = sums_of(walker, walker->batch.data[branch].row);
+    for (size_t i = 0; i < count; i++) sums[i] += walker->leaf_sums.data[branch * count + i];
+  }
+  return QV_OK;
+}
+
 qv_status qv_add_leaves(qv_walker *walker) {
   const qv_tree *tree = walker->tree;
   walker->counts.leaves += walker->batch.count;
-  if (tree->survey) {
-    QV_TRY(evaluate_survey(walker));
-    for (size_t basis = 0; basis < tree->survey->bases.count; basis++)
-      QV_TRY(sample_basis(walker, basis));
-    return QV_OK;
-  }
+  if (tree->survey) return sample_leaves(walker);
   QV_TRY(read_batch(walker, tree->segments.count - 1));
   for (size_t result = 0; result < tree->results.count; result++)
     for (size_t branch = 0; branch < walker->batch.count; branch++)

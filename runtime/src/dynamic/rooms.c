@@ -33,7 +33,7 @@ static demand demand_at(const qv_walker *walker, size_t level) {
     const qv_executable *executable = tree->executables.data[level];
     for (size_t i = 0; i < executable->results.count; i++)
       reals += (tree->survey ? 3 : 1) * (double)executable->results.data[i].columns;
-    if (tree->survey) reals += (double)tree->survey->value_count;
+    if (tree->survey) reals += (double)(tree->survey->value_count + 2 * tree->results.count);
   } else {
     states += ldexp(16, (int)segment->width);
     reals += (walker->shots ? 3 : 1) * outcomes;
@@ -211,11 +211,11 @@ void qv_walker_destroy(qv_walker *walker) {
     free(walker->forks.data[i].bits.data);
     free(walker->forks.data[i].children.data);
   }
-  void *arrays[] = {walker->capacities,      walker->releases,    walker->sinks,
-                    walker->parameters.data, walker->sums.data,   walker->growths.data,
-                    walker->staging.data,    walker->packed.data, walker->forks.data,
-                    walker->batch.data,      walker->bits.data,   walker->scratch.data,
-                    walker->inputs.data,     walker->values.data, walker->urn.data,
-                    walker->tables.data,     walker->slices.data, walker->hits.data};
+  void *arrays[] = {
+      walker->capacities,  walker->releases,     walker->sinks,         walker->parameters.data,
+      walker->sums.data,   walker->growths.data, walker->staging.data,  walker->packed.data,
+      walker->forks.data,  walker->batch.data,   walker->bits.data,     walker->scratch.data,
+      walker->inputs.data, walker->values.data,  walker->urn.data,      walker->tables.data,
+      walker->slices.data, walker->hits.data,    walker->leaf_sums.data};
   for (size_t i = 0; i < QV_LENGTH(arrays); i++) free(arrays[i]);
 }

@@ -103,7 +103,7 @@ typedef struct qv_walker {
   size_t depth;
   qv_branches batch;
   qv_words bits, scratch;
-  qv_reals inputs, values, urn;
+  qv_reals inputs, values, urn, leaf_sums;
   qv_room gathered, readings;
   QV_ARRAY(qv_table) tables;
   QV_ARRAY(qv_slice) slices;
