@@ -17,7 +17,7 @@ Array: TypeAlias = Any
 copies = 0
 
 _FLOAT64 = np.dtype(np.float64)
-_REFUSALS = (TypeError, ValueError, BufferError)
+_REFUSALS = (TypeError, ValueError, BufferError, RuntimeError)
 
 
 class Operand:
@@ -40,44 +40,42 @@ class Operand:
         self.kind = kind = kind_of(type(value))  # type: ignore[arg-type]
         try:
             self.array = kind.adopt(value)
+            if type(self.array) is np.ndarray:
+                self.kind = kind = NUMPY
+            holds = kind.holds(self.array)
         except _REFUSALS as cause:
             raise _refusal(name, value, cause) from cause
-        if type(self.array) is np.ndarray:
-            self.kind = kind = NUMPY
-        holds = kind.holds(self.array)
         if holds is None or (holds == "complex" and complex_is == "refused"):
             numbers = "real numbers" if complex_is == "refused" else "numbers"
             found = getattr(self.array, "dtype", holds)
-            found = f"the dtype {found}" if self.array.ndim else type_name(value)
+            found = f"the dtype {found}" if getattr(self.array, "ndim", 1) else type_name(value)
             raise InputTypeError(f"{name}: expected {numbers}, not {found}")
         self.is_complex = holds == "complex" or complex_is == "needed"
-        try:
-            self._see()
-        except (*_REFUSALS, RuntimeError) as cause:
-            raise _refusal(name, value, cause) from cause
+        # Some of NumPy's types have no buffer, so it is asked first.
+        if kind is NUMPY and self.array.dtype != self._dtype:
+            self._copy()
+        else:
+            self.table = self.view = _view(kind, self.array, name)
+            if self.view.dtype != self._dtype:
+                self._copy()
 
-    def _see(self) -> None:
-        dtype = "complex128" if self.is_complex else "float64"
-        if self.kind is NUMPY and self.array.dtype != dtype:
-            self._copy()
-            return
-        self.table = self.view = self.kind.view(self.array)
-        if self.view.dtype != dtype:
-            self._copy()
+    @property
+    def _dtype(self) -> str:
+        return "complex128" if self.is_complex else "float64"
 
     def _copy(self) -> None:
         global copies
         copies += 1
-        self.array = self.kind.dense(self.array, "complex128" if self.is_complex else "float64")
-        self.table = self.view = self.kind.view(self.array)
+        try:
+            self.array = self.kind.dense(self.array, self._dtype)
+        except TypeError as cause:
+            raise _refusal(self.name, self.array, cause) from cause
+        self.table = self.view = _view(self.kind, self.array, self.name)
 
     def flatten(self, has_rows: bool) -> "Operand":
         """Makes it a table. Its rows run along the first axis, or all rows share the whole."""
         if not self.view.flatten(has_rows, False):
-            try:
-                self._copy()
-            except _REFUSALS as cause:
-                raise _refusal(self.name, self.array, cause) from cause
+            self._copy()
             self.view.flatten(has_rows, False)
         return self
 
@@ -104,6 +102,13 @@ class Operand:
 
 def _refusal(name: str, value: object, cause: Exception) -> InputTypeError:
     return InputTypeError(f"{name}: cannot use this {type_name(value)} as an array: {cause}")
+
+
+def _view(kind: Kind, array: Array, name: str) -> View:
+    try:
+        return kind.view(array)
+    except _REFUSALS as cause:
+        raise _refusal(name, array, cause) from cause
 
 
 class ResultType(NamedTuple):
@@ -146,10 +151,7 @@ class Destination:
             raise InputTypeError(f"{name}: expected an array, not {type_name(array)}")
         if not self.kind.is_mutable:
             raise InputError(f"{name}: expected a writable array, and JAX's are read-only")
-        try:
-            self.view = self.kind.view(array)
-        except (*_REFUSALS, RuntimeError) as cause:
-            raise _refusal(name, array, cause) from cause
+        self.view = _view(self.kind, array, name)
 
     def check(self, rows: int, expected: ResultType, others: "list[Operand | Destination]") -> None:
         view, name = self.view, self.name

@@ -2,13 +2,15 @@
 
 import functools
 from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 from . import _core
-from ._checks import listed, no_such
-from ._devices import Contexts
+from ._checks import choice, listed, no_such
+from ._devices import Contexts, contexts
 from ._inputs import Inputs
-from .circuit import Circuit, Preparation
+from .circuit import Preparation, Recording
 from .errors import InputError
+from .observables import File
 
 
 def _element_names(registers: "Iterable[_core._Register]") -> tuple[str, ...]:
@@ -19,26 +21,46 @@ def _element_names(registers: "Iterable[_core._Register]") -> tuple[str, ...]:
     )
 
 
+class Options(NamedTuple):
+    device: str
+    precision: str
+    threads: int | None
+    memory_limit: int | str | None
+    bit_order: str
+
+    def open(self) -> Contexts:
+        """Checks them, and that the device is there."""
+        choice(self.precision, "precision", ["f64", "f32"])
+        choice(self.bit_order, "bit_order", ["lsb", "msb"])
+        shared = contexts(self.device, self.threads, self.memory_limit)
+        shared.get(shared.gpu, 0)
+        return shared
+
+
 class Compiled:
-    def __init__(
-        self,
-        program: _core.Program,
-        circuit: Circuit | None,
-        contexts: Contexts,
-        precision: str,
-        bit_order: str,
-    ) -> None:
-        self.program, self.contexts = program, contexts
-        self.precision, self.bit_order = precision, bit_order
-        inputs, self._qubit_registers, self._bit_registers, self.is_written = program.describe()
-        self.inputs = Inputs(inputs, circuit._complex_inputs if circuit else {})
-        self.preparation: Preparation | None = circuit._preparation if circuit else None
+    def __init__(self, source: File | Recording, options: Options) -> None:
+        self._source, self._options = source, options
+        self.contexts = options.open()
+        self.precision, self.bit_order = options.precision, options.bit_order
+        circuit = source if isinstance(source, Recording) else None
+        if isinstance(source, Recording):
+            self.program = _core.compile_circuit(*source.steps)
+        else:
+            self.program = _core.compile_text(*source)
+        inputs, self._qubit_registers, self._bit_registers, self.is_written = (
+            self.program.describe()
+        )
+        self.inputs = Inputs(inputs, circuit.complex_inputs if circuit else {})
+        self.preparation: Preparation | None = circuit.preparation if circuit else None
         self.qubit_count = sum(size for _, size, _, _ in self._qubit_registers)
         self.physical = {
             number: qubit
             for qubit, (_, _, _, number) in enumerate(self._qubit_registers)
             if number >= 0
         }
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Compiled, (self._source, self._options)
 
     @functools.cached_property
     def qubits(self) -> tuple[str, ...]:

@@ -1,6 +1,7 @@
 """A program's inputs: which columns a name means, and which values each may take."""
 
 import functools
+import math
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -11,7 +12,6 @@ from numpy.typing import NDArray
 from ._arrays import Operand
 from ._checks import listed, type_name, whole_number
 from .errors import InputError, InputTypeError
-from .values import ComplexInput
 
 _MOST_AXES = 7  # OpenQASM's
 _QISKIT_SPELLING = str.maketrans({"[": "_", "]": "_", ",": "__", " ": None})
@@ -57,7 +57,9 @@ def _rules(kind: str, width: int, values: NDArray[np.float64]) -> list[tuple[Any
 
 class Inputs:
     def __init__(
-        self, declared: Sequence[tuple[str, str, int]], complex_inputs: Mapping[str, ComplexInput]
+        self,
+        declared: Sequence[tuple[str, str, int]],
+        complex_inputs: Mapping[str, tuple[int, tuple[int, ...]]],
     ) -> None:
         self.names = tuple(name for name, _, _ in declared)
         self.integers = {
@@ -66,10 +68,8 @@ class Inputs:
             if kind not in ("float", "angle")
         }
         self._found = {
-            name: Named(
-                tuple(range(array.column, array.column + array.parts.size)), array.shape, True
-            )
-            for name, array in complex_inputs.items()
+            name: Named(tuple(range(first, first + 2 * math.prod(shape))), shape, True)
+            for name, (first, shape) in complex_inputs.items()
         }
         self.complex_columns = frozenset(c for named in self._found.values() for c in named.columns)
 

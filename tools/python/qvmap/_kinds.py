@@ -38,6 +38,8 @@ class Kind:
 
     def adopt(self, array: Any) -> Any:
         """An input as a plain array of this kind."""
+        if isinstance(array, np.ndarray) and hasattr(array, "mask") and array.mask.any():
+            raise ValueError("some of its elements are masked")
         return np.asarray(array)
 
     def view(self, array: Any) -> View:

@@ -49,6 +49,9 @@ class Request:
             return name.encode(), observable.encode(errors="replace")
         if isinstance(observable, File):
             return observable
+        last = max((term[1] for term in observable.terms), default=-1)
+        if last >= len(self._compiled.inputs.names):
+            raise InputError(f"{name}: a coefficient is column {last}, an input of another circuit")
         numbers = sorted(observable.qubits())
         qubits = self._compiled.find_qubits(numbers, name)
         if self._compiled.physical:

@@ -46,6 +46,14 @@ class Preparation(NamedTuple):
     amplitudes: NDArray[np.complex128] | None
 
 
+class Recording(NamedTuple):
+    """A circuit as it stood when it was compiled."""
+
+    steps: tuple[int, int, bytes, bytes, bytes]  # what the extension takes
+    complex_inputs: dict[str, tuple[int, tuple[int, ...]]]  # first columns and shapes
+    preparation: Preparation | None
+
+
 class Circuit:
     """Gates on numbered qubits, whose angles are numbers or Values. qvmap.compile takes it.
 
@@ -271,12 +279,14 @@ class Circuit:
             self._open_conditions -= 1
             self._add(STEPS["end_if"])
 
-    def _compile(self) -> _core.Program:
+    def _finish(self) -> Recording:
         if self._open_conditions:
             raise InputError("circuit: it cannot be compiled inside one of its own `when` blocks")
         names = "".join(f"{name}\0" for name in self._columns).encode()
         words, constants = self._record.words.tobytes(), self._record.constants.tobytes()
-        return _core.compile_circuit(self._qubit_count, self._bit_count, words, constants, names)
+        steps = self._qubit_count, self._bit_count, words, constants, names
+        shapes = {name: (array.column, array.shape) for name, array in self._complex_inputs.items()}
+        return Recording(steps, shapes, self._preparation)
 
     def gphase(self, angle: Number, **modifiers: Unpack[Modifiers]) -> None:
         self.gate("gphase", (), (angle,), **modifiers)

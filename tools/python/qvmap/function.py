@@ -19,7 +19,7 @@ from .measurements import Measurement
 
 
 def _prepared_qubits(
-    compiled: Compiled, initial_state: bool | Iterable[int], is_msb: bool
+    compiled: Compiled, initial_state: bool | tuple[int, ...], is_msb: bool
 ) -> tuple[int, ...] | None:
     """The qubits that start in a given state, the least significant first."""
     if compiled.preparation:
@@ -31,8 +31,7 @@ def _prepared_qubits(
     if initial_state is True:
         qubits = tuple(range(compiled.qubit_count))
     else:
-        numbers = distinct_qubits(initial_state, "initial_state")
-        qubits = compiled.find_qubits(numbers, "initial_state")
+        qubits = compiled.find_qubits(initial_state, "initial_state")
     return qubits[::-1] if is_msb else qubits
 
 
@@ -59,6 +58,8 @@ class Function:
         initial_state: bool | Iterable[int] = False,
         bit_order: str | None = None,
     ) -> None:
+        if not isinstance(initial_state, bool):
+            initial_state = distinct_qubits(initial_state, "initial_state")
         if bit_order is not None:
             choice(bit_order, "bit_order", ["lsb", "msb"])
         is_msb = (bit_order or compiled.bit_order) == "msb"
@@ -76,6 +77,17 @@ class Function:
         elif wrt is not None or not values:
             raise InputError("derivative: wrt and values=False need 'jacobian' or 'vjp'")
         self._has_work = values or bool(self.wrt)
+        by = self.wrt if derivative else None
+        self._arguments = (
+            compiled,
+            measurements,
+            shots,
+            derivative,
+            by,
+            values,
+            initial_state,
+            bit_order,
+        )
 
         description = (request.real == "float32", is_msb, self._shots, prepared, (*request.items,))
         self._plans = Plans(compiled.contexts, compiled.program, description)
@@ -115,6 +127,9 @@ class Function:
             request.items.append((derivative, self.wrt))
             if not values:
                 request.items.append(("omit_values", None))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Function, self._arguments
 
     @property
     def shapes(self) -> tuple[tuple[int, ...], ...]:

@@ -140,7 +140,8 @@ def _pauli_term(term: Any, name: str) -> Term:
     if len(term) == 3:
         letters, qubits = word, term[2]
     elif isinstance(word, Mapping):
-        letters, qubits = "".join(map(str, word.values())), word.keys()
+        letters = "".join([v if v in ("I", "X", "Y", "Z") else "?" for v in word.values()])
+        qubits = word.keys()
     elif isinstance(word, str) and _WORD.fullmatch(word):
         factors = _FACTOR.findall(word)
         letters, qubits = "".join([f[0] for f in factors]), [int(f[1]) for f in factors]
@@ -149,7 +150,7 @@ def _pauli_term(term: Any, name: str) -> Term:
     qubits = distinct_qubits(qubits, name)
     if not isinstance(letters, str) or len(letters) != len(qubits) or letters.strip("IXYZ"):
         raise InputError(
-            f"{name}: expected I, X, Y or Z for each of the qubits {qubits}, not {letters!r}"
+            f"{name}: expected I, X, Y or Z for each of the qubits {qubits}, not {word!r}"
         )
     if "I" in letters:
         qubits = tuple(q for q, letter in zip(qubits, letters, strict=True) if letter != "I")
@@ -218,6 +219,15 @@ class File(NamedTuple):
     name: bytes
     text: bytes
 
+    @staticmethod
+    def read(path: str | os.PathLike[str], argument: str) -> File:
+        try:
+            with open(path, "rb") as file:
+                return File(os.fsencode(path), file.read())
+        except OSError as error:
+            error.strerror = f"{argument}: {error.strerror}"
+            raise
+
 
 ObservableLike: TypeAlias = Any
 """Text, a path, an Observable, a matrix on the first qubits, or Qiskit's SparsePauliOp."""
@@ -225,22 +235,13 @@ ObservableLike: TypeAlias = Any
 Settled: TypeAlias = str | File | Observable
 
 
-def _read(path: str | os.PathLike[str], name: str) -> File:
-    try:
-        with open(path, "rb") as file:
-            return File(os.fsencode(path), file.read())
-    except OSError as error:
-        error.strerror = f"{name}: {error.strerror}"
-        raise
-
-
 def _settle(value: ObservableLike, name: str) -> Settled:
     if isinstance(value, str):
-        return _read(value, name) if _FILE_NAME.search(value) else value
+        return File.read(value, name) if _FILE_NAME.search(value) else value
     if isinstance(value, Observable | File):
         return value
     if isinstance(value, os.PathLike):
-        return _read(value, name)
+        return File.read(value, name)
     if is_from_qiskit(value):
         converted: Observable = importlib.import_module("qvmap.qiskit").to_observable(value)
         return converted

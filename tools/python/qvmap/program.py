@@ -8,14 +8,12 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from . import _core
 from ._arrays import Array
 from ._checks import choice, counted, is_from_qiskit, type_name, whole_number
-from ._compiled import Compiled
-from ._devices import contexts
+from ._compiled import Compiled, Options
 from ._kinds import kind_of
 from ._tables import Table, read_table
-from .circuit import Circuit
+from .circuit import Circuit, Recording
 from .errors import InputError, InputTypeError
 from .function import Function
 from .measurements import (
@@ -28,7 +26,7 @@ from .measurements import (
     settle_outcomes,
     settle_qubits,
 )
-from .observables import ObservableLike, settle
+from .observables import File, ObservableLike, settle
 
 BitOrder: TypeAlias = Literal["lsb", "msb"]
 Observables: TypeAlias = ObservableLike | Iterable[ObservableLike]
@@ -59,6 +57,10 @@ class Program:
         self._prepared = functools.lru_cache(_KEPT_FUNCTIONS)(
             functools.partial(_prepare_one, compiled)
         )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy compiles the source again."""
+        return Program, (self._compiled,)
 
     @property
     def inputs(self) -> tuple[str, ...]:
@@ -342,12 +344,20 @@ def _count(samples: Any, width: int) -> dict[str, int]:
     return {format(number, f"0{width}b")[:width]: count for number, count in pairs}
 
 
-def _compile_text(source: str | os.PathLike[str]) -> _core.Program:
+def _read_source(source: object) -> File | Recording:
+    if is_from_qiskit(source):
+        source = importlib.import_module("qvmap.qiskit").to_circuit(source)
+    if isinstance(source, Circuit):
+        return source._finish()
     # Every OpenQASM statement but a block ends in a semicolon.
-    if isinstance(source, str) and (not source or any(mark in source for mark in ";\n")):
-        return _core.compile_text(b"<string>", source.encode(errors="surrogatepass"))
-    with open(source, "rb") as file:
-        return _core.compile_text(os.fsencode(source), file.read())
+    if isinstance(source, str) and (not source or ";" in source or "\n" in source):
+        return File(b"<string>", source.encode(errors="surrogatepass"))
+    if isinstance(source, str | os.PathLike):
+        return File.read(source, "source")
+    raise InputTypeError(
+        "source: expected OpenQASM text, a path, a Circuit or a QuantumCircuit, "
+        f"not {type_name(source)}"
+    )
 
 
 def check_options(
@@ -359,10 +369,7 @@ def check_options(
     bit_order: BitOrder = "lsb",
 ) -> None:
     """Raises what `compile` would for these options, also if the device is not there."""
-    choice(precision, "precision", ["f64", "f32"])
-    choice(bit_order, "bit_order", ["lsb", "msb"])
-    shared = contexts(device, threads, memory_limit)
-    shared.get(shared.gpu, 0)
+    Options(device, precision, threads, memory_limit, bit_order).open()
 
 
 def compile(
@@ -380,19 +387,5 @@ def compile(
     where they finish first. `threads` and `memory_limit`, in bytes or as "8G", bound each call.
     `bit_order` says which end of an outcome's number the first bit is.
     """
-    check_options(
-        device, precision=precision, threads=threads, memory_limit=memory_limit, bit_order=bit_order
-    )
-    if is_from_qiskit(source):
-        source = importlib.import_module("qvmap.qiskit").to_circuit(source)
-    if isinstance(source, Circuit):
-        program, circuit = source._compile(), source
-    elif isinstance(source, str | os.PathLike):
-        program, circuit = _compile_text(source), None
-    else:
-        raise InputTypeError(
-            "source: expected OpenQASM text, a path, a Circuit or a QuantumCircuit, "
-            f"not {type_name(source)}"
-        )
-    shared = contexts(device, threads, memory_limit)
-    return Program(Compiled(program, circuit, shared, precision, bit_order))
+    options = Options(device, precision, threads, memory_limit, bit_order)
+    return Program(Compiled(_read_source(source), options))
