@@ -261,7 +261,7 @@ class Circuit:
 
     def bit(self, bit: int) -> Value:
         """What a bit holds at this point. It is 0 before it is written."""
-        return self._record.make("read_bit", self._number("bit", bit, "bit"))
+        return self._record.read_bit(self._number("bit", bit, "bit"))
 
     def set_bit(self, bit: int, value: Number) -> None:
         """The bit becomes 1 if the value is not 0, and is a result bit."""

@@ -20,17 +20,23 @@ CONSTANT_BIT = 1 << 31
 class Record:
     """A circuit in the form that src/circuit.c describes."""
 
-    __slots__ = ("constants", "value_count", "words")
+    __slots__ = ("_unread", "constants", "value_count", "words")
 
     def __init__(self) -> None:
         self.words = array("I")
         self.constants = array("d")
         self.value_count = 0
+        self._unread: dict[int, int] = {}  # the places of the steps of values not yet used
 
     def make(self, step: str, *words: int, column: int | None = None) -> Value:
         self.words.extend((STEPS[step], *words))
         self.value_count += 1
         return Value(self, self.value_count - 1, column)
+
+    def read_bit(self, bit: int) -> Value:
+        """A read keeps a measurement from being final, so it counts only once it is used."""
+        self._unread[self.value_count] = len(self.words)
+        return self.make("unused_bit", bit)
 
     def word(self, number: Any, name: str) -> int:
         """What stands for a value or a constant in the record."""
@@ -38,6 +44,8 @@ class Record:
             if isinstance(number, Value):
                 if number._record is not self:
                     raise InputError(f"{name}: this value belongs to another circuit")
+                if number._number in self._unread:
+                    self.words[self._unread.pop(number._number)] = STEPS["read_bit"]
                 return number._number
             if not _is_constant(number):
                 raise InputTypeError(

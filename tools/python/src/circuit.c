@@ -14,27 +14,28 @@
 #define CIRCUIT_NAME "<circuit>"
 
 typedef enum step {
-  INPUT,     /* makes a value, under the next name */
-  OPERATION, /* operator, a, b; makes a value */
-  READ_BIT,  /* bit; makes a value */
-  GATE,      /* kind; 3 counts; as many targets, controls (2 * qubit + negated) and values */
-  MEASURE,   /* qubit, bit */
-  OUTCOME,   /* qubit; makes a value */
-  RESET,     /* qubit */
-  WRITE_BIT, /* bit, value */
-  BEGIN_IF,  /* value */
+  INPUT,      /* makes a value, under the next name */
+  OPERATION,  /* operator, a, b; makes a value */
+  UNUSED_BIT, /* bit; makes a value that nothing may use */
+  READ_BIT,   /* bit; makes a value */
+  GATE,       /* kind; 3 counts; as many targets, controls (2 * qubit + negated) and values */
+  MEASURE,    /* qubit, bit */
+  OUTCOME,    /* qubit; makes a value */
+  RESET,      /* qubit */
+  WRITE_BIT,  /* bit, value */
+  BEGIN_IF,   /* value */
   END_IF,
 } step;
 
-static const char *const step_names[] = {[INPUT] = "input",       [OPERATION] = "operation",
-                                         [READ_BIT] = "read_bit", [GATE] = "gate",
-                                         [MEASURE] = "measure",   [OUTCOME] = "outcome",
-                                         [RESET] = "reset",       [WRITE_BIT] = "write_bit",
-                                         [BEGIN_IF] = "begin_if", [END_IF] = "end_if"};
+static const char *const step_names[] = {
+    [INPUT] = "input",       [OPERATION] = "operation", [UNUSED_BIT] = "unused_bit",
+    [READ_BIT] = "read_bit", [GATE] = "gate",           [MEASURE] = "measure",
+    [OUTCOME] = "outcome",   [RESET] = "reset",         [WRITE_BIT] = "write_bit",
+    [BEGIN_IF] = "begin_if", [END_IF] = "end_if"};
 
-static const size_t step_words[] = {[OPERATION] = 3, [READ_BIT] = 1, [GATE] = 4,
-                                    [MEASURE] = 2,   [OUTCOME] = 1,  [RESET] = 1,
-                                    [WRITE_BIT] = 2, [BEGIN_IF] = 1, [END_IF] = 0};
+static const size_t step_words[] = {
+    [OPERATION] = 3, [UNUSED_BIT] = 1, [READ_BIT] = 1,  [GATE] = 4,     [MEASURE] = 2,
+    [OUTCOME] = 1,   [RESET] = 1,      [WRITE_BIT] = 2, [BEGIN_IF] = 1, [END_IF] = 0};
 
 typedef struct player {
   const uint32_t *words;
@@ -64,7 +65,7 @@ static bool find_value(player *self, uint32_t word, MlirValue *out_value) {
   *out_value = word & CONSTANT_BIT
                    ? qv_circuit_builder_constant(self->builder, self->constants[index])
                    : self->values.data[index];
-  return true;
+  return out_value->ptr != NULL;
 }
 
 static bool keep_value(player *self, MlirValue value) {
@@ -113,6 +114,8 @@ static bool play_step(player *self, uint32_t number) {
            find_value(self, words[2], &b) &&
            keep_value(self, qv_circuit_builder_operation(builder, (qv_operator)words[0], a, b,
                                                          self->place));
+  case UNUSED_BIT:
+    return keep_value(self, (MlirValue){0});
   case READ_BIT:
     return keep_value(self, qv_circuit_builder_read_bit(builder, words[0], self->place));
   case GATE:

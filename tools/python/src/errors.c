@@ -12,7 +12,8 @@ static PyObject *decode(const char *text) {
 /* Takes `arguments`, which is NULL after an exception. */
 static bool call_reporter(const char *name, PyObject *arguments) {
   PyObject *errors = arguments ? PyImport_ImportModule("qvmap.errors") : NULL;
-  PyObject *result = errors ? PyObject_CallMethod(errors, name, "O", arguments) : NULL;
+  PyObject *reporter = errors ? PyDict_GetItemString(PyModule_GetDict(errors), name) : NULL;
+  PyObject *result = reporter ? PyObject_CallObject(reporter, arguments) : NULL;
   Py_XDECREF(arguments);
   Py_XDECREF(errors);
   Py_XDECREF(result);

@@ -97,7 +97,7 @@ def test_equal_observables_share_a_plan(pair, table):
         (lambda: Hermitian(X, -1), "observables: there is no qubit -1"),
         (lambda: Hermitian([[0, 1], [2, 0]], 0), "Hermitian"),
         (lambda: np.eye(3), r"observables: expected a matrix of the shape \(4, 4\)"),
-        (lambda: [], "observables: expected at least one"),
+        (list, "observables: expected at least one"),
         (lambda: 3, "observables: expected text, a path"),
         (lambda: PauliSum([(1, "Z0"), (1j, "Z0")]), r"terms\[1\]: expected a real coefficient"),
         (lambda: PauliSum([(1, "Z0 X0")]), r"terms\[0\]: qubit 0 is listed twice"),

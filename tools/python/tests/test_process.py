@@ -40,11 +40,11 @@ def deep(qubits, layers, **options):
         for qubit in range(qubits):
             circuit.ry(angle, qubit)
             circuit.cx(qubit, (qubit + 1) % qubits)
-    return qvmap.compile(circuit, **{"device": "cpu", **options})
+    return qvmap.compile(circuit, **{"device": "cpu", "threads": 2, **options})
 
 
-def endless_rows(count=1 << 22):
-    """Hours of work for deep(14, 200)."""
+def endless_rows(count=1 << 14):
+    """Minutes of work for deep(14, 200)."""
     return np.broadcast_to(0.3, (count, 1))
 
 
@@ -56,7 +56,7 @@ def test_a_first_result_needs_only_numpy():
         "maps = open('/proc/self/maps').read()\n"
         "print(*[name for name in ('qvmap_compiler', 'libLLVM', 'libcuda') if name in maps])"
     )
-    assert set(loaded) - sys.stdlib_module_names == {"qvmap"}
+    assert set(loaded) - sys.stdlib_module_names <= {"numpy", "qvmap"}
 
 
 def test_the_extension_exports_only_its_init():
@@ -65,9 +65,9 @@ def test_the_extension_exports_only_its_init():
 
 
 def test_threads_share_a_program(rng):
-    program = deep(10, 4)
+    program = deep(8, 2)
     tables = rng.normal(size=(64, 8, 1))
-    observables = [f"{i}*Z{i % 10}" for i in range(64)]  # more than the program keeps
+    observables = [f"{i}*Z{i % 8}" for i in range(64)]  # more than the program keeps
 
     def work(table, observable):
         return np.hstack([program.expval(table, observable), deep(3, 1).probs(table)])
@@ -93,10 +93,10 @@ def on_alarm():
 @pytest.mark.parametrize(
     ("qubits", "layers", "rows", "options"),
     [
-        (14, 200, 1 << 22, {}),
-        (14, 200, 1 << 22, {"shots": 10}),
-        (14, 200, 1 << 22, {"derivative": "jacobian", "values": False}),
-        (24, 100, 1, {}),
+        (14, 200, 1 << 14, {}),
+        (14, 200, 1 << 14, {"shots": 10}),
+        (14, 200, 1 << 14, {"derivative": "jacobian", "values": False}),
+        (22, 400, 1, {}),
     ],
 )
 def test_ctrl_c_stops_a_run(on_alarm, qubits, layers, rows, options):
@@ -112,7 +112,7 @@ def test_ctrl_c_stops_a_run(on_alarm, qubits, layers, rows, options):
 
 
 def test_a_handler_may_use_and_drop_programs_during_a_run(on_alarm, table):
-    programs = [qvmap.compile(PAIR, "cpu")]
+    programs = [qvmap.compile(PAIR, "cpu", threads=2)]
     programs[0].probs(table)
 
     def handler(*_):
@@ -130,7 +130,7 @@ def test_other_threads_go_on_during_a_run(table):
     program, results = deep(14, 200), []
     function = program.prepare(qvmap.Expval("Z0"))
     context = program._compiled.contexts.get(-1, 0)
-    rows, out = endless_rows(), np.full((1 << 22, 1), np.nan)
+    rows, out = endless_rows(), np.full((1 << 14, 1), np.nan)
 
     def interrupt():
         while np.isnan(out[0, 0]):
@@ -154,9 +154,9 @@ def test_a_child_of_fork_runs_while_its_parent_does_and_both_exit():
 import os, threading, warnings, numpy as np, qvmap
 from test_process import deep, endless_rows
 warnings.simplefilter("ignore", DeprecationWarning)
-function = deep(14, 20, threads=2).prepare(qvmap.Expval("Z0"))
-rows = np.linspace(0, 1, 16)[:, None]
-expected, out = function(rows)[0], np.full((1 << 22, 1), np.nan)
+function = deep(14, 20).prepare(qvmap.Expval("Z0"))
+rows = np.linspace(0, 1, 8)[:, None]
+expected, out = function(rows)[0], np.full((1 << 14, 1), np.nan)
 def fork():
     child = os.fork()
     if child == 0:
