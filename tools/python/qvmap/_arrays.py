@@ -194,4 +194,5 @@ class Destination:
         if self.stand_in is not None:
             copies += 1
             self.kind.assign(self.array, self.stand_in)
+        self.kind.mark_written(self.array)
         return self.array

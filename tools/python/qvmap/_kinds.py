@@ -69,6 +69,14 @@ class Kind:
     def assign(self, array: Any, values: Any) -> None:
         array[...] = values
 
+    def mark_written(self, array: Any) -> None:
+        """Tells the library that a run has changed the array."""
+
+    def norms(self, array: Any) -> Any:
+        """Along the last axis of a complex array, in NumPy. None if it cannot tell."""
+        parts = array.real, array.imag
+        return np.sqrt(sum(np.einsum("...i,...i", part, part) for part in parts))
+
     def finish(self, array: Any, may_narrow: bool) -> Any:
         """A filled array as its library's users expect it."""
         return array
@@ -97,6 +105,10 @@ class _Cupy(Kind):
         with array.device:
             array[...] = values
 
+    def norms(self, array: Any) -> Any:
+        with array.device:
+            return sys.modules["cupy"].linalg.norm(array, axis=-1).get()
+
     def to_numpy(self, array: Any) -> NDArray[Any]:
         return np.asarray(array.get())
 
@@ -122,6 +134,13 @@ class _Torch(Kind):
 
     def holds(self, array: Any) -> str | None:
         return "complex" if array.is_complex() else "real"
+
+    def mark_written(self, array: Any) -> None:
+        if not array.is_inference():
+            sys.modules["torch"].autograd.graph.increment_version(array)
+
+    def norms(self, array: Any) -> Any:
+        return self.to_numpy(sys.modules["torch"].linalg.vector_norm(array, dim=-1))
 
     def to_numpy(self, array: Any) -> NDArray[Any]:
         return np.asarray(array.cpu().numpy())
@@ -156,6 +175,10 @@ class _Jax(Kind):
         with self._wide_numpy() as jnp:
             return jnp.array(array, dtype)
 
+    def norms(self, array: Any) -> Any:
+        with self._wide_numpy() as jnp:
+            return np.asarray(jnp.linalg.norm(array, axis=-1))
+
     def finish(self, array: Any, may_narrow: bool) -> Any:
         dtype = sys.modules["jax"].dtypes.canonicalize_dtype(array.dtype)
         return self.dense(array, dtype) if may_narrow and dtype != array.dtype else array
@@ -188,6 +211,11 @@ class _Other(Kind):
 
     def holds(self, array: Any) -> str | None:
         return "complex" if "complex" in str(self.view(array).dtype) else "real"
+
+    def norms(self, array: Any) -> Any:
+        if not hasattr(array, "__array_namespace__"):
+            return None
+        return np.sqrt(self.to_numpy(array.__array_namespace__().sum(abs(array) ** 2, axis=-1)))
 
     def to_numpy(self, array: Any) -> NDArray[Any]:
         return np.from_dlpack(array, device="cpu")

@@ -8,11 +8,14 @@ import numpy as np
 
 from ._arrays import Operand
 from ._checks import listed
-from ._inputs import Inputs, Named
+from ._inputs import Inputs, Named, describe_row
 from .errors import InputError
 
 Table: TypeAlias = Any
 """An array of the shape (rows, inputs), one row, or a mapping of names to arrays and scalars."""
+
+_NORM_TOLERANCE = 1e-6
+_SINGLE_NORM_TOLERANCE = 1e-4
 
 
 def _named_items(table: Any) -> Iterable[tuple[Any, Any]] | None:
@@ -45,6 +48,27 @@ def read_table(table: Table, inputs: Inputs) -> list[Operand]:
 def read_array(value: Any, name: str, shape: tuple[int, ...], complex_is: str) -> Operand:
     """An array of this shape that all rows share, or one with an axis for the rows before it."""
     return _fit(Operand(value, name, complex_is), shape)
+
+
+def read_state(state: Any, amplitudes: int) -> Operand:
+    """An initial state for all rows or one for each, which must have the norm 1."""
+    if state is None:
+        raise InputError("initial_state: the circuit prepares a state, so each call needs one")
+    operand = read_array(state, "initial_state", (amplitudes,), "needed")
+    norms = operand.kind.norms(operand.array) if operand.view.shape[-1] == amplitudes else None
+    if norms is None:
+        return operand
+    norms = np.ravel(norms)
+    is_single = str(getattr(state, "dtype", "")).endswith(("float32", "complex64"))
+    is_right = abs(norms - 1) <= (_SINGLE_NORM_TOLERANCE if is_single else _NORM_TOLERANCE)
+    if is_right.all():
+        return operand
+    row = int(is_right.argmin())
+    error = InputError(
+        f"initial_state: expected the norm 1, not {norms[row]:.9g}, in {describe_row(row)}"
+    )
+    error.row = row
+    raise error
 
 
 def _fit(operand: Operand, shape: tuple[int, ...]) -> Operand:

@@ -154,7 +154,7 @@ class Function:
 
         The arrays' columns stand side by side. A scalar or a 1-D array is shared by all rows. Of
         any other the first axis is the rows, which may be 1, and the rest are flattened. A complex
-        element is two columns.
+        element is two columns. An initial state is used as it is, whatever its norm.
 
         A VJP takes `cotangents`, an array for each measurement. A row's shots depend only on
         `seed` and on its number, which starts at `first_row`. `rows` is needed only to repeat a
@@ -185,13 +185,6 @@ class Function:
             rows = whole_number(rows, "rows")
         stream = 0 if stream is None else whole_number(stream, "stream", 0, 64)
         return self._run(operands, cotangents, out, seed, first_row, rows, stream)
-
-    def _read_state(self, state: Array | None) -> list[Operand]:
-        if not self._amplitudes:
-            return []
-        if state is None:
-            raise InputError("initial_state: the circuit prepares a state, so each call needs one")
-        return [read_array(state, "initial_state", (self._amplitudes,), "needed")]
 
     def _read_cotangents(self, cotangents: Sequence[Array]) -> list[Operand]:
         expected = self._cotangents

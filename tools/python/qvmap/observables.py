@@ -24,7 +24,7 @@ Term: TypeAlias = tuple[float, int, str, tuple[int, ...], tuple[Matrix, ...]]
 _ROUNDING = 1e-12
 _FACTOR = re.compile(r"([IXYZ])(\d+)")
 _WORD = re.compile(r"\s*(?:[IXYZ]\d+\s*)*|\s*I\s*")
-_FILE_NAME = re.compile(r"^\.{0,2}/|\.[a-z][a-z0-9]+\Z")
+_FILE_NAME = re.compile(r"(\.{0,2}/[^/].*|[^#\n]*\.(?![eE]\d+\Z)[A-Za-z]\w+)")
 
 
 def _coefficient(number: Any, name: str) -> tuple[float, int]:
@@ -237,7 +237,11 @@ Settled: TypeAlias = str | File | Observable
 
 def _settle(value: ObservableLike, name: str) -> Settled:
     if isinstance(value, str):
-        return File.read(value, name) if _FILE_NAME.search(value) else value
+        return (
+            File.read(value, name)
+            if ("." in value or "/" in value) and _FILE_NAME.fullmatch(value)
+            else value
+        )
     if isinstance(value, Observable | File):
         return value
     if isinstance(value, os.PathLike):

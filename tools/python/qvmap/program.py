@@ -12,7 +12,7 @@ from ._arrays import Array
 from ._checks import choice, counted, is_from_qiskit, type_name, whole_number
 from ._compiled import Compiled, Options
 from ._kinds import kind_of
-from ._tables import Table, read_table
+from ._tables import Table, read_state, read_table
 from .circuit import Circuit, Recording
 from .errors import InputError, InputTypeError
 from .function import Function
@@ -157,7 +157,7 @@ class Program:
         )
         operands = read_table(table, inputs)
         if function._amplitudes:
-            operands += function._read_state(initial_state)
+            operands.append(read_state(initial_state, function._amplitudes))
         return function._run(operands, cotangents, out, seed)
 
     def probs(

@@ -1,6 +1,7 @@
 """NumPy's arrays and bare DLPack, in and out."""
 
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -25,6 +26,30 @@ class Exported:
 class OldExported(Exported):
     def __dlpack__(self, stream=None):
         return self.array.__dlpack__(stream=stream)
+
+
+class Standard(Exported):
+    """Also follows the array API, as far as the package needs."""
+
+    device = "cpu"
+    shape = property(lambda self: self.array.shape)
+    dtype = property(lambda self: self.array.dtype)
+
+    def __setitem__(self, index, other):
+        self.array[index] = other.array
+
+    def __array_namespace__(self):
+        return SimpleNamespace(
+            float64=np.float64,
+            empty=lambda shape, dtype, device: Standard(np.empty(shape, dtype, device=device)),
+            astype=lambda array, dtype: Standard(array.array.astype(dtype)),
+        )
+
+
+def test_a_library_that_follows_the_array_api_gets_its_own_kind(pair, table):
+    results = pair.probs(Standard(table.astype(np.float32)))
+    assert type(results) is Standard
+    assert_allclose(results.array, pair_probs(table), atol=1e-6)
 
 
 def unaligned(array):
@@ -61,12 +86,13 @@ def test_a_table_is_copied_only_to_convert_it(pair, table, change, copies):
 
 @pytest.mark.parametrize(
     ("change", "copies"),
-    [(lambda s: s[::-2], 0), (lambda s: s[:, ::-1], 1), (np.asfortranarray, 1), (np.real, 1)],
+    [(lambda s: s[::-2], 0), (lambda s: s[:, ::-1], 1), (np.asfortranarray, 1), (np.complex64, 1)],
 )
 def test_a_state_needs_adjacent_amplitudes(pair, rng, change, copies):
     states = change(random_states(rng, 4, 4))
     before = qvmap.counters().copies
-    assert_allclose(pair.state([0.0, 0.0], initial_state=states), states)
+    function = pair.prepare(qvmap.State(), initial_state=True)
+    assert_allclose(function([0.0, 0.0], states)[0], states)
     assert qvmap.counters().copies - before == copies
 
 

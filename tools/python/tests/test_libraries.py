@@ -131,6 +131,8 @@ def test_faults_name_the_row(library, pair, table):
     table[2] = np.inf, 1
     with pytest.raises(qvmap.InputError, match=r"\(index 2\), where a = inf and b = 1"):
         pair.probs(library.array(table))
+    with pytest.raises(qvmap.InputError, match=r"the norm 1, not 2, in row 2 "):
+        pair.probs([0, 0], initial_state=library.array(np.eye(2, 4) * [[1], [2j]]))
     with pytest.raises(TypeError, match="table: expected real numbers"):
         pair.probs(library.array(np.ones((2, 2), complex)))
 
@@ -151,6 +153,11 @@ def test_torchs_own_cases(pair, table):
     torch = need("torch", "cpu")
     given = torch.tensor(table, requires_grad=True)
     assert not pair.probs(given).requires_grad
+    out = torch.ones(5, 2, dtype=torch.float64)
+    product = (given * out).sum()
+    pair.expval(table, ["Z0", "Z1"], out=out)
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        product.backward()
     rounded = given.bfloat16()
     assert_allclose(pair.probs(rounded), pair_probs(rounded.detach().double().numpy()))
     assert_allclose(pair.state(torch.tensor(1j * table).conj().imag), pair.state(-table))

@@ -28,6 +28,8 @@ def test_all_spellings_are_the_same_sum(measure, tmp_path):
     x0, y1, z2 = (PauliSum([(1, word)]) for word in ("X0", "Y1", "Z2"))
     for observable in [
         "0.5*X0 Z2 - Y1 + 3",
+        "0.5*X0 Z2 - Y1 + 3.e0",
+        "0.5*X0 Z2 - Y1 + 3 # as in sum.txt",
         path,
         str(path),
         PauliSum(terms),

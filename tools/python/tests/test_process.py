@@ -220,7 +220,7 @@ def test_memory_is_flat_over_100000_calls(pair, table):
 
 def test_memory_is_flat_over_compiles_plans_and_errors(pair, table):
     def act(i):
-        pair.expval(table, [f"{i}*Z0", qvmap.Hermitian(np.eye(2), 1)], initial_state=np.ones(4))
+        pair.expval(table, [f"{i}*Z0", qvmap.Hermitian(np.eye(2), 1)], initial_state=[0.5] * 4)
         qvmap.compile(PAIR) if i % 2 else deep(2, 1)
         for fail in (
             lambda: qvmap.compile("qubit q; foo q;"),

@@ -101,7 +101,9 @@ def test_qubits_outcomes_and_bit_order(pair, table):
         ({"shots": 0}, "shots: expected 1 to"),
         ({"shots": 5, "seed": -1}, "seed: expected 0 to"),
         ({"initial_state": np.ones(3)}, r"initial_state: expected the shape \(rows, 4\) or \(4,\)"),
-        ({"initial_state": np.ones((2, 4))}, "initial_state: expected 5 rows, as table has"),
+        ({"initial_state": np.eye(2, 4)}, "initial_state: expected 5 rows, as table has"),
+        ({"initial_state": np.eye(5, 4)}, r"initial_state: expected the norm 1, not 0, in row 5 "),
+        ({"initial_state": [np.nan, 0, 0, 0]}, "initial_state: expected the norm 1, not nan"),
     ],
 )
 def test_a_wrong_argument_is_named(pair, table, option, message):
