@@ -81,8 +81,7 @@ qv_qasm_real qv_qasm_compute(qv_qasm_circuit *circuit, qv_operator op, qv_qasm_r
 }
 
 void qv_qasm_circuit_require_room(qv_qasm_circuit *circuit, double count) {
-  size_t present = circuit->dropped_gates + circuit->gates.count + circuit->events.count;
-  if ((double)present + count <= QV_QASM_MAX_GATES) return;
+  if ((double)qv_qasm_circuit_length(circuit) + count <= QV_QASM_MAX_GATES) return;
   circuit->unit->calls = NULL;
   qv_qasm_fail(circuit->unit, circuit->unit->statement,
                "this statement takes the circuit past the limit of %d gates", QV_QASM_MAX_GATES);

@@ -101,6 +101,11 @@ static inline bool qv_qasm_is_constant(qv_qasm_real real, double constant) {
   return !real.node && real.constant == constant;
 }
 
+/* Its gates and events, with those that it has dropped. */
+static inline size_t qv_qasm_circuit_length(const qv_qasm_circuit *circuit) {
+  return circuit->dropped_gates + circuit->gates.count + circuit->events.count;
+}
+
 qv_qasm_real qv_qasm_circuit_add_input(qv_qasm_circuit *circuit, const char *name,
                                        qv_input_type type, uint32_t width);
 /* Folds constants. A unary operator ignores `b`. */

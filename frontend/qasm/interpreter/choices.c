@@ -9,7 +9,7 @@ typedef struct qv_qasm_choices {
     uint32_t taken, size;
   } indices[QV_QASM_MAX_VARYING_INDICES];
   uint32_t count, met; /* of those that are known, and of those that this run has come to */
-  uint64_t subroutine_calls;
+  size_t length;       /* of the circuit, when this run began */
   qv_qasm_join later, done;
 } qv_qasm_choices;
 
@@ -30,8 +30,11 @@ void qv_qasm_for_each_choice(qv_qasm_machine *machine, qv_qasm_action *action, c
   do {
     qv_qasm_watermark watermark = qv_qasm_save_temporaries(machine);
     choices.met = 0;
-    choices.subroutine_calls = machine->subroutine_calls;
+    choices.length = qv_qasm_circuit_length(machine->circuit);
+    size_t lowest_before = paths->lowest_written;
+    paths->lowest_written = SIZE_MAX;
     action(machine, what);
+    if (lowest_before < paths->lowest_written) paths->lowest_written = lowest_before;
     qv_qasm_free_temporaries(machine, watermark);
     if (choices.count == 0) break;
     qv_qasm_jump(paths, &choices.done);
@@ -42,8 +45,12 @@ void qv_qasm_for_each_choice(qv_qasm_machine *machine, qv_qasm_action *action, c
 }
 
 bool qv_qasm_can_choose(const qv_qasm_machine *machine) {
-  /* A subroutine that has run would run again on the paths that come later. */
-  return machine->choices && machine->choices->subroutine_calls == machine->subroutine_calls;
+  const qv_qasm_choices *choices = machine->choices;
+  if (!choices) return false;
+  /* What a subroutine has done so far, it would do again on the paths that come later. */
+  return !qv_qasm_is_reached(&machine->paths) ||
+         (choices->length == qv_qasm_circuit_length(machine->circuit) &&
+          machine->paths.lowest_written >= choices->done.cells);
 }
 
 static bool is_last(const qv_qasm_choices *choices) {

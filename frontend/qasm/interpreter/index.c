@@ -50,8 +50,9 @@ static uint32_t evaluate_position(qv_qasm_machine *machine, const qv_qasm_refere
                       qv_qasm_describe(&machine->memory, &value));
   if (!qv_qasm_can_choose(machine))
     QV_QASM_FAIL_HERE(machine,
-                      "an index that depends on an input or a measurement cannot follow a "
-                      "subroutine's call in one statement, or stand in a 'let', a 'switch' or a "
+                      "an index that depends on an input or a measurement cannot follow, in one "
+                      "statement, a call that acts on qubits or changes outer variables, or stand "
+                      "in a 'let', a 'switch' or a "
                       "loop's range; store the call's result or the element in a variable first");
   return qv_qasm_choose_position(machine, qv_qasm_scalar_real(&value), size);
 }

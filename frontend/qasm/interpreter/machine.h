@@ -36,7 +36,6 @@ typedef struct qv_qasm_machine {
   qv_qasm_paths paths;
   QV_QASM_VECTOR(uint64_t) qubits; /* for each, the last check for duplicates that met it */
   uint64_t claims;
-  uint64_t subroutine_calls;
   qv_qasm_symbol *symbols;
   uint32_t scope; /* the depth of blocks, 0 at the top level */
   uint32_t frame; /* the depth of calls */

@@ -13,6 +13,7 @@ static uint32_t last_entry(const qv_qasm_paths *paths, uint32_t cell) {
 void qv_qasm_write_cell(qv_qasm_paths *paths, uint32_t cell, qv_qasm_value value) {
   qv_qasm_memory *memory = paths->memory;
   qv_qasm_value *held = &memory->cells.items[cell];
+  if (cell < paths->lowest_written) paths->lowest_written = cell;
   value.is_result = held->is_result;
   value.saved_at = last_entry(paths, cell);
   if (paths->arrivals && (cell < paths->watched || held->is_result) &&

@@ -27,9 +27,10 @@ typedef struct qv_qasm_old_cell {
 typedef struct qv_qasm_paths {
   qv_qasm_memory *memory;
   QV_QASM_VECTOR(qv_qasm_old_cell) journal;
-  size_t arrivals; /* at all joins */
-  size_t latest;   /* the last position of any join */
-  size_t watched;  /* the most cells of any join */
+  size_t arrivals;       /* at all joins */
+  size_t latest;         /* the last position of any join */
+  size_t lowest_written; /* of the cells, since its reader last raised it */
+  size_t watched;        /* the most cells of any join */
 } qv_qasm_paths;
 
 /* False once the active path has jumped, and until another takes its place. */

@@ -110,7 +110,6 @@ qv_qasm_value qv_qasm_call_subroutine(qv_qasm_machine *machine, const qv_qasm_ex
     QV_QASM_FAIL_HERE(machine, "'%s' is extern, so there is nothing to run; define it with 'def'",
                       call->name->text);
   const qv_qasm_value *values = evaluate_arguments(machine, definition, call);
-  machine->subroutine_calls++;
   machine->frame++;
   qv_qasm_scope scope = qv_qasm_open_scope(machine);
   const qv_qasm_expression *argument = call->items.first;

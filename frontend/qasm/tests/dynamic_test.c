@@ -45,6 +45,12 @@ static const struct {
     {COIN "x q[1 + c]; r = measure q[2];", {.5, 0, 0, .5}},
     {COIN "x q[0]; cx q[2 * c], q[1 - c]; r = measure q[1];", {0, .5, .5, 0}},
     {COIN "array[float, 2] turns = {pi, 0}; rx(turns[-c]) q[1]; r = measure q[1];", {0, .5, .5, 0}},
+    {COIN "def decode(bit b) -> int { int k = 1; if (b) k += 1; return k; } x q[decode(c)]; "
+          "r = measure q[2];",
+     {.5, 0, 0, .5}},
+    /* As the specification's iterative phase estimation gathers its digits. */
+    {COIN "angle[3] a = 0; measure q[0] -> a[0]; a <<= 2; rx(a) q[1]; r = measure q[1];",
+     {.5, 0, 0, .5}},
     {COIN "int n; if (c) n = 3; r = c && n == 3;", {.5, 0, 0, .5}},
     {COIN "def flip(qubit a) -> bool { x a; return true; } bool b = c || flip(q[1]); "
           "r = measure q[1];",

@@ -30,7 +30,11 @@ let chosen = q[c]; // expected-error {{or stand in a 'let'}}
 // -----
 def f(qubit a) -> bit { return measure a; }
 qubit[2] q;
-reset q[f(q[0])]; // expected-error {{cannot follow a subroutine's call in one statement}}
+reset q[f(q[0])]; // expected-error {{a call that acts on qubits or changes outer variables}}
+// -----
+input int n; qubit[2] q; int calls = 0;
+def f() -> int { int k = n; if (n > 0) calls += 1; k += 1; return k; }
+reset q[f()]; // expected-error {{a call that acts on qubits or changes outer variables}}
 // -----
 input float t; qubit[2] q;
 reset q[t]; // expected-error {{an index must be an integer, not a float}}
