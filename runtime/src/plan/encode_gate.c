@@ -85,5 +85,5 @@ void qv_encode_gate(qv_encoder *encoder, const qv_frame_op *gate) {
       (unsigned)qv_span_coordinates(&encoder->registers, qv_vector_part(planner, gate->flips[0]));
   op->lane_flip = (uint8_t)qv_lane_part(planner, gate->flips[0]);
   qv_op_kind kind = choose_kind(gate->primitive, scaled, op, flip);
-  op->code = (uint8_t)QV_OP_CODE(kind, op->lane_flip != 0, flip);
+  op->code = (uint16_t)QV_OP_CODE(kind, op->lane_flip != 0, flip);
 }

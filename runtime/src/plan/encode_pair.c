@@ -1,7 +1,7 @@
 /* Orders a backward group's ops for two states, of which the registers hold one. A tap needs both
- * at the same point, the other in memory. So psi runs ahead to a meeting, lambda catches up, is
- * tapped and runs on to the next, and so on in turns. A tap may move across all ops that it
- * commutes with, and most reach the group's start or its end, which are meetings anyway. */
+ * at the same point, a meeting. So the ops run on psi, which is saved at each meeting, and then on
+ * lambda, which is tapped there. A tap may move across all ops that it commutes with, so that many
+ * share a meeting. */
 #include "plan/encoder.h"
 
 typedef struct arranger {
@@ -11,7 +11,7 @@ typedef struct arranger {
   size_t earliest[QV_MAX_GROUP_OPS], latest[QV_MAX_GROUP_OPS], places[QV_MAX_GROUP_OPS];
   uint32_t steps[QV_MAX_GROUP_OPS + 1]; /* the pass's rescales before each place */
   bool meets[QV_MAX_GROUP_OPS + 1];
-  qv_op ops[5 * QV_MAX_GROUP_OPS + 2];
+  qv_op ops[4 * QV_MAX_GROUP_OPS + 2];
   size_t op_count;
 } arranger;
 
@@ -39,11 +39,11 @@ static void find_ranges(arranger *self) {
 
 /* As few as can be: a tap that is due and has passed no meeting calls one. */
 static void choose_meetings(arranger *self) {
-  size_t last = 0;
-  self->meets[0] = self->meets[self->undo_count] = true;
+  size_t last = SIZE_MAX;
   for (size_t place = 0; place <= self->undo_count; place++) {
     for (size_t i = 0; i < self->encoder->op_count; i++)
-      if (self->encoder->notes[i].is_tap && self->latest[i] == place && self->earliest[i] > last)
+      if (self->encoder->notes[i].is_tap && self->latest[i] == place &&
+          (last == SIZE_MAX || self->earliest[i] > last))
         self->meets[place] = true;
     if (self->meets[place]) last = place;
     for (size_t i = 0; i < self->encoder->op_count; i++)
@@ -63,30 +63,39 @@ static void add_rescales(arranger *self) {
   }
 }
 
-static void add_undos(arranger *self, size_t first, size_t end) {
+static void add_undo(arranger *self, size_t place) {
   qv_encoder *encoder = self->encoder;
-  for (size_t place = first; place < end; place++) {
-    if (self->steps[place + 1] > self->steps[place]) {
-      uint32_t slot =
-          qv_slot_address(&encoder->slots, encoder->rescales.data[self->steps[place]].slot);
-      self->ops[self->op_count++] =
-          (qv_op){.code = QV_OP_CODE(QV_OP_RESCALE, 0, 0),
-                  .table = qv_arena_copy(&encoder->planner->plan->arena, &slot, 1, sizeof slot)};
-    }
-    self->ops[self->op_count++] = encoder->ops[self->undos[place]];
+  if (self->steps[place + 1] > self->steps[place]) {
+    uint32_t slot =
+        qv_slot_address(&encoder->slots, encoder->rescales.data[self->steps[place]].slot);
+    self->ops[self->op_count++] =
+        (qv_op){.code = QV_OP_CODE(QV_OP_RESCALE, 0, 0),
+                .table = qv_arena_copy(&encoder->planner->plan->arena, &slot, 1, sizeof slot)};
   }
+  self->ops[self->op_count++] = encoder->ops[self->undos[place]];
 }
 
-static void add_taps(arranger *self, size_t place, bool holds_psi) {
+static void add_taps(arranger *self, size_t place, uint8_t meeting) {
   qv_encoder *encoder = self->encoder;
   for (size_t i = 0; i < encoder->op_count; i++) {
     const qv_op_note *note = &encoder->notes[i];
     if (!note->is_tap || self->places[i] != place) continue;
-    self->ops[self->op_count++] = encoder->ops[i];
-    for (size_t j = note->first_word; j < note->end_word; j++) {
+    self->ops[self->op_count] = encoder->ops[i];
+    self->ops[self->op_count++].meeting = meeting;
+    for (size_t j = note->first_word; j < note->end_word; j++)
       encoder->tap_words.data[j].step = self->steps[place];
-      if (holds_psi) encoder->tap_words.data[j].factor *= -1;
-    }
+  }
+}
+
+static void add_state(arranger *self, bool is_lambda) {
+  uint8_t meeting = 0;
+  for (size_t place = 0; place <= self->undo_count; place++) {
+    if (self->meets[place] && is_lambda)
+      add_taps(self, place, meeting++);
+    else if (self->meets[place])
+      self->ops[self->op_count++] =
+          (qv_op){.code = QV_OP_CODE(QV_OP_SAVE, 0, 0), .meeting = meeting++};
+    if (place < self->undo_count) add_undo(self, place);
   }
 }
 
@@ -96,17 +105,9 @@ void qv_arrange_pair(qv_encoder *encoder, qv_group *group) {
   find_ranges(&self);
   choose_meetings(&self);
   add_rescales(&self);
-  bool holds_psi = true;
-  add_taps(&self, 0, holds_psi);
-  for (size_t first = 0, end = 1; end <= self.undo_count; end++) {
-    if (!self.meets[end]) continue;
-    add_undos(&self, first, end);
-    self.ops[self.op_count++] = (qv_op){.code = QV_OP_CODE(QV_OP_SWITCH, 0, 0)};
-    holds_psi = !holds_psi;
-    add_undos(&self, first, end);
-    add_taps(&self, end, holds_psi);
-    first = end;
-  }
+  add_state(&self, false);
+  self.ops[self.op_count++] = (qv_op){.code = QV_OP_CODE(QV_OP_SWITCH, 0, 0)};
+  add_state(&self, true);
   self.ops[self.op_count++] = (qv_op){.code = QV_OP_CODE(QV_OP_END, 0, 0)};
 
   group->rescaling_ops = qv_arena_copy(arena, self.ops, self.op_count, sizeof *self.ops);

@@ -69,6 +69,5 @@ void qv_encode_phases(qv_encoder *encoder, const qv_frame_op *const *phases, siz
     table = qv_tabulate_phases(encoder, phases, count, &index);
   }
   qv_op *op = qv_encoder_add_op(encoder, &index, table, QV_SLOT_ONE, 4);
-  bool everywhere = op->active == QV_BIT(QV_BIT(encoder->registers.rank)) - 1 && !op->test_mask;
-  op->code = QV_OP_CODE(everywhere ? QV_OP_PHASE : QV_OP_PHASE_SOME, 0, 0);
+  op->code = QV_OP_CODE(qv_acts_everywhere(encoder, op) ? QV_OP_PHASE : QV_OP_PHASE_SOME, 0, 0);
 }

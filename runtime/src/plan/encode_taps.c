@@ -1,6 +1,4 @@
-/* Taps: ops that add products of the two states into bins, and the words that read those. Each op
- * multiplies the conjugate of its registers by the other state. The words' signs are for lambda in
- * the registers; encode_pair.c corrects those where it is psi. */
+/* Taps: ops that add products of the two states into bins, and the words that read those. */
 #include "plan/encoder.h"
 
 #include <math.h>
@@ -35,13 +33,16 @@ void qv_encode_gate_tap(qv_encoder *encoder, const qv_frame_op *gate) {
   qv_slot zero = about_y ? qv_slot_constant(slots, -1, 0) : QV_SLOT_ONE;
   qv_index index;
   qv_slot *table = qv_tabulate_gate(encoder, gate, QV_SLOT_ONE, zero, QV_SLOT_ZERO, &index);
-  qv_op *op = add_weighted(encoder, &index, table, gate->angle, everywhere ? 2 : 3);
+  qv_op *op = add_weighted(encoder, &index, table, gate->angle, 2);
   unsigned flip =
       (unsigned)qv_span_coordinates(&encoder->registers, qv_vector_part(planner, gate->flips[0]));
   op->lane_flip = (uint8_t)qv_lane_part(planner, gate->flips[0]);
-  qv_op_kind kind = everywhere ? QV_OP_TAP_X : QV_OP_TAP_IMAG;
-  if (about_y) kind = qv_share_offset(op, flip) ? QV_OP_TAP_HALVES : QV_OP_TAP_REAL;
-  op->code = (uint8_t)QV_OP_CODE(kind, op->lane_flip != 0, flip);
+  qv_op_kind kind = everywhere ? QV_OP_TAP_X : QV_OP_TAP_X_SOME;
+  if (about_y && qv_share_offset(op, flip))
+    kind = everywhere ? QV_OP_TAP_Y_HALVES : QV_OP_TAP_SOME_HALVES;
+  else if (about_y)
+    kind = everywhere ? QV_OP_TAP_Y : QV_OP_TAP_Y_SOME;
+  op->code = (uint16_t)QV_OP_CODE(kind, op->lane_flip != 0, flip);
 }
 
 typedef struct term {
@@ -71,8 +72,8 @@ static void weigh_phases(qv_encoder *encoder, const qv_index *index, const term 
   qv_slot *table = QV_NEW(&encoder->planner->plan->arena, qv_slot, QV_BIT(index->forms.rank));
   for (size_t entry = 0; entry < QV_BIT(index->forms.rank); entry++)
     table[entry] = weight_slot(encoder, terms, count, entry);
-  add_weighted(encoder, index, table, (qv_scaled){terms->angle.value, -1}, 3)->code =
-      QV_OP_CODE(QV_OP_TAP_IMAG, 0, 0);
+  qv_op *op = add_weighted(encoder, index, table, (qv_scaled){terms->angle.value, -1}, 3);
+  op->code = QV_OP_CODE(qv_acts_everywhere(encoder, op) ? QV_OP_TAP_PHASE : QV_OP_TAP_X_SOME, 0, 0);
 }
 
 /* A bin for each entry. A condition is (1 - s) / 2 for a sign s, so a product of c of them takes

@@ -4,7 +4,7 @@
 
 #include "plan/slots.h"
 
-enum { QV_SELECTOR_BITS = 64, QV_MAX_GROUP_OPS = 48 };
+enum { QV_SELECTOR_BITS = 64 };
 
 /* What an op of a backward group stands for. */
 typedef struct qv_op_note {
@@ -81,6 +81,10 @@ static inline unsigned qv_active_lanes(const qv_encoder *encoder, const qv_table
  */
 qv_op *qv_encoder_add_op(qv_encoder *encoder, const qv_index *index, qv_slot *table, qv_slot idle,
                          double cost);
+
+static inline bool qv_acts_everywhere(const qv_encoder *encoder, const qv_op *op) {
+  return op->active == QV_BIT(QV_BIT(encoder->registers.rank)) - 1 && !op->test_mask;
+}
 
 /* The slots of a gate with one target: `idle` where a condition fails, and else `one`, or `zero`
  * where a Y rotation's target is 0. */

@@ -21,6 +21,8 @@ enum {
   QV_MAX_REGISTERS = 1 << QV_MAX_REGISTER_BITS,
   /* Rotations between two chances to rescale. Each may grow the state by the largest tangent. */
   QV_ROTATIONS_PER_RESCALE = 8,
+  QV_MAX_GROUP_OPS = 48,
+  QV_MAX_MEETINGS = QV_MAX_GROUP_OPS / 2 + 1, /* an op lies between any two, and a tap at each */
 };
 
 /* All that the planner knows of a device. Sizes are base-2 logarithms, in complex vectors. */
@@ -84,13 +86,18 @@ typedef enum qv_op_kind {
   QV_OP_MIX_REAL,        /* re(e) v + im(e) p, in the active registers, if the test holds */
   QV_OP_MIX_HALVES, /* the same for a Y rotation, where all pairs take their entry by offsets[0] */
   QV_OP_MIX_IMAG,   /* re(e) v - i im(e) p, likewise */
-  /* In a backward pass, where o is the partner in the other state. Taps add to the op's bin. */
-  QV_OP_SWITCH,     /* stores the registers, and loads the other state's */
-  QV_OP_TAP_X,      /* im(conj(v) o) */
-  QV_OP_TAP_IMAG,   /* the same times a real e, in the active registers, if the test holds */
-  QV_OP_TAP_REAL,   /* e re(conj(v) o), likewise */
-  QV_OP_TAP_HALVES, /* the same for a Y rotation, where all pairs take their entry by offsets[0] */
-  QV_OP_TAP_BINS,   /* im(conj(v) o), to the bin that lies its entry's number further on */
+  /* In a backward pass the ops run on psi, and after a switch on lambda. A tap adds to its bin, and
+   * takes p from psi as it was saved at its meeting. */
+  QV_OP_SAVE,
+  QV_OP_SWITCH,
+  QV_OP_TAP_X,           /* im(conj(v) p) */
+  QV_OP_TAP_PHASE,       /* the same times a real e, where p is v's own place */
+  QV_OP_TAP_X_SOME,      /* either, in the active registers, if the test holds */
+  QV_OP_TAP_Y,           /* e re(conj(v) p) */
+  QV_OP_TAP_Y_SOME,      /* the same, in the active registers, if the test holds */
+  QV_OP_TAP_Y_HALVES,    /* as a rotation's halves */
+  QV_OP_TAP_SOME_HALVES, /* as a mix's */
+  QV_OP_TAP_BINS,        /* im(conj(v) p), to the bin that lies its entry's number further on */
 } qv_op_kind;
 
 /* The partner of register k is register k ^ flip; with `across`, in lane l ^ lane_flip. */
@@ -98,12 +105,14 @@ typedef enum qv_op_kind {
 
 /* Register k's entry is at byte table[((selector >> shift) & mask) ^ offsets[k]] of the slots. */
 typedef struct qv_op {
-  uint8_t code, shift, lane_flip, active;
+  uint16_t code;
+  uint8_t shift, lane_flip;
   uint32_t mask;
   const uint32_t *table;
   uint16_t offsets[QV_MAX_REGISTERS];
   uint64_t test_mask, test_value; /* on the selector */
   uint32_t bin;
+  uint8_t active, meeting;
 } qv_op;
 
 /* A matrix on 2^rank vectors. Vector i becomes the sum over d < 2^target_count of the entry

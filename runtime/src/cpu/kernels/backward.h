@@ -71,47 +71,42 @@ INLINE const qv_op *choose_ops(const qv_tile_work *work, const qv_pair_work *pai
   return group->ops;
 }
 
-INLINE void load_set(cvec *v, const char *state, pair_context p) {
-  UNROLL for (int k = 0; k < REGISTERS; k++) v[k] =
-      *(const cvec *)(state + (p.address ^ p.registers[k]));
-}
-
-INLINE void store_set(const cvec *v, char *state, pair_context p) {
-  UNROLL for (int k = 0; k < REGISTERS; k++) * (cvec *)(state + (p.address ^ p.registers[k])) =
-      v[k];
-}
-
 #define TAP_CASE(kind, function, across, flip)                                                     \
   case QV_OP_CODE(kind, across, flip):                                                             \
-    function(v, c, p, across, flip);                                                               \
+    function(v, c, t, across, flip);                                                               \
     continue;
 
-/* Starts from psi, and stores whichever state it ends with. */
-INLINE void run_pair_ops(char *own, char *other, op_context c, pair_context p) {
+INLINE void run_pair_ops(char *psi, char *lambda, const qv_group *group, uint64_t address,
+                         op_context c, tap_context t) {
   cvec v[REGISTERS];
-  load_set(v, own, p);
-  for (p.other = other;; c.op++) {
+  load_set(v, psi, group, address);
+  for (;; c.op++) {
     switch (c.op->code) {
     case QV_OP_CODE(QV_OP_END, 0, 0):
-      store_set(v, own, p);
+      store_set(v, lambda, group, address);
       return;
-    case QV_OP_CODE(QV_OP_SWITCH, 0, 0): {
-      char *stored = own;
-      store_set(v, stored, p);
-      own = (char *)p.other;
-      p.other = stored;
-      load_set(v, own, p);
+    case QV_OP_CODE(QV_OP_SWITCH, 0, 0):
+      UNROLL for (int k = 0; k < REGISTERS; k++) {
+        uint64_t place = address ^ group->registers[k];
+        *(cvec *)(psi + place) = v[k];
+        v[k] = *(const cvec *)(lambda + place);
+      }
       continue;
-    }
+    case QV_OP_CODE(QV_OP_SAVE, 0, 0):
+      save(v, c, t);
+      continue;
     case QV_OP_CODE(QV_OP_TAP_BINS, 0, 0):
-      tap_bins(v, c, p);
+      tap_bins(v, c, t);
       continue;
       GATE_CASES
-      TAP_CASE(QV_OP_TAP_IMAG, tap_imag, 0, 0)
+      TAP_CASE(QV_OP_TAP_PHASE, tap_phase, 0, 0)
+      TAP_CASE(QV_OP_TAP_X_SOME, tap_x_some, 0, 0)
       CASES(TAP_CASE, QV_OP_TAP_X, tap_x)
-      CASES(TAP_CASE, QV_OP_TAP_HALVES, tap_halves)
-      CASES(TAP_CASE, QV_OP_TAP_REAL, tap_real)
-      CASES(TAP_CASE, QV_OP_TAP_IMAG, tap_imag)
+      CASES(TAP_CASE, QV_OP_TAP_X_SOME, tap_x_some)
+      CASES(TAP_CASE, QV_OP_TAP_Y, tap_y)
+      CASES(TAP_CASE, QV_OP_TAP_Y_SOME, tap_y_some)
+      CASES(TAP_CASE, QV_OP_TAP_Y_HALVES, tap_y_halves)
+      CASES(TAP_CASE, QV_OP_TAP_SOME_HALVES, tap_some_halves)
     default:
       __builtin_unreachable();
     }
@@ -123,7 +118,8 @@ static __attribute__((noinline)) void sweep_pair(const qv_tile_work *work, const
                                                  qv_cursor *saved, fetcher *fetch) {
   qv_cursor cursor = *saved;
   op_context c = {choose_ops(work, pair, group), work->slots, 0};
-  pair_context p = {.registers = group->registers, .bins = (vec *)pair->bins};
+  cvec saved_sets[QV_MAX_MEETINGS * REGISTERS];
+  tap_context t = {saved_sets, pair->bins};
   uint64_t set = block << group->sweep_bits, end = set + QV_BIT(group->sweep_bits);
   do {
     if (fetch) {
@@ -131,8 +127,7 @@ static __attribute__((noinline)) void sweep_pair(const qv_tile_work *work, const
       fetch_some(pair->lambda, &fetch[1]);
     }
     c.selector = cursor.selector;
-    p.address = cursor.address;
-    run_pair_ops(work->state, pair->lambda, c, p);
+    run_pair_ops(work->state, pair->lambda, group, cursor.address, c, t);
     qv_step(&cursor, group->steps, ++set);
   } while (set < end);
   *saved = cursor;

@@ -32,15 +32,16 @@ INLINE void fetch_some(const char *state, fetcher *f) {
 #if QV_REGISTER_BITS == 3
 #define HIGH_CASES(ONE, kind, function)                                                            \
   CASES_OF_FLIP(ONE, kind, function, 4)                                                            \
-  CASES_OF_FLIP(ONE, kind, function, 5) CASES_OF_FLIP(ONE, kind, function, 6)                      \
-      CASES_OF_FLIP(ONE, kind, function, 7)
+  CASES_OF_FLIP(ONE, kind, function, 5)                                                            \
+  CASES_OF_FLIP(ONE, kind, function, 6) CASES_OF_FLIP(ONE, kind, function, 7)
 #else
 #define HIGH_CASES(ONE, kind, function)
 #endif
 #define CASES(ONE, kind, function)                                                                 \
   ONE(kind, function, 1, 0)                                                                        \
-  CASES_OF_FLIP(ONE, kind, function, 1) CASES_OF_FLIP(ONE, kind, function, 2)                      \
-      CASES_OF_FLIP(ONE, kind, function, 3) HIGH_CASES(ONE, kind, function)
+  CASES_OF_FLIP(ONE, kind, function, 1)                                                            \
+  CASES_OF_FLIP(ONE, kind, function, 2) CASES_OF_FLIP(ONE, kind, function, 3)                      \
+      HIGH_CASES(ONE, kind, function)
 
 /* All ops that change the registers `v`, for the context `c`. */
 #define GATE_CASES                                                                                 \
@@ -59,6 +60,16 @@ INLINE void fetch_some(const char *state, fetcher *f) {
     CASES(CASE, QV_OP_MIX_REAL, mix_real)                                                          \
     CASES(CASE, QV_OP_MIX_HALVES, mix_halves)                                                      \
     CASES(CASE, QV_OP_MIX_IMAG, mix_imag)
+
+INLINE void load_set(cvec *v, const char *state, const qv_group *group, uint64_t address) {
+  UNROLL for (int k = 0; k < REGISTERS; k++) v[k] =
+      *(const cvec *)(state + (address ^ group->registers[k]));
+}
+
+INLINE void store_set(const cvec *v, char *state, const qv_group *group, uint64_t address) {
+  UNROLL for (int k = 0; k < REGISTERS; k++) * (cvec *)(state + (address ^ group->registers[k])) =
+      v[k];
+}
 
 INLINE void run_ops(cvec *v, op_context c) {
   for (;; c.op++) {
@@ -84,14 +95,12 @@ static __attribute__((noinline)) void sweep(const qv_tile_work *work, const qv_g
     if (group->creates) {
       UNROLL for (int k = 0; k < REGISTERS; k++) v[k] = (cvec){splat(1), splat(0)};
     } else {
-      UNROLL for (int k = 0; k < REGISTERS; k++) v[k] =
-          *(const cvec *)(state + (cursor.address ^ group->registers[k]));
+      load_set(v, state, group, cursor.address);
     }
     if (fetch) fetch_some(state, fetch);
     c.selector = cursor.selector;
     run_ops(v, c);
-    UNROLL for (int k = 0; k < REGISTERS; k++) *
-        (cvec *)(state + (cursor.address ^ group->registers[k])) = v[k];
+    store_set(v, state, group, cursor.address);
     qv_step(&cursor, group->steps, ++set);
   } while (set < end);
   *saved = cursor;
