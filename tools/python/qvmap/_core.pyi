@@ -75,7 +75,8 @@ class Executable:
         /,
     ) -> bool:
         """False if the context is busy. A table may be a view's first column and their count."""
-    def workspace_bytes(self) -> int: ...
+    def workspace_bytes(self, rows: int, /) -> int:
+        """The most that it keeps of the host's memory after a run of so many rows."""
 
 def compile_text(name: bytes, text: bytes, /) -> Program: ...
 def compile_circuit(

@@ -76,15 +76,16 @@ _Place: TypeAlias = tuple[int, int]
 class Plans:
     """One request's executables, by GPU and lane.
 
-    An executable keeps the states of its last run. When a large one is made, the oldest others go
+    An executable keeps the states of its last run. Before they grow large, the oldest others go
     until the rest fit in _KEPT_BYTES; they are planned again if they are needed.
     """
 
-    __slots__ = ("__weakref__", "_contexts", "_program", "_request", "made")
+    __slots__ = ("__weakref__", "_contexts", "_program", "_request", "made", "most_rows")
 
     def __init__(self, shared: Contexts, program: _core.Program, request: "_core._Request") -> None:
         self._contexts, self._program, self._request = shared, program, request
         self.made: dict[_Place, _core.Executable] = {}
+        self.most_rows = 0
 
     def make(self, gpu: int, lane: int) -> _core.Executable | None:
         """None if that context is busy."""
@@ -92,13 +93,17 @@ class Plans:
         if executable is None:
             return None
         self.made[gpu, lane] = executable
-        if executable.workspace_bytes() > _SMALL_PLAN_BYTES and gpu < 0:
-            _make_room_for(self)
+        self.expect(self.most_rows)
         return executable
 
+    def expect(self, rows: int) -> None:
+        self.most_rows = rows
+        if self.host_bytes() > _SMALL_PLAN_BYTES:
+            _make_room_for(self)
+
     def host_bytes(self) -> int:
-        made = self.made.copy()
-        return sum(plan.workspace_bytes() for (gpu, _), plan in made.items() if gpu < 0)
+        on_host = [plan for (gpu, _), plan in self.made.copy().items() if gpu < 0]
+        return sum(plan.workspace_bytes(self.most_rows) for plan in on_host)
 
 
 # Oldest first. Each step on it is atomic, so it needs no lock that a fork could leave held.

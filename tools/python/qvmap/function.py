@@ -302,6 +302,8 @@ class Function:
         plans = self._plans
         if gpu < 0:
             gpu, stream = self._contexts.gpu, 0
+        if rows > plans.most_rows:
+            plans.expect(rows)
         lane = 0
         try:
             while True:

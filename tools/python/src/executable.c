@@ -155,14 +155,17 @@ static PyObject *run(PyObject *object, PyObject *arguments) {
   return qv_py_check(status) && !PyErr_Occurred() ? PyBool_FromLong(c.has_run) : NULL;
 }
 
-static PyObject *workspace_bytes(PyObject *object, PyObject *unused) {
-  (void)unused;
-  return PyLong_FromUnsignedLongLong(((executable *)object)->info.workspace_bytes);
+static PyObject *workspace_bytes(PyObject *object, PyObject *rows) {
+  const qv_executable_info *info = &((executable *)object)->info;
+  double count = PyLong_AsDouble(rows);
+  if (PyErr_Occurred()) return NULL;
+  return PyLong_FromDouble(
+      QV_MIN((double)info->workspace_bytes, count * (double)info->min_workspace_bytes));
 }
 
 static PyMethodDef methods[] = {
     {"run", run, METH_VARARGS, NULL},
-    {"workspace_bytes", workspace_bytes, METH_NOARGS, NULL},
+    {"workspace_bytes", workspace_bytes, METH_O, NULL},
     {0},
 };
 

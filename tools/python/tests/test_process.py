@@ -239,9 +239,22 @@ def test_memory_is_flat_over_compiles_plans_and_errors(pair, table):
 
 def test_idle_plans_keep_a_bounded_number_of_states(monkeypatch):
     program = deep(18, 1, threads=1)
-    functions = [program.prepare(qvmap.State())]
+    functions = [program.prepare(qvmap.State()) for _ in range(6)]
+    (first,) = functions[0]([0.2])
     size = functions[0]._plans.host_bytes()
+    assert size >= first.nbytes
     monkeypatch.setattr(_devices, "_KEPT_BYTES", 2 * size)
-    functions += [program.prepare(qvmap.State()) for _ in range(5)]
+    for function in functions[1:]:
+        function([0.2])
     assert [f._plans.host_bytes() for f in functions] == [0] * 3 + [size] * 3
-    assert_allclose(functions[0]([0.2])[0], functions[-1]([0.2])[0])
+    assert_allclose(functions[0]([0.2])[0], first)
+    assert [f._plans.host_bytes() for f in functions] == [size, 0, 0, 0, size, size]
+
+
+def test_small_plans_do_not_push_each_other_out_on_many_cores():
+    program = deep(10, 1, threads=256)
+    functions = [program.prepare(qvmap.Expval("Z0")) for _ in range(64)]
+    before = qvmap.counters().plans
+    for function in functions * 2:
+        function([0.2])
+    assert qvmap.counters().plans == before
