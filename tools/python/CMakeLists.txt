@@ -32,3 +32,8 @@ set_target_properties(qvmap_python PROPERTIES
   LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/src/exports.map")
 
 configure_file(build_tree_init.py.in "${PROJECT_BINARY_DIR}/python/qvmap/__init__.py" @ONLY)
+# What pip would install beside the package, so that PennyLane finds its device in this folder too.
+set(metadata "${PROJECT_BINARY_DIR}/python/qvmap.dist-info")
+file(WRITE "${metadata}/METADATA" "Metadata-Version: 2.1\nName: qvmap\nVersion: ${PROJECT_VERSION}\n")
+file(WRITE "${metadata}/entry_points.txt"
+  "[pennylane.plugins]\nqvmap.qubit = qvmap.pennylane:QubitDevice\n")

@@ -1,0 +1,5 @@
+"""The PennyLane device ``qvmap.qubit``."""
+
+from qvmap.pennylane.device import QubitDevice
+
+__all__ = ["QubitDevice"]

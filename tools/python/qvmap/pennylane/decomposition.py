@@ -1,0 +1,108 @@
+"""Rewrites a tape's operations as those that run. A broadcast stays whole."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import pennylane as qml
+import scipy.sparse
+from pennylane.allocation import Allocate, Deallocate
+from pennylane.devices import preprocess
+from pennylane.ops import MidMeasure
+
+from qvmap.pennylane.gates import describe_gate
+from qvmap.pennylane.jobs import is_preparation, order_wires
+
+NAME = "qvmap.qubit"
+
+# What a PennyLane transform returns: tapes, and the function from their results to the tape's.
+Rewritten = tuple[Sequence[Any], Callable[[Sequence[Any]], Any]]
+
+
+def is_postselection(op: Any) -> bool:
+    return isinstance(op, qml.Projector) and len(op.data[0]) == len(op.wires)
+
+
+def _stays(op: Any) -> bool:
+    return (
+        describe_gate(op) is not None
+        or isinstance(op, MidMeasure | Allocate | Deallocate)
+        or is_postselection(op)
+    )
+
+
+def _decompose(op: Any) -> Sequence[Any]:
+    with qml.QueuingManager.stop_recording():
+        if type(op) is qml.QubitUnitary and scipy.sparse.issparse(op.data[0]):
+            return [qml.QubitUnitary(op.data[0].toarray(), op.wires)]
+        if op.has_decomposition:
+            return list(op.decomposition())
+        if op.has_matrix and type(op) is not qml.QubitUnitary:
+            return [qml.QubitUnitary(op.matrix(), op.wires)]
+    raise qml.exceptions.DeviceError(
+        f"Operator {op} not supported with {NAME} and does not provide a decomposition."
+    )
+
+
+def _join_preparations(tape: Any) -> Any:
+    """Makes one state, at the start, of all that are prepared on unused wires."""
+    if not any(isinstance(op, qml.StatePrep) for op in tape.operations):
+        return tape
+    used: set[Any] = set()
+    rest, wires, state = [], [], None
+    for op in tape.operations:
+        if isinstance(op, qml.StatePrep) and used.isdisjoint(op.wires):
+            part = op.data[0] if is_preparation(op) else op.data[0].toarray().ravel()
+            if state is not None:
+                part = qml.math.expand_dims(state, -1) * qml.math.expand_dims(part, -2)
+                part = qml.math.reshape(part, (*qml.math.shape(part)[:-2], -1))
+            state = part
+            wires.extend(op.wires)
+        else:
+            rest.append(op)
+        used.update(op.wires)
+    if state is None:
+        return tape
+    # A plain StatePrep: AmplitudeEmbedding would normalise again whenever it is copied.
+    with qml.QueuingManager.stop_recording():
+        return tape.copy(operations=[qml.StatePrep(state, wires), *rest])
+
+
+def _decompose_all(tape: Any) -> Any:
+    starts_prepared = bool(tape.operations) and is_preparation(tape.operations[0])
+    (tape,), _ = preprocess.decompose(
+        tape, _stays, decomposer=_decompose, skip_initial_state_prep=starts_prepared, name=NAME
+    )
+    return tape
+
+
+def _each(rewritten: Rewritten, wires: Any) -> Rewritten:
+    tapes, join = rewritten
+    parts, finish = to_gates(tapes, wires)
+    return parts, lambda results: join(finish(results))
+
+
+@qml.transform  # type: ignore[untyped-decorator]
+def to_gates(tape: Any, wires: Any) -> Rewritten:
+    """Also checks the wires, and gives them to the measurements that name none."""
+    rest = tape.operations[bool(tape.operations) and is_preparation(tape.operations[0]) :]
+    if not all(map(describe_gate, rest)):
+        try:
+            whole = _decompose_all(_join_preparations(tape))
+            keeps_rows = whole.batch_size == tape.batch_size
+        except (ValueError, TypeError):
+            if tape.batch_size is None:
+                raise
+            keeps_rows = False
+        if not keeps_rows:
+            # Some decompositions take one row only. Rows that come out alike are one batch again.
+            return _each(qml.transforms.broadcast_expand(tape), wires)
+        tape = whole
+        if any(isinstance(op, Allocate) for op in tape.operations):
+            (tape,), _ = preprocess.device_resolve_dynamic_wires(tape, wires, allow_resets=False)
+
+    all_wires = wires or qml.wires.Wires(order_wires(tape, None))
+    (tape,), _ = preprocess.validate_device_wires(tape, all_wires, name=NAME)
+    if any(isinstance(op, MidMeasure) for op in tape.operations):
+        # The wires that this adds need not be the device's.
+        return _each(qml.defer_measurements(tape), None)
+    return (tape,), preprocess.null_postprocessing
