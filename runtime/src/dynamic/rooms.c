@@ -18,6 +18,11 @@ static bool keeps_states_on_device(const qv_walker *walker) {
   return walker->state_kind == QV_MEMORY_DEVICE;
 }
 
+/* The batches that share the spare memory. */
+static size_t parts_of(const qv_walker *walker) {
+  return QV_MIN(walker->tree->segments.count, USUAL_FORKS) + 2;
+}
+
 /* What one branch takes at a level. */
 typedef struct demand {
   double states, rest;
@@ -57,38 +62,42 @@ static void release(qv_walker *walker, qv_room *room, qv_memory_kind kind) {
   *room = (qv_room){0};
 }
 
-static void release_forks(qv_walker *walker, size_t first) {
-  for (size_t i = first; i < walker->forks.count; i++)
-    release(walker, &walker->forks.data[i].states, walker->state_kind);
-}
-
 static void release_rooms(qv_walker *walker) {
-  release_forks(walker, 0);
+  for (size_t i = 0; i < walker->forks.count; i++)
+    release(walker, &walker->forks.data[i].states, walker->state_kind);
   release(walker, &walker->gathered, walker->state_kind);
   release(walker, &walker->readings, QV_MEMORY_PINNED);
 }
 
+static bool has_room(const qv_walker *walker, qv_memory_kind kind, size_t bytes) {
+  bool is_device = kind == QV_MEMORY_DEVICE;
+  return walker->held[is_device] + bytes <= walker->budget.for_rooms[is_device];
+}
+
+/* Idle rooms go first, and then the oldest forks', whose states take least to compute again. */
+static void make_room(qv_walker *walker, const qv_room *room, size_t bytes) {
+  qv_memory_kind kind = walker->state_kind;
+  if (walker->gathered.data != walker->source) release(walker, &walker->gathered, kind);
+  for (size_t i = 0; i < walker->forks.count && !has_room(walker, kind, bytes); i++) {
+    qv_fork *fork = &walker->forks.data[(walker->depth + i) % walker->forks.count];
+    if (&fork->states == room || fork->states.data == walker->source) continue;
+    release(walker, &fork->states, kind);
+    fork->is_evicted = true;
+  }
+}
+
 qv_status qv_room_reserve(qv_walker *walker, qv_room *room, qv_memory_kind kind, size_t bytes) {
   if (bytes <= room->bytes) return QV_OK;
-  size_t wanted = QV_MAX(bytes, QV_MIN(2 * room->bytes, walker->budget.batch_bytes));
-  release(walker, room, kind);
   bool is_device = kind == QV_MEMORY_DEVICE;
-  uint64_t *held = &walker->held[is_device], budget = walker->budget.for_rooms[is_device];
-  if (*held + wanted > budget) {
-    wanted = bytes;
-    /* The fork at `depth` may have just ended, and still holds the batch's states. */
-    release_forks(walker, walker->depth + 1);
-  }
-  if (*held + wanted > budget)
-    return qv_status_create(
-        QV_CODE_OUT_OF_MEMORY,
-        "the states of the branches at %zu measurements take %s, and the %s leaves %s",
-        QV_MAX(walker->depth, 1), qv_size_format((double)(*held + wanted)).text,
-        is_device ? "GPU's memory" : "memory limit", qv_size_format((double)budget).text);
+  size_t most =
+      QV_MIN(walker->budget.batch_bytes, walker->budget.spare[is_device] / parts_of(walker));
+  bytes = QV_MAX(bytes, QV_MIN(2 * room->bytes, most));
+  release(walker, room, kind);
+  if (kind == walker->state_kind && !has_room(walker, kind, bytes)) make_room(walker, room, bytes);
   void *data;
-  QV_TRY(qv_memory_allocate(walker->context, kind, wanted, &data));
-  *room = (qv_room){data, wanted};
-  *held += wanted;
+  QV_TRY(qv_memory_allocate(walker->context, kind, bytes, &data));
+  *room = (qv_room){data, bytes};
+  walker->held[is_device] += bytes;
   return QV_OK;
 }
 
@@ -97,7 +106,12 @@ static uint64_t device_bytes(const qv_walker *walker) {
   if (!keeps_states_on_device(walker)) return 0;
   uint64_t bytes = QV_MIN(context->options.gpu_memory_limit,
                           context->backend->gpu->traits(context->device).memory_bytes);
-  return bytes - bytes / 4;
+  /* The executables share one workspace there. */
+  uint64_t workspace = bytes / 4;
+  for (size_t i = 0; i < walker->tree->executables.count; i++)
+    workspace =
+        QV_MAX(workspace, qv_executable_describe(walker->tree->executables.data[i]).min_gpu_bytes);
+  return bytes - QV_MIN(workspace, bytes);
 }
 
 static void size_batches(qv_walker *walker) {
@@ -107,7 +121,7 @@ static void size_batches(qv_walker *walker) {
       QV_MIN((size_t)walker->context->options.threads * BATCH_BYTES_A_THREAD, BATCH_BYTES);
   if (walker->context->backend->gpu)
     usual = keeps_states_on_device(walker) ? DEVICE_BATCH_BYTES : BATCH_BYTES;
-  double parts = (double)QV_MIN(tree->segments.count, USUAL_FORKS) + 2;
+  double parts = (double)parts_of(walker);
   budget->batch_bytes = walker->tuning.batch_bytes ? walker->tuning.batch_bytes : usual;
   for (size_t level = 0; level < tree->segments.count; level++) {
     demand d = demand_at(walker, level);
@@ -115,11 +129,19 @@ static void size_batches(qv_walker *walker) {
     size_t multiple = qv_executable_describe(tree->executables.data[level]).row_multiple;
     if (!walker->tuning.batch_bytes && !walker->context->backend->gpu)
       count = fmax(count, (double)multiple);
-    count = fmin(count, (double)budget->for_rooms[0] / parts / host_bytes(walker, d));
+    count = fmin(count, (double)budget->spare[0] / parts / host_bytes(walker, d));
     if (keeps_states_on_device(walker))
-      count = fmin(count, (double)budget->for_rooms[1] / parts / d.states);
+      count = fmin(count, (double)budget->spare[1] / parts / d.states);
     walker->capacities[level] = (size_t)fmax(fmin(count, MAX_BATCH), 1);
   }
+}
+
+/* One that a segment starts from, and one that it makes. */
+static double least_states(const qv_tree *tree) {
+  uint32_t width = 0;
+  for (size_t level = 0; level + 1 < tree->segments.count; level++)
+    width = QV_MAX(width, tree->segments.data[level].width);
+  return 2 * ldexp(16, (int)width);
 }
 
 /* Each executable has a workspace of its own on the CPU, and only some can keep theirs. */
@@ -139,16 +161,16 @@ static qv_status limit_executables(qv_walker *walker) {
 qv_status qv_walker_limit_memory(qv_walker *walker, uint64_t bytes) {
   const qv_tree *tree = walker->tree;
   uint64_t executable = 0;
-  double branch = 0;
+  double rest = 0;
   uint32_t width = 0;
   for (size_t i = 0; i < tree->executables.count; i++)
     executable =
         QV_MAX(executable, qv_executable_describe(tree->executables.data[i]).min_workspace_bytes);
   for (size_t level = 0; level < tree->segments.count; level++) {
-    branch = fmax(branch, host_bytes(walker, demand_at(walker, level)));
-    width = QV_MAX(width, tree->segments.data[level].width);
+    rest = fmax(rest, demand_at(walker, level).rest);
+    width = QV_MAX(width, qv_executable_describe(tree->executables.data[level]).simulated_qubits);
   }
-  double least = (double)executable + 2 * branch;
+  double least = (double)executable + host_bytes(walker, (demand){least_states(tree), rest});
   if (least > (double)bytes)
     return qv_status_create(
         QV_CODE_OUT_OF_MEMORY,
@@ -157,11 +179,14 @@ qv_status qv_walker_limit_memory(qv_walker *walker, uint64_t bytes) {
   release_rooms(walker);
   uint64_t spare = bytes - (uint64_t)least, idle = QV_MIN(spare / 4, IDLE_BYTES);
   executable += spare / 8;
-  walker->budget = (qv_budget){.least = (uint64_t)least,
-                               .limit = bytes,
-                               .for_executable = executable,
-                               .for_idle_executables = idle,
-                               .for_rooms = {bytes - executable - idle, device_bytes(walker)}};
+  uint64_t device = device_bytes(walker);
+  walker->budget = (qv_budget){
+      .least = (uint64_t)least,
+      .limit = bytes,
+      .for_executable = executable,
+      .for_idle_executables = idle,
+      .for_rooms = {bytes - executable - idle, device},
+      .spare = {spare - spare / 8 - idle, (uint64_t)fmax((double)device - least_states(tree), 0)}};
   QV_TRY(limit_executables(walker));
   size_batches(walker);
   return QV_OK;
@@ -191,18 +216,15 @@ qv_status qv_walker_start(qv_walker *walker, uint64_t memory_limit) {
 /* At worst, a batch waits at each level. */
 void qv_walker_describe(const qv_walker *walker, qv_executable_info *info) {
   const qv_tree *tree = walker->tree;
-  double bytes = 0, states = 0;
-  for (size_t level = 0; level < tree->segments.count; level++) {
-    demand d = demand_at(walker, level);
-    bytes += 2 * (double)walker->capacities[level] * host_bytes(walker, d);
-    states = fmax(states, d.states);
-  }
+  double bytes = (double)walker->budget.least;
+  for (size_t level = 0; level < tree->segments.count; level++)
+    bytes += 2 * (double)walker->capacities[level] * host_bytes(walker, demand_at(walker, level));
   for (size_t i = 0; i < tree->executables.count; i++)
     if (i == 0 || !walker->context->backend->gpu)
       bytes += (double)qv_executable_describe(tree->executables.data[i]).workspace_bytes;
   info->min_workspace_bytes = walker->budget.least;
   info->workspace_bytes = (uint64_t)fmin(bytes, (double)walker->budget.limit);
-  if (keeps_states_on_device(walker)) info->min_gpu_bytes += 2 * (uint64_t)states;
+  if (keeps_states_on_device(walker)) info->min_gpu_bytes += (uint64_t)least_states(tree);
 }
 
 void qv_walker_destroy(qv_walker *walker) {

@@ -3,8 +3,6 @@
 #include "base/error.h"
 #include "host/map.h"
 
-#include <string.h>
-
 #define BYTES_A_REPORT 16e6
 
 static bool report(void *opaque, double of_executable) {
@@ -45,6 +43,19 @@ static qv_status count_batch(qv_walker *walker, size_t level) {
   return qv_status_create(QV_CODE_CANCELLED, "the run was cancelled");
 }
 
+qv_status qv_run_segment(qv_walker *walker, size_t level, qv_room *states) {
+  const qv_segment *segment = &walker->tree->segments.data[level];
+  size_t count = walker->batch.count, columns = (size_t)2 << segment->width,
+         outcomes = (size_t)1 << segment->closed;
+  QV_TRY(qv_room_reserve(walker, &walker->readings, QV_MEMORY_PINNED,
+                         count * outcomes * sizeof(double)));
+  QV_TRY(qv_room_reserve(walker, states, walker->state_kind, count * columns * sizeof(double)));
+  if (!QV_RESIZE(walker->slices, 2)) return qv_status_out_of_memory();
+  walker->slices.data[0] = (qv_slice){states->data, count, columns, (ptrdiff_t)columns};
+  walker->slices.data[1] = (qv_slice){walker->readings.data, count, outcomes, (ptrdiff_t)outcomes};
+  return qv_walker_execute(walker, level);
+}
+
 static qv_status open_fork(qv_walker *walker, size_t level) {
   if (walker->depth == walker->forks.count) {
     if (!QV_RESERVE(walker->forks, 1)) return qv_status_out_of_memory();
@@ -52,22 +63,13 @@ static qv_status open_fork(qv_walker *walker, size_t level) {
   }
   qv_fork *fork = &walker->forks.data[walker->depth++];
   walker->counts.most_forks = QV_MAX(walker->counts.most_forks, walker->depth);
-  const qv_segment *segment = &walker->tree->segments.data[level];
-  size_t count = walker->batch.count, columns = (size_t)2 << segment->width,
-         outcomes = (size_t)1 << segment->closed;
-  QV_TRY(
-      qv_room_reserve(walker, &fork->states, walker->state_kind, count * columns * sizeof(double)));
-  QV_TRY(qv_room_reserve(walker, &walker->readings, QV_MEMORY_PINNED,
-                         count * outcomes * sizeof(double)));
-  if (!QV_RESIZE(walker->slices, 2)) return qv_status_out_of_memory();
-  walker->slices.data[0] = (qv_slice){fork->states.data, count, columns, (ptrdiff_t)columns};
-  walker->slices.data[1] = (qv_slice){walker->readings.data, count, outcomes, (ptrdiff_t)outcomes};
-  QV_TRY(qv_walker_execute(walker, level));
+  QV_TRY(qv_run_segment(walker, level, &fork->states));
   qv_words spare = fork->bits;
   fork->bits = walker->bits;
   walker->bits = spare;
   fork->level = level;
   fork->next = 0;
+  fork->is_evicted = false;
   return qv_split_batch(walker, fork, (const double *)walker->readings.data);
 }
 
@@ -77,42 +79,20 @@ static qv_status run_batch(qv_walker *walker, size_t level) {
   return count_batch(walker, level);
 }
 
-static qv_status load_roots(qv_walker *walker) {
-  const qv_run *run = walker->run;
-  size_t rows = walker->rows;
-  if (!QV_RESIZE(walker->batch, rows) || !QV_RESIZE(walker->growths, rows) ||
-      !QV_RESIZE(walker->bits, rows * walker->words) ||
-      !QV_RESIZE(walker->tables, run->table_count))
-    return qv_status_out_of_memory();
-  memset(walker->bits.data, 0, walker->bits.count * sizeof(uint64_t));
-  double share = 1 / ((double)run->inputs.rows * (double)walker->tree->segments.count);
-  for (uint32_t row = 0; row < rows; row++) {
-    walker->batch.data[row] =
-        (qv_branch){.row = row, .share = share, .paths = 1, .name = 1, .shots = walker->shots};
-    walker->growths.data[row] = (qv_growth){.leaves = 1};
-  }
-  for (size_t i = 0; i < run->table_count; i++) {
-    qv_table *table = &walker->tables.data[i];
-    *table = run->inputs.tables[i];
-    table->rows = rows;
-    if (table->columns) table->data += (ptrdiff_t)walker->first_row * table->row_stride;
-  }
-  return QV_OK;
-}
-
 /* A fork's children go in equal batches, so a batch forks twice only once it has doubled. A fork
  * ends as its last batch starts, so a line of single batches takes the memory of one. */
 static qv_status run_round(qv_walker *walker) {
   walker->depth = 0;
   QV_TRY(qv_ferry_in(walker));
-  QV_TRY(load_roots(walker));
+  QV_TRY(qv_load_roots(walker));
   QV_TRY(run_batch(walker, 0));
   while (walker->depth) {
     qv_fork *fork = &walker->forks.data[walker->depth - 1];
     size_t level = fork->level + 1, left = fork->children.count - fork->next;
-    if (left <= walker->capacities[level]) walker->depth--;
+    size_t capacity = fork->is_evicted ? 1 : walker->capacities[level];
+    if (left <= capacity) walker->depth--;
     if (left == 0) continue;
-    size_t batches = (left - 1) / walker->capacities[level] + 1;
+    size_t batches = (left - 1) / capacity + 1;
     QV_TRY(qv_load_batch(walker, fork, (left - 1) / batches + 1));
     QV_TRY(run_batch(walker, level));
   }

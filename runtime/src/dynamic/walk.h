@@ -37,6 +37,7 @@ typedef QV_ARRAY(double) qv_reals;
 typedef struct qv_fork {
   size_t level, next;
   qv_room states;
+  bool is_evicted; /* memory was short, and each child's state is computed again from its row */
   qv_words bits;
   qv_branches children;
 } qv_fork;
@@ -67,6 +68,7 @@ typedef struct qv_walk_tuning {
 
 typedef struct qv_walk_counts {
   uint64_t runs, branches, leaves; /* of executables; at all levels; at the last */
+  uint64_t replays;                /* of branches whose states were evicted */
   size_t most_forks;
 } qv_walk_counts;
 
@@ -74,6 +76,7 @@ typedef struct qv_budget {
   uint64_t least, limit;                                       /* of the host's memory */
   uint64_t for_executable, for_idle_executables, for_rooms[2]; /* the host's and the device's */
   size_t batch_bytes;
+  uint64_t spare[2]; /* of the rooms' share, beyond what single branches need */
 } qv_budget;
 
 typedef struct qv_walker {
@@ -105,6 +108,7 @@ typedef struct qv_walker {
   qv_words bits, scratch;
   qv_reals inputs, values, urn, leaf_sums;
   qv_room gathered, readings;
+  const char *source; /* the data of the room that the batch's states lie in */
   QV_ARRAY(qv_table) tables;
   QV_ARRAY(qv_slice) slices;
   QV_ARRAY(qv_hit) hits;
@@ -125,14 +129,18 @@ qv_status qv_walker_start(qv_walker *walker, uint64_t memory_limit);
 qv_status qv_walker_limit_memory(qv_walker *walker, uint64_t bytes);
 void qv_walker_describe(const qv_walker *walker, qv_executable_info *info);
 void qv_walker_destroy(qv_walker *walker);
-/* What the room held is lost. */
+/* What the room held is lost. It may evict any room of states but the source. */
 qv_status qv_room_reserve(qv_walker *walker, qv_room *room, qv_memory_kind kind, size_t bytes);
 
-/* walk.c. The second runs the batch, whose tables are set, into the walker's slices. */
+/* walk.c. The second runs the batch, whose tables are set, into the walker's slices. The third
+ * runs it through a segment that forks, into that room and the readings. */
 qv_status qv_walk_rows(qv_walker *walker, const qv_run *run);
 qv_status qv_walker_execute(qv_walker *walker, size_t executable);
+qv_status qv_run_segment(qv_walker *walker, size_t level, qv_room *states);
 
-/* batch.c: makes some of a fork's children the batch, with their bits and tables. */
+/* batch.c: makes the round's rows, or some of a fork's children, the batch, with bits and tables.
+ */
+qv_status qv_load_roots(qv_walker *walker);
 qv_status qv_load_batch(qv_walker *walker, qv_fork *fork, size_t count);
 
 /* split.c. The first lists the batch's children. The second deals a branch's shots into `hits`. */

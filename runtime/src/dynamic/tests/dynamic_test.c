@@ -150,19 +150,30 @@ START_TEST(few_measurements_are_deferred_and_many_are_not) {
 }
 END_TEST
 
-/* The likelier outcome is 0, so in their own order a state would wait at nearly each toss. */
-START_TEST(few_states_wait_under_a_tight_limit) {
+/* The likelier outcome is 0, so in their own order a state would wait at each toss that forks. */
+START_TEST(few_states_wait_and_the_least_memory_gives_the_same_shots) {
+  enum { SHOTS = 12 };
+  qv_request *request = shot_request(SHOTS);
+  CHECK_OK(qv_request_add_samples(request, NULL, 0));
   qv_executable *executable =
-      dynamic_executable(dynamic_coin(13, 40, 0.5), request_of_word(30, "IZ"), QV_WAY_BRANCHED);
+      dynamic_executable(dynamic_coin(12, 40, 0.4), request, QV_WAY_BRANCHED);
+  const qv_walker *walker = &dynamic_of(executable)->walker;
   qv_executable_info info = qv_executable_describe(executable);
   CHECK_FAILS(qv_executable_limit_memory(executable, info.min_workspace_bytes - 1),
-              QV_CODE_OUT_OF_MEMORY, "a state of 13 qubits and its branches take");
-  CHECK_OK(qv_executable_limit_memory(executable, info.min_workspace_bytes));
-  CHECK_FAILS(try_rows(executable, 1), QV_CODE_OUT_OF_MEMORY, "the states of the branches at");
-  uint64_t limit = info.min_workspace_bytes + 6 * info.state_bytes;
-  CHECK_OK(qv_executable_limit_memory(executable, limit));
-  ck_assert_uint_le(qv_executable_describe(executable).workspace_bytes, limit);
-  ck_assert_uint_le(count_and_destroy(executable, 3).most_forks, 5);
+              QV_CODE_OUT_OF_MEMORY, "a state of 12 qubits and its branches take");
+  shot_results results[2];
+  for (size_t is_least = 0; is_least < 2; is_least++) {
+    uint64_t limit = info.min_workspace_bytes + (is_least ? 0 : 6 * info.state_bytes);
+    CHECK_OK(qv_executable_limit_memory(executable, limit));
+    ck_assert_uint_le(qv_executable_describe(executable).workspace_bytes, limit);
+    results[is_least] = dynamic_run(executable, shot_same_rows(2));
+    ck_assert_uint_le(walker->held[0] + walker->budget.for_executable, limit);
+    ck_assert_uint_le(walker->counts.most_forks, 4);
+    ck_assert_int_eq(walker->counts.replays > 0, is_least);
+  }
+  ck_assert_mem_eq(results[0].data[0], results[1].data[0], sizeof(uint64_t[2][SHOTS]));
+  for (size_t i = 0; i < 2; i++) shot_results_destroy(&results[i]);
+  qv_executable_destroy(executable);
 }
 END_TEST
 
@@ -305,7 +316,7 @@ void test_register(TCase *tests) {
   tcase_add_test(tests, shots_take_no_more_branches_than_there_are_of_either);
   tcase_add_test(tests, the_outcomes_of_a_shot_are_independent);
   tcase_add_test(tests, few_measurements_are_deferred_and_many_are_not);
-  tcase_add_test(tests, few_states_wait_under_a_tight_limit);
+  tcase_add_test(tests, few_states_wait_and_the_least_memory_gives_the_same_shots);
   tcase_add_loop_test(tests, a_warm_run_allocates_nothing, 0, 2);
   tcase_add_loop_test(tests, any_allocation_may_fail, 0, 4);
   tcase_add_test(tests, branching_reports_progress_and_can_be_cancelled);
