@@ -17,12 +17,12 @@ typedef struct deferral {
   qv_script *script;
   qv_memo fixed;
   ptrdiff_t effort;
-  /* What is being written: one of these two, where the guards hold. */
+  /* What is being written: the line, or without one the term, where the guards hold. */
   const qv_line *line;
   const qv_observable_term *term;
   qv_control guards[MAX_GUARDS];
   size_t guard_count;
-  uint32_t *places, next_wire;
+  uint32_t next_wire;
 } deferral;
 
 /* The value where the last outcome that any value at hand needs is `bit`. */
@@ -43,7 +43,7 @@ static qv_value fix(deferral *self, qv_value value, uint32_t outcome, qv_value b
 }
 
 static void write_case(deferral *self, const qv_value *values) {
-  if (self->term) {
+  if (!self->line) {
     qv_writer_add_term(self->writer, self->term, values, self->guards, self->guard_count);
     return;
   }
@@ -60,7 +60,7 @@ static void write_cases(deferral *self, const qv_value *values, size_t count) {
   uint32_t needs = 0;
   for (size_t i = 0; i < count; i++) needs = QV_MAX(needs, script->pool.all.data[values[i]].needs);
   if (needs == 0) write_case(self, values);
-  if (needs && self->guard_count == (self->term ? MAX_TERM_GUARDS : MAX_GUARDS)) self->effort = 0;
+  if (needs && self->guard_count == (self->line ? MAX_GUARDS : MAX_TERM_GUARDS)) self->effort = 0;
   if (needs == 0 || --self->effort < 0) return;
   for (qv_value bit = QV_NEVER; bit <= QV_ALWAYS; bit++) {
     qv_value *fixed = QV_NEW(script->arena, qv_value, count);
@@ -87,13 +87,14 @@ static qv_status write_line(deferral *self, const qv_line *line) {
   values[0] = line->condition;
   for (size_t i = 0; i < line->gate.operand_count; i++) values[i + 1] = line->gate.operands[i];
   self->line = line;
-  self->term = NULL;
+
   write_cases(self, values, line->gate.operand_count + 1);
   return outcome_of(self, line->gate.location);
 }
 
 static qv_status add_observable(deferral *self, const qv_goal *goal) {
   self->writer->terms.count = 0;
+  self->line = NULL;
   for (size_t i = 0; i < goal->observable.term_count; i++) {
     size_t count;
     self->term = &goal->observable.terms[i];
@@ -121,7 +122,7 @@ static qv_status find_qubits(deferral *self, const qv_goal *goal, uint32_t *out_
                       .gate = {.kind = QV_GATE_X, .targets = &wire, .target_count = 1}};
       if (tap.value != QV_NEVER) QV_TRY(write_line(self, &flip));
     }
-    out_qubits[i] = self->places[wire];
+    out_qubits[i] = self->writer->places[wire];
   }
   return QV_OK;
 }
@@ -186,9 +187,10 @@ static qv_status start(deferral *self) {
   if (script->state_taps && script->closings.count)
     return qv_status_create(QV_CODE_UNSUPPORTED, "the state would hold their outcomes too");
   qubits = QV_MIN(qubits, QV_PROGRAM_MAX_WIDTH + 1);
-  self->writer->places = self->places = QV_NEW(script->arena, uint32_t, qubits);
+  uint32_t *places = QV_NEW(script->arena, uint32_t, qubits);
+  self->writer->places = places;
   for (uint32_t i = 0; i < qubits; i++)
-    self->places[script->state_taps ? script->state_taps[i].wire : i] = i;
+    places[script->state_taps ? script->state_taps[i].wire : i] = i;
   qv_writer_start(self->writer, (uint32_t)qubits, (uint32_t)bits);
   return outcome_of(self, (qv_location){0});
 }

@@ -135,14 +135,15 @@ qv_status qv_script_add_goals(qv_script *script, uint64_t memory_limit) {
   while (count && qv_is_derivative(request->results.data[count - 1].kind)) count--;
   script->has_plain_goal = count == 0;
   const qv_requested *wanted = count ? request->results.data : &plain;
-  for (size_t i = 0; i < QV_MAX(count, 1); i++) {
+  count = QV_MAX(count, 1);
+  for (size_t i = 0; i < count; i++) {
     qv_goal goal = {.kind = wanted[i].kind, .columns = 1};
     if (qv_is_observable(goal.kind)) QV_TRY(read_observable(&self, wanted[i].observable, &goal));
     if (goal.kind == QV_RESULT_STATE) QV_TRY(read_state(&self, &goal));
     QV_PUSH(script->arena, script->goals, goal);
   }
   /* These come last, as the others give qubits wires. */
-  for (size_t i = 0; i < script->goals.count; i++)
+  for (size_t i = 0; i < count; i++)
     if (qv_is_of_outcomes(wanted[i].kind))
       QV_TRY(read_bits(&self, &wanted[i], &script->goals.data[i]));
   return QV_OK;

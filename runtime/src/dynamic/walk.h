@@ -114,10 +114,6 @@ typedef struct qv_walker {
   QV_ARRAY(qv_hit) hits;
 } qv_walker;
 
-/* Sets an array's count. What it held stays only if that is no larger. */
-#define QV_RESIZE(array, size)                                                                     \
-  ((array).count = 0, QV_RESERVE(array, QV_MAX(size, 1)) && ((array).count = (size), true))
-
 static inline size_t qv_state_bytes(uint32_t qubits) { return 2 * sizeof(double) << qubits; }
 
 static inline bool qv_bit_at(const uint64_t *words, size_t bit) {
@@ -135,7 +131,7 @@ qv_status qv_room_reserve(qv_walker *walker, qv_room *room, qv_memory_kind kind,
 /* walk.c. The second runs the batch, whose tables are set, into the walker's slices. The third
  * runs it through a segment that forks, into that room and the readings. */
 qv_status qv_walk_rows(qv_walker *walker, const qv_run *run);
-qv_status qv_walker_execute(qv_walker *walker, size_t executable);
+qv_status qv_walker_execute(qv_walker *walker, size_t number);
 qv_status qv_run_segment(qv_walker *walker, size_t level, qv_room *states);
 
 /* batch.c: makes the round's rows, or some of a fork's children, the batch, with bits and tables.

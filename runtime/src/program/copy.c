@@ -5,9 +5,8 @@
 #include <string.h>
 
 #define COPY_ARRAY(to, from)                                                                       \
-  (QV_RESERVE(to, (from).count) &&                                                                 \
-   (((to).count = (from).count) == 0 ||                                                            \
-    memcpy((to).data, (from).data, (from).count * sizeof *(from).data)))
+  (QV_RESIZE(to, (from).count) &&                                                                  \
+   ((from).count == 0 || memcpy((to).data, (from).data, (from).count * sizeof *(from).data)))
 
 static qv_status copy_body(const qv_program *program, qv_program *copy) {
   if (!COPY_ARRAY(copy->nodes, program->nodes) || !COPY_ARRAY(copy->gates, program->gates) ||
