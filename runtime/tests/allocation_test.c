@@ -84,6 +84,38 @@ START_TEST(a_list_of_results_on_a_prepared_state_is_counted_and_warm_too) {
 }
 END_TEST
 
+START_TEST(derivatives_are_counted_and_warm_too) {
+  uint32_t qubits = (uint32_t[]){4, 13, 17}[_i];
+  size_t rows = (size_t[]){500, 9, 2}[_i];
+  uint64_t seed = 3;
+  test_circuit circuit = test_layered_circuit(qubits, 2);
+  qv_program *program = test_program(&circuit);
+  question q = {0};
+  question_add(&q, &seed, qubits, QV_RESULT_EXPVAL, 9);
+  question_add(&q, &seed, qubits, QV_RESULT_VARIANCE, 9);
+  question_differentiate(&q, &seed, &circuit, QV_RESULT_JACOBIAN, true);
+  question_omit_values(&q);
+  qv_request *request = question_request(&q, program);
+  qv_context *context = test_context(3, (uint64_t)9 << 20);
+  qv_executable *executable = test_executable(context, program, request);
+  double *table = test_table(rows), *out = test_allocate(rows * q.columns, sizeof *out);
+  aligned_bytes = 0;
+  CHECK_OK(test_run(executable, table, rows, out));
+  size_t cold = calls;
+  CHECK_OK(test_run(executable, table, rows, out));
+  size_t warm = calls;
+  ck_assert_uint_eq(warm, cold);
+  ck_assert_uint_le(aligned_bytes, qv_executable_describe(executable).workspace_bytes);
+  free(table);
+  free(out);
+  qv_executable_destroy(executable);
+  qv_context_destroy(context);
+  qv_request_destroy(request);
+  question_destroy(&q);
+  test_circuit_destroy(&circuit);
+}
+END_TEST
+
 START_TEST(a_result_that_finds_no_memory_is_not_added) {
   qv_request *request;
   CHECK_OK(qv_request_create(&request));
@@ -135,6 +167,7 @@ END_TEST
 void test_register(TCase *tests) {
   tcase_add_loop_test(tests, a_warm_run_allocates_nothing_and_a_cold_one_keeps_the_limit, 0, 3);
   tcase_add_loop_test(tests, a_list_of_results_on_a_prepared_state_is_counted_and_warm_too, 0, 3);
+  tcase_add_loop_test(tests, derivatives_are_counted_and_warm_too, 0, 3);
   tcase_add_test(tests, a_result_that_finds_no_memory_is_not_added);
   tcase_add_test(tests, any_allocation_may_fail);
 }
