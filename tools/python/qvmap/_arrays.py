@@ -35,7 +35,7 @@ class Operand:
         self.name = name
         if type(value) is np.ndarray and value.dtype is _FLOAT64 and complex_is != "needed":
             self.array, self.kind, self.is_complex = value, NUMPY, False
-            self.table = self.view = View(value)
+            self.table = self.view = _view(NUMPY, value, name)
             return
         self.kind = kind = kind_of(type(value))  # type: ignore[arg-type]
         try:

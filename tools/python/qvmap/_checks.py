@@ -21,6 +21,12 @@ def type_name(value: object) -> str:
     return "None" if value is None else type(value).__name__
 
 
+def several(value: Any) -> Iterable[Any]:
+    """The items of a collection, or else the value alone."""
+    is_one = isinstance(value, str | bytes) or getattr(value, "shape", None) == ()
+    return value if isinstance(value, Iterable) and not is_one else (value,)
+
+
 def whole_number(value: Any, name: str, least: int = 0, bits: int = 63) -> int:
     """`value` as an int from `least` to below 2^bits."""
     try:
@@ -41,7 +47,7 @@ def choice(value: object, name: str, choices: Sequence[str]) -> None:
 def distinct_qubits(qubits: Any, name: str) -> tuple[int, ...]:
     """One qubit's number or several, as a tuple."""
     try:
-        numbers = tuple(map(index, qubits)) if isinstance(qubits, Iterable) else (index(qubits),)
+        numbers = tuple(map(index, qubits if type(qubits) is tuple else several(qubits)))
     except TypeError:
         raise InputTypeError(f"{name}: expected the numbers of qubits, not {qubits!r}") from None
     if len(set(numbers)) < len(numbers):

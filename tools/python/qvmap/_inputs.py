@@ -3,14 +3,14 @@
 import functools
 import math
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ._arrays import Operand
-from ._checks import listed, type_name, whole_number
+from ._checks import listed, several, type_name, whole_number
 from .errors import InputError, InputTypeError
 
 _MOST_AXES = 7  # OpenQASM's
@@ -118,9 +118,8 @@ class Inputs:
 
     def columns(self, keys: Any, argument: str, count: int) -> tuple[int, ...]:
         """Names and numbers below `count` as the numbers of distinct columns."""
-        several = isinstance(keys, Iterable) and not isinstance(keys, str)
         columns: list[int] = []
-        for key in keys if several else [keys]:
+        for key in several(keys):
             if not hasattr(key, "__index__"):
                 columns += self.find(key, argument).columns
             elif whole_number(key, argument) < count:

@@ -154,7 +154,7 @@ class _Jax(Kind):
     @contextlib.contextmanager
     def _wide_numpy(self) -> Iterator[Any]:
         jax = sys.modules["jax"]
-        enable_x64 = getattr(jax, "enable_x64", None) or jax.experimental.enable_x64
+        enable_x64 = (jax if hasattr(jax, "enable_x64") else jax.experimental).enable_x64
         with enable_x64(True), jax.ensure_compile_time_eval():
             yield jax.numpy
 

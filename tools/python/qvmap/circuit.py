@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
-from ._checks import counted, distinct_qubits, no_such, type_name, whole_number
+from ._checks import counted, distinct_qubits, no_such, several, type_name, whole_number
 from .errors import InputError, InputTypeError
 from .values import CONSTANT_BIT, STEPS, ComplexInput, Number, Record, Value, checked_matrix
 
@@ -86,8 +86,7 @@ class Circuit:
             raise InputTypeError(f"name: expected a str, not {type_name(name)}")
         if not name or not name.isprintable():
             raise InputError(f"name: expected printable text, not {name!r}")
-        extents = shape if isinstance(shape, Iterable) else (shape,)
-        shape = tuple(whole_number(extent, "shape", 0, 31) for extent in extents)
+        shape = tuple(whole_number(extent, "shape", 0, 31) for extent in several(shape))
         names = [name]
         for extent in shape:
             names = [f"{start}[{i}]" for start in names for i in range(extent)]
@@ -169,7 +168,7 @@ class Circuit:
         inverse: bool = False,
     ) -> None:
         """Applies one of GATES where all `controls` are 1 and all `negative_controls` are 0."""
-        gate = GATES.get(name)
+        gate = GATES.get(name) if isinstance(name, str) else None
         if gate is None:
             raise InputError(f"name: there is no gate {name!r}; there are {', '.join(GATES)}")
         qubits = self._qubits(targets, name)
@@ -178,10 +177,7 @@ class Circuit:
                 f"{name}: expected {counted(gate.targets, 'target')}, not {len(qubits)}"
             )
         conditions = self._controls(name, qubits, controls, negative_controls)
-        given: Any = angles
-        if type(given) is not tuple:
-            is_list = isinstance(given, Iterable) and getattr(given, "ndim", 1) > 0
-            given = tuple(given) if is_list else (given,)
+        given: tuple[Any, ...] = angles if type(angles) is tuple else tuple(several(angles))
         if len(given) != gate.angles:
             raise InputError(f"{name}: expected {counted(gate.angles, 'angle')}, not {len(given)}")
         word = self._record.word

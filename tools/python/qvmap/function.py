@@ -179,8 +179,7 @@ class Function:
                 f"arrays: expected {counted(self.columns, 'column')} in all, not {found}; "
                 f"a row is {', then '.join(parts) or 'empty'}"
             )
-        if first_row:
-            first_row = whole_number(first_row, "first_row")
+        first_row = whole_number(first_row, "first_row")
         if rows is not None:
             rows = whole_number(rows, "rows")
         stream = 0 if stream is None else whole_number(stream, "stream", 0, 64)

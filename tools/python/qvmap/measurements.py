@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from ._checks import distinct_qubits, whole_number
+from ._checks import distinct_qubits, several, whole_number
 from .errors import InputError
 from .observables import ObservableLike, settle
 
@@ -15,10 +15,9 @@ def settle_qubits(qubits: int | Iterable[int] | None) -> tuple[int, ...] | None:
 def settle_outcomes(outcomes: Any) -> tuple[str | int, ...] | None:
     if outcomes is None:
         return None
-    several = isinstance(outcomes, Iterable) and not isinstance(outcomes, str)
     settled = tuple(
         outcome if isinstance(outcome, str) else whole_number(outcome, "outcomes", 0, 1 << 26)
-        for outcome in (outcomes if several else [outcomes])
+        for outcome in several(outcomes)
     )
     if not settled:
         raise InputError("outcomes: expected at least one")

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._checks import distinct_qubits, is_from_qiskit, type_name
+from ._checks import distinct_qubits, is_from_qiskit, several, type_name
 from .errors import InputError, InputTypeError
 from .values import ComplexInput, Value, checked_matrix
 
@@ -34,7 +34,9 @@ def _coefficient(number: Any, name: str) -> tuple[float, int]:
         if number.column is None:
             raise InputError(f"{name}: a coefficient may be an input, but no arithmetic on one")
         return 1.0, number.column
-    if not isinstance(number, Complex) and getattr(number, "shape", None) != ():
+    if isinstance(number, str) or not (
+        isinstance(number, Complex) or getattr(number, "shape", None) == ()
+    ):
         raise InputTypeError(f"{name}: expected a real coefficient, not {type_name(number)}")
     number = complex(number)
     if not abs(number.imag) <= _ROUNDING * max(1.0, abs(number.real)):
@@ -169,8 +171,8 @@ class PauliSum(Observable):
     __slots__ = ()
 
     def __init__(self, terms: Iterable[Any] = ()) -> None:
-        if isinstance(terms, str):
-            raise InputTypeError("terms: expected a list of terms; text is an observable as it is")
+        if several(terms) is not terms:
+            raise InputTypeError(f"terms: expected a list of terms, not {type_name(terms)}")
         super().__init__(_pauli_term(term, f"terms[{i}]") for i, term in enumerate(terms))
 
     @classmethod
@@ -265,8 +267,8 @@ def _is_matrix(value: object) -> bool:
 def settle(observables: ObservableLike | Iterable[ObservableLike]) -> tuple[Settled, ...]:
     """One observable or several, as values that can be compared and hashed."""
     if (
-        isinstance(observables, str | bytes)
-        or not isinstance(observables, Iterable)
+        isinstance(observables, str)
+        or several(observables) is not observables
         or _is_matrix(observables)
         or is_from_qiskit(observables)
     ):

@@ -9,7 +9,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from ._arrays import Array
-from ._checks import choice, counted, is_from_qiskit, type_name, whole_number
+from ._checks import choice, counted, is_from_qiskit, several, type_name, whole_number
 from ._compiled import Compiled, Options
 from ._kinds import kind_of
 from ._tables import Table, read_state, read_table
@@ -124,9 +124,9 @@ class Program:
         with `values=False` it is the only result. With `initial_state`, each call ends in the
         amplitudes of all qubits, or of the listed ones.
         """
-        several = list(measurements) if isinstance(measurements, Iterable) else [measurements]
+        wanted = list(several(measurements))
         return Function(
-            self._compiled, several, shots, derivative, wrt, values, initial_state, bit_order
+            self._compiled, wanted, shots, derivative, wrt, values, initial_state, bit_order
         )
 
     def _call(

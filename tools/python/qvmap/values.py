@@ -58,7 +58,8 @@ class Record:
 def _is_constant(number: Any) -> bool:
     if isinstance(number, Real | np.bool_):
         return True
-    return getattr(number, "shape", None) == () and "complex" not in str(number.dtype)
+    is_scalar = getattr(number, "shape", None) == () and not isinstance(number, str)
+    return is_scalar and "complex" not in str(number.dtype)
 
 
 class Value:

@@ -1,6 +1,7 @@
 """The arrays of PyTorch, JAX and CuPy, in the host's memory and on a GPU."""
 
 import functools
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -47,7 +48,7 @@ MUTABLE = ["torch:cpu", "torch:cuda", "cupy:cuda"]
 
 
 def jax_x64(jax, on):
-    return (getattr(jax, "enable_x64", None) or jax.experimental.enable_x64)(on)
+    return (jax if hasattr(jax, "enable_x64") else jax.experimental).enable_x64(on)
 
 
 @pytest.fixture(params=[*MUTABLE, "jax:cpu", "jax:cuda"])
@@ -259,3 +260,15 @@ def test_a_run_follows_jaxs_pending_work(pair, table):
 
     given = late(library.array(table), jax.numpy.eye(4096))
     library.check(pair.probs(given), given, pair_probs(table))
+
+
+def test_threads_share_a_gpu(pair, rng):
+    cupy = need("cupy")
+
+    def work(table):
+        with cupy.cuda.Stream(non_blocking=True):
+            return pair.probs(cupy.asarray(table)).get()
+
+    tables = rng.normal(size=(40, 1000, 2))
+    with ThreadPoolExecutor(4) as pool:
+        assert_allclose(list(pool.map(work, tables)), list(map(pair_probs, tables)), atol=1e-14)

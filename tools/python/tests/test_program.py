@@ -111,6 +111,12 @@ def test_a_wrong_argument_is_named(pair, table, option, message):
         pair.probs(table, **option)
 
 
+def test_numpys_scalars_stand_for_numbers(pair, table):
+    one = np.array(1)
+    assert_allclose(pair.probs(table, qubits=one, outcomes=one), np.sin(table[:, 1:] / 2) ** 2)
+    assert_allclose(pair.grad(table, "Z1", wrt=one)[:, 0], -np.sin(table[:, 1:]))
+
+
 def test_physical_qubits_go_by_their_numbers():
     program = qvmap.compile(HEADER + "h $3; x $90;")
     assert_allclose(program.probs(qubits=[90]), [[0, 1]])
