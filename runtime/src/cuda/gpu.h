@@ -245,7 +245,7 @@ qv_status qv_cuda_limit_memory(void *opaque, uint64_t bytes, qv_executable_info 
 /* Gives a GPU the runner's image, unless it has it. */
 qv_status qv_cuda_install(qv_cuda_runner *runner, qv_gpu *gpu);
 qv_status qv_cuda_compute(const qv_cuda_runner *runner, qv_route route, const qv_chunk *chunk,
-                          qv_ticket *out_ticket);
+                          const qv_run *run, qv_ticket *out_ticket);
 qv_status qv_cuda_run(void *opaque, const qv_run *run);
 
 #endif

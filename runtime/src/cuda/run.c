@@ -130,7 +130,8 @@ static qv_status compute_chunk(job *j, size_t chunk) {
                    .results = runner->results.data,
                    .randomness = j->run->randomness,
                    .spare_tables = runner->tables.data + j->run->table_count};
-  QV_TRY(qv_cuda_compute(runner, route_of(j, s, QV_STEP_COMPUTE), &work, &at.lane->computed));
+  QV_TRY(
+      qv_cuda_compute(runner, route_of(j, s, QV_STEP_COMPUTE), &work, j->run, &at.lane->computed));
   s->last = at.lane->computed;
   return QV_OK;
 }

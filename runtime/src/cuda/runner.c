@@ -2,7 +2,13 @@
 #include "base/error.h"
 #include "cuda/gpu.h"
 
+#include <math.h>
 #include <stdlib.h>
+
+/* A lone row reports its progress once its kernels have passed over this much state, which takes
+ * some tens of milliseconds, or after this many of them. */
+#define REPORT_BYTES 0x1p35
+#define REPORT_LAUNCHES 128
 
 qv_status qv_cuda_create_runner(void *opaque, const qv_plan *plan, qv_precision precision,
                                 void **out_runner) {
@@ -85,8 +91,28 @@ qv_status qv_cuda_install(qv_cuda_runner *runner, qv_gpu *gpu) {
   return status;
 }
 
+typedef struct launches {
+  qv_route route;
+  const qv_run *reports_to; /* or NULL */
+  size_t total, done, between_reports;
+} launches;
+
+/* What is queued cannot be taken back, so the queue runs empty before it gets more. */
+static qv_status report_progress(const launches *queue) {
+  const qv_run *run = queue->reports_to;
+  if (!run || !queue->done || queue->done % queue->between_reports) return QV_OK;
+  QV_TRY(qv_gpu_drain(queue->route.gpu, queue->route.stream));
+  if (!run->progress(run->progress_user, (double)queue->done / (double)queue->total))
+    return qv_status_create(QV_CODE_CANCELLED, "the run was cancelled");
+  qv_gpu_select(queue->route.gpu);
+  return QV_OK;
+}
+
 static qv_status launch_kernel(void *user, const qv_launch *launch) {
-  const qv_route *route = user;
+  launches *queue = user;
+  QV_TRY(report_progress(queue));
+  queue->done++;
+  const qv_route *route = &queue->route;
   qv_gpu *gpu = route->gpu;
   void *arguments[] = {(void *)launch->argument};
   QV_GPU_TRY(gpu, "launch a kernel",
@@ -97,21 +123,30 @@ static qv_status launch_kernel(void *user, const qv_launch *launch) {
   return QV_OK;
 }
 
-static qv_status load_kernel(void *gpu, const qv_launch *launch) {
-  return qv_gpu_load_kernel(gpu, launch->kernel);
+static qv_status load_kernel(void *user, const qv_launch *launch) {
+  launches *queue = user;
+  queue->total++;
+  return qv_gpu_load_kernel(queue->route.gpu, launch->kernel);
 }
 
 qv_status qv_cuda_compute(const qv_cuda_runner *runner, qv_route route, const qv_chunk *chunk,
-                          qv_ticket *out_ticket) {
+                          const qv_run *run, qv_ticket *out_ticket) {
+  launches queue = {.route = route};
+  /* Other runs report between chunks, and must stay ahead of their copies. */
+  if (run->progress && run->inputs.rows == 1) {
+    double state_bytes = ldexp(2 * sizeof(double), runner->plan->live_qubits);
+    queue.reports_to = run;
+    queue.between_reports = (size_t)fmin(ceil(REPORT_BYTES / state_bytes), REPORT_LAUNCHES);
+  }
   /* A rehearsal loads the kernels, which would count as compute between the step's events. */
   qv_gpu_select(route.gpu);
-  QV_TRY(qv_engine_enqueue(runner->engine, chunk, &(qv_launcher){load_kernel, route.gpu}));
+  QV_TRY(qv_engine_enqueue(runner->engine, chunk, &(qv_launcher){load_kernel, &queue}));
   qv_step *step;
   QV_TRY(qv_step_begin(route, &step));
   step->engine = runner->engine;
   qv_chunk watched = *chunk;
   watched.fault = (uintptr_t)qv_step_fault_word(route.gpu, step);
-  QV_TRY(qv_engine_enqueue(runner->engine, &watched, &(qv_launcher){launch_kernel, &route}));
+  QV_TRY(qv_engine_enqueue(runner->engine, &watched, &(qv_launcher){launch_kernel, &queue}));
   qv_gpu_profile(route.gpu)->chunks++;
   return qv_step_end(route, QV_STEP_COMPUTE, out_ticket);
 }

@@ -216,6 +216,31 @@ START_TEST(a_run_reports_progress_and_can_be_cancelled) {
 }
 END_TEST
 
+START_TEST(a_lone_row_can_be_cancelled_between_its_passes) {
+  enum { QUBITS = 14, LAYERS = 150 };
+  qv_context *context = fixture_context((qv_context_options){0});
+  qv_executable *executable = test_executable(context, test_layered_program(QUBITS, LAYERS), NULL);
+  double *table = test_table(1);
+  size_t columns = (size_t)1 << QUBITS;
+  double *watched = test_allocate(columns, sizeof(double));
+  watcher w = {.last_call = 1};
+  qv_executable_set_progress(executable, watch, &w);
+  CHECK_FAILS(test_run(executable, table, 1, watched), QV_CODE_CANCELLED, "cancelled");
+  uint64_t cancelled = fixture_launches();
+  ck_assert(w.calls == 1 && mock_count().queued == 0);
+  w = (watcher){0};
+  CHECK_OK(test_run(executable, table, 1, watched));
+  ck_assert(w.calls > 0 && fixture_launches() > 2 * cancelled);
+  double total = 0;
+  for (size_t i = 0; i < columns; i++) total += watched[i];
+  ck_assert_double_eq_tol(total, 1, 1e-10);
+  free(watched);
+  free(table);
+  qv_executable_destroy(executable);
+  qv_context_destroy(context);
+}
+END_TEST
+
 START_TEST(another_library_s_memory_stream_and_current_context_are_respected) {
   mock_configure()->gpus = 3;
   CUcontext contexts[3], current;
@@ -370,6 +395,7 @@ void test_register(TCase *tests) {
   tcase_add_loop_test(tests, a_batch_larger_than_the_gpu_runs_in_chunks, 0, 2);
   tcase_add_test(tests, threads_share_large_copies_of_any_alignment);
   tcase_add_loop_test(tests, a_run_reports_progress_and_can_be_cancelled, 0, 3);
+  tcase_add_test(tests, a_lone_row_can_be_cancelled_between_its_passes);
   tcase_add_test(tests, another_library_s_memory_stream_and_current_context_are_respected);
   tcase_add_test(tests, threads_submit_to_one_context);
   tcase_add_test(tests, a_context_starts_behind_its_caller_and_traces_the_gpu);
