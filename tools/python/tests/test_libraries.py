@@ -68,6 +68,8 @@ def traffic(program):
 
 def test_results_are_of_the_tables_kind_and_nothing_is_copied(library, pair, table):
     given = library.array(table)
+    for call in (pair.probs, pair.state, lambda rows: pair.expval(rows, ["Z0", "Z1"])):
+        call(given)  # a first run sends its plan
     before = qvmap.counters().copies
     bus = library.is_on_gpu and traffic(pair)
     first, second = pair.probs(given), pair.probs(given[::2])
@@ -92,6 +94,7 @@ def test_results_of_one_shape_do_not_share_memory(library, pair):
 def test_other_types_are_converted_where_they_live(library, pair, table, dtype):
     table = table.astype(dtype)
     given = library.array(table.T).T[::2]
+    pair.probs(given)
     bus = library.is_on_gpu and traffic(pair)
     library.check(pair.probs(given), given, pair_probs(table[::2]))
     if library.is_on_gpu:
@@ -196,6 +199,7 @@ def test_a_program_for_the_cpu_refuses_a_gpus_array(table):
 def test_numpys_arrays_cross_the_bus(table):
     need("numpy")
     program = qvmap.compile(PAIR, "cuda")
+    program.probs(table)
     before = traffic(program)
     assert_allclose(program.probs(table), pair_probs(table))
     assert (traffic(program) - before).tolist() == [0, 5, table.nbytes, 2 * table.nbytes]
