@@ -14,6 +14,8 @@ from bench.machine import cpu_model
 from bench.process import measure_process
 from bench.race import race
 from bench.results import CaseResult
+from bench.train.contenders import QUBITS, TRAINERS
+from bench.train.experiments import measure_training
 from bench.vmap.experiments import measure_vmap
 from bench.vmap.plot import draw
 
@@ -23,6 +25,7 @@ _EXAMPLES = """examples:
   ./dev bench --cases brick-13x77 --peers      a case of any size, qvmap alone
   ./dev bench --only qrun                      start-up, compile time and memory
   ./dev bench --only vmap                      Catalyst's programs, with a plot
+  ./dev bench --only train --qubits 4 8        values and gradients of a mini-batch
 
 The exit status is 1 if a contender failed or its results differed from qvmap's."""
 
@@ -34,7 +37,7 @@ def _parse_arguments() -> tuple[argparse.Namespace, list[Case]]:
         epilog=_EXAMPLES,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    peers = [peer.name for peer in PEERS]
+    peers = [peer.name for peer in [*PEERS, *TRAINERS] if peer.is_peer]
     add = parser.add_argument
     add(
         "--cases",
@@ -43,7 +46,15 @@ def _parse_arguments() -> tuple[argparse.Namespace, list[Case]]:
         help="globs over the standard cases, or WORKLOAD-QUBITSxROWS; implies --only calls",
     )
     add("--peers", nargs="*", choices=peers, default=peers, help="default: all")
-    add("--only", choices=["calls", "qrun", "vmap"], help="one of the three parts")
+    add("--only", choices=["calls", "qrun", "vmap", "train"], help="one of the four parts")
+    add(
+        "--qubits",
+        nargs="+",
+        type=positive,
+        default=QUBITS,
+        metavar="N",
+        help="of the training part",
+    )
     add("--isa", choices=["avx512", "avx2", "portable"], help="hold qvmap and qsim to this")
     add("--threads", type=positive, default=len(os.sched_getaffinity(0)), help="default: all")
     add("--repeats", type=positive, default=Options.repeats, help="default: %(default)s")
@@ -63,6 +74,8 @@ def _parse_arguments() -> tuple[argparse.Namespace, list[Case]]:
     )
     arguments = parser.parse_args()
     arguments.only = arguments.only or ("calls" if arguments.cases else None)
+    if min(arguments.qubits) < 2:
+        parser.error("--qubits must be 2 or more")
     if not arguments.call_seconds > 0:
         parser.error("--call-seconds must be positive")
     try:
@@ -105,16 +118,20 @@ def main() -> int:
     if arguments.only in (None, "vmap"):
         vmap = measure_vmap(options, announce)
         draw(vmap, arguments.out / "vmap.png")
+    train = []
+    if arguments.only in (None, "train"):
+        train = measure_training(arguments.qubits, arguments.peers, options, announce)
 
-    facts = _facts(options, load, results)
-    text = report.as_markdown(facts, results, names, process, vmap)
+    races = results + [result.warm for result in train]
+    facts = _facts(options, load, races)
+    text = report.as_markdown(facts, results, names, process, vmap, train)
     (arguments.out / "results.json").write_text(
-        report.as_json(facts, results, names, process, vmap)
+        report.as_json(facts, results, names, process, vmap, train)
     )
     (arguments.out / "results.md").write_text(text)
     print(text, end="")
     announce(f"wrote results.md and results.json in {arguments.out}")
-    return 1 if any(result.failures for result in results) else 0
+    return 1 if any(result.failures for result in races) else 0
 
 
 if __name__ == "__main__":

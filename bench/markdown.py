@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from bench.results import Spread
+from bench.results import CaseResult, Spread
 
 
 def table(header: list[str], rows: Iterable[list[str]]) -> str:
@@ -18,3 +18,25 @@ def number(value: float) -> str:
 def milliseconds(seconds: Spread) -> str:
     spread = f" ±{seconds.half_range:.0%}" if len(seconds.repeats) > 1 else ""
     return number(1e3 * seconds.median) + spread
+
+
+def time_cell(result: CaseResult, name: str) -> str:
+    if name not in result.timings:
+        return "failed" if name in result.failures else "not run"
+    timing = result.timings[name]
+    return milliseconds(timing.seconds) + (" †" if timing.setup.timed_rows < result.rows else "")
+
+
+def _settings_cell(result: CaseResult, name: str) -> str:
+    if name not in result.timings:
+        return ""
+    setup = result.timings[name].setup
+    words = [f"{setting}={value}" for setting, value in setup.settings.items()]
+    if setup.timed_rows < result.rows:
+        words.append(f"† {setup.timed_rows:,} rows")
+    return ", ".join(words)
+
+
+def settings_table(results: list[CaseResult], names: list[str]) -> str:
+    rows = ([r.name, *(_settings_cell(r, name) for name in names)] for r in results)
+    return table(["Case", *names], rows)

@@ -1,22 +1,17 @@
 """A run's results as Markdown and as JSON."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 
 from bench.contenders import FLOORS, Floor
-from bench.markdown import milliseconds, number, table
+from bench.markdown import milliseconds, number, settings_table, table, time_cell
 from bench.process import ProcessResult
 from bench.results import CaseResult
+from bench.train.experiments import TrainResult
+from bench.train.report import train_sections
 from bench.vmap.experiments import VmapResult
 from bench.vmap.report import vmap_sections
-
-
-def _time_cell(result: CaseResult, name: str) -> str:
-    if name not in result.timings:
-        return "failed" if name in result.failures else "not run"
-    timing = result.timings[name]
-    return milliseconds(timing.seconds) + (" †" if timing.setup.timed_rows < result.rows else "")
 
 
 def _ratio_cell(result: CaseResult, floor: Floor) -> str:
@@ -39,7 +34,7 @@ def times_table(results: list[CaseResult], names: list[str], floors: list[Floor]
     rows = [
         [
             result.name,
-            *(_time_cell(result, name) for name in names),
+            *(time_cell(result, name) for name in names),
             *(_ratio_cell(result, floor) for floor in floors),
         ]
         for result in results
@@ -60,21 +55,6 @@ def times_table(results: list[CaseResult], names: list[str], floors: list[Floor]
         *(f"{r.name}, {name}: {why}" for r in results for name, why in r.failures.items()),
     ]
     return table(header, rows) + "\n\n" + "\n".join(f"- {note}" for note in notes)
-
-
-def _settings_cell(result: CaseResult, name: str) -> str:
-    if name not in result.timings:
-        return ""
-    setup = result.timings[name].setup
-    words = [f"{setting}={value}" for setting, value in setup.settings.items()]
-    if setup.timed_rows < result.rows:
-        words.append(f"† {setup.timed_rows:,} rows")
-    return ", ".join(words)
-
-
-def settings_table(results: list[CaseResult], names: list[str]) -> str:
-    rows = ([r.name, *(_settings_cell(r, name) for name in names)] for r in results)
-    return table(["Case", *names], rows)
 
 
 def process_tables(result: ProcessResult) -> str:
@@ -120,6 +100,7 @@ def as_markdown(
     names: list[str],
     process: ProcessResult | None,
     vmap: VmapResult | None = None,
+    train: Sequence[TrainResult] = (),
 ) -> str:
     sections = [facts_list(facts)]
     if results:
@@ -129,6 +110,8 @@ def as_markdown(
         sections += ["## qrun", process_tables(process)]
     if vmap:
         sections += ["## vmap", *vmap_sections(vmap)]
+    if train:
+        sections += ["## Training", *train_sections(train)]
     return "\n\n".join(sections) + "\n"
 
 
@@ -138,6 +121,7 @@ def as_json(
     names: list[str],
     process: ProcessResult | None,
     vmap: VmapResult | None = None,
+    train: Sequence[TrainResult] = (),
 ) -> str:
     def verdict(result: CaseResult, floor: Floor) -> dict[str, object]:
         measured = result.ratio(floor.ours, floor.peer)
@@ -152,5 +136,6 @@ def as_json(
         "cases": cases,
         "qrun": process and asdict(process),
         "vmap": vmap and asdict(vmap),
+        "train": [asdict(result) for result in train],
     }
     return json.dumps(record, indent=1) + "\n"

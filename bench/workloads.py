@@ -5,6 +5,8 @@ from itertools import count
 
 from bench.circuit import Angle, Circuit, Gate
 
+HEA_LAYERS = 4
+
 
 def _ring(qubits: int) -> list[tuple[int, int]]:
     return list(zip(range(qubits), [*range(1, qubits), 0], strict=True))
@@ -13,7 +15,7 @@ def _ring(qubits: int) -> list[tuple[int, int]]:
 def hea(qubits: int) -> Iterator[Gate]:
     """Four layers of a hardware-efficient ansatz, with a column for each rotation."""
     fresh = map(Angle, count())
-    for _ in range(4):
+    for _ in range(HEA_LAYERS):
         for qubit in range(qubits):
             yield Gate("ry", (qubit,), next(fresh))
             yield Gate("rz", (qubit,), next(fresh))

@@ -8,8 +8,8 @@ from bench.gpu.findings import Findings, Race
 from bench.gpu.first_call import EXTRA_SECONDS, FirstCall
 from bench.gpu.transfers import ORDINARY_SPEED_UP, PINNED_CHUNKS, PINNED_RATIO, Transfers
 from bench.machine import cpu_model
-from bench.markdown import milliseconds, number, table
-from bench.report import facts_list, settings_table, times_table
+from bench.markdown import milliseconds, number, settings_table, table
+from bench.report import facts_list, times_table
 
 
 def _verdict(is_met: bool) -> str:

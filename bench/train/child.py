@@ -1,0 +1,58 @@
+"""A contender's process. It reads pickled orders from stdin, and pickles its answers to stdout.
+
+Not multiprocessing, which would give a child of another environment the parent's sys.path.
+"""
+
+import importlib
+import os
+import pickle
+import statistics
+import sys
+import time
+from typing import Any
+
+import numpy as np
+
+from bench.cases import Table, parse_case
+from bench.engine import Settings
+from bench.tuning import time_calls
+
+
+class Child:
+    def start(self, engine: str, case: str, settings: Settings, rows: int) -> tuple[Any, ...]:
+        """The version, and the machine's clock after the imports and at the first result."""
+        name, _, function = engine.partition(":")
+        module = importlib.import_module(name)
+        self._case = parse_case(case)
+        table = self._case.table(rows)
+        imported = time.monotonic()
+        self._step = getattr(module, function)(self._case.circuit, settings)
+        self._last = self._step(table)
+        return module.VERSION, imported, time.monotonic()
+
+    def repeat(self, rows: int, at_least_seconds: float) -> float:
+        table = self._case.table(rows)
+
+        def run() -> None:
+            self._last = self._step(table)
+
+        return statistics.median(time_calls(run, at_least_seconds))
+
+    def results(self) -> Table:
+        """Of the last call: each row's value, and then its gradient."""
+        return np.hstack([np.reshape(part, (len(part), -1)) for part in self._last])
+
+
+def main() -> None:
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: int(sys.argv[1])])
+    orders, answers = os.fdopen(0, "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # a peer may print
+    child = Child()
+    while orders.peek(1):
+        method, arguments = pickle.load(orders)
+        pickle.dump(getattr(child, method)(*arguments), answers)
+        answers.flush()
+
+
+if __name__ == "__main__":
+    main()
