@@ -19,6 +19,8 @@ static void shrink(qv_geometry *g, uint64_t seed) {
   g->max_row_qubits = (int)test_random(&seed, 8);
   g->pass_operations = test_random(&seed, 4) ? -1e4 : 0;
   g->slots_per_pass = (size_t)8 << test_random(&seed, 8);
+  g->backward_tile_bits = g->block_bits + (int)test_random(&seed, 3);
+  g->backward_whole_bits = g->backward_tile_bits + (int)test_random(&seed, 2);
 }
 
 /* Runs the rows from `first_row` on. NULL if this processor lacks the instruction set. */

@@ -111,6 +111,9 @@ static qv_geometry geometry(const void *opaque, qv_precision precision) {
       .block_bits = needs_blocks() ? first - 1 : second - 1,
       .tile_bits = second - 2,
       .whole_bits = second - 1,
+      /* For two states. */
+      .backward_tile_bits = second - 3,
+      .backward_whole_bits = second - 2,
       .run_bits = RUN_BYTE_BITS - vector,
       .block_set_bits = first - WAY_BITS,
       .tile_set_bits = second - WAY_BITS,

@@ -34,26 +34,26 @@ void qv_job_bind_backward(const qv_job *job, qv_worker *worker, const qv_seat *s
   worker->bound_pass = pass;
 }
 
-static void run_seed_tasks(const qv_job *job, qv_worker *worker, qv_seat *seat, const qv_turn *turn,
-                           uint64_t first, uint64_t end) {
+static void seed_tile(const qv_job *job, const qv_seat *seat, const qv_pass *pass, size_t round,
+                      uint64_t tile, double *bins) {
   const qv_cpu_runner *runner = job->runner;
-  const qv_seeding *seeding = turn->pass->seeding;
+  const qv_seeding *seeding = pass->seeding;
   qv_seed_work seed = {.factor = seat->unit,
                        .to = seeding->to_spare ? seat->spare : seat->lambda,
                        .values = seat->values,
-                       .bins = worker->scratch,
+                       .bins = bins,
                        .phase = &seat->phase,
                        .inputs = runner->plan->gradient->has_cotangents ? &job->run->inputs : NULL,
                        .batch = seat->batch,
-                       .round = turn->round};
+                       .round = round};
   for (size_t lane = 0; seeding->from_spare && lane < count_lanes(runner); lane++)
     seed.factor.lanes[lane] = scaled_in(runner, seat, seeding->term->scale, lane);
   for (size_t lane = 0; seeding->to_spare && lane < count_lanes(runner); lane++)
     seed.own_factor.lanes[lane] =
         -2 * sum_in(runner, seat, seeding->term->mean, lane) * seat->unit.lanes[lane];
-  qv_tile_work work = {.pass = turn->pass,
-                       .state = seeding->from_spare ? seat->spare : seat->state};
-  for (work.tile = first; work.tile < end; work.tile++) runner->kernels->seed_tile(&work, &seed);
+  qv_tile_work work = {
+      .pass = pass, .tile = tile, .state = seeding->from_spare ? seat->spare : seat->state};
+  runner->kernels->seed_tile(&work, &seed);
 }
 
 void qv_job_run_backward(const qv_job *job, qv_worker *worker, qv_seat *seat, const qv_turn *turn,
@@ -61,10 +61,12 @@ void qv_job_run_backward(const qv_job *job, qv_worker *worker, qv_seat *seat, co
   const qv_cpu_runner *runner = job->runner;
   const qv_pass *pass = turn->pass;
   if (pass->seeding) {
-    run_seed_tasks(job, worker, seat, turn, first, end);
+    for (uint64_t tile = first; tile < end; tile++)
+      seed_tile(job, seat, pass, turn->round, tile, worker->scratch);
     return;
   }
   bool keeps_state = runner->rounds > 1;
+  const qv_pass *joined = backward_step(turn) == 0 ? turn->seed->joined : NULL;
   bool copies = backward_step(turn) == 0 && (keeps_state || seat->scales_state);
   qv_tile_work work = {
       pass, keeps_state ? seat->spare : seat->state, worker->slots, worker->cursors, 0, false};
@@ -80,6 +82,7 @@ void qv_job_run_backward(const qv_job *job, qv_worker *worker, qv_seat *seat, co
     if (qv_has_parts(pass))
       pair.sums = memset(seat->parts + task * length, 0, length * sizeof *pair.sums);
     for (work.tile = task << tile_bits; work.tile < (task + 1) << tile_bits; work.tile++) {
+      if (joined) seed_tile(job, seat, joined, turn->round, work.tile, pair.bins);
       if (copies) runner->kernels->copy_tile(&work, seat->state, &seat->state_scale);
       work.fetches_next = work.tile + 1 < end << tile_bits &&
                           runner->state_bytes > runner->device->second_cache_bytes;
@@ -194,12 +197,13 @@ void qv_job_start_backward(const qv_job *job, qv_seat *seat) {
       finish_round(job, seat, seed, round);
     }
   }
+  start_round(job->runner, seat);
 }
 
 void qv_job_finish_backward(const qv_job *job, qv_seat *seat, const qv_turn *turn) {
   const qv_cpu_runner *runner = job->runner;
-  if (turn->step == 0) start_round(runner, seat);
   if (qv_has_parts(turn->pass)) add_parts(runner, seat, turn->pass);
-  if (turn->step + 1 == turn->seed->pass_count + runner->plan->gradient->pass_count)
-    finish_round(job, seat, turn->seed, turn->round);
+  if (turn->step + 1 < turn->seed->pass_count + runner->plan->gradient->pass_count) return;
+  finish_round(job, seat, turn->seed, turn->round);
+  if (turn->number + 1 < job->end_turn) start_round(runner, seat);
 }

@@ -55,7 +55,7 @@ static void add_rounds(qv_job *job, const qv_gradient *gradient) {
     if (seed->term_count == 0) continue;
     job->end_turn += seed->round_count * (seed->pass_count + gradient->pass_count);
     job->batch_operations +=
-        (double)seed->round_count * (sum_operations(seed->passes, seed->pass_count) + backward);
+        (double)seed->round_count * (sum_operations(seed->passes, qv_seed_passes(seed)) + backward);
   }
 }
 

@@ -83,7 +83,6 @@ static void make_room_for(qv_cpu_runner *runner, const qv_pass *pass) {
     scratch = (measurement->max_bins + image) * sizeof(double) << runner->kernels->lane_bits;
   }
   size_t lanes_bytes = sizeof(double) << runner->kernels->lane_bits;
-  if (pass->seeding) scratch = pass->seeding->max_bins * lanes_bytes;
   if (pass->taps)
     scratch = (pass->rescale_count + 1) * lanes_bytes +
               (pass->taps->bin_count << (runner->kernels->vector_byte_bits - 1));
@@ -94,15 +93,20 @@ static void make_room_for(qv_cpu_runner *runner, const qv_pass *pass) {
 
 static void make_room_for_gradient(qv_cpu_runner *runner, const qv_gradient *gradient) {
   bool has_variance = false;
+  size_t bins = 0;
   for (const qv_seed *seed = gradient->seeds; seed < gradient->seeds + gradient->seed_count;
        seed++) {
-    for (size_t i = 0; i < seed->pass_count; i++) {
-      make_room_for(runner, &seed->passes[i]);
+    for (size_t i = 0; i < qv_seed_passes(seed); i++) {
+      bins = QV_MAX(bins, seed->passes[i].seeding->max_bins);
       has_variance |= seed->passes[i].seeding->to_spare;
     }
     if (seed->term_count) runner->rounds += seed->round_count;
   }
   for (size_t i = 0; i < gradient->pass_count; i++) make_room_for(runner, &gradient->passes[i]);
+  /* A joined seed's bins lie behind the scales of the first backward pass. */
+  size_t scales = gradient->pass_count ? gradient->passes->rescale_count + 1 : 0;
+  runner->scratch_bytes =
+      QV_MAX(runner->scratch_bytes, (scales + bins) * sizeof(double) << runner->kernels->lane_bits);
   runner->states += (runner->rounds > 0) + (runner->rounds > 1 || has_variance);
 }
 

@@ -132,7 +132,7 @@ static void locate_source(qv_planner *planner) {
         planner->start_flips[planner->positions[preparation->qubits[i]]];
 }
 
-void qv_plan_backward(const qv_planner *forward) {
+void qv_plan_backward(qv_planner *forward) {
   qv_planner *planner = qv_arena_copy(forward->scratch, forward, 1, sizeof *forward);
   qv_plan *plan = planner->plan;
   planner->is_backward = true;
@@ -157,4 +157,9 @@ void qv_plan_backward(const qv_planner *forward) {
     qv_plan_encode(planner);
   planner->gradient->passes = QV_KEEP(&plan->arena, planner->passes);
   planner->gradient->pass_count = planner->passes.count;
+  if (plan->geometry.lists_actions) return;
+  qv_tiling first;
+  qv_tile_of_task(planner, planner->tasks.data, &first);
+  qv_sort_tile(&first);
+  qv_encode_seeds(forward, &first);
 }

@@ -74,9 +74,16 @@ typedef struct qv_seed {
   const qv_seed_term *terms;
   const qv_direct_term *directs;
   size_t term_count, direct_count;
-  const struct qv_pass *passes; /* that make lambda, unless the geometry lists actions */
+  /* Unless the geometry lists actions, these make lambda. If there is a `joined` one it comes last,
+   * and has the tiles of the first backward pass, which runs it on each of them. */
+  const struct qv_pass *passes, *joined;
   size_t pass_count;
 } qv_seed;
+
+/* The joined one too. */
+static inline size_t qv_seed_passes(const qv_seed *seed) {
+  return seed->pass_count + (seed->joined != NULL);
+}
 
 /* adjoint[to] += slope adjoint[from], unless adjoint[from] is 0: the slope may not be finite. */
 typedef struct qv_edge {

@@ -86,9 +86,7 @@ static qv_status run_steps(qv_planner *planner, uint64_t memory_limit) {
   qv_plan_schedule(planner);
   qv_plan_layout(planner);
   write_passes(planner);
-  if (!planner->sweeps_back) return QV_OK;
-  if (!plan->geometry.lists_actions) qv_encode_seeds(planner);
-  qv_plan_backward(planner);
+  if (planner->sweeps_back) qv_plan_backward(planner);
   return QV_OK;
 }
 
@@ -139,7 +137,7 @@ double qv_gradient_operations(const qv_plan *plan) {
   for (const qv_seed *seed = gradient->seeds; seed < gradient->seeds + gradient->seed_count; seed++)
     if (seed->term_count)
       sum += (double)seed->round_count *
-             (operations_of(plan, seed->passes, seed->pass_count) + backward);
+             (operations_of(plan, seed->passes, qv_seed_passes(seed)) + backward);
   return sum;
 }
 

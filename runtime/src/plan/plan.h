@@ -30,11 +30,12 @@ typedef struct qv_geometry {
   int lane_bits;
   int vector_byte_bits;
   int register_bits;
-  int block_bits;                    /* stays in the first cache */
-  int tile_bits;                     /* stays in the second */
-  int whole_bits;                    /* a state of up to this size is one tile */
-  int pair_bits;                     /* if not 0, it caps both where there are derivatives */
-  int run_bits;                      /* adjacent in memory, within a tile */
+  int block_bits; /* stays in the first cache */
+  int tile_bits;  /* stays in the second */
+  int whole_bits; /* a state of up to this size is one tile */
+  int pair_bits;  /* if not 0, it caps both where there are derivatives */
+  int backward_tile_bits, backward_whole_bits; /* if not 0, caps for the backward passes alone */
+  int run_bits;                                /* adjacent in memory, within a tile */
   int block_set_bits, tile_set_bits; /* of an address, that choose a set in those caches */
   int max_row_qubits;                /* up to here, lanes are rows */
   size_t slots_per_pass;             /* a pass ends once it has more coefficients */

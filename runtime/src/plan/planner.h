@@ -194,11 +194,11 @@ void qv_find_tapped_values(qv_planner *planner);
 void qv_plan_inverses(qv_planner *planner);
 qv_status qv_plan_seeds(qv_planner *planner);
 void qv_plan_chain(qv_planner *planner);
-void qv_plan_backward(const qv_planner *forward);
+void qv_plan_backward(qv_planner *forward);
 /* Where the geometry lists actions. */
 void qv_plan_undos(qv_planner *planner);
 /* Where it does not. */
-void qv_encode_seeds(qv_planner *planner);
+void qv_encode_seeds(qv_planner *planner, const qv_tiling *first_backward);
 
 void qv_find_seed_columns(qv_planner *planner, const qv_requested *wanted, qv_seed_term *term);
 
@@ -241,6 +241,8 @@ void qv_partition(qv_partitioner *self, qv_part whole, qv_basis given, int rank,
 void qv_place_phases(qv_planner *planner, const qv_tasks *gates, const qv_op_list *phases,
                      const size_t *places, bool more_follows);
 
+/* The rank of a stage's tiles. */
+int qv_tile_rank(const qv_planner *planner, int stage_rank);
 /* A task's tile extended to its stage: tiles that add into the same results are numbered together.
  */
 void qv_tile_of_task(const qv_planner *planner, const qv_task *task, qv_tiling *out_tiling);

@@ -61,10 +61,8 @@ static void descend(scheduler *self, int depth, qv_part whole) {
 }
 
 static void schedule(scheduler *self, const qv_stage *stage, bool is_last) {
-  const qv_geometry *geometry = &self->planner->plan->geometry;
   self->stage = stage;
-  self->levels[TILES].rank =
-      stage->basis.rank <= geometry->whole_bits ? stage->basis.rank : geometry->tile_bits;
+  self->levels[TILES].rank = qv_tile_rank(self->planner, stage->basis.rank);
   self->gates.count = self->phases.count = self->places.count = 0;
   descend(self, TILES, (qv_part){stage->basis, stage->ops.data, stage->ops.count});
   /* A last task without a gate gives the tables after all gates a place. */

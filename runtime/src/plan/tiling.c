@@ -1,6 +1,16 @@
 /* How a pass cuts the state into tiles, also where it runs no gate and only loads or measures. */
 #include "plan/planner.h"
 
+int qv_tile_rank(const qv_planner *planner, int stage_rank) {
+  const qv_geometry *geometry = &planner->plan->geometry;
+  int tile = geometry->tile_bits, whole = geometry->whole_bits;
+  if (planner->is_backward && geometry->backward_tile_bits) {
+    tile = QV_MIN(tile, geometry->backward_tile_bits);
+    whole = QV_MIN(whole, geometry->backward_whole_bits);
+  }
+  return stage_rank <= whole ? stage_rank : tile;
+}
+
 void qv_tile_of_task(const qv_planner *planner, const qv_task *task, qv_tiling *out_tiling) {
   const qv_basis *stage = &task->stage->basis;
   int measured = QV_MAX(planner->measured_qubits - planner->plan->lane_qubits, 0);
@@ -28,7 +38,7 @@ void qv_tile_around(const qv_planner *planner, const qv_stage *stage, qv_basis w
                     uint64_t measured, qv_tiling *out_tiling) {
   const qv_geometry *geometry = &planner->plan->geometry;
   qv_basis whole = (stage ? stage : &planner->stages.data[planner->stages.count - 1])->basis;
-  int rank = whole.rank <= geometry->whole_bits ? whole.rank : geometry->tile_bits;
+  int rank = qv_tile_rank(planner, whole.rank);
   qv_span *all = &out_tiling->all;
   all->rank = 0;
   out_tiling->tile_bits = rank;
