@@ -8,12 +8,12 @@
 #
 # MLIR's own CMake package would bring in C++ and LLVM's development dependencies, so the libraries
 # are named here.
-find_path(QVMAP_LLVM_ROOT include/mlir-c/IR.h HINTS /usr/lib/llvm-22
-          DOC "The prefix of LLVM and MLIR 22")
-if(NOT QVMAP_LLVM_ROOT)
-  message(FATAL_ERROR "MLIR 22 is missing: install libmlir-22-dev and llvm-22-dev, or set "
-                      "QVMAP_LLVM_ROOT. -DQVMAP_RUNTIME_ONLY=ON builds the runtime without it.")
-endif()
+foreach(library z zstd)
+  find_library(QVMAP_LIB${library} ${library})
+  if(NOT QVMAP_LIB${library})
+    qv_fail_for_missing(lib${library})
+  endif()
+endforeach()
 set(lib "${QVMAP_LLVM_ROOT}/lib")
 
 add_library(qv_mlir INTERFACE)

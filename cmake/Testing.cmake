@@ -43,12 +43,11 @@ function(qv_add_fuzzer name)
   set_tests_properties(${name} PROPERTIES LABELS fuzz TIMEOUT 900)
 endfunction()
 
-# The fuzzers link the runtime for its programs and never run a kernel. Instrumenting the kernels
-# would be most of their build's time; the sanitized unit tests cover them.
-function(qv_leave_kernels_uninstrumented)
-  get_directory_property(targets DIRECTORY runtime BUILDSYSTEM_TARGETS)
-  list(FILTER targets INCLUDE REGEX "^qv_kernels_")
-  foreach(target IN LISTS targets)
-    target_compile_options(${target} PRIVATE -fno-sanitize=all)
-  endforeach()
-endfunction()
+# Gives the fuzzers the coverage of the folders that follow, and of the parts of the runtime that
+# they reach. They never plan or run a program, so the unit tests of the same build keep their speed.
+macro(qv_instrument_for_fuzzers)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+  file(GLOB reached runtime/src/base/*.c runtime/src/pauli/*.c runtime/src/program/*.c)
+  set_property(SOURCE ${reached} TARGET_DIRECTORY qvmap_objects APPEND
+               PROPERTY COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
+endmacro()

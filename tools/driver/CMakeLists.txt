@@ -1,10 +1,9 @@
 if(NOT TARGET OpenBLAS::Headers)
-  message(FATAL_ERROR "OpenBLAS is missing: install libopenblas-dev. -DQVMAP_RUNTIME_ONLY=ON builds "
-                      "the runtime without it.")
+  qv_fail_for_missing("OpenBLAS")
 endif()
 
 # What both the driver and its plugin need.
-add_library(qv_session STATIC session.c source.c)
+add_library(qv_session STATIC print_diagnostic.c session.c source.c)
 target_include_directories(qv_session PUBLIC include)
 target_link_libraries(qv_session PUBLIC qv_passes PRIVATE qv_frontend)
 
@@ -26,6 +25,15 @@ set_target_properties(qvmap_compiler PROPERTIES
   INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS qvmap_compiler LIBRARY DESTINATION "${plugin_folder}")
 
+add_library(qv_plugin_loader STATIC plugin/load.c)
+target_include_directories(qv_plugin_loader PUBLIC .)
+target_link_libraries(qv_plugin_loader PUBLIC qv_session qv_contract ${CMAKE_DL_LIBS})
+add_dependencies(qv_plugin_loader qvmap_compiler)
+file(REAL_PATH "${PROJECT_BINARY_DIR}" build_folder)
+target_compile_definitions(qv_plugin_loader PRIVATE
+  QV_BUILD_FOLDER="${build_folder}" QV_PLUGINS_FROM_BIN="${plugin_from_bin}"
+  QV_VERSION="${PROJECT_VERSION}" $<$<BOOL:${SKBUILD}>:QV_IN_WHEEL>)
+
 add_library(qv_driver STATIC
   call/blas.c
   call/check.c
@@ -36,17 +44,11 @@ add_library(qv_driver STATIC
   call/product.c
   call/quantum.c
   call/script.c
-  driver.c
-  plugin/load.c
-  print_diagnostic.c)
+  driver.c)
 # The host of compiled code words and places its errors with the runtime's base/error.h.
 target_include_directories(qv_driver PUBLIC include PRIVATE . ../../runtime/src)
 target_link_libraries(qv_driver PUBLIC qv_session
-                                PRIVATE qv_contract OpenBLAS::Headers ${CMAKE_DL_LIBS})
-add_dependencies(qv_driver qvmap_compiler)
-file(REAL_PATH "${PROJECT_BINARY_DIR}" build_folder)
-set_property(SOURCE plugin/load.c PROPERTY COMPILE_DEFINITIONS
-  QV_BUILD_FOLDER="${build_folder}" QV_PLUGIN_FROM_BIN="${plugin_from_bin}/qvmap_compiler.so")
+                                PRIVATE qv_contract qv_plugin_loader OpenBLAS::Headers ${CMAKE_DL_LIBS})
 
 # build/bin is for the tools alone.
 unset(CMAKE_RUNTIME_OUTPUT_DIRECTORY)

@@ -35,5 +35,6 @@ configure_file(build_tree_init.py.in "${PROJECT_BINARY_DIR}/python/qvmap/__init_
 # What pip would install beside the package, so that PennyLane finds its device in this folder too.
 set(metadata "${PROJECT_BINARY_DIR}/python/qvmap.dist-info")
 file(WRITE "${metadata}/METADATA" "Metadata-Version: 2.1\nName: qvmap\nVersion: ${PROJECT_VERSION}\n")
-file(WRITE "${metadata}/entry_points.txt"
-  "[pennylane.plugins]\nqvmap.qubit = qvmap.pennylane:QubitDevice\n")
+file(STRINGS "${PROJECT_SOURCE_DIR}/pyproject.toml" device REGEX "^\"qvmap\\.qubit\" = ")
+string(REPLACE "\"" "" device "${device}")
+file(WRITE "${metadata}/entry_points.txt" "[pennylane.plugins]\n${device}\n")

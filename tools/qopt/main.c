@@ -1,4 +1,6 @@
 /* qopt: reads a module, runs passes on it, and prints it. */
+#include "main.h"
+
 #include "driver/driver.h"
 #include "expect.h"
 #include "frontend/catalyst.h"
@@ -141,7 +143,7 @@ static int run(qv_source *source, const qopt_options *options) {
   return status;
 }
 
-int main(int argc, char **argv) {
+int qopt_main(int argc, char **argv) {
   qopt_options options;
   qv_source source = {0};
   int status = qopt_parse_options(argc, argv, &options);

@@ -1,5 +1,8 @@
 find_package(Threads REQUIRED)
-find_library(QVMAP_UTF8PROC NAMES libutf8proc.a utf8proc REQUIRED)
+find_library(QVMAP_UTF8PROC NAMES libutf8proc.a utf8proc)
+if(NOT QVMAP_UTF8PROC)
+  qv_fail_for_missing(utf8proc)
+endif()
 
 # All that needs neither MLIR nor a running circuit, so that tests and fuzzers link in a moment. Of
 # the driver it takes only the types that describe a circuit's inputs.

@@ -2,38 +2,80 @@
 #include "plugin/plugin.h"
 
 #include <dlfcn.h>
+#include <glob.h>
 #include <limits.h>
 #include <link.h>
 #include <stdlib.h>
 #include <string.h>
 
+#define PLUGIN "qvmap_compiler.so"
+/* Several Pythons may share bin/, so the way leads through the record of this very version. */
+#define FROM_SITE "qvmap-" QV_VERSION ".dist-info/../qvmap/" PLUGIN
+
+enum { PATH_SIZE = PATH_MAX + 256 };
+
+/* A wheel has the plugin in its package, and pip puts the tools wherever its scheme has scripts. */
+static const char *const places[] = {
+#ifdef QV_IN_WHEEL
+    PLUGIN,                                   /* from the extension */
+    "../lib*/python3*/*-packages/" FROM_SITE, /* an environment, --user or --prefix */
+    "../" FROM_SITE,                          /* --target */
+    "../../" FROM_SITE,                       /* a link into the unpacked wheel */
+#else
+    QV_PLUGINS_FROM_BIN "/" PLUGIN,
+#endif
+};
+
 /* The main program's entry among the loaded objects has no name. */
-static bool find_own_file(char out_path[PATH_MAX]) {
+static void find_own_folder(char out_path[PATH_MAX]) {
   static const char anchor = 0;
   Dl_info info;
   struct link_map *object = NULL;
   bool is_library =
       dladdr1(&anchor, &info, (void **)&object, RTLD_DL_LINKMAP) && object && *object->l_name;
-  return realpath(is_library ? object->l_name : "/proc/self/exe", out_path) != NULL;
+  if (!realpath(is_library ? object->l_name : "/proc/self/exe", out_path))
+    memcpy(out_path, "./", sizeof "./");
+  strrchr(out_path, '/')[1] = '\0';
+}
+
+/* Only `place` is a pattern: the folder's name may hold any character. */
+static bool find_in(const char *folder, const char *place, char out_path[PATH_SIZE]) {
+  char pattern[2 * PATH_SIZE];
+  size_t length = 0;
+  for (; *folder; folder++) {
+    if (strchr("*?[\\", *folder)) pattern[length++] = '\\';
+    pattern[length++] = *folder;
+  }
+  snprintf(pattern + length, sizeof pattern - length, "%s", place);
+  glob_t matches = {0};
+  bool is_found = glob(pattern, 0, NULL, &matches) == 0;
+  if (is_found) snprintf(out_path, PATH_SIZE, "%s", matches.gl_pathv[0]);
+  globfree(&matches);
+  return is_found;
 }
 
 /* An installed tool never falls back on the build tree, whose plugin may be of another version. */
-static void find_plugin(char *out_path, size_t size) {
+static void find_plugin(char out_path[PATH_SIZE]) {
   static const char build[] = QV_BUILD_FOLDER "/";
-  char own[PATH_MAX];
-  if (!find_own_file(own)) strcpy(own, "./");
-  int folder = (int)(strrchr(own, '/') - own);
-  snprintf(out_path, size, "%.*s/%s", folder, own, QV_PLUGIN_FROM_BIN);
-  char found[PATH_MAX];
-  if (!realpath(out_path, found) && strncmp(own, build, sizeof build - 1) == 0)
-    snprintf(out_path, size, "%sbin/%s", build, QV_PLUGIN_FROM_BIN);
+  char folder[PATH_MAX];
+  find_own_folder(folder);
+  for (size_t i = 0; i < sizeof places / sizeof *places; i++)
+    if (find_in(folder, places[i], out_path)) return;
+  if (strncmp(folder, build, sizeof build - 1) == 0)
+    snprintf(out_path, PATH_SIZE, "%sbin/%s", build, QV_PLUGINS_FROM_BIN "/" PLUGIN);
+  else
+    snprintf(out_path, PATH_SIZE, "%s%s", folder, places[0]);
+}
+
+void *qv_plugin_symbol(const char *name) {
+  char path[PATH_SIZE];
+  find_plugin(path);
+  void *library = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
+  return library ? dlsym(library, name) : NULL;
 }
 
 const qv_plugin *qv_plugin_load(const char *file, qv_diagnostic_sink sink) {
-  char path[PATH_MAX + sizeof QV_PLUGIN_FROM_BIN];
-  find_plugin(path, sizeof path);
-  void *library = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
-  const qv_plugin *plugin = library ? dlsym(library, QV_PLUGIN_TABLE_NAME) : NULL;
+  const qv_plugin *plugin = qv_plugin_symbol(QV_PLUGIN_TABLE_NAME);
   if (plugin) return plugin;
   char message[2 * PATH_MAX];
   snprintf(message, sizeof message, "cannot load qvmap's compiler plugin, which MLIR needs: %s",

@@ -28,8 +28,10 @@ typedef struct qv_plugin {
   void (*destroy_image)(qv_image *image);
 } qv_plugin;
 
-/* The plugin's one export. */
 extern __attribute__((visibility("default"))) const qv_plugin QV_PLUGIN_TABLE;
+
+/* What the plugin exports under `name`, or NULL, and then dlerror() says why. */
+void *qv_plugin_symbol(const char *name);
 
 /* It stays loaded. NULL after an error about `file`, which has then gone to `sink`. */
 const qv_plugin *qv_plugin_load(const char *file, qv_diagnostic_sink sink);

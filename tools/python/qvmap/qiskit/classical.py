@@ -7,7 +7,7 @@ unsigned integer is a list of flags, the lowest first, so that a register may ha
 import functools
 import operator
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 from qiskit.circuit import ClassicalRegister, Clbit
 from qiskit.circuit.classical import expr, types
@@ -40,7 +40,7 @@ def either(a: Number, b: Number) -> Number:
 
 
 def _differ(a: Number, b: Number) -> Number:
-    return abs(a - b)
+    return cast(Number, abs(a - b))
 
 
 def _floor(number: Number) -> Number:
