@@ -6,6 +6,12 @@ is_configured() {
   [[ -f $1/build.ninja ]] && grep -qsxF "CMAKE_HOME_DIRECTORY:INTERNAL=$root" "$1/CMakeCache.txt"
 }
 
+# compiler_launcher SOURCE_FOLDER: ccache if it is installed, as a CMake list.
+compiler_launcher() {
+  command -v ccache >/dev/null || return 0
+  echo "env;CCACHE_DIR=${CCACHE_DIR:-$build/cache/ccache};CCACHE_BASEDIR=$1;CCACHE_DEPEND=1;ccache"
+}
+
 # configure FOLDER OPTION...
 configure() {
   local folder=$1 first_time=() nvcc
@@ -13,6 +19,9 @@ configure() {
   if ! is_configured "$folder"; then
     first_time=(--fresh -G Ninja "-DQVMAP_LLVM_ROOT=$llvm" "-DCMAKE_C_COMPILER=$llvm/bin/clang"
       -DCMAKE_{EXE,SHARED,MODULE}_LINKER_FLAGS=-fuse-ld=lld "-DCMAKE_CXX_COMPILER=$llvm/bin/clang++")
+  fi
+  if [[ $folder == "$build" ]]; then
+    set -- "-DCMAKE_C_COMPILER_LAUNCHER=$(compiler_launcher "$root")" "$@"
   fi
   nvcc=$(find_nvcc)
   cmake --log-level=WARNING --no-warn-unused-cli -S "$root" -B "$folder" "${first_time[@]}" \
@@ -46,8 +55,7 @@ build_shared_kernels() {
   build_release qv_cuda_engine
 }
 
-# The fuzzers' folder. It holds every C file of the project, so clang-tidy reads it too.
-configure_fuzz() {
-  configure "$build/fuzz" -DCMAKE_BUILD_TYPE=Checked -DQVMAP_SANITIZE=ON -DQVMAP_FUZZ=ON \
-    "$shared_kernels"
+# configure_checked FOLDER: with sanitizers and fuzzers, and so with every C file of the project.
+configure_checked() {
+  configure "$1" -DCMAKE_BUILD_TYPE=Checked -DQVMAP_SANITIZE=ON -DQVMAP_FUZZ=ON "$shared_kernels"
 }

@@ -12,7 +12,7 @@ clang_format() {
 }
 
 python_tool() {
-  require_venv tools "$root/.ci/requirements.txt"
+  require_tools
   (cd "$root" && "$build/venv/tools/bin/$1" "${@:2}")
 }
 
@@ -20,9 +20,10 @@ lint_format() { clang_format --dry-run --Werror; }
 
 lint_tidy() {
   require_toolkit
-  configure_fuzz
+  # A folder of its own, which no test configures again while it is read.
+  configure_checked "$build/tidy"
   find_sources -name '*.c' |
-    xargs -0 -n 1 -P "$(nproc)" "$llvm/bin/clang-tidy" --quiet -p "$build/fuzz"
+    xargs -0 -n 1 -P "$(nproc)" "$llvm/bin/clang-tidy" --quiet -p "$build/tidy"
 }
 
 lint_python() {
@@ -34,7 +35,7 @@ lint_python() {
 # The files that dev sources are checked through it, where their shared variables are set.
 lint_shell() {
   cd "$root" || return
-  shellcheck --check-sourced --external-sources dev .ci/run .ci/install-check/run
+  shellcheck --check-sourced --external-sources dev .ci/run .ci/{install,wheel}-check/run
 }
 
 run_lint() {

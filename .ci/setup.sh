@@ -94,13 +94,42 @@ ${obstacle^}
   apt-get update && apt-get install --no-install-recommends$packages"
 }
 
-# require_venv NAME REQUIREMENTS: build/venv/NAME, made anew when the pins change or it has moved.
-require_venv() {
+pip_install() { "$1/bin/pip" install --quiet --disable-pip-version-check --requirement "$2"; }
+
+# uv downloads and unpacks in parallel, and can leave out a dependency.
+uv_install() {
+  require_tools
+  "$build/venv/tools/bin/uv" pip install --quiet --system-certs --python "$1/bin/python" \
+    --requirements "$2" --excludes "$root/.ci/unneeded-requirements.txt"
+}
+
+# require_venv NAME REQUIREMENTS [INSTALLER]: build/venv/NAME, made anew when the pins change or it
+# has moved. It waits for another process that is making it.
+require_venv() (
   local venv=$build/venv/$1 wanted
+  mkdir -p "$build/venv"
+  exec 9>"$venv.lock"
+  flock 9
   wanted=$(echo "$venv" && cat "$2")
   if [[ -x $venv/bin/python && $(cat "$venv/pins" 2>/dev/null) == "$wanted" ]]; then return; fi
   say "installing ${2#"$root/"} into build/venv/$1"
   python3 -m venv --clear "$venv"
-  "$venv/bin/pip" install --quiet --disable-pip-version-check --requirement "$2"
+  "${3:-pip_install}" "$venv" "$2"
   echo "$wanted" >"$venv/pins"
+)
+
+require_tools() { require_venv tools "$root/.ci/requirements.txt"; }
+
+require_frameworks() {
+  require_venv frameworks "$root/.ci/frameworks-requirements.txt" uv_install
+}
+
+# in_background COMMAND...: sets $! as & does. The job and its children end with this script.
+background_jobs=()
+in_background() {
+  set -m
+  "$@" </dev/null &
+  set +m
+  background_jobs+=("-$!")
+  trap 'kill -- "${background_jobs[@]}" 2>/dev/null || true' EXIT
 }

@@ -1,9 +1,16 @@
 # shellcheck shell=bash
 # The stages of ./dev test.
 
+# The CPU time of the process's children that have ended.
+child_cpu_seconds() {
+  local fields
+  read -ra fields <"/proc/$1/stat"
+  echo $(((fields[15] + fields[16]) / $(getconf CLK_TCK)))
+}
+
 # run_steps PREFIX NAME...: runs each function PREFIX_NAME, and fails at the end if one did.
 run_steps() {
-  local prefix=$1 name start status failed=()
+  local prefix=$1 name start cpu status failed=() shell=$BASHPID
   shift
   for name in "$@"; do
     declare -F "${prefix}_$name" >/dev/null || die "'$name' is no part of $prefix; see ./dev help"
@@ -11,6 +18,7 @@ run_steps() {
   for name in "$@"; do
     say "$prefix $name"
     start=$SECONDS
+    cpu=$(child_cpu_seconds "$shell")
     # Not `step || status=$?`: there, the shell would carry on after an error inside the step.
     set +e
     (
@@ -20,7 +28,8 @@ run_steps() {
     status=$?
     set -e
     ((status == 0)) || failed+=("$name")
-    say "$prefix $name: $( ((status == 0)) && echo ok || echo FAILED) in $((SECONDS - start)) s"
+    say "$prefix $name: $( ((status == 0)) && echo ok || echo FAILED) in $((SECONDS - start)) s," \
+      "with $(($(child_cpu_seconds "$shell") - cpu)) s of CPU"
   done
   ((${#failed[@]} == 0)) || die "$prefix failed: ${failed[*]}"
 }
@@ -37,19 +46,17 @@ test_release() {
   run_ctest "$build" lit
 }
 
-test_sanitize() {
+# check_sanitized TARGET LABEL
+check_sanitized() {
   build_shared_kernels
-  configure "$build/sanitize" -DCMAKE_BUILD_TYPE=Checked -DQVMAP_SANITIZE=ON "$shared_kernels"
-  ninja -C "$build/sanitize" unit_tests
-  run_ctest "$build/sanitize" unit
+  configure_checked "$build/sanitize"
+  ninja -C "$build/sanitize" "$1"
+  run_ctest "$build/sanitize" "$2"
 }
 
-test_fuzz() {
-  build_shared_kernels
-  configure_fuzz
-  ninja -C "$build/fuzz" fuzzers
-  run_ctest "$build/fuzz" fuzz
-}
+test_sanitize() { check_sanitized unit_tests unit; }
+
+test_fuzz() { check_sanitized fuzzers fuzz; }
 
 test_runtime() {
   build_shared_kernels
@@ -67,22 +74,57 @@ test_install() {
   CC=gcc CXX=$llvm/bin/clang++ "$root/.ci/install-check/run" "$build"
 }
 
-test_python() {
-  require_venv tools "$root/.ci/requirements.txt"
-  build_release qrun qvmap_python qvmap_worker qvmap_gpu_adapter
-  cd "$root" && "$build/venv/tools/bin/python" -m pytest
+run_pytest() {
+  require_frameworks
+  build_release qrun qopt qvmap_python qvmap_worker qvmap_gpu_adapter
+  cd "$root" && "$build/venv/frameworks/bin/python" -m pytest --numprocesses "$(nproc)" \
+    --dist worksteal -p no:benchmark -p no:flaky "$@"
 }
 
-test_catalyst() {
-  require_venv catalyst "$root/.ci/catalyst-requirements.txt"
-  build_release qrun qopt qvmap_worker qvmap_gpu_adapter
-  cd "$root" && "$build/venv/catalyst/bin/python" -m pytest --numprocesses "$(nproc)" \
-    frontend/catalyst/tests bench/vmap/tests bench/tests/test_gpu_jax.py
+test_python() { run_pytest; }
+
+test_catalyst() { run_pytest frontend/catalyst/tests bench/vmap/tests; }
+
+# PennyLane's own suite. Without --skip-ops, an operation that the device refuses is a failure.
+test_pennylane() {
+  local shots status=0
+  require_frameworks
+  build_release qvmap_python
+  cd "$build"
+  for shots in None 10000; do
+    PATH=$build/venv/frameworks/bin:$PATH PYTHONPATH=$build/python pl-device-test \
+      --device qvmap.qubit --shots "$shots" -q -rsf --benchmark-disable -p no:cacheprovider || status=1
+  done
+  return "$status"
+}
+
+test_wheel() {
+  build_release qrun qopt qvmap_python
+  build_wheel
+  require_frameworks
+  "$root/.ci/wheel-check/run" "$build"/dist/*.whl "$build/venv"
 }
 
 run_tests() {
-  (($#)) || set -- release sanitize fuzz runtime install python catalyst
-  require_packages build test python
+  (($#)) || set -- release sanitize fuzz runtime install python catalyst pennylane wheel
+  require_packages build test python wheel
   require_toolkit
+  # The frameworks download while the earlier stages compile.
+  if [[ " $* " =~ \ (python|catalyst|pennylane|wheel)\  ]]; then in_background require_frameworks; fi
   run_steps test "$@"
+}
+
+# The checks take only the time that the tests leave idle, and their report comes last.
+run_ci() {
+  local lint status=0
+  require_packages build test python wheel format lint
+  require_toolkit
+  mkdir -p "$build"
+  in_background nice -n 19 "$root/dev" lint >"$build/lint.log" 2>&1
+  lint=$!
+  "$root/dev" test || status=1
+  wait "$lint" || status=1
+  cat "$build/lint.log"
+  say "ci: $( ((status == 0)) && echo ok || echo FAILED) in $SECONDS s"
+  return "$status"
 }
