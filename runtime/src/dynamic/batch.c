@@ -185,11 +185,15 @@ qv_status qv_load_roots(qv_walker *walker) {
       !QV_RESIZE(walker->bits, rows * walker->words))
     return qv_status_out_of_memory();
   memset(walker->bits.data, 0, walker->bits.count * sizeof(uint64_t));
+  qv_randomness randomness = walker->run->randomness;
   double share = 1 / ((double)walker->run->inputs.rows * (double)walker->tree->segments.count);
   for (uint32_t row = 0; row < rows; row++) {
     walker->batch.data[row] =
         (qv_branch){.row = row, .share = share, .paths = 1, .name = 1, .shots = walker->shots};
     walker->growths.data[row] = (qv_growth){.leaves = 1};
+    if (walker->shots)
+      walker->growths.data[row].draws =
+          qv_draws_of(randomness.seed, randomness.first_row + walker->first_row + row, 0);
   }
   return set_root_tables(walker);
 }

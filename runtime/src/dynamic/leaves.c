@@ -186,8 +186,7 @@ qv_status qv_add_leaves(qv_walker *walker) {
 
 /* Samples come sorted by their branches. All of a row's results get the same new order. */
 static void shuffle(const qv_walker *walker, size_t row, uint64_t *samples, size_t words) {
-  qv_randomness randomness = walker->run->randomness;
-  qv_draws draws = qv_draws_of(randomness.seed, randomness.first_row + walker->first_row + row, 0);
+  qv_draws draws = walker->growths.data[row].draws;
   qv_random_bits pair = {0};
   for (uint64_t shot = 0; shot < walker->shots; shot++) {
     if (shot % 2 == 0) pair = qv_pair_bits(draws, shot / 2);

@@ -66,10 +66,9 @@ qv_status qv_deal_shots(qv_walker *walker, const qv_branch *branch, uint64_t nam
     return QV_OK;
   }
   qv_urn_sum(walker->urn.data, 1, 2, bits);
-  qv_randomness randomness = walker->run->randomness;
-  deal(walker,
-       qv_draws_of(randomness.seed, randomness.first_row + walker->first_row + branch->row, name),
-       leaves, 1, branch->shots);
+  qv_draws draws = walker->growths.data[branch->row].draws;
+  draws.counter_high ^= name;
+  deal(walker, draws, leaves, 1, branch->shots);
   return QV_OK;
 }
 
@@ -95,8 +94,10 @@ static qv_status check_growth(qv_walker *walker, size_t level, const qv_branch *
   qv_growth *growth = &walker->growths.data[branch->row];
   double paths = branch->paths * (double)children;
   growth->leaves += children - 1;
-  if (paths > QV_MAX_BRANCHES && growth->paths == 0)
-    *growth = (qv_growth){growth->leaves, paths, level};
+  if (paths > QV_MAX_BRANCHES && growth->paths == 0) {
+    growth->paths = paths;
+    growth->level = level;
+  }
   if (growth->paths == 0 || growth->leaves <= QV_FEW_BRANCHES) return QV_OK;
   qv_closing closing = segments[growth->level].last_closing;
   return blame(

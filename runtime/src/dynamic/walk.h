@@ -45,8 +45,9 @@ typedef struct qv_fork {
 /* A row's tree so far. */
 typedef struct qv_growth {
   uint64_t leaves;
-  double paths; /* of its first branch beyond the limit, or 0 */
-  size_t level; /* at which that came */
+  double paths;   /* of its first branch beyond the limit, or 0 */
+  size_t level;   /* at which that came */
+  qv_draws draws; /* a branch's differ from these by its name */
 } qv_growth;
 
 /* Where a round adds up one result, in 8-byte elements. */
