@@ -4,6 +4,7 @@ target_sources(qvmap_objects PRIVATE
   choice.c
   cuts.c
   defer.c
+  digest.c
   dynamic.c
   expressions.c
   ferry.c

@@ -156,8 +156,8 @@ static qv_executable_info describe(const qv_executable *executable) {
   const qv_tree *tree = &dynamic->tree;
   qv_executable_info info = qv_executable_describe(tree->executables.data[0]);
   double operations = ldexp(info.operations_per_amplitude, (int)info.simulated_qubits);
-  for (size_t i = 1; i < tree->executables.count; i++) {
-    qv_executable_info own = qv_executable_describe(tree->executables.data[i]);
+  for (size_t level = 1; level < tree->segments.count; level++) {
+    qv_executable_info own = qv_executable_describe(qv_executable_at(tree, level));
     operations += ldexp(own.operations_per_amplitude, (int)own.simulated_qubits);
     info.passes += own.passes;
     info.simulated_qubits = QV_MAX(info.simulated_qubits, own.simulated_qubits);

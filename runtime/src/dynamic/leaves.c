@@ -145,7 +145,7 @@ static qv_status evaluate_survey(qv_walker *walker) {
 static qv_status sample_basis(qv_walker *walker, size_t number) {
   const qv_tree *tree = walker->tree;
   const qv_survey_basis *basis = &tree->survey->bases.data[number];
-  QV_TRY(read_batch(walker, tree->segments.count - 1 + number));
+  QV_TRY(read_batch(walker, qv_last_segment(tree)->executable + number));
   uint32_t bits = tree->survey->qubit_count;
   for (size_t i = 0; i < walker->batch.count; i++) {
     const qv_branch *branch = &walker->batch.data[i];
@@ -177,7 +177,7 @@ qv_status qv_add_leaves(qv_walker *walker) {
   const qv_tree *tree = walker->tree;
   walker->counts.leaves += walker->batch.count;
   if (tree->survey) return sample_leaves(walker);
-  QV_TRY(read_batch(walker, tree->segments.count - 1));
+  QV_TRY(read_batch(walker, qv_last_segment(tree)->executable));
   for (size_t result = 0; result < tree->results.count; result++)
     for (size_t branch = 0; branch < walker->batch.count; branch++)
       add_exact(walker, result, branch);

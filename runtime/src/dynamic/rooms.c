@@ -35,7 +35,7 @@ static demand demand_at(const qv_walker *walker, size_t level) {
          states = level ? ldexp(16, (int)segment->carried) : 0;
   double reals = (double)(segment->inputs.count + 2 * walker->words);
   if (segment == qv_last_segment(tree)) {
-    const qv_executable *executable = tree->executables.data[level];
+    const qv_executable *executable = qv_executable_at(tree, level);
     for (size_t i = 0; i < executable->results.count; i++)
       reals += (tree->survey ? 3 : 1) * (double)executable->results.data[i].columns;
     if (tree->survey) reals += (double)(tree->survey->value_count + 2 * tree->results.count);
@@ -126,7 +126,7 @@ static void size_batches(qv_walker *walker) {
   for (size_t level = 0; level < tree->segments.count; level++) {
     demand d = demand_at(walker, level);
     double count = (double)budget->batch_bytes / (d.states + d.rest);
-    size_t multiple = qv_executable_describe(tree->executables.data[level]).row_multiple;
+    size_t multiple = qv_executable_describe(qv_executable_at(tree, level)).row_multiple;
     if (!walker->tuning.batch_bytes && !walker->context->backend->gpu)
       count = fmax(count, (double)multiple);
     count = fmin(count, (double)budget->spare[0] / parts / host_bytes(walker, d));
@@ -168,7 +168,7 @@ qv_status qv_walker_limit_memory(qv_walker *walker, uint64_t bytes) {
         QV_MAX(executable, qv_executable_describe(tree->executables.data[i]).min_workspace_bytes);
   for (size_t level = 0; level < tree->segments.count; level++) {
     rest = fmax(rest, demand_at(walker, level).rest);
-    width = QV_MAX(width, qv_executable_describe(tree->executables.data[level]).simulated_qubits);
+    width = QV_MAX(width, qv_executable_describe(qv_executable_at(tree, level)).simulated_qubits);
   }
   double least = (double)executable + host_bytes(walker, (demand){least_states(tree), rest});
   if (least > (double)bytes)

@@ -89,7 +89,20 @@ static void list_inputs(const qv_tree_order *order, qv_segment *segment) {
   }
 }
 
-static qv_status build_segment(const qv_tree_order *order, qv_segment *segment, uint32_t *places) {
+static qv_status find_executable(const qv_tree_order *order, qv_segment *segment, qv_memo *known) {
+  qv_digest key = qv_program_digest(order->writer->program);
+  key.low += segment->closed;
+  uint32_t *number = qv_memo_find(known, key);
+  bool is_new = *number == QV_MEMO_NONE;
+  if (is_new) *number = (uint32_t)order->tree->executables.count;
+  segment->executable = *number;
+  if (!is_new) return QV_OK;
+  return qv_executable_create_with(order->context, order->writer->program, order->writer->request,
+                                   order->geometry, qv_tree_next_executable(order->tree));
+}
+
+static qv_status build_segment(const qv_tree_order *order, qv_segment *segment, uint32_t *places,
+                               qv_memo *known) {
   qv_writer *writer = order->writer;
   bool is_last = segment == qv_last_segment(order->tree);
   for (uint32_t i = 0; i < segment->width; i++) places[segment->wires[i]] = i;
@@ -108,9 +121,9 @@ static qv_status build_segment(const qv_tree_order *order, qv_segment *segment, 
     ask_for_branches(writer, segment);
   QV_TRY(qv_writer_take_status(writer));
   list_inputs(order, segment);
-  if (is_last) return qv_tree_finish(order);
-  return qv_executable_create_with(order->context, writer->program, writer->request,
-                                   order->geometry, qv_tree_next_executable(order->tree));
+  if (!is_last) return find_executable(order, segment, known);
+  segment->executable = order->tree->executables.count;
+  return qv_tree_finish(order);
 }
 
 qv_status qv_tree_build(const qv_tree_order *order) {
@@ -119,9 +132,10 @@ qv_status qv_tree_build(const qv_tree_order *order) {
   tree->slot_count = qv_last_segment(tree)->first_outcome;
   tree->has_state = script->state_taps != NULL;
   tree->is_prepared = script->program->preparation.qubits != NULL;
+  qv_memo known = {.arena = script->arena};
   uint32_t *places = QV_NEW(script->arena, uint32_t, script->wire_count);
   for (size_t i = 0; i < tree->segments.count; i++)
-    QV_TRY(build_segment(order, &tree->segments.data[i], places));
+    QV_TRY(build_segment(order, &tree->segments.data[i], places, &known));
   return QV_OK;
 }
 

@@ -29,6 +29,7 @@ typedef struct qv_segment {
   uint32_t carried, width;        /* the wires at its start, and all that it has */
   const uint32_t *wires;          /* by their qubits: those that stay open, then the closed */
   qv_closing last_closing;
+  size_t executable; /* its number in the tree */
   QV_ARRAY(qv_recipe_step) recipe;
   /* The first segment takes the caller's tables. The others take their state, and then these. */
   QV_ARRAY(qv_input) inputs;
@@ -54,7 +55,8 @@ typedef struct qv_leaf_result {
 typedef struct qv_tree {
   qv_arena arena;
   QV_ARRAY(qv_segment) segments;
-  /* One for each segment. With shots, the last has one for each of the survey's bases. */
+  /* Segments that are the same program share one, as the rounds of a loop do. With shots, the last
+   * segment has one for each of the survey's bases. */
   QV_ARRAY(qv_executable *) executables;
   QV_ARRAY(uint32_t) parameters; /* the columns of a row that the host reads */
   uint32_t slot_count;
@@ -81,6 +83,9 @@ void qv_tree_destroy(qv_tree *tree);
 /* Gives a bit a slot, and the segment the recipe for it unless an earlier one has. */
 uint32_t qv_tree_slot_of(qv_tree *tree, qv_script *script, qv_segment *segment, qv_value bit);
 
+/* digest.c: of a static program that measures nothing, places included. */
+qv_digest qv_program_digest(const qv_program *program);
+
 /* last_segment.c. The first fills in the writer's request, and the second the tree's results. */
 void qv_tree_ask(const qv_tree_order *order);
 qv_status qv_tree_finish(const qv_tree_order *order);
@@ -88,6 +93,10 @@ qv_status qv_tree_finish(const qv_tree_order *order);
 static inline qv_executable **qv_tree_next_executable(qv_tree *tree) {
   QV_PUSH(&tree->arena, tree->executables, NULL);
   return &tree->executables.data[tree->executables.count - 1];
+}
+
+static inline qv_executable *qv_executable_at(const qv_tree *tree, size_t level) {
+  return tree->executables.data[tree->segments.data[level].executable];
 }
 
 static inline qv_segment *qv_last_segment(const qv_tree *tree) {

@@ -53,7 +53,7 @@ qv_status qv_run_segment(qv_walker *walker, size_t level, qv_room *states) {
   if (!QV_RESIZE(walker->slices, 2)) return qv_status_out_of_memory();
   walker->slices.data[0] = (qv_slice){states->data, count, columns, (ptrdiff_t)columns};
   walker->slices.data[1] = (qv_slice){walker->readings.data, count, outcomes, (ptrdiff_t)outcomes};
-  return qv_walker_execute(walker, level);
+  return qv_walker_execute(walker, segment->executable);
 }
 
 static qv_status open_fork(qv_walker *walker, size_t level) {

@@ -115,6 +115,11 @@ void qv_writer_add_line(qv_writer *writer, const qv_line *line, const qv_control
     QV_WRITE(writer, qv_program_add_check(writer->program, check));
     return;
   }
+  /* Without places that no error can name, more segments are the same. */
+  bool may_fail = gate.kind == QV_GATE_MATRIX;
+  for (size_t i = 0; i < gate.operand_count; i++)
+    may_fail |= !qv_is_surely_finite(&writer->script->pool, gate.operands[i]);
+  if (!may_fail) gate.location = (qv_location){0};
   uint32_t targets[QV_MATRIX_MAX_TARGETS];
   for (size_t i = 0; i < gate.target_count; i++) targets[i] = writer->places[gate.targets[i]];
   qv_control *controls =

@@ -92,6 +92,7 @@ START_TEST(repeating_until_success_takes_a_branch_for_each_attempt) {
   const qv_dynamic *dynamic = dynamic_of(executable);
   ck_assert_uint_eq(dynamic->walker.counts.leaves, ATTEMPTS + 1);
   ck_assert_uint_lt(dynamic->tree.longest_recipe, 64);
+  ck_assert_uint_lt(dynamic->tree.executables.count, 16);
   for (size_t i = 0; i < dynamic->tree.segments.count; i++)
     ck_assert_uint_lt(dynamic->tree.segments.data[i].inputs.count, 16);
   shot_results_destroy(&results);
@@ -129,6 +130,23 @@ START_TEST(the_outcomes_of_a_shot_are_independent) {
   CHECK_NORMAL(shot_chi_square(counts, chances, 1 << TOSSES), "the fit of shots");
   CHECK_NORMAL(shot_chi_square(pairs, chances, 1 << TOSSES), "the fit of neighbouring shots");
   shot_results_destroy(&results);
+  qv_executable_destroy(executable);
+}
+END_TEST
+
+/* The rounds are the same but for their places, and in one of them the parameter is not finite. */
+START_TEST(rounds_that_share_no_place_are_blamed_at_their_own) {
+  qv_program *p = dynamic_program(1, 1);
+  for (uint32_t round = 0; round < 5; round++) {
+    CHECK_OK(test_rotate(p, QV_GATE_RY, 0, test_parameter(p, round),
+                         (qv_location){"rounds.qasm", round + 1, 1}));
+    dynamic_measure(p, 0, 0);
+  }
+  qv_executable *executable = dynamic_executable(p, NULL, QV_WAY_BRANCHED);
+  double row[TEST_PARAMETERS] = {[3] = NAN}, out[2];
+  qv_status status = test_run(executable, row, 1, out);
+  ck_assert_uint_eq(qv_status_location(status).line, 4);
+  CHECK_FAILS(status, QV_CODE_NON_FINITE, "an angle of 'ry'");
   qv_executable_destroy(executable);
 }
 END_TEST
@@ -315,6 +333,7 @@ void test_register(TCase *tests) {
   tcase_add_test(tests, repeating_until_success_takes_a_branch_for_each_attempt);
   tcase_add_test(tests, shots_take_no_more_branches_than_there_are_of_either);
   tcase_add_test(tests, the_outcomes_of_a_shot_are_independent);
+  tcase_add_test(tests, rounds_that_share_no_place_are_blamed_at_their_own);
   tcase_add_test(tests, few_measurements_are_deferred_and_many_are_not);
   tcase_add_test(tests, few_states_wait_and_the_least_memory_gives_the_same_shots);
   tcase_add_loop_test(tests, a_warm_run_allocates_nothing, 0, 2);
