@@ -164,10 +164,58 @@ START_TEST(any_allocation_may_fail) {
 }
 END_TEST
 
+/* The circuit is long enough for its state to be kept, and the observables have matrices. */
+START_TEST(shots_are_warm_keep_the_limit_and_survive_any_failed_allocation) {
+  enum { QUBITS = 4, ROWS = 600, RESULTS = 3, LIMIT = 300000 };
+  uint64_t seed = 5 + (uint64_t)_i;
+  qv_program *program = test_layered_program(QUBITS, _i ? 25 : 1);
+  question q = {0};
+  question_add(&q, &seed, QUBITS, QV_RESULT_PROBS, 0);
+  test_observable *observable = &question_add(&q, &seed, QUBITS, QV_RESULT_EXPVAL, 9)->observable;
+  test_add_hermitian(test_add_term(observable, (test_angle){1, 1, 0}), &seed, (uint32_t[]){0, 2},
+                     2);
+  question_add(&q, &seed, QUBITS, QV_RESULT_VARIANCE, 3);
+  qv_request *request = question_request(&q, program);
+  CHECK_OK(qv_request_set_shots(request, 50));
+  double *data = test_table(ROWS), *out = test_allocate(ROWS * q.columns, sizeof *out);
+  const qv_table table = {data, ROWS, TEST_PARAMETERS, TEST_PARAMETERS, 1};
+  qv_slice slices[RESULTS];
+  for (size_t i = 0, first = 0; i < RESULTS; first += q.results[i++].columns)
+    slices[i] = (qv_slice){out + first, ROWS, q.results[i].columns, (ptrdiff_t)q.columns};
+  qv_context *context = test_context(1, LIMIT);
+  size_t failures = 0;
+  for (bool has_failed = true; has_failed; failures++) {
+    qv_executable *executable = NULL;
+    calls = aligned_bytes = 0;
+    failing_call = failures;
+    qv_status status = qv_executable_create(context, program, request, &executable);
+    if (status == QV_OK) status = qv_executable_run(executable, &table, 1, slices, RESULTS);
+    failing_call = SIZE_MAX;
+    has_failed = calls > failures;
+    if (!has_failed) CHECK_OK(status);
+    if (has_failed) CHECK_FAILS(status, QV_CODE_OUT_OF_MEMORY, "memory");
+    size_t cold = calls;
+    if (executable) CHECK_OK(qv_executable_run(executable, &table, 1, slices, RESULTS));
+    CHECK(has_failed || calls == cold, "a warm run allocates");
+    CHECK(has_failed || (aligned_bytes > LIMIT / 2 && aligned_bytes <= LIMIT),
+          "the run takes %zu bytes", aligned_bytes);
+    qv_executable_destroy(executable);
+  }
+  ck_assert_uint_gt(failures, 50);
+  free(data);
+  free(out);
+  qv_context_destroy(context);
+  qv_request_destroy(request);
+  qv_program_destroy(program);
+  question_destroy(&q);
+}
+END_TEST
+
 void test_register(TCase *tests) {
   tcase_add_loop_test(tests, a_warm_run_allocates_nothing_and_a_cold_one_keeps_the_limit, 0, 3);
   tcase_add_loop_test(tests, a_list_of_results_on_a_prepared_state_is_counted_and_warm_too, 0, 3);
   tcase_add_loop_test(tests, derivatives_are_counted_and_warm_too, 0, 3);
   tcase_add_test(tests, a_result_that_finds_no_memory_is_not_added);
   tcase_add_test(tests, any_allocation_may_fail);
+  tcase_add_loop_test(tests, shots_are_warm_keep_the_limit_and_survive_any_failed_allocation, 0, 2);
 }

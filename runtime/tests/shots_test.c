@@ -6,6 +6,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 static qv_context *contexts[2];
 
@@ -204,6 +205,50 @@ START_TEST(drawing_reports_progress_and_can_be_cancelled) {
 }
 END_TEST
 
+/* A deep urn, so that the vector code fetches ahead. */
+START_TEST(every_instruction_set_draws_the_same_shots) {
+  qv_context *portable;
+  CHECK_OK(qv_context_create(
+      &(qv_context_options){.device = QV_DEVICE_CPU, .instruction_set = "portable"}, &portable));
+  qv_request *request = shot_request(5003);
+  CHECK_OK(qv_request_add_samples(request, NULL, 0));
+  qv_executable *plain = test_executable(portable, test_layered_program(14, 2), request);
+  shot_results wanted = shot_results_for(plain, 1);
+  CHECK_OK(shot_run_rows(plain, shot_same_rows(1), UINT64_MAX, 0, 1, &wanted));
+  shot_results got = shot_run(test_layered_program(14, 2), request, shot_same_rows(1), UINT64_MAX);
+  ck_assert(memcmp(got.data[0], wanted.data[0], 5003 * sizeof(uint64_t)) == 0);
+  shot_results_destroy(&got);
+  shot_results_destroy(&wanted);
+  qv_executable_destroy(plain);
+  qv_context_destroy(portable);
+}
+END_TEST
+
+/* The samples lie by row, with the batch's axes exchanged, or with each shot's rows together. */
+START_TEST(a_maps_points_are_rows_in_row_major_order_whatever_the_strides) {
+  enum { FIRST = 4, OUTER = 3, INNER = 5, ROWS = OUTER * INNER, SHOTS = 7 };
+  qv_request *request = shot_request(SHOTS);
+  CHECK_OK(qv_request_add_samples(request, NULL, 0));
+  qv_executable *executable = layered(5, 2, request);
+  shot_results wanted = shot_results_for(executable, FIRST + ROWS);
+  CHECK_OK(shot_run_rows(executable, shot_same_rows(1), 8, FIRST, FIRST + ROWS, &wanted));
+  uint64_t got[ROWS * SHOTS];
+  const int64_t *steps = (int64_t[][3]){
+      {(int64_t)INNER * SHOTS, SHOTS, 1}, {SHOTS, (int64_t)OUTER * SHOTS, 1}, {INNER, 1, ROWS}}[_i];
+  qv_view in = {(void *)shot_same_rows(1).data, QV_DTYPE_FLOAT64, 1, {TEST_PARAMETERS}, {1}};
+  qv_view out = {got, QV_DTYPE_UINT64, 3, {OUTER, INNER, SHOTS}, {steps[0], steps[1], steps[2]}};
+  CHECK_OK(qv_executable_map_seeded(executable, 2, &(qv_mapped_view){&in, (int32_t[]){-1, -1}}, 1,
+                                    &(qv_mapped_view){&out, (int32_t[]){0, 1}}, 1,
+                                    (qv_randomness){8, FIRST}, NULL));
+  for (int64_t row = 0; row < ROWS; row++)
+    for (int64_t shot = 0; shot < SHOTS; shot++)
+      ck_assert_uint_eq(got[row / INNER * steps[0] + row % INNER * steps[1] + shot * steps[2]],
+                        shot_samples(&wanted, 0, FIRST + (size_t)row)[shot]);
+  shot_results_destroy(&wanted);
+  qv_executable_destroy(executable);
+}
+END_TEST
+
 static void run_case(const test_case *cases, int number) {
   for (int i = 0; i < cases[number].count; i++) cases[number].run(i);
 }
@@ -231,6 +276,8 @@ void test_register(TCase *tests) {
   tcase_add_loop_test(tests, an_eigenbasis_gives_its_matrix_back, 0, 10);
   tcase_add_loop_test(tests, bases_are_few_and_a_long_circuit_runs_once_for_all, 0, 2);
   tcase_add_test(tests, frequencies_of_more_shots_take_no_more_work_or_memory);
+  tcase_add_test(tests, every_instruction_set_draws_the_same_shots);
+  tcase_add_loop_test(tests, a_maps_points_are_rows_in_row_major_order_whatever_the_strides, 0, 3);
   tcase_add_test(tests, what_shots_cannot_give_is_refused_by_name);
   tcase_add_loop_test(tests, drawing_reports_progress_and_can_be_cancelled, 0, 2);
 }

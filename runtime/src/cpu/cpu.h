@@ -69,6 +69,8 @@ qv_status qv_cpu_create_runner(void *opaque, const qv_plan *plan, qv_precision p
                                void **out_runner);
 void qv_cpu_destroy_runner(void *opaque);
 qv_status qv_cpu_limit_memory(void *opaque, uint64_t bytes, qv_executable_info *info);
+/* Aligned, and in huge pages if it is large. NULL if the system refuses. */
+char *qv_cpu_acquire(size_t bytes);
 qv_status qv_cpu_reserve(qv_cpu_runner *runner, size_t seats, size_t workers, bool start);
 
 /* Whether each thread is better off with a state of its own than with a share of one. */

@@ -45,7 +45,7 @@ static size_t worker_bytes(const qv_cpu_runner *runner) {
   return round_up(slots_bytes(runner) + runner->scratch_bytes + cursors, ALIGNMENT);
 }
 
-static char *acquire(size_t bytes) {
+char *qv_cpu_acquire(size_t bytes) {
   void *data;
   if (posix_memalign(&data, bytes >= HUGE_PAGE ? HUGE_PAGE : ALIGNMENT, bytes)) return NULL;
   /* Only advice: small pages work too. */
@@ -197,7 +197,7 @@ qv_status qv_cpu_reserve(qv_cpu_runner *runner, size_t seats, size_t workers, bo
   for (qv_seat *seat = runner->seats; seat < runner->seats + seats; seat++) {
     if (seat->state) continue;
     size_t bytes = seat_bytes(runner, runner->pads_to_huge_pages);
-    seat->state = acquire(bytes);
+    seat->state = qv_cpu_acquire(bytes);
     if (!seat->state) return refused(bytes);
     if (runner->states > 1) seat->lambda = seat->state + state_stride(runner);
     if (runner->states > 2) seat->spare = seat->lambda + state_stride(runner);
@@ -208,11 +208,11 @@ qv_status qv_cpu_reserve(qv_cpu_runner *runner, size_t seats, size_t workers, bo
   }
   for (qv_worker *worker = runner->workers; worker < runner->workers + workers; worker++) {
     if (worker->slots) continue;
-    worker->slots = acquire(worker_bytes(runner));
+    worker->slots = qv_cpu_acquire(worker_bytes(runner));
     if (!worker->slots) return refused(worker_bytes(runner));
     worker->scratch = (double *)(worker->slots + slots_bytes(runner));
     worker->cursors = (qv_cursor *)(worker->slots + slots_bytes(runner) + runner->scratch_bytes);
   }
-  if (start && !runner->start) runner->start = acquire(runner->state_bytes);
+  if (start && !runner->start) runner->start = qv_cpu_acquire(runner->state_bytes);
   return start && !runner->start ? refused(runner->state_bytes) : QV_OK;
 }

@@ -11,3 +11,9 @@ target_sources(qvmap_objects PRIVATE
   survey.c
   turn.c
   weights.c)
+
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  target_sources(qvmap_objects PRIVATE tally_avx2.c)
+  set_source_files_properties(tally_avx2.c TARGET_DIRECTORY qvmap_objects
+                              PROPERTIES COMPILE_OPTIONS -mavx2)
+endif()

@@ -7,8 +7,6 @@
 
 #define REPORT_NANOSECONDS 1e7
 
-enum { ALIGNMENT = 128 };
-
 typedef struct simulator {
   void *runner;
   uint64_t least_bytes;
@@ -113,7 +111,7 @@ static qv_status reserve(sampler *self, const qv_run *run) {
   if (rows <= self->record_count) return QV_OK;
   release_records(self);
   size_t bytes = rows * self->sampling->layout.length * sizeof(double);
-  self->records = aligned_alloc(ALIGNMENT, bytes);
+  self->records = (double *)qv_cpu_acquire(bytes);
   if (!self->records)
     return qv_status_create(QV_CODE_OUT_OF_MEMORY, "the system refused %s of memory for a run",
                             qv_size_format((double)bytes).text);

@@ -35,12 +35,23 @@ static void compute_values(const qv_shot_chunk *chunk, size_t row) {
   qv_survey_evaluate(survey, values);
 }
 
+static void tally(const qv_shot_chunk *chunk, const qv_shot_step *step, uint64_t row,
+                  uint64_t first, uint64_t end) {
+#if defined(__x86_64__)
+  if (chunk->device->kernels[QV_PRECISION_F64] != &qv_kernels_portable_f64) {
+    qv_tally_step_run_avx2(&chunk->job, step, row, first, end);
+    return;
+  }
+#endif
+  qv_tally_step_run(&chunk->job, step, row, first, end);
+}
+
 static void run_items(crew *self, const qv_shot_step *step, uint64_t row, uint64_t first,
                       uint64_t end) {
   const qv_shot_job *job = &self->chunk->job;
   if (step->kind == QV_SHOT_VALUES) compute_values(self->chunk, row);
   if (step->kind == QV_SHOT_DEAL) qv_deal_step_run(job, step, row, first, end);
-  if (step->kind == QV_SHOT_TALLY) qv_tally_step_run(job, step, row, first, end);
+  if (step->kind == QV_SHOT_TALLY) tally(self->chunk, step, row, first, end);
   if (qv_plain_step_run(job, step, row, first, end)) return;
   uint_fast64_t least = atomic_load(&self->first_unsound);
   while (row < least && !atomic_compare_exchange_weak(&self->first_unsound, &least, row)) {

@@ -18,4 +18,8 @@ typedef struct qv_shot_chunk {
 /* An error's row counts in the chunk. */
 qv_status qv_crew_run(qv_shot_chunk *chunk, const qv_round *round);
 
+/* Only on x86-64. */
+void qv_tally_step_run_avx2(const qv_shot_job *job, const qv_shot_step *step, uint64_t row,
+                            uint64_t first, uint64_t end);
+
 #endif

@@ -23,6 +23,9 @@ QV_EVERYWHERE void qv_urn_sum(double *urn, uint64_t first, uint64_t end, uint32_
 
 QV_EVERYWHERE bool qv_urn_is_sound(const double *urn) { return urn[1] > 0 && urn[1] < INFINITY; }
 
+#if defined(__AVX2__) && !defined(__cplusplus)
+#include "shots/urn_avx2.h"
+#else
 /* The outcomes of the shots from `first_shot` on, which is even. None has a weight of 0. */
 QV_EVERYWHERE void qv_urn_draw(const double *urn, uint32_t bits, qv_draws draws,
                                uint64_t first_shot, uint64_t out_outcomes[QV_URN_HANDFUL]) {
@@ -44,6 +47,7 @@ QV_EVERYWHERE void qv_urn_draw(const double *urn, uint32_t bits, qv_draws draws,
     }
   for (uint32_t i = 0; i < QV_URN_HANDFUL; i++) out_outcomes[i] = nodes[i] ^ (uint64_t)1 << bits;
 }
+#endif
 
 /* The nodes from `first` to `end` hold numbers of shots. This deals them to the `depth` levels
  * below, whose weights become numbers too. For a whole urn, set the root, and give (1, 2, bits). */
