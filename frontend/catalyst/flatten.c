@@ -185,6 +185,22 @@ static void gather_functions(const flattener *self) {
   }
 }
 
+/* The option seed= of qjit. */
+static void keep_seed(MlirOperation root) {
+  qv_op_list starts = qv_collect_ops(root, "quantum.init");
+  for (size_t i = 0; i < starts.count; i++) {
+    MlirAttribute seed = qv_attribute(starts.items[i], "seed");
+    if (seed.ptr && mlirAttributeIsAInteger(seed) &&
+        mlirTypeEqual(mlirAttributeGetType(seed),
+                      mlirIntegerTypeGet(mlirOperationGetContext(root), 32)))
+      mlirOperationSetAttributeByName(
+          root, qv_ref("qv.seed"),
+          qv_integer_attribute(mlirOperationGetContext(root),
+                               (uint32_t)mlirIntegerAttrGetValueInt(seed)));
+  }
+  free(starts.items);
+}
+
 static void drop_scaffolding(MlirOperation root) {
   MlirOperation next = {0};
   for (MlirOperation op = mlirBlockGetFirstOperation(qv_body(root)); op.ptr; op = next) {
@@ -205,6 +221,7 @@ bool qv_catalyst_flatten(MlirOperation module) {
   for (size_t i = 0; ok && i < calls.count; i++) ok = rewrite_call(&self, calls.items[i]);
   if (ok) {
     gather_functions(&self);
+    keep_seed(module);
     drop_scaffolding(module);
   }
   free(calls.items);

@@ -57,7 +57,10 @@ static bool take_amplitudes(MlirOperation op, int64_t rank, size_t max_qubits) {
   return take_tensor(op, rank, INT64_C(1) << count, complex);
 }
 
-static bool normalize(MlirOperation op) {
+static bool normalize(MlirOperation op, MlirOperation *device) {
+  if (qv_op_is(op, "quantum.device")) qv_normalize_device(*device = op);
+  if (qv_op_is(op, "quantum.sample")) return qv_normalize_sample(op, *device);
+  if (qv_op_is(op, "quantum.counts")) return qv_normalize_counts(op, *device);
   MlirContext context = mlirOperationGetContext(op);
   int64_t rest = (int64_t)qv_operand_count(op) - 1;
   if (qv_op_is(op, "quantum.unitary") || qv_op_is(op, "quantum.hermitian"))
@@ -83,7 +86,8 @@ bool qv_catalyst_normalize(MlirOperation function) {
   /* In the region of an unregistered op, MLIR lets a use come before its definition. */
   bool ok = !adjoints.count || mlirOperationVerify(function);
   qv_op_list ops = qv_catalyst_collect(function, qv_is_quantum_op);
-  for (size_t i = 0; ok && i < ops.count; i++) ok = normalize(ops.items[i]);
+  MlirOperation device = {0};
+  for (size_t i = 0; ok && i < ops.count; i++) ok = normalize(ops.items[i], &device);
   free(ops.items);
   return ok;
 }

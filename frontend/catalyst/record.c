@@ -7,20 +7,15 @@ static bool ignore(qv_recorder *self) {
   return true;
 }
 
-static bool check_device(qv_recorder *self) {
+static bool take_device(qv_recorder *self) {
   MlirOperation op = self->op;
   if (qv_attribute(op, "auto_qubit_management").ptr)
     return qv_fail(op, "a 'quantum.device' that allocates wires as they are used is not supported; "
                        "give the device its number of wires");
   int64_t shots = 0;
-  bool is_exact = !qv_operand_count(op) || (qv_match_integer(qv_operand(op, 0), &shots) && !shots);
-  /* Catalyst 0.8 has them among Python's keywords. */
-  static const char key[] = "'shots': ";
-  const char *keywords = qv_string_named(op, "kwargs");
-  const char *entry = keywords ? strstr(keywords, key) : NULL;
-  if (entry && !strchr("0N", entry[strlen(key)])) is_exact = false;
-  return is_exact || qv_fail(op, "a 'quantum.device' with shots is not supported: results are "
-                                 "exact, so leave the shots out");
+  bool is_known = !qv_operand_count(op) || qv_match_integer(qv_operand(op, 0), &shots);
+  self->shots = is_known && !shots ? (MlirValue){0} : qv_operand(op, 0);
+  return shots >= 0 || qv_fail(op, "a 'quantum.device' cannot take %lld shots", (long long)shots);
 }
 
 /* A number that is either the operand at `index` or an attribute. Constants come back as the
@@ -56,6 +51,8 @@ static bool begin_tape(qv_recorder *self) {
   if (qv_match_integer(self->qubit_count, &count) && (count < 0 || count > INT32_MAX))
     return qv_fail(self->op, "'quantum.alloc' cannot give %lld wires", (long long)count);
   qv_record_op(self, "qv.tape_begin", (qv_value_list){&self->qubit_count, 1, 1}, 0, NULL);
+  if (self->shots.ptr)
+    qv_record_op(self, "qv.tape_shots", (qv_value_list){&self->shots, 1, 1}, 0, NULL);
   return give_count(self);
 }
 
@@ -151,10 +148,12 @@ static const rule rules[] = {
     {"quantum.var", .rewrite = qv_record_observed_result},
     {"quantum.probs", .rewrite = qv_record_basis_result},
     {"quantum.state", .rewrite = qv_record_basis_result},
+    {"quantum.sample", .rewrite = qv_record_basis_result},
+    {"quantum.measure", .rewrite = qv_record_outcome},
     {"quantum.num_qubits", .rewrite = give_count},
     {"quantum.dealloc", .rewrite = qv_record_run},
     {"quantum.alloc", .rewrite = begin_tape, .needs_no_tape = true},
-    {"quantum.device", .rewrite = check_device, .needs_no_tape = true},
+    {"quantum.device", .rewrite = take_device, .needs_no_tape = true},
     {"quantum.device_release", .rewrite = qv_record_run, .needs_no_tape = true},
     {"quantum.init", .rewrite = ignore, .needs_no_tape = true},
     {"quantum.finalize", .rewrite = ignore, .needs_no_tape = true},
@@ -178,6 +177,7 @@ bool qv_catalyst_record(MlirOperation function) {
   qv_op_list ops = qv_catalyst_collect(function, qv_is_quantum_op);
   bool ok = true;
   for (size_t i = 0; ok && i < ops.count; i++) ok = rewrite(&self, ops.items[i]);
+  self.builder = qv_builder_before(qv_last_op(qv_body(function)));
   ok = ok && qv_record_run(&self);
   /* Users first, since observables still refer to each other. */
   for (size_t i = ops.count; ok && i-- > 0;)

@@ -46,9 +46,12 @@ typedef struct qv_recorder {
   qv_value_list constants;
   qv_observables observables;
 
+  MlirValue shots; /* of the last device; null if it has none */
+
   /* Of the tape that is open. */
   MlirValue qubit_count;   /* null if none is */
   qv_op_list recorded;     /* its ops */
+  bool has_outcome;        /* of a measurement in mid-circuit */
   qv_op_list measurements; /* Catalyst's, whose results the run will replace */
 } qv_recorder;
 
@@ -128,6 +131,7 @@ void qv_observables_clear(qv_observables *self);
 
 bool qv_record_basis_result(qv_recorder *self);
 bool qv_record_observed_result(qv_recorder *self);
+bool qv_record_outcome(qv_recorder *self);
 
 /* Closes the tape, if one is open: it runs at its last measurement, or goes if it has none. */
 bool qv_record_run(qv_recorder *self);

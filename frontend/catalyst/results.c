@@ -37,6 +37,29 @@ static bool check_result_type(const qv_recorder *self, size_t listed_count, bool
                        qv_op_name(self->op), is_state ? "complex<f64>" : "f64");
 }
 
+/* The run checks the number of shots. */
+static bool check_sampled_wires(const qv_recorder *self, size_t listed_count) {
+  int64_t count = (int64_t)listed_count;
+  return (!count && !qv_match_integer(self->qubit_count, &count)) || count <= 64 ||
+         qv_fail(self->op, "a sample has at most 64 wires; sample them in several parts");
+}
+
+bool qv_record_outcome(qv_recorder *self) {
+  MlirOperation op = self->op;
+  if (qv_attribute(op, "postselect").ptr)
+    return qv_fail(
+        op, "postselection needs shots, mcm_method=\"one-shot\" and postselect_mode=\"hw-like\"");
+  if (self->measurements.count)
+    return qv_fail(op,
+                   "a mid-circuit measurement after one of the circuit's results is not supported");
+  MlirValue qubit = qv_operand(op, 0);
+  mlirValueReplaceAllUsesOfWith(qv_result(op), qv_emit(self->builder, "qv.tape_measure",
+                                                       mlirValueGetType(qv_result(op)), 1, &qubit));
+  mlirValueReplaceAllUsesOfWith(qv_nth_result(op, 1), qubit);
+  self->has_outcome = true;
+  return true;
+}
+
 bool qv_record_basis_result(qv_recorder *self) {
   MlirOperation basis = qv_definition(qv_operand(self->op, 0));
   if (!qv_op_is(basis, "quantum.compbasis"))
@@ -47,8 +70,12 @@ bool qv_record_basis_result(qv_recorder *self) {
   if (is_all_in_order(self, qubits)) qubits.count = 0;
   bool ok = (!is_state || !qubits.count ||
              qv_fail(self->op, "'quantum.state' must be of all wires, in their order")) &&
-            qv_check_distinct(self, qubits) && check_result_type(self, qubits.count, is_state) &&
-            record_result(self, is_state ? "state" : "probs", qubits);
+            qv_check_distinct(self, qubits);
+  if (qv_op_is(self->op, "quantum.sample"))
+    ok = ok && check_sampled_wires(self, qubits.count) && record_result(self, "samples", qubits);
+  else
+    ok = ok && check_result_type(self, qubits.count, is_state) &&
+         record_result(self, is_state ? "state" : "probs", qubits);
   free(qubits.items);
   return ok;
 }
@@ -142,11 +169,27 @@ static bool emit_run(const qv_recorder *self) {
   return true;
 }
 
+/* A circuit needs a result, so one that only has outcomes also measures the identity. */
+static void emit_bare_run(qv_recorder *self) {
+  MlirValue one = qv_record_real(self, 1);
+  MlirNamedAttribute attributes[] = {
+      qv_named("paulis", qv_string_attribute(self->context, "")),
+      qv_named("kind", qv_string_attribute(self->context, "expval"))};
+  qv_record_op(self, "qv.tape_term", (qv_value_list){&one, 1, 1}, 1, &attributes[0]);
+  qv_record_op(self, "qv.tape_result", (qv_value_list){0}, 1, &attributes[1]);
+  MlirType type = mlirRankedTensorTypeGet(0, NULL, mlirValueGetType(one), mlirAttributeGetNull());
+  MlirValue destination = qv_emit(self->builder, "tensor.empty", type, 0, NULL);
+  qv_emit(self->builder, "qv.tape_run", type, 1, &destination);
+}
+
 bool qv_record_run(qv_recorder *self) {
   bool ok = !self->measurements.count || emit_run(self);
-  for (size_t i = 0; !self->measurements.count && i < self->recorded.count; i++)
+  if (!self->measurements.count && self->has_outcome) emit_bare_run(self);
+  for (size_t i = 0; !self->measurements.count && !self->has_outcome && i < self->recorded.count;
+       i++)
     mlirOperationDestroy(self->recorded.items[i]);
   self->recorded.count = self->measurements.count = 0;
+  self->has_outcome = false;
   self->qubit_count = (MlirValue){0};
   qv_observables_clear(&self->observables);
   return ok;

@@ -29,6 +29,11 @@ bool qv_catalyst_check_ops(MlirOperation function);
 /* Dissolves adjoint regions, and brings the other quantum ops to one form each. */
 bool qv_catalyst_normalize(MlirOperation function);
 
+/* Parts of that step, which replace a sample or counts. `device` is the last before it, or null. */
+void qv_normalize_device(MlirOperation device);
+bool qv_normalize_sample(MlirOperation op, MlirOperation device);
+bool qv_normalize_counts(MlirOperation op, MlirOperation device);
+
 /* Replaces the quantum ops by those of the tape. */
 bool qv_catalyst_record(MlirOperation function);
 

@@ -1,8 +1,6 @@
 /* What Catalyst can ask for and qvmap does not do, each with its reason. */
 #include "steps.h"
 
-static const char midcircuit[] = "a measurement must be the circuit's result";
-static const char shots[] = "results are exact, so use probs, state, expval or var";
 static const char allocation[] = "a circuit has only the wires of its device";
 static const char python[] = "an exported program cannot call Python";
 
@@ -11,10 +9,8 @@ static const struct {
   const char *prefix;
   const char *reason; /* null if it is supported, or left to the check of each quantum op */
 } rules[] = {
-    {"quantum.measure", midcircuit},
-    {"quantum.mcmobs", midcircuit},
-    {"quantum.sample", shots},
-    {"quantum.counts", shots},
+    {"quantum.mcmobs",
+     "trace without program capture, which leaves the outcomes' statistics to classical code"},
     {"quantum.alloc_qb", allocation},
     {"quantum.dealloc_qb", allocation},
     {"quantum.", NULL},

@@ -1,9 +1,9 @@
 // An error names the innermost frame outside Python's libraries, with columns counted from 1.
 // RUN: not qopt %s --split-input-file 2>&1 | FileCheck %s --implicit-check-not=tracer.py:
 
-// CHECK: model.py:7:5: error: 'quantum.measure' is not supported
+// CHECK: model.py:7:5: error: 'quantum.alloc_qb' is not supported
 func.func @f() {
-  "quantum.measure"() : () -> () loc("measure"(callsite(
+  "quantum.alloc_qb"() : () -> () loc("measure"(callsite(
       "bind"("venv/lib/python3.11/site-packages/catalyst/tracer.py":544:28)
       at callsite("circuit"("model.py":7:4) at "main"("model.py":20:0)))))
   return
@@ -12,7 +12,7 @@ func.func @f() {
 // -----
 
 // Without one, it names the circuit's call.
-// CHECK: model.py:20:9: error: 'quantum.sample' is not supported
+// CHECK: model.py:20:9: error: 'quantum.dealloc_qb' is not supported
 func.func @f() {
   "catalyst.launch_kernel"() {callee = @inner::@circuit} : () -> () loc(callsite(
       "/usr/lib/python3/dist-packages/catalyst/tracer.py":315:19 at "model.py":20:8))
@@ -20,7 +20,7 @@ func.func @f() {
 }
 module @inner {
   func.func @circuit() {
-    "quantum.sample"() : () -> () loc("/usr/lib/python3/dist-packages/catalyst/tracer.py":886:21)
+    "quantum.dealloc_qb"() : () -> () loc("/usr/lib/python3/dist-packages/catalyst/tracer.py":886:21)
     return
   } loc(unknown)
 }

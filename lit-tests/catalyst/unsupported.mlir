@@ -4,8 +4,8 @@
 func.func @f() {
   %r = "quantum.alloc"() {nqubits_attr = 2} : () -> !quantum.reg
   %a = "quantum.extract"(%r) {idx_attr = 0} : (!quantum.reg) -> !quantum.bit
-  // expected-error @below {{'quantum.measure' is not supported}}
-  %m:2 = "quantum.measure"(%a) : (!quantum.bit) -> (i1, !quantum.bit)
+  // expected-error @below {{postselection needs shots}}
+  %m:2 = "quantum.measure"(%a) {postselect = 1 : i32} : (!quantum.bit) -> (i1, !quantum.bit)
   return
 }
 
@@ -14,7 +14,7 @@ func.func @f() {
 func.func @f() {
   %r = "quantum.alloc"() {nqubits_attr = 2} : () -> !quantum.reg
   %all = "quantum.compbasis"(%r) : (!quantum.reg) -> !quantum.obs
-  // expected-error @below {{'quantum.sample' is not supported}}
+  // expected-error @below {{'quantum.sample' needs a device with shots}}
   %s = "quantum.sample"(%all) : (!quantum.obs) -> tensor<9x2xf64>
   return
 }
@@ -24,7 +24,7 @@ func.func @f() {
 func.func @f() {
   %r = "quantum.alloc"() {nqubits_attr = 2} : () -> !quantum.reg
   %all = "quantum.compbasis"(%r) : (!quantum.reg) -> !quantum.obs
-  // expected-error @below {{'quantum.counts' is not supported}}
+  // expected-error @below {{'quantum.counts' needs a device with shots}}
   %s:2 = "quantum.counts"(%all) : (!quantum.obs) -> (tensor<4xf64>, tensor<4xi64>)
   return
 }
@@ -49,8 +49,8 @@ func.func @f() {
 // -----
 
 func.func @f() {
-  %shots = arith.constant 100
-  // expected-error @below {{'quantum.device' with shots}}
+  %shots = arith.constant -100
+  // expected-error @below {{cannot take -100 shots}}
   "quantum.device"(%shots) : (i64) -> ()
   return
 }
@@ -58,16 +58,19 @@ func.func @f() {
 // -----
 
 func.func @f(%shots: i64) {
-  // expected-error @below {{'quantum.device' with shots}}
   "quantum.device"(%shots) : (i64) -> ()
+  %r = "quantum.alloc"() {nqubits_attr = 65} : () -> !quantum.reg
+  %all = "quantum.compbasis"(%r) : (!quantum.reg) -> !quantum.obs
+  // expected-error @below {{a sample has at most 64 wires}}
+  %s = "quantum.sample"(%all, %shots) : (!quantum.obs, i64) -> tensor<?x65xf64>
   return
 }
 
 // -----
 
 func.func @f() {
-  // expected-error @below {{'quantum.device' with shots}}
-  "quantum.device"() {kwargs = "{'shots': 50, 'mcmc': False}"} : () -> ()
+  // expected-error @below {{cannot take -50 shots}}
+  "quantum.device"() {kwargs = "{'shots': -50, 'mcmc': False}"} : () -> ()
   return
 }
 

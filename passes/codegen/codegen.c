@@ -135,6 +135,17 @@ static void publish(qv_owned_image *owned) {
   image->circuit_count = owned->circuits.count;
 }
 
+static bool read_seed(qv_codegen *self) {
+  MlirAttribute seed = qv_attribute(self->module, "qv.seed");
+  if (!seed.ptr) return true;
+  if (!mlirAttributeIsAInteger(seed) ||
+      !mlirTypeEqual(mlirAttributeGetType(seed), mlirIntegerTypeGet(self->context, 64)))
+    return qv_fail(self->module, "'qv.seed' must be an i64");
+  self->owned->image.has_seed = true;
+  self->owned->image.seed = (uint64_t)mlirIntegerAttrGetValueInt(seed);
+  return true;
+}
+
 static qv_image *generate(MlirModule module, const char *name, FILE *listing) {
   MlirOperation entry = qv_find_entry(module, name);
   if (!entry.ptr) return NULL;
@@ -144,7 +155,7 @@ static qv_image *generate(MlirModule module, const char *name, FILE *listing) {
                      .location = mlirOperationGetLocation(entry),
                      .owned = qv_allocate(1, sizeof *self.owned)};
   static const char *const built[] = {"affine", "cf", "llvm"};
-  bool ok = put_in_hosted_form(&self);
+  bool ok = read_seed(&self) && put_in_hosted_form(&self);
   if (ok && (listing || !qv_codegen_script(&self))) {
     for (size_t i = 0; i < QV_COUNT_OF(built); i++)
       mlirContextGetOrLoadDialect(self.context, qv_ref(built[i]));

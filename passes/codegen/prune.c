@@ -31,7 +31,8 @@ static bool lower_circuit(qv_codegen *self, MlirOperation batch) {
   qv_map_set(&self->circuit_of_callee, callee,
              (uint32_t)mlirBlockGetNumArguments(qv_body(circuit)));
   QV_PUSH(self->owned->lowered, lowered);
-  QV_PUSH(self->owned->circuits, (qv_image_circuit){lowered->program, lowered->request});
+  QV_PUSH(self->owned->circuits, (qv_image_circuit){lowered->program, lowered->request,
+                                                    qv_circuit_has(circuit, "qv.shots")});
   return true;
 }
 

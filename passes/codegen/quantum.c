@@ -32,7 +32,8 @@ static qv_site result_site(MlirOperation op) {
   static const char *const kinds[] = {[QV_RESULT_PROBS] = "probs",
                                       [QV_RESULT_STATE] = "state",
                                       [QV_RESULT_EXPVAL] = "expval",
-                                      [QV_RESULT_VARIANCE] = "variance"};
+                                      [QV_RESULT_VARIANCE] = "variance",
+                                      [QV_RESULT_SAMPLES] = "samples"};
   qv_site site = {.kind = QV_SITE_TAPE_RESULT};
   for (uint32_t i = 0; i < QV_COUNT_OF(kinds); i++)
     if (strcmp(qv_string_of(qv_attribute(op, "kind")), kinds[i]) == 0) site.index = i;
@@ -52,6 +53,9 @@ static bool find_site(qv_codegen *self, MlirOperation op, qv_op_class op_class, 
     return true;
   case QV_OP_TAPE_BEGIN:
     out_site->kind = QV_SITE_TAPE_BEGIN;
+    return true;
+  case QV_OP_TAPE_SHOTS:
+    out_site->kind = QV_SITE_TAPE_SHOTS;
     return true;
   case QV_OP_TAPE_PREPARE:
     out_site->kind = QV_SITE_TAPE_PREPARE;

@@ -36,6 +36,7 @@ static const char *const class_names[] = {
     [QV_OP_TAPE_GATE] = "qv.tape_gate",
     [QV_OP_TAPE_BEGIN_ADJOINT] = "qv.tape_begin_adjoint",
     [QV_OP_TAPE_END_ADJOINT] = "qv.tape_end_adjoint",
+    [QV_OP_TAPE_MEASURE] = "qv.tape_measure",
     [QV_OP_TAPE_TERM] = "qv.tape_term",
     [QV_OP_TAPE_RESULT] = "qv.tape_result",
     [QV_OP_TAPE_RUN] = "qv.tape_run",
@@ -236,6 +237,13 @@ uint32_t qv_declared_size(MlirOperation declaration) {
 
 bool qv_is_circuit(MlirOperation op) {
   return qv_op_is(op, "func.func") && qv_attribute(op, "qv.circuit").ptr;
+}
+
+bool qv_circuit_has(MlirOperation circuit, const char *name) {
+  QV_EACH_OP(op, qv_body(circuit)) {
+    if (qv_op_is(op, name)) return true;
+  }
+  return false;
 }
 
 MlirOperation qv_called_circuit(MlirSymbolTable symbols, MlirOperation op) {

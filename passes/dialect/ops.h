@@ -41,6 +41,7 @@ typedef enum qv_op_class {
   QV_OP_TAPE_SHOTS,
   QV_OP_TAPE_PREPARE,
   QV_OP_TAPE_GATE,
+  QV_OP_TAPE_MEASURE,
   QV_OP_TAPE_BEGIN_ADJOINT,
   QV_OP_TAPE_END_ADJOINT,
   QV_OP_TAPE_TERM,
@@ -126,6 +127,9 @@ uint32_t qv_declared_size(MlirOperation declaration);
 
 /* Whether `op` is a func.func marked qv.circuit. False for a null `op`. */
 bool qv_is_circuit(MlirOperation op);
+
+/* Whether an op of that name stands in it. */
+bool qv_circuit_has(MlirOperation circuit, const char *name);
 
 /* The circuit that `op`'s callee attribute names, or null. */
 MlirOperation qv_called_circuit(MlirSymbolTable symbols, MlirOperation op);

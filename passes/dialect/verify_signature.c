@@ -56,6 +56,7 @@ static const signature signatures[QV_OP_GATE + 1] = {
     [QV_OP_TAPE_GATE] = {NULL, "", {{"gate", STRING, false}, {"controls", NUMBER, true}}},
     [QV_OP_TAPE_BEGIN_ADJOINT] = {"", "", {{0}}},
     [QV_OP_TAPE_END_ADJOINT] = {"", "", {{0}}},
+    [QV_OP_TAPE_MEASURE] = {NULL, NULL, {{0}}},
     [QV_OP_TAPE_TERM] = {NULL, "", {{"paulis", STRING, false}}},
     [QV_OP_TAPE_RESULT] = {NULL, "", {{"kind", STRING, false}}},
     [QV_OP_TAPE_RUN] = {NULL, NULL, {{0}}},

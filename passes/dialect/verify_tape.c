@@ -92,6 +92,9 @@ bool qv_verify_tape_op(MlirOperation op, qv_op_class op_class) {
                   "i64 qubits, and then their amplitudes as complex<f64>");
   case QV_OP_TAPE_GATE:
     return check_gate(&self);
+  case QV_OP_TAPE_MEASURE: /* only a front end's staging takes it */
+    return qv_fail(op, "a circuit with a mid-circuit measurement needs wires, loop bounds and "
+                       "shots that are known at compile time, and cannot measure in an adjoint");
   case QV_OP_TAPE_TERM:
     return check_term(&self);
   case QV_OP_TAPE_RESULT:

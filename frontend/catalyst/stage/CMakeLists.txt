@@ -8,9 +8,11 @@ target_sources(qv_catalyst PRIVATE
   gates.c
   inputs.c
   layout.c
+  outcomes.c
   record.c
   residual.c
   scalar.c
+  scalar_count.c
   scalar_integer.c
   scalar_real.c
   stage.c

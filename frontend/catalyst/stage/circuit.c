@@ -8,7 +8,8 @@ typedef struct circuit_builder {
   qv_cursor cursor;
   QV_ARRAY(qv_formula) formulas; /* those that the steps need, in rising order */
   qv_map place_by_formula;
-  MlirValue *values; /* of each of them */
+  MlirValue *values; /* of each of them, up to `value_count` */
+  size_t value_count;
   QV_ARRAY(MlirValue) operands;
   QV_ARRAY(MlirValue) results;
   QV_ARRAY(MlirType) result_types;
@@ -19,7 +20,11 @@ MlirType qv_recording_result_type(const qv_recording *recording, qv_step result)
   if (result.op_class == QV_OP_EXPVAL || result.op_class == QV_OP_VARIANCE)
     return mlirRankedTensorTypeGet(0, NULL, f64, mlirAttributeGetNull());
   uint32_t bits = result.qubits.count ? result.qubits.count : recording->qubit_count;
-  if (bits > 62) return (MlirType){0};
+  if (result.op_class == QV_OP_SAMPLES && recording->shots && bits <= 64)
+    return mlirRankedTensorTypeGet(1, (int64_t[]){recording->shots},
+                                   mlirIntegerTypeGet(mlirTypeGetContext(f64), 64),
+                                   mlirAttributeGetNull());
+  if (bits > 62 || result.op_class == QV_OP_SAMPLES) return (MlirType){0};
   return mlirRankedTensorTypeGet(1, (int64_t[]){INT64_C(1) << bits},
                                  result.op_class == QV_OP_STATE ? mlirComplexTypeGet(f64) : f64,
                                  mlirAttributeGetNull());
@@ -107,7 +112,8 @@ static void build_step(circuit_builder *self, qv_step step, uint32_t amplitudes)
   static const char *const names[] = {
       [QV_OP_PREPARE] = "qv.prepare", [QV_OP_TERM] = "qv.term",
       [QV_OP_PROBS] = "qv.probs",     [QV_OP_STATE] = "qv.state",
-      [QV_OP_EXPVAL] = "qv.expval",   [QV_OP_VARIANCE] = "qv.variance"};
+      [QV_OP_EXPVAL] = "qv.expval",   [QV_OP_VARIANCE] = "qv.variance",
+      [QV_OP_SAMPLES] = "qv.samples"};
   const qv_recording *recording = self->recording;
   MlirLocation location = mlirOperationGetLocation(step.source);
   self->operands.count = 0;
@@ -148,6 +154,33 @@ static void build_step(circuit_builder *self, qv_step step, uint32_t amplitudes)
   QV_PUSH(self->result_types, mlirValueGetType(qv_result(op)));
 }
 
+/* Those after an outcome may read it, so they wait for its measurement. */
+static void build_formulas(circuit_builder *self, const qv_circuit_inputs *inputs) {
+  for (; self->value_count < self->formulas.count; self->value_count++) {
+    size_t i = self->value_count;
+    qv_formula_entry entry =
+        self->recording->trace->formulas.entries.items[self->formulas.items[i]];
+    if (entry.kind == QV_FORMULA_OUTCOME) return;
+    self->values[i] = build_formula(self, entry, inputs->columns[i]);
+  }
+}
+
+static void build_outcome(circuit_builder *self, qv_step step) {
+  const qv_recording *recording = self->recording;
+  qv_formula truth = recording->operands.items[step.operands.first];
+  MlirLocation location = mlirOperationGetLocation(step.source);
+  MlirValue condition = value_of(self, truth);
+  bool is_guarded = !qv_formula_is(&recording->trace->formulas, truth, 1);
+  if (is_guarded)
+    qv_build(self->cursor, (qv_op_parts){"qv.begin_if", location, &condition, 1, NULL, 0, NULL, 0});
+  MlirNamedAttribute qubit =
+      qv_named("qubit", qv_integer_attribute(self->ops->context,
+                                             recording->qubits.items[step.qubits.first]));
+  self->values[self->value_count++] = qv_result(qv_build(
+      self->cursor, (qv_op_parts){"qv.outcome", location, NULL, 0, &qubit, 1, &self->ops->f64, 1}));
+  if (is_guarded) qv_build(self->cursor, (qv_op_parts){.name = "qv.end_if", .location = location});
+}
+
 static void build_body(circuit_builder *self, const qv_circuit_inputs *inputs, MlirOperation run) {
   const qv_recording *recording = self->recording;
   MlirContext context = self->ops->context;
@@ -159,12 +192,17 @@ static void build_body(circuit_builder *self, const qv_circuit_inputs *inputs, M
                                        .attributes = attributes,
                                        .attribute_count = QV_COUNT_OF(attributes)});
   self->values = qv_allocate(self->formulas.count, sizeof *self->values);
-  for (size_t i = 0; i < self->formulas.count; i++)
-    self->values[i] =
-        build_formula(self, recording->trace->formulas.entries.items[self->formulas.items[i]],
-                      inputs->columns[i]);
-  for (size_t i = 0; i < recording->steps.count; i++)
-    build_step(self, recording->steps.items[i], inputs->amplitudes);
+  MlirNamedAttribute shots = qv_named("count", qv_integer_attribute(context, recording->shots));
+  if (recording->shots)
+    qv_build(self->cursor, (qv_op_parts){"qv.shots", mlirOperationGetLocation(recording->begin),
+                                         NULL, 0, &shots, 1, NULL, 0});
+  for (size_t i = 0; i < recording->steps.count; i++) {
+    build_formulas(self, inputs);
+    if (recording->steps.items[i].op_class == QV_OP_OUTCOME)
+      build_outcome(self, recording->steps.items[i]);
+    else
+      build_step(self, recording->steps.items[i], inputs->amplitudes);
+  }
   qv_build(self->cursor, (qv_op_parts){.name = "func.return",
                                        .location = mlirOperationGetLocation(run),
                                        .operands = self->results.items,

@@ -1,6 +1,6 @@
 #include "stage/formula.h"
 
-enum { CONSTANT_TAG = QV_OPERATOR_COUNT, COLUMN_TAG };
+enum { CONSTANT_TAG = QV_OPERATOR_COUNT, COLUMN_TAG, OUTCOME_TAG };
 
 void qv_formulas_clear(qv_formulas *formulas) {
   free(formulas->entries.items);
@@ -29,6 +29,11 @@ qv_formula qv_formula_column(qv_formulas *formulas, uint32_t node, int64_t colum
   qv_formula_entry entry = {
       .kind = QV_FORMULA_COLUMN, .newest_node = node, .node = node, .column = column};
   return intern(formulas, (qv_key){node, (uint64_t)column, COLUMN_TAG}, entry);
+}
+
+qv_formula qv_formula_outcome(qv_formulas *formulas) {
+  return intern(formulas, (qv_key){formulas->outcome_count++, 0, OUTCOME_TAG},
+                (qv_formula_entry){.kind = QV_FORMULA_OUTCOME});
 }
 
 bool qv_formula_match_constant(const qv_formulas *formulas, qv_formula a, double *out_constant) {

@@ -11,7 +11,7 @@
 typedef uint32_t qv_formula;
 
 typedef struct qv_formula_entry {
-  enum { QV_FORMULA_CONSTANT, QV_FORMULA_COLUMN, QV_FORMULA_OPERATION } kind;
+  enum { QV_FORMULA_CONSTANT, QV_FORMULA_COLUMN, QV_FORMULA_OPERATION, QV_FORMULA_OUTCOME } kind;
   qv_operator op;
   uint32_t newest_node; /* among those whose columns it reads, or 0 */
   union {
@@ -29,6 +29,7 @@ typedef struct qv_formula_entry {
 typedef struct qv_formulas {
   QV_ARRAY(qv_formula_entry) entries;
   qv_map index;
+  size_t outcome_count;
   MlirLocation location; /* of the formulas that are made next */
 } qv_formulas;
 
@@ -36,6 +37,9 @@ void qv_formulas_clear(qv_formulas *formulas);
 
 qv_formula qv_formula_constant(qv_formulas *formulas, double constant);
 qv_formula qv_formula_column(qv_formulas *formulas, uint32_t node, int64_t column);
+
+/* A truth that equals no other. */
+qv_formula qv_formula_outcome(qv_formulas *formulas);
 
 /* These fold only where the result keeps every bit. */
 qv_formula qv_formula_binary(qv_formulas *formulas, qv_operator op, qv_formula a, qv_formula b);

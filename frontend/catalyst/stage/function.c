@@ -2,6 +2,7 @@
  * unrolled, and they go once the tape has become a call. */
 #include "stage/function.h"
 
+#include "stage/outcomes.h"
 #include "stage/recording.h"
 
 enum {
@@ -22,8 +23,9 @@ typedef struct stager {
   QV_ARRAY(top_level_op) ops;
   size_t tape_start;
   bool is_recording;
-  bool has_staged_last; /* the last tape that began is now a call */
-  bool is_tape_reused;  /* such a tape has ops after its run */
+  bool has_staged_last;  /* the last tape that began is now a call */
+  bool is_tape_reused;   /* such a tape has ops after its run */
+  bool has_lost_outcome; /* of a tape that stays one */
   qv_staged_function staged;
 } stager;
 
@@ -42,8 +44,9 @@ static void bind_arguments(stager *self, MlirBlock body, const MlirAttribute *co
 }
 
 static void finish_tape(stager *self, MlirOperation run) {
-  qv_staged_circuit built;
+  qv_staged_circuit built = {.stand_ins = self->recording.stand_ins};
   built.circuit = qv_recording_build(&self->recording, run, &built.call);
+  self->recording.stand_ins = (qv_op_list){0};
   QV_PUSH(self->staged.circuits, built);
   for (intptr_t i = 0; i < mlirOperationGetNumResults(run); i++) {
     MlirValue old = mlirOperationGetResult(run, i), result = mlirOperationGetResult(built.call, i);
@@ -88,6 +91,7 @@ static void visit(stager *self, MlirOperation op) {
       return;
     }
     self->is_recording = false;
+    self->has_lost_outcome |= self->recording.stand_ins.count != 0;
     self->staged.has_error = self->recording.has_error;
     self->staged.has_undecided_tape |= trace->steps_left > 0;
   }
@@ -123,8 +127,17 @@ qv_staged_function qv_stage_function(qv_ops *ops, MlirOperation function,
     visit(&self, op);
     if (self.staged.has_error) break;
   }
-  bool is_staged = self.staged.circuits.count && !self.staged.has_error && !self.is_tape_reused;
+  bool is_staged = self.staged.circuits.count && !self.staged.has_error && !self.is_tape_reused &&
+                   !self.has_lost_outcome && !self.recording.stand_ins.count;
   if (is_staged) erase_tapes(&self);
+  for (size_t i = 0; i < self.staged.circuits.count; i++) {
+    qv_staged_circuit *built = &self.staged.circuits.items[i];
+    if (is_staged && !qv_return_outcomes(ops, built)) {
+      self.staged.has_error = true;
+      is_staged = false;
+    }
+    free(built->stand_ins.items);
+  }
   if (!is_staged || self.trace.code_size > MAX_CODE_SIZE) qv_staged_function_discard(&self.staged);
   qv_recording_clear(&self.recording);
   qv_trace_clear(&self.trace);

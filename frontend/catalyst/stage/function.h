@@ -4,9 +4,11 @@
 
 #include "dialect/ops.h"
 #include "stage/stage.h"
+#include "support/graph.h"
 
 typedef struct qv_staged_circuit {
   MlirOperation circuit, call; /* neither has a name yet */
+  qv_op_list stand_ins;        /* of its outcomes, until the function is staged */
 } qv_staged_circuit;
 
 typedef struct qv_staged_function {

@@ -10,6 +10,7 @@ void qv_recording_clear(qv_recording *recording) {
   free(recording->controls.items);
   free(recording->operands.items);
   free(recording->adjoints.items);
+  free(recording->stand_ins.items);
   qv_map_clear(&recording->last_use);
   *recording = (qv_recording){.trace = recording->trace, .naming = recording->naming};
 }
@@ -146,9 +147,44 @@ static bool add_controlled(reader *self, qv_step gate, qv_formula truth, qv_form
   return true;
 }
 
-static bool record_gate(reader *self) {
+/* QV_NONE if it is unknown. */
+static qv_formula read_guard(const reader *self) {
+  qv_trace *trace = self->recording->trace;
+  if (self->scope.guard == QV_NONE) return qv_formula_constant(&trace->formulas, 1);
+  return qv_scalar_truth(&trace->formulas, qv_trace_evaluate(trace, self->scope.guard, 0));
+}
+
+static bool record_outcome(reader *self) {
   qv_recording *recording = self->recording;
   qv_trace *trace = recording->trace;
+  qv_step step = {.op_class = QV_OP_OUTCOME, .source = self->op};
+  qv_formula truth = read_guard(self);
+  if (truth == QV_NONE || recording->adjoints.count || qv_count_results(self->op) != 1 ||
+      qv_integer_width(mlirValueGetType(qv_result(self->op))) != 1 ||
+      !read_qubits(self, 1, &step.qubits))
+    return false;
+  qv_formula outcome = qv_formula_outcome(&trace->formulas);
+  step.operands = qv_recording_add_operand(recording, step.operands, truth);
+  step.operands = qv_recording_add_operand(recording, step.operands, outcome);
+  QV_PUSH(recording->steps, step);
+  MlirValue stand_in = qv_emit(qv_builder_before(recording->begin), "qv.stand_in",
+                               mlirValueGetType(qv_result(self->op)), 0, NULL);
+  QV_PUSH(recording->stand_ins, qv_definition(stand_in));
+  qv_node_id node = qv_trace_add_opaque(trace, stand_in);
+  qv_node_at(trace, node)->is_evaluated = true;
+  qv_node_at(trace, node)->scalar = qv_scalar_from_truth(&trace->formulas, outcome);
+  qv_trace_bind(trace, self->scope, qv_result(self->op), node);
+  return true;
+}
+
+static bool record_shots(reader *self) {
+  qv_scalar count = read_integer(self, 64);
+  self->recording->shots = (uint32_t)count.integer;
+  return count.kind == QV_SCALAR_INTEGER && count.integer >= 0 && count.integer <= UINT32_MAX;
+}
+
+static bool record_gate(reader *self) {
+  qv_recording *recording = self->recording;
   qv_step gate = {.op_class = QV_OP_GATE, .source = self->op};
   const char *name = text_of(self->op, "gate");
   if (!name || !qv_gate_find(name, strlen(name), &gate.gate)) return false;
@@ -160,10 +196,7 @@ static bool record_gate(reader *self) {
   size_t qubit_count = count_qubits(self);
   if (control_count > qubit_count) return false;
 
-  qv_formula truth =
-      self->scope.guard == QV_NONE
-          ? qv_formula_constant(&trace->formulas, 1)
-          : qv_scalar_truth(&trace->formulas, qv_trace_evaluate(trace, self->scope.guard, 0));
+  qv_formula truth = read_guard(self);
   if (truth == QV_NONE || !read_qubits(self, qubit_count, &gate.qubits)) return false;
   gate.qubits.count -= (uint32_t)control_count;
   gate.controls = (qv_span){(uint32_t)recording->controls.count, (uint32_t)control_count};
@@ -215,18 +248,25 @@ static bool record_result(reader *self) {
   if (!kind) return false;
   if (strcmp(kind, "probs") == 0) result.op_class = QV_OP_PROBS;
   if (strcmp(kind, "state") == 0) result.op_class = QV_OP_STATE;
+  if (strcmp(kind, "samples") == 0) result.op_class = QV_OP_SAMPLES;
+  bool takes_qubits = result.op_class && result.op_class != QV_OP_STATE;
   if (result.op_class && last_class(recording) == QV_OP_TERM) return false;
   if (strcmp(kind, "expval") == 0) result.op_class = QV_OP_EXPVAL;
   if (strcmp(kind, "variance") == 0) result.op_class = QV_OP_VARIANCE;
-  if (!result.op_class ||
-      !read_qubits(self, result.op_class == QV_OP_PROBS ? self->count : 0, &result.qubits))
+  if (!result.op_class || !read_qubits(self, takes_qubits ? self->count : 0, &result.qubits))
     return false;
+  /* A circuit may come to write its outcomes to bits, which no list would then mean. */
+  if (takes_qubits && !self->count && recording->stand_ins.count && recording->qubit_count <= 64)
+    for (; result.qubits.count < recording->qubit_count; result.qubits.count++)
+      QV_PUSH(recording->qubits, result.qubits.count);
   QV_PUSH(recording->steps, result);
   recording->result_count++;
   return true;
 }
 
 static bool record_begin(reader *self) {
+  /* An earlier circuit's outcomes have formulas, which mean nothing in this one. */
+  if (self->recording->trace->formulas.outcome_count) return false;
   qv_scalar count = read_integer(self, 64);
   if (count.kind != QV_SCALAR_INTEGER || count.integer < 1 || count.integer > INT32_MAX)
     return false;
@@ -244,9 +284,7 @@ static bool fits_results(const qv_recording *recording, MlirOperation run) {
   intptr_t next = 0;
   for (size_t i = 0; i < recording->steps.count; i++) {
     qv_step step = recording->steps.items[i];
-    if (step.op_class == QV_OP_GATE || step.op_class == QV_OP_TERM ||
-        step.op_class == QV_OP_PREPARE)
-      continue;
+    if (!qv_is_result_class(step.op_class)) continue;
     MlirType type = qv_recording_result_type(recording, step);
     MlirValue result = mlirOperationGetResult(run, next++);
     if (!type.ptr) return false;
@@ -262,6 +300,7 @@ static bool record(reader *self, qv_op_class op_class) {
   qv_recording *recording = self->recording;
   bool is_measuring = recording->result_count || last_class(recording) == QV_OP_TERM;
   if (op_class == QV_OP_TAPE_GATE) return !is_measuring && record_gate(self);
+  if (op_class == QV_OP_TAPE_MEASURE) return !is_measuring && record_outcome(self);
   if (op_class == QV_OP_TAPE_BEGIN_ADJOINT) {
     QV_PUSH(recording->adjoints, recording->steps.count);
     return true;
@@ -272,6 +311,7 @@ static bool record(reader *self, qv_op_class op_class) {
     return true;
   }
   if (self->scope.guard != QV_NONE || recording->adjoints.count) return false;
+  if (op_class == QV_OP_TAPE_SHOTS) return record_shots(self);
   if (op_class == QV_OP_TAPE_PREPARE) return record_prepare(self);
   if (op_class == QV_OP_TAPE_TERM) return record_term(self);
   if (op_class == QV_OP_TAPE_RESULT) return record_result(self);
@@ -285,7 +325,8 @@ bool qv_record(qv_recording *recording, qv_scope scope, MlirOperation op) {
   qv_trace *trace = recording->trace;
   qv_op_class op_class = (qv_op_class)qv_trace_facts(trace, op).detail;
   if ((op_class == QV_OP_TAPE_BEGIN) != !recording->begin.ptr || mlirOperationGetNumRegions(op) ||
-      (op_class != QV_OP_TAPE_RUN && mlirOperationGetNumResults(op)))
+      (op_class != QV_OP_TAPE_RUN && op_class != QV_OP_TAPE_MEASURE &&
+       mlirOperationGetNumResults(op)))
     return false;
   reader self = {recording, scope, op, 0, qv_operand_count(op)};
   recording->op_count++;

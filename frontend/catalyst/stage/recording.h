@@ -4,13 +4,15 @@
 
 #include "stage/stage.h"
 #include "stage/trace.h"
+#include "support/graph.h"
 
 /* A run of one of the recording's lists. */
 typedef struct qv_span {
   uint32_t first, count;
 } qv_span;
 
-/* A gate, a term, a result or the prepared state. */
+/* A gate, a term, a result, the prepared state, or an outcome, whose operands are the truth under
+ * which it is measured and its own. */
 typedef struct qv_step {
   qv_op_class op_class; /* the op that it becomes */
   qv_gate_kind gate;
@@ -22,7 +24,8 @@ typedef struct qv_recording {
   qv_trace *trace;
   qv_naming naming;
   MlirOperation begin;
-  uint32_t qubit_count;
+  uint32_t qubit_count, shots;
+  qv_op_list stand_ins; /* for each outcome, what classical code reads in its place */
   QV_ARRAY(qv_step) steps;
   QV_ARRAY(uint32_t) qubits;
   QV_ARRAY(qv_control) controls;

@@ -95,6 +95,7 @@ qv_scalar qv_scalar_select(qv_formulas *formulas, qv_scalar condition, qv_scalar
     y = qv_formula_is(formulas, y, 1) ? otherwise : qv_formula_and(formulas, otherwise, y);
     return qv_scalar_from_truth(formulas, qv_formula_or(formulas, x, y));
   }
+  if (qv_integer_width(type)) return qv_scalar_select_count(formulas, truth, a, b, type);
   if (a.kind != b.kind) return QV_UNKNOWN;
   if (a.kind == QV_SCALAR_REAL && mlirTypeIsAF64(type))
     return qv_scalar_real(qv_formula_select(formulas, truth, a.formula, b.formula));

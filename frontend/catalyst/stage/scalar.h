@@ -9,6 +9,7 @@ typedef enum qv_scalar_kind {
   QV_SCALAR_UNKNOWN,
   QV_SCALAR_INTEGER, /* a constant, sign-extended from its width, so that true is -1 */
   QV_SCALAR_TRUTH,   /* an i1 that is no constant */
+  QV_SCALAR_COUNT,   /* a wider integer that is made of truths */
   QV_SCALAR_REAL,    /* an f64, or a constant f32 */
   QV_SCALAR_COMPLEX,
   QV_SCALAR_ELEMENT, /* of a tensor whose type a circuit cannot read */
@@ -17,11 +18,12 @@ typedef enum qv_scalar_kind {
 typedef struct qv_scalar {
   qv_scalar_kind kind;
   union {
-    qv_formula formula; /* of a truth, a real, or a complex number's real part */
+    qv_formula formula; /* of a truth, a count, a real, or a complex number's real part */
     uint32_t node;      /* the tensor that holds an element */
   };
   union {
     int64_t integer;
+    int64_t bound; /* on the magnitude of a count */
     qv_formula imaginary;
     int64_t index; /* of an element, in row-major order */
   };
@@ -74,5 +76,11 @@ qv_scalar qv_scalar_apply_real(qv_formulas *formulas, MlirOperation op, qv_real_
                                qv_scalar a, qv_scalar b);
 qv_scalar qv_scalar_apply_complex(qv_formulas *formulas, MlirOperation op, qv_complex_op which,
                                   qv_scalar a, qv_scalar b);
+
+/* scalar_count.c: the same two where integers depend on outcomes. */
+qv_scalar qv_scalar_select_count(qv_formulas *formulas, qv_formula truth, qv_scalar a, qv_scalar b,
+                                 MlirType type);
+qv_scalar qv_scalar_apply_count(qv_formulas *formulas, MlirOperation op, qv_integer_op which,
+                                qv_scalar a, qv_scalar b);
 
 #endif

@@ -110,7 +110,9 @@ qv_scalar qv_scalar_apply_integer(qv_formulas *formulas, MlirOperation op, qv_in
                                   qv_scalar a, qv_scalar b) {
   if (qv_operand_count(op) == 1) b = a;
   if (a.kind == QV_SCALAR_INTEGER && b.kind == QV_SCALAR_INTEGER) return fold(op, which, a, b);
-  if (qv_integer_width(qv_element_type(qv_operand(op, 0))) != 1) return QV_UNKNOWN;
+  if (qv_integer_width(qv_element_type(qv_operand(op, 0))) != 1 ||
+      which == QV_INTEGER_CAST_UNSIGNED)
+    return qv_scalar_apply_count(formulas, op, which, a, b);
   qv_formula first = qv_scalar_truth(formulas, a);
   return apply_logic(formulas, op, which, first, qv_scalar_truth(formulas, b));
 }

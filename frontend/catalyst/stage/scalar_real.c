@@ -41,7 +41,8 @@ static qv_formula compare(qv_formulas *formulas, int64_t predicate, qv_formula a
 
 static qv_scalar from_integer(qv_formulas *formulas, bool is_signed, qv_scalar a, MlirType from,
                               MlirType to) {
-  if (a.kind == QV_SCALAR_TRUTH && !is_signed) return rounded(formulas, a.formula, to);
+  if (a.kind == (is_signed ? QV_SCALAR_COUNT : QV_SCALAR_TRUTH))
+    return rounded(formulas, a.formula, to);
   if (a.kind != QV_SCALAR_INTEGER) return QV_UNKNOWN;
   uint64_t bits = qv_scalar_unsigned(a, from);
   double wide = is_signed ? (double)a.integer : (double)bits;

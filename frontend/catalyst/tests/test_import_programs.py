@@ -333,7 +333,7 @@ def test_wire_out_of_range_fails_the_run():
 
 def test_catalysts_own_ways_to_print():
     def measures(x):
-        catalyst.measure(0)
+        catalyst.measure(0, postselect=1)
         return qml.probs()
 
     def turns(x):

@@ -49,6 +49,7 @@ static MlirWalkResult read_op(MlirOperation op, void *user) {
   reader *self = user;
   qv_callee callee = qv_read_callee(self->callees, op);
   self->found.runs_circuit |= callee.runs_circuit;
+  self->found.has_shots |= callee.has_shots;
   bool fills_buffers = qv_op_is(op, "qv.batch") && !mlirOperationGetNumResults(op);
   self->found.has_effect =
       callee.function.ptr ? callee.has_effect || fills_buffers : !is_pure_itself(op);
@@ -57,6 +58,7 @@ static MlirWalkResult read_op(MlirOperation op, void *user) {
 
 /* A circuit's own ops act on a state that lasts for one call. */
 static MlirWalkResult read_circuit_op(MlirOperation op, void *user) {
+  ((reader *)user)->found.has_shots |= qv_op_is(op, "qv.shots");
   if (qv_op_has_prefix(op, "qv.") || qv_op_has_prefix(op, "arith.") || is_pure_itself(op))
     return MlirWalkResultAdvance;
   ((reader *)user)->found.has_effect = true;
@@ -101,4 +103,10 @@ bool qv_has_effect(qv_callees *callees, MlirOperation op) {
   reader self = {.callees = callees};
   mlirOperationWalk(op, read_op, &self, MlirWalkPreOrder);
   return self.found.has_effect;
+}
+
+bool qv_draws_shots(qv_callees *callees, MlirOperation op) {
+  reader self = {.callees = callees};
+  mlirOperationWalk(op, read_op, &self, MlirWalkPreOrder);
+  return self.found.has_shots;
 }

@@ -9,6 +9,7 @@
 typedef struct qv_callee {
   MlirOperation function;
   bool has_effect, runs_circuit;
+  bool has_shots; /* so two runs of it differ */
 } qv_callee;
 
 typedef struct qv_callees {
@@ -28,5 +29,8 @@ qv_callee qv_read_callee(qv_callees *callees, MlirOperation op);
 
 /* Covers the ops in its regions too. True where it cannot tell. */
 bool qv_has_effect(qv_callees *callees, MlirOperation op);
+
+/* The same, of an op that has no effect, for whether it runs a circuit with shots. */
+bool qv_draws_shots(qv_callees *callees, MlirOperation op);
 
 #endif

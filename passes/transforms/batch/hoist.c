@@ -49,7 +49,7 @@ static void hoist(const qv_lifter *lifter, bool has_a_row, bool takes_sites) {
     MlirOperation op = ops.items[i];
     used.count = 0;
     qv_append_used(op, &used);
-    bool is_invariant = has_a_row || cannot_fail(op);
+    bool is_invariant = (has_a_row || cannot_fail(op)) && !qv_draws_shots(lifter->callees, op);
     for (size_t j = 0; is_invariant && j < used.count; j++)
       is_invariant = qv_is_marked(&is_held_back, qv_definition(used.items[j]));
     bool is_site = qv_is_site(lifter->callees, op);

@@ -22,13 +22,6 @@ typedef struct site_reverser {
   QV_ARRAY(size_t) varied; /* among the inputs */
 } site_reverser;
 
-static bool has_op(MlirOperation circuit, const char *name) {
-  QV_EACH_OP(op, qv_body(circuit)) {
-    if (qv_op_is(op, name)) return true;
-  }
-  return false;
-}
-
 static bool is_samples(MlirValue result) { return mlirTypeIsAInteger(qv_element_type(result)); }
 
 static void add_row(qv_shape *shape, MlirValue row) {
@@ -240,9 +233,10 @@ static void reverse_site(site_reverser *self) {
 bool qv_reverse_circuit(qv_reverser *self, MlirOperation op) {
   if (!qv_is_site(self->callees, op)) return qv_fail_to_reverse(op);
   site_reverser own = {.reverser = self, .circuit = qv_read_callee(self->callees, op).function};
-  if (has_op(own.circuit, "qv.jacobian") || has_op(own.circuit, "qv.vjp"))
+  if (qv_circuit_has(own.circuit, "qv.jacobian") || qv_circuit_has(own.circuit, "qv.vjp"))
     return qv_fail(op, "a circuit has no second derivatives; give the outer one method=\"fd\"");
-  own.takes_jacobian = !has_op(own.circuit, "qv.shots") && !has_op(own.circuit, "qv.state");
+  own.takes_jacobian =
+      !qv_circuit_has(own.circuit, "qv.shots") && !qv_circuit_has(own.circuit, "qv.state");
   MlirOperation exit = qv_last_op(qv_body(own.circuit));
   for (size_t r = 0; r < qv_operand_count(exit); r++) {
     if (qv_static_size(qv_operand(exit, r)) < 0)

@@ -49,6 +49,9 @@ struct qv_function {
 
   const qv_call *call;
   qv_view *results; /* the caller gets them only if the call succeeds */
+  /* Each row with shots takes the next number, so no two of a call are alike. */
+  qv_randomness randomness;
+  bool is_seeded;
   qv_call_report report;
   qv_status status;
   jmp_buf on_failure;

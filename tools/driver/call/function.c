@@ -139,6 +139,8 @@ qv_status qv_function_call(qv_function *function, const qv_call *call, qv_call_r
   QV_TRY(qv_check_call(function, call));
   QV_TRY(bind_context(function, call->context));
   function->call = call;
+  function->is_seeded = call->has_seed || function->image->has_seed;
+  function->randomness = (qv_randomness){call->has_seed ? call->seed : function->image->seed, 0};
   function->report = (qv_call_report){0};
   for (size_t i = 0; i < call->result_count; i++) function->results[i].data = NULL;
   qv_status status = run(function);

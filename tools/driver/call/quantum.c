@@ -2,6 +2,7 @@
 #include "call/frame.h"
 
 #include <string.h>
+#include <sys/random.h>
 
 static qv_status plan(qv_function *function, size_t index) {
   const qv_image_circuit *circuit = &function->image->circuits[index];
@@ -25,7 +26,35 @@ static qv_status share_memory(const qv_heap *heap, qv_executable *executable) {
       qv_size_format((double)heap->limit).text, qv_size_format((double)heap->live_bytes).text);
 }
 
+static qv_status take_rows(qv_function *function, uint64_t rows, qv_randomness *out_randomness) {
+  uint64_t *seed = &function->randomness.seed;
+  if (!function->is_seeded && getentropy(seed, sizeof *seed))
+    return qv_status_create(QV_CODE_UNAVAILABLE, "the system gives no random seed for the shots");
+  function->is_seeded = true;
+  *out_randomness = function->randomness;
+  function->randomness.first_row += rows;
+  return QV_OK;
+}
+
+static uint64_t count_rows(const qv_mapped_view *result, size_t batch_rank) {
+  uint64_t rows = 1;
+  for (size_t b = 0; b < batch_rank; b++) rows *= (uint64_t)result->view->shape[result->axes[b]];
+  return rows;
+}
+
+/* A short run reports no progress itself, so a loop of them is cancelled between two. Compiled code
+ * has no unsigned integers, so its samples get their type here. */
+static qv_status begin_run(qv_function *function, const qv_site *site) {
+  const qv_call *call = function->call;
+  if (call->progress && !call->progress(call->progress_user, 0))
+    return qv_status_create(QV_CODE_CANCELLED, "the run was cancelled");
+  for (size_t i = 0; i < site->array_count; i++)
+    if (function->views[i].dtype == QV_DTYPE_INT64) function->views[i].dtype = QV_DTYPE_UINT64;
+  return QV_OK;
+}
+
 qv_status qv_perform_batch(qv_function *function, const qv_site *site) {
+  QV_TRY(begin_run(function, site));
   if (!function->executables[site->index]) QV_TRY(plan(function, site->index));
   qv_executable *executable = function->executables[site->index];
   if (function->heap.live_bytes) QV_TRY(share_memory(&function->heap, executable));
@@ -33,8 +62,19 @@ qv_status qv_perform_batch(qv_function *function, const qv_site *site) {
   qv_mapped_view *mapped = function->mapped;
   for (size_t i = 0; i < site->array_count; i++)
     mapped[i] = (qv_mapped_view){&function->views[i], site->axes + (i * site->loop_count)};
-  return qv_executable_map(executable, site->loop_count, mapped, site->count, mapped + site->count,
-                           site->array_count - site->count, &function->report.counts);
+  qv_randomness randomness = {0};
+  if (function->image->circuits[site->index].has_shots)
+    QV_TRY(take_rows(function, count_rows(&mapped[site->count], site->loop_count), &randomness));
+  return qv_executable_map_seeded(executable, site->loop_count, mapped, site->count,
+                                  mapped + site->count, site->array_count - site->count, randomness,
+                                  &function->report.counts);
+}
+
+static qv_status set_shots(qv_function *function, int64_t shots) {
+  QV_REQUIRE(shots >= 0, "a circuit cannot take %lld shots", (long long)shots);
+  qv_randomness randomness = {0};
+  QV_TRY(take_rows(function, 1, &randomness));
+  return qv_tape_set_shots(function->tape, (uint64_t)shots, randomness);
 }
 
 static qv_status add_gate(qv_function *function, const qv_site *site, const qv_word *scalars) {
@@ -65,11 +105,8 @@ static qv_status add_term(qv_function *function, const qv_site *site, const qv_w
   return qv_tape_add_term(function->tape, &term);
 }
 
-/* A tape is a batch of one row, so a loop of them can be cancelled between two. */
 static qv_status run_tape(qv_function *function, const qv_site *site) {
-  const qv_call *call = function->call;
-  if (call->progress && !call->progress(call->progress_user, 0))
-    return qv_status_create(QV_CODE_CANCELLED, "the run was cancelled");
+  QV_TRY(begin_run(function, site));
   return qv_tape_run(function->tape, function->views, site->array_count, &function->report.counts);
 }
 
@@ -80,6 +117,8 @@ qv_status qv_perform_tape(qv_function *function, const qv_site *site, const qv_w
   switch (site->kind) {
   case QV_SITE_TAPE_BEGIN:
     return qv_tape_begin(tape, *integers, site->location);
+  case QV_SITE_TAPE_SHOTS:
+    return set_shots(function, *integers);
   case QV_SITE_TAPE_PREPARE:
     return qv_tape_prepare_state(tape, integers, site->scalar_count, function->views,
                                  site->location);

@@ -43,7 +43,12 @@ qv_function *compile_function(const char *text, way wanted, uint64_t memory_limi
 
 qv_status call(size_t argument_count, const qv_view *arguments, size_t result_count,
                qv_view *results) {
-  qv_call one = {context, arguments, argument_count, results, result_count, progress, NULL};
+  qv_call one = {.context = context,
+                 .arguments = arguments,
+                 .argument_count = argument_count,
+                 .results = results,
+                 .result_count = result_count,
+                 .progress = progress};
   return qv_function_call(compiled->function, &one, &report);
 }
 

@@ -85,7 +85,9 @@ static bool call(job *j) {
                      .results = j->results.views,
                      .result_count = j->results.count,
                      .progress = j->bar.is_enabled ? show_progress : NULL,
-                     .progress_user = j};
+                     .progress_user = j,
+                     .has_seed = j->command->has_seed,
+                     .seed = j->command->seed};
   qv_call_report report = {0};
   qv_run_profile_enter(profile, QV_STAGE_COMPUTE);
   qv_status status = qv_function_call(j->function, &request, &report);

@@ -40,6 +40,7 @@ typedef enum qv_site_kind {
 
   /* These take the operands of the ops of their names. */
   QV_SITE_TAPE_BEGIN,
+  QV_SITE_TAPE_SHOTS,
   QV_SITE_TAPE_PREPARE,
   QV_SITE_TAPE_GATE, /* the qv_gate_kind `index`, with `count` controls */
   QV_SITE_TAPE_BEGIN_ADJOINT,

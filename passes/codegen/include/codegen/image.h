@@ -15,6 +15,7 @@ typedef struct qv_constant {
 typedef struct qv_image_circuit {
   qv_program *program;
   qv_request *request;
+  bool has_shots;
 } qv_image_circuit;
 
 typedef enum qv_opcode {
@@ -58,6 +59,8 @@ typedef struct qv_image {
   size_t constant_count;
   const qv_image_circuit *circuits;
   size_t circuit_count;
+  bool has_seed; /* with which every call draws the same shots */
+  uint64_t seed;
   qv_machine_code machine_code; /* NULL where the script stands for it */
   qv_script script;
 } qv_image;

@@ -41,6 +41,9 @@ typedef struct qv_call {
   size_t result_count;
   qv_progress_callback progress; /* optional; each batch reports from 0 to 1 */
   void *progress_user;
+  /* For shots. Without one, the module's seed holds, or else each call draws its own. */
+  bool has_seed;
+  uint64_t seed;
 } qv_call;
 
 qv_function_info qv_function_describe(const qv_function *function);
