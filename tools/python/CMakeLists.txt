@@ -10,6 +10,7 @@ add_library(qvmap_python MODULE
   src/context.c
   src/errors.c
   src/executable.c
+  src/function.c
   src/module.c
   src/observable.c
   src/program.c

@@ -6,6 +6,8 @@ array([[ 1.],
        [-1.]])
 """
 
+from typing import TYPE_CHECKING
+
 from . import _core
 from ._counters import Counters, counters
 from .circuit import GATES, Circuit
@@ -24,6 +26,9 @@ from .measurements import Expval, Measurement, Probs, Samples, State, Variance
 from .observables import Hermitian, Observable, PauliSum
 from .program import Program, check_options, compile
 from .values import ComplexInput, Value
+
+if TYPE_CHECKING:
+    from .catalyst import qjit as qjit
 
 __version__ = _core.VERSION
 
@@ -56,3 +61,12 @@ __all__ = [
     "compile",
     "counters",
 ]
+
+
+def __getattr__(name: str) -> object:
+    """Catalyst is optional and slow to import, so qjit is not in __all__."""
+    if name == "qjit":
+        from .catalyst import qjit
+
+        return qjit
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

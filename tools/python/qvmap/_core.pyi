@@ -86,3 +86,19 @@ def plan(context: Context, program: Program, request: _Request, /) -> Executable
     """None if the context is busy."""
 
 def counters() -> tuple[int, int, int]: ...
+
+@final
+class Block:
+    """Memory that a call allocated for a result."""
+
+    def __buffer__(self, flags: int, /) -> memoryview: ...
+
+@final
+class Function:
+    def call(
+        self, arguments: tuple[View, ...], /
+    ) -> list[tuple[tuple[int, ...], str, Block]] | None:
+        """Each result's shape, dtype and elements. None if the context is busy."""
+
+def compile_function(context: Context, name: bytes, text: bytes, /) -> Function:
+    """The one public function of a module of MLIR, for calls in this context."""

@@ -61,6 +61,8 @@ typedef struct qv_py_view {
 extern PyType_Spec qv_py_view_spec;
 extern PyTypeObject *qv_py_view_type;
 
+PyObject *qv_py_tuple_of(const int64_t *numbers, size_t count);
+
 /* context.c */
 
 /* Work that found the context busy, and is done when it is left. It does not have the GIL. */
@@ -150,5 +152,12 @@ extern PyType_Spec qv_py_executable_spec;
 extern PyTypeObject *qv_py_executable_type;
 
 PyObject *qv_py_plan(PyObject *module, PyObject *arguments);
+
+/* function.c */
+
+extern PyType_Spec qv_py_function_spec, qv_py_block_spec;
+extern PyTypeObject *qv_py_function_type, *qv_py_block_type;
+
+PyObject *qv_py_compile_function(PyObject *module, PyObject *arguments);
 
 #endif

@@ -17,6 +17,7 @@ static PyObject *read_counters(PyObject *module, PyObject *unused) {
 static PyMethodDef functions[] = {
     {"compile_text", qv_py_compile_text, METH_VARARGS, NULL},
     {"compile_circuit", qv_py_compile_circuit, METH_VARARGS, NULL},
+    {"compile_function", qv_py_compile_function, METH_VARARGS, NULL},
     {"plan", qv_py_plan, METH_VARARGS, NULL},
     {"counters", read_counters, METH_NOARGS, NULL},
     {0},
@@ -38,7 +39,8 @@ PyMODINIT_FUNC PyInit__core(void) {
       add_type(module, &qv_py_context_spec, &qv_py_context_type) &&
       add_type(module, &qv_py_program_spec, &qv_py_program_type) &&
       add_type(module, &qv_py_executable_spec, &qv_py_executable_type) &&
-      qv_py_add_circuit_tables(module) &&
+      add_type(module, &qv_py_function_spec, &qv_py_function_type) &&
+      add_type(module, &qv_py_block_spec, &qv_py_block_type) && qv_py_add_circuit_tables(module) &&
       PyModule_AddStringConstant(module, "VERSION", QV_VERSION) == 0)
     return module;
   Py_XDECREF(module);

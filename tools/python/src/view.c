@@ -149,7 +149,7 @@ static PyObject *flatten(PyObject *object, PyObject *const *arguments, Py_ssize_
   return PyBool_FromLong(self->is_flat);
 }
 
-static PyObject *tuple_of(const int64_t *numbers, size_t count) {
+PyObject *qv_py_tuple_of(const int64_t *numbers, size_t count) {
   PyObject *tuple = PyTuple_New((Py_ssize_t)count);
   for (size_t i = 0; tuple && i < count; i++) {
     PyObject *number = PyLong_FromLongLong(numbers[i]);
@@ -165,9 +165,9 @@ static PyObject *get(PyObject *object, void *closure) {
   const qv_view *view = &self->view;
   switch (*(field *)closure) {
   case SHAPE:
-    return tuple_of(view->shape, view->rank);
+    return qv_py_tuple_of(view->shape, view->rank);
   case STRIDES:
-    return tuple_of(view->strides, view->rank);
+    return qv_py_tuple_of(view->strides, view->rank);
   case DTYPE:
     return Py_BuildValue("z", qv_dtype_name(view->dtype));
   case ADDRESS:

@@ -65,6 +65,18 @@ class QubitDevice(Device):  # type: ignore[misc]
     def name(self) -> str:
         return NAME
 
+    @property
+    def qjit_capabilities(self) -> Any:
+        """For Catalyst's tracer, as is the next."""
+        from qvmap.catalyst.device import capabilities
+
+        return capabilities()
+
+    def get_c_interface(self) -> tuple[str, str]:
+        from qvmap.catalyst.device import c_interface
+
+        return c_interface(**self._settings._asdict())
+
     def supports_derivatives(self, execution_config: Any = None, circuit: Any = None) -> bool:
         if execution_config is None:
             return True
