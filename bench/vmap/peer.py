@@ -23,18 +23,23 @@ def versions() -> str:
     return "; ".join(f"{name} {version(name)}" for name in names)
 
 
+def apply_gates(program: Program, row: Any) -> None:
+    import pennylane as qml
+
+    gates = {"h": qml.H, "rx": qml.RX, "ry": qml.RY, "rz": qml.RZ, "cx": qml.CNOT, "cry": qml.CRY}
+    for name, wires, angle in program.circuit.gates:
+        angles = [row[angle.column]] if angle else []
+        if angle and angle.factor != 1:
+            angles[0] *= angle.factor
+        gates[name](*angles, wires=wires)
+
+
 def _function(program: Program) -> Any:
     import pennylane as qml
     from catalyst import vmap
 
-    gates = {"h": qml.H, "rx": qml.RX, "ry": qml.RY, "rz": qml.RZ, "cx": qml.CNOT, "cry": qml.CRY}
-
     def circuit(row: Any) -> Any:
-        for name, wires, angle in program.circuit.gates:
-            angles = [row[angle.column]] if angle else []
-            if angle and angle.factor != 1:
-                angles[0] *= angle.factor
-            gates[name](*angles, wires=wires)
+        apply_gates(program, row)
         return qml.probs()
 
     node = qml.QNode(circuit, qml.device("lightning.qubit", wires=program.wires))

@@ -30,7 +30,7 @@ from .tracer import any_diff_method
 from .transforms import Flat, as_jax_function
 
 # So that an error names the user's line, wherever the package lies.
-source_info_util.register_exclusion(__file__.rpartition("catalyst")[0])
+source_info_util.register_exclusion(__file__.rpartition("catalyst")[0])  # type: ignore[no-untyped-call, unused-ignore]
 
 _PLACEMENT = ("device", "threads", "memory_limit")
 _FOR_CATALYSTS_COMPILER = ("pipelines", "keep_intermediate", "pass_plugins", "dialect_plugins")
@@ -49,6 +49,12 @@ class _Program:
     result_types: list[Any]
     is_explicit: list[bool]  # an implicit result is the extent of another
     for_jax: Flat | None = None
+
+
+def _contexts(placement: dict[str, Any]) -> _devices.Contexts:
+    return _devices.contexts(
+        placement.get("device", "auto"), placement.get("threads"), placement.get("memory_limit")
+    )
 
 
 def _type_of(leaf: Any) -> Hashable:
@@ -102,8 +108,7 @@ class QJIT(catalyst.QJIT):  # type: ignore[misc]
             dynamic, _ = split_static_args(args, self.compile_options.static_argnums)
             types = jax.tree.map(jax.api_util.shaped_abstractify, (tuple(dynamic), kwargs))
             result_tree, results = self.out_treedef, self.out_type
-        placement = {"device": "auto", **next(iter(devices), {}), **self._placement}
-        contexts = _devices.contexts(*map(placement.get, _PLACEMENT))
+        contexts = _contexts({**next(iter(devices), {}), **self._placement})
         return _Program(
             types,
             Module(f"<{self.__name__}>", text, contexts),
@@ -221,7 +226,7 @@ def qjit(fn: Callable[..., Any] | None = None, /, **options: Any) -> Any:
     if fn is None:
         return functools.partial(qjit, **options)
     placement = {name: options.pop(name) for name in _PLACEMENT if name in options}
-    _devices.contexts(*map({"device": "auto", **placement}.get, _PLACEMENT))
+    _contexts(placement)
     defaults = {
         name: parameter.default
         for name, parameter in inspect.signature(catalyst.qjit).parameters.items()

@@ -37,10 +37,10 @@ class Module:
         return function
 
     def __call__(self, arguments: Iterable[object]) -> list[NDArray[Any]]:
-        """Reads row-major arguments where they lie. Each result is the memory that the run wrote."""
+        """Row-major arguments are read where they lie, and results are what the run wrote."""
         views = tuple(map(_view, arguments))
         lanes = itertools.count()
         results = None
         while results is None:
             results = self._function(next(lanes)).call(views)
-        return [np.ndarray(shape, dtype, block) for shape, dtype, block in results]
+        return [np.ndarray(shape, dtype, memoryview(block)) for shape, dtype, block in results]

@@ -16,8 +16,7 @@ def _is_real(array: Any) -> bool:
 
 
 def _call_back(function: Flat, types: Sequence[Any], arrays: Sequence[Any]) -> Any:
-    shapes = [jax.ShapeDtypeStruct(each.shape, each.dtype) for each in types]
-    return jax.pure_callback(function, shapes, *arrays, vmap_method="sequential")
+    return jax.pure_callback(function, list(types), *arrays, vmap_method="sequential")
 
 
 def as_jax_function(

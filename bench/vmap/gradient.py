@@ -1,0 +1,90 @@
+"""The value and gradient of a loss over a vmap of hea: one function under both decorators.
+
+OMP_NUM_THREADS=1 PYTHONPATH=build/python python -m bench.vmap.gradient [WIRES]...
+"""
+
+import argparse
+import resource
+import time
+from typing import Any
+
+import catalyst
+import jax.numpy as jnp
+import numpy as np
+import pennylane as qml
+
+import qvmap
+from bench.machine import cpu_model
+from bench.vmap.peer import apply_gates, versions
+from bench.vmap.programs import Program
+
+ROWS = 256
+TURNS, TURN_SECONDS = 3, 0.2
+
+
+def training_step(program: Program) -> Any:
+    """The weights are the ansatz's angles, and a row's data turn each wire before it."""
+
+    def circuit(weights: Any, data: Any) -> Any:
+        for wire in range(program.wires):
+            qml.RX(data[wire], wire)
+        apply_gates(program, weights)
+        return qml.expval(qml.Z(0))
+
+    device = qml.device("lightning.qubit", wires=program.wires)
+    node = qml.QNode(circuit, device, diff_method="adjoint")
+
+    def loss(weights: Any, table: Any, labels: Any) -> Any:
+        predictions = catalyst.vmap(node, in_axes=(None, 0))(weights, table)
+        return jnp.mean((predictions - labels) ** 2)
+
+    # qjit would take the annotations of a def for the arguments' shapes.
+    return lambda *arguments: catalyst.value_and_grad(loss)(*arguments)
+
+
+def cpu_seconds() -> float:
+    """Catalyst compiles in another process."""
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
+
+
+def time_call(function: Any, arguments: Any) -> float:
+    start, count = time.process_time(), 0
+    while time.process_time() - start < TURN_SECONDS:
+        function(*arguments)
+        count += 1
+    return (time.process_time() - start) / count
+
+
+def measure(wires: int) -> str:
+    program = Program("hea", wires, None)
+    random = np.random.default_rng(0)
+    arguments = program.argument(), random.normal(size=(ROWS, wires)), random.normal(size=ROWS)
+    step = training_step(program)
+    functions = [qvmap.qjit(step, device="cpu", threads=1), catalyst.qjit(step)]
+    firsts, results = [], []
+    for function in functions:
+        start = cpu_seconds()
+        results.append(np.append(*function(*arguments)))
+        firsts.append(cpu_seconds() - start)
+    np.testing.assert_allclose(results[0], results[1], 0, 1e-10)
+    turns = [[time_call(function, arguments) for function in functions] for _ in range(TURNS)]
+    ours, theirs = 1e3 * np.median(turns, axis=0)
+    return (
+        f"| {wires} | {ours:.3g} | {theirs:.4g} | {theirs / ours:.3g} "
+        f"| {firsts[0]:.2f} | {firsts[1]:.2f} |"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("wires", nargs="*", type=int, default=[4, 8, 12])
+    print(cpu_model(), versions(), sep="\n")
+    print("| Wires | qvmap, ms | Catalyst, ms | Ratio | First call: qvmap, s | Catalyst, s |")
+    print("|---|---|---|---|---|---|")
+    for wires in parser.parse_args().wires:
+        print(measure(wires), flush=True)
+
+
+if __name__ == "__main__":
+    main()
