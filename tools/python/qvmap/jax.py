@@ -24,7 +24,7 @@ from qvmap._differentiable import Differentiable
 __all__ = ["function"]
 
 # The runtime's tables are of doubles, whether or not JAX has them switched on.
-_with_doubles = getattr(jax, "enable_x64", None) or jax.experimental.enable_x64
+_with_doubles = (jax if hasattr(jax, "enable_x64") else jax.experimental).enable_x64
 
 _run_p = Primitive("qvmap_run")
 _run_p.multiple_results = True

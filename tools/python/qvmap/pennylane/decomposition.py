@@ -7,10 +7,12 @@ import pennylane as qml
 import scipy.sparse
 from pennylane.allocation import Allocate, Deallocate
 from pennylane.devices import preprocess
+from pennylane.measurements import ExpectationMP, ProbabilityMP, VarianceMP
 from pennylane.ops import MidMeasure
 
-from qvmap.pennylane.gates import describe_gate
+from qvmap.pennylane.gates import can_run, describe_gate
 from qvmap.pennylane.jobs import is_preparation, order_wires
+from qvmap.pennylane.observables import describe_observable, is_trained
 
 NAME = "qvmap.qubit"
 
@@ -75,6 +77,21 @@ def _decompose_all(tape: Any) -> Any:
     return tape
 
 
+def _needs_pure_state(tape: Any) -> bool:
+    """The runtime's branches end as a mixture. Deferring keeps a state, at a wire for each."""
+
+    def is_of_state(measurement: Any) -> bool:
+        if type(measurement) not in (ExpectationMP, VarianceMP, ProbabilityMP):
+            return True
+        is_unread = type(measurement) is not ProbabilityMP and measurement.mv is None
+        return is_trained(measurement) or (is_unread and not describe_observable(measurement))
+
+    return any(
+        is_postselection(op) or getattr(op, "postselect", None) is not None
+        for op in tape.operations
+    ) or (not tape.shots and any(map(is_of_state, tape.measurements)))
+
+
 def _each(rewritten: Rewritten, wires: Any) -> Rewritten:
     tapes, join = rewritten
     parts, finish = to_gates(tapes, wires)
@@ -85,7 +102,7 @@ def _each(rewritten: Rewritten, wires: Any) -> Rewritten:
 def to_gates(tape: Any, wires: Any) -> Rewritten:
     """Also checks the wires, and gives them to the measurements that name none."""
     rest = tape.operations[bool(tape.operations) and is_preparation(tape.operations[0]) :]
-    if not all(map(describe_gate, rest)):
+    if not all(map(can_run, rest)):
         try:
             whole = _decompose_all(_join_preparations(tape))
             keeps_rows = whole.batch_size == tape.batch_size
@@ -100,9 +117,10 @@ def to_gates(tape: Any, wires: Any) -> Rewritten:
         if any(isinstance(op, Allocate) for op in tape.operations):
             (tape,), _ = preprocess.device_resolve_dynamic_wires(tape, wires, allow_resets=False)
 
-    all_wires = wires or qml.wires.Wires(order_wires(tape, None))
-    (tape,), _ = preprocess.validate_device_wires(tape, all_wires, name=NAME)
-    if any(isinstance(op, MidMeasure) for op in tape.operations):
+    if wires or not all(measurement.wires for measurement in tape.measurements):
+        all_wires = wires or qml.wires.Wires(order_wires(tape, None))
+        (tape,), _ = preprocess.validate_device_wires(tape, all_wires, name=NAME)
+    if any(isinstance(op, MidMeasure) for op in tape.operations) and _needs_pure_state(tape):
         # The wires that this adds need not be the device's.
         return _each(qml.defer_measurements(tape), None)
     return (tape,), preprocess.null_postprocessing

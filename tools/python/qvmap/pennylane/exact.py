@@ -5,13 +5,14 @@ from typing import Any
 
 import pennylane as qml
 from pennylane.devices.preprocess import null_postprocessing
-from pennylane.measurements import ProbabilityMP, StateMP
+from pennylane.measurements import ExpectationMP, ProbabilityMP, StateMP
 
 from qvmap.pennylane.batch import one_or_all
 from qvmap.pennylane.decomposition import Rewritten, is_postselection, to_gates
 from qvmap.pennylane.gates import Wire
 from qvmap.pennylane.jobs import order_wires, read_measurement
 from qvmap.pennylane.observables import is_trained
+from qvmap.pennylane.outcomes import label_outcomes, number_outcomes
 
 
 def each_result(tape: Any, result: Any) -> Sequence[Any]:
@@ -24,6 +25,16 @@ def _measure_state(measurement: Any, state: Any, wires: tuple[Wire, ...]) -> Any
     numbered = measurement.map_wires({wire: axis for axis, wire in enumerate(wires)})
     tensor = qml.math.reshape(state, (*batch, *[2] * len(wires)))
     return qml.devices.qubit.measure(numbered, tensor, is_state_batched=bool(batch))
+
+
+def _measure_probabilities(measurement: Any, probabilities: Any) -> Any:
+    if type(measurement) is ProbabilityMP:
+        return probabilities
+    values = qml.math.convert_like(qml.math.cast(measurement.eigvals(), float), probabilities)
+    mean = qml.math.sum(probabilities * values, axis=-1)
+    if type(measurement) is ExpectationMP:
+        return mean
+    return qml.math.sum(probabilities * values**2, axis=-1) - mean**2
 
 
 def postselected_state(tape: Any, wires: tuple[Wire, ...]) -> Rewritten:
@@ -63,7 +74,7 @@ def split_trained_sums(tape: Any) -> Rewritten:
     """Leaves trained coefficients to the framework, which multiplies the terms' values by them."""
     if not any(map(is_trained, tape.measurements)):
         return (tape,), null_postprocessing
-    is_linear = [type(m) is qml.measurements.ExpectationMP for m in tape.measurements]
+    is_linear = [type(m) is ExpectationMP for m in tape.measurements]
     linear = tape.copy(
         measurements=[m for m, yes in zip(tape.measurements, is_linear, strict=True) if yes]
     )
@@ -82,7 +93,7 @@ def split_trained_sums(tape: Any) -> Rewritten:
 
 @qml.transform  # type: ignore[untyped-decorator]
 def to_exact_readings(tape: Any, device_wires: Any, keeps_training: bool) -> Rewritten:
-    """Probabilities in another basis get a tape each, and the rest comes from the state."""
+    """Another basis, or outcomes, get a tape of probabilities. The rest comes from the state."""
     if tape.shots:
         return (tape,), null_postprocessing
     wires = order_wires(tape, device_wires)
@@ -93,7 +104,7 @@ def to_exact_readings(tape: Any, device_wires: Any, keeps_training: bool) -> Rew
     for index, m in enumerate(tape.measurements):
         if not (keeps_training and is_trained(m)) and read_measurement(m, wires):
             direct.append(index)
-        elif type(m) is ProbabilityMP and not is_trained(m):
+        elif m.mv is not None or (type(m) is ProbabilityMP and not is_trained(m)):
             rotated.append(index)
         else:
             of_state.append(index)
@@ -102,12 +113,12 @@ def to_exact_readings(tape: Any, device_wires: Any, keeps_training: bool) -> Rew
 
     measurements = [tape.measurements[index] for index in direct]
     measurements += [StateMP(qml.wires.Wires(wires))] if of_state else []
-    first = tape.copy(measurements=measurements)
+    first, numbers = tape.copy(measurements=measurements), number_outcomes(tape)
     rotated_tapes, finish_rotated = to_gates(
         [
             tape.copy(
                 operations=[*tape.operations, *m.diagonalizing_gates()],
-                measurements=[ProbabilityMP(wires=m.wires)],
+                measurements=[ProbabilityMP(wires=label_outcomes(m, numbers).wires)],
             )
             for m in (tape.measurements[index] for index in rotated)
         ],
@@ -117,7 +128,8 @@ def to_exact_readings(tape: Any, device_wires: Any, keeps_training: bool) -> Rew
     def finish(results: Sequence[Any]) -> Any:
         values = each_result(first, results[0])
         found = dict(zip(direct, values, strict=False))
-        found.update(zip(rotated, finish_rotated(results[1:]), strict=True))
+        for index, probabilities in zip(rotated, finish_rotated(results[1:]), strict=True):
+            found[index] = _measure_probabilities(tape.measurements[index], probabilities)
         found.update((i, _measure_state(tape.measurements[i], values[-1], wires)) for i in of_state)
         return one_or_all([found[index] for index in range(len(found))])
 

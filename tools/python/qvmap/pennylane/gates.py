@@ -9,6 +9,7 @@ import pennylane as qml
 import scipy.sparse
 
 from qvmap import Circuit
+from qvmap.pennylane.outcomes import Condition
 
 Wire = Hashable
 Qubits = Sequence[int]
@@ -48,6 +49,7 @@ class Gate(NamedTuple):
     option: Hashable
     controls: tuple[tuple[Wire, bool], ...] = ()
     inverse: bool = False
+    condition: Condition | None = None
 
 
 def _named(name: str) -> Rule:
@@ -223,11 +225,17 @@ def describe_gate(op: Any) -> Gate | None:
     base = describe_gate(op.base)
     if base is None:
         return None
-    kind, wires, option, controls, inverse = base
+    kind, wires, option, controls, inverse, _ = base
     if isinstance(op, qml.ops.Adjoint):
         return Gate(kind, wires, option, controls, not inverse)
     controls += tuple(zip(op.control_wires.labels, map(bool, op.control_values), strict=True))
     return Gate(kind, wires, option, controls, inverse)
+
+
+def can_run(op: Any) -> bool:
+    if isinstance(op, qml.ops.MidMeasure):
+        return op.postselect is None
+    return describe_gate(op.base if isinstance(op, qml.ops.Conditional) else op) is not None
 
 
 def add_gate(circuit: Circuit, gate: Gate, qubit_of: dict[Wire, int], data: Sequence[Any]) -> None:

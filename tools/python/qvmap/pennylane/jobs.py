@@ -7,9 +7,11 @@ import numpy as np
 import pennylane as qml
 import scipy.sparse
 from pennylane.measurements import ExpectationMP, ProbabilityMP, SampleMP, StateMP, VarianceMP
+from pennylane.ops import Conditional, MidMeasure
 
-from qvmap.pennylane.gates import RULES, Wire, check_unitary, describe_gate
+from qvmap.pennylane.gates import RULES, Gate, Wire, check_unitary, describe_gate
 from qvmap.pennylane.observables import describe_observable
+from qvmap.pennylane.outcomes import Outcome, describe_condition
 from qvmap.pennylane.structure import Operand, Reading, Request, Structure
 
 _ANGLE = Operand(())
@@ -34,7 +36,7 @@ class Job(NamedTuple):
 def order_wires(tape: Any, device_wires: Any) -> tuple[Wire, ...]:
     """Those of a measured state, or the device's and then any that preprocessing added. Without
     either, the order is default.qubit's."""
-    wires: tuple[Wire, ...] = tape.wires.labels
+    wires = tuple(wire for wire in tape.wires.labels if not isinstance(wire, Outcome))
     for measurement in tape.measurements:
         if type(measurement) is StateMP and 0 < len(measurement.wires) == len(wires):
             return tuple(measurement.wires.labels)
@@ -52,6 +54,8 @@ def is_preparation(op: Any) -> bool:
 
 def read_measurement(measurement: Any, wires: tuple[Wire, ...]) -> Reading | None:
     """None for one that the runtime does not make itself."""
+    if measurement.mv is not None:
+        return None
     kind = type(measurement)
     if kind in (ExpectationMP, VarianceMP):
         observable = describe_observable(measurement)
@@ -61,10 +65,10 @@ def read_measurement(measurement: Any, wires: tuple[Wire, ...]) -> Reading | Non
         return None
     own_wires = measurement.wires.labels or wires
     if kind is ProbabilityMP:
-        return Reading("probs", wires=own_wires)
+        return Reading("probs", wires=own_wires[::-1])
     if kind is StateMP and own_wires == wires:
         return Reading("state")
-    is_raw = kind is SampleMP and measurement.mv is None and measurement.eigvals() is None
+    is_raw = kind is SampleMP and measurement.eigvals() is None
     return (
         Reading("sample", wires=own_wires) if is_raw and measurement.numeric_type is int else None
     )
@@ -109,9 +113,17 @@ def read_tape(
 
     operations: Sequence[Any] = tape.operations
     preparation = operations[0] if operations and is_preparation(operations[0]) else None
-    gates, data, batch_size = [], [], None
+    gates: list[tuple[Gate, tuple[Operand, ...]]] = []
+    data, batch_size = [], None
+    outcomes: dict[Any, int] = {}
     for op in operations[preparation is not None :]:
         gate = describe_gate(op)
+        if gate is None and isinstance(op, MidMeasure) and op.postselect is None:
+            outcomes[op.meas_uid] = len(outcomes)
+            gates.append((Gate(MidMeasure, op.wires.labels, op.reset), ()))
+            continue
+        if gate is None and isinstance(op, Conditional) and (base := describe_gate(op.base)):
+            gate = base._replace(condition=describe_condition(op, outcomes))
         if gate is None:
             return None
         axes, is_matrix = RULES[gate.kind].axes, gate.kind is qml.QubitUnitary
@@ -129,5 +141,7 @@ def read_tape(
         data.append(to_array(preparation.data[0]))
         batch_size = _join_batches(batch_size, preparation, data[-1], 1)
 
-    structure = Structure(wires, prepared_wires, tuple(gates))
+    # Preprocessing gives a reading of outcomes a tape of its own.
+    reports = readings and any(isinstance(wire, Outcome) for wire in readings[0].wires)
+    structure = Structure(wires, prepared_wires, tuple(gates), readings[0].wires if reports else ())
     return Job(Request(structure, readings, tape.shots.total_shots), data, batch_size)

@@ -22,6 +22,7 @@ from qvmap.pennylane.batch import one_or_all
 from qvmap.pennylane.decomposition import Rewritten, to_gates
 from qvmap.pennylane.gates import Wire
 from qvmap.pennylane.jobs import read_measurement
+from qvmap.pennylane.outcomes import label_outcomes, number_outcomes
 
 SHADOWS = ClassicalShadowMP, ShadowExpvalMP
 
@@ -157,4 +158,7 @@ def split_shadow_rows(tape: Any) -> Rewritten:
 def to_sampled_readings(tape: Any) -> Rewritten:
     if not tape.shots or all(read_measurement(m, tape.wires.labels) for m in tape.measurements):
         return (tape,), null_postprocessing
-    return _by_basis(tape)
+    numbers = number_outcomes(tape)
+    return _by_basis(
+        tape.copy(measurements=[label_outcomes(m, numbers) for m in tape.measurements])
+    )

@@ -2,12 +2,16 @@
 
 import functools
 import math
+from contextlib import nullcontext
 from typing import Any, NamedTuple
+
+from pennylane.ops import MidMeasure
 
 import qvmap
 from qvmap._differentiable import Differentiable
 from qvmap.pennylane.gates import Gate, Wire, add_gate
 from qvmap.pennylane.observables import Description
+from qvmap.pennylane.outcomes import Outcome
 
 KEPT_STRUCTURES = 64
 
@@ -37,7 +41,10 @@ class Structure(NamedTuple):
 
     wires: tuple[Wire, ...]
     prepared_wires: tuple[Wire, ...]
+    # A mid-circuit measurement is among them, and its option says whether it resets.
     gates: tuple[tuple[Gate, tuple[Operand, ...]], ...]
+    # The wires and outcomes that the program measures into bits, the least significant first.
+    recorded: tuple[Wire, ...] = ()
 
     def qubit_numbers(self) -> dict[Wire, int]:
         return {wire: qubit for qubit, wire in enumerate(reversed(self.wires))}
@@ -55,6 +62,7 @@ class Reading(NamedTuple):
 
     kind: str
     observable: Description | None = None
+    # The least significant first.
     wires: tuple[Wire, ...] = ()
 
 
@@ -70,22 +78,35 @@ class Prepared(NamedTuple):
     places: tuple[tuple[int, int | None], ...]
 
 
+def _declare(circuit: qvmap.Circuit, name: str, operand: Operand) -> Any:
+    if operand.is_complex:
+        return circuit.complex_input(name, operand.shape)
+    return circuit.input(name, operand.shape) if operand.shape else circuit.input(name)
+
+
 @functools.lru_cache(KEPT_STRUCTURES)
 def _compile(structure: Structure, settings: Settings) -> qvmap.Program:
     qubit_of = structure.qubit_numbers()
-    circuit = qvmap.Circuit(len(qubit_of))
+    bit_of = {wire: bit for bit, wire in enumerate(structure.recorded)}
+    circuit = qvmap.Circuit(len(qubit_of), len(bit_of))
     if structure.prepared_wires:
         circuit.prepare([qubit_of[wire] for wire in reversed(structure.prepared_wires)])
+    outcomes: list[qvmap.Value] = []
     for index, (gate, operands) in enumerate(structure.gates):
-        data: list[Any] = []
-        for shape, is_complex in operands:
-            # An error about a value quotes this name.
-            name = f"{gate.kind.__name__}_{index}_{len(data)}"
-            if is_complex:
-                data.append(circuit.complex_input(name, shape))
-            else:
-                data.append(circuit.input(name, shape) if shape else circuit.input(name))
-        add_gate(circuit, gate, qubit_of, data)
+        if gate.kind is MidMeasure:
+            qubit = qubit_of[gate.wires[0]]
+            outcomes.append(circuit.measure(qubit, bit_of.get(Outcome(len(outcomes)))))
+            if gate.option:
+                circuit.reset(qubit)
+            continue
+        # An error about a value quotes its name.
+        name = f"{gate.kind.__name__}_{index}"
+        data = [_declare(circuit, f"{name}_{i}", operand) for i, operand in enumerate(operands)]
+        with circuit.when(gate.condition.build(outcomes)) if gate.condition else nullcontext():
+            add_gate(circuit, gate, qubit_of, data)
+    for wire, bit in bit_of.items():
+        if wire in qubit_of:
+            circuit.measure_into(qubit_of[wire], bit)
     return qvmap.compile(circuit, **settings._asdict())
 
 
@@ -107,13 +128,11 @@ def prepare(request: Request, settings: Settings) -> Prepared:
         if index in places:
             continue
         places[index] = len(measurements), None
-        qubits = [qubit_of[wire] for wire in wires]
+        qubits = None if request.structure.recorded else [qubit_of[wire] for wire in wires]
         if kind == "state":
             measurements.append(qvmap.State())
         else:
-            measurements.append(
-                qvmap.Probs(qubits[::-1]) if kind == "probs" else qvmap.Samples(qubits)
-            )
+            measurements.append((qvmap.Probs if kind == "probs" else qvmap.Samples)(qubits))
     function = Differentiable(
         _compile(request.structure, settings), measurements, shots=request.shots
     )

@@ -32,7 +32,9 @@ def select(flag: Number, if_one: Any, if_zero: Any) -> Any:
 def both(a: Number, b: Number) -> Number:
     if not isinstance(a, Value):
         return b if a else 0.0
-    return a * b if isinstance(b, Value) else both(b, a)
+    if isinstance(b, Value):
+        return a * b
+    return a if b else 0.0
 
 
 def either(a: Number, b: Number) -> Number:

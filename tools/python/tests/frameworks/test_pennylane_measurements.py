@@ -143,15 +143,53 @@ def dynamic(x, postselect):
     first = qml.measure(0, reset=True)
     qml.cond(first, qml.RY, qml.RX)(0.7, 0)
     second = qml.measure(1, postselect=postselect)
-    return qml.expval(qml.Z(0)), qml.expval(first + 2 * second), qml.probs(op=[first, second])
+    qml.cond(first & ~second, qml.PSWAP)(0.3, [0, 1])
+    number = first + 2 * second
+    return qml.expval(qml.Z(0)), qml.expval(number), qml.var(number), qml.probs(op=[second, first])
 
 
 @pytest.mark.parametrize("postselect", [None, 1])
-@pytest.mark.parametrize(("shots", "tolerance"), [(None, 1e-12), (40_000, 0.02)])
+@pytest.mark.parametrize(("shots", "tolerance"), [(None, 1e-12), (40_000, 0.03)])
 def test_mid_circuit_measurements_need_no_spare_wires(postselect, shots, tolerance):
     ours = qml.QNode(dynamic, qml.device("qvmap.qubit", wires=2, seed=1), shots=shots)
     wanted = qml.QNode(dynamic, qml.device("default.qubit"))
     assert_close(ours(ANGLES[2], postselect), wanted(ANGLES[2], postselect), tolerance)
+
+
+def test_a_hundred_rounds_of_measurement_take_no_further_qubits():
+    @qml.qnode(qml.device("qvmap.qubit", wires=2, seed=1), shots=200)
+    def circuit(x):
+        outcomes = []
+        for _ in range(100):
+            qml.RY(x, 0)
+            outcomes.append(qml.measure(0, reset=True))
+            qml.cond(outcomes[-1], qml.X)(1)
+        return qml.sample(outcomes), qml.sample(wires=1)
+
+    outcomes, parity = circuit(ANGLES[2])
+    np.testing.assert_array_equal(outcomes.sum(axis=2) % 2, parity[..., 0])
+    np.testing.assert_allclose(outcomes.mean(axis=(1, 2)), np.sin(ANGLES[2] / 2) ** 2, atol=0.015)
+
+
+@pytest.mark.parametrize("shots", [None, 10_000])
+def test_a_measurement_collapses_even_if_nothing_follows(shots):
+    @qml.qnode(qml.device("qvmap.qubit", seed=1), shots=shots)
+    def circuit():
+        qml.H(0)
+        qml.measure(0)
+        return qml.expval(qml.X(0))
+
+    assert abs(circuit()) < 0.05
+
+
+def test_a_mixture_has_a_density_matrix():
+    def circuit():
+        qml.H(0)
+        qml.cond(qml.measure(0, reset=True), qml.RX)(1.0, 0)
+        return qml.density_matrix(0)
+
+    ours, wanted = (qml.QNode(circuit, qml.device(n))() for n in ("qvmap.qubit", "default.qubit"))
+    np.testing.assert_allclose(ours, wanted, atol=1e-12)
 
 
 @pytest.mark.parametrize(

@@ -50,6 +50,13 @@ def trained_arrays(x, w):
 
 
 def dynamic(x, w):
+    layers(x, w)
+    outcome = qml.measure(0, reset=True)
+    qml.cond(outcome, qml.RY)(w[1, 0, 0], 1)
+    return qml.expval(qml.X(1)), qml.probs([0, 1]), qml.var(outcome)
+
+
+def postselected(x, w):
     layers(x[0], w)
     qml.cond(qml.measure(0, reset=True), qml.RY)(x[1, 0], 1)
     qml.measure(2, postselect=1)
@@ -82,7 +89,7 @@ def node(function, name="qvmap.qubit", **options):
 
 
 @pytest.mark.parametrize(
-    "function", [values, of_the_state, trained_observables, trained_arrays, dynamic]
+    "function", [values, of_the_state, trained_observables, trained_arrays, dynamic, postselected]
 )
 def test_each_framework_gets_backprops_gradient(function):
     wanted = with_torch(loss_of(node(function, "default.qubit")))
