@@ -93,6 +93,34 @@ static bool repays_a_stage(const grower *self, int size, int next_size) {
          distance * (4 * large + 12 * small) + plan->geometry.pass_operations;
 }
 
+/* On a GPU each backward stage is a launch that moves two states, however few its gates. This finds
+ * the sizes that cost least in all, counted in gates on an amplitude. */
+static int choose_launches(const grower *self, uint64_t *sets) {
+  const double pass_gates = 12, phase_gates = 0.3, launch_share = 0.4;
+  const qv_geometry *geometry = &self->planner->plan->geometry;
+  double launch = launch_share * (double)QV_BIT(self->qubits) + geometry->pass_operations / 10;
+  double gates[QV_MAX_DIMENSIONS + 1] = {0}, costs[QV_MAX_DIMENSIONS + 1] = {0};
+  int below[QV_MAX_DIMENSIONS + 1] = {0}, count = 1;
+  int least = QV_MAX(geometry->register_bits, geometry->min_stage_bits);
+  for (int size = least; size <= self->qubits; size++) {
+    uint64_t set = size < self->qubits ? self->reached[size] : sets[0];
+    for (size_t i = 0; i < self->count; i++)
+      if (!(self->cones[i] & ~set))
+        gates[size] += self->ops->data[i]->primitive == QV_PRIMITIVE_PHASE ? phase_gates : 1;
+    double amplitudes = (double)QV_BIT(size);
+    costs[size] = amplitudes * (gates[size] + pass_gates) + launch;
+    for (int next = least; next < size && next <= self->planner->max_stage_bits; next++) {
+      double cost = amplitudes * (gates[size] - gates[next] + pass_gates) + launch + costs[next];
+      if (!self->reached[next] || cost >= costs[size]) continue;
+      costs[size] = cost;
+      below[size] = next;
+    }
+  }
+  for (int size = below[self->qubits]; size; size = below[size])
+    sets[count++] = self->reached[size];
+  return count;
+}
+
 static qv_basis basis_of(const grower *self, uint64_t qubits) {
   qv_span span;
   span.rank = 0;
@@ -131,8 +159,9 @@ void qv_plan_stages(qv_planner *planner) {
 
   /* Largest first, and then an empty set before the smallest. */
   uint64_t all = QV_BIT(self.qubits) - 1, sets[QV_MAX_DIMENSIONS + 2] = {all};
-  int count = 1;
-  for (int size = self.qubits - 1; size > 0; size--)
+  bool has_launches = planner->is_backward && planner->plan->geometry.lists_actions;
+  int count = has_launches ? choose_launches(&self, sets) : 1;
+  for (int size = self.qubits - 1; size > 0 && !has_launches; size--)
     if (repays_a_stage(&self, size, __builtin_popcountll(sets[count - 1])))
       sets[count++] = self.reached[size];
   for (int i = count; i-- > 0;)

@@ -20,11 +20,16 @@ uint64_t qv_state_offset(const qv_builder *builder, size_t pass) {
   return is_in_small_state(builder->plan, pass) ? builder->engine->small_state_offset : 0;
 }
 
-static bool has_sums(const qv_plan *plan, size_t first_pass, size_t end_pass) {
-  for (const qv_pass *pass = plan->passes + first_pass; pass < plan->passes + end_pass; pass++)
+/* A matrix taps while the tile is in use, so it needs the tally that sums have. */
+static size_t count_tally_lines(const qv_plan *plan, size_t first_pass, size_t end_pass) {
+  size_t lines = 0;
+  for (const qv_pass *pass = plan->passes + first_pass; pass < plan->passes + end_pass; pass++) {
     if (pass->measurement || (pass->readout && pass->tile_bits - pass->readout->total_bits > BITS))
-      return true;
-  return false;
+      lines = 1;
+    for (size_t i = 0; pass->undos && i < pass->action_count; i++)
+      if (pass->actions[i].primitive == QV_PRIMITIVE_MATRIX) return 2;
+  }
+  return lines;
 }
 
 static bool is_adjoint(const qv_builder *builder, size_t end_pass) {
@@ -37,7 +42,7 @@ static qv_gpu_kernel kernel_of(const qv_builder *builder, bool adjoint) {
   return adjoint ? QV_KERNEL_ADJOINT_F64 : QV_KERNEL_TILES_F64;
 }
 
-/* Shared memory has slots and lasting cells, a tally for sums or taps, and one or two tiles. Until
+/* Shared memory has slots and lasting cells, a tally for sums, and one or two tiles. Until
  * the first step, the binding's other cells lie over all but the first. */
 static qv_job shape_job(const qv_builder *builder, size_t first_pass, size_t end_pass, int row_bits,
                         bool binds_in_place) {
@@ -54,8 +59,7 @@ static qv_job shape_job(const qv_builder *builder, size_t first_pass, size_t end
   }
   int team_bits = widest->tile_bits - BITS;
   uint64_t tally = round_up(slots << row_bits, LINE_BYTES), tile = tally;
-  uint64_t tally_bytes = adjoint ? (uint64_t)QV_GPU_TALLY_TAPS << (builder->amplitude_bits - 1)
-                                 : has_sums(plan, first_pass, end_pass) * sizeof(double);
+  uint64_t tally_bytes = count_tally_lines(plan, first_pass, end_pass) * sizeof(double);
   tile += round_up(tally_bytes << (team_bits + row_bits), LINE_BYTES);
   uint64_t tile_bytes = QV_BIT(widest->tile_bits + builder->amplitude_bits + row_bits);
   uint64_t end = tile + (tile_bytes << adjoint);
@@ -73,7 +77,7 @@ static qv_job shape_job(const qv_builder *builder, size_t first_pass, size_t end
 static bool fits(const qv_builder *builder, const qv_job *job, uint64_t spare_bytes) {
   uint64_t tile = QV_BIT(job->shape.row_bits + job->shape.team_bits + BITS)
                   << builder->amplitude_bits;
-  if (job->adjoint.tile_bytes) tile = 2 * tile + job->shape.tile_offset - job->shape.tally_offset;
+  if (job->adjoint.tile_bytes) tile *= 2;
   return job->shape.tally_offset <= QV_MAX_SLOT_BYTES &&
          job->shared_bytes <= QV_MIN(tile + spare_bytes, builder->engine->card.shared_bytes);
 }

@@ -23,8 +23,8 @@ qv_geometry qv_engine_geometry(const qv_card *card, qv_precision precision) {
   int amplitude = precision == QV_PRECISION_F32 ? 3 : 4;
   size_t spare = card->shared_bytes - QV_MIN(card->shared_bytes / 2, SLOT_BYTES);
   int whole = QV_MIN(63 - __builtin_clzll(spare | 1) - amplitude, WHOLE_BITS);
-  /* Two tiles and their tally; a block has at most the threads that the registers allow. */
-  int pair = QV_MIN(63 - __builtin_clzll(spare * 2 / 5 | 1), PAIR_BYTE_BITS) - amplitude;
+  /* Two tiles, and no more threads than the registers allow. */
+  int pair = QV_MIN(63 - __builtin_clzll(spare / 2 | 1), PAIR_BYTE_BITS) - amplitude;
   return (qv_geometry){
       .vector_byte_bits = amplitude,
       .register_bits = QV_GPU_REGISTER_BITS,
@@ -50,6 +50,9 @@ static bool is_resident(const qv_plan *plan) {
   /* Picked outcomes are added up in the tile, over the state that the backward passes need. */
   const qv_readout *last = plan->passes[plan->pass_count - 1].readout;
   if (plan->gradient && last && last->has_picks) return false;
+  /* Beyond a warp a row, the forward passes gain more from their own kernel, which has more warps,
+   * than the state's way through memory costs. */
+  if (plan->gradient && plan->vector_bits > QV_GPU_REGISTER_BITS + QV_WARP_BITS) return false;
   for (size_t i = plan->shared_pass_count; i < plan->pass_count; i++)
     *(plan->passes[i].state_bits < plan->vector_bits ? &early : &late) +=
         plan->passes[i].action_count;
@@ -146,7 +149,8 @@ qv_engine_info qv_engine_describe(const qv_engine *engine) {
   uint64_t multiprocessors = (uint64_t)engine->card.multiprocessors;
   uint64_t busy = QV_MAX(multiprocessors << BUSY_BITS >> engine->plan->vector_bits, 1);
   uint64_t ample = QV_MIN(multiprocessors << AMPLE_BITS >> engine->plan->vector_bits,
-                          QV_BIT(AMPLE_BYTE_BITS) / QV_MAX(engine->record_bytes, 1));
+                          QV_BIT(AMPLE_BYTE_BITS + (engine->plan->gradient ? 2 : 0)) /
+                              QV_MAX(engine->record_bytes, 1));
   return (qv_engine_info){.image = engine->image.data,
                           .image_bytes = engine->image.count,
                           .row_multiple = busy,

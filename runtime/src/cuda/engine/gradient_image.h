@@ -1,8 +1,9 @@
 /* The parts of the image and of a launch's argument that only derivatives need.
  *
  * A backward launch holds two tiles, of psi and of lambda, and a thread as many amplitudes of each.
- * A *tap* is a number that each thread adds to a derivative. Threads put theirs in the block's
- * tally, and each warp adds up its own into a *part* among the row's sums.
+ * A *tap* is a number that each thread adds to a derivative. Threads put theirs in a tally,
+ * which lies over the tile while the amplitudes are in registers, and each warp adds up its own
+ * into a *part* among the row's sums.
  */
 #ifndef QV_CUDA_ENGINE_GRADIENT_IMAGE_H
 #define QV_CUDA_ENGINE_GRADIENT_IMAGE_H
@@ -11,23 +12,20 @@
 
 #define QV_GPU_NO_SUM UINT64_MAX
 
-enum { QV_GPU_TALLY_TAPS = 16 /* that a thread holds between two flushes */ };
+enum { QV_GPU_TALLY_TAPS = 32 /* that a thread holds between two flushes */ };
 
 /* The upper half of a backward rotation's `slots` has these, and its tap's byte in the tally. */
 enum { QV_UNDO_TAPS = 1 << 0, QV_UNDO_ONLY_TAPS = 1 << 1, QV_UNDO_FLAGS = 3 };
 
-typedef enum qv_gpu_phase_flag {
-  QV_PHASE_SUMS = 1 << 0,      /* its registers are not those of the phase before it */
-  QV_PHASE_IS_LISTED = 1 << 1, /* `form` leads to its conditions, and `registers` counts them */
-  QV_PHASE_ENDS = 1 << 2,      /* the last of its tap */
-} qv_gpu_phase_flag;
+enum { QV_SIGN_ENDS_TAP = 1 << 0, QV_SIGN_ENDS_LIST = 1 << 1 };
 
-/* A phase's share in a tap. It holds as a qv_gpu_condition does. */
-typedef struct __attribute__((aligned(16))) qv_gpu_phase {
+/* A sign's share in a tap: the products of the two states, negated where the forms of the place and
+ * of the register differ. */
+typedef struct __attribute__((aligned(16))) qv_gpu_sign {
   uint32_t form;
-  uint16_t registers, flags;
+  uint16_t register_form, flags;
   double weight;
-} qv_gpu_phase;
+} qv_gpu_sign;
 
 /* An entry of a matrix, which has two taps. Its column is across `partner` in the tile. */
 typedef struct qv_gpu_entry {

@@ -118,10 +118,11 @@ typedef enum qv_gpu_code {
    * puts the values back in their registers, which after one alone takes as many moves as FMAs. It
    * adds 2 * QV_GPU_REGISTER_BITS times the first's distance from QV_DO_X, and the second's. */
   QV_DO_TWO = QV_DO_CX_Y + QV_GPU_REGISTER_BITS * QV_GPU_REGISTER_BITS,
-  /* Backward ops are never joined, and have these instead. The first has b phases at `a`, and its
-   * first tap's byte in place of the other slot. The second flushes b taps from number a on. */
-  QV_DO_TAP_PHASES = QV_DO_CX_Y,
-  QV_DO_FLUSH,
+  /* Backward ops are never joined, and have these instead. The first two have their first tap's
+   * byte in place of the other slot. */
+  QV_DO_TAP_SIGNS = QV_DO_CX_Y, /* listed at `a` */
+  QV_DO_TAP_SOME,               /* a phase, where the conditions at b hold */
+  QV_DO_FLUSH,                  /* b taps, from number a on */
 } qv_gpu_code;
 
 typedef struct __attribute__((aligned(16))) qv_gpu_op {
@@ -163,6 +164,7 @@ typedef enum qv_gpu_flag {
   QV_MARGINAL_PICKS = 1 << 8,
   QV_STEP_NORMALISES = 1 << 9,  /* the tile has psi as the forward passes left it */
   QV_GROUP_DROPS_PSI = 1 << 10, /* it saves only lambda */
+  QV_GROUP_TAPS = 1 << 11,
 } qv_gpu_flag;
 
 /* What a block does between two barriers. After it come 16 uint32_t for each four bits of a place,
@@ -214,7 +216,7 @@ typedef enum qv_gpu_word_flag {
   QV_WORD_IMAGINARY = 1 << 1, /* it has an odd number of Y */
   QV_WORD_ENDS = 1 << 2,      /* the last of its sum */
   QV_WORD_IS_FAR = 1 << 3,    /* its partner is in memory, by map `in` */
-  /* In a seed, `register_form` is a mask of the registers, and this word is the last that has it.
+  /* In a seed, it is the last with its `register_form`.
    * QV_WORD_ENDS is then on the last with its partner and its part. */
   QV_WORD_ENDS_SIGNS = 1 << 4,
 } qv_gpu_word_flag;

@@ -46,11 +46,10 @@ static qv_gpu_term list_words(const seed_writer *self, const qv_seed_term *term)
   qv_builder *builder = self->builder;
   size_t count = term->word_count;
   qv_span tile = first_tile(builder);
-  qv_gpu_word *words = QV_NEW(builder->scratch, qv_gpu_word, 2 * count), *list = words + count;
+  qv_gpu_word *words = QV_NEW(builder->scratch, qv_gpu_word, 2 * count + 1), *list = words + count;
   qv_gpu_word **order = QV_NEW(builder->scratch, qv_gpu_word *, count + 1);
   for (size_t i = 0; i < count; i++) {
     words[i] = qv_encode_word(builder, self->draft, &tile, &term->words[i]);
-    words[i].register_form = qv_condition_of(self->draft, term->words[i].z).registers;
     order[i] = &words[i];
   }
   qsort((void *)order, count, sizeof *order, compare_words);
@@ -61,8 +60,9 @@ static qv_gpu_term list_words(const seed_writer *self, const qv_seed_term *term)
     else if (order[i]->register_form != order[i + 1]->register_form)
       list[i].flags |= QV_WORD_ENDS_SIGNS;
   }
+  /* The kernel fetches a word ahead. */
   return (qv_gpu_term){.kind = self->terms.count ? QV_TERM_ADD : QV_TERM_SET,
-                       .list = qv_image_add(builder, list, count, sizeof *list),
+                       .list = qv_image_add(builder, list, count + 1, sizeof *list),
                        .count = (uint32_t)count,
                        .cell = QV_GPU_NONE,
                        .factor = 1};

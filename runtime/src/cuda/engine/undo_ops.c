@@ -30,68 +30,74 @@ static void make_room(qv_op_writer *self) {
   if (lines_in_use(self->builder) == QV_GPU_TALLY_TAPS) flush(self);
 }
 
-typedef struct tapped_phase {
-  qv_gpu_phase phase;
+typedef struct tapped_sign {
+  qv_gpu_sign sign;
   uint32_t value;
   size_t order;
-} tapped_phase;
+} tapped_sign;
 
-/* Those of one value share a tap, and among them those on the same registers share a sum. */
-static int compare_phases(const void *left, const void *right) {
-  const tapped_phase *a = left, *b = right;
+typedef QV_ARRAY(tapped_sign) tapped_signs;
+
+static int compare_signs(const void *left, const void *right) {
+  const tapped_sign *a = left, *b = right;
   if (a->value != b->value) return a->value < b->value ? -1 : 1;
-  if (a->phase.registers != b->phase.registers) return a->phase.registers - b->phase.registers;
   return (a->order > b->order) - (a->order < b->order);
 }
 
-static qv_gpu_phase encode_phase(qv_op_writer *self, const qv_undo *undo) {
-  qv_gpu_phase phase = {.form = QV_GPU_ONE, .weight = undo->angle.factor};
-  if (undo->condition_count == 1) {
-    qv_gpu_condition condition = qv_condition_of(self->draft, undo->forms[0]);
-    phase.form = condition.form;
-    phase.registers = (uint16_t)condition.registers;
-  } else if (undo->condition_count > 1) {
-    qv_action action = {.condition_count = undo->condition_count, .forms = undo->forms};
-    phase.form = qv_list_conditions(self->builder, self->draft, &action, false).b;
-    phase.registers = (uint16_t)undo->condition_count;
-    phase.flags = QV_PHASE_IS_LISTED;
-  }
-  return phase;
+static void add_sign(const qv_op_writer *self, tapped_signs *signs, qv_form form, qv_scaled by) {
+  qv_gpu_sign sign = {.form = qv_place_form(self->draft, form),
+                      .register_form = (uint16_t)qv_register_form(self->draft, form),
+                      .weight = by.factor};
+  tapped_sign one = {sign, by.value, signs->count};
+  QV_PUSH(self->builder->scratch, *signs, one);
 }
 
-/* Takes as many of the phases as the tally has lines for, and returns how many. */
-static size_t add_phase_op(qv_op_writer *self, const tapped_phase *tapped, size_t most) {
+/* Takes as many of the signs as the tally has lines for, and returns how many. Those of one value
+ * share a tap. */
+static size_t add_signs_op(qv_op_writer *self, const tapped_sign *signs, size_t most) {
   qv_builder *builder = self->builder;
   make_room(self);
   uint32_t byte = lines_in_use(builder) * line_bytes(builder), count = 0;
-  qv_gpu_phase *list = QV_NEW(builder->scratch, qv_gpu_phase, most + 1);
+  qv_gpu_sign *list = QV_NEW(builder->scratch, qv_gpu_sign, most + 1);
   for (; count < most && lines_in_use(builder) < QV_GPU_TALLY_TAPS; count++) {
-    qv_gpu_phase *phase = &list[count];
-    *phase = tapped[count].phase;
-    if (count == 0 || phase->registers != phase[-1].registers ||
-        (phase->flags | phase[-1].flags) & QV_PHASE_IS_LISTED)
-      phase->flags |= QV_PHASE_SUMS;
-    if (count + 1 < most && tapped[count + 1].value == tapped[count].value) continue;
-    phase->flags |= QV_PHASE_ENDS;
-    add_tap(builder, self->draft, tapped[count].value, -2);
+    list[count] = signs[count].sign;
+    if (count + 1 < most && signs[count + 1].value == signs[count].value) continue;
+    list[count].flags = QV_SIGN_ENDS_TAP;
+    add_tap(builder, self->draft, signs[count].value, 1);
   }
-  /* The kernel fetches a phase ahead. */
-  qv_add_op(self, QV_DO_TAP_PHASES, byte << 16,
-            qv_image_add(builder, list, count + 1, sizeof *list), count);
+  list[count - 1].flags |= QV_SIGN_ENDS_LIST;
+  /* The kernel fetches a sign ahead. */
+  qv_add_op(self, QV_DO_TAP_SIGNS, byte << 16, qv_image_add(builder, list, count + 1, sizeof *list),
+            0);
   return count;
+}
+
+/* A phase on one form holds in (1 - sign) / 2. The 1 gives Re <lambda|i psi>, which is 0 unless a
+ * seed is of amplitudes: all others are Hermitian in psi. */
+static void tap_phase(qv_op_writer *self, const qv_undo *undo, tapped_signs *signs) {
+  qv_builder *builder = self->builder;
+  qv_scaled angle = undo->angle;
+  if (undo->condition_count == 1) {
+    add_sign(self, signs, undo->forms[0], angle);
+    if (builder->plan->has_amplitudes) add_sign(self, signs, QV_FORM_NOT, angle);
+    return;
+  }
+  make_room(self);
+  qv_action action = {.condition_count = undo->condition_count, .forms = undo->forms};
+  qv_gpu_op list = qv_list_conditions(builder, self->draft, &action, false);
+  qv_add_op(self, QV_DO_TAP_SOME, lines_in_use(builder) * line_bytes(builder) << 16, list.a,
+            list.b);
+  add_tap(builder, self->draft, angle.value, -2 * angle.factor);
 }
 
 /* For all the phases from action `first` up to the next other gate. */
 static void tap_phases(qv_op_writer *self, const qv_undone *undone, size_t first) {
-  QV_ARRAY(tapped_phase) tapped = {0};
+  tapped_signs signs = {0};
   for (size_t i = first; i < self->draft->end && !undone[i].undos->target_count; i++)
-    for (const qv_undo *undo = undone[i].undos; undo < undone[i].undos + undone[i].count; undo++) {
-      if (!undo->taps) continue;
-      tapped_phase one = {encode_phase(self, undo), undo->angle.value, tapped.count};
-      QV_PUSH(self->builder->scratch, tapped, one);
-    }
-  if (tapped.count) qsort(tapped.data, tapped.count, sizeof *tapped.data, compare_phases);
-  for (size_t i = 0; i < tapped.count;) i += add_phase_op(self, tapped.data + i, tapped.count - i);
+    for (const qv_undo *undo = undone[i].undos; undo < undone[i].undos + undone[i].count; undo++)
+      if (undo->taps) tap_phase(self, undo, &signs);
+  if (signs.count) qsort(signs.data, signs.count, sizeof *signs.data, compare_signs);
+  for (size_t i = 0; i < signs.count;) i += add_signs_op(self, signs.data + i, signs.count - i);
 }
 
 static void add_tapped_rotation(qv_op_writer *self, const qv_action *action, const qv_undo *undo) {
@@ -109,6 +115,7 @@ void qv_write_undo_ops(qv_builder *builder, qv_draft *draft, qv_gpu_step *step) 
       .builder = builder, .draft = draft, .cells = &builder->cells.passes[draft->pass]};
   const qv_undone *undone = qv_backward_of(builder, draft->pass)->undone;
   const qv_pass *pass = qv_pass_of(builder, draft);
+  size_t taps_before = builder->adjoint->taps.count;
   for (size_t i = draft->first; i < draft->end; i++) {
     const qv_action *action = &pass->actions[i];
     if (!action->target_count && (i == draft->first || action[-1].target_count))
@@ -118,10 +125,8 @@ void qv_write_undo_ops(qv_builder *builder, qv_draft *draft, qv_gpu_step *step) 
     else if (undone[i].applies)
       qv_add_action(&self, action);
   }
-  /* The tally may wait for the next group, which has the same warps. */
-  if (draft->end == pass->action_count || draft->first == draft->end ||
-      pass->actions[draft->end].primitive == QV_PRIMITIVE_MATRIX)
-    flush(&self);
+  flush(&self);
+  if (builder->adjoint->taps.count > taps_before) step->flags |= QV_GROUP_TAPS;
   /* Two ends follow, as the kernel fetches an op ahead. */
   for (int i = 0; i < 2; i++) qv_add_op(&self, QV_DO_END, 0, 0, 0);
   step->kind = QV_GPU_STEP_UNDO;

@@ -114,7 +114,9 @@ static const qv_undo *on_whole_indices(qv_arena *scratch, const qv_pass *pass) {
 /* A cut within a group costs another load and store, so it waits for as much again. */
 static bool is_full(const converter *self, const qv_pass *pass, const qv_undo *next) {
   size_t allowance = next->starts_group ? 1 : 2;
-  return self->encoder.slots.all.count > allowance * self->planner.plan->geometry.slots_per_pass ||
+  /* Half as many slots as a forward pass has leave a multiprocessor room for a third block. */
+  size_t slots = self->planner.plan->geometry.slots_per_pass / 2;
+  return self->encoder.slots.all.count > allowance * slots ||
          (pass->tile_bits < pass->state_bits && self->taps > allowance * QV_TAPS_PER_LAUNCH);
 }
 

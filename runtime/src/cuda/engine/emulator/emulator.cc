@@ -40,6 +40,15 @@ static double __hiloint2double(int high, int low) {
   return with_bits_of<double>((uint64_t)(uint32_t)high << 32 | (uint32_t)low);
 }
 
+template <class T> static T __shfl_xor_sync(uint32_t, T value, int lanes) {
+  static __thread T values[32];
+  values[threadIdx.x % 32] = value;
+  __syncwarp();
+  value = values[threadIdx.x % 32 ^ (uint32_t)lanes];
+  __syncwarp();
+  return value;
+}
+
 static void atomicMin(unsigned long long *word, unsigned long long value) {
   unsigned long long old = __atomic_load_n(word, __ATOMIC_RELAXED);
   while (value < old && !__atomic_compare_exchange_n(word, &old, value, true, __ATOMIC_RELAXED,

@@ -52,9 +52,9 @@ template <class T, bool UNDOES> DEVICE void run_tiles(const qv_gpu_call &call) {
 KERNEL(qv_tiles_f64, 512) { run_tiles<double, false>(call); }
 KERNEL(qv_tiles_f32, 768) { run_tiles<float, false>(call); }
 
-/* With two states, a thread has 255 and 128 registers. They run a resident row's forward steps too.
+/* With two states, a thread has 168 and 128 registers. They run a resident row's forward steps too.
  */
-KERNEL(qv_adjoint_f64, 256) { run_tiles<double, true>(call); }
+KERNEL(qv_adjoint_f64, 384) { run_tiles<double, true>(call); }
 KERNEL(qv_adjoint_f32, 512) { run_tiles<float, true>(call); }
 
 KERNEL(qv_chain, QV_GPU_PLAIN_THREADS) { run_chain(call); }

@@ -21,11 +21,11 @@ DEVICE void write_part(const qv_gpu_call &call, const qv_gpu_step *step, const s
 }
 
 /* Each is negated where the form of its register's number is 1. */
-DEVICE double signed_sum(const double *terms, uint32_t form) {
-  double sums[REGISTERS];
-  FOR_REGISTERS sums[k] = terms[k];
-  UNROLL for (int bit = BITS - 1; bit >= 0; bit--) {
-    double sign = negate_if(form >> bit, 1.0);
+template <int COUNT, class T> DEVICE T signed_sum(const T *terms, uint32_t form) {
+  T sums[1 << COUNT];
+  UNROLL for (int k = 0; k < 1 << COUNT; k++) sums[k] = terms[k];
+  UNROLL for (int bit = COUNT - 1; bit >= 0; bit--) {
+    T sign = negate_if(form >> bit, (T)1);
     FOR_REGISTERS if (k < 1 << bit) sums[k] = fma(sign, sums[k | 1 << bit], sums[k]);
   }
   return sums[0];
@@ -55,7 +55,7 @@ DEVICE void add_means(const qv_gpu_call &call, const qv_gpu_step *step, const se
       find_products<true>(call, v, byte ^ (uint32_t)word.partner, step->first, products);
     else if (word.flags & QV_WORD_STARTS)
       find_products<false>(call, v, byte ^ (uint32_t)word.partner, step->first, products);
-    total += signed_weight(call, at, word) * signed_sum(products, word.register_form);
+    total += signed_weight(call, at, word) * signed_sum<BITS>(products, word.register_form);
     if (!(word.flags & QV_WORD_ENDS)) continue;
     write_part(call, step, at, part++,
                total / fabs(read_cell(call, at, call.binding.norm_cell).im));

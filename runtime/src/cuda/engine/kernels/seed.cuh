@@ -3,7 +3,6 @@
 #ifndef QV_CUDA_ENGINE_KERNELS_SEED_CUH
 #define QV_CUDA_ENGINE_KERNELS_SEED_CUH
 
-#include "cuda/engine/kernels/measure.cuh"
 #include "cuda/engine/kernels/readout.cuh"
 #include "cuda/engine/kernels/taps.cuh"
 
@@ -78,6 +77,16 @@ template <class T> DEVICE void add_columns(const seed_context<T> &s, const qv_gp
   });
 }
 
+/* Each sum takes the term, negated where the form of its register's number is 1. */
+template <class T> DEVICE void add_with_signs(T *sums, T term, uint32_t form) {
+  T lows[4], highs[4];
+  UNROLL for (uint32_t i = 0; i < 4; i++) {
+    lows[i] = negate_if((i & form) ^ (i & form) >> 1, term);
+    highs[i] = negate_if((i & form >> 2) ^ (i & form >> 2) >> 1, (T)1);
+  }
+  FOR_REGISTERS sums[k] = fma(lows[k % 4], highs[k / 4], sums[k]);
+}
+
 /* Words with the same partner add up to one factor for each amplitude, and those that also have the
  * same signs among the registers first to one number. */
 template <class T>
@@ -87,30 +96,30 @@ DEVICE void apply_words(const seed_context<T> &s, const qv_gpu_term &term, compl
   T scale = is_again ? 1 : s.scale, factors[REGISTERS] = {};
   double outer = scaled_cell(call, s.at, term.factor, term.cell), weight = 0;
   const qv_gpu_word *list = in_image<qv_gpu_word>(call, term.list);
-  ROLLED for (const qv_gpu_word *end = list + term.count; list < end; list++) {
-    qv_gpu_word word = *list;
+  qv_gpu_word next = *list;
+  ROLLED for (const qv_gpu_word *end = list + term.count; list < end;) {
+    qv_gpu_word word = next;
+    next = *++list;
     weight += signed_weight(call, s.at, word);
     if (!(word.flags & QV_WORD_ENDS_SIGNS)) continue;
-    FOR_REGISTERS factors[k] += negate_if(word.register_form >> k, (T)(weight * outer));
+    add_with_signs(factors, (T)(weight * outer), word.register_form);
     weight = 0;
     if (!(word.flags & QV_WORD_ENDS)) continue;
 
-    complex<T> partners[REGISTERS];
-    if (word.flags & QV_WORD_IS_FAR) {
-      const char *psi = in_memory<char>(call, call.from + s.at.row * call.from_stride);
-      walk_map(call, s.step->in, s.at, [&](int k, uint64_t far) {
-        partners[k] = *(const complex<T> *)(psi + (far ^ word.partner));
-      });
-    } else {
-      uint32_t byte = s.byte ^ (uint32_t)word.partner ^ (is_again ? call.adjoint.tile_bytes : 0);
-      walk(byte, s.step->first,
-           [&](int k, uint32_t near) { partners[k] = in_tile<T>(call, near); });
-    }
-    FOR_REGISTERS {
-      complex<T> p = times(partners[k], scale);
+    auto add = [&](int k, complex<T> p) {
+      p = times(p, scale);
       if (word.flags & QV_WORD_IMAGINARY) p = {p.im, -p.re};
       sums[k] = {fma(factors[k], p.re, sums[k].re), fma(factors[k], p.im, sums[k].im)};
       factors[k] = 0;
+    };
+    if (word.flags & QV_WORD_IS_FAR) {
+      const char *psi = in_memory<char>(call, call.from + s.at.row * call.from_stride);
+      walk_map(call, s.step->in, s.at, [&](int k, uint64_t far) {
+        add(k, *(const complex<T> *)(psi + (far ^ word.partner)));
+      });
+    } else {
+      uint32_t byte = s.byte ^ (uint32_t)word.partner ^ (is_again ? call.adjoint.tile_bytes : 0);
+      walk(byte, s.step->first, [&](int k, uint32_t near) { add(k, in_tile<T>(call, near)); });
     }
   }
 }

@@ -3,7 +3,7 @@
 #ifndef QV_CUDA_ENGINE_KERNELS_TAPS_CUH
 #define QV_CUDA_ENGINE_KERNELS_TAPS_CUH
 
-#include "cuda/engine/kernels/group.cuh"
+#include "cuda/engine/kernels/measure.cuh"
 
 enum { WARP = 32 };
 
@@ -28,67 +28,86 @@ DEVICE bool warp_takes_part(const qv_gpu_call &call, uint32_t members) {
 
 template <class T> DEVICE uint32_t tally_line_bytes() { return blockDim.x * (uint32_t)sizeof(T); }
 
-template <class T> DEVICE uint32_t own_tally(const qv_gpu_call &call) {
-  return call.shape.tally_offset + thread_number() * (uint32_t)sizeof(T);
+template <class T> DEVICE void put_tap(uint32_t line, T tap) {
+  in_shared<T>(line + thread_number() * (uint32_t)sizeof(T)) = tap;
 }
 
-/* Adds up the warp's part of the first `count` lines, which are the launch's taps from `first` on.
- * Each lane takes a line, and starts at another column so that it meets another bank. */
-template <class T> DEVICE void flush_taps(const qv_gpu_call &call, uint32_t first, uint32_t count) {
+/* The line of an op's first tap. */
+template <class T> DEVICE uint32_t line_of(const op_context<T> &c) {
+  return c.call.shape.tile_offset + (c.op.slots >> 16 & ~(uint32_t)QV_UNDO_FLAGS);
+}
+
+/* Adds up the warp's part of `count` lines, which are the launch's taps from `first` on. Eight
+ * members take a line each, and read the eight columns that are theirs in different orders. */
+template <class T>
+DEVICE void flush_taps(const qv_gpu_call &call, uint32_t tally, uint32_t first, uint32_t count) {
+  enum { LINES = 8 };
   seat at = find_seat(call);
-  uint32_t row_bits = call.shape.row_bits, warp = thread_number() / WARP;
-  uint32_t members = (blockDim.x < WARP ? blockDim.x : WARP) >> row_bits;
-  uint64_t part = (uint64_t)at.tile * ((blockDim.x + WARP - 1) / WARP) + warp;
+  uint32_t row_bits = call.shape.row_bits, lanes = blockDim.x < WARP ? blockDim.x : WARP;
+  uint32_t members = lanes >> row_bits, lines = members < LINES ? members : LINES;
+  uint32_t part = at.tile * ((blockDim.x + WARP - 1) / WARP) + thread_number() / WARP;
   double *sums = in_record<double>(call, at.row, call.sum_offset) + round_shift(call) +
-                 call.adjoint.first_part + part * call.adjoint.tap_count + first;
+                 call.adjoint.first_part + (uint64_t)part * call.adjoint.tap_count + first;
   uint32_t own = thread_number() * (uint32_t)sizeof(T), next = (uint32_t)sizeof(T) << row_bits;
   __syncwarp();
-  ROLLED for (uint32_t line = at.member & (members - 1); line < count; line += members) {
-    uint32_t start = call.shape.tally_offset + line * tally_line_bytes<T>();
+  ROLLED for (uint32_t done = 0; done < count; done += lines) {
+    uint32_t line = done + (at.member & (lines - 1));
+    uint32_t start = tally + (line < count ? line : done) * tally_line_bytes<T>();
     auto term = [&](uint32_t i) { return in_shared<T>(start + (own ^ i * next)); };
-    auto four = [&](uint32_t i) { return (term(i) + term(i + 1)) + (term(i + 2) + term(i + 3)); };
-    double total = 0;
-    if (members < 16) {
-      ROLLED for (uint32_t i = 0; i < members; i++) total += term(i);
-    } else {
-      ROLLED for (uint32_t i = 0; i < members; i += 16) total +=
-          (four(i) + four(i + 4)) + (four(i + 8) + four(i + 12));
-    }
-    sums[line] = total;
+    T total = term(0);
+    if (lines >= 2) total += term(1);
+    if (lines >= 4) total += term(2) + term(3);
+    if (lines >= 8) total += (term(4) + term(5)) + (term(6) + term(7));
+    ROLLED for (uint32_t lane = LINES << row_bits; lane < lanes; lane *= 2) total +=
+        __shfl_xor_sync(~0U, total, (int)lane);
+    if (line < count && (at.member & (members - 1)) < LINES) sums[line] = total;
   }
   __syncwarp();
 }
 
-template <class T> DEVICE T masked_sum(const T *terms, uint32_t mask) {
-  T sums[4] = {};
-  FOR_REGISTERS if (mask >> k & 1) sums[k % 4] += terms[k];
-  return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+/* Re <lambda|i psi> of one amplitude, which phases leave as it is. */
+template <class T> DEVICE T phase_product(const complex<T> *v, int k) {
+  return v[REGISTERS + k].im * v[k].re - v[REGISTERS + k].re * v[k].im;
 }
 
-/* Phases leave Re <lambda|i psi> of each amplitude as it is, so neighbours share those products. */
-template <class T> DEVICE void tap_phases(const complex<T> *v, const op_context<T> &c) {
-  const complex<T> *l = v + REGISTERS;
-  const qv_gpu_phase *list = in_image<qv_gpu_phase>(c.call, c.op.a);
-  qv_gpu_phase next = *list;
-  T products[REGISTERS];
-  FOR_REGISTERS products[k] = l[k].im * v[k].re - l[k].re * v[k].im;
-  T all = masked_sum(products, ~0U), some = 0, total = 0;
-  uint32_t tally = own_tally<T>(c.call) + (c.op.slots >> 16);
-  ROLLED for (uint32_t left = c.op.b; left > 0; left--) {
-    qv_gpu_phase phase = next;
+/* The products would not fit the registers, so they wait in lambda's tile, already added up with
+ * each of the signs that the two lower bits of a register's number can give them. */
+template <class T> DEVICE void tap_signs(const complex<T> *v, const op_context<T> &c) {
+  const qv_gpu_sign *list = in_image<qv_gpu_sign>(c.call, c.op.a);
+  qv_gpu_sign next = *list;
+  uint32_t line_bytes = tally_line_bytes<T>(), line = line_of(c);
+  uint32_t own =
+      c.call.shape.tile_offset + c.call.adjoint.tile_bytes + thread_number() * (uint32_t)sizeof(T);
+  UNROLL for (int k = 0; k < REGISTERS; k += 4) {
+    T a = phase_product(v, k), b = phase_product(v, k + 1), sum = a + b, difference = a - b;
+    a = phase_product(v, k + 2);
+    b = phase_product(v, k + 3);
+    in_shared<T>(own + k * line_bytes) = sum + (a + b);
+    in_shared<T>(own + (k + 2) * line_bytes) = sum - (a + b);
+    in_shared<T>(own + (k + 1) * line_bytes) = difference + (a - b);
+    in_shared<T>(own + (k + 3) * line_bytes) = difference - (a - b);
+  }
+  T total = 0;
+  ROLLED for (qv_gpu_sign sign = {}; !(sign.flags & QV_SIGN_ENDS_LIST);) {
+    sign = next;
     next = *++list;
-    uint32_t mask = phase.registers, form = phase.form;
-    if (phase.flags & QV_PHASE_IS_LISTED) {
-      mask = active_registers(c.call, c.place, {0, 0, mask, form}, 0);
-      form = 0;
-    }
-    if (phase.flags & QV_PHASE_SUMS) some = masked_sum(products, mask);
-    total += (T)phase.weight * (parity(form & c.place) ? all - some : some);
-    if (!(phase.flags & QV_PHASE_ENDS)) continue;
-    in_shared<T>(tally) = total;
-    tally += tally_line_bytes<T>();
+    T quarters[4];
+    UNROLL for (uint32_t i = 0; i < 4; i++) quarters[i] =
+        in_shared<T>(own + (4 * i + sign.register_form % 4) * line_bytes);
+    total += negate_if(parity(sign.form & c.place), (T)sign.weight) *
+             signed_sum<2>(quarters, sign.register_form / 4U);
+    if (!(sign.flags & QV_SIGN_ENDS_TAP)) continue;
+    put_tap(line, total);
+    line += line_bytes;
     total = 0;
   }
+}
+
+template <class T> DEVICE void tap_some(const complex<T> *v, const op_context<T> &c) {
+  uint32_t active = active_registers(c.call, c.place, c.op, 0);
+  T sums[2] = {};
+  FOR_REGISTERS if (active >> k & 1) sums[k % 2] += phase_product(v, k);
+  put_tap(line_of(c), sums[0] + sums[1]);
 }
 
 /* For each listed entry, the sum of lambda(row) conj(psi(column)) where the conditions hold. */
@@ -112,11 +131,9 @@ DEVICE void tap_matrix(const qv_gpu_call &call, const qv_gpu_step *step, const s
       complex<T> product = multiply(in_lambda<T>(call, near), {p.re, -p.im});
       total = {total.re + product.re, total.im + product.im};
     }
-    uint32_t line = 2 * i % QV_GPU_TALLY_TAPS;
-    in_shared<T>(own_tally<T>(call) + line * tally_line_bytes<T>()) = total.re;
-    in_shared<T>(own_tally<T>(call) + (line + 1) * tally_line_bytes<T>()) = total.im;
-    if (line + 2 == QV_GPU_TALLY_TAPS || i + 1 == step->taps.entry_count)
-      flush_taps<T>(call, step->taps.first + 2 * i - line, line + 2);
+    put_tap(call.shape.tally_offset, total.re);
+    put_tap(call.shape.tally_offset + tally_line_bytes<T>(), total.im);
+    flush_taps<T>(call, call.shape.tally_offset, step->taps.first + 2 * i, 2);
   }
 }
 

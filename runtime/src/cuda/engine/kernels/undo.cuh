@@ -31,12 +31,8 @@ template <bool IS_Y, class T> DEVICE void tap_pair(const complex<T> *v, int k, i
   }
 }
 
-template <class T> DEVICE void put_tap(const op_context<T> &c, T tap) {
-  in_shared<T>(own_tally<T>(c.call) + (c.op.slots >> 16 & ~(uint32_t)QV_UNDO_FLAGS)) = tap;
-}
-
 template <class T> DEVICE void tap_nothing(const op_context<T> &c) {
-  if (c.op.slots >> 16 & QV_UNDO_TAPS) put_tap(c, (T)0);
+  if (c.op.slots >> 16 & QV_UNDO_TAPS) put_tap(line_of(c), (T)0);
 }
 
 enum rotation_trait { ABOUT_Y = 1, BY_SHEARS = 2, BY_REGISTER = 4 };
@@ -54,7 +50,8 @@ DEVICE void undo_rotation(complex<T> *v, const op_context<T> &c, uint32_t active
       tap_pair<IS_Y>(v, k, p, VARIES ? pair : own);
       if (VARIES) *own += negate_if(backwards >> k, pair[0] + pair[1]);
     }
-    put_tap(c, negate_if(VARIES ? 0 : backwards, (sums[0] + sums[1]) + (sums[2] + sums[3])));
+    put_tap(line_of(c),
+            negate_if(VARIES ? 0 : backwards, (sums[0] + sums[1]) + (sums[2] + sums[3])));
     if (c.op.slots >> 16 & QV_UNDO_ONLY_TAPS) return;
   }
   FOR_PAIRS(TARGET) if (active >> k & 1) {
@@ -107,7 +104,7 @@ DEVICE void undo_controlled_y(complex<T> *v, const op_context<T> &c) {
 }
 
 template <class T> DEVICE void flush(const complex<T> *, const op_context<T> &c) {
-  flush_taps<T>(c.call, c.op.a, c.op.b);
+  flush_taps<T>(c.call, c.call.shape.tile_offset, c.op.a, c.op.b);
 }
 
 /* For the ops that tap nothing. */
@@ -137,12 +134,16 @@ template <class T> DEVICE void undo_ops(complex<T> *v, op_context<T> c, const qv
     switch (c.op.code) {
       CASE(QV_DO_TABLE, apply_table<false, 2>)
       CASE(QV_DO_PHASE_SOME, phase_some<2>)
-      CASE(QV_DO_TAP_PHASES, tap_phases)
+      CASE(QV_DO_TAP_SOME, tap_some)
       CASE(QV_DO_FLUSH, flush)
       UNDO_TARGET(0)
       UNDO_TARGET(1)
       UNDO_TARGET(2)
       UNDO_TARGET(3)
+    case QV_DO_TAP_SIGNS: /* It leaves no registers for an op that is fetched ahead. */
+      tap_signs(v, c);
+      fetch_next<QV_DO_TAP_SIGNS>(next, list);
+      continue;
     default:
       return;
     }
@@ -156,6 +157,8 @@ DEVICE uint32_t store_both(const qv_gpu_call &call, const qv_gpu_step *step, uin
   step_head head = read_head(step);
   seat at = find_seat(call);
   uint32_t flags = at.member < head.members ? head.flags : 0;
+  /* Other warps may still need the tally. */
+  if (head.flags & QV_GROUP_TAPS && head.flags & QV_GROUP_KEEPS) __syncthreads();
   if (flags & QV_GROUP_KEEPS)
     walk(byte, step->last, [&](int k, uint32_t near) {
       in_tile<T>(call, near) = v[k];
@@ -198,11 +201,8 @@ DEVICE uint32_t undo_group(const qv_gpu_call &call, const qv_gpu_step *step, con
       v[REGISTERS + k] = in_lambda<T>(call, near);
     });
   }
-  if (start.slot_count) {
-    bring_slots<T>(call, step, at);
-    __syncthreads();
-  }
-  if (!warp_takes_part(call, start.head.members)) return start.head.next;
+  if (start.slot_count) bring_slots<T>(call, step, at);
+  if (start.slot_count || flags & QV_GROUP_TAPS) __syncthreads();
   if (flags & QV_STEP_NORMALISES) {
     T factor = (T)read_cell(call, at, call.binding.norm_cell).re;
     FOR_REGISTERS {
@@ -210,7 +210,7 @@ DEVICE uint32_t undo_group(const qv_gpu_call &call, const qv_gpu_step *step, con
       scale(v[k].im, factor);
     }
   }
-  undo_ops(v, c, list);
+  if (warp_takes_part(call, start.head.members)) undo_ops(v, c, list);
   return store_both(call, step, start.byte, v);
 }
 

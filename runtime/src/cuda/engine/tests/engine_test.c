@@ -10,14 +10,32 @@ typedef struct built {
   qv_engine *engine;
 } built;
 
-static built build(test_circuit circuit, uint64_t memory_limit) {
+static built build_for(test_circuit circuit, const qv_request *request, uint64_t memory_limit) {
   qv_program *program = test_program(&circuit);
   qv_geometry geometry = qv_engine_geometry(&card, QV_PRECISION_F64);
   built b;
-  CHECK_OK(qv_plan_create(program, &(qv_request){0}, &geometry, memory_limit, &b.plan));
+  CHECK_OK(qv_plan_create(program, request, &geometry, memory_limit, &b.plan));
   CHECK_OK(qv_engine_create(b.plan, &card, QV_PRECISION_F64, &b.engine));
   qv_program_destroy(program);
   test_circuit_destroy(&circuit);
+  return b;
+}
+
+static built build(test_circuit circuit, uint64_t memory_limit) {
+  return build_for(circuit, &(qv_request){0}, memory_limit);
+}
+
+/* The Jacobian of so many observables, each with Z on every qubit. */
+static built build_jacobian(uint32_t qubits, size_t layers, int observables) {
+  qv_pauli paulis[TEST_MAX_QUBITS];
+  for (uint32_t q = 0; q < qubits; q++) paulis[q] = (qv_pauli){q, 'Z'};
+  qv_observable_term term = {.coefficient.constant = 1, .paulis = paulis, .pauli_count = qubits};
+  qv_request *request;
+  CHECK_OK(qv_request_create(&request));
+  while (observables-- > 0) CHECK_OK(qv_request_add_expval(request, (qv_observable){&term, 1}));
+  CHECK_OK(qv_request_add_jacobian(request, NULL, 0));
+  built b = build_for(test_layered_circuit(qubits, layers), request, UINT64_MAX);
+  qv_request_destroy(request);
   return b;
 }
 
@@ -38,7 +56,7 @@ static size_t count_launches(built b, size_t rows, size_t rows_in_flight) {
                     .rows = rows,
                     .tables = &(qv_table){.columns = TEST_PARAMETERS},
                     .table_count = 1,
-                    .results = &(qv_slice){0}};
+                    .results = (qv_slice[8]){{0}}};
   CHECK_OK(qv_engine_enqueue(b.engine, &chunk, &(qv_launcher){count_launch, &count}));
   return count;
 }
@@ -76,6 +94,26 @@ START_TEST(a_state_that_nearly_fills_the_memory_still_fits) {
 }
 END_TEST
 
+/* One launch takes the rows there and back, and one applies the chain rule. */
+START_TEST(a_small_state_stays_on_the_chip_for_all_of_a_jacobian) {
+  built b = build_jacobian((uint32_t)_i, 4, 5);
+  ck_assert_uint_eq(count_launches(b, 1000, 1000), 2);
+  ck_assert_uint_eq(b.engine->cell_offset, 0);
+  destroy(b);
+}
+END_TEST
+
+START_TEST(derivatives_take_two_states_or_for_several_rounds_three) {
+  enum { QUBITS = 20 };
+  int observables = 1 + _i % 2;
+  built b = build_jacobian(QUBITS, _i < 2 ? 4 : 60, observables);
+  double states = (double)qv_engine_workspace_bytes(b.engine, 1) / (16 << QUBITS);
+  ck_assert_double_ge(states, 1 + observables);
+  ck_assert_double_lt(states, 1.3 + observables);
+  destroy(b);
+}
+END_TEST
+
 /* Eight threads load 128 bytes together, and should each have their own 16 of them. */
 START_TEST(groups_are_free_of_bank_conflicts) {
   built b = build(_i % 2 ? test_brickwork_circuit(12 + 4 * (uint32_t)_i, 8)
@@ -102,5 +140,7 @@ void test_register(TCase *tests) {
   tcase_add_test(tests, a_long_circuit_stays_resident_after_its_binding);
   tcase_add_test(tests, rows_take_turns_in_a_small_workspace);
   tcase_add_test(tests, a_state_that_nearly_fills_the_memory_still_fits);
+  tcase_add_loop_test(tests, a_small_state_stays_on_the_chip_for_all_of_a_jacobian, 2, 10);
+  tcase_add_loop_test(tests, derivatives_take_two_states_or_for_several_rounds_three, 0, 4);
   tcase_add_loop_test(tests, groups_are_free_of_bank_conflicts, 0, 4);
 }
