@@ -249,6 +249,29 @@ START_TEST(a_maps_points_are_rows_in_row_major_order_whatever_the_strides) {
 }
 END_TEST
 
+/* A coin, thrown under two seeds, under the first again, and then more often. */
+START_TEST(a_tape_plans_anew_for_other_shots_and_not_for_another_seed) {
+  qv_tape *tape;
+  CHECK_OK(qv_tape_create(shot_context(false), &tape));
+  uint64_t samples[4][65] = {0};
+  qv_work_counts counts = {0};
+  for (uint64_t run = 0; run < 4; run++) {
+    int64_t shots = run < 3 ? 64 : 65;
+    CHECK_OK(qv_tape_begin(tape, 1, (qv_location){0}));
+    CHECK_OK(qv_tape_set_shots(tape, (uint64_t)shots, (qv_randomness){.seed = run % 2}));
+    CHECK_OK(qv_tape_add_gate(
+        tape, &(qv_tape_gate){.kind = QV_GATE_H, .qubits = (int64_t[]){0}, .target_count = 1}));
+    CHECK_OK(qv_tape_add_result(tape, QV_RESULT_SAMPLES, NULL, 0, (qv_location){0}));
+    CHECK_OK(
+        qv_tape_run(tape, &(qv_view){samples[run], QV_DTYPE_UINT64, 1, {shots}, {1}}, 1, &counts));
+    ck_assert_uint_eq(counts.plans, run < 3 ? 1 : 2);
+  }
+  ck_assert(memcmp(samples[0], samples[1], sizeof *samples) != 0);
+  ck_assert(memcmp(samples[0], samples[2], sizeof *samples) == 0);
+  qv_tape_destroy(tape);
+}
+END_TEST
+
 static void run_case(const test_case *cases, int number) {
   for (int i = 0; i < cases[number].count; i++) cases[number].run(i);
 }
@@ -278,6 +301,7 @@ void test_register(TCase *tests) {
   tcase_add_test(tests, frequencies_of_more_shots_take_no_more_work_or_memory);
   tcase_add_test(tests, every_instruction_set_draws_the_same_shots);
   tcase_add_loop_test(tests, a_maps_points_are_rows_in_row_major_order_whatever_the_strides, 0, 3);
+  tcase_add_test(tests, a_tape_plans_anew_for_other_shots_and_not_for_another_seed);
   tcase_add_test(tests, what_shots_cannot_give_is_refused_by_name);
   tcase_add_loop_test(tests, drawing_reports_progress_and_can_be_cancelled, 0, 2);
 }

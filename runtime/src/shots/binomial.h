@@ -19,8 +19,8 @@ QV_EVERYWHERE qv_random_bits qv_attempt_bits(qv_draws draws, uint64_t place, uin
 /* log(k!) less Stirling's formula at k + 1. */
 QV_EVERYWHERE double qv_stirling_rest(double k) {
   double below = 0;
-  for (; k < 10; k++) below += (k + 1.5) * log1p(1 / (k + 1)) - 1;
-  double x = 1 / (k + 1);
+  for (int i = k < 10 ? (int)k : 10; i < 10; i++) below += (i + 1.5) * log1p(1.0 / (i + 1)) - 1;
+  double x = 1 / (k < 10 ? 11 : k + 1);
   return below + (1.0 / 12 - (1.0 / 360 - x * x / 1260) * x * x) * x;
 }
 

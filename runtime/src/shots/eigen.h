@@ -70,10 +70,15 @@ QV_EVERYWHERE void qv_diagonalize(double *matrix, uint64_t size, double *out_gat
                                   double *out_values) {
   enum { MAX_SWEEPS = 60 };
   double scale = qv_balance_matrix(matrix, size);
-  for (uint64_t i = 0; i < 2 * size * size; i++) out_gate[i] = i % (2 * size + 2) == 0;
   int turned = 1;
-  for (uint64_t i = 0; i < 2 * size * size; i++) turned &= matrix[i] == matrix[i];
-  for (uint64_t i = 0; i < size; i++) out_values[i] = matrix[(2 * size + 2) * i];
+  for (uint64_t i = 0; i < 2 * size * size; i++) {
+    out_gate[i] = 0;
+    turned &= !isnan(matrix[i]);
+  }
+  for (uint64_t i = 0; i < size; i++) {
+    out_gate[(2 * size + 2) * i] = 1;
+    out_values[i] = matrix[(2 * size + 2) * i];
+  }
   for (int sweep = 0; turned && sweep < MAX_SWEEPS; sweep++) {
     turned = 0;
     for (uint64_t p = 0; p < size; p++)

@@ -167,8 +167,8 @@ QV_EVERYWHERE void qv_tally_part(const qv_shot_job *job, const qv_shot_step *ste
   uint64_t next = part * step->part_length;
   uint64_t end = all - next < step->part_length ? all : next + step->part_length;
   for (uint32_t i = 0; i < 2 * step->tally_count; i++) sums[i] = 0;
+  qv_handful handful = {{0}, {0}};
   while (next < end) {
-    qv_handful handful;
     uint64_t first = next;
     uint32_t count = step->deals ? qv_take_dealt(urn + outcomes, &next, end, &handful)
                                  : qv_take_drawn(urn, job->bits, draws, &next, end, &handful);

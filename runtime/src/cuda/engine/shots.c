@@ -296,7 +296,7 @@ static size_t most_rows(const qv_shot_engine *self, const qv_chunk *chunk) {
     else
       high = middle - 1;
   }
-  return low;
+  return QV_MAX(low, 1);
 }
 
 qv_status qv_shot_engine_enqueue(const qv_shot_engine *engine, const qv_chunk *chunk,
