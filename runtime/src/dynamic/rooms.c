@@ -11,7 +11,9 @@ enum {
   DEVICE_BATCH_BYTES = 512 << 20,
   MAX_BATCH = 1 << 18,
   USUAL_FORKS = 24, /* that wait at once */
+  /* Executables keep their workspaces between runs up to this much, or a few of the largest. */
   IDLE_BYTES = 256 << 20,
+  IDLE_WORKSPACES = 6,
 };
 
 static bool keeps_states_on_device(const qv_walker *walker) {
@@ -144,15 +146,18 @@ static double least_states(const qv_tree *tree) {
   return 2 * ldexp(16, (int)width);
 }
 
-/* Each executable has a workspace of its own on the CPU, and only some can keep theirs. */
+/* Each executable has a workspace of its own on the CPU, and only some can keep theirs: the last,
+ * which run most often. */
 static qv_status limit_executables(qv_walker *walker) {
-  uint64_t kept = 0;
-  for (size_t i = 0; i < walker->tree->executables.count; i++) {
-    qv_executable *executable = walker->tree->executables.data[i];
+  const qv_tree *tree = walker->tree;
+  uint64_t kept = 0, most = IDLE_BYTES;
+  for (size_t i = tree->executables.count; i-- > 0;) {
+    qv_executable *executable = tree->executables.data[i];
     QV_TRY(qv_executable_limit_memory(executable, walker->budget.for_executable));
     uint64_t bytes =
         walker->context->backend->gpu ? 0 : qv_executable_describe(executable).workspace_bytes;
-    walker->releases[i] = kept + bytes > walker->budget.for_idle_executables;
+    most = QV_MAX(most, IDLE_WORKSPACES * bytes);
+    walker->releases[i] = kept + bytes > QV_MIN(most, walker->budget.for_idle_executables);
     if (!walker->releases[i]) kept += bytes;
   }
   return QV_OK;
@@ -177,7 +182,7 @@ qv_status qv_walker_limit_memory(qv_walker *walker, uint64_t bytes) {
         "a state of %u qubits and its branches take %s, and the memory limit leaves %s", width,
         qv_size_format(least).text, qv_size_format((double)bytes).text);
   release_rooms(walker);
-  uint64_t spare = bytes - (uint64_t)least, idle = QV_MIN(spare / 4, IDLE_BYTES);
+  uint64_t spare = bytes - (uint64_t)least, idle = spare / 4;
   executable += spare / 8;
   uint64_t device = device_bytes(walker);
   walker->budget = (qv_budget){
