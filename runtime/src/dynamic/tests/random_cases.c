@@ -44,12 +44,15 @@ static void normalise(double *parts, size_t count) {
   for (size_t i = 0; i < count; i++) parts[i] /= sqrt(norm);
 }
 
-static sitting *sit(uint64_t seed, size_t rows, bool normalises) {
+static sitting *sit_with(uint64_t seed, size_t rows, bool normalises, bool wants_state) {
   sitting *s = test_allocate(1, sizeof *s);
   s->seed = qv_scramble(seed);
   uint32_t qubits = 1 + (uint32_t)test_random(&s->seed, 5);
-  s->story = story_at_random(&s->seed, qubits, 5);
-  ask(s, test_random(&s->seed, 3));
+  s->story = story_at_random(&s->seed, qubits, wants_state ? 0 : 5);
+  if (wants_state)
+    s->values = question_add(&s->question, &s->seed, qubits, QV_RESULT_STATE, 0)->columns;
+  else
+    ask(s, test_random(&s->seed, 3));
   s->program = story_program(&s->story);
   s->request = question_request(&s->question, s->program);
   size_t columns = test_columns(&s->story.circuit);
@@ -64,6 +67,10 @@ static sitting *sit(uint64_t seed, size_t rows, bool normalises) {
   }
   s->table = (qv_table){s->rows, rows, columns, (ptrdiff_t)columns, 1};
   return s;
+}
+
+static sitting *sit(uint64_t seed, size_t rows, bool normalises) {
+  return sit_with(seed, rows, normalises, false);
 }
 
 static void stand_up(sitting *s) {
@@ -152,6 +159,13 @@ static void random_dynamic_circuits_give_the_exact_answers(int index) {
   stand_up(s);
 }
 
+static void a_dynamic_circuit_without_forks_has_its_state_and_global_phase(int index) {
+  sitting *s = sit_with(5000000 + (uint64_t)index, 4, false, true);
+  check_branched(s, 1e-12);
+  check_deferred(s, 1e-12);
+  stand_up(s);
+}
+
 /* With 2^40 shots, a standard deviation is under a millionth. */
 static void random_dynamic_circuits_come_near_them_with_shots(int index) {
   sitting *s = sit(2000000 + (uint64_t)index, 3, true);
@@ -220,6 +234,7 @@ static void random_dynamic_circuits_have_derivatives(int index) {
 
 const test_case dynamic_random_cases[] = {
     TEST_CASE(random_dynamic_circuits_give_the_exact_answers, TEST_ANY_COUNT),
+    TEST_CASE(a_dynamic_circuit_without_forks_has_its_state_and_global_phase, 30),
     TEST_CASE(random_dynamic_circuits_come_near_them_with_shots, 40),
     TEST_CASE(dynamic_samples_fit_in_any_part_and_match_the_frequencies, 16),
     TEST_CASE(random_dynamic_circuits_have_derivatives, 30),

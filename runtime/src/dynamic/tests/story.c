@@ -196,6 +196,10 @@ static void add_leaf(telling *t, const double complex *state, uint32_t bits) {
       add_probabilities(t, r, state, bits, out);
       continue;
     }
+    if (r->kind == QV_RESULT_STATE) {
+      memcpy(out, state, t->amplitudes * sizeof *state);
+      continue;
+    }
     double complex *image = reference_observe(&r->observable, t->row, state, t->amplitudes);
     for (size_t j = 0; j < t->amplitudes; j++) {
       *out += creal(conj(state[j]) * image[j]);

@@ -48,7 +48,7 @@ qv_program *story_program(const story *s);
 /* Sets a result that names no qubits to the story's result bits. */
 void story_choose_bits(const story *s, asked_result *result);
 
-/* The values of a question without the state, side by side. */
+/* A question's values, side by side. The state is of a story without forks. */
 void story_answer(const story *s, const question *q, const double *row, double *out);
 
 #endif
