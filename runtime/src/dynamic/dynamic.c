@@ -22,10 +22,40 @@ static bool takes(const qv_program *program, const qv_request *request) {
   return program->is_dynamic;
 }
 
-static qv_status make_deferred(builder *self) {
-  QV_TRY(qv_defer(&self->writer));
+static qv_status create_deferred(builder *self) {
   return qv_executable_create_with(self->executable->context, self->writer.program,
                                    self->writer.request, self->geometry, &self->dynamic->deferred);
+}
+
+static qv_status make_deferred(builder *self) {
+  QV_TRY(qv_defer(&self->writer));
+  return create_deferred(self);
+}
+
+/* QV_DEVICE_AUTO starts a GPU for a state that the host cannot hold, which is too much for a try.
+ */
+static qv_status try_on_host(const builder *self) {
+  enum { SURELY_FITS = 14 };
+  qv_context *context = self->executable->context;
+  if (!qv_context_chooses(context) || self->script.wire_count <= SURELY_FITS) return QV_OK;
+  qv_binding binding;
+  QV_TRY(qv_binding_create(&(qv_binding_order){.context = context,
+                                               .backend = context->backend,
+                                               .device = context->device,
+                                               .program = self->writer.program,
+                                               .request = self->writer.request,
+                                               .geometry = self->geometry,
+                                               .memory_limit = self->executable->memory_limit},
+                           &binding));
+  qv_context_begin_turn(context);
+  qv_binding_destroy(&binding);
+  return qv_context_end_turn(context, QV_OK);
+}
+
+static qv_status try_deferred(builder *self) {
+  QV_TRY(qv_defer(&self->writer));
+  QV_TRY(try_on_host(self));
+  return create_deferred(self);
 }
 
 static qv_status refuse_derivatives(const builder *self, qv_status cause) {
@@ -45,14 +75,14 @@ static qv_status refuse_derivatives(const builder *self, qv_status cause) {
 }
 
 /* Leaves no deferred executable if branching should do the work. */
-static qv_status try_deferring(builder *self) {
+static qv_status choose_way(builder *self) {
   qv_dynamic *dynamic = self->dynamic;
   if (qv_request_has_derivatives(self->request))
     return refuse_derivatives(self, make_deferred(self));
   if (self->way == QV_WAY_DEFERRED) return make_deferred(self);
   qv_tree_cut(&dynamic->tree, &self->script);
   if (self->way == QV_WAY_BRANCHED) return QV_OK;
-  qv_status_destroy(make_deferred(self));
+  qv_status_destroy(try_deferred(self));
   if (dynamic->deferred && !qv_deferring_is_cheaper(&dynamic->tree, dynamic->deferred)) {
     qv_executable_destroy(dynamic->deferred);
     dynamic->deferred = NULL;
@@ -97,7 +127,7 @@ static qv_status build(builder *self) {
              self->program->open_ifs);
   qv_script_read(&self->script, &self->scratch, self->program, self->request);
   QV_TRY(qv_script_add_goals(&self->script, self->executable->memory_limit));
-  QV_TRY(try_deferring(self));
+  QV_TRY(choose_way(self));
   return self->dynamic->deferred ? adopt_deferred(self) : make_tree(self);
 }
 

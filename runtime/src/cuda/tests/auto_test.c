@@ -185,6 +185,35 @@ START_TEST(a_run_with_a_buffer_on_a_gpu_runs_on_that_gpu) {
 }
 END_TEST
 
+/* Too many measurements to defer, of which only the first is random. */
+static qv_executable *branching_executable(qv_context *context) {
+  qv_program *program = test_layered_program(5, 1);
+  for (uint32_t round = 0; round < 40; round++) {
+    qv_value outcome;
+    CHECK_OK(qv_program_add_outcome(program, 0, (qv_location){0}, &outcome));
+    qv_value angle = test_operation(program, QV_OPERATOR_MUL, outcome, test_parameter(program, 2));
+    CHECK_OK(test_rotate(program, QV_GATE_RZ, 0, angle, (qv_location){0}));
+    CHECK_OK(test_rotate(program, QV_GATE_RY, 1, angle, (qv_location){0}));
+  }
+  return test_executable(context, program, NULL);
+}
+
+START_TEST(a_circuit_that_branches_takes_buffers_on_a_gpu) {
+  batch b = foreign_batch(_i & 1 ? ON_DEVICE : ORDINARY, _i & 2 ? ON_DEVICE : ORDINARY);
+  qv_context *context = auto_context((qv_context_options){0});
+  uint64_t calls = mock_count().calls;
+  qv_executable *executable = branching_executable(context);
+  CHECK_OK(test_run(executable, b.rows_on_host, b.rows, b.expected));
+  ck_assert_uint_eq(mock_count().calls, calls);
+  ck_assert_uint_gt(qv_context_profile(context).cpu_rows, 40 * b.rows);
+  CHECK_OK(qv_executable_probs(executable, b.table, b.out));
+  batch_check(&b);
+  qv_executable_destroy(executable);
+  qv_context_destroy(context);
+  fixture_destroy(&b);
+}
+END_TEST
+
 START_TEST(copies_reach_a_gpu_that_has_not_started) {
   batch b = foreign_batch(ON_DEVICE, ORDINARY);
   qv_context *context = auto_context((qv_context_options){0});
@@ -230,6 +259,7 @@ void test_register(TCase *tests) {
   tcase_add_loop_test(tests, the_cpu_takes_over_from_a_gpu_that_is_missing_slow_full_or_broken, 0,
                       5);
   tcase_add_loop_test(tests, a_run_with_a_buffer_on_a_gpu_runs_on_that_gpu, 1, 4);
+  tcase_add_loop_test(tests, a_circuit_that_branches_takes_buffers_on_a_gpu, 1, 4);
   tcase_add_test(tests, copies_reach_a_gpu_that_has_not_started);
   tcase_add_loop_test(tests, buffers_that_a_context_cannot_use_are_refused, 0, 3);
   tcase_add_test(tests, a_state_that_only_the_gpu_can_hold_runs_there);
