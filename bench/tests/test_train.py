@@ -1,3 +1,4 @@
+import math
 from dataclasses import replace
 from pathlib import Path
 
@@ -30,11 +31,12 @@ def test_only_a_contender_whose_every_setting_is_right_gets_a_time(monkeypatch):
         stand_in("wrong", "none", "gradient"),
         stand_in("lazy", "no gradient"),
         stand_in("crashing", "crash"),
-        stand_in("right"),
+        replace(stand_in("right"), call_amplitudes=16),
     ]
-    result = measure_case(parse_case("hea-3x2"), trainers, OPTIONS)
+    result = measure_case(parse_case("hea-3x3"), trainers, replace(OPTIONS, call_seconds=math.inf))
+    assert result.warm.timings["right"].setup.timed_rows == 3
     assert list(result.warm.timings) == list(result.first) == [QVMAP.name, FORWARD.name, "right"]
-    assert "row 1 is 1e-08 away" in result.warm.failures["wrong"]
+    assert "row 2 is 1e-08 away" in result.warm.failures["wrong"]
     assert "shape" in result.warm.failures["lazy"]
     assert "ended with 3" in result.warm.failures["crashing"]
 
@@ -46,7 +48,7 @@ class Scripted:
         self.version, self.row, self.rows = "", settings["row"], rows
         self.first, self.is_open = FirstResult(600 / self.row, 1000, False), True
 
-    def ask(self, method, rows=None, at_least_seconds=None):
+    def ask(self, method, rows=None, call_rows=None, at_least_seconds=None):
         assert self.is_open
         self.rows = rows or self.rows
         return self.row * rows if method == "repeat" else np.zeros((self.rows, 2))

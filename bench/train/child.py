@@ -27,20 +27,21 @@ class Child:
         table = self._case.table(rows)
         imported = time.monotonic()
         self._step = getattr(module, function)(self._case.circuit, settings)
-        self._last = self._step(table)
+        self._last = [self._step(table)]
         return module.VERSION, imported, time.monotonic()
 
-    def repeat(self, rows: int, at_least_seconds: float) -> float:
-        table = self._case.table(rows)
+    def repeat(self, rows: int, call_rows: int, at_least_seconds: float) -> float:
+        tables = np.split(self._case.table(rows), range(call_rows, rows, call_rows))
 
         def run() -> None:
-            self._last = self._step(table)
+            self._last = list(map(self._step, tables))
 
         return statistics.median(time_calls(run, at_least_seconds))
 
     def results(self) -> Table:
-        """Of the last call: each row's value, and then its gradient."""
-        return np.hstack([np.reshape(part, (len(part), -1)) for part in self._last])
+        """Of the last run: each row's value, and then its gradient."""
+        parts = map(np.concatenate, zip(*self._last, strict=True))
+        return np.hstack([part.reshape(len(part), -1) for part in parts])
 
 
 def main() -> None:

@@ -112,7 +112,7 @@ class TrainingTrial:
                 with closing(start(settings)) as spare:
                     firsts.append(spare.first)
             process = start(settings)
-            seconds: float = process.ask("repeat", rows, _REPEAT_SECONDS)
+            seconds: float = process.ask("repeat", rows, rows, _REPEAT_SECONDS)
             others = seconds * (case.rows - rows) / rows
             self.firsts.append([f.with_other_rows(others) for f in [*firsts, process.first]])
             if seconds >= least:
@@ -124,9 +124,8 @@ class TrainingTrial:
             return seconds
 
         settings, _ = descend(trainer.choices, cost)
-        timed = rows
-        if trainer.is_peer and not trainer.call_amplitudes:
-            timed = max(rows, rows_within(options.call_seconds, least / rows, case.rows, 1))
+        timed = rows_within(options.call_seconds, least / rows, case.rows, rows)
+        self._call_rows = rows if trainer.call_amplitudes else timed
         slow = least * timed / rows > _SLOW_SECONDS
         self.setup = Setup(self._process.version, settings, timed, slow)
 
@@ -138,7 +137,8 @@ class TrainingTrial:
         return check_agreement(found, expected, self._trainer.precision)
 
     def repeat(self) -> float:
-        seconds: float = self._process.ask("repeat", self.setup.timed_rows, _REPEAT_SECONDS)
+        rows = self.setup.timed_rows
+        seconds: float = self._process.ask("repeat", rows, self._call_rows, _REPEAT_SECONDS)
         return seconds
 
     def check(self) -> float:
