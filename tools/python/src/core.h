@@ -10,6 +10,17 @@
 #include "driver/driver.h"
 #include "qvmap/view.h"
 
+/* The headers of Python 3.12 and 3.13 take these constants for immortal, even in a build for the
+ * stable ABI of 3.11, where they are not. */
+#undef Py_RETURN_NONE
+#undef Py_RETURN_TRUE
+#undef Py_RETURN_FALSE
+#undef Py_RETURN_NOTIMPLEMENTED
+#define Py_RETURN_NONE return Py_NewRef(Py_None)
+#define Py_RETURN_TRUE return Py_NewRef(Py_True)
+#define Py_RETURN_FALSE return Py_NewRef(Py_False)
+#define Py_RETURN_NOTIMPLEMENTED return Py_NewRef(Py_NotImplemented)
+
 /* module.c */
 
 /* Totals of the process, guarded by the GIL. */
