@@ -1,4 +1,4 @@
-"""The value and gradient of a loss over a vmap of hea: one function under both decorators.
+"""The gradient of a loss over a vmap of hea, beside Catalyst.
 
 OMP_NUM_THREADS=1 PYTHONPATH=build/python python -m bench.vmap.gradient [WIRES]...
 """
@@ -22,24 +22,26 @@ ROWS = 256
 TURNS, TURN_SECONDS = 3, 0.2
 
 
-def training_step(program: Program) -> Any:
-    """The weights are the ansatz's angles, and a row's data turn each wire before it."""
+def gradients(program: Program) -> tuple[Any, Any]:
+    """Of a mean squared error, by weights to which each row adds its data. Catalyst 0.15's compiler
+    aborts on the first form, so it gets the second, with the chain rule written out."""
 
-    def circuit(weights: Any, data: Any) -> Any:
-        for wire in range(program.wires):
-            qml.RX(data[wire], wire)
-        apply_gates(program, weights)
+    def circuit(angles: Any) -> Any:
+        apply_gates(program, angles)
         return qml.expval(qml.Z(0))
 
     device = qml.device("lightning.qubit", wires=program.wires)
     node = qml.QNode(circuit, device, diff_method="adjoint")
 
     def loss(weights: Any, table: Any, labels: Any) -> Any:
-        predictions = catalyst.vmap(node, in_axes=(None, 0))(weights, table)
-        return jnp.mean((predictions - labels) ** 2)
+        return jnp.mean((catalyst.vmap(node)(weights + table) - labels) ** 2)
 
-    # qjit would take the annotations of a def for the arguments' shapes.
-    return lambda *arguments: catalyst.value_and_grad(loss)(*arguments)
+    def by_rows(weights: Any, table: Any, labels: Any) -> Any:
+        values, slopes = catalyst.vmap(catalyst.value_and_grad(node))(weights + table)
+        return jnp.sum(2 * (values - labels)[:, None] * slopes, axis=0) / ROWS
+
+    by_rows.__annotations__.clear()  # qjit would take them for the arguments' shapes
+    return lambda *arguments: catalyst.grad(loss)(*arguments), by_rows
 
 
 def cpu_seconds() -> float:
@@ -59,13 +61,14 @@ def time_call(function: Any, arguments: Any) -> float:
 def measure(wires: int) -> str:
     program = Program("hea", wires, None)
     random = np.random.default_rng(0)
-    arguments = program.argument(), random.normal(size=(ROWS, wires)), random.normal(size=ROWS)
-    step = training_step(program)
-    functions = [qvmap.qjit(step, device="cpu", threads=1), catalyst.qjit(step)]
+    weights = program.argument()
+    arguments = weights, random.normal(size=(ROWS, weights.size)), random.normal(size=ROWS)
+    of_the_mean, mean_of_rows = gradients(program)
+    functions = [qvmap.qjit(of_the_mean, device="cpu", threads=1), catalyst.qjit(mean_of_rows)]
     firsts, results = [], []
     for function in functions:
         start = cpu_seconds()
-        results.append(np.append(*function(*arguments)))
+        results.append(function(*arguments))
         firsts.append(cpu_seconds() - start)
     np.testing.assert_allclose(results[0], results[1], 0, 1e-10)
     turns = [[time_call(function, arguments) for function in functions] for _ in range(TURNS)]

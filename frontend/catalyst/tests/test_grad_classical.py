@@ -112,6 +112,30 @@ def test_loops_whose_trips_only_the_run_knows():
     assert slope == pytest.approx(15**2 * 7 * 1.5**6)
 
 
+def test_a_switch():
+    def f(x, case):
+        switch = catalyst.switch(case)(lambda: jnp.sin(x))
+        switch.branch(1)(lambda: x * x)
+        switch.branch(4)(lambda: 1.0)
+        return switch()
+
+    slopes = catalyst.vmap(catalyst.grad(f), in_axes=(None, 0))
+    assert_close(
+        run(lambda x, cases: slopes(x, cases), 3.0, np.array([0, 1, 4])),
+        np.array([np.cos(3), 6, 0]),
+    )
+
+
+def test_smooth_functions_at_their_kinks_and_overflows():
+    def f(x):
+        return jnp.sum(
+            jax.nn.sigmoid(x) + 2 * jax.nn.softplus(x) + jnp.where(x > 0, jnp.sqrt(x), 0)
+        )
+
+    slopes = run(lambda x: catalyst.grad(f)(x), np.array([-900.0, 0, 900]))
+    assert_close(slopes, np.array([0, 1.25, 2 + 1 / 60]))
+
+
 def test_second_derivative():
     def f(b):
         return jnp.sum(lax.fori_loop(0, 2, lambda i, x: jnp.sin(x) * b[i], b))

@@ -244,3 +244,9 @@ def test_what_has_no_derivative_names_the_users_line():
 
     with pytest.raises(qvmap.CompileError, match=f"{__file__}:.*only the run decides"):
         qjit(lambda angle, wire: catalyst.grad(circuit)(angle, wire))(0.1, 0)
+
+
+def test_the_example_in_the_manual(tmp_path):
+    page = (harness.ROOT / "docs" / "catalyst.md").read_text()
+    (tmp_path / "example.py").write_text(page.split("```python\n")[1].split("```")[0])
+    assert spent(lambda: runpy.run_path(str(tmp_path / "example.py"))).runs == 200

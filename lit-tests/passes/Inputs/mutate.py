@@ -12,6 +12,7 @@ import sys
 PASSES = [
     "--qv-scatter-to-slice",
     "--qv-unpeel",
+    "--qv-differentiate",
     "--qv-batch",
     "--qv-simplify",
     "--qv-bufferize",

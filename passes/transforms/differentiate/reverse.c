@@ -20,6 +20,14 @@ bool qv_fail_to_reverse(MlirOperation op) {
                  qv_op_name(op));
 }
 
+static bool has_static_results(MlirOperation op) {
+  for (size_t r = 0; r < qv_count_results(op); r++) {
+    MlirValue result = qv_nth_result(op, r);
+    if (qv_static_size(result) < 0 || !qv_is_number_type(qv_element_type(result))) return false;
+  }
+  return true;
+}
+
 static bool reverse_op(qv_reverser *self, MlirOperation op) {
   if (qv_op_is(op, "qv.variable")) {
     qv_accumulate(self, qv_operand(op, 0), qv_adjoint(self, qv_result(op)));
@@ -29,6 +37,8 @@ static bool reverse_op(qv_reverser *self, MlirOperation op) {
   if (qv_op_is(op, "scf.for")) return qv_reverse_for(self, op);
   if (qv_op_is(op, "scf.if")) return qv_reverse_if(self, op);
   if (qv_op_is(op, "scf.while")) return qv_reverse_unfolded(self, op, qv_unfold_while);
+  if (qv_op_is(op, "scf.index_switch") && has_static_results(op))
+    return qv_reverse_unfolded(self, op, qv_unfold_switch);
   if (qv_op_has_prefix(op, "linalg.")) return qv_reverse_structured(self, op);
   if (qv_op_has_prefix(op, "tensor.")) return qv_reverse_layout(self, op);
   if (!qv_op_has_prefix(op, "arith.") && !qv_op_has_prefix(op, "math.") &&

@@ -83,7 +83,7 @@ qv_reverse_rule qv_reverse_scalar, qv_reverse_layout, qv_reverse_structured, qv_
     qv_reverse_if, qv_reverse_circuit;
 
 /* unfold.c */
-qv_unfolding qv_unfold_elementwise, qv_unfold_structured, qv_unfold_while;
+qv_unfolding qv_unfold_elementwise, qv_unfold_structured, qv_unfold_switch, qv_unfold_while;
 
 /* prune.c: erases the ops in `root` that have no effect and no use, and linalg's unread inputs. */
 void qv_prune(qv_callees *callees, MlirOperation root);

@@ -64,7 +64,12 @@ static MlirValue of_erf(point p) {
   return qv_times(p.builder, qv_unary(p.builder, "math.exp", minus(p, square(p, p.x))), M_2_SQRTPI);
 }
 static MlirValue of_erfc(point p) { return minus(p, of_erf(p)); }
-static MlirValue of_abs(point p) { return sign_of(p, p.x); }
+/* With 0 at 0 and shared ties, the derivative of max(x, 0) + log1p(exp(-|x|)) is right there too.
+ */
+static MlirValue of_abs(point p) {
+  MlirValue condition = is_zero(p, p.x);
+  return qv_select(p.builder, condition, p.x, sign_of(p, p.x));
+}
 static MlirValue of_copysign(point p) {
   MlirValue own = sign_of(p, p.x);
   return qv_multiply(p.builder, own, sign_of(p, p.y));
@@ -157,7 +162,11 @@ static MlirValue apply(point p, slope *by, MlirValue cotangent) {
   MlirValue factor = by(p);
   if (mlirTypeIsAComplex(mlirValueGetType(factor)))
     factor = qv_unary(p.builder, "complex.conj", factor);
-  return qv_multiply(p.builder, cotangent, factor);
+  MlirValue product = qv_multiply(p.builder, cotangent, factor);
+  if (by == by_x || by == by_y) return product;
+  /* What counts for nothing adds nothing, even where its slope is infinite: in 1 / (1 + exp(800)),
+   * or in the arm of a `where` that is not taken. */
+  return qv_select(p.builder, is_zero(p, cotangent), cotangent, product);
 }
 
 /* The direction of a complex number, and 0 for 0. */

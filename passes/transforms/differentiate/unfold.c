@@ -91,6 +91,27 @@ void qv_unfold_structured(qv_builder builder, MlirOperation op, MlirValue *out_r
   free(nest.maps);
 }
 
+/* The default is the first region. Exactly one of the branches replaces the zeros. */
+void qv_unfold_switch(qv_builder builder, MlirOperation op, MlirValue *out_results) {
+  size_t count = qv_count_results(op);
+  for (size_t r = 0; r < count; r++)
+    out_results[r] = qv_emit_zeros_like(builder, qv_nth_result(op, r));
+  MlirValue otherwise = qv_emit_number(builder, qv_integer_type(builder, 1), 1);
+  for (intptr_t region = mlirOperationGetNumRegions(op); region-- > 0;) {
+    MlirValue condition = otherwise;
+    if (region) {
+      int64_t label = mlirDenseI64ArrayGetElement(qv_attribute(op, "cases"), region - 1);
+      condition = qv_emit_compare(builder, QV_EQ, (qv_index){.value = qv_operand(op, 0)},
+                                  (qv_index){.constant = label});
+      otherwise = qv_emit_and(builder, otherwise, qv_one_minus(builder, condition));
+    }
+    qv_builder outer = builder;
+    qv_open_if(&builder, condition, count, out_results);
+    qv_copy_region(builder.cursor, op, region, NULL, out_results);
+    qv_close(&builder, outer, count, out_results);
+  }
+}
+
 /* Gives a block of a copied while loop the counter as its last argument and operand. */
 static void pass_counter(MlirBlock block, bool counts) {
   MlirOperation exit = qv_last_op(block);
