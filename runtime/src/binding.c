@@ -67,8 +67,21 @@ qv_status qv_binding_create(const qv_binding_order *order, qv_binding *out_bindi
   return status;
 }
 
+qv_status qv_binding_borrow(qv_context *context, qv_plan *plan, qv_binding *out_binding) {
+  *out_binding = (qv_binding){.backend = context->backend,
+                              .plan = plan,
+                              .info = describe_plan(plan, QV_PRECISION_F64),
+                              .borrows_plan = true};
+  out_binding->info.device = context->backend->device;
+  return make_runner(&(qv_binding_order){.device = context->device,
+                                         .request = &(qv_request){.precision = QV_PRECISION_F64},
+                                         .memory_limit = context->options.memory_limit},
+                     out_binding);
+}
+
 void qv_binding_destroy(qv_binding *binding) {
   if (binding->runner) binding->backend->destroy_runner(binding->runner);
+  if (binding->borrows_plan) binding->plan = NULL;
   if (binding->plan && binding->plan->sampling)
     qv_sampling_destroy(binding->plan->sampling);
   else

@@ -42,6 +42,29 @@ qv_status qv_executable_create_with(qv_context *context, const qv_program *progr
   return status;
 }
 
+qv_plan *qv_executable_plan_for_cpu(const qv_executable *executable) {
+  return executable->bound.backend->gpu ? executable->choice.other.plan : executable->bound.plan;
+}
+
+qv_status qv_executable_create_twin(qv_context *context, const qv_executable *original,
+                                    qv_executable **out_twin) {
+  qv_executable *twin = malloc(sizeof *twin);
+  if (!twin) return qv_status_out_of_memory();
+  *twin = (qv_executable){.context = context,
+                          .method = &qv_direct_method,
+                          .parameter_count = original->parameter_count,
+                          .memory_limit = context->options.memory_limit};
+  qv_status status = qv_binding_borrow(context, qv_executable_plan_for_cpu(original), &twin->bound);
+  for (size_t i = 0; i < original->results.count && !status; i++)
+    status = qv_executable_add_result(twin, original->results.data[i].kind,
+                                      original->results.data[i].columns, QV_PRECISION_F64);
+  if (status == QV_OK)
+    *out_twin = twin;
+  else
+    qv_executable_destroy(twin);
+  return status;
+}
+
 qv_status qv_executable_create(qv_context *context, const qv_program *program,
                                const qv_request *request, qv_executable **out_executable) {
   QV_REQUIRE_POINTER(out_executable);

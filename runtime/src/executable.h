@@ -10,7 +10,7 @@ typedef struct qv_binding {
   qv_plan *plan;
   void *runner;
   qv_executable_info info;
-  bool has_run;
+  bool has_run, borrows_plan;
 } qv_binding;
 
 /* What QV_DEVICE_AUTO keeps on a machine that may have a GPU. */
@@ -61,11 +61,20 @@ typedef struct qv_binding_order {
 } qv_binding_order;
 
 qv_status qv_binding_create(const qv_binding_order *order, qv_binding *out_binding);
+/* A runner in f64 on the context's CPU, for a plan that outlives it. */
+qv_status qv_binding_borrow(qv_context *context, qv_plan *plan, qv_binding *out_binding);
 void qv_binding_destroy(qv_binding *binding);
 qv_status qv_binding_run(qv_binding *binding, qv_context *context, const qv_run *run);
 
 /* For callers that cut a batch into runs: has QV_DEVICE_AUTO choose for the whole. */
 void qv_executable_expect_at_least(qv_executable *executable, uint64_t rows);
+
+/* Of an executable of the direct method, without shots; NULL if it is planned only for a GPU. */
+qv_plan *qv_executable_plan_for_cpu(const qv_executable *executable);
+
+/* Runs that plan, which is in f64, on another context's CPU. The original must outlive its twin. */
+qv_status qv_executable_create_twin(qv_context *context, const qv_executable *original,
+                                    qv_executable **out_twin);
 
 /* Whether the host cannot read that address. */
 bool qv_executable_finds_on_gpu(qv_executable *executable, const void *data);

@@ -11,10 +11,12 @@ target_sources(qvmap_objects PRIVATE
   goals.c
   last_segment.c
   leaves.c
+  members.c
   rooms.c
   script.c
   segments.c
   split.c
+  team.c
   terminal.c
   walk.c
   writer.c)

@@ -182,11 +182,13 @@ qv_status qv_load_batch(qv_walker *walker, qv_fork *fork, size_t count) {
 qv_status qv_load_roots(qv_walker *walker) {
   size_t rows = walker->rows;
   if (!QV_RESIZE(walker->batch, rows) || !QV_RESIZE(walker->growths, rows) ||
-      !QV_RESIZE(walker->bits, rows * walker->words))
+      !QV_RESIZE(walker->bits, rows * walker->words) ||
+      !QV_RESIZE(walker->sums, 2 * rows * walker->tree->results.count))
     return qv_status_out_of_memory();
+  memset(walker->sums.data, 0, walker->sums.count * sizeof(double));
   memset(walker->bits.data, 0, walker->bits.count * sizeof(uint64_t));
   qv_randomness randomness = walker->run->randomness;
-  double share = 1 / ((double)walker->run->inputs.rows * (double)walker->tree->segments.count);
+  double share = 1 / ((double)walker->run_rows * (double)walker->tree->segments.count);
   for (uint32_t row = 0; row < rows; row++) {
     walker->batch.data[row] =
         (qv_branch){.row = row, .share = share, .paths = 1, .name = 1, .shots = walker->shots};

@@ -20,21 +20,27 @@ static uint32_t most_deferred_qubits(const qv_tree *tree, uint64_t shots) {
   return most;
 }
 
-bool qv_deferring_is_cheaper(const qv_tree *tree, const qv_executable *deferred) {
-  enum { OPERATIONS_A_LINE = 2, OPERATIONS_A_PASS = 8 };
-  qv_executable_info info = qv_executable_describe(deferred);
-  if (info.simulated_qubits > most_deferred_qubits(tree, deferred->shots)) return false;
-  double best = 0, worst = 0, branches = 1,
-         most = deferred->shots ? (double)deferred->shots : QV_MAX_BRANCHES;
+qv_cost_range qv_branching_cost(const qv_tree *tree, const qv_context *context, uint64_t shots) {
+  enum { OPERATIONS_A_LINE = 2 };
+  qv_cost_range range = {0};
+  double branches = 1, most = shots ? (double)shots : QV_MAX_BRANCHES;
   for (const qv_segment *s = tree->segments.data; s <= qv_last_segment(tree); s++) {
-    prices price = prices_on(deferred->context, s->carried);
+    prices price = prices_on(context, s->carried);
     double lines = (double)(s->end_line - s->first_line);
     double cost = ldexp(OPERATIONS_A_LINE * lines + price.amplitude, (int)s->width) + price.branch;
-    best += cost;
-    worst += branches * cost;
+    range.best += cost;
+    range.worst += branches * cost;
     branches = fmin(ldexp(branches, (int)s->closed), most);
   }
+  return range;
+}
+
+bool qv_deferring_is_cheaper(const qv_tree *tree, const qv_executable *deferred) {
+  enum { OPERATIONS_A_PASS = 8 };
+  qv_executable_info info = qv_executable_describe(deferred);
+  if (info.simulated_qubits > most_deferred_qubits(tree, deferred->shots)) return false;
+  qv_cost_range branching = qv_branching_cost(tree, deferred->context, deferred->shots);
   double cost = ldexp(info.operations_per_amplitude + OPERATIONS_A_PASS * (double)info.passes,
                       (int)info.simulated_qubits);
-  return cost <= sqrt(best * worst);
+  return cost <= sqrt(branching.best * branching.worst);
 }

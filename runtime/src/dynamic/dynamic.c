@@ -119,7 +119,8 @@ static qv_status make_tree(builder *self) {
     dynamic->result_bits = self->script.goals.data[0].tap_count;
   QV_TRY(qv_tree_build(
       &(qv_tree_order){&dynamic->tree, &self->writer, executable->context, self->geometry}));
-  return qv_walker_start(&dynamic->walker, executable->memory_limit);
+  QV_TRY(qv_walker_start(&dynamic->walker, executable->memory_limit));
+  return qv_team_start(&dynamic->team, &dynamic->walker, executable->memory_limit);
 }
 
 static qv_status build(builder *self) {
@@ -174,6 +175,7 @@ static void destroy(qv_executable *executable) {
   qv_dynamic *dynamic = executable->state;
   if (!dynamic) return;
   qv_executable_destroy(dynamic->deferred);
+  qv_team_destroy(&dynamic->team);
   qv_walker_destroy(&dynamic->walker);
   qv_tree_destroy(&dynamic->tree);
   free(dynamic);
@@ -197,14 +199,14 @@ static qv_executable_info describe(const qv_executable *executable) {
   info.operations_per_amplitude = ldexp(operations, -(int)info.simulated_qubits);
   info.result_bits = dynamic->result_bits;
   info.element_size = qv_element_size(QV_RESULT_PROBS, dynamic->walker.precision);
-  qv_walker_describe(&dynamic->walker, &info);
+  qv_team_describe(&dynamic->team, &info);
   return info;
 }
 
 static qv_status limit_memory(qv_executable *executable, uint64_t bytes) {
   qv_dynamic *dynamic = executable->state;
   return dynamic->deferred ? qv_executable_limit_memory(dynamic->deferred, bytes)
-                           : qv_walker_limit_memory(&dynamic->walker, bytes);
+                           : qv_team_limit_memory(&dynamic->team, bytes);
 }
 
 /* A tree's executables choose their device for each batch. */
@@ -216,7 +218,7 @@ static void expect_rows(qv_executable *executable, uint64_t rows, bool at_least)
 static qv_status run_rows(qv_executable *executable, const qv_run *run) {
   qv_dynamic *dynamic = executable->state;
   return dynamic->deferred ? dynamic->deferred->method->run(dynamic->deferred, run)
-                           : qv_walk_rows(&dynamic->walker, run);
+                           : qv_team_run(&dynamic->team, run);
 }
 
 const qv_method qv_dynamic_method = {takes,        create,      destroy, describe,

@@ -3,15 +3,16 @@
 #ifndef QV_DYNAMIC_DYNAMIC_H
 #define QV_DYNAMIC_DYNAMIC_H
 
-#include "dynamic/walk.h"
+#include "dynamic/team.h"
 
 typedef enum qv_dynamic_way { QV_WAY_CHEAPER, QV_WAY_DEFERRED, QV_WAY_BRANCHED } qv_dynamic_way;
 
-/* An executable's state. It has a deferred executable, or else a tree and a walker. */
+/* An executable's state. It has a deferred executable, or else a tree and its walkers. */
 typedef struct qv_dynamic {
   qv_executable *deferred;
   qv_tree tree;
   qv_walker walker;
+  qv_team team;
   size_t result_bits;
 } qv_dynamic;
 

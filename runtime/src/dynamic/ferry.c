@@ -91,7 +91,7 @@ static char *row_at(const qv_walker *walker, size_t result, size_t row) {
                                    (ptrdiff_t)element_size(walker, result);
 }
 
-static qv_status open_sinks(qv_walker *walker) {
+qv_status qv_open_sinks(qv_walker *walker) {
   size_t count = walker->tree->results.count, staged = 0;
   const qv_slice *slices = walker->run->results;
   for (size_t i = 0; i < count; i++) {
@@ -101,9 +101,7 @@ static qv_status open_sinks(qv_walker *walker) {
     sink->is_staged = sink->is_on_gpu || element_size(walker, i) != sizeof(double);
     if (sink->is_staged) staged += walker->rows * slices[i].columns;
   }
-  if (!QV_RESIZE(walker->staging, staged) || !QV_RESIZE(walker->sums, 2 * walker->rows * count))
-    return qv_status_out_of_memory();
-  memset(walker->sums.data, 0, walker->sums.count * sizeof(double));
+  if (!QV_RESIZE(walker->staging, staged)) return qv_status_out_of_memory();
   uint64_t *next = walker->staging.data;
   for (size_t i = 0; i < count; i++) {
     qv_sink *sink = &walker->sinks[i];
@@ -131,7 +129,7 @@ qv_status qv_ferry_in(qv_walker *walker) {
     if (narrow(walker->tree, &all))
       QV_TRY(fetch(walker, table, all, is_on_gpu(walker, table.data)));
   }
-  return open_sinks(walker);
+  return QV_OK;
 }
 
 /* Writes a staged result in the caller's type. */

@@ -86,6 +86,18 @@ static uint64_t word_of(const qv_leaf_result *result, const uint64_t *known, uin
   return bits;
 }
 
+/* Walkers on other stretches of the row add to the same counts. */
+static void add_count(const qv_walker *walker, double *count, uint64_t shots) {
+  if (!walker->stretch.end) {
+    *count += (double)shots;
+    return;
+  }
+  double seen, sum;
+  __atomic_load(count, &seen, __ATOMIC_RELAXED);
+  do sum = seen + (double)shots;
+  while (!__atomic_compare_exchange(count, &seen, &sum, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED));
+}
+
 static void add_hits(qv_walker *walker, size_t number, size_t branch) {
   const qv_leaf_result *result = &walker->tree->results.data[number];
   const uint64_t *known = known_bits(walker, result, branch);
@@ -100,9 +112,9 @@ static void add_hits(qv_walker *walker, size_t number, size_t branch) {
     } else if (result->pick_indices) {
       for (size_t pick = 0; pick < result->columns; pick++)
         if (result->pick_indices[pick] == hit->outcome && may_be_pick(result, pick, known))
-          ((double *)row)[pick] += (double)hit->shots;
+          add_count(walker, (double *)row + pick, hit->shots);
     } else {
-      ((double *)row)[word_of(result, known, hit->outcome, 0)] += (double)hit->shots;
+      add_count(walker, (double *)row + word_of(result, known, hit->outcome, 0), hit->shots);
     }
 }
 

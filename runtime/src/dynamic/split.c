@@ -138,6 +138,17 @@ static void put_heaviest_last(qv_branch *children, size_t count) {
   *last = moved;
 }
 
+/* Drops the children whose leaves all belong to other stretches, and returns how many are left. */
+static size_t keep_own(const qv_walker *walker, size_t level, qv_branch *children, size_t count) {
+  bool are_leaves = level + 1 == walker->tree->segments.count;
+  size_t kept = 0;
+  for (const qv_branch *child = children; child < children + count; child++)
+    if (child->first_shot < walker->stretch.end &&
+        child->first_shot + (are_leaves ? 1 : child->shots) > walker->stretch.first)
+      children[kept++] = *child;
+  return kept;
+}
+
 qv_status qv_split_batch(qv_walker *walker, qv_fork *fork, const double *weights) {
   const qv_segment *segment = &walker->tree->segments.data[fork->level];
   fork->children.count = 0;
@@ -159,7 +170,8 @@ qv_status qv_split_batch(qv_walker *walker, qv_fork *fork, const double *weights
       child.shots = hit.shots;
       children[j] = child;
     }
-    if (segment[1].carried >= ORDERED_QUBITS) put_heaviest_last(children, count);
+    if (walker->stretch.end) count = keep_own(walker, fork->level + 1, children, count);
+    if (count && segment[1].carried >= ORDERED_QUBITS) put_heaviest_last(children, count);
     fork->children.count += count;
   }
   return QV_OK;

@@ -83,6 +83,13 @@ void qv_tree_destroy(qv_tree *tree);
 /* Gives a bit a slot, and the segment the recipe for it unless an earlier one has. */
 uint32_t qv_tree_slot_of(qv_tree *tree, qv_script *script, qv_segment *segment, qv_value bit);
 
+/* choice.c: a row's operations on an amplitude, if one outcome occurs each time and if all do. */
+typedef struct qv_cost_range {
+  double best, worst;
+} qv_cost_range;
+
+qv_cost_range qv_branching_cost(const qv_tree *tree, const qv_context *context, uint64_t shots);
+
 /* digest.c: of a static program that measures nothing, places included. */
 qv_digest qv_program_digest(const qv_program *program);
 

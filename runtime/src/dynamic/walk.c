@@ -81,7 +81,7 @@ static qv_status run_batch(qv_walker *walker, size_t level) {
 
 /* A fork's children go in equal batches, so a batch forks twice only once it has doubled. A fork
  * ends as its last batch starts, so a line of single batches takes the memory of one. */
-static qv_status run_round(qv_walker *walker) {
+static qv_status descend(qv_walker *walker) {
   walker->depth = 0;
   QV_TRY(qv_ferry_in(walker));
   QV_TRY(qv_load_roots(walker));
@@ -96,8 +96,18 @@ static qv_status run_round(qv_walker *walker) {
     QV_TRY(qv_load_batch(walker, fork, (left - 1) / batches + 1));
     QV_TRY(run_batch(walker, level));
   }
+  return QV_OK;
+}
+
+qv_status qv_close_round(qv_walker *walker) {
   qv_finish_results(walker);
   return qv_ferry_out(walker);
+}
+
+static qv_status run_round(qv_walker *walker) {
+  QV_TRY(qv_open_sinks(walker));
+  QV_TRY(descend(walker));
+  return qv_close_round(walker);
 }
 
 /* A row before the one that failed may fail at a deeper level. */
@@ -112,16 +122,39 @@ static qv_status find_first_failure(qv_walker *walker, qv_status status) {
   return status;
 }
 
-qv_status qv_walk_rows(qv_walker *walker, const qv_run *run) {
+static void begin(qv_walker *walker, const qv_run *run, size_t first, size_t end) {
+  walker->run = run;
+  walker->first_row = first;
+  walker->rows = walker->run_rows = end - first;
+  walker->stretch = (qv_stretch){0};
+  walker->done = walker->reported = 0;
+}
+
+qv_status qv_open_round(qv_walker *walker, const qv_run *run) {
+  begin(walker, run, 0, run->inputs.rows);
+  QV_TRY(qv_open_sinks(walker));
+  return qv_load_roots(walker);
+}
+
+qv_status qv_walk_stretch(qv_walker *walker, const qv_run *run, const qv_walker *opener, size_t row,
+                          qv_stretch stretch) {
+  begin(walker, run, row, row + 1);
+  walker->stretch = stretch;
+  for (size_t i = 0; i < walker->tree->results.count; i++) {
+    qv_sink *sink = &walker->sinks[i];
+    *sink = opener->sinks[i];
+    sink->data = (uint64_t *)sink->data + (ptrdiff_t)row * sink->row_stride;
+  }
+  return descend(walker);
+}
+
+qv_status qv_walk_rows(qv_walker *walker, const qv_run *run, size_t first, size_t end) {
   qv_context *context = walker->context;
   /* The host reads and writes pinned memory that earlier work may still use. */
   if (context->backend->gpu)
     QV_TRY(context->backend->gpu->block(context->device, run->stream->native, NULL));
-  walker->run = run;
-  walker->done = walker->reported = walker->unreported_bytes = 0;
-  for (walker->first_row = 0; walker->first_row < run->inputs.rows;
-       walker->first_row += walker->rows) {
-    walker->rows = QV_MIN(walker->capacities[0], run->inputs.rows - walker->first_row);
+  for (begin(walker, run, first, end); walker->first_row < end; walker->first_row += walker->rows) {
+    walker->rows = QV_MIN(walker->capacities[0], end - walker->first_row);
     qv_status status = run_round(walker);
     if (status) return find_first_failure(walker, status);
   }

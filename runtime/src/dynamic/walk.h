@@ -65,13 +65,20 @@ typedef struct qv_hit {
 typedef struct qv_walk_tuning {
   size_t batch_bytes;
   uint32_t device_qubits; /* states of this many qubits stay on a GPU */
+  bool always_shares;     /* a run among the threads, however small it is */
 } qv_walk_tuning;
 
 typedef struct qv_walk_counts {
   uint64_t runs, branches, leaves; /* of executables; at all levels; at the last */
   uint64_t replays;                /* of branches whose states were evicted */
+  uint64_t shifts;                 /* runs that a team shared */
   size_t most_forks;
 } qv_walk_counts;
+
+/* Some of a row's shots, in the order of its branches. A leaf belongs where its first shot does. */
+typedef struct qv_stretch {
+  uint64_t first, end;
+} qv_stretch;
 
 typedef struct qv_budget {
   uint64_t least, limit;                                       /* of the host's memory */
@@ -97,6 +104,8 @@ typedef struct qv_walker {
 
   const qv_run *run;
   double done, reported, unreported_bytes;
+  size_t run_rows;           /* those that this walker takes */
+  qv_stretch stretch;        /* or zeros for all shots */
   size_t first_row, rows;    /* of the round */
   qv_reals parameters, sums; /* for each row: the tree's, and two for each result */
   QV_ARRAY(qv_growth) growths;
@@ -131,9 +140,16 @@ qv_status qv_room_reserve(qv_walker *walker, qv_room *room, qv_memory_kind kind,
 
 /* walk.c. The second runs the batch, whose tables are set, into the walker's slices. The third
  * runs it through a segment that forks, into that room and the readings. */
-qv_status qv_walk_rows(qv_walker *walker, const qv_run *run);
+qv_status qv_walk_rows(qv_walker *walker, const qv_run *run, size_t first, size_t end);
 qv_status qv_walker_execute(qv_walker *walker, size_t number);
 qv_status qv_run_segment(qv_walker *walker, size_t level, qv_room *states);
+
+/* walk.c: one walker opens and closes a round of all the run's rows. In between, others add the
+ * counts and samples of stretches to it, at the same time. */
+qv_status qv_open_round(qv_walker *walker, const qv_run *run);
+qv_status qv_walk_stretch(qv_walker *walker, const qv_run *run, const qv_walker *opener, size_t row,
+                          qv_stretch stretch);
+qv_status qv_close_round(qv_walker *walker);
 
 /* batch.c: makes the round's rows, or some of a fork's children, the batch, with bits and tables.
  */
@@ -156,6 +172,7 @@ void qv_finish_results(qv_walker *walker);
 /* ferry.c: a round's parameters from the caller's tables, and its results to the caller's slices.
  */
 qv_status qv_ferry_in(qv_walker *walker);
+qv_status qv_open_sinks(qv_walker *walker);
 qv_status qv_ferry_out(qv_walker *walker);
 /* Between any two kinds of memory, in the run's stream. */
 qv_status qv_ferry_bytes(qv_walker *walker, void *to, const void *from, size_t bytes, bool waits);

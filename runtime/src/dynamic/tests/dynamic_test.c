@@ -259,6 +259,95 @@ START_TEST(branching_reports_progress_and_can_be_cancelled) {
 }
 END_TEST
 
+static qv_executable *on_three_threads(qv_program *program, qv_request *request) {
+  qv_executable *executable;
+  CHECK_OK(dynamic_try(shot_context(true), program, request, QV_WAY_BRANCHED, (qv_walk_tuning){0},
+                       &executable));
+  qv_request_destroy(request);
+  qv_program_destroy(program);
+  return executable;
+}
+
+static qv_request *request_of_shots(uint64_t shots) {
+  qv_request *request = shot_request(shots);
+  CHECK_OK(qv_request_add_samples(request, NULL, 0));
+  CHECK_OK(qv_request_add_probs(request, NULL, 0));
+  return request;
+}
+
+/* One or two rows are shared by their shots. Bit 0 of the index makes the states wider. */
+START_TEST(threads_share_rows_or_shots_and_change_no_outcome) {
+  enum { SHOTS = 501, TOSSES = 9 };
+  size_t rows = (size_t[]){1, 2, 20}[_i / 2];
+  uint32_t qubits = _i % 2 ? 11 : 2;
+  qv_executable *executables[] = {
+      dynamic_executable(dynamic_coin(qubits, TOSSES, 1), request_of_shots(SHOTS), QV_WAY_BRANCHED),
+      on_three_threads(dynamic_coin(qubits, TOSSES, 1), request_of_shots(SHOTS))};
+  shot_results one = dynamic_run(executables[0], shot_same_rows(rows)),
+               three = dynamic_run(executables[1], shot_same_rows(rows));
+  for (size_t i = 0; i < one.count; i++)
+    ck_assert_mem_eq(one.data[i], three.data[i], rows * one.columns[i] * one.sizes[i]);
+  qv_walk_counts counts = dynamic_of(executables[1])->walker.counts;
+  ck_assert_uint_eq(counts.shifts, 1);
+  ck_assert_uint_eq(counts.leaves, dynamic_of(executables[0])->walker.counts.leaves);
+  shot_results_destroy(&one);
+  shot_results_destroy(&three);
+  for (size_t i = 0; i < 2; i++) qv_executable_destroy(executables[i]);
+}
+END_TEST
+
+START_TEST(threads_stay_within_the_memory_limit_or_leave_the_work_to_one) {
+  qv_executable *executable = on_three_threads(dynamic_coin(10, 6, 1), shot_request(0));
+  const qv_dynamic *dynamic = dynamic_of(executable);
+  uint64_t least = qv_executable_describe(executable).min_workspace_bytes;
+  for (uint64_t limit = 50 * least; limit >= least; limit /= 7) {
+    CHECK_OK(qv_executable_limit_memory(executable, limit));
+    ck_assert_uint_le(qv_executable_describe(executable).workspace_bytes, limit);
+    ck_assert_uint_le(
+        dynamic->walker.budget.limit + dynamic->team.size * dynamic->team.member_bytes, limit);
+    CHECK_OK(try_rows(executable, 6));
+    ck_assert_uint_eq(dynamic->walker.counts.shifts, 1);
+  }
+  qv_executable_destroy(executable);
+}
+END_TEST
+
+START_TEST(threads_blame_the_first_row_that_fails) {
+  enum { ROWS = 40, FIRST = 17 };
+  qv_program *p = dynamic_coin(1, 10, 1);
+  dynamic_turn(p, QV_GATE_RY, 0, test_parameter(p, 0));
+  dynamic_measure(p, 0, 0);
+  qv_executable *executable = on_three_threads(p, shot_request(0));
+  double rows[ROWS][TEST_PARAMETERS] = {0};
+  for (size_t row = FIRST; row < ROWS; row++) rows[row][0] = NAN;
+  shot_results results = shot_results_for(executable, ROWS);
+  qv_table table = {rows[0], ROWS, TEST_PARAMETERS, TEST_PARAMETERS, 1};
+  qv_status status = shot_run_rows(executable, table, 1, 0, ROWS, &results);
+  ck_assert_int_eq(qv_status_row(status), FIRST);
+  CHECK_FAILS(status, QV_CODE_NON_FINITE, "an angle of 'ry'");
+  ck_assert_uint_eq(dynamic_of(executable)->walker.counts.shifts, 1);
+  shot_results_destroy(&results);
+  qv_executable_destroy(executable);
+}
+END_TEST
+
+static bool stop_on_own_thread(void *user, double fraction) {
+  ck_assert(pthread_equal(*(pthread_t *)user, pthread_self()) && fraction < 1);
+  return false;
+}
+
+START_TEST(cancelling_stops_all_threads) {
+  qv_executable *executable = on_three_threads(dynamic_coin(8, 20, 1), request_of_word(0, "Z"));
+  pthread_t caller = pthread_self();
+  qv_executable_set_progress(executable, stop_on_own_thread, &caller);
+  CHECK_FAILS(try_rows(executable, 3), QV_CODE_CANCELLED, "cancelled");
+  qv_walk_counts counts = dynamic_of(executable)->walker.counts;
+  ck_assert_uint_eq(counts.shifts, 1);
+  ck_assert_uint_lt(counts.leaves, QV_MAX_BRANCHES);
+  qv_executable_destroy(executable);
+}
+END_TEST
+
 static void check_refusal(qv_program *program, qv_request *request, qv_code code,
                           const char *words) {
   qv_executable *executable;
@@ -339,6 +428,10 @@ void test_register(TCase *tests) {
   tcase_add_loop_test(tests, a_warm_run_allocates_nothing, 0, 2);
   tcase_add_loop_test(tests, any_allocation_may_fail, 0, 4);
   tcase_add_test(tests, branching_reports_progress_and_can_be_cancelled);
+  tcase_add_loop_test(tests, threads_share_rows_or_shots_and_change_no_outcome, 0, 6);
+  tcase_add_test(tests, threads_stay_within_the_memory_limit_or_leave_the_work_to_one);
+  tcase_add_test(tests, threads_blame_the_first_row_that_fails);
+  tcase_add_test(tests, cancelling_stops_all_threads);
   tcase_add_test(tests, a_bad_request_is_refused_by_name);
   tcase_add_test(tests, derivatives_that_need_too_many_qubits_are_refused);
 }

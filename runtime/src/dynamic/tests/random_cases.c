@@ -83,11 +83,11 @@ static void stand_up(sitting *s) {
   free(s);
 }
 
-/* The other context gets tiny batches, states on its device, and the rows in two runs. Now and
- * then it has no room for states that wait. */
+/* The other context gets tiny batches, states on its device, and the rows in two runs. It shares
+ * them among its threads, or now and then has no room for states that wait. */
 static shot_results answer(const sitting *s, qv_dynamic_way way, bool is_other) {
   qv_executable *executable;
-  qv_walk_tuning tuning = {is_other ? 1 + s->seed % 3000 : 0, is_other};
+  qv_walk_tuning tuning = {is_other ? 1 + s->seed % 3000 : 0, is_other, s->seed % 4 != 0};
   CHECK_OK(dynamic_try(shot_context(is_other), s->program, s->request, way, tuning, &executable));
   if (is_other && s->seed % 4 == 0)
     memset(dynamic_of(executable)->walker.budget.for_rooms, 0, sizeof(uint64_t[2]));

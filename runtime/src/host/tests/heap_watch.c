@@ -5,7 +5,9 @@
 
 test_heap_watch test_heap;
 
-static bool is_granted(void) { return ++test_heap.calls != test_heap.failing_call; }
+static bool is_granted(void) {
+  return __atomic_add_fetch(&test_heap.calls, 1, __ATOMIC_RELAXED) != test_heap.failing_call;
+}
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,misc-use-internal-linkage) */
 void *__real_malloc(size_t size), *__wrap_malloc(size_t size);
