@@ -12,8 +12,8 @@ import catalyst
 import jax.numpy as jnp
 import numpy as np
 import pennylane as qml
-
 import qvmap
+
 from bench.machine import cpu_model
 from bench.vmap.peer import apply_gates, versions
 from bench.vmap.programs import Program

@@ -48,8 +48,9 @@ static bool read_positions(gradient *self, size_t argument_count) {
     ok = position < argument_count && (size_t)i < argument_count;
     QV_PUSH(self->call.positions, position);
   }
-  return (ok && self->call.positions.count) ||
-         qv_fail(self->op, "'diffArgIndices' must list arguments of the callee, as i64");
+  if (ok && self->call.positions.count) return true;
+  qv_fail(self->op, "'diffArgIndices' must list arguments of the callee, as i64");
+  return false;
 }
 
 static bool emit_call(gradient *self, MlirOperation callee, bool marks_variables) {
@@ -60,8 +61,10 @@ static bool emit_call(gradient *self, MlirOperation callee, bool marks_variables
   for (size_t i = 0; fits && i < count; i++)
     fits = mlirTypeEqual(mlirFunctionTypeGetInput(type, (intptr_t)i),
                          mlirValueGetType(qv_operand(self->op, i)));
-  if (!fits)
-    return qv_fail(self->op, "'%s' does not have the type of its callee", self->form->name);
+  if (!fits) {
+    qv_fail(self->op, "'%s' does not have the type of its callee", self->form->name);
+    return false;
+  }
   if (!read_positions(self, count)) return false;
   self->vector_count = qv_operand_count(self->op) - count;
 

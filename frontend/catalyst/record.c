@@ -9,9 +9,7 @@ static bool ignore(qv_recorder *self) {
 
 static bool take_device(qv_recorder *self) {
   MlirOperation op = self->op;
-  if (qv_attribute(op, "auto_qubit_management").ptr)
-    return qv_fail(op, "a 'quantum.device' that allocates wires as they are used is not supported; "
-                       "give the device its number of wires");
+  self->counts_wires = qv_attribute(op, "auto_qubit_management").ptr != NULL;
   int64_t shots = 0;
   bool is_known = !qv_operand_count(op) || qv_match_integer(qv_operand(op, 0), &shots);
   self->shots = is_known && !shots ? (MlirValue){0} : qv_operand(op, 0);
@@ -42,11 +40,37 @@ static bool give_count(qv_recorder *self) {
   return true;
 }
 
+/* A device without a number of wires has all up to the highest that has been used. */
+static bool count_wires(qv_recorder *self) {
+  qv_op_list ops = qv_catalyst_collect(self->function, qv_is_quantum_op);
+  int64_t count = 1;
+  bool ok = true, is_read = false;
+  for (size_t i = 0; ok && i < ops.count; i++) {
+    MlirOperation op = ops.items[i];
+    is_read |= qv_op_is(op, "quantum.num_qubits");
+    if (!qv_op_is(op, "quantum.extract")) continue;
+    MlirAttribute fixed = qv_attribute(op, "idx_attr");
+    int64_t wire = -1;
+    if (qv_operand_count(op) > 1)
+      qv_match_integer(qv_operand(op, 1), &wire);
+    else if (fixed.ptr && mlirAttributeIsAInteger(fixed))
+      wire = mlirIntegerAttrGetValueInt(fixed);
+    ok = (wire >= 0 && wire < INT32_MAX && (wire < count || !is_read)) ||
+         qv_fail(op,
+                 "this wire leaves the circuit's size open; give the device its number of wires");
+    if (ok && wire >= count) count = wire + 1;
+  }
+  free(ops.items);
+  self->qubit_count = qv_record_integer(self, count);
+  return ok;
+}
+
 static bool begin_tape(qv_recorder *self) {
   if (self->qubit_count.ptr)
     return qv_fail(self->op, "a second 'quantum.alloc' is not supported: a circuit has only the "
                              "wires of its device");
   if (!read_number(self, 0, 0, "nqubits_attr", &self->qubit_count)) return false;
+  if (self->counts_wires && !count_wires(self)) return false;
   int64_t count = 0;
   if (qv_match_integer(self->qubit_count, &count) && (count < 0 || count > INT32_MAX))
     return qv_fail(self->op, "'quantum.alloc' cannot give %lld wires", (long long)count);

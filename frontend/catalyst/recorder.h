@@ -46,7 +46,8 @@ typedef struct qv_recorder {
   qv_value_list constants;
   qv_observables observables;
 
-  MlirValue shots; /* of the last device; null if it has none */
+  bool counts_wires; /* the last device has no number of them */
+  MlirValue shots;   /* of the last device; null if it has none */
 
   /* Of the tape that is open. */
   MlirValue qubit_count;   /* null if none is */

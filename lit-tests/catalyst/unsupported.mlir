@@ -76,9 +76,11 @@ func.func @f() {
 
 // -----
 
-func.func @f() {
-  // expected-error @below {{give the device its number of wires}}
+func.func @f(%wire: i64) {
   "quantum.device"() {auto_qubit_management} : () -> ()
+  %r = "quantum.alloc"() {nqubits_attr = 0} : () -> !quantum.reg
+  // expected-error @below {{give the device its number of wires}}
+  %q = "quantum.extract"(%r, %wire) : (!quantum.reg, i64) -> !quantum.bit
   return
 }
 

@@ -250,3 +250,14 @@ def test_the_example_in_the_manual(tmp_path):
     page = (harness.ROOT / "docs" / "catalyst.md").read_text()
     (tmp_path / "example.py").write_text(page.split("```python\n")[1].split("```")[0])
     assert spent(lambda: runpy.run_path(str(tmp_path / "example.py"))).runs == 200
+
+
+def test_a_device_without_a_number_of_wires():
+    @qml.qnode(QubitDevice())
+    def circuit(angle):
+        qml.RX(angle, 2)
+        return qml.expval(qml.Z(2)), qml.probs()
+
+    expval, probs = qjit(circuit)(np.pi)
+    assert expval == pytest.approx(-1)
+    np.testing.assert_allclose(probs, np.eye(8)[1], atol=1e-15)
