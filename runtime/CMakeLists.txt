@@ -44,6 +44,7 @@ add_library(qvmap_objects OBJECT
   src/plan/frame.c
   src/plan/global_phase.c
   src/plan/index.c
+  src/plan/launches.c
   src/plan/layout.c
   src/plan/lower.c
   src/plan/measure.c

@@ -112,7 +112,8 @@ static void tap_global_phases(qv_planner *planner, qv_stage *stage) {
   }
 }
 
-static void turn_stages_round(qv_planner *planner) {
+void qv_plan_backward_stages(qv_planner *planner) {
+  qv_plan_stages(planner);
   size_t count = planner->stages.count, first = 0;
   while (first + 1 < count && !has_work(&planner->stages.data[first])) first++;
   const qv_stage *stages = QV_KEEP(planner->scratch, planner->stages);
@@ -148,13 +149,14 @@ void qv_plan_backward(qv_planner *forward) {
     locate_source(planner);
   else
     mark_needless_undos(planner);
-  qv_plan_stages(planner);
-  turn_stages_round(planner);
-  qv_plan_schedule(planner);
-  if (plan->geometry.lists_actions)
+  if (plan->geometry.lists_actions) {
+    qv_plan_launches(planner);
     qv_plan_undos(planner);
-  else
+  } else {
+    qv_plan_backward_stages(planner);
+    qv_plan_schedule(planner);
     qv_plan_encode(planner);
+  }
   planner->gradient->passes = QV_KEEP(&plan->arena, planner->passes);
   planner->gradient->pass_count = planner->passes.count;
   if (plan->geometry.lists_actions) return;

@@ -154,6 +154,7 @@ typedef struct qv_planner {
   size_t tappable_count;
   qv_wire_ops inverses; /* of the wire ops, in their order */
   bool sweeps_back;     /* there are backward passes */
+  int stage_cost;       /* on a GPU, in gates, of a backward stage's way through memory; or 0 */
   bool is_backward;     /* this copy of the planner plans them */
 } qv_planner;
 
@@ -170,6 +171,7 @@ qv_status qv_plan_paulis(qv_planner *planner);
 /* Marks the start that all rows share, if it is long enough to repay keeping a state. */
 void qv_plan_share(qv_planner *planner);
 void qv_plan_frame(qv_planner *planner);
+void qv_reverse_ops(qv_op_list *list);
 void qv_plan_stages(qv_planner *planner);
 void qv_plan_schedule(qv_planner *planner);
 /* Chooses addresses that spread each block and tile over the sets of the caches. */
@@ -195,6 +197,9 @@ void qv_plan_inverses(qv_planner *planner);
 qv_status qv_plan_seeds(qv_planner *planner);
 void qv_plan_chain(qv_planner *planner);
 void qv_plan_backward(qv_planner *forward);
+/* Its steps: the stages in the order that they are undone, and for a GPU those with their tasks. */
+void qv_plan_backward_stages(qv_planner *planner);
+void qv_plan_launches(qv_planner *planner);
 /* Where the geometry lists actions. */
 void qv_plan_undos(qv_planner *planner);
 /* Where it does not. */

@@ -96,12 +96,12 @@ static bool repays_a_stage(const grower *self, int size, int next_size) {
 /* On a GPU each backward stage is a launch that moves two states, however few its gates. This finds
  * the sizes that cost least in all, counted in gates on an amplitude. */
 static int choose_launches(const grower *self, uint64_t *sets) {
-  const double pass_gates = 12, phase_gates = 0.3, launch_share = 0.4;
+  const double pass_gates = self->planner->stage_cost, phase_gates = 0.3, launch_share = 0.4;
   const qv_geometry *geometry = &self->planner->plan->geometry;
   double launch = launch_share * (double)QV_BIT(self->qubits) + geometry->pass_operations / 10;
   double gates[QV_MAX_DIMENSIONS + 1] = {0}, costs[QV_MAX_DIMENSIONS + 1] = {0};
   int below[QV_MAX_DIMENSIONS + 1] = {0}, count = 1;
-  int least = QV_MAX(geometry->register_bits, geometry->min_stage_bits);
+  int least = QV_MAX(QV_MAX(geometry->register_bits, geometry->min_stage_bits), 1);
   for (int size = least; size <= self->qubits; size++) {
     uint64_t set = size < self->qubits ? self->reached[size] : sets[0];
     for (size_t i = 0; i < self->count; i++)
@@ -159,7 +159,7 @@ void qv_plan_stages(qv_planner *planner) {
 
   /* Largest first, and then an empty set before the smallest. */
   uint64_t all = QV_BIT(self.qubits) - 1, sets[QV_MAX_DIMENSIONS + 2] = {all};
-  bool has_launches = planner->is_backward && planner->plan->geometry.lists_actions;
+  bool has_launches = planner->stage_cost > 0;
   int count = has_launches ? choose_launches(&self, sets) : 1;
   for (int size = self.qubits - 1; size > 0 && !has_launches; size--)
     if (repays_a_stage(&self, size, __builtin_popcountll(sets[count - 1])))

@@ -60,9 +60,8 @@ static qv_gpu_term list_words(const seed_writer *self, const qv_seed_term *term)
     else if (order[i]->register_form != order[i + 1]->register_form)
       list[i].flags |= QV_WORD_ENDS_SIGNS;
   }
-  /* The kernel fetches a word ahead. */
   return (qv_gpu_term){.kind = self->terms.count ? QV_TERM_ADD : QV_TERM_SET,
-                       .list = qv_image_add(builder, list, count + 1, sizeof *list),
+                       .list = qv_image_add(builder, list, count, sizeof *list),
                        .count = (uint32_t)count,
                        .cell = QV_GPU_NONE,
                        .factor = 1};

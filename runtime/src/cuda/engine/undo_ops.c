@@ -58,7 +58,7 @@ static size_t add_signs_op(qv_op_writer *self, const tapped_sign *signs, size_t 
   qv_builder *builder = self->builder;
   make_room(self);
   uint32_t byte = lines_in_use(builder) * line_bytes(builder), count = 0;
-  qv_gpu_sign *list = QV_NEW(builder->scratch, qv_gpu_sign, most + 1);
+  qv_gpu_sign *list = QV_NEW(builder->scratch, qv_gpu_sign, most);
   for (; count < most && lines_in_use(builder) < QV_GPU_TALLY_TAPS; count++) {
     list[count] = signs[count].sign;
     if (count + 1 < most && signs[count + 1].value == signs[count].value) continue;
@@ -66,9 +66,7 @@ static size_t add_signs_op(qv_op_writer *self, const tapped_sign *signs, size_t 
     add_tap(builder, self->draft, signs[count].value, 1);
   }
   list[count - 1].flags |= QV_SIGN_ENDS_LIST;
-  /* The kernel fetches a sign ahead. */
-  qv_add_op(self, QV_DO_TAP_SIGNS, byte << 16, qv_image_add(builder, list, count + 1, sizeof *list),
-            0);
+  qv_add_op(self, QV_DO_TAP_SIGNS, byte << 16, qv_image_add(builder, list, count, sizeof *list), 0);
   return count;
 }
 

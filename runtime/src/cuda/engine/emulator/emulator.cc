@@ -19,6 +19,13 @@ static __thread struct {
 } threadIdx, blockIdx, blockDim, gridDim;
 static __thread char *shared_memory;
 
+struct double2 {
+  double x, y;
+};
+struct float2 {
+  float x, y;
+};
+
 template <class To, class From> static To with_bits_of(From from) {
   To to;
   memcpy(&to, &from, sizeof to);
@@ -31,6 +38,7 @@ static void __syncthreads() { qv_fibers_wait(); }
 static void __syncwarp() { qv_fibers_wait_for_warp(); }
 static uint32_t __popc(uint32_t bits) { return (uint32_t)__builtin_popcount(bits); }
 static double rsqrt(double x) { return 1 / sqrt(x); }
+template <class T> static T __ldcg(const T *from) { return *from; }
 template <class T> static void __stcs(T *to, T value) { *to = value; }
 static uint32_t __float_as_uint(float x) { return with_bits_of<uint32_t>(x); }
 static float __uint_as_float(uint32_t bits) { return with_bits_of<float>(bits); }

@@ -96,10 +96,8 @@ DEVICE void apply_words(const seed_context<T> &s, const qv_gpu_term &term, compl
   T scale = is_again ? 1 : s.scale, factors[REGISTERS] = {};
   double outer = scaled_cell(call, s.at, term.factor, term.cell), weight = 0;
   const qv_gpu_word *list = in_image<qv_gpu_word>(call, term.list);
-  qv_gpu_word next = *list;
   ROLLED for (const qv_gpu_word *end = list + term.count; list < end;) {
-    qv_gpu_word word = next;
-    next = *++list;
+    qv_gpu_word word = *list++;
     weight += signed_weight(call, s.at, word);
     if (!(word.flags & QV_WORD_ENDS_SIGNS)) continue;
     add_with_signs(factors, (T)(weight * outer), word.register_form);
@@ -114,9 +112,8 @@ DEVICE void apply_words(const seed_context<T> &s, const qv_gpu_term &term, compl
     };
     if (word.flags & QV_WORD_IS_FAR) {
       const char *psi = in_memory<char>(call, call.from + s.at.row * call.from_stride);
-      walk_map(call, s.step->in, s.at, [&](int k, uint64_t far) {
-        add(k, *(const complex<T> *)(psi + (far ^ word.partner)));
-      });
+      walk_map(call, s.step->in, s.at,
+               [&](int k, uint64_t far) { add(k, stream_in<T>(psi + (far ^ word.partner))); });
     } else {
       uint32_t byte = s.byte ^ (uint32_t)word.partner ^ (is_again ? call.adjoint.tile_bytes : 0);
       walk(byte, s.step->first, [&](int k, uint32_t near) { add(k, in_tile<T>(call, near)); });
@@ -173,7 +170,7 @@ template <class T>
 DEVICE void fetch_tile(const seed_context<T> &s, const char *state, uint32_t offset) {
   complex<T> v[REGISTERS];
   walk_map(s.call, s.step->in, s.at,
-           [&](int k, uint64_t far) { v[k] = *(const complex<T> *)(state + far); });
+           [&](int k, uint64_t far) { v[k] = stream_in<T>(state + far); });
   walk(s.byte ^ offset, s.step->first,
        [&](int k, uint32_t near) { in_tile<T>(s.call, near) = v[k]; });
 }

@@ -21,6 +21,17 @@ template <class T> DEVICE complex<T> &in_lambda(const qv_gpu_call &call, uint32_
   return in_tile<T>(call, call.adjoint.tile_bytes + byte);
 }
 
+/* Past the first cache, which beside three blocks has little more room than the image needs. */
+template <class T> DEVICE complex<T> stream_in(const char *address) {
+  if constexpr (sizeof(T) == sizeof(double)) {
+    double2 z = __ldcg((const double2 *)address);
+    return {z.x, z.y};
+  } else {
+    float2 z = __ldcg((const float2 *)address);
+    return {z.x, z.y};
+  }
+}
+
 /* A warp that has a member of a small stage goes through it whole, as all its lanes must flush. */
 DEVICE bool warp_takes_part(const qv_gpu_call &call, uint32_t members) {
   return thread_number() / WARP * WARP >> call.shape.row_bits < members;
@@ -74,7 +85,6 @@ template <class T> DEVICE T phase_product(const complex<T> *v, int k) {
  * each of the signs that the two lower bits of a register's number can give them. */
 template <class T> DEVICE void tap_signs(const complex<T> *v, const op_context<T> &c) {
   const qv_gpu_sign *list = in_image<qv_gpu_sign>(c.call, c.op.a);
-  qv_gpu_sign next = *list;
   uint32_t line_bytes = tally_line_bytes<T>(), line = line_of(c);
   uint32_t own =
       c.call.shape.tile_offset + c.call.adjoint.tile_bytes + thread_number() * (uint32_t)sizeof(T);
@@ -89,8 +99,7 @@ template <class T> DEVICE void tap_signs(const complex<T> *v, const op_context<T
   }
   T total = 0;
   ROLLED for (qv_gpu_sign sign = {}; !(sign.flags & QV_SIGN_ENDS_LIST);) {
-    sign = next;
-    next = *++list;
+    sign = *list++;
     T quarters[4];
     UNROLL for (uint32_t i = 0; i < 4; i++) quarters[i] =
         in_shared<T>(own + (4 * i + sign.register_form % 4) * line_bytes);

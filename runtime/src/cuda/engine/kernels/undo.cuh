@@ -129,21 +129,19 @@ template <class T> DEVICE void flush(const complex<T> *, const op_context<T> &c)
 
 template <class T> DEVICE void undo_ops(complex<T> *v, op_context<T> c, const qv_gpu_op *list) {
   ROLLED for (qv_gpu_op next = c.op;;) {
-    c.op = next;
-    read_slot(c.by, c.slots + (c.op.slots & 0xffff));
+    c.op = {next.code, copy_here(c.call, next.slots), copy_here(c.call, next.a),
+            copy_here(c.call, next.b)};
+    read_slot(c.by, c.slots + (next.slots & 0xffff));
     switch (c.op.code) {
       CASE(QV_DO_TABLE, apply_table<false, 2>)
       CASE(QV_DO_PHASE_SOME, phase_some<2>)
+      CASE(QV_DO_TAP_SIGNS, tap_signs)
       CASE(QV_DO_TAP_SOME, tap_some)
       CASE(QV_DO_FLUSH, flush)
       UNDO_TARGET(0)
       UNDO_TARGET(1)
       UNDO_TARGET(2)
       UNDO_TARGET(3)
-    case QV_DO_TAP_SIGNS: /* It leaves no registers for an op that is fetched ahead. */
-      tap_signs(v, c);
-      fetch_next<QV_DO_TAP_SIGNS>(next, list);
-      continue;
     default:
       return;
     }
@@ -192,8 +190,8 @@ DEVICE uint32_t undo_group(const qv_gpu_call &call, const qv_gpu_step *step, con
     const char *psi = in_memory<char>(call, call.from + at.row * call.from_stride);
     const char *lambda = lambda_in_memory(call, at.row);
     walk_map(call, step->in, at, [&](int k, uint64_t far) {
-      v[k] = *(const complex<T> *)(psi + far);
-      v[REGISTERS + k] = *(const complex<T> *)(lambda + far);
+      v[k] = stream_in<T>(psi + far);
+      v[REGISTERS + k] = stream_in<T>(lambda + far);
     });
   } else {
     walk(start.byte, start.basis, [&](int k, uint32_t near) {
