@@ -50,7 +50,8 @@ qv_turn qv_job_first_turn(const qv_job *job) {
 
 void qv_job_next_turn(const qv_job *job, qv_turn *turn) {
   const qv_plan *plan = job->runner->plan;
-  if (++turn->number == job->end_turn || turn->number < plan->pass_count) {
+  turn->number++;
+  if (turn->number == job->end_turn || turn->number < plan->pass_count) {
     turn->pass = turn->number < job->end_turn ? turn->pass + 1 : NULL;
     return;
   }

@@ -2,6 +2,9 @@
 #include "base/error.h"
 #include "plan/planner.h"
 
+/* Of all derivatives. It keeps a row's bytes from overflowing. */
+#define MAX_COLUMNS 0x1p56
+
 static size_t count_parameters(const qv_planner *planner, const qv_requested *asked) {
   return asked->parameters ? asked->parameter_count : planner->program->parameter_count;
 }
@@ -30,7 +33,6 @@ static qv_status claim_parameters(qv_planner *planner, size_t number) {
 }
 
 qv_status qv_plan_derivatives(qv_planner *planner, size_t count) {
-  enum { MAX_COLUMN_BITS = 56 };
   qv_plan *plan = planner->plan;
   qv_gradient *gradient = QV_NEW(&plan->arena, qv_gradient, 1);
   plan->gradient = planner->gradient = gradient;
@@ -52,7 +54,7 @@ qv_status qv_plan_derivatives(qv_planner *planner, size_t count) {
     QV_TRY(claim_parameters(planner, i));
     const qv_requested *asked = asked_derivative(planner, i);
     size_t parameters = count_parameters(planner, asked);
-    if (parameters > QV_BIT(MAX_COLUMN_BITS) / count / gradient->round_count)
+    if ((double)parameters * (double)count * (double)gradient->round_count > MAX_COLUMNS)
       return qv_status_create(QV_CODE_OUT_OF_MEMORY,
                               "a Jacobian of %zu values by %zu parameters fits no memory", values,
                               parameters);

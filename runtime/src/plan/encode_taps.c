@@ -68,11 +68,11 @@ static qv_slot weight_slot(qv_encoder *encoder, const term *terms, size_t count,
 
 /* For phases that all take one value. */
 static void weigh_phases(qv_encoder *encoder, const qv_index *index, const term *terms,
-                         size_t count) {
+                         size_t count, uint32_t value) {
   qv_slot *table = QV_NEW(&encoder->planner->plan->arena, qv_slot, QV_BIT(index->forms.rank));
   for (size_t entry = 0; entry < QV_BIT(index->forms.rank); entry++)
     table[entry] = weight_slot(encoder, terms, count, entry);
-  qv_op *op = add_weighted(encoder, index, table, (qv_scaled){terms->angle.value, -1}, 3);
+  qv_op *op = add_weighted(encoder, index, table, (qv_scaled){value, -1}, 3);
   op->code = QV_OP_CODE(qv_acts_everywhere(encoder, op) ? QV_OP_TAP_PHASE : QV_OP_TAP_X_SOME, 0, 0);
 }
 
@@ -118,7 +118,8 @@ void qv_encode_phase_taps(qv_encoder *encoder, const qv_frame_op *const *phases,
   if (count == 1) {
     qv_index_start(encoder, phases[0], &index);
     weigh_phases(encoder, &index,
-                 &(term){index.conditions, index.condition_count, phases[0]->angle}, 1);
+                 &(term){index.conditions, index.condition_count, phases[0]->angle}, 1,
+                 phases[0]->angle.value);
     return;
   }
   index.forms.rank = index.test_count = 0;
@@ -129,7 +130,10 @@ void qv_encode_phase_taps(qv_encoder *encoder, const qv_frame_op *const *phases,
     terms[i] = (term){forms[i], (int)phases[i]->condition_count, phases[i]->angle};
     has_one_value &= phases[i]->angle.value == phases[0]->angle.value;
   }
-  (has_one_value ? weigh_phases : bin_phases)(encoder, &index, terms, count);
+  if (has_one_value)
+    weigh_phases(encoder, &index, terms, count, phases[0]->angle.value);
+  else
+    bin_phases(encoder, &index, terms, count);
 }
 
 void qv_finish_taps(qv_encoder *encoder, qv_pass *pass) {

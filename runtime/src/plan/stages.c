@@ -52,9 +52,7 @@ static void order_qubits(grower *self) {
     reached |= QV_BIT(self->planner->positions[preparation->qubits[i]]);
   for (int i = 0; i < QV_MIN(plan->lane_qubits + plan->geometry.run_bits, self->qubits); i++)
     reached |= qubits_flipped(self, QV_BIT(i));
-  /* To shrink past a gate is to undo it. Where no tap needs that, only one on a lone qubit repays
-   * it.
-   */
+  /* To shrink past a gate is to undo it. If no tap needs that, it repays only on a lone qubit. */
   for (size_t i = 0; i < self->ops->count; i++) {
     uint64_t cone = i < self->count ? self->cones[i] : QV_BIT(self->qubits) - 1;
     if (self->ops->data[i]->stays && !self->ops->data[i]->taps && cone & (cone - 1))
