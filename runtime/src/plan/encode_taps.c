@@ -42,7 +42,9 @@ void qv_encode_gate_tap(qv_encoder *encoder, const qv_frame_op *gate) {
     kind = everywhere ? QV_OP_TAP_Y_HALVES : QV_OP_TAP_SOME_HALVES;
   else if (about_y)
     kind = everywhere ? QV_OP_TAP_Y : QV_OP_TAP_Y_SOME;
-  op->code = (uint16_t)QV_OP_CODE(kind, op->lane_flip != 0, flip);
+  op->flip = (uint8_t)flip;
+  bool has_any_flip = kind == QV_OP_TAP_X_SOME || kind == QV_OP_TAP_Y_SOME;
+  op->code = (uint16_t)QV_OP_CODE(kind, op->lane_flip != 0, has_any_flip ? 0 : flip);
 }
 
 typedef struct term {

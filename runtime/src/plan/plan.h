@@ -114,6 +114,7 @@ typedef struct qv_op {
   uint64_t test_mask, test_value; /* on the selector */
   uint32_t bin;
   uint8_t active, meeting;
+  uint8_t flip; /* of a TAP_X_SOME or TAP_Y_SOME, whose code has none */
 } qv_op;
 
 /* A matrix on 2^rank vectors. Vector i becomes the sum over d < 2^target_count of the entry

@@ -2,6 +2,7 @@
 #include "cpu/kernels/amplitudes.h"
 #include "cpu/kernels/backward.h"
 #include "cpu/kernels/bind.h"
+#include "cpu/kernels/bind_backward.h"
 #include "cpu/kernels/emit.h"
 #include "cpu/kernels/load.h"
 #include "cpu/kernels/measure.h"

@@ -58,19 +58,33 @@ INLINE void tap_x(const cvec *v, op_context c, tap_context t, bool across, int f
 }
 
 INLINE void tap_pairs(const cvec *v, op_context c, tap_context t, bool across, int flip,
-                      bool about_y, bool everywhere) {
-  if (!everywhere && test_fails(c)) return;
+                      bool about_y) {
   ivec pattern = flip_pattern(c.op->lane_flip);
   const cvec *psi = saved_set(c, t);
   size_t entry = first_entry(c);
   vec sums[2] = {t.bins[c.op->bin], no_sum()};
   FOR_PAIRS(flip) {
-    if (everywhere || c.op->active >> k & 1)
-      sums[everywhere && __builtin_parity((unsigned)k)] +=
-          add_pair(no_sum(), v, psi, k, flip, about_y, across, pattern) *
-          slot_at(c, entry ^ c.op->offsets[k])->re;
+    sums[__builtin_parity((unsigned)k)] +=
+        add_pair(no_sum(), v, psi, k, flip, about_y, across, pattern) *
+        slot_at(c, entry ^ c.op->offsets[k])->re;
   }
   t.bins[c.op->bin] = sums[0] + sums[1];
+}
+
+/* Partners are in memory, so one copy of this serves every flip. */
+INLINE void tap_some(const cvec *v, op_context c, tap_context t, bool across, bool about_y) {
+  if (test_fails(c)) return;
+  ivec pattern = flip_pattern(c.op->lane_flip);
+  const cvec *psi = saved_set(c, t);
+  size_t entry = first_entry(c);
+  vec sum = t.bins[c.op->bin];
+  UNROLL for (int k = 0; k < REGISTERS; k++) {
+    if (!(c.op->active >> k & 1)) continue;
+    cvec p = partner(psi[k ^ c.op->flip], across, pattern);
+    sum += (about_y ? real_product(v[k], p) : imag_product(v[k], p)) *
+           slot_at(c, entry ^ c.op->offsets[k])->re;
+  }
+  t.bins[c.op->bin] = sum;
 }
 
 INLINE void tap_halves(const cvec *v, op_context c, tap_context t, bool across, int flip,
@@ -90,16 +104,18 @@ INLINE void tap_halves(const cvec *v, op_context c, tap_context t, bool across, 
 }
 
 INLINE void tap_y(const cvec *v, op_context c, tap_context t, bool across, int flip) {
-  tap_pairs(v, c, t, across, flip, true, true);
-}
-INLINE void tap_y_some(const cvec *v, op_context c, tap_context t, bool across, int flip) {
-  tap_pairs(v, c, t, across, flip, true, false);
-}
-INLINE void tap_x_some(const cvec *v, op_context c, tap_context t, bool across, int flip) {
-  tap_pairs(v, c, t, across, flip, false, false);
+  tap_pairs(v, c, t, across, flip, true);
 }
 INLINE void tap_phase(const cvec *v, op_context c, tap_context t, bool across, int flip) {
-  tap_pairs(v, c, t, across, flip, false, true);
+  tap_pairs(v, c, t, across, flip, false);
+}
+INLINE void tap_x_some(const cvec *v, op_context c, tap_context t, bool across, int flip) {
+  (void)flip;
+  tap_some(v, c, t, across, false);
+}
+INLINE void tap_y_some(const cvec *v, op_context c, tap_context t, bool across, int flip) {
+  (void)flip;
+  tap_some(v, c, t, across, true);
 }
 INLINE void tap_y_halves(const cvec *v, op_context c, tap_context t, bool across, int flip) {
   tap_halves(v, c, t, across, flip, true);
