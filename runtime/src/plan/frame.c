@@ -102,7 +102,7 @@ static bool starts_uniform(const qubit *q) {
   return uniform;
 }
 
-void qv_reverse_ops(qv_op_list *list) {
+void qv_reverse_order(qv_op_list *list) {
   for (size_t i = 0; i < list->count / 2; i++) {
     const qv_frame_op *op = list->data[i];
     list->data[i] = list->data[list->count - 1 - i];
@@ -145,6 +145,6 @@ void qv_plan_frame(qv_planner *planner) {
     else
       QV_PUSH(planner->scratch, *first, &factors[i]);
   }
-  qv_reverse_ops(&planner->row_ops);
-  qv_reverse_ops(&planner->shared_ops);
+  qv_reverse_order(&planner->row_ops);
+  qv_reverse_order(&planner->shared_ops);
 }

@@ -27,7 +27,7 @@ static double cost_of(task_run run) {
 }
 
 static void reverse_ops(qv_planner *planner) {
-  for (size_t i = 0; i < planner->stages.count; i++) qv_reverse_ops(&planner->stages.data[i].ops);
+  for (size_t i = 0; i < planner->stages.count; i++) qv_reverse_order(&planner->stages.data[i].ops);
 }
 
 static void reverse_tasks(task_run run) {

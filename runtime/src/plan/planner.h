@@ -171,7 +171,7 @@ qv_status qv_plan_paulis(qv_planner *planner);
 /* Marks the start that all rows share, if it is long enough to repay keeping a state. */
 void qv_plan_share(qv_planner *planner);
 void qv_plan_frame(qv_planner *planner);
-void qv_reverse_ops(qv_op_list *list);
+void qv_reverse_order(qv_op_list *list);
 void qv_plan_stages(qv_planner *planner);
 void qv_plan_schedule(qv_planner *planner);
 /* Chooses addresses that spread each block and tile over the sets of the caches. */
