@@ -108,7 +108,9 @@ static qv_qasm_value divide_angle(qv_qasm_memory *memory, qv_qasm_value a, qv_qa
   qv_qasm_value exact = on_reals(
       memory, OP_DIVIDE, qv_qasm_angle_to_steps(memory, qv_qasm_scalar_real(&a), width), divisor);
   qv_qasm_real quotient = qv_qasm_map(c, QV_OPERATOR_TRUNC, qv_qasm_scalar_real(&exact));
-  if (b.type.kind != KIND_ANGLE) return qv_qasm_angle_from_steps(memory, quotient, width);
+  if (b.type.kind != KIND_ANGLE)
+    return qv_qasm_angle_with_slope(memory, qv_qasm_angle_from_steps(memory, quotient, width),
+                                    qv_qasm_div(c, qv_qasm_scalar_real(&a), divisor));
   qv_qasm_value ratio = qv_qasm_make_scalar((qv_qasm_type){KIND_UINT, width}, quotient);
   if (!qv_qasm_is_constant(quotient, exact.real)) ratio.doubt = right;
   return ratio;

@@ -185,6 +185,17 @@ qv_qasm_value qv_qasm_angle_from_steps(qv_qasm_memory *memory, qv_qasm_real step
       qv_qasm_scale(memory->circuit, wrapped, 2 * M_PI / steps_per_turn(width)));
 }
 
+qv_qasm_value qv_qasm_angle_with_slope(qv_qasm_memory *memory, qv_qasm_value rounded,
+                                       qv_qasm_real exact) {
+  if (!exact.node) return rounded;
+  qv_qasm_circuit *c = memory->circuit;
+  /* Scaled so far, a double is a whole number, which `floor` changes in nothing but its slope. */
+  qv_qasm_real flat =
+      qv_qasm_scale(c, qv_qasm_floor(c, qv_qasm_scale(c, exact, 0x1p900)), 0x1p-900);
+  qv_qasm_real zero = qv_qasm_compute(c, QV_OPERATOR_SUB, exact, flat);
+  return qv_qasm_make_scalar(rounded.type, qv_qasm_add(c, qv_qasm_scalar_real(&rounded), zero));
+}
+
 static qv_qasm_value to_angle(qv_qasm_memory *memory, qv_qasm_value value, qv_qasm_type type) {
   if (value.type.kind == KIND_BITS) {
     qv_qasm_value steps = bits_to_integer(memory, value);
@@ -195,12 +206,14 @@ static qv_qasm_value to_angle(qv_qasm_memory *memory, qv_qasm_value value, qv_qa
   if (value.type.kind == KIND_ANGLE && value.type.width == type.width) return value;
   qv_qasm_real radians = qv_qasm_to_real(memory, value);
   if (!isfinite(radians.constant)) QV_QASM_FAIL_HERE(memory, "an angle must be finite");
+  qv_qasm_real exact = qv_qasm_wrap(memory->circuit, radians, 0, 2 * M_PI);
+  qv_qasm_value angle = qv_qasm_make_scalar(type, exact);
   /* Finer steps than a double's own change nothing. */
-  qv_qasm_value angle =
-      type.width == 0 || type.width >= QV_QASM_EXACT_BITS
-          ? qv_qasm_make_scalar(type, qv_qasm_wrap(memory->circuit, radians, 0, 2 * M_PI))
-          : qv_qasm_angle_from_steps(memory, qv_qasm_angle_to_steps(memory, radians, type.width),
-                                     type.width);
+  if (type.width > 0 && type.width < QV_QASM_EXACT_BITS) {
+    qv_qasm_real steps = qv_qasm_angle_to_steps(memory, radians, type.width);
+    angle = qv_qasm_angle_with_slope(memory, qv_qasm_angle_from_steps(memory, steps, type.width),
+                                     exact);
+  }
   angle.is_reduced =
       value.is_reduced || radians.node || radians.constant < 0 || radians.constant >= 2 * M_PI;
   return angle;

@@ -150,6 +150,10 @@ qv_qasm_value qv_qasm_representation(qv_qasm_memory *memory, qv_qasm_value value
 /* An angle as a count of its type's steps, and back. */
 qv_qasm_real qv_qasm_angle_to_steps(qv_qasm_memory *memory, qv_qasm_real radians, uint32_t width);
 qv_qasm_value qv_qasm_angle_from_steps(qv_qasm_memory *memory, qv_qasm_real steps, uint32_t width);
+/* Rounding alone would make every derivative 0. This keeps the angle's value, and gives it the
+ * derivatives of `exact`, which is at most a turn in size. */
+qv_qasm_value qv_qasm_angle_with_slope(qv_qasm_memory *memory, qv_qasm_value rounded,
+                                       qv_qasm_real exact);
 
 /* arithmetic.c. `right` is the right operand's syntax, or NULL. */
 qv_qasm_value qv_qasm_apply_unary(qv_qasm_memory *memory, qv_qasm_operator op, qv_qasm_value a);

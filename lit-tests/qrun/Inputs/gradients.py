@@ -53,6 +53,19 @@ def test_variances_and_probabilities_have_derivatives_too():
     expect_close(row["gradients"]["110"]["a"], found[1, 0, 0])
 
 
+def test_an_angle_that_is_rounded_or_reduced_keeps_its_derivative():
+    uses = {"t": 1, "-t": -1, "t / 2": 0.5, "3 * t": 3, "t + t": 2, "0.5 * t": 0.5}
+    gates = "".join(f"ry({use}) q[{i}];" for i, use in enumerate(uses))
+    flags = [f"--expval={letter}{i}" for letter in "ZX" for i in range(len(uses))]
+    for kind in ("angle", "angle[8]", "angle[32]"):
+        circuit = write_circuit(f"input {kind} t; qubit[{len(uses)}] q; {gates}")
+        run = [circuit, "--sweep=t=-1:7:9", *flags]
+        cosines, sines = np.hsplit(probabilities(*run), 2)
+        factors = np.array(list(uses.values()))
+        wanted = np.hstack([-sines * factors, cosines * factors])
+        expect_close(probabilities(*run, "--grad")[:, :, 0], wanted)
+
+
 def test_text_has_the_values_beside_the_gradients():
     values = probabilities(*job(), *OBSERVABLES)
     gradients = probabilities(*job(), *OBSERVABLES, "--grad")
