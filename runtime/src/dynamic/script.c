@@ -117,9 +117,12 @@ static qv_value read_truth(qv_script *script, const qv_program_event *event, qv_
     qv_gate gate = {.operands = qv_arena_copy(script->arena, &value, 1, sizeof value),
                     .operand_count = 1,
                     .location = event->location};
+    /* A computed index becomes a condition for each element, and one that picks none is a NaN. */
+    const char *role = is_if
+                           ? "a computed index is out of range or repeats a qubit, or the condition"
+                           : "the value";
     QV_PUSH(script->arena, script->lines,
-            (qv_line){QV_LINE_CHECK, condition, gate, is_if ? "the condition" : "the value",
-                      is_if ? "if" : "bit"});
+            (qv_line){QV_LINE_CHECK, condition, gate, role, is_if ? "if" : "bit"});
   }
   return qv_express_truth(&script->pool, value);
 }
