@@ -101,7 +101,9 @@ def test_real_arrays_and_text_are_read_and_normalised():
     np.savetxt("column.txt", [3, 4j])
     Path("sheet.csv").write_text("Amplitudes\r\nx;y\r\n1,5;2\r\n\r\n0;-1\r\n", "utf-16")
     Path("typed.txt").write_text("# one\n3, 0 + 4i")
+    Path("parts.csv").write_text("Real,Imag\n3,0\n0,4")
     for name, wanted in (
+        ("parts.csv", [[0.6, 0.8j]]),
         ("int.npy", [[0.6, 0.8], [0, -1]]),
         ("huge.npy", [[0.6, 0.8]]),
         ("column.txt", [[0.6, 0.8j]]),
@@ -109,6 +111,9 @@ def test_real_arrays_and_text_are_read_and_normalised():
         ("typed.txt", [[0.6, 0.8j]]),
     ):
         expect_close(probabilities(*circuit, "--initial-state", name), wanted)
+    Path("labels.csv").write_text("00,01,10,11\n0,3,0,4")
+    found = probabilities(write_circuit("qubit[2] q;"), *circuit[1:], "--initial-state=labels.csv")
+    expect_close(found, [[0, 0.6, 0, 0.8]])
 
 
 def test_a_bad_state_is_named_and_the_output_is_spared():
@@ -123,6 +128,10 @@ def test_a_bad_state_is_named_and_the_output_is_spared():
         ("1,0\n0,1,0", "s.csv:2:1: error: this row has 3 cells, but the first has 2"),
         ("1,0,0\n0,1,0", "may need transposing"),
         ("im(0),re(0),re(1),im(1)\n1,0,0,0", "s.csv:1:1: error: column 'im(0)' is out of place"),
+        ("a1,a0\n1,0", "s.csv:1:4: error: column 'a0' is out of place"),
+        ("|1>,|0>\n1,0", "s.csv:1:5: error: column '|0>' is out of place"),
+        ("00,10,01,11\n1,0,0,0", "s.csv:1:7: error: column '01' is out of place"),
+        ("im,re\n1,0\n0,0", "s.csv:1:1: error: column 'im' is out of place"),
         ("0,1,2,3\n1,0,0,0", "if it is the header of pandas"),
         ("", "the file holds no state"),
     ):

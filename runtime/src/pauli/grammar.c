@@ -175,11 +175,23 @@ static qv_pauli_terms parse_atom(qv_pauli_reader *reader) {
   return atom;
 }
 
+/* Ledgers write -0.5 as "0.5-". */
+static bool ends_number(const qv_pauli_reader *reader, qv_pauli_token sign) {
+  const char *start = sign.start;
+  while (start > reader->text && start[-1] && strchr("0123456789.", start[-1])) start--;
+  return start < sign.start && (start == reader->text || !strchr("IXYZxyz_$", start[-1]));
+}
+
 static qv_pauli_terms parse_factor(qv_pauli_reader *reader) {
   const char *at = reader->token.start;
   bool negated = false;
   while (is_sign(reader->token)) {
-    negated ^= advance(reader).kind == QV_PAULI_MINUS;
+    qv_pauli_token sign = advance(reader);
+    negated ^= sign.kind == QV_PAULI_MINUS;
+    if (sign.kind == QV_PAULI_MINUS && is_at(reader, QV_PAULI_NEWLINE) && ends_number(reader, sign))
+      qv_pauli_fail(reader, sign.start,
+                    "this minus could be of the number before it or of the next line; write it "
+                    "before its number");
     skip_newlines(reader);
   }
   qv_pauli_terms atom = parse_atom(reader);

@@ -45,14 +45,32 @@ void qv_pauli_fail(qv_pauli_reader *reader, const char *at, const char *format, 
   longjmp(*reader->arena.out_of_memory, 1);
 }
 
+/* Of either end of Qiskit's "<SparseObservable with 2 terms on 3 qubits: ...>", or 0. */
+static size_t wrapper_length(const qv_pauli_reader *reader, const char *at) {
+  const char *open = reader->text + match(reader, reader->text, BYTE_ORDER_MARK);
+  if (!match(reader, open, "<SparseObservable with ")) return 0;
+  if (*at == '>') return at + 1 == reader->end || is_among(at[1], "\r\n");
+  const char *colon = memchr(at, ':', (size_t)(reader->end - at));
+  return at == open && colon ? (size_t)(colon + 1 - at) : 0;
+}
+
 static size_t blank_length(const qv_pauli_reader *reader, const char *at) {
   /* Python prints these names round what they hold, and they add nothing to it. */
-  static const char *const blanks[] = {
-      " ",          "\t",      "\\\r\n",        "\\\n",          "\xc2\xa0", BYTE_ORDER_MARK,
-      "np.float64", "np.str_", "np.complex128", "QubitOperator:"};
+  static const char *const blanks[] = {" ",
+                                       "\t",
+                                       "\\\r\n",
+                                       "\\\n",
+                                       "\xc2\xa0",
+                                       BYTE_ORDER_MARK,
+                                       "np.float64",
+                                       "np.str_",
+                                       "np.complex128",
+                                       "QubitOperator:",
+                                       "SparsePauliOp.from_list"};
   for (size_t i = 0; i < QV_LENGTH(blanks); i++)
     if (match(reader, at, blanks[i])) return strlen(blanks[i]);
   if (reader->depth && is_among(peek(reader, at), "\r\n")) return 1;
+  if (is_among(peek(reader, at), "<>")) return wrapper_length(reader, at);
   const char *end = at;
   if (match(reader, at, "#") || match(reader, at, "//"))
     while (end < reader->end && *end != '\n' && *end != '\r') end++;

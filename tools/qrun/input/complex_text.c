@@ -7,6 +7,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 enum { MAX_LINE_BYTES = 64 << 20, MAX_CELL_BYTES = 200 };
 
@@ -61,14 +62,29 @@ static bool read_number(const qv_csv_cell *cell, char delimiter, double out_part
 }
 
 static char find_delimiter(const char *line, size_t length) {
-  for (const char *delimiter = ";\t|,"; *delimiter; delimiter++)
+  /* In a header of kets, a bar parts nothing. */
+  const char *delimiters = length && *line == '|' && line[length - 1] == '>' ? ";\t," : ";\t|,";
+  for (const char *delimiter = delimiters; *delimiter; delimiter++)
     if (memchr(line, *delimiter, length)) return *delimiter;
   return ' ';
+}
+
+/* 00,01,10,11 */
+static bool lists_outcomes(const qv_csv_record *record) {
+  size_t bits = record->cells[0].length;
+  if (bits < 2 || bits > 30 || record->width != (size_t)1 << bits) return false;
+  bool has_padding = false;
+  for (const qv_csv_cell *cell = record->cells; cell < record->cells + record->width; cell++) {
+    if (cell->length != bits || strspn(cell->text, "01") < bits) return false;
+    has_padding |= cell->text[0] == '0';
+  }
+  return has_padding;
 }
 
 /* True for a line of words, which may be the header that --state writes. */
 static bool take_heading(reader *r, char delimiter) {
   const qv_csv_record *record = &r->record;
+  if (lists_outcomes(record)) return true;
   double parts[2];
   /* Any sentence splits at its spaces, and a title often holds a number. */
   for (size_t i = 0; i < (delimiter == ' ' ? 1 : record->width); i++)
@@ -86,6 +102,13 @@ static bool take_heading(reader *r, char delimiter) {
   return true;
 }
 
+static bool fail_on_order(const reader *r, const qv_csv_cell *cell) {
+  return QV_SAY_ERROR(r->array->sink, spot_of(r, cell->start),
+                      "column '%s' is out of place; the amplitudes come last, in the order that "
+                      "--state writes them",
+                      qv_phrase_excerpt(cell->text, cell->length).text);
+}
+
 /* Columns that someone has moved would otherwise give another state. */
 static bool check_pair_names(const reader *r) {
   for (size_t i = r->first_cell; i < r->record.width; i++) {
@@ -93,13 +116,45 @@ static bool check_pair_names(const reader *r) {
     size_t part = i - r->first_cell;
     bool fits = cell->length > 4 && memcmp(cell->text, part % 2 ? "im(" : "re(", 3) == 0 &&
                 strtoull(cell->text + 3, NULL, 2) == part / 2;
-    if (!fits)
-      return QV_SAY_ERROR(r->array->sink, spot_of(r, cell->start),
-                          "column '%s' is out of place; the amplitudes come last, in the order "
-                          "that --state writes them",
-                          qv_phrase_excerpt(cell->text, cell->length).text);
+    if (!fits) return fail_on_order(r, cell);
   }
   return true;
+}
+
+static size_t length_before_digits(const qv_csv_cell *cell) {
+  size_t length = 0;
+  while (length < cell->length && !strchr("0123456789", cell->text[length])) length++;
+  return length;
+}
+
+/* Likewise for names such as a0,a1 or |00>,|01>, which a sort by text leaves as a1,a10,a2. */
+static bool check_numbered_names(const reader *r) {
+  const qv_csv_cell *cells = r->record.cells, *end = cells + r->record.width;
+  size_t stem = length_before_digits(cells);
+  for (const qv_csv_cell *cell = cells; cell < end; cell++)
+    if (cell->length == stem || length_before_digits(cell) != stem ||
+        memcmp(cell->text, cells->text, stem) != 0)
+      return true;
+  for (const qv_csv_cell *cell = cells + 1; cell < end; cell++)
+    if (strtold(cell->text + stem, NULL) < strtold(cell[-1].text + stem, NULL))
+      return fail_on_order(r, cell);
+  return true;
+}
+
+/* Whether the cell is the first two or more letters of the word. */
+static bool abbreviates(const qv_csv_cell *cell, const char *word) {
+  return cell->length >= 2 && strncasecmp(cell->text, word, cell->length) == 0;
+}
+
+/* Under "real,imag", each line is one amplitude. */
+static bool check_heading(reader *r) {
+  if (r->has_pairs) return check_pair_names(r);
+  const qv_csv_cell *cells = r->record.cells;
+  if (r->record.width == 2) {
+    if (abbreviates(&cells[0], "imaginary")) return fail_on_order(r, cells);
+    r->has_pairs = abbreviates(&cells[0], "real") && abbreviates(&cells[1], "imaginary");
+  }
+  return check_numbered_names(r);
 }
 
 /* With --normalize, nothing else would show that these labels are no state. */
@@ -163,8 +218,7 @@ static bool take_line(reader *r, size_t length) {
     return QV_SAY_ERROR(array->sink, qv_spot_at((qv_location){array->path, (uint32_t)r->line, 1}),
                         "a quote in this line is never closed");
   if (r->record.width == 0) return true;
-  if (!r->delimiter && !r->record.hash && take_heading(r, delimiter))
-    return !r->has_pairs || check_pair_names(r);
+  if (!r->delimiter && !r->record.hash && take_heading(r, delimiter)) return check_heading(r);
   return (r->delimiter || begin_rows(r, delimiter)) && take_row(r);
 }
 
