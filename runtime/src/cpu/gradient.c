@@ -85,7 +85,7 @@ void qv_job_run_backward(const qv_job *job, qv_worker *worker, qv_seat *seat, co
       if (joined) seed_tile(job, seat, joined, turn->round, work.tile, pair.bins);
       if (copies) runner->kernels->copy_tile(&work, seat->state, &seat->state_scale);
       work.fetches_next = work.tile + 1 < end << tile_bits &&
-                          runner->state_bytes > runner->device->second_cache_bytes;
+                          2 * runner->state_bytes > runner->device->second_cache_bytes;
       runner->kernels->run_pair_tile(&work, &pair);
     }
   }
