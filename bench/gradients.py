@@ -18,7 +18,8 @@ from bench.engine import Precision
 from bench.machine import cpu_model
 from bench.workloads import WORKLOADS, generate
 
-_AMPLITUDES = 2**18
+# Enough rows that a state which fits a cache is found there.
+_AMPLITUDES = 2**21
 _MAX_ROWS = 4096
 _MIN_PAIRS = 7
 
