@@ -1,13 +1,18 @@
 /* Gives a fork's children their bits, inputs and states. A child's state is one stretch of its
  * parent's, since the closed wires are the highest qubits. */
 #include "base/error.h"
+#include "cpu/cpu.h"
 #include "dynamic/walk.h"
 
+#include <stdatomic.h>
 #include <string.h>
 
 /* A state is not normalised, until hundreds of outcomes bring it near the end of the range. */
 #define FAINT_NORM 0x1p-400
 #define FAINT_FACTOR 0x1p200
+
+/* Threads share the copying of large states. */
+enum { PIECE_BYTES = 64 << 10, BYTES_A_THREAD = 512 << 10 };
 
 static void follow_recipe(const qv_segment *segment, const double *parameters, double *values,
                           uint64_t *bits) {
@@ -97,7 +102,31 @@ static qv_status amplify_if_faint(qv_walker *walker, char *state, size_t bytes, 
   return QV_OK;
 }
 
+typedef struct gathering {
+  const qv_walker *walker;
+  const char *states;
+  size_t bytes; /* of a state, which is a whole number of pieces */
+  atomic_size_t next;
+} gathering;
+
+static void gather_pieces(void *argument, size_t number) {
+  (void)number;
+  gathering *self = argument;
+  const qv_walker *walker = self->walker;
+  for (size_t at, total = walker->batch.count * self->bytes;
+       (at = atomic_fetch_add(&self->next, PIECE_BYTES)) < total;) {
+    const char *state = self->states + walker->batch.data[at / self->bytes].source * self->bytes;
+    memcpy(walker->gathered.data + at, state + at % self->bytes, PIECE_BYTES);
+  }
+}
+
 static qv_status gather(qv_walker *walker, const char *states, size_t bytes) {
+  if (bytes >= PIECE_BYTES && !walker->context->backend->gpu) {
+    const qv_cpu_device *device = walker->context->device;
+    qv_pool_run(device->pool, walker->batch.count * bytes / BYTES_A_THREAD + 1, gather_pieces,
+                &(gathering){.walker = walker, .states = states, .bytes = bytes});
+    return QV_OK;
+  }
   const qv_branch *batch = walker->batch.data;
   for (size_t first = 0, end; first < walker->batch.count; first = end) {
     for (end = first + 1;

@@ -275,11 +275,12 @@ static qv_request *request_of_shots(uint64_t shots) {
   return request;
 }
 
-/* One or two rows are shared by their shots. Bit 0 of the index makes the states wider. */
+/* A single row is shared by its shots. Bit 0 of the index makes the states wide enough
+ * to be ordered, and copied in pieces. */
 START_TEST(threads_share_rows_or_shots_and_change_no_outcome) {
   enum { SHOTS = 501, TOSSES = 9 };
   size_t rows = (size_t[]){1, 2, 20}[_i / 2];
-  uint32_t qubits = _i % 2 ? 11 : 2;
+  uint32_t qubits = _i % 2 ? 14 : 2;
   qv_executable *executables[] = {
       dynamic_executable(dynamic_coin(qubits, TOSSES, 1), request_of_shots(SHOTS), QV_WAY_BRANCHED),
       on_three_threads(dynamic_coin(qubits, TOSSES, 1), request_of_shots(SHOTS))};
@@ -293,6 +294,22 @@ START_TEST(threads_share_rows_or_shots_and_change_no_outcome) {
   shot_results_destroy(&one);
   shot_results_destroy(&three);
   for (size_t i = 0; i < 2; i++) qv_executable_destroy(executables[i]);
+}
+END_TEST
+
+/* The heavier outcome goes last, so the states of a batch are copied out of their order. */
+START_TEST(threads_share_the_copies_of_one_wide_row) {
+  enum { TOSSES = 5 };
+  qv_executable *executable = on_three_threads(dynamic_coin(16, TOSSES, 1), shot_request(0));
+  shot_results results = dynamic_run(executable, shot_same_rows(1));
+  double one = pow(sin(0.5), 2);
+  for (unsigned i = 0; i < 1 << TOSSES; i++)
+    CHECK_NEAR(shot_real(&results, 0, 0, i),
+               pow(one, __builtin_popcount(i)) * pow(1 - one, TOSSES - __builtin_popcount(i)),
+               1e-13);
+  ck_assert_uint_eq(qv_executable_describe(executable).simulated_qubits, 16);
+  shot_results_destroy(&results);
+  qv_executable_destroy(executable);
 }
 END_TEST
 
@@ -428,7 +445,8 @@ void test_register(TCase *tests) {
   tcase_add_loop_test(tests, a_warm_run_allocates_nothing, 0, 2);
   tcase_add_loop_test(tests, any_allocation_may_fail, 0, 4);
   tcase_add_test(tests, branching_reports_progress_and_can_be_cancelled);
-  tcase_add_loop_test(tests, threads_share_rows_or_shots_and_change_no_outcome, 0, 6);
+  tcase_add_loop_test(tests, threads_share_rows_or_shots_and_change_no_outcome, 0, 5);
+  tcase_add_test(tests, threads_share_the_copies_of_one_wide_row);
   tcase_add_test(tests, threads_stay_within_the_memory_limit_or_leave_the_work_to_one);
   tcase_add_test(tests, threads_blame_the_first_row_that_fails);
   tcase_add_test(tests, cancelling_stops_all_threads);
