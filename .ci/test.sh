@@ -109,6 +109,9 @@ run_tests() {
   (($#)) || set -- release sanitize fuzz runtime install python catalyst pennylane wheel
   require_packages build test python wheel
   require_toolkit
+  # Without bytecode, each process that imports a framework spends seconds compiling it.
+  unset PYTHONDONTWRITEBYTECODE
+  export PYTHONPYCACHEPREFIX=${PYTHONPYCACHEPREFIX:-$build/cache/bytecode}
   # The frameworks download while the earlier stages compile.
   if [[ " $* " =~ \ (python|catalyst|pennylane|wheel)\  ]]; then in_background require_frameworks; fi
   run_steps test "$@"
