@@ -1,20 +1,19 @@
 """Rewrites a tape's operations as those that run. A broadcast stays whole."""
 
+import contextlib
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import pennylane as qml
-import scipy.sparse
 from pennylane.allocation import Allocate, Deallocate
 from pennylane.devices import preprocess
 from pennylane.measurements import ExpectationMP, ProbabilityMP, VarianceMP
 from pennylane.ops import MidMeasure
 
-from qvmap.pennylane.gates import can_run, describe_gate
+from qvmap.pennylane.gates import RULES, can_run, describe_gate
 from qvmap.pennylane.jobs import is_preparation, order_wires
+from qvmap.pennylane.lowering import NAME, REFUSALS, lower
 from qvmap.pennylane.observables import describe_observable, is_trained
-
-NAME = "qvmap.qubit"
 
 # What a PennyLane transform returns: tapes, and the function from their results to the tape's.
 Rewritten = tuple[Sequence[Any], Callable[[Sequence[Any]], Any]]
@@ -27,22 +26,22 @@ def is_postselection(op: Any) -> bool:
 def _stays(op: Any) -> bool:
     return (
         describe_gate(op) is not None
-        or isinstance(op, MidMeasure | Allocate | Deallocate)
+        or type(op) in (MidMeasure, Allocate, Deallocate)
         or is_postselection(op)
     )
 
 
-def _decompose(op: Any) -> Sequence[Any]:
-    with qml.QueuingManager.stop_recording():
-        if type(op) is qml.QubitUnitary and scipy.sparse.issparse(op.data[0]):
-            return [qml.QubitUnitary(op.data[0].toarray(), op.wires)]
-        if op.has_decomposition:
-            return list(op.decomposition())
-        if op.has_matrix and type(op) is not qml.QubitUnitary:
-            return [qml.QubitUnitary(op.matrix(), op.wires)]
-    raise qml.exceptions.DeviceError(
-        f"Operator {op} not supported with {NAME} and does not provide a decomposition."
-    )
+def _hides_rows(op: Any) -> bool:
+    """Some templates take a broadcast and report no batch size."""
+    gate = describe_gate(op.base if isinstance(op, qml.ops.Conditional) else op)
+    axes = RULES[gate.kind].axes if gate else 0
+    return axes > 0 and op.batch_size is None and qml.math.ndim(op.data[0]) > axes
+
+
+def reveal_rows(tape: Any) -> Any:
+    """The same circuit, with a batch_size that can be trusted."""
+    (tape,), _ = preprocess.decompose(tape, lambda op: not _hides_rows(op), name=NAME)
+    return tape
 
 
 def _join_preparations(tape: Any) -> Any:
@@ -69,11 +68,36 @@ def _join_preparations(tape: Any) -> Any:
         return tape.copy(operations=[qml.StatePrep(state, wires), *rest])
 
 
-def _decompose_all(tape: Any) -> Any:
-    starts_prepared = bool(tape.operations) and is_preparation(tape.operations[0])
+def _decompose_all(tape: Any) -> tuple[Any, bool]:
+    """Also says whether it is done, for an operation stays if it decomposes only row by row."""
+    left: dict[int, Any] = {}
+
+    def decompose(op: Any) -> Sequence[Any]:
+        if op.batch_size is None:
+            return lower(op)  # type: ignore[no-any-return]
+        with contextlib.suppress(*REFUSALS):
+            parts = lower(op)
+            if reveal_rows(qml.tape.QuantumScript(parts)).batch_size == op.batch_size:
+                return parts  # type: ignore[no-any-return]
+        left[id(op)] = op
+        return [op]
+
     (tape,), _ = preprocess.decompose(
-        tape, _stays, decomposer=_decompose, skip_initial_state_prep=starts_prepared, name=NAME
+        tape,
+        lambda op: _stays(op) or id(op) in left,
+        decomposer=decompose,
+        skip_initial_state_prep=bool(tape.operations) and is_preparation(tape.operations[0]),
+        name=NAME,
     )
+    return tape, not left
+
+
+def _resolve_allocations(tape: Any, wires: Any) -> Any:
+    """Reuses a wire only if the device has no other, since each reset makes branches."""
+    try:
+        (tape,), _ = preprocess.device_resolve_dynamic_wires(tape, wires, allow_resets=False)
+    except qml.exceptions.AllocationError:
+        (tape,), _ = preprocess.device_resolve_dynamic_wires(tape, wires, allow_resets=True)
     return tape
 
 
@@ -103,19 +127,12 @@ def to_gates(tape: Any, wires: Any) -> Rewritten:
     """Also checks the wires, and gives them to the measurements that name none."""
     rest = tape.operations[bool(tape.operations) and is_preparation(tape.operations[0]) :]
     if not all(map(can_run, rest)):
-        try:
-            whole = _decompose_all(_join_preparations(tape))
-            keeps_rows = whole.batch_size == tape.batch_size
-        except (ValueError, TypeError):
-            if tape.batch_size is None:
-                raise
-            keeps_rows = False
-        if not keeps_rows:
-            # Some decompositions take one row only. Rows that come out alike are one batch again.
-            return _each(qml.transforms.broadcast_expand(tape), wires)
-        tape = whole
+        tape, is_done = _decompose_all(_join_preparations(tape))
+        if not is_done:
+            # Rows that come out alike are one batch again.
+            return _each(qml.transforms.broadcast_expand(reveal_rows(tape)), wires)
         if any(isinstance(op, Allocate) for op in tape.operations):
-            (tape,), _ = preprocess.device_resolve_dynamic_wires(tape, wires, allow_resets=False)
+            tape = _resolve_allocations(tape, wires)
 
     if wires or not all(measurement.wires for measurement in tape.measurements):
         all_wires = wires or qml.wires.Wires(order_wires(tape, None))

@@ -14,9 +14,11 @@ from pennylane.measurements import SampleMeasurement
 import qvmap
 from qvmap.pennylane import exact, sampling
 from qvmap.pennylane.batch import Batch, group, one_or_all
-from qvmap.pennylane.decomposition import NAME, is_postselection, to_gates
+from qvmap.pennylane.decomposition import is_postselection, reveal_rows, to_gates
 from qvmap.pennylane.derivatives import Derivatives, trainable_operands
 from qvmap.pennylane.jobs import Job, order_wires, read_tape, to_numpy
+from qvmap.pennylane.lowering import NAME
+from qvmap.pennylane.orders import derivative_order, refuse_recorded_backward
 from qvmap.pennylane.structure import Settings
 
 _ADJOINT = ("adjoint", "best", "device")
@@ -26,6 +28,16 @@ _JAX = (Interface.JAX, Interface.JAX_JIT)
 def _is_traced(config: Any) -> bool:
     """Whether tapes arrive with JAX's tracers in them."""
     return config is not None and config.gradient_method == "backprop" and config.interface in _JAX
+
+
+def _generator(seed: Any) -> np.random.Generator:
+    if isinstance(seed, str) and seed == "global":
+        seed = np.random.randint(2**31)
+    elif qml.math.get_interface(seed) == "jax":
+        import jax
+
+        seed = np.asarray(seed if seed.dtype in (np.int32, np.int64) else jax.random.key_data(seed))
+    return np.random.default_rng(seed)
 
 
 def _can_be_sampled(measurement: Any) -> bool:
@@ -40,7 +52,8 @@ class QubitDevice(Device):  # type: ignore[misc]
     Args:
         wires: their number or their labels. By default, those that a circuit uses.
         shots: the default of a QNode.
-        seed: what ``numpy.random.default_rng`` takes, or "global" to draw from NumPy's generator.
+        seed: what ``numpy.random.default_rng`` takes, a key of JAX's, or "global" to draw from
+            NumPy's generator.
         device, precision, threads, memory_limit: as for ``qvmap.compile``.
     """
 
@@ -58,8 +71,7 @@ class QubitDevice(Device):  # type: ignore[misc]
         super().__init__(wires=wires, shots=shots)
         self._settings = Settings(device, precision, threads, memory_limit)
         qvmap.check_options(**self._settings._asdict())
-        is_global = isinstance(seed, str) and seed == "global"
-        self._random = np.random.default_rng(np.random.randint(2**31) if is_global else seed)
+        self._random = _generator(seed)
 
     @property
     def name(self) -> str:
@@ -82,7 +94,7 @@ class QubitDevice(Device):  # type: ignore[misc]
             return True
         return (
             execution_config.gradient_method in _ADJOINT
-            and execution_config.derivative_order == 1
+            and derivative_order(execution_config, circuit) == 1
             and not (circuit is not None and circuit.shots)
         )
 
@@ -95,7 +107,7 @@ class QubitDevice(Device):  # type: ignore[misc]
     def setup_execution_config(self, config: Any = None, circuit: Any = None) -> Any:
         config = config or ExecutionConfig()
         if not self.supports_derivatives(config, circuit):
-            return config
+            return replace(config, derivative_order=derivative_order(config, circuit))
         # PennyLane's Jacobians mix up the rows of a trained broadcast, and cost a sweep for each
         # result, so products are taken whatever device_vjp says. Its JAX callbacks cannot tell a
         # vmap's axis from a broadcast's, so with JAX the tracers come here, as for backprop, and
@@ -141,6 +153,7 @@ class QubitDevice(Device):  # type: ignore[misc]
     def compute_vjp(
         self, circuits: Sequence[Any], cotangents: Sequence[Any], execution_config: Any = None
     ) -> tuple[Any, ...]:
+        refuse_recorded_backward()
         vjps = self._differentiate(
             circuits,
             lambda derivatives, indices: derivatives.vjps([cotangents[i] for i in indices]),
@@ -209,7 +222,7 @@ class QubitDevice(Device):  # type: ignore[misc]
         """Replaces a tape with shots and projectors by one that starts in the state they leave."""
         if not tape.shots or not any(map(is_postselection, tape.operations)):
             return (tape,), preprocess.null_postprocessing
-        if tape.batch_size is not None:
+        if reveal_rows(tape).batch_size is not None:
             raise qml.exceptions.DeviceError(
                 "the rows of a broadcast would keep different numbers of shots; apply "
                 "qml.transforms.broadcast_expand to postselect with shots"

@@ -20,6 +20,11 @@ def each_result(tape: Any, result: Any) -> Sequence[Any]:
     return [result] if len(tape.measurements) == 1 else list(result)
 
 
+def _if_measured(tape: Any) -> tuple[Any, ...]:
+    """A tape without measurements has no gradient, where the frameworks expect zeros."""
+    return (tape,) if tape.measurements else ()
+
+
 def _measure_state(measurement: Any, state: Any, wires: tuple[Wire, ...]) -> Any:
     batch = qml.math.shape(state)[:-1]
     numbered = measurement.map_wires({wire: axis for axis, wire in enumerate(wires)})
@@ -83,12 +88,12 @@ def split_trained_sums(tape: Any) -> Rewritten:
     whole = terms.copy(measurements=[*terms.measurements, *others])
 
     def finish(results: Sequence[Any]) -> Any:
-        values, count = each_result(whole, results[0]), len(terms.measurements)
+        values, count = each_result(whole, results[0]) if results else [], len(terms.measurements)
         sums = iter(each_result(linear, add_up((one_or_all(values[:count]),))))
         rest = iter(values[count:])
         return one_or_all([next(sums if yes else rest) for yes in is_linear])
 
-    return (whole,), finish
+    return _if_measured(whole), finish
 
 
 @qml.transform  # type: ignore[untyped-decorator]
@@ -126,11 +131,13 @@ def to_exact_readings(tape: Any, device_wires: Any, keeps_training: bool) -> Rew
     )
 
     def finish(results: Sequence[Any]) -> Any:
-        values = each_result(first, results[0])
+        values = each_result(first, results[0]) if measurements else []
         found = dict(zip(direct, values, strict=False))
-        for index, probabilities in zip(rotated, finish_rotated(results[1:]), strict=True):
+        for index, probabilities in zip(
+            rotated, finish_rotated(results[bool(measurements) :]), strict=True
+        ):
             found[index] = _measure_probabilities(tape.measurements[index], probabilities)
         found.update((i, _measure_state(tape.measurements[i], values[-1], wires)) for i in of_state)
         return one_or_all([found[index] for index in range(len(found))])
 
-    return (first, *rotated_tapes), finish
+    return (*_if_measured(first), *rotated_tapes), finish

@@ -233,7 +233,7 @@ def describe_gate(op: Any) -> Gate | None:
 
 
 def can_run(op: Any) -> bool:
-    if isinstance(op, qml.ops.MidMeasure):
+    if type(op) is qml.ops.MidMeasure:
         return op.postselect is None
     return describe_gate(op.base if isinstance(op, qml.ops.Conditional) else op) is not None
 

@@ -81,6 +81,8 @@ def to_numpy(value: Any) -> np.ndarray:
 
 
 def _real(op: Any, value: Any) -> Any:
+    if value.dtype.kind in "SU":
+        raise TypeError(f"{op.name} on wires {op.wires.tolist()} has text as an angle")
     if value.dtype.kind != "c":
         return value
     if isinstance(value, np.ndarray) and np.abs(value.imag).max(initial=0) > 1e-8:
@@ -118,7 +120,7 @@ def read_tape(
     outcomes: dict[Any, int] = {}
     for op in operations[preparation is not None :]:
         gate = describe_gate(op)
-        if gate is None and isinstance(op, MidMeasure) and op.postselect is None:
+        if gate is None and type(op) is MidMeasure and op.postselect is None:
             outcomes[op.meas_uid] = len(outcomes)
             gates.append((Gate(MidMeasure, op.wires.labels, op.reset), ()))
             continue

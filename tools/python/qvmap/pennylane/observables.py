@@ -2,6 +2,7 @@
 
 import functools
 import operator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -96,13 +97,24 @@ def _to_bytes(values: Any, dtype: type) -> bytes:
     return np.asarray(qml.math.unwrap([values])[0], dtype).tobytes()
 
 
+def _as_reals(coefficients: list[Any]) -> np.ndarray | None:
+    """None if one is a broadcast, or is complex by more than rounding."""
+    try:
+        values = np.array(coefficients, complex)
+    except ValueError:
+        return None
+    is_real = np.abs(values.imag).max(initial=0) <= 1e-7 * np.abs(values.real).max(initial=0)
+    return values.real if values.ndim == 1 and is_real else None
+
+
 def _describe_operator(obs: Any) -> Description | None:
     sentence = obs.pauli_rep
     if sentence is not None:
         coefficients = list(sentence.values())
         if not all(isinstance(c, float | complex | int) for c in coefficients):
             coefficients = qml.math.unwrap(coefficients)
-        return _Words(tuple(sentence), np.array(coefficients, complex).real.tobytes())
+        reals = _as_reals(coefficients)
+        return None if reals is None else _Words(tuple(sentence), reals.tobytes())
 
     wires = obs.wires.labels
     if isinstance(obs, qml.SparseHamiltonian):
@@ -114,8 +126,8 @@ def _describe_operator(obs: Any) -> Description | None:
         pairs = zip(wires, diagonals, strict=True)
         return _Product(1.0, tuple(_Matrix((w,), _to_bytes(d, complex)) for w, d in pairs))
     if isinstance(obs, qml.ops.SProd):
-        base = _describe_operator(obs.base)
-        return base and _Product(complex(qml.math.unwrap([obs.scalar])[0]).real, (base,))
+        base, scale = _describe_operator(obs.base), _as_reals(qml.math.unwrap([obs.scalar]))
+        return None if base is None or scale is None else _Product(float(scale[0]), (base,))
     is_sum = isinstance(obs, qml.ops.Sum)
     if is_sum or (isinstance(obs, qml.ops.Prod) and not obs.has_overlapping_wires):
         parts = tuple(filter(None, map(_describe_operator, obs.operands)))
@@ -138,8 +150,11 @@ def describe_observable(measurement: Any) -> Description | None:
 
 
 def is_trained(measurement: Any) -> bool:
-    """Whether a framework may want derivatives by the observable, or hides its values."""
-    data = () if measurement.obs is None else measurement.obs.data
+    return measurement.obs is not None and may_be_trained(measurement.obs.data)
+
+
+def may_be_trained(data: Iterable[Any]) -> bool:
+    """Whether a framework may want derivatives by one of the values, or hides it."""
     return any(
         not isinstance(value, float)
         and (qml.math.get_interface(value) == "jax" or qml.math.requires_grad(value))

@@ -19,7 +19,7 @@ from pennylane.measurements import (
 )
 
 from qvmap.pennylane.batch import one_or_all
-from qvmap.pennylane.decomposition import Rewritten, to_gates
+from qvmap.pennylane.decomposition import Rewritten, reveal_rows, to_gates
 from qvmap.pennylane.gates import Wire
 from qvmap.pennylane.jobs import read_measurement
 from qvmap.pennylane.outcomes import label_outcomes, number_outcomes
@@ -149,7 +149,7 @@ def split_shot_vector(tape: Any) -> Rewritten:
 def split_shadow_rows(tape: Any) -> Rewritten:
     """A shadow needs the batch axis for its shots."""
     if any(isinstance(m, SHADOWS) for m in tape.measurements):
-        rewritten: Rewritten = qml.transforms.broadcast_expand(tape)
+        rewritten: Rewritten = qml.transforms.broadcast_expand(reveal_rows(tape))
         return rewritten
     return (tape,), null_postprocessing
 

@@ -216,3 +216,25 @@ def test_a_tape_that_was_not_preprocessed_runs():
 def test_a_bad_option_is_refused_at_once():
     with pytest.raises(qvmap.InputError, match="precision"):
         qml.device("qvmap.qubit", precision="half")
+
+
+def test_complex_factors_of_an_observable_are_kept():
+    hermitian = qml.Hermitian(MATRIX, [2, 0])
+    observables = (1j * qml.Y(1)) @ (1j * hermitian), qml.X(0) @ qml.Z(0)
+    script = tape(0.4, list(map(qml.expval, observables)))
+    assert_close(run(script), run(script, "default.qubit"), 1e-12)
+
+
+def test_a_shadow_of_broadcast_layers_has_a_row_for_each():
+    layers = qml.StronglyEntanglingLayers(np.zeros((3, 1, 2, 3)), [0, 1])
+    script = qml.tape.QuantumScript([layers], [qml.classical_shadow([0, 1])], shots=3)
+    assert run(script).shape == (3, 2, 3, 2)
+
+
+def test_a_key_of_jaxs_is_a_seed():
+    import jax
+
+    script = tape(0.4, [qml.sample()], 50)
+    keys = jax.random.PRNGKey(1), jax.random.key(1), jax.random.key(2)
+    a, b, c = (qml.execute([script], qml.device("qvmap.qubit", seed=key))[0] for key in keys)
+    assert (a == b).all() and (a != c).any()

@@ -2,7 +2,9 @@
 
 import numpy as np
 import pennylane as qml
+import pennylane.ftqc
 import pytest
+import qvmap
 import scipy.sparse
 from qvmap.pennylane.gates import RULES
 from scipy.stats import unitary_group
@@ -45,6 +47,9 @@ OPERATIONS = [
     qml.GroverOperator(WIRES[:3]),
     qml.pow(qml.SWAP(WIRES[:2]), 0.3),
     qml.evolve(qml.X(3) @ qml.Y(0) + 0.3 * qml.Z(0), 0.4),
+    qml.evolve(qml.X(3) @ qml.X(0) - 2 * qml.Z(3) @ qml.Z(0) + qml.I(0), 0.4),
+    qml.exp(qml.Hadamard(0) @ qml.Y(3), 0.7j),
+    qml.pow(qml.Rot(0.1, 0.2, 0.3, 0), -2),
     qml.prod(qml.RX(0.2, 0), qml.CNOT([0, 3])),
     qml.BasisState(np.array([1, 0, 1]), WIRES[:3]),
     qml.BasisEmbedding([0, 1], WIRES[:2]),
@@ -116,6 +121,48 @@ def test_a_decomposition_that_takes_one_row_still_gives_a_broadcast():
     np.testing.assert_allclose(probabilities[:, 0], abs(states.conj() @ states[0]) ** 2)
 
 
+MIXED = qml.X(0) @ qml.Y(3) + 0.5 * qml.Z(0) - qml.Z("a")
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda t: qml.qaoa.cost_layer(t, qml.Z(0) @ qml.Z(3) + 0.5 * qml.Z("a")),
+        lambda t: qml.TrotterProduct(MIXED, t, n=2, order=2),
+        lambda t: qml.evolve(MIXED, t),
+        lambda t: qml.exp(MIXED, 1j * t),
+        lambda t: qml.Select([qml.RX(t, 0), qml.RY(2 * t, 0)], [3]),
+        lambda t: qml.Reflection(qml.H(0), t),
+    ],
+)
+def test_a_template_takes_a_broadcast_as_one_run_and_has_its_gradient(make):
+    def circuit(t):
+        qml.StatePrep(start, WIRES)
+        make(t)
+        return qml.expval(qml.Y(0) @ qml.X(3))
+
+    start, times = unit_vectors(32), np.array([0.3, 1.1, -2.0])
+    ours, theirs = (qml.QNode(circuit, qml.device(n)) for n in ("qvmap.qubit", "default.qubit"))
+    runs = qvmap.counters().runs
+    values = ours(times)
+    assert qvmap.counters().runs == runs + 1
+    np.testing.assert_allclose(values, [theirs(t) for t in times], atol=1e-12)
+    slopes = [(theirs(t + 1e-5) - theirs(t - 1e-5)) / 2e-5 for t in times]
+    np.testing.assert_allclose(qml.grad(lambda t: ours(t).sum(), 0)(times), slopes, atol=1e-7)
+
+
+def test_rows_are_split_also_in_a_template_that_reports_no_batch_size():
+    states, weights = unit_vectors(3, 4), RANDOM.normal(size=(3, 1, 2, 3))
+
+    @qml.qnode(qml.device("qvmap.qubit"))
+    def circuit(state, w):
+        qml.StronglyEntanglingLayers(w, [0, 1])
+        qml.adjoint(qml.StatePrep(state, [0, 1]))
+        return qml.probs()
+
+    np.testing.assert_allclose(circuit(states, weights), list(map(circuit, states, weights)))
+
+
 def test_sparse_parameters_run():
     state, matrix = unit_vectors(1, 4), unitary_group.rvs(4, random_state=3)
     sparse = scipy.sparse.csr_matrix
@@ -137,11 +184,26 @@ def test_allocated_wires_are_resolved():
     np.testing.assert_allclose(circuit(np.array([0.3, 1])), np.cos([0.3, 1]))
 
 
+def test_a_wire_is_reset_and_allocated_again_if_there_is_no_other():
+    @qml.qnode(qml.device("qvmap.qubit", wires=2))
+    def circuit():
+        for _ in range(2):
+            with qml.allocate(1) as (extra,):
+                qml.RY(0.8, extra)
+                qml.CNOT([extra, 0])
+        return qml.expval(qml.Z(0))
+
+    assert circuit() == pytest.approx(np.cos(0.8) ** 2)
+
+
 @pytest.mark.parametrize(
     ("op", "error", "message"),
     [
         (qml.BitFlip(0.1, 0), qml.exceptions.DeviceError, "BitFlip.* not supported with qvmap"),
         (qml.QubitUnitary(np.ones((2, 2)), 0), qml.exceptions.DeviceError, r"\[0\] is not unitary"),
+        (qml.exp(qml.X(0), 0.5), qml.exceptions.DeviceError, r"Exp on wires \[0\] is not unitary"),
+        (qml.ftqc.XMidMeasure(qml.wires.Wires(0)), qml.exceptions.DeviceError, "diagonalize_mcms"),
+        (qml.RX("1", 0), TypeError, r"RX on wires \[0\] has text as an angle"),
         (qml.RX(1j, 0), qml.exceptions.DeviceError, r"RX on wires \[0\] has a complex angle"),
         (qml.RX(np.array([0, np.nan]), 0), ValueError, r"index 1.*RX_0_0 = nan"),
         (qml.RX(np.ones((2, 2)), 0), ValueError, r"RX.*\(2, 2\)"),

@@ -63,6 +63,12 @@ def postselected(x, w):
     return qml.expval(qml.X(1)), qml.probs([0, 1])
 
 
+def only_rotated(x, w):
+    layers(x, w)
+    outcome = qml.measure(1)
+    return qml.probs(op=qml.X(0)), qml.expval(outcome)
+
+
 def loss_of(node):
     def loss(x, w):
         parts = (qml.math.real(part * (1 + 2j)) for part in node(x, w))
@@ -89,7 +95,16 @@ def node(function, name="qvmap.qubit", **options):
 
 
 @pytest.mark.parametrize(
-    "function", [values, of_the_state, trained_observables, trained_arrays, dynamic, postselected]
+    "function",
+    [
+        values,
+        of_the_state,
+        trained_observables,
+        trained_arrays,
+        dynamic,
+        postselected,
+        only_rotated,
+    ],
 )
 def test_each_framework_gets_backprops_gradient(function):
     wanted = with_torch(loss_of(node(function, "default.qubit")))
@@ -170,6 +185,31 @@ def test_second_derivatives_and_shots_fall_back_to_shifts():
     assert qml.grad(node(circuit, shots=10**6))(x) == pytest.approx(-np.sin(x), abs=0.01)
     with pytest.raises(qml.exceptions.QuantumFunctionError, match="does not support adjoint"):
         node(circuit, shots=10, diff_method="adjoint")(x)
+
+
+def test_a_second_derivative_without_max_diff_is_right_or_refused():
+    def circuit(x, y):
+        qml.RX(x, 0)
+        qml.RY(y, 0)
+        return qml.expval(qml.Z(0))
+
+    ours = node(circuit)
+    mixed = qml.grad(lambda y: qml.grad(ours, 0)(0.4, y), 0)(qml.numpy.array(0.9))
+    assert mixed == pytest.approx(np.sin(0.4) * np.sin(0.9))
+    x = torch.tensor(0.4, requires_grad=True)
+    with pytest.raises(qml.exceptions.DeviceError, match="max_diff=2"):
+        torch.autograd.grad(ours(x, 0.9), x, create_graph=True)
+    with pytest.raises(qvmap.UnsupportedError, match="max_diff=2"):
+        jax.hessian(ours)(0.4, 0.9)
+
+
+def test_a_special_unitary_trains_under_jit():
+    def circuit(w):
+        qml.SpecialUnitary(w, 0)
+        return qml.expval(qml.Z(0))
+
+    gradient = jax.jit(jax.grad(node(circuit)))(jnp.array([0.3, 0, 0]))
+    np.testing.assert_allclose(gradient, [-2 * np.sin(0.6), 0, 0], atol=1e-12)
 
 
 def test_a_torch_layer_trains_on_a_batch():
