@@ -38,6 +38,8 @@ def _apply(name: str, argument: Any) -> Any:
 
 def to_number(angle: Any, values: Mapping[Any, Number]) -> Number:
     if isinstance(angle, Parameter):
+        if angle not in values:
+            raise UnsupportedError(f"its definition holds '{angle}', which the circuit does not")
         return values[angle]
     if isinstance(angle, ParameterExpression) and angle.parameters:
         # The steps that QPY stores. The printed form lacks some parentheses, and SymPy is optional.

@@ -8,7 +8,7 @@ from typing import Any
 import qiskit.circuit as qc
 from qiskit.circuit.classical import expr
 
-from qvmap import Circuit, Error, UnsupportedError, Value
+from qvmap import Circuit, Error, InputTypeError, UnsupportedError, Value
 from qvmap.qiskit import classical
 from qvmap.qiskit.angles import Number
 from qvmap.qiskit.gates import GateWriter, Modifiers, definition_of
@@ -153,6 +153,8 @@ class _Converter:
 
 def to_circuit(source: Any) -> Circuit:
     """The inputs are `source.parameters`, in that order. Qubits and bits keep their numbers."""
+    if not isinstance(source, qc.QuantumCircuit):
+        raise InputTypeError(f"source: expected a QuantumCircuit, not {type(source).__name__}")
     converter = _Converter(source)
     converter.add_block(source, range(source.num_qubits), range(source.num_clbits), 1.0)
     return converter.circuit

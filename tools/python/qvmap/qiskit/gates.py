@@ -4,12 +4,21 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 import qiskit
 from qiskit.circuit import AnnotatedOperation, ControlledGate, ControlModifier, InverseModifier
-from qiskit.circuit.library import CUGate, UnitaryGate, get_standard_gate_name_mapping
-from qiskit.quantum_info import Operator
+from qiskit.circuit.library import (
+    CUGate,
+    HamiltonianGate,
+    PauliEvolutionGate,
+    UnitaryGate,
+    get_standard_gate_name_mapping,
+)
+from qiskit.quantum_info import Operator, SparsePauliOp
+from qiskit.synthesis import ProductFormula
 
 from qvmap import GATES, Circuit, UnsupportedError
+from qvmap.errors import warn
 from qvmap.qiskit.angles import Number, to_number
 
 _MAX_MATRIX_QUBITS = 8
@@ -32,7 +41,10 @@ class Modifiers(NamedTuple):
 
 def definition_of(op: Any) -> Any:
     """A circuit that does what the operation does, on any state, global phase included."""
-    definition = getattr(op, "definition", None)
+    try:
+        definition = getattr(op, "definition", None)
+    except (TypeError, qiskit.QiskitError) as cause:
+        raise UnsupportedError(f"Qiskit cannot define '{op.name}': {cause}") from cause
     if definition is not None:
         return definition
     whole = qiskit.QuantumCircuit(op.num_qubits, op.num_clbits)
@@ -46,6 +58,23 @@ def definition_of(op: Any) -> Any:
         )
     except qiskit.QiskitError:
         raise UnsupportedError(f"'{op.name}' has neither a definition nor a matrix") from None
+
+
+def _warn_if_approximate(op: Any) -> None:
+    """Qiskit's simulators differ here: Statevector takes the exponential, and Aer the formula."""
+    parts = op.operator if isinstance(op.operator, list) else [op.operator]
+    sums = [
+        part if isinstance(part, SparsePauliOp) else SparsePauliOp.from_sparse_observable(part)
+        for part in parts
+    ]
+    words = SparsePauliOp.sum(sums).paulis
+    if isinstance(op.synthesis, ProductFormula) and len(words.commutes_with_all(words)) < len(
+        words
+    ):
+        warn(
+            "a PauliEvolutionGate whose terms do not commute runs as its product formula; "
+            "HamiltonianGate is the exact evolution"
+        )
 
 
 class GateWriter:
@@ -83,18 +112,36 @@ class GateWriter:
             self._add_annotated(op.base_op, op.modifiers, qubits, modifiers)
         elif kind is UnitaryGate and op.num_qubits <= _MAX_MATRIX_QUBITS:
             self._circuit.unitary(op.to_matrix(), qubits, **modifiers._asdict())
+        elif kind is HamiltonianGate and op.num_qubits <= _MAX_MATRIX_QUBITS:
+            self._add_evolution(op.params[0], op.params[1], qubits, modifiers)
         elif op.num_clbits or isinstance(op, qiskit.circuit.Reset):
             raise UnsupportedError(f"'{op.name}' is not unitary, so it takes no control or inverse")
         else:
+            if kind is PauliEvolutionGate:
+                _warn_if_approximate(op)
             self._add_definition(definition_of(op), qubits, modifiers)
+
+    def _add_evolution(
+        self, matrix: Any, time: Any, qubits: Sequence[int], modifiers: Modifiers
+    ) -> None:
+        """A phase for each eigenvector, so that the time may be a parameter."""
+        values, vectors = np.linalg.eigh(matrix)
+        time = to_number(time, self._values)
+        self._circuit.unitary(vectors, qubits, inverse=True)
+        for state, value in enumerate(values.tolist()):
+            self._circuit.gphase(time * -value, **modifiers.controlled(qubits, state)._asdict())
+        self._circuit.unitary(vectors, qubits)
 
     @staticmethod
     def _controls_its_base(op: Any) -> bool:
-        """Not so with ancillas or several targets, or where CU's phase is missing from the base."""
+        """Not so with ancillas or several targets, or where CU's phase is missing from the base.
+        And assign_parameters rebinds the gate's own definition, but not that of its base."""
         base = op.base_gate
+        is_stored = base.base_class not in _STANDARD and base._definition is not None
         return bool(
             op.num_qubits == op.num_ctrl_qubits + base.num_qubits
             and base.params == op.params
+            and not (is_stored and base._definition.num_parameters)
             and (_STANDARD.get(base.base_class) != "u" or op.base_class in _STANDARD)
         )
 
