@@ -44,7 +44,7 @@ class Operand:
                 self.kind = kind = NUMPY
             holds = kind.holds(self.array)
         except _REFUSALS as cause:
-            raise _refusal(name, value, cause) from cause
+            raise refusal(name, value, cause) from cause
         if holds is None or (holds == "complex" and complex_is == "refused"):
             numbers = "real numbers" if complex_is == "refused" else "numbers"
             found = getattr(self.array, "dtype", holds)
@@ -69,7 +69,7 @@ class Operand:
         try:
             self.array = self.kind.dense(self.array, self._dtype)
         except TypeError as cause:
-            raise _refusal(self.name, self.array, cause) from cause
+            raise refusal(self.name, self.array, cause) from cause
         self.table = self.view = _view(self.kind, self.array, self.name)
 
     def flatten(self, has_rows: bool) -> "Operand":
@@ -100,7 +100,7 @@ class Operand:
         return array.reshape(self.view.rows, self.view.columns)[:, first : first + self.columns]
 
 
-def _refusal(name: str, value: object, cause: Exception) -> InputTypeError:
+def refusal(name: str, value: object, cause: Exception) -> InputTypeError:
     return InputTypeError(f"{name}: cannot use this {type_name(value)} as an array: {cause}")
 
 
@@ -108,7 +108,7 @@ def _view(kind: Kind, array: Array, name: str) -> View:
     try:
         return kind.view(array)
     except _REFUSALS as cause:
-        raise _refusal(name, array, cause) from cause
+        raise refusal(name, array, cause) from cause
 
 
 class ResultType(NamedTuple):

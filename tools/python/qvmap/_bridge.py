@@ -12,11 +12,15 @@ from typing import Any
 import numpy as np
 
 import qvmap
+from qvmap._arrays import refusal
 from qvmap._differentiable import Differentiable, as_columns
 
 _MEASUREMENTS = qvmap.Probs, qvmap.Expval, qvmap.Variance, qvmap.State
 
-FIRST_ORDER_ONLY = "qvmap gives first derivatives only, and this is a derivative of one"
+FIRST_ORDER_ONLY = (
+    "qvmap gives first derivatives only, and this is a derivative of one; a QNode gives them with "
+    "max_diff=2"
+)
 
 
 def wanted_columns(widths: Sequence[int], wanted: Sequence[bool]) -> tuple[int, ...]:
@@ -31,7 +35,9 @@ def split_gradient(
     for (rows, columns), is_wanted in zip(shapes, wanted, strict=True):
         part = None
         if is_wanted:
-            part = gradient[:, start : start + columns]
+            # PyTorch's batched cotangents take no slice of everything.
+            is_whole = columns == gradient.shape[1]
+            part = gradient if is_whole else gradient[:, start : start + columns]
             part = part if rows == len(part) else part.sum(0)[None]
             start += columns
         parts.append(part)
@@ -68,6 +74,7 @@ class Bridge:
 
     def __init__(self, program: Any, measurements: Any) -> None:
         self._program = program if isinstance(program, qvmap.Program) else qvmap.compile(program)
+        self._measurements = measurements
         many = isinstance(measurements, list | tuple)
         each = list(measurements) if many else [measurements]
         if any(isinstance(m, qvmap.Samples) for m in each):
@@ -83,6 +90,9 @@ class Bridge:
             lambda has_state: Differentiable(self._program, each, initial_state=has_state)
         )
         self._function(self._program.takes_state)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Bridge, (self._program, self._measurements)
 
     def _named(self, named: Mapping[str, Any]) -> dict[str, Any]:
         """In the order of their columns, each with an axis for them."""
@@ -151,6 +161,22 @@ class Bridge:
                 tables.append(xp.broadcast_to(array, (*batch, columns)).reshape((rows, columns)))
         results = [r.reshape((*batch, r.shape[1])) for r in apply(function, tables, rows)]
         return tuple(results) if self._gives_tuple else results[0]
+
+
+def by_name(
+    arrays: Sequence[Any], named: Mapping[str, Any]
+) -> tuple[Sequence[Any], dict[str, Any]]:
+    """A mapping alone stands for keywords, as it does for a program."""
+    if len(arrays) == 1 and isinstance(arrays[0], Mapping) and not named:
+        return (), {str(getattr(key, "name", key)): value for key, value in arrays[0].items()}
+    return arrays, dict(named)
+
+
+def convert(name: str, to_array: Callable[[Any], Any], value: Any) -> Any:
+    try:
+        return to_array(value)
+    except (TypeError, ValueError, RuntimeError) as cause:
+        raise refusal(name, value, cause) from cause
 
 
 def refuse_complex(name: str, is_complex: bool) -> None:

@@ -178,6 +178,28 @@ def apply(function: Differentiable, tables: Sequence[Any], rows: int) -> Sequenc
     return _run(function.values, tables, rows, of=function)
 
 
+def _real(name: str, value: Any) -> Any:
+    array = _bridge.convert(name, jnp.asarray, value)
+    _bridge.refuse_complex(name, jnp.iscomplexobj(array))
+    return array if jnp.issubdtype(array.dtype, jnp.floating) else array.astype(float)
+
+
+def _call(bridge: _bridge.Bridge, /, *given: Any, initial_state: Any = None, **named: Any) -> Any:
+    arrays, named = _bridge.by_name(given, named)
+    positional = [_real(f"argument {index + 1}", array) for index, array in enumerate(arrays)]
+    named = {name: _real(name, value) for name, value in named.items()}
+    if initial_state is not None:
+        initial_state = _bridge.convert("initial_state", jnp.asarray, initial_state)
+        initial_state = initial_state.astype(jnp.result_type(initial_state, 1j))
+    states = [] if initial_state is None else [initial_state.real]
+    dtype = jnp.result_type(1.0, *positional, *named.values(), *states)
+    complex_dtype = jnp.promote_types(dtype, jnp.complex64)
+    return jax.tree.map(
+        lambda result: result.astype(complex_dtype if jnp.iscomplexobj(result) else dtype),
+        bridge.call(jnp, apply, positional, named, initial_state),
+    )
+
+
 def function(program: Any, measurements: Any = None) -> Callable[..., Any]:
     """A function from a program's inputs to its results for jax.jit, vmap, grad and their kin.
 
@@ -188,25 +210,4 @@ def function(program: Any, measurements: Any = None) -> Callable[..., Any]:
     and `initial_state=`. All other axes broadcast, and are one batch with those of any vmap. The
     results have the arguments' device and precision.
     """
-    bridge = _bridge.Bridge(program, measurements)
-
-    def real(name: str, value: Any) -> Any:
-        array = jnp.asarray(value)
-        _bridge.refuse_complex(name, jnp.iscomplexobj(array))
-        return array if jnp.issubdtype(array.dtype, jnp.floating) else array.astype(float)
-
-    def call(*arrays: Any, initial_state: Any = None, **named: Any) -> Any:
-        positional = [real(f"argument {index + 1}", array) for index, array in enumerate(arrays)]
-        named = {name: real(name, value) for name, value in named.items()}
-        if initial_state is not None:
-            initial_state = jnp.asarray(initial_state)
-            initial_state = initial_state.astype(jnp.result_type(initial_state, 1j))
-        states = [] if initial_state is None else [initial_state.real]
-        dtype = jnp.result_type(1.0, *positional, *named.values(), *states)
-        complex_dtype = jnp.promote_types(dtype, jnp.complex64)
-        return jax.tree.map(
-            lambda result: result.astype(complex_dtype if jnp.iscomplexobj(result) else dtype),
-            bridge.call(jnp, apply, positional, named, initial_state),
-        )
-
-    return call
+    return functools.partial(_call, _bridge.Bridge(program, measurements))

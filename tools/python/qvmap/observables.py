@@ -248,6 +248,8 @@ def _settle(value: ObservableLike, name: str) -> Settled:
         return value
     if isinstance(value, os.PathLike):
         return File.read(value, name)
+    if isinstance(value, Mapping):
+        return _settle_mapping(value, name)
     if is_from_qiskit(value):
         converted: Observable = importlib.import_module("qvmap.qiskit").to_observable(value)
         return converted
@@ -260,6 +262,19 @@ def _settle(value: ObservableLike, name: str) -> Settled:
     )
 
 
+def _settle_mapping(terms: Mapping[Any, Any], name: str) -> str:
+    """Words and their coefficients, as Qiskit's estimators take them."""
+    lines = []
+    for word, number in terms.items():
+        if not isinstance(word, str) or not re.fullmatch(r"( *[IXYZ]\d*)+ *", word):
+            raise InputError(f"{name}: expected keys such as 'X0 Z2' or 'ZIX', not {word!r}")
+        factor, column = _coefficient(number, f"{name}[{word!r}]")
+        if column >= 0:
+            raise InputError(f"{name}[{word!r}]: an input as a coefficient needs a PauliSum")
+        lines.append(f"{factor:+}*{word}")
+    return " ".join(lines)
+
+
 def _is_matrix(value: object) -> bool:
     return isinstance(value, np.ndarray) and value.ndim == 2
 
@@ -267,7 +282,7 @@ def _is_matrix(value: object) -> bool:
 def settle(observables: ObservableLike | Iterable[ObservableLike]) -> tuple[Settled, ...]:
     """One observable or several, as values that can be compared and hashed."""
     if (
-        isinstance(observables, str)
+        isinstance(observables, str | Mapping)
         or several(observables) is not observables
         or _is_matrix(observables)
         or is_from_qiskit(observables)

@@ -42,13 +42,20 @@ class _Run(torch.autograd.Function):  # type: ignore[misc]
     def backward(ctx: Any, *cotangents: Any) -> tuple[Any, ...]:
         function, rows = _function_of(ctx), ctx.call.rows
         wanted = ctx.needs_input_grad[1:]
-        tables = ctx.saved_tensors[: len(wanted)]
+        # Under checkpointing they can be read only once.
+        saved = ctx.saved_tensors
+        tables, given = saved[: len(wanted)], cotangents[: len(function.widths)]
         wrt = _bridge.wanted_columns([table.shape[1] for table in tables], wanted)
         # With grad enabled a second derivative may follow, and must not see a constant.
         if ctx.has_jacobian and wrt == tuple(ctx.call.run.wrt) and not torch.is_grad_enabled():
-            gradient = cotangents[0] * ctx.saved_tensors[-1][:, 0]
+            gradient = cotangents[0] * saved[-1][:, 0]
+        elif any(map(torch._C._functorch.is_legacy_batchedtensor, given)):
+            # These, of is_grads_batched=True, take only PyTorch's own operations.
+            (jacobian,) = _Run.apply(_Call(function.jacobian(wrt), rows), *tables)
+            pairs = zip(given, function.split_values(jacobian), strict=True)
+            products = (c.unsqueeze(2) * part.conj().resolve_conj() for c, part in pairs)
+            gradient = sum((p.real if p.is_complex() else p).sum(1) for p in products)
         else:
-            given = cotangents[: len(function.widths)]
             (gradient,) = _Run.apply(_Call(function.vjp(wrt), rows, len(given)), *tables, *given)
         return None, *_bridge.split_gradient(gradient, [table.shape for table in tables], wanted)
 
@@ -90,6 +97,29 @@ def _apply(dtype: Any, function: Differentiable, tables: Sequence[Any], rows: in
     return [result.to(complex_dtype if result.is_complex() else dtype) for result in results]
 
 
+def _call(bridge: _bridge.Bridge, /, *given: Any, initial_state: Any = None, **named: Any) -> Any:
+    arrays, named = _bridge.by_name(given, named)
+    tensors = [a for a in (*arrays, *named.values(), initial_state) if torch.is_tensor(a)]
+    device = next((t.device for t in tensors if t.device.type != "cpu"), None)
+    floats = [t.dtype.to_real() for t in tensors if t.is_floating_point() or t.is_complex()]
+    dtype = functools.reduce(torch.promote_types, floats) if floats else torch.float64
+
+    def real(name: str, value: Any) -> Any:
+        _bridge.refuse_complex(name, _bridge.convert(name, torch.as_tensor, value).is_complex())
+        return torch.as_tensor(value, dtype=torch.float64, device=device)
+
+    if initial_state is not None:
+        to_state = functools.partial(torch.as_tensor, dtype=torch.complex128, device=device)
+        initial_state = _bridge.convert("initial_state", to_state, initial_state)
+    return bridge.call(
+        torch,
+        functools.partial(_apply, dtype),
+        [real(f"argument {index + 1}", array) for index, array in enumerate(arrays)],
+        {name: real(name, value) for name, value in named.items()},
+        initial_state,
+    )
+
+
 def function(program: Any, measurements: Any = None) -> Callable[..., Any]:
     """A function from a program's inputs to its results for autograd and torch.func.
 
@@ -100,26 +130,4 @@ def function(program: Any, measurements: Any = None) -> Callable[..., Any]:
     name, and `initial_state=`. All other axes broadcast, and are one batch. The results have the
     arguments' device and precision.
     """
-    bridge = _bridge.Bridge(program, measurements)
-
-    def call(*arrays: Any, initial_state: Any = None, **named: Any) -> Any:
-        tensors = [a for a in (*arrays, *named.values(), initial_state) if torch.is_tensor(a)]
-        device = next((t.device for t in tensors if t.device.type != "cpu"), None)
-        floats = [t.dtype.to_real() for t in tensors if t.is_floating_point() or t.is_complex()]
-        dtype = functools.reduce(torch.promote_types, floats) if floats else torch.float64
-
-        def real(name: str, value: Any) -> Any:
-            _bridge.refuse_complex(name, torch.as_tensor(value).is_complex())
-            return torch.as_tensor(value, dtype=torch.float64, device=device)
-
-        if initial_state is not None:
-            initial_state = torch.as_tensor(initial_state, dtype=torch.complex128, device=device)
-        return bridge.call(
-            torch,
-            functools.partial(_apply, dtype),
-            [real(f"argument {index + 1}", array) for index, array in enumerate(arrays)],
-            {name: real(name, value) for name, value in named.items()},
-            initial_state,
-        )
-
-    return call
+    return functools.partial(_call, _bridge.Bridge(program, measurements))

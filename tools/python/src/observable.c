@@ -113,5 +113,9 @@ bool qv_py_order_add_observable(qv_py_order *order, qv_result_kind kind, PyObjec
   qv_status status = kind == QV_RESULT_EXPVAL ? qv_request_add_expval(order->request, observable)
                                               : qv_request_add_variance(order->request, observable);
   qv_pauli_sum_destroy(sum);
-  return qv_py_check(status);
+  if (status == QV_OK) return true;
+  qv_status named =
+      qv_status_create(qv_status_code(status), "%s: %s", name, qv_status_message(status));
+  qv_status_destroy(status);
+  return qv_py_check(named);
 }

@@ -76,6 +76,11 @@ def test_coefficients_and_matrices_may_be_a_rows_own(table):
     assert_allclose(results.T, [3 * table[:, 1] * cosine, table[:, 1] * sine, sine - cosine])
 
 
+def test_a_mapping_is_one_sum_with_its_coefficients(pair, table):
+    values = pair.expval(table, {"IZ": -0.5, "Z1": 1e-5, "II": 2})
+    assert_allclose(values[:, 0], np.cos(table) @ [-0.5, 1e-5] + 2)
+
+
 def test_a_changed_file_is_read_again(pair, table, tmp_path):
     path = tmp_path / "observable"
     for qubit in range(2):
@@ -97,7 +102,10 @@ def test_equal_observables_share_a_plan(pair, table):
         (lambda: ["Z0", "Z0 +"], r"observables\[1\]:1:\d+: error: "),
         (lambda: ["Z0", PauliSum([(1, "Z2")])], r"observables\[1\]: there is no qubit 2"),
         (lambda: Hermitian(X, -1), "observables: there is no qubit -1"),
-        (lambda: Hermitian([[0, 1], [2, 0]], 0), "Hermitian"),
+        (lambda: Hermitian([[0, 1], [2, 0]], 0), "observables: the matrix is not Hermitian"),
+        (lambda: ["Z0", PauliSum([(np.nan, "Z1")])], r"observables\[1\]: .*not a number"),
+        (lambda: {"Z0 + Z1": 2}, "observables: expected keys such as"),
+        (lambda: {"Z0": 1j}, r"observables\['Z0'\]: expected a real coefficient"),
         (lambda: np.eye(3), r"observables: expected a matrix of the shape \(4, 4\)"),
         (list, "observables: expected at least one"),
         (lambda: 3, "observables: expected text, a path"),

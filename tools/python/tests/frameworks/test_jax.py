@@ -99,6 +99,7 @@ def test_a_second_derivative_is_refused(measurement):
         ([np.ones(3) * 1j], {}, "argument 1: expected real numbers"),
         ([], {"x": 1.0}, r"the input 'w\[0\]' has no value"),
         ([], {"x": 1.0, "w": np.ones(3)}, r"w: expected shape \(..., 2\), not \(3,\)"),
+        ([{"x": 1.0, "w": "ab"}], {}, "w: cannot use this str as an array"),
         ([], {"y": 1.0}, "'y'"),
         ([np.ones(3)], {"initial_state": np.ones(3)}, r"initial_state: expected shape \(..., 4\)"),
     ],

@@ -1,13 +1,16 @@
 """qvmap.torch against the same circuit written in PyTorch. It runs on a GPU if there is one."""
 
 import functools
+import pickle
 
 import circuits
 import pytest
 import qvmap
 import qvmap.torch
 import torch
+from torch.autograd.functional import jacobian
 from torch.func import grad, jacfwd, jacrev, vmap
+from torch.utils.checkpoint import checkpoint
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 PROGRAM = qvmap.compile(circuits.QASM)
@@ -38,6 +41,8 @@ TRANSFORMS = {
     "grad of vmap": lambda f: grad(total(vmap(f))),
     "vmap of grad": lambda f: vmap(grad(total(f))),
     "backward of vmap": lambda f: backward(vmap(f)),
+    "checkpoint": lambda f: backward(lambda x: checkpoint(f, x, use_reentrant=False)),
+    "batched grads": lambda f: functools.partial(jacobian, real(f), vectorize=True),
     "jacfwd": lambda f: jacfwd(real(f)),
     "vmap of jacrev": lambda f: vmap(jacrev(real(f))),
 }
@@ -68,6 +73,14 @@ def test_a_training_step_is_one_batch_each_way(observables, runs):
     wanted = wanted[:, -len(observables) :]
     torch.testing.assert_close(values, wanted)
     torch.testing.assert_close(gradient, *torch.autograd.grad(wanted.square().sum(), w))
+
+
+def test_a_pickled_function_takes_a_mapping_and_names_a_bad_value():
+    f = pickle.loads(pickle.dumps(qvmap.torch.function(PROGRAM, "Z1")))
+    values = f({"x": TABLE[..., 0], "w": TABLE[..., 1:]})
+    torch.testing.assert_close(values, circuits.z1(torch, TABLE))
+    with pytest.raises(qvmap.InputTypeError, match="w: cannot use this None as an array"):
+        f(x=1.0, w=None)
 
 
 def test_gradcheck_passes_with_an_initial_state_and_several_results():
