@@ -2,13 +2,15 @@
 set(includes "${PROJECT_SOURCE_DIR}/runtime/include" "${PROJECT_SOURCE_DIR}/runtime/src")
 
 set(QVMAP_CUDA_ARCHITECTURES "80;90" CACHE STRING
-    "The GPUs to compile machine code for; the last also gets PTX, for later ones")
-set(targets)
-foreach(architecture IN LISTS QVMAP_CUDA_ARCHITECTURES)
-  list(APPEND targets -gencode=arch=compute_${architecture},code=sm_${architecture})
+    "The GPUs to compile machine code for; later ones get PTX")
+# The kernels use nothing of a later GPU, so all share the oldest's PTX, which takes half the time.
+set(architectures ${QVMAP_CUDA_ARCHITECTURES})
+list(SORT architectures COMPARE NATURAL)
+list(GET architectures 0 oldest)
+set(targets -gencode=arch=compute_${oldest},code=compute_${oldest})
+foreach(architecture IN LISTS architectures)
+  list(APPEND targets -gencode=arch=compute_${oldest},code=sm_${architecture})
 endforeach()
-list(GET QVMAP_CUDA_ARCHITECTURES -1 newest)
-list(APPEND targets -gencode=arch=compute_${newest},code=compute_${newest})
 
 set(fatbin "${CMAKE_CURRENT_BINARY_DIR}/kernels.fatbin")
 file(GLOB kernel_sources CONFIGURE_DEPENDS kernels/* shot_call.h ../../shots/*.h)
