@@ -55,6 +55,29 @@ START_TEST(middling_batches_start_the_gpu_once_their_gains_would_have_paid_for_i
 }
 END_TEST
 
+/* Of 200 rows, with the probabilities of two qubits and perhaps their Jacobian. */
+static int count_batches_before_the_gpu(bool differentiates) {
+  qv_context *context = auto_context((qv_context_options){0});
+  qv_request *request;
+  CHECK_OK(qv_request_create(&request));
+  CHECK_OK(qv_request_add_probs(request, (uint32_t[]){0, 1}, 2));
+  if (differentiates) CHECK_OK(qv_request_add_jacobian(request, NULL, 0));
+  qv_executable *executable = test_executable(context, test_layered_program(12, 3), request);
+  int batches = 0;
+  for (; batches < 10000 && qv_executable_describe(executable).device == QV_DEVICE_CPU; batches++)
+    qv_executable_expect_rows(executable, 200);
+  qv_request_destroy(request);
+  qv_executable_destroy(executable);
+  qv_context_destroy(context);
+  return batches;
+}
+
+/* Each of the four rounds takes at least twice as long as the values. */
+START_TEST(derivatives_pay_for_the_gpu_sooner) {
+  ck_assert_int_lt(8 * count_batches_before_the_gpu(true), count_batches_before_the_gpu(false));
+}
+END_TEST
+
 /* A prepared state's amplitudes, and its results, would cross the bus for no arithmetic. */
 START_TEST(work_that_the_bus_would_slow_stays_on_the_cpu) {
   qv_context *context;
@@ -254,6 +277,7 @@ void test_register(TCase *tests) {
   tcase_add_test(tests, small_work_never_reaches_the_driver);
   tcase_add_test(tests, announced_rows_run_on_the_gpu_and_a_later_small_run_does_not);
   tcase_add_test(tests, middling_batches_start_the_gpu_once_their_gains_would_have_paid_for_it);
+  tcase_add_test(tests, derivatives_pay_for_the_gpu_sooner);
   tcase_add_test(tests, work_that_the_bus_would_slow_stays_on_the_cpu);
   tcase_add_test(tests, constant_matrices_do_not_keep_a_batch_from_the_gpu);
   tcase_add_loop_test(tests, the_cpu_takes_over_from_a_gpu_that_is_missing_slow_full_or_broken, 0,
