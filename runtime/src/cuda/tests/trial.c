@@ -88,6 +88,7 @@ static void check_in_chunks(const setup *s, const unsigned char *first, uint64_t
   place tables = (place)test_random(&seed, 3), results = test_random(&seed, 2) ? PINNED : ORDINARY;
   check_same(s, first, run(*s, context, executable, tables, results, 0), 0, "chunks change");
   qv_executable_destroy(executable);
+  context->options.gpu_memory_limit = UINT64_MAX; /* Later cases share the context. */
 }
 
 void check_on_device(setup s) {
