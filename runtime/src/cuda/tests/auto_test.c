@@ -74,7 +74,7 @@ static int count_batches_before_the_gpu(bool differentiates) {
 
 /* Each of the four rounds takes at least twice as long as the values. */
 START_TEST(derivatives_pay_for_the_gpu_sooner) {
-  ck_assert_int_lt(8 * count_batches_before_the_gpu(true), count_batches_before_the_gpu(false));
+  ck_assert_int_lt(8L * count_batches_before_the_gpu(true), count_batches_before_the_gpu(false));
 }
 END_TEST
 
