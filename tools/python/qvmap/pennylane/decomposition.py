@@ -34,8 +34,9 @@ def _stays(op: Any) -> bool:
 def _hides_rows(op: Any) -> bool:
     """Some templates take a broadcast and report no batch size."""
     gate = describe_gate(op.base if isinstance(op, qml.ops.Conditional) else op)
-    axes = RULES[gate.kind].axes if gate else 0
-    return axes > 0 and op.batch_size is None and qml.math.ndim(op.data[0]) > axes
+    if gate is None or not op.data or op.batch_size is not None:
+        return False
+    return bool(qml.math.ndim(op.data[0]) > RULES[gate.kind].axes)
 
 
 def reveal_rows(tape: Any) -> Any:

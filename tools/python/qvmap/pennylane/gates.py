@@ -117,6 +117,17 @@ def _excitation(qubits: Qubits, data: Sequence[Any], _: Any) -> Iterator[Step]:
     yield from _in_frame(frame, Step("ry", qubits[:1], data, qubits[half:], qubits[1:half]))
 
 
+def _fermionic_excitation(qubits: Qubits, data: Sequence[Any], first: int) -> Iterator[Step]:
+    """An excitation of the ends of one or two runs of qubits, of which the first has `first`. Each
+    1 inside a run reverses it."""
+    runs = [run for run in (qubits[:first], qubits[first:]) if run]
+    ends = [q for run in runs for q in (run[0], run[-1])]
+    signs = [Step("z", ends[:1], controls=(q,), is_frame=True) for run in runs for q in run[1:-1]]
+    yield from signs
+    yield from _excitation(ends, (data[0] if len(runs) == 2 else -data[0],), None)
+    yield from signs
+
+
 def _ising_xy(qubits: Qubits, data: Sequence[Any], _: Any) -> Iterator[Step]:
     yield from _in_frame([_cx(*qubits)], Step("rx", qubits[:1], (-data[0],), qubits[1:]))
 
@@ -205,6 +216,10 @@ RULES: dict[type, Rule] = {
     qml.PauliRot: Rule(_pauli_rotation, option=lambda op: op.hyperparameters["pauli_word"]),
     qml.SingleExcitation: Rule(_excitation),
     qml.DoubleExcitation: Rule(_excitation),
+    qml.FermionicSingleExcitation: Rule(_fermionic_excitation, option=lambda op: len(op.wires)),
+    qml.FermionicDoubleExcitation: Rule(
+        _fermionic_excitation, option=lambda op: len(op.hyperparameters["wires1"])
+    ),
     qml.BasisState: Rule(_basis_state, 1, _not_trained),
     qml.BasisEmbedding: Rule(_basis_state, 1, _not_trained),
     qml.AngleEmbedding: Rule(_angle_embedding, 1, _rotation_of),

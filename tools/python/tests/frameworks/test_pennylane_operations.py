@@ -34,6 +34,8 @@ OPERATIONS = [
     qml.Barrier(WIRES[:2]),
     qml.WireCut(WIRES[:1]),
     qml.Snapshot(),
+    *(qml.FermionicSingleExcitation(0.7, WIRES[:n]) for n in (2, 4)),
+    qml.FermionicDoubleExcitation(0.7, WIRES[:2], WIRES[2:4]),
     qml.MultiRZ(0.4, WIRES[:3]),
     *(qml.PauliRot(0.7, w, WIRES[: len(w)]) for w in ["II", "Y", "ZX", "XZ", "YY", "XIYZ"]),
     qml.MultiControlledX(WIRES[:4], [0, 1, 0]),
@@ -161,6 +163,17 @@ def test_rows_are_split_also_in_a_template_that_reports_no_batch_size():
         return qml.probs()
 
     np.testing.assert_allclose(circuit(states, weights), list(map(circuit, states, weights)))
+
+
+def test_uccsd_has_the_signs_of_the_orbitals_between():
+    singles, doubles = qml.qchem.excitations_to_wires(*qml.qchem.excitations(3, 7))
+    weights = RANDOM.normal(size=len(singles) + len(doubles))
+    ansatz = qml.UCCSD(weights, range(7), singles, doubles, qml.qchem.hf_state(3, 7))
+    tape = qml.tape.QuantumScript(
+        [qml.StatePrep(unit_vectors(128), range(7)), ansatz], [qml.state()]
+    )
+    states = (qml.execute([tape], qml.device(name)) for name in ("qvmap.qubit", "default.qubit"))
+    np.testing.assert_allclose(*states, atol=1e-12)
 
 
 def test_sparse_parameters_run():
