@@ -14,6 +14,7 @@ from pennylane.measurements import SampleMeasurement
 import qvmap
 from qvmap.pennylane import exact, sampling
 from qvmap.pennylane.batch import Batch, group, one_or_all
+from qvmap.pennylane.coefficients import split_trained_sums
 from qvmap.pennylane.decomposition import is_postselection, reveal_rows, to_gates
 from qvmap.pennylane.derivatives import Derivatives, trainable_operands
 from qvmap.pennylane.jobs import Job, order_wires, read_tape, to_numpy
@@ -128,7 +129,7 @@ class QubitDevice(Device):  # type: ignore[misc]
         )
         if execution_config is not None and execution_config.use_device_gradient:
             pipeline.add_transform(preprocess.no_sampling, name=f"adjoint + {NAME}")
-            pipeline.add_transform(exact.split_trained_sums)
+            pipeline.add_transform(split_trained_sums)
             pipeline.add_transform(exact.to_exact_readings, self.wires, True)
         return pipeline
 

@@ -20,11 +20,6 @@ def each_result(tape: Any, result: Any) -> Sequence[Any]:
     return [result] if len(tape.measurements) == 1 else list(result)
 
 
-def _if_measured(tape: Any) -> tuple[Any, ...]:
-    """A tape without measurements has no gradient, where the frameworks expect zeros."""
-    return (tape,) if tape.measurements else ()
-
-
 def _measure_state(measurement: Any, state: Any, wires: tuple[Wire, ...]) -> Any:
     batch = qml.math.shape(state)[:-1]
     numbered = measurement.map_wires({wire: axis for axis, wire in enumerate(wires)})
@@ -75,28 +70,6 @@ def _postselect(tape: Any, wires: tuple[Wire, ...]) -> Rewritten:
 
 
 @qml.transform  # type: ignore[untyped-decorator]
-def split_trained_sums(tape: Any) -> Rewritten:
-    """Leaves trained coefficients to the framework, which multiplies the terms' values by them."""
-    if not any(map(is_trained, tape.measurements)):
-        return (tape,), null_postprocessing
-    is_linear = [type(m) is ExpectationMP for m in tape.measurements]
-    linear = tape.copy(
-        measurements=[m for m, yes in zip(tape.measurements, is_linear, strict=True) if yes]
-    )
-    others = [m for m, yes in zip(tape.measurements, is_linear, strict=True) if not yes]
-    (terms,), add_up = qml.transforms.split_to_single_terms(linear)
-    whole = terms.copy(measurements=[*terms.measurements, *others])
-
-    def finish(results: Sequence[Any]) -> Any:
-        values, count = each_result(whole, results[0]) if results else [], len(terms.measurements)
-        sums = iter(each_result(linear, add_up((one_or_all(values[:count]),))))
-        rest = iter(values[count:])
-        return one_or_all([next(sums if yes else rest) for yes in is_linear])
-
-    return _if_measured(whole), finish
-
-
-@qml.transform  # type: ignore[untyped-decorator]
 def to_exact_readings(tape: Any, device_wires: Any, keeps_training: bool) -> Rewritten:
     """Another basis, or outcomes, get a tape of probabilities. The rest comes from the state."""
     if tape.shots:
@@ -119,6 +92,8 @@ def to_exact_readings(tape: Any, device_wires: Any, keeps_training: bool) -> Rew
     measurements = [tape.measurements[index] for index in direct]
     measurements += [StateMP(qml.wires.Wires(wires))] if of_state else []
     first, numbers = tape.copy(measurements=measurements), number_outcomes(tape)
+    # A tape without measurements would have no gradient, where the frameworks expect zeros.
+    tapes = (first,) if measurements else ()
     rotated_tapes, finish_rotated = to_gates(
         [
             tape.copy(
@@ -134,10 +109,10 @@ def to_exact_readings(tape: Any, device_wires: Any, keeps_training: bool) -> Rew
         values = each_result(first, results[0]) if measurements else []
         found = dict(zip(direct, values, strict=False))
         for index, probabilities in zip(
-            rotated, finish_rotated(results[bool(measurements) :]), strict=True
+            rotated, finish_rotated(results[len(tapes) :]), strict=True
         ):
             found[index] = _measure_probabilities(tape.measurements[index], probabilities)
         found.update((i, _measure_state(tape.measurements[i], values[-1], wires)) for i in of_state)
         return one_or_all([found[index] for index in range(len(found))])
 
-    return (*_if_measured(first), *rotated_tapes), finish
+    return (*tapes, *rotated_tapes), finish

@@ -5,10 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import numpy as np
 import pennylane as qml
 from pennylane.ops import MeasurementValue, MidMeasure
 
 from qvmap import Value
+
+_MOST_OUTCOMES = 24
 
 
 @dataclass(frozen=True)
@@ -18,17 +21,24 @@ class Outcome:
     number: int
 
 
+class _Numbers(np.ndarray):
+    """Its comparisons add up as those of Python's numbers do. NumPy's True + True is True."""
+
+    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
+        return np.asarray(array, int if array.dtype == bool else None).view(_Numbers)
+
+
 class Condition(NamedTuple):
     outcomes: tuple[int, ...]
     # Whether it holds for each of their values, the first outcome being the most significant.
-    table: tuple[bool, ...]
+    table: bytes
 
     def build(self, outcomes: Sequence[Value]) -> Value | float:
         """Equal halves of the table are built once, so a parity is as short as it was written."""
 
         @functools.cache
-        def decide(table: tuple[bool, ...]) -> Value | float:
-            if len(set(table)) == 1:
+        def decide(table: bytes) -> Value | float:
+            if not table.strip(table[:1]):
                 return float(table[0])
             half = len(table) // 2
             if table[:half] == table[half:]:
@@ -51,7 +61,14 @@ def describe_condition(op: Any, numbers: dict[Any, int]) -> Condition:
             f"the condition of {op.base.name} reads a measurement that is not before it on the tape"
         )
     outcomes = tuple(numbers[measure.meas_uid] for measure in value.measurements)
-    return Condition(outcomes, tuple(bool(holds) for _, holds in value.items()))
+    if len(outcomes) > _MOST_OUTCOMES:
+        raise qml.exceptions.DeviceError(
+            f"the condition of {op.base.name} reads {len(outcomes)} measurements, and the most is "
+            f"{_MOST_OUTCOMES}"
+        )
+    shape = (2,) * len(outcomes)
+    holds = value.processing_fn(*(axis.view(_Numbers) for axis in np.indices(shape, sparse=True)))
+    return Condition(outcomes, np.broadcast_to(np.asarray(holds, bool), shape).tobytes())
 
 
 def label_outcomes(measurement: Any, numbers: dict[Any, int]) -> Any:

@@ -7,6 +7,7 @@ import numpy as np
 import pennylane as qml
 import pytest
 import qvmap
+import scipy.stats
 
 MATRIX = np.array([[1, 2 - 1j, 0, 1j], [2 + 1j, 0, 1, 0], [0, 1, -1, 0.5], [-1j, 0, 0.5, 2]]) / 2
 SUM = 0.5 * qml.X(0) @ qml.Y(2) - qml.Z(1) + 0.3 * qml.I(0) + qml.Y(0)
@@ -238,3 +239,18 @@ def test_a_key_of_jaxs_is_a_seed():
     keys = jax.random.PRNGKey(1), jax.random.key(1), jax.random.key(2)
     a, b, c = (qml.execute([script], qml.device("qvmap.qubit", seed=key))[0] for key in keys)
     assert (a == b).all() and (a != c).any()
+
+
+@pytest.mark.parametrize(("count", "shots"), [(3, None), (18, 4000)])
+def test_a_majority_of_many_outcomes_is_a_condition(count, shots):
+    @qml.qnode(qml.device("qvmap.qubit", seed=1), shots=shots)
+    def circuit():
+        votes = []
+        for _ in range(count):
+            qml.RY(1.4, 0)
+            votes.append(qml.measure(0, reset=True) == 1)
+        qml.cond(sum(votes[1:], votes[0]) > count // 2, qml.X)(1)
+        return qml.probs(1)
+
+    wanted = scipy.stats.binom.sf(count // 2, count, np.sin(0.7) ** 2)
+    assert circuit()[1] == pytest.approx(wanted, abs=0.03 if shots else 1e-12)

@@ -203,6 +203,32 @@ def test_a_second_derivative_without_max_diff_is_right_or_refused():
         jax.hessian(ours)(0.4, 0.9)
 
 
+def test_a_coefficient_of_one_has_a_gradient_and_a_single_row_keeps_its_axis():
+    def circuit(x, w):
+        qml.RX(x, 0)
+        return qml.expval(qml.Hamiltonian(w, [qml.Z(0)]))
+
+    x, w = np.array([0.4]), torch.ones(1, requires_grad=True)
+    value = node(circuit)(x, w)
+    assert value.shape == (1,)
+    np.testing.assert_allclose(*torch.autograd.grad(value, w), np.cos(x), rtol=1e-6)
+    ours = qml.grad(lambda w: node(circuit)(x, w)[0])(qml.numpy.ones(1))
+    np.testing.assert_allclose(ours, np.cos(x))
+
+
+def test_coefficients_that_are_not_differentiated_stay_one_observable():
+    hamiltonian = qml.Hamiltonian(qml.numpy.array([0.5, 2]), [qml.Z(0), qml.Y(0)])
+
+    def circuit(x):
+        qml.RX(x, 0)
+        return qml.expval(hamiltonian)
+
+    ours, x = node(circuit), qml.numpy.array(0.4)
+    (tape,), _ = qml.workflow.construct_batch(ours, "device")(x)
+    assert len(tape.measurements) == 1
+    assert qml.grad(ours)(x) == pytest.approx(-0.5 * np.sin(0.4) - 2 * np.cos(0.4))
+
+
 def test_a_special_unitary_trains_under_jit():
     def circuit(w):
         qml.SpecialUnitary(w, 0)
