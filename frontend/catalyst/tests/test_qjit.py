@@ -140,7 +140,106 @@ def test_under_jaxs_own_transforms():
     function = qjit(lambda x, n, power: (vmap(cosine)(x) ** power * n, n + 1), static_argnums=2)
     slopes = jax.jit(jax.grad(lambda x: function(x, 3, 2)[0].sum()))(ANGLES)
     np.testing.assert_allclose(slopes, -3 * np.sin(2 * ANGLES))
-    np.testing.assert_allclose(jax.vmap(qjit(cosine))(ANGLES), np.cos(ANGLES))
+    single = qjit(cosine)
+    np.testing.assert_allclose(jax.vmap(single)(ANGLES), np.cos(ANGLES))
+    slopes = jax.grad(lambda x: jax.vmap(single)(x).sum())(ANGLES)
+    np.testing.assert_allclose(slopes, -np.sin(ANGLES))
+
+
+def test_jaxs_jacobians_through_a_complex_result():
+    function = qjit(lambda x: vmap(cosine)(x) * jnp.exp(1j * x))
+    expected = np.diag((1j * np.exp(2j * ANGLES) * (1 + 2j)).real)
+    for jacobian in (jax.jacfwd, jax.jacrev):
+        found = jax.jit(jacobian(lambda x: (function(x) * (1 + 2j)).real))(ANGLES)
+        np.testing.assert_allclose(found, expected, atol=1e-12)
+
+
+def test_each_call_runs_its_own_trace():
+    """Catalyst's lowering would give each of these the code of the first."""
+
+    @qml.qnode(qml.device("lightning.qubit", wires=1))
+    def circuit(observable, once=0.0, twice=0.0):
+        qml.RX(jnp.sum(once + 2 * twice), 0)
+        return qml.expval(observable)
+
+    def calls(x):
+        z = qml.Z(0)
+        circuits = circuit(z, once=x), circuit(qml.Y(0), once=x), circuit(z, twice=x)
+        slopes = []
+
+        def scaled(x):
+            return jnp.sum(x * table)
+
+        for table in (ANGLES, 2 * ANGLES):  # noqa: B007
+            slopes.append(catalyst.grad(scaled)(x))
+        return *circuits, circuit(z, once=x * jnp.ones(3)), *slopes
+
+    expected = np.cos(0.3), -np.sin(0.3), np.cos(0.6), np.cos(0.9), ANGLES.sum(), 2 * ANGLES.sum()
+    np.testing.assert_allclose(qjit(calls)(0.3), expected)
+
+
+def test_static_arguments_do_not_disturb_a_qnode():
+    @qml.qnode(qml.device("lightning.qubit", wires=1))
+    def circuit(a, b):
+        qml.RX(a * b**2, 0)
+        return qml.expval(qml.Z(0))
+
+    @qjit(static_argnums=1)
+    def function(a, n, b):
+        return catalyst.grad(circuit)(a, b), circuit(a, n), circuit(a, n + 1)
+
+    np.testing.assert_allclose(function(0.3, 1, 2.0), [-4 * np.sin(1.2), *np.cos([0.3, 1.2])])
+
+
+@jax.custom_jvp
+def rounded(x):
+    return jnp.round(x)
+
+
+rounded.defjvp(lambda x, tangent: (rounded(*x), 3 * tangent[0]))
+
+
+def test_stop_gradient_and_custom_jvp_shape_a_derivative():
+    stop = jax.lax.stop_gradient
+
+    def angle(x):
+        return x * stop(x) + rounded(x)
+
+    @qml.qnode(qml.device("lightning.qubit", wires=1))
+    def circuit(x):
+        qml.RX(angle(x), 0)
+        return qml.expval(qml.Z(0))
+
+    def loss(predict):
+        def of(x):
+            kinks = jax.nn.relu(x - ANGLES) + jnp.ldexp(x, 2) + jnp.logaddexp(x, -jnp.inf)
+            return jnp.sum(predict(x) * (stop(x * (1 + 2j)) * x).imag + kinks)
+
+        return of
+
+    ours = qjit(lambda x: (circuit(x[0]), catalyst.value_and_grad(loss(vmap(circuit)))(x)))
+    assert spent(lambda: ours(ANGLES)).runs == 2
+    value, slopes = jax.jit(jax.value_and_grad(loss(lambda x: jnp.cos(angle(x)))))(ANGLES)
+    assert ours(ANGLES)[1][0] == pytest.approx(value)
+    np.testing.assert_allclose(ours(ANGLES)[1][1], slopes)
+
+
+def test_a_rule_that_cannot_be_kept_is_an_error_where_it_matters():
+    clipped = jax.custom_vjp(lambda x: x)
+    clipped.defvjp(lambda x: (x, None), lambda _, cotangent: (jnp.clip(cotangent, -1, 1),))
+    around = jax.custom_jvp(lambda x: cosine(x))
+    around.defjvps(lambda tangent, *_: tangent)
+
+    def function(x, data):
+        return x * clipped(data)
+
+    assert qjit(catalyst.grad(function))(1.0, 5.0) == 5
+    with pytest.raises(qvmap.CompileError, match=f"{__file__}:.*custom_vjp"):
+        jax.grad(qjit(function), argnums=1)(1.0, 5.0)
+    with pytest.raises(qvmap.CompileError, match="calls a QNode"):
+        qjit(catalyst.grad(around))(1.0)
+    with pytest.raises(qvmap.CompileError, match="twice"):
+        qjit(catalyst.grad(lambda x: catalyst.vjp(rounded, (x,), (x,))[1]))(1.0)
 
 
 def test_a_seed_holds_for_every_call():

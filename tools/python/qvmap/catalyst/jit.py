@@ -24,8 +24,10 @@ from jax._src import source_info_util
 
 from .. import _devices
 from ..errors import InputTypeError, warn
+from .callees import own_callees
 from .device import traced_devices
 from .module import Module
+from .rules import keep_derivative_rules
 from .tracer import any_diff_method
 from .transforms import Flat, as_jax_function
 
@@ -60,7 +62,7 @@ def _contexts(placement: dict[str, Any]) -> _devices.Contexts:
 def _type_of(leaf: Any) -> Hashable:
     if type(leaf) is np.ndarray:
         return leaf.shape, leaf.dtype, False
-    aval = jax.typeof(leaf) if not isinstance(leaf, jax.core.Tracer) else leaf.aval
+    aval = leaf if isinstance(leaf, jax.core.ShapedArray) else jax.typeof(leaf)
     return aval.shape, aval.dtype, aval.weak_type
 
 
@@ -95,12 +97,17 @@ class QJIT(catalyst.QJIT):  # type: ignore[misc]
         self._find(tuple(args), kwargs)
         return False
 
+    def capture(self, args: Sequence[Any], **kwargs: Any) -> Any:
+        with _tracing, any_diff_method(), own_callees(), traced_devices() as self._devices:
+            return super().capture(args, **kwargs)
+
+    def generate_ir(self) -> Any:
+        with _tracing, any_diff_method(), own_callees(), keep_derivative_rules(self.jaxpr.jaxpr):
+            return super().generate_ir()
+
     def _compile(self, args: Sequence[Any], kwargs: dict[str, Any]) -> _Program:
-        with _tracing, any_diff_method():
-            with traced_devices() as devices:
-                self.jaxpr, self.out_type, self.out_treedef, self.c_sig = self.capture(
-                    args, **kwargs
-                )
+        with _tracing:
+            self.jaxpr, self.out_type, self.out_treedef, self.c_sig = self.capture(args, **kwargs)
             self.mlir_module = self.generate_ir()
             text = self.mlir_module.operation.get_asm(
                 print_generic_op_form=True, enable_debug_info=True
@@ -108,7 +115,7 @@ class QJIT(catalyst.QJIT):  # type: ignore[misc]
             dynamic, _ = split_static_args(args, self.compile_options.static_argnums)
             types = jax.tree.map(jax.api_util.shaped_abstractify, (tuple(dynamic), kwargs))
             result_tree, results = self.out_treedef, self.out_type
-        contexts = _contexts({**next(iter(devices), {}), **self._placement})
+            contexts = _contexts({**next(iter(self._devices), {}), **self._placement})
         return _Program(
             types,
             Module(f"<{self.__name__}>", text, contexts),
@@ -185,7 +192,7 @@ class QJIT(catalyst.QJIT):  # type: ignore[misc]
             merged = merge_static_args(dynamic, statics, static_argnums)
             return list(jax.tree.leaves(self(*merged, **kwargs)))
 
-        def jit(function: Flat) -> Flat:
+        def jit(function: Flat) -> QJIT:
             return qjit(function, capture=self.compile_options.capture, **self._placement)
 
         run = functools.partial(self._run, program)
