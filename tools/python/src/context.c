@@ -5,6 +5,7 @@
 
 #include <stdlib.h>
 #include <time.h>
+#include <unistd.h>
 
 /* Taking the GIL from a busy thread costs 5 ms, so a run asks for it only this often. */
 #define POLL_SECONDS 0.1
@@ -53,6 +54,9 @@ bool qv_py_poll(void *user, double fraction) {
   (void)fraction;
   qv_py_context *context = user;
   if (now() - context->polled_at < POLL_SECONDS) return true;
+  /* Only the main thread handles signals. Another that takes the GIL while Python exits is ended
+   * on the spot, and the workers would go on reading its stack. */
+  if (gettid() != getpid()) return true;
   PyEval_RestoreThread(context->thread);
   bool goes_on = !PyErr_Occurred() && PyErr_CheckSignals() == 0;
   context->thread = PyEval_SaveThread();
