@@ -65,4 +65,4 @@ def no_such(noun: str, number: int, count: int, name: str) -> InputError:
 
 def is_from_qiskit(value: object) -> bool:
     """Tells without importing Qiskit."""
-    return any(base.__module__.startswith("qiskit.") for base in type(value).__mro__)
+    return any(str(base.__module__).startswith("qiskit.") for base in type(value).__mro__)

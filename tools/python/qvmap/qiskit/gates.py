@@ -39,6 +39,11 @@ class Modifiers(NamedTuple):
         return Modifiers(self.controls + ones, self.negative_controls + zeros, self.inverse)
 
 
+def _table_name(op: Any) -> str:
+    name = _STANDARD.get(getattr(op, "base_class", None), "")
+    return _RENAMED.get(name, name)
+
+
 def definition_of(op: Any) -> Any:
     """A circuit that does what the operation does, on any state, global phase included."""
     try:
@@ -92,8 +97,7 @@ class GateWriter:
 
     def add(self, op: Any, qubits: Sequence[int], modifiers: Modifiers) -> None:
         kind = getattr(op, "base_class", None)
-        name = _STANDARD.get(kind, "")
-        name = _RENAMED.get(name, name)
+        name = _table_name(op)
         if isinstance(op, _WITHOUT_EFFECT) or getattr(op, "_directive", False):
             return
         if name in GATES:
@@ -137,7 +141,7 @@ class GateWriter:
         """Not so with ancillas or several targets, or where CU's phase is missing from the base.
         And assign_parameters rebinds the gate's own definition, but not that of its base."""
         base = op.base_gate
-        is_stored = base.base_class not in _STANDARD and base._definition is not None
+        is_stored = _table_name(base) not in GATES and base._definition is not None
         return bool(
             op.num_qubits == op.num_ctrl_qubits + base.num_qubits
             and base.params == op.params

@@ -299,12 +299,13 @@ def test_what_cannot_run_is_named_with_its_place():
 
 
 @pytest.mark.parametrize("values", [{A: 0.3}, {A: 2 * A}, {A: B, B: A}])
-def test_a_controlled_gate_of_ones_own_follows_assigned_parameters(values):
+def test_a_controlled_gate_with_a_definition_follows_assigned_parameters(values):
     body = QuantumCircuit(1, global_phase=A / 3)
     body.rx(A, 0)
     body.rz(B, 0)
-    circuit = alone(body.to_gate().control(1, annotated=False)).assign_parameters(values)
-    assert_same_unitary(circuit, [0.7, -1.2][: circuit.num_parameters])
+    for base in body.to_gate(), library.XXPlusYYGate(A, B), library.RGate(A, B):
+        circuit = alone(base.control(1, annotated=False)).assign_parameters(values)
+        assert_same_unitary(circuit, [0.7, -1.2][: circuit.num_parameters])
 
 
 def test_an_evolution_is_exact_or_says_that_it_is_not():
@@ -320,5 +321,7 @@ def test_an_evolution_is_exact_or_says_that_it_is_not():
 def test_what_is_no_circuit_or_has_no_definition_is_explained():
     with pytest.raises(qvmap.InputTypeError, match="source: expected a QuantumCircuit, not Pauli"):
         qvmap.compile(Pauli("X"))
+    with pytest.raises(qvmap.InputTypeError, match="source: expected a QuantumCircuit"):
+        qvmap.compile(library.HGate())
     with pytest.raises(qvmap.UnsupportedError, match=r"instruction 0 \('rv'\): .*unbound"):
         qvmap.compile(alone(library.RVGate(A, 0.1, 0.2)))
