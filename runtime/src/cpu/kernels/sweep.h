@@ -40,8 +40,8 @@ INLINE void fetch_some(const char *state, fetcher *f) {
 #define CASES(ONE, kind, function)                                                                 \
   ONE(kind, function, 1, 0)                                                                        \
   CASES_OF_FLIP(ONE, kind, function, 1)                                                            \
-  CASES_OF_FLIP(ONE, kind, function, 2) CASES_OF_FLIP(ONE, kind, function, 3)                      \
-      HIGH_CASES(ONE, kind, function)
+  CASES_OF_FLIP(ONE, kind, function, 2)                                                            \
+  CASES_OF_FLIP(ONE, kind, function, 3) HIGH_CASES(ONE, kind, function)
 
 /* All ops that change the registers `v`, for the context `c`. */
 #define GATE_CASES                                                                                 \
