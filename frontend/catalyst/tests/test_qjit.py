@@ -144,6 +144,8 @@ def test_under_jaxs_own_transforms():
     np.testing.assert_allclose(jax.vmap(single)(ANGLES), np.cos(ANGLES))
     slopes = jax.grad(lambda x: jax.vmap(single)(x).sum())(ANGLES)
     np.testing.assert_allclose(slopes, -np.sin(ANGLES))
+    with pytest.raises(qvmap.UnsupportedError):
+        jax.grad(jax.grad(single))(ANGLES[0])
 
 
 def test_jaxs_jacobians_through_a_complex_result():
@@ -269,6 +271,8 @@ def test_errors_are_exceptions_at_the_users_line():
     assert function(np.zeros(3)).tolist() == [1, 1, 1]
     with pytest.raises(qvmap.InputTypeError, match="arrays or numbers"):
         function("text")
+    with pytest.raises(qvmap.InputTypeError, match="typed random key"):
+        qjit(lambda key: 1)(jax.random.key(0))
     with pytest.raises(qvmap.InputTypeError, match="no option 'static_argnum'"):
         qjit(cosine, static_argnum=0)
     with pytest.raises(qvmap.OutOfMemoryError):

@@ -108,6 +108,13 @@ class QJIT(catalyst.QJIT):  # type: ignore[misc]
     def _compile(self, args: Sequence[Any], kwargs: dict[str, Any]) -> _Program:
         with _tracing:
             self.jaxpr, self.out_type, self.out_treedef, self.c_sig = self.capture(args, **kwargs)
+            if any(
+                jax.dtypes.issubdtype(a.dtype, jax.dtypes.prng_key) for a in self.jaxpr.in_avals
+            ):
+                raise InputTypeError(
+                    f"{self.__name__}: an argument is a typed random key; expected a raw one, from "
+                    "jax.random.PRNGKey or jax.random.key_data"
+                )
             self.mlir_module = self.generate_ir()
             text = self.mlir_module.operation.get_asm(
                 print_generic_op_form=True, enable_debug_info=True

@@ -15,7 +15,6 @@ import numpy as np
 from jax.extend.core import Primitive
 from jax.interpreters import ad, batching, mlir
 
-from .. import _bridge
 from ..errors import UnsupportedError
 
 Flat = Callable[..., list[Any]]
@@ -54,7 +53,10 @@ def _tangent_transposed(
 
 
 def _refuse_second_derivative(*_: Any, **__: Any) -> None:
-    raise UnsupportedError(_bridge.FIRST_ORDER_ONLY)
+    raise UnsupportedError(
+        "JAX gets only first derivatives of a qjit function; within it, "
+        'catalyst.jacobian(catalyst.grad(f), method="fd") is a Hessian'
+    )
 
 
 _tangent_p.def_abstract_eval(lambda *_, types, **__: types)
@@ -117,7 +119,9 @@ def as_jax_function(
             by = _types_of([operands[i] for i in varied])
             return _call_back(compiled, by if transform is catalyst.vjp else part_types, operands)
 
-        return call
+        first_order = jax.custom_jvp(call)
+        first_order.defjvp(_refuse_second_derivative)
+        return first_order  # type: ignore[no-any-return, unused-ignore]
 
     @jax.custom_jvp  # type: ignore[untyped-decorator, unused-ignore]
     def function(*arrays: Any) -> list[Any]:
