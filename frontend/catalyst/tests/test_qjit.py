@@ -291,6 +291,8 @@ def test_another_thread_runs_meanwhile_and_interrupts():
         results.append(endless(1))
         os.kill(os.getpid(), signal.SIGINT)
 
+    # A function that Catalyst itself has run leaves a handler behind that aborts the process.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     results = []
     with pytest.raises(KeyboardInterrupt):
         threading.Timer(0.05, interrupt).start()
