@@ -14,7 +14,7 @@ from bench.train.engines.pennylane import on_lightning, on_qvmap
     [
         (on_qvmap, {}),
         (on_lightning, {"calls": "rows"}),
-        (on_lightning, {"calls": "broadcast", "device_vjp": 1}),
+        (on_lightning, {"calls": "broadcast"}),
     ],
 )
 def test_the_qnode_gives_each_rows_own_gradient(engine, settings):

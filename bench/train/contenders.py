@@ -37,7 +37,7 @@ LIGHTNING = Trainer(
     "lightning.qubit",
     f"{_ENGINES}.pennylane:on_lightning",
     "f64",
-    choices={"calls": ["rows", "broadcast"], "device_vjp": [0, 1], "openmp": ["one", "all"]},
+    choices={"calls": ["rows", "broadcast"], "openmp": ["one", "all"]},
 )
 TENSORCIRCUIT = Trainer(
     "TensorCircuit-NG",

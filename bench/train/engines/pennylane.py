@@ -25,8 +25,8 @@ def _step(circuit: Circuit, device: Any, settings: Settings) -> Step:
             _GATES[name](*([columns[angle.column]] if angle else []), wires=qubits)
         return qml.expval(observable)
 
-    device_vjp = bool(settings.get("device_vjp"))
-    qnode = qml.QNode(function, device, diff_method="adjoint", device_vjp=device_vjp, cache=False)
+    # With one observable, device_vjp only makes Lightning simulate each row a second time.
+    qnode = qml.QNode(function, device, diff_method="adjoint", device_vjp=False, cache=False)
 
     def as_broadcast(table: Table) -> tuple[Table, Table]:
         # A row's value depends on no other row, so the gradient of their sum holds each one's own.
