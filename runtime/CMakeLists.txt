@@ -33,6 +33,7 @@ add_library(qvmap_objects OBJECT
   src/plan/backward.c
   src/plan/chain.c
   src/plan/derivatives.c
+  src/plan/either_end.c
   src/plan/encode.c
   src/plan/encode_gate.c
   src/plan/encode_matrix.c

@@ -95,6 +95,25 @@ static void derivatives_of_shallow_circuits_agree_at_every_size(int index) {
   ask_and_destroy(&circuit, &q, (trial){.seed = seed, .rows = qubits < 7 ? 19 : 1});
 }
 
+/* Rotations by one angle may share a tap, but only where nothing between them conflicts. */
+static void derivatives_of_rotations_that_share_angles_agree(int index) {
+  static const qv_gate_kind kinds[] = {QV_GATE_RX,  QV_GATE_RX, QV_GATE_RX,
+                                       QV_GATE_RXX, QV_GATE_RY, QV_GATE_RZZ};
+  uint64_t seed = seed_of(27, index);
+  test_circuit circuit = {.qubit_count = 3 + (uint32_t)index % 6};
+  for (uint32_t i = 0; i < 40; i++) {
+    qv_gate_kind kind = kinds[test_random(&seed, sizeof kinds / sizeof *kinds)];
+    double factor = test_random(&seed, 5) ? 1 : -1;
+    test_add_random(&circuit, &seed, kind, 0, 0)->angles[0] =
+        (test_angle){0, factor, test_random(&seed, 4) == 0};
+    if (i % 8 == 7) test_add_random(&circuit, &seed, QV_GATE_X, 0, 1);
+  }
+  question q = {0};
+  ask_for_value(&q, &seed, circuit.qubit_count, QV_RESULT_PROBS, QV_RESULT_VJP);
+  question_differentiate(&q, &seed, &circuit, QV_RESULT_VJP, true);
+  ask_and_destroy(&circuit, &q, (trial){.seed = seed, .rows = 2, .small_geometry = index / 6});
+}
+
 /* Tangents are 0 or huge, in some lanes and not others. */
 static void derivatives_at_zero_and_pi_agree(int index) {
   enum { ROWS = 9 };
@@ -163,6 +182,7 @@ const test_case gradient_cases[] = {
     TEST_CASE(derivatives_of_random_circuits_agree_across_small_tiles, TEST_ANY_COUNT),
     TEST_CASE(derivatives_of_each_gate_agree_with_any_controls, QV_GATE_KIND_COUNT),
     TEST_CASE(derivatives_of_shallow_circuits_agree_at_every_size, 16),
+    TEST_CASE(derivatives_of_rotations_that_share_angles_agree, 12),
     TEST_CASE(derivatives_at_zero_and_pi_agree, 8),
     TEST_CASE(derivatives_of_chosen_outcomes_agree, 8),
     TEST_CASE(derivatives_of_wide_matrices_agree, 2),

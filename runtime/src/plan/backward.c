@@ -125,6 +125,21 @@ void qv_plan_backward_stages(qv_planner *planner) {
   }
 }
 
+/* What the order of a stage's gates decides, in operations on an amplitude. */
+static double cost_of(const qv_task *tasks, size_t count) {
+  enum { TABLE_COST = 14, GROUP_COST = 9, PASS_COST = 12 };
+  double cost = 0;
+  const qv_task *last = NULL;
+  for (const qv_task *task = tasks; task < tasks + count; task++) {
+    if (!task->gate && !task->phase_count) continue;
+    if (task->phase_count) cost += TABLE_COST;
+    if (!last || task->registers != last->registers) cost += GROUP_COST;
+    if (!last || task->tile != last->tile) cost += PASS_COST;
+    last = task;
+  }
+  return cost;
+}
+
 static void locate_source(qv_planner *planner) {
   const qv_preparation *preparation = &planner->program->preparation;
   planner->gradient->source_origin = first_index(planner);
@@ -154,7 +169,10 @@ void qv_plan_backward(qv_planner *forward) {
     qv_plan_undos(planner);
   } else {
     qv_plan_backward_stages(planner);
-    qv_plan_schedule(planner);
+    if (planner->row_ops.count < QV_SHORT_CIRCUIT)
+      qv_schedule_from_either_end(planner, cost_of);
+    else
+      qv_plan_schedule(planner);
     qv_plan_encode(planner);
   }
   planner->gradient->passes = QV_KEEP(&plan->arena, planner->passes);

@@ -122,15 +122,14 @@ static bool is_matrix(const qv_task *task) {
 
 static void open_group(writer *self, const qv_task *task, const qv_task *end, bool for_matrix) {
   qv_encoder *encoder = &self->encoder;
-  const qv_plan *plan = encoder->planner->plan;
+  int set_bits = qv_set_bits(encoder->planner);
   self->registers = task->registers;
   encoder->registers.rank = 0;
-  bool is_wide = task->registers->rank > plan->geometry.register_bits && !is_matrix(task);
+  bool is_wide = task->registers->rank > set_bits && !is_matrix(task);
   for (uint32_t i = 0; (for_matrix || is_wide) && task->gate && i < task->gate->target_count; i++)
     qv_span_add(&encoder->registers, qv_vector_part(encoder->planner, task->gate->flips[i]));
   if (!for_matrix)
-    qv_span_extend(&encoder->registers, task->registers->vectors, task->registers->rank,
-                   plan->geometry.register_bits);
+    qv_span_extend(&encoder->registers, task->registers->vectors, task->registers->rank, set_bits);
 
   qv_span sweep = encoder->registers;
   qv_span_extend(&sweep, self->block->vectors, self->block->rank, self->block->rank);

@@ -1,7 +1,6 @@
-/* Orders a backward group's ops for two states, of which the registers hold one. A tap needs both
- * at the same point, a meeting. So the ops run on psi, which is saved at each meeting, and then on
- * lambda, which is tapped there. A tap may move across all ops that it commutes with, so that many
- * share a meeting. */
+/* Orders a backward group's ops for two states. A tap needs both at the same point, and may move
+ * across all ops that it commutes with. Where the registers hold only one state, the ops run on
+ * psi, which is saved at each such meeting, and then on lambda, which is tapped there. */
 #include "plan/encoder.h"
 
 typedef struct arranger {
@@ -25,7 +24,7 @@ static bool conflict(const qv_op_note *a, const qv_op_note *b) {
 static void find_ranges(arranger *self) {
   const qv_op_note *notes = self->encoder->notes;
   for (size_t i = 0; i < self->encoder->op_count; i++) {
-    self->earliest[i] = self->latest[i] = self->undo_count;
+    self->earliest[i] = self->latest[i] = self->places[i] = self->undo_count;
     if (!notes[i].is_tap) self->undos[self->undo_count++] = i;
   }
   for (size_t i = 0; i < self->encoder->op_count; i++) {
@@ -44,10 +43,34 @@ static void choose_meetings(arranger *self) {
     for (size_t i = 0; i < self->encoder->op_count; i++)
       if (self->encoder->notes[i].is_tap && self->latest[i] == place &&
           (last == SIZE_MAX || self->earliest[i] > last))
-        self->meets[place] = true;
-    if (self->meets[place]) last = place;
+        last = place;
     for (size_t i = 0; i < self->encoder->op_count; i++)
       if (self->latest[i] == place) self->places[i] = last;
+  }
+}
+
+/* The flip of a tap about X that has no condition and keeps the lanes, or else 0. */
+static unsigned plain_x_flip(const qv_encoder *encoder, size_t i) {
+  unsigned flip = encoder->ops[i].code - (unsigned)QV_OP_CODE(QV_OP_TAP_X, 0, 0);
+  return encoder->notes[i].is_tap && flip < QV_MAX_REGISTERS ? flip : 0;
+}
+
+/* Two rotations about X by one angle, as in a layer of a mixer, have one tap for half the work. */
+static void join_twins(arranger *self) {
+  qv_encoder *encoder = self->encoder;
+  for (size_t j = 0; j < encoder->op_count; j++) {
+    for (size_t i = j; plain_x_flip(encoder, j) && i-- > 0;) {
+      unsigned flip = plain_x_flip(encoder, i), between = flip ^ plain_x_flip(encoder, j);
+      if (!flip || !between || self->places[j] < self->earliest[i] ||
+          self->places[j] > self->latest[i])
+        continue;
+      qv_tap_word *first = &encoder->tap_words.data[encoder->notes[i].first_word];
+      const qv_tap_word *second = &encoder->tap_words.data[encoder->notes[j].first_word];
+      if (first->sum != second->sum || first->factor != second->factor) continue;
+      encoder->ops[j].code = (uint16_t)QV_OP_CODE(QV_OP_TAP_X_TWINS, 0, between);
+      encoder->notes[i].is_tap = false;
+      first->lanes = 0;
+    }
   }
 }
 
@@ -87,7 +110,16 @@ static void add_taps(arranger *self, size_t place, uint8_t meeting) {
   }
 }
 
+static void add_both_states(arranger *self) {
+  for (size_t place = 0; place <= self->undo_count; place++) {
+    add_taps(self, place, 0);
+    if (place < self->undo_count) add_undo(self, place);
+  }
+}
+
 static void add_state(arranger *self, bool is_lambda) {
+  for (size_t i = 0; i < self->encoder->op_count; i++)
+    if (self->encoder->notes[i].is_tap) self->meets[self->places[i]] = true;
   uint8_t meeting = 0;
   for (size_t place = 0; place <= self->undo_count; place++) {
     if (self->meets[place] && is_lambda)
@@ -103,11 +135,17 @@ void qv_arrange_pair(qv_encoder *encoder, qv_group *group) {
   qv_arena *arena = &encoder->planner->plan->arena;
   arranger self = {.encoder = encoder};
   find_ranges(&self);
-  choose_meetings(&self);
+  bool holds_both = encoder->planner->plan->geometry.register_bits > QV_BACKWARD_SET_BITS;
+  if (!holds_both) choose_meetings(&self);
+  join_twins(&self);
   add_rescales(&self);
-  add_state(&self, false);
-  self.ops[self.op_count++] = (qv_op){.code = QV_OP_CODE(QV_OP_SWITCH, 0, 0)};
-  add_state(&self, true);
+  if (holds_both) {
+    add_both_states(&self);
+  } else {
+    add_state(&self, false);
+    self.ops[self.op_count++] = (qv_op){.code = QV_OP_CODE(QV_OP_SWITCH, 0, 0)};
+    add_state(&self, true);
+  }
   self.ops[self.op_count++] = (qv_op){.code = QV_OP_CODE(QV_OP_END, 0, 0)};
 
   group->rescaling_ops = qv_arena_copy(arena, self.ops, self.op_count, sizeof *self.ops);

@@ -17,13 +17,34 @@ static qv_tap_word word_of(const qv_encoder *encoder, uint32_t bin, uint32_t val
       .factor = factor, .bin = bin, .sum = value, .lanes = (uint16_t)encoder->slots.all_lanes};
 }
 
-/* Appends an op with one bin, which weighs each product by its entry of `table`. */
-static qv_op *add_weighted(qv_encoder *encoder, const qv_index *index, qv_slot *table,
-                           qv_scaled angle, double cost) {
-  qv_op *op = qv_encoder_add_op(encoder, index, table, QV_SLOT_ZERO, cost);
+/* Gives the op one bin, for all of its products. */
+static void add_one_bin(qv_encoder *encoder, qv_op *op, qv_scaled angle) {
   op->bin = add_bins(encoder, 1);
   qv_add_tap_word(encoder, word_of(encoder, op->bin, angle.value, -2 * angle.factor));
-  return op;
+}
+
+/* Where lanes are rows, lane 0 stands for all, and only the factor has a sign. */
+static void add_signed_word(qv_encoder *encoder, qv_tap_word word) {
+  if (word.negated_lanes & 1) {
+    word.factor *= -1;
+    word.negated_lanes ^= word.lanes;
+  }
+  qv_add_tap_word(encoder, word);
+}
+
+/* All pairs of a set have one weight, which the word of their bin applies once for a whole tile. */
+static void add_bins_for_halves(qv_encoder *encoder, qv_op *op, const qv_frame_op *gate,
+                                qv_index *index) {
+  qv_table_form target = qv_index_add_form(encoder, index, gate->forms[gate->condition_count]);
+  op->bin = add_bins(encoder, (size_t)op->mask + 1);
+  for (uint32_t bin = 0; bin <= op->mask; bin++) {
+    if (bin & ~op->mask) continue;
+    size_t entry = bin ^ op->offsets[0];
+    qv_tap_word word = word_of(encoder, op->bin + bin, gate->angle.value, -2 * gate->angle.factor);
+    word.lanes &= qv_active_lanes(encoder, index->conditions, index->condition_count, entry);
+    word.negated_lanes = word.lanes & ~qv_form_lanes(encoder, target, entry);
+    add_signed_word(encoder, word);
+  }
 }
 
 void qv_encode_gate_tap(qv_encoder *encoder, const qv_frame_op *gate) {
@@ -33,7 +54,7 @@ void qv_encode_gate_tap(qv_encoder *encoder, const qv_frame_op *gate) {
   qv_slot zero = about_y ? qv_slot_constant(slots, -1, 0) : QV_SLOT_ONE;
   qv_index index;
   qv_slot *table = qv_tabulate_gate(encoder, gate, QV_SLOT_ONE, zero, QV_SLOT_ZERO, &index);
-  qv_op *op = add_weighted(encoder, &index, table, gate->angle, 2);
+  qv_op *op = qv_encoder_add_op(encoder, &index, table, QV_SLOT_ZERO, 2);
   unsigned flip =
       (unsigned)qv_span_coordinates(&encoder->registers, qv_vector_part(planner, gate->flips[0]));
   op->lane_flip = (uint8_t)qv_lane_part(planner, gate->flips[0]);
@@ -42,6 +63,10 @@ void qv_encode_gate_tap(qv_encoder *encoder, const qv_frame_op *gate) {
     kind = everywhere ? QV_OP_TAP_Y_HALVES : QV_OP_TAP_SOME_HALVES;
   else if (about_y)
     kind = everywhere ? QV_OP_TAP_Y : QV_OP_TAP_Y_SOME;
+  if (kind == QV_OP_TAP_Y_HALVES || kind == QV_OP_TAP_SOME_HALVES)
+    add_bins_for_halves(encoder, op, gate, &index);
+  else
+    add_one_bin(encoder, op, gate->angle);
   op->flip = (uint8_t)flip;
   bool has_any_flip = kind == QV_OP_TAP_X_SOME || kind == QV_OP_TAP_Y_SOME;
   op->code = (uint16_t)QV_OP_CODE(kind, op->lane_flip != 0, has_any_flip ? 0 : flip);
@@ -74,7 +99,8 @@ static void weigh_phases(qv_encoder *encoder, const qv_index *index, const term 
   qv_slot *table = QV_NEW(&encoder->planner->plan->arena, qv_slot, QV_BIT(index->forms.rank));
   for (size_t entry = 0; entry < QV_BIT(index->forms.rank); entry++)
     table[entry] = weight_slot(encoder, terms, count, entry);
-  qv_op *op = add_weighted(encoder, index, table, (qv_scaled){value, -1}, 3);
+  qv_op *op = qv_encoder_add_op(encoder, index, table, QV_SLOT_ZERO, 3);
+  add_one_bin(encoder, op, (qv_scaled){value, -1});
   op->code = QV_OP_CODE(qv_acts_everywhere(encoder, op) ? QV_OP_TAP_PHASE : QV_OP_TAP_X_SOME, 0, 0);
 }
 
@@ -96,12 +122,7 @@ static void bin_phases(qv_encoder *encoder, const qv_index *index, const term *t
         word.bin ^= (uint32_t)t->conditions[i].entry_bits;
         word.negated_lanes ^= (uint16_t)t->conditions[i].lanes;
       }
-      /* Where lanes are rows, lane 0 stands for all. */
-      if (word.negated_lanes & 1) {
-        word.factor *= -1;
-        word.negated_lanes ^= word.lanes;
-      }
-      qv_add_tap_word(encoder, word);
+      add_signed_word(encoder, word);
     }
   }
   size_t word_count = encoder->tap_words.count - first_word;
@@ -141,6 +162,12 @@ void qv_encode_phase_taps(qv_encoder *encoder, const qv_frame_op *const *phases,
 void qv_finish_taps(qv_encoder *encoder, qv_pass *pass) {
   qv_planner *planner = encoder->planner;
   qv_arena *arena = &planner->plan->arena;
+  /* A word has no lanes if its conditions hold in none, or if its tap has joined its twin. */
+  size_t word_count = 0;
+  for (size_t i = 0; i < encoder->tap_words.count; i++)
+    if (encoder->tap_words.data[i].lanes)
+      encoder->tap_words.data[word_count++] = encoder->tap_words.data[i];
+  encoder->tap_words.count = word_count;
   qv_taps taps = {.bin_count = encoder->bin_count,
                   .folds = QV_KEEP(arena, encoder->tap_folds),
                   .fold_count = encoder->tap_folds.count,

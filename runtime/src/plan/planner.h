@@ -10,7 +10,8 @@ enum {
   QV_MAX_TABLE_PHASES = 64,
   QV_MAX_TABLE_CONDITIONS = 8, /* a phase with more has a table to itself */
   QV_MAX_TABLE_BITS = 11,
-  QV_MIN_PART_BITS = 6, /* a sum over many tiles has enough parts for all threads */
+  QV_SHORT_CIRCUIT = 2000, /* in a longer one, a wider search for a schedule does not repay */
+  QV_MIN_PART_BITS = 6,    /* a sum over many tiles has enough parts for all threads */
 };
 
 typedef qv_scaled qv_angle;
@@ -200,6 +201,9 @@ void qv_plan_backward(qv_planner *forward);
 /* Its steps: the stages in the order that they are undone, and for a GPU those with their tasks. */
 void qv_plan_backward_stages(qv_planner *planner);
 void qv_plan_launches(qv_planner *planner);
+/* Schedules each stage from the end that costs less, and returns the sum of the costs. */
+typedef double qv_stage_cost(const qv_task *tasks, size_t count);
+double qv_schedule_from_either_end(qv_planner *planner, qv_stage_cost *cost_of);
 /* Where the geometry lists actions. */
 void qv_plan_undos(qv_planner *planner);
 /* Where it does not. */
@@ -280,6 +284,13 @@ qv_sweep qv_encode_sweep(qv_planner *planner, const qv_tiling *tiling, qv_word_r
 
 /* Steps for a walk: each is the XOR of `vectors` up to it, and one more pads the end. */
 const uint64_t *qv_plan_steps(qv_planner *planner, const uint64_t *vectors, int count);
+
+/* Of the sets that a group's ops run on. */
+static inline int qv_set_bits(const qv_planner *planner) {
+  const qv_geometry *geometry = &planner->plan->geometry;
+  return planner->is_backward && !geometry->lists_actions ? QV_BACKWARD_SET_BITS
+                                                          : geometry->register_bits;
+}
 
 static inline bool qv_is_prepared(const qv_planner *planner) {
   return planner->program->preparation.qubits != NULL;

@@ -78,9 +78,9 @@ void qv_plan_schedule(qv_planner *planner) {
   for (int i = 0; i < bits; i++) units[i] = QV_BIT(i);
 
   /* On a long circuit the search should take less than a row does, so it widens with the state. */
-  enum { SHORT_CIRCUIT = 2000, LARGE_STATE_BITS = 14 };
+  enum { LARGE_STATE_BITS = 14 };
   size_t qubits = (size_t)bits + (size_t)planner->plan->lane_qubits;
-  size_t starts = planner->shared_ops.count + planner->row_ops.count < SHORT_CIRCUIT
+  size_t starts = planner->shared_ops.count + planner->row_ops.count < QV_SHORT_CIRCUIT
                       ? QV_MAX_DIMENSIONS
                       : 1 + (QV_BIT(planner->plan->vector_bits) >> LARGE_STATE_BITS);
   scheduler self = {.planner = planner};
@@ -91,7 +91,7 @@ void qv_plan_schedule(qv_planner *planner) {
               .rank = geometry->block_bits};
   self.levels[GROUPS] =
       (level){.partitioner = qv_partitioner_create(planner, 64, QV_MIN(starts, 8)),
-              .rank = geometry->register_bits};
+              .rank = qv_set_bits(planner)};
   for (size_t i = 0; i < planner->stages.count; i++)
     schedule(&self, &planner->stages.data[i], i + 1 == planner->stages.count);
 }

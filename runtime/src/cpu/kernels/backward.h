@@ -1,5 +1,5 @@
-/* Layout: a tile of psi and the same of lambda in the second cache; the registers take their sets
- * in turns. Bound by: the FMA units, as a forward sweep is. */
+/* Layout: a tile of psi and the same of lambda in the second cache; the registers hold a set of
+ * each, or take them in turns. Bound by: the FMA units, as a forward sweep is. */
 #ifndef QV_CPU_KERNELS_BACKWARD_H
 #define QV_CPU_KERNELS_BACKWARD_H
 
@@ -26,41 +26,78 @@ INLINE const qv_op *choose_ops(const qv_tile_work *work, const qv_pair_work *pai
   return group->ops;
 }
 
-#define TAP_CASE(kind, function, across, flip)                                                     \
+/* Where the registers hold both states, a tap is most often followed by its gate. Going straight on
+ * saves a jump. */
+#define IS_NEXT(kind, across, flip) (HOLDS_BOTH && c.op[1].code == QV_OP_CODE(kind, across, flip))
+
+#define TAPPED_CASE(tap_kind, tap, kind, gate, across, flip)                                       \
+  case QV_OP_CODE(tap_kind, across, flip):                                                         \
+    tap(c, t, across, flip);                                                                       \
+    if (!IS_NEXT(kind, across, flip)) continue;                                                    \
+    c.op++;                                                                                        \
+    gate(v, c, across, (flip) << HOLDS_BOTH);                                                      \
+    continue;                                                                                      \
+    CASE(kind, gate, across, flip)
+
+#define TAP_CASE(kind, across, flip, call)                                                         \
   case QV_OP_CODE(kind, across, flip):                                                             \
-    function(v, c, t, across, flip);                                                               \
+    call;                                                                                          \
     continue;
 
-INLINE void run_pair_ops(char *psi, char *lambda, const qv_group *group, uint64_t address,
-                         op_context c, tap_context t) {
+INLINE void run_pair_ops(char *psi, char *lambda, const uint64_t *places, op_context c,
+                         tap_context t) {
   cvec v[REGISTERS];
-  load_set(v, psi, group, address);
+  t.registers = v;
+  FOR_SET {
+    v[k << HOLDS_BOTH] = *(const cvec *)(psi + places[k]);
+    if (HOLDS_BOTH) v[k << HOLDS_BOTH | 1] = *(const cvec *)(lambda + places[k]);
+  }
   for (;; c.op++) {
     switch (c.op->code) {
     case QV_OP_CODE(QV_OP_END, 0, 0):
-      store_set(v, lambda, group, address);
+      FOR_SET {
+        if (HOLDS_BOTH) *(cvec *)(psi + places[k]) = psi_at(c, t, k);
+        *(cvec *)(lambda + places[k]) = lambda_at(t, k);
+      }
       return;
+#if QV_REGISTER_BITS == QV_BACKWARD_SET_BITS
     case QV_OP_CODE(QV_OP_SWITCH, 0, 0):
-      UNROLL for (int k = 0; k < REGISTERS; k++) {
-        uint64_t place = address ^ group->registers[k];
-        *(cvec *)(psi + place) = v[k];
-        v[k] = *(const cvec *)(lambda + place);
+      FOR_SET {
+        *(cvec *)(psi + places[k]) = v[k];
+        v[k] = *(const cvec *)(lambda + places[k]);
       }
       continue;
     case QV_OP_CODE(QV_OP_SAVE, 0, 0):
-      save(v, c, t);
+      save(c, t);
       continue;
-    case QV_OP_CODE(QV_OP_TAP_BINS, 0, 0):
-      tap_bins(v, c, t);
+#endif
+    case QV_OP_CODE(QV_OP_RESCALE, 0, 0):
+      rescale(v, c);
       continue;
-      GATE_CASES
-      TAP_CASE(QV_OP_TAP_PHASE, tap_phase, 0, 0)
-      CASES(TAP_CASE, QV_OP_TAP_X, tap_x)
-      CASES_OF_FLIP(TAP_CASE, QV_OP_TAP_X_SOME, tap_x_some, 0)
-      CASES(TAP_CASE, QV_OP_TAP_Y, tap_y)
-      CASES_OF_FLIP(TAP_CASE, QV_OP_TAP_Y_SOME, tap_y_some, 0)
-      CASES(TAP_CASE, QV_OP_TAP_Y_HALVES, tap_y_halves)
-      CASES(TAP_CASE, QV_OP_TAP_SOME_HALVES, tap_some_halves)
+    case QV_OP_CODE(QV_OP_TAP_PHASE, 0, 0):
+      tap_weighted(c, t, false, 0, false);
+      continue;
+    case QV_OP_CODE(QV_OP_PHASE, 0, 0):
+      phase(v, c, true);
+      continue;
+    case QV_OP_CODE(QV_OP_PHASE_SOME, 0, 0):
+      phase(v, c, false);
+      continue;
+      LOW_CASES(TAPPED_CASE, QV_OP_TAP_X, tap_x, QV_OP_ROTATE_X, rotate_x)
+      LOW_CASES(TAPPED_CASE, QV_OP_TAP_Y, tap_y, QV_OP_ROTATE_Y, rotate_y)
+      LOW_CASES(TAPPED_CASE, QV_OP_TAP_Y_HALVES, tap_y_halves, QV_OP_ROTATE_Y_HALVES,
+                rotate_y_halves)
+      LOW_CASES(TAPPED_CASE, QV_OP_TAP_SOME_HALVES, tap_some_halves, QV_OP_MIX_HALVES, mix_halves)
+      LOW_CASES(CASE, QV_OP_MIX_REAL, mix_real)
+      LOW_CASES(CASE, QV_OP_MIX_IMAG, mix_imag)
+      TAP_CASE(QV_OP_TAP_BINS, 0, 0, tap_bins(c, t))
+      TAP_CASE(QV_OP_TAP_X_TWINS, 0, 1, tap_x_twins(c, t, 1))
+      TAP_CASE(QV_OP_TAP_X_TWINS, 0, 2, tap_x_twins(c, t, 2))
+      TAP_CASE(QV_OP_TAP_X_TWINS, 0, 3, tap_x_twins(c, t, 3))
+      TAP_CASE(QV_OP_TAP_X_SOME, 0, 0, tap_some(c, t, false, false))
+      TAP_CASE(QV_OP_TAP_X_SOME, 1, 0, tap_some(c, t, true, false))
+      TAP_CASE(QV_OP_TAP_Y_SOME, 0, 0, tap_some(c, t, false, true))
+      TAP_CASE(QV_OP_TAP_Y_SOME, 1, 0, tap_some(c, t, true, true))
     default:
       __builtin_unreachable();
     }
@@ -70,19 +107,24 @@ INLINE void run_pair_ops(char *psi, char *lambda, const qv_group *group, uint64_
 static __attribute__((noinline)) void sweep_pair(const qv_tile_work *work, const qv_pair_work *pair,
                                                  const qv_group *group, uint64_t block,
                                                  qv_cursor *saved, fetcher *fetch) {
+  char *psi = work->state, *lambda = pair->lambda;
   qv_cursor cursor = *saved;
-  op_context c = {choose_ops(work, pair, group), work->slots, 0};
-  cvec saved_sets[QV_MAX_MEETINGS * REGISTERS];
-  tap_context t = {saved_sets, pair->bins};
+  op_context c = {choose_ops(work, pair, group), work->slots, 0, HOLDS_BOTH};
+  cvec saved_sets[(HOLDS_BOTH ? 1 : QV_MAX_MEETINGS) * SET_SIZE];
+  tap_context t = {.saved = saved_sets, .bins = pair->bins};
   uint64_t set = block << group->sweep_bits, end = set + QV_BIT(group->sweep_bits);
   do {
     if (fetch) {
-      fetch_some(work->state, &fetch[0]);
-      fetch_some(pair->lambda, &fetch[1]);
+      fetch_some(psi, &fetch[0]);
+      fetch_some(lambda, &fetch[1]);
     }
+    uint64_t places[SET_SIZE] = {cursor.address};
+    FOR_SET if (k) places[k] = cursor.address ^ group->registers[k];
     c.selector = cursor.selector;
-    run_pair_ops(work->state, pair->lambda, group, cursor.address, c, t);
-    qv_step(&cursor, group->steps, ++set);
+    run_pair_ops(psi, lambda, places, c, t);
+    const qv_cursor *step = &group->steps[__builtin_ctzll(++set)];
+    cursor.address = scalar(cursor.address ^ step->address);
+    cursor.selector = scalar(cursor.selector) ^ step->selector;
   } while (set < end);
   *saved = cursor;
 }
@@ -143,7 +185,7 @@ static void empty_bins(const qv_taps *taps, const qv_pair_work *pair) {
 
 static void run_pair_tile(const qv_tile_work *work, const qv_pair_work *pair) {
   const qv_pass *pass = work->pass;
-  fetcher next_tiles[2], *fetch = start_fetching(work, next_tiles);
+  fetcher next_tiles[2], *fetch = start_fetching(work, SET_SIZE, next_tiles);
   next_tiles[1] = next_tiles[0];
   memset(pair->bins, 0, pass->taps->bin_count * sizeof(vec));
   for (const qv_block *block = pass->blocks; block < pass->blocks + pass->block_count; block++) {

@@ -15,6 +15,7 @@ typedef struct op_context {
   const qv_op *op;
   const char *slots;
   uint64_t selector;
+  int state_bits; /* a constant: 1 if neighbouring registers hold the same vector of two states */
 } op_context;
 
 INLINE size_t first_entry(op_context c) { return (c.selector >> c.op->shift) & c.op->mask; }
@@ -22,6 +23,12 @@ INLINE size_t first_entry(op_context c) { return (c.selector >> c.op->shift) & c
 INLINE const cvec *slot_at(op_context c, size_t entry) {
   return (const cvec *)(c.slots + c.op->table[entry]);
 }
+
+INLINE const cvec *slot_of(op_context c, size_t first, int k) {
+  return slot_at(c, first ^ c.op->offsets[k >> c.state_bits]);
+}
+
+INLINE bool is_active(op_context c, int k) { return c.op->active >> (k >> c.state_bits) & 1; }
 
 INLINE bool test_fails(op_context c) { return (c.selector & c.op->test_mask) != c.op->test_value; }
 
@@ -49,8 +56,7 @@ INLINE void phase(cvec *v, op_context c, bool everywhere) {
   if (!everywhere && test_fails(c)) return;
   size_t entry = first_entry(c);
   UNROLL for (int k = 0; k < REGISTERS; k++) {
-    if (everywhere || c.op->active >> k & 1)
-      v[k] = multiply(v[k], *slot_at(c, entry ^ c.op->offsets[k]));
+    if (everywhere || is_active(c, k)) v[k] = multiply(v[k], *slot_of(c, entry, k));
   }
 }
 
@@ -82,7 +88,7 @@ INLINE void rotate_y(cvec *v, op_context c, bool across, int flip) {
   ivec pattern = flip_pattern(c.op->lane_flip);
   size_t entry = first_entry(c);
   FOR_PAIRS(flip)
-  rotate_y_pair(v, k, flip, slot_at(c, entry ^ c.op->offsets[k])->re, across, pattern);
+  rotate_y_pair(v, k, flip, slot_of(c, entry, k)->re, across, pattern);
 }
 
 /* (a, b) becomes (re(e) a + im(e) b, re(f) b + im(f) a), or with `minus` less im(f) a. */
@@ -106,15 +112,15 @@ INLINE void mix(cvec *v, op_context c, bool across, int flip, bool imaginary) {
   ivec pattern = flip_pattern(c.op->lane_flip);
   size_t entry = first_entry(c);
   FOR_PAIRS(flip) {
-    if (!(c.op->active >> k & 1)) continue;
-    cvec *low = &v[k], *high = &v[k ^ flip], e = *slot_at(c, entry ^ c.op->offsets[k]);
+    if (!is_active(c, k)) continue;
+    cvec *low = &v[k], *high = &v[k ^ flip], e = *slot_of(c, entry, k);
     if (imaginary) {
       /* Conditions do not read the target, so a partner has the same entry, in its own lane. */
       cvec f = flip ? partner(e, across, pattern) : e;
       blend_pair(&low->re, &high->im, e, f, true, across, pattern);
       if (flip) blend_pair(&high->re, &low->im, f, e, true, across, pattern);
     } else if (flip) {
-      cvec f = *slot_at(c, entry ^ c.op->offsets[k ^ flip]);
+      cvec f = *slot_of(c, entry, k ^ flip);
       blend_pair(&low->re, &high->re, e, f, false, across, pattern);
       blend_pair(&low->im, &high->im, e, f, false, across, pattern);
     } else {
@@ -123,19 +129,24 @@ INLINE void mix(cvec *v, op_context c, bool across, int flip, bool imaginary) {
   }
 }
 
+INLINE void mix_y_pair(cvec *v, int k, int flip, cvec e, cvec f, bool across, ivec pattern) {
+  if (!flip) {
+    v[k] = blend_lanes(v[k], e, pattern);
+    return;
+  }
+  blend_pair(&v[k].re, &v[k ^ flip].re, e, f, true, across, pattern);
+  blend_pair(&v[k].im, &v[k ^ flip].im, e, f, true, across, pattern);
+}
+
 /* A controlled Y rotation whose active pairs all take one entry. */
 INLINE void mix_halves(cvec *v, op_context c, bool across, int flip) {
   if (test_fails(c)) return;
   ivec pattern = flip_pattern(c.op->lane_flip);
   cvec e = *slot_at(c, first_entry(c) ^ c.op->offsets[0]), f = partner(e, across, pattern);
   FOR_PAIRS(flip) {
-    if (!(c.op->active >> k & 1)) continue;
-    if (flip) {
-      blend_pair(&v[k].re, &v[k ^ flip].re, e, f, true, across, pattern);
-      blend_pair(&v[k].im, &v[k ^ flip].im, e, f, true, across, pattern);
-    } else {
-      v[k] = blend_lanes(v[k], e, pattern);
-    }
+    if (k & c.state_bits || !is_active(c, k)) continue;
+    mix_y_pair(v, k, flip, e, f, across, pattern);
+    if (c.state_bits) mix_y_pair(v, k + 1, flip, e, f, across, pattern);
   }
 }
 

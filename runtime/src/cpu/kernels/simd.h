@@ -165,6 +165,12 @@ INLINE void pin(vec *a, vec *b) {
 #endif
 }
 
+/* Keeps a number out of the vector units, where it would wait behind their arithmetic. */
+INLINE uint64_t scalar(uint64_t x) {
+  __asm__("" : "+r"(x));
+  return x;
+}
+
 INLINE cvec multiply(cvec a, cvec b) {
   vec cross = a.re * b.im;
   pin(&cross, &a.re);

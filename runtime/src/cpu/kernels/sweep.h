@@ -22,44 +22,25 @@ INLINE void fetch_some(const char *state, fetcher *f) {
   }
 }
 
-/* A case for each partner that a register can have. */
+/* A case for each partner that a register can have, among four of them or among all. */
 #define CASE(kind, function, across, flip)                                                         \
   case QV_OP_CODE(kind, across, flip):                                                             \
-    function(v, c, across, flip);                                                                  \
+    function(v, c, across, (flip) << c.state_bits);                                                \
     continue;
-#define CASES_OF_FLIP(ONE, kind, function, flip)                                                   \
-  ONE(kind, function, 0, flip) ONE(kind, function, 1, flip)
+#define CASES_OF_FLIP(ONE, flip, ...) ONE(__VA_ARGS__, 0, flip) ONE(__VA_ARGS__, 1, flip)
+#define LOW_CASES(ONE, ...)                                                                        \
+  ONE(__VA_ARGS__, 1, 0)                                                                           \
+  CASES_OF_FLIP(ONE, 1, __VA_ARGS__)                                                               \
+  CASES_OF_FLIP(ONE, 2, __VA_ARGS__) CASES_OF_FLIP(ONE, 3, __VA_ARGS__)
 #if QV_REGISTER_BITS == 3
-#define HIGH_CASES(ONE, kind, function)                                                            \
-  CASES_OF_FLIP(ONE, kind, function, 4)                                                            \
-  CASES_OF_FLIP(ONE, kind, function, 5)                                                            \
-  CASES_OF_FLIP(ONE, kind, function, 6) CASES_OF_FLIP(ONE, kind, function, 7)
+#define CASES(...)                                                                                 \
+  LOW_CASES(CASE, __VA_ARGS__)                                                                     \
+  CASES_OF_FLIP(CASE, 4, __VA_ARGS__)                                                              \
+  CASES_OF_FLIP(CASE, 5, __VA_ARGS__)                                                              \
+  CASES_OF_FLIP(CASE, 6, __VA_ARGS__) CASES_OF_FLIP(CASE, 7, __VA_ARGS__)
 #else
-#define HIGH_CASES(ONE, kind, function)
+#define CASES(...) LOW_CASES(CASE, __VA_ARGS__)
 #endif
-#define CASES(ONE, kind, function)                                                                 \
-  ONE(kind, function, 1, 0)                                                                        \
-  CASES_OF_FLIP(ONE, kind, function, 1)                                                            \
-  CASES_OF_FLIP(ONE, kind, function, 2)                                                            \
-  CASES_OF_FLIP(ONE, kind, function, 3) HIGH_CASES(ONE, kind, function)
-
-/* All ops that change the registers `v`, for the context `c`. */
-#define GATE_CASES                                                                                 \
-  case QV_OP_CODE(QV_OP_RESCALE, 0, 0):                                                            \
-    rescale(v, c);                                                                                 \
-    continue;                                                                                      \
-  case QV_OP_CODE(QV_OP_PHASE, 0, 0):                                                              \
-    phase(v, c, true);                                                                             \
-    continue;                                                                                      \
-  case QV_OP_CODE(QV_OP_PHASE_SOME, 0, 0):                                                         \
-    phase(v, c, false);                                                                            \
-    continue;                                                                                      \
-    CASES(CASE, QV_OP_ROTATE_X, rotate_x)                                                          \
-    CASES(CASE, QV_OP_ROTATE_Y, rotate_y)                                                          \
-    CASES(CASE, QV_OP_ROTATE_Y_HALVES, rotate_y_halves)                                            \
-    CASES(CASE, QV_OP_MIX_REAL, mix_real)                                                          \
-    CASES(CASE, QV_OP_MIX_HALVES, mix_halves)                                                      \
-    CASES(CASE, QV_OP_MIX_IMAG, mix_imag)
 
 INLINE void load_set(cvec *v, const char *state, const qv_group *group, uint64_t address) {
   UNROLL for (int k = 0; k < REGISTERS; k++) v[k] =
@@ -76,7 +57,21 @@ INLINE void run_ops(cvec *v, op_context c) {
     switch (c.op->code) {
     case QV_OP_CODE(QV_OP_END, 0, 0):
       return;
-      GATE_CASES
+    case QV_OP_CODE(QV_OP_RESCALE, 0, 0):
+      rescale(v, c);
+      continue;
+    case QV_OP_CODE(QV_OP_PHASE, 0, 0):
+      phase(v, c, true);
+      continue;
+    case QV_OP_CODE(QV_OP_PHASE_SOME, 0, 0):
+      phase(v, c, false);
+      continue;
+      CASES(QV_OP_ROTATE_X, rotate_x)
+      CASES(QV_OP_ROTATE_Y, rotate_y)
+      CASES(QV_OP_ROTATE_Y_HALVES, rotate_y_halves)
+      CASES(QV_OP_MIX_REAL, mix_real)
+      CASES(QV_OP_MIX_HALVES, mix_halves)
+      CASES(QV_OP_MIX_IMAG, mix_imag)
     default:
       __builtin_unreachable();
     }
@@ -87,7 +82,7 @@ static __attribute__((noinline)) void sweep(const qv_tile_work *work, const qv_g
                                             uint64_t block, qv_cursor *saved, fetcher *fetch) {
   char *state = work->state;
   qv_cursor cursor = *saved;
-  op_context c = {group->ops, work->slots, 0};
+  op_context c = {group->ops, work->slots, 0, 0};
   if (c.op->code == QV_OP_CODE(QV_OP_RESCALE, 0, 0) && slot_at(c, 0)->im[0] == 0) c.op++;
   uint64_t set = block << group->sweep_bits, end = set + QV_BIT(group->sweep_bits);
   do {
@@ -151,18 +146,18 @@ INLINE void place_cursors(const qv_tile_work *work, const qv_block *block) {
 }
 
 /* Returns `fetch`, or NULL if there is nothing to fetch. */
-INLINE fetcher *start_fetching(const qv_tile_work *work, fetcher *fetch) {
+INLINE fetcher *start_fetching(const qv_tile_work *work, int set_size, fetcher *fetch) {
   const qv_pass *pass = work->pass;
   *fetch = (fetcher){.steps = pass->tile_steps, .next = 1, .count = QV_BIT(pass->tile_bits)};
   if (!work->fetches_next || !pass->group_count) return NULL;
   fetch->address = qv_tile_origin(pass, work->tile + 1);
-  fetch->rate = ((uint64_t)256 * REGISTERS + pass->group_count - 1) / pass->group_count;
+  fetch->rate = ((uint64_t)256 * set_size + pass->group_count - 1) / pass->group_count;
   return fetch;
 }
 
 static void run_tile(const qv_tile_work *work) {
   const qv_pass *pass = work->pass;
-  fetcher next_tile, *fetch = start_fetching(work, &next_tile);
+  fetcher next_tile, *fetch = start_fetching(work, REGISTERS, &next_tile);
   for (const qv_block *block = pass->blocks; block < pass->blocks + pass->block_count; block++) {
     place_cursors(work, block);
     for (uint64_t b = 0; b < QV_BIT(block->count_bits); b++) {
