@@ -62,6 +62,12 @@ typedef struct test_case {
 
 #define TEST_CASE(function, count) {#function, function, count}
 
+static inline int count_cases(const test_case *cases) {
+  int count = 0;
+  while (cases[count].run) count++;
+  return count;
+}
+
 enum { TEST_ANY_COUNT = -1 }; /* the variable QVMAP_TEST_SEEDS may set it */
 
 extern const test_case conformance_cases[], gradient_cases[];

@@ -282,12 +282,6 @@ END_TEST
 START_TEST(statistical_cases) { run_case(shot_statistics, _i); }
 END_TEST
 
-static int count_cases(const test_case *cases) {
-  int count = 0;
-  while (cases[count].run) count++;
-  return count;
-}
-
 void test_register(TCase *tests) {
   tcase_add_checked_fixture(tests, NULL, destroy_contexts);
   tcase_add_loop_test(tests, exact_cases, 0, count_cases(shot_cases));

@@ -424,12 +424,6 @@ END_TEST
 START_TEST(random_cases) { run_case(&dynamic_random_cases[_i]); }
 END_TEST
 
-static int count_cases(const test_case *cases) {
-  int count = 0;
-  while (cases[count].run) count++;
-  return count;
-}
-
 void test_register(TCase *tests) {
   tcase_add_checked_fixture(tests, NULL, destroy_contexts);
   tcase_add_loop_test(tests, known_cases, 0, count_cases(dynamic_cases));
