@@ -86,6 +86,7 @@ set(libraries Threads::Threads m)
 add_subdirectory(src/cuda)
 
 # glibc has had a vector tangent since 2.35. Without it, the kernels take one lane at a time.
+include(CheckCCompilerFlag)
 include(CheckLibraryExists)
 check_library_exists(mvec _ZGVdN4v_tan "" QV_HAS_VECTOR_TAN)
 if(QV_HAS_VECTOR_TAN)
@@ -115,7 +116,15 @@ endmacro()
 add_kernels(portable 16 2)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set(avx2 -mavx2 -mfma -mbmi -mbmi2)
-  add_kernels(avx2 32 2 ${avx2})
+  # An op takes AVX2 only four cycles, so each jumps straight to the next. Clang shares one jump
+  # among so many cases unless told otherwise.
+  set(own_jumps "-mllvm -tail-dup-pred-size=1000 -mllvm -tail-dup-succ-size=1000")
+  check_c_compiler_flag("${own_jumps}" QV_HAS_TAIL_DUP_SIZES)
+  if(QV_HAS_TAIL_DUP_SIZES AND NOT QVMAP_SANITIZE)
+    add_kernels(avx2 32 2 ${avx2} "SHELL:${own_jumps}")
+  else()
+    add_kernels(avx2 32 2 ${avx2})
+  endif()
   add_kernels(avx512 64 3 ${avx2} -mavx512f -mavx512dq -mavx512vl -mprefer-vector-width=512)
 endif()
 

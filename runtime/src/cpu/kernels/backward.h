@@ -41,7 +41,7 @@ INLINE const qv_op *choose_ops(const qv_tile_work *work, const qv_pair_work *pai
 
 #define TAP_CASE(kind, across, flip, call)                                                         \
   case QV_OP_CODE(kind, across, flip):                                                             \
-    call;                                                                                          \
+    (call);                                                                                        \
     continue;
 
 INLINE void run_pair_ops(char *psi, char *lambda, const uint64_t *places, op_context c,
@@ -114,10 +114,7 @@ static __attribute__((noinline)) void sweep_pair(const qv_tile_work *work, const
   tap_context t = {.saved = saved_sets, .bins = pair->bins};
   uint64_t set = block << group->sweep_bits, end = set + QV_BIT(group->sweep_bits);
   do {
-    if (fetch) {
-      fetch_some(psi, &fetch[0]);
-      fetch_some(lambda, &fetch[1]);
-    }
+    if (fetch) fetch_some((const char *[]){psi, lambda}, 2, fetch);
     uint64_t places[SET_SIZE] = {cursor.address};
     FOR_SET if (k) places[k] = cursor.address ^ group->registers[k];
     c.selector = cursor.selector;
@@ -185,8 +182,7 @@ static void empty_bins(const qv_taps *taps, const qv_pair_work *pair) {
 
 static void run_pair_tile(const qv_tile_work *work, const qv_pair_work *pair) {
   const qv_pass *pass = work->pass;
-  fetcher next_tiles[2], *fetch = start_fetching(work, SET_SIZE, next_tiles);
-  next_tiles[1] = next_tiles[0];
+  fetcher next_tile, *fetch = start_fetching(work, SET_SIZE, &next_tile);
   memset(pair->bins, 0, pass->taps->bin_count * sizeof(vec));
   for (const qv_block *block = pass->blocks; block < pass->blocks + pass->block_count; block++) {
     place_cursors(work, block);

@@ -14,10 +14,11 @@ typedef struct fetcher {
   uint64_t due, rate; /* in 256ths of a vector; `rate` falls due for each set of registers */
 } fetcher;
 
-INLINE void fetch_some(const char *state, fetcher *f) {
+INLINE void fetch_some(const char *const *states, int count, fetcher *f) {
   for (f->due += f->rate; f->due >= 256 && f->next <= f->count; f->due -= 256) {
-    for (size_t line = 0; line < sizeof(cvec); line += LINE_BYTES)
-      __builtin_prefetch(state + f->address + line, 0, 2);
+    for (int i = 0; i < count; i++)
+      for (size_t line = 0; line < sizeof(cvec); line += LINE_BYTES)
+        __builtin_prefetch(states[i] + f->address + line, 0, 2);
     f->address ^= f->steps[__builtin_ctzll(f->next++)];
   }
 }
@@ -92,7 +93,7 @@ static __attribute__((noinline)) void sweep(const qv_tile_work *work, const qv_g
     } else {
       load_set(v, state, group, cursor.address);
     }
-    if (fetch) fetch_some(state, fetch);
+    if (fetch) fetch_some((const char *[]){state}, 1, fetch);
     c.selector = cursor.selector;
     run_ops(v, c);
     store_set(v, state, group, cursor.address);
