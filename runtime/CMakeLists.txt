@@ -78,6 +78,7 @@ add_library(qvmap_objects OBJECT
 target_include_directories(qvmap_objects PRIVATE include src)
 target_compile_definitions(qvmap_objects PRIVATE QV_VERSION="${PROJECT_VERSION}")
 add_subdirectory(src/dynamic)
+add_subdirectory(src/format)
 add_subdirectory(src/host)
 add_subdirectory(src/shots)
 
@@ -143,6 +144,7 @@ install(TARGETS qvmap qvmap_static EXPORT qvmap)
 install(DIRECTORY include/qvmap TYPE INCLUDE)
 
 add_subdirectory(tests)
+add_subdirectory(src/format/tests)
 if(TARGET qv_cuda_engine)
   add_subdirectory(src/cuda/tests)
 endif()

@@ -12,6 +12,7 @@
 #include "qvmap/pauli_sum.h"
 #include "qvmap/profile.h"
 #include "qvmap/program.h"
+#include "qvmap/program_format.h"
 #include "qvmap/request.h"
 #include "qvmap/status.h"
 #include "qvmap/stream.h"

@@ -1,0 +1,7 @@
+# The bytes that programs are stored as.
+target_sources(qvmap_objects PRIVATE
+  checksum.c
+  program_read.c
+  program_write.c
+  sink.c
+  source.c)
