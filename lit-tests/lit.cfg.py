@@ -1,7 +1,8 @@
 """What a test may use.
 
 Commands: qopt, qrun, FileCheck, not, count, split-file and mlir-opt, on PATH, through bash.
-Substitutions: %python, %root (the checkout), and %shared (the folder of that name beside it).
+Substitutions: %python, %root (the checkout), and %shared (the folder of that name beside it);
+%cc and %libqvmap compile and link a user's C program.
 Features: `shared` if that folder exists, `sanitize` in a build with sanitizers.
 Folders named Inputs hold no tests.
 """
@@ -36,7 +37,11 @@ if os.path.isdir(shared):
 if config.sanitize:
     config.available_features.add("sanitize")
 
+headers = os.path.join(config.qvmap_source, "runtime", "include")
+library = os.path.join(config.qvmap_build, "runtime", "libqvmap.a")
 config.substitutions += [
+    ("%cc", f"clang -Wall -Wextra -Wpedantic -Werror -I {shlex.quote(headers)}"),
+    ("%libqvmap", f"{shlex.quote(library)} -lm -pthread -fuse-ld=lld"),
     ("%python", shlex.quote(config.python)),
     ("%root", shlex.quote(config.qvmap_source)),
     ("%shared", shlex.quote(shared)),

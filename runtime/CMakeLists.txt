@@ -78,6 +78,7 @@ add_library(qvmap_objects OBJECT
 target_include_directories(qvmap_objects PRIVATE include src)
 target_compile_definitions(qvmap_objects PRIVATE QV_VERSION="${PROJECT_VERSION}")
 add_subdirectory(src/dynamic)
+add_subdirectory(src/embed)
 add_subdirectory(src/format)
 add_subdirectory(src/host)
 add_subdirectory(src/shots)

@@ -99,6 +99,10 @@ MlirModule qv_qasm_import_with(MlirContext context, const char *path, const char
     run_guarded(run, context, path, text, length);
     MlirModule module = run->module;
     bool must_repeat = run->must_repeat;
+    for (size_t i = 1; module.ptr && options.on_include && i < run->unit.sources.count; i++) {
+      const qv_qasm_source *source = run->unit.sources.items[i];
+      if (source->is_file) options.on_include(options.user, source->path);
+    }
     destroy_attempt(run);
     if (!must_repeat) return module;
   }
@@ -107,4 +111,13 @@ MlirModule qv_qasm_import_with(MlirContext context, const char *path, const char
 MlirModule qv_qasm_import(MlirContext context, const char *path, const char *text, size_t length,
                           qv_diagnostic_sink sink) {
   return qv_qasm_import_with(context, path, text, length, sink, qv_qasm_default_options());
+}
+
+MlirModule qv_qasm_import_noting(MlirContext context, const char *path, const char *text,
+                                 size_t length, qv_diagnostic_sink sink,
+                                 void (*on_include)(void *user, const char *path), void *user) {
+  qv_qasm_options options = qv_qasm_default_options();
+  options.on_include = on_include;
+  options.user = user;
+  return qv_qasm_import_with(context, path, text, length, sink, options);
 }

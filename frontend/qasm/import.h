@@ -9,6 +9,8 @@ typedef struct qv_qasm_options {
   int64_t steps;
   /* A circuit that grows past this is only counted at first, and built once it is known to fit. */
   size_t trusted_bytes;
+  void (*on_include)(void *user, const char *path); /* optional */
+  void *user;
 } qv_qasm_options;
 
 qv_qasm_options qv_qasm_default_options(void);

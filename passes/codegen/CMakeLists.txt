@@ -20,6 +20,7 @@ add_library(qv_codegen STATIC
   prune.c
   quantum.c
   script.c
-  site.c)
+  site.c
+  target.c)
 target_include_directories(qv_codegen PRIVATE ..)
 target_link_libraries(qv_codegen PUBLIC qv_contract qv_passes)

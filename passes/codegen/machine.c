@@ -1,6 +1,7 @@
 /* Optimises a module for this machine's processor, and loads it. */
 #include "codegen/llvm_calls.h"
 #include "codegen/steps.h"
+#include "passes/target.h"
 
 #include "mlir-c/RegisterEverything.h"
 #include "mlir-c/Target/LLVMIR.h"
@@ -8,8 +9,6 @@
 #include "llvm-c/DebugInfo.h"
 #include "llvm-c/LLJIT.h"
 #include "llvm-c/Transforms/PassBuilder.h"
-
-#include <pthread.h>
 
 struct qv_machine {
   LLVMOrcLLJITRef jit;
@@ -26,11 +25,6 @@ static const char loop_passes[] =
 
 /* Code without a hot loop is not worth optimising. */
 static const char straight_passes[] = "function(sroa,instsimplify,dce)";
-
-static void start_llvm(void) {
-  LLVMInitializeNativeTarget();
-  LLVMInitializeNativeAsmPrinter();
-}
 
 static bool fail(const qv_codegen *self, const char *cause) {
   char message[512];
@@ -73,24 +67,6 @@ static void note_link_error(void *machine, LLVMErrorRef error) {
   LLVMDisposeErrorMessage(message);
 }
 
-static LLVMTargetMachineRef create_target(const qv_codegen *self, LLVMCodeGenOptLevel level) {
-  char *triple = LLVMGetDefaultTargetTriple();
-  char *processor = LLVMGetHostCPUName();
-  char *features = LLVMGetHostCPUFeatures();
-  char *message = NULL;
-  LLVMTargetRef kind;
-  LLVMTargetMachineRef target = NULL;
-  if (LLVMGetTargetFromTriple(triple, &kind, &message))
-    fail_with_message(self, message);
-  else
-    target = LLVMCreateTargetMachine(kind, triple, processor, features, level, LLVMRelocPIC,
-                                     LLVMCodeModelSmall);
-  LLVMDisposeMessage(triple);
-  LLVMDisposeMessage(processor);
-  LLVMDisposeMessage(features);
-  return target;
-}
-
 static bool is_large(LLVMModuleRef module) {
   enum { MANY_INSTRUCTIONS = 4000 };
   size_t count = 0;
@@ -105,12 +81,7 @@ static bool is_large(LLVMModuleRef module) {
 
 static bool optimise(const qv_codegen *self, LLVMModuleRef module, LLVMTargetMachineRef target,
                      const char *passes) {
-  char *triple = LLVMGetTargetMachineTriple(target);
-  LLVMSetTarget(module, triple);
-  LLVMDisposeMessage(triple);
-  LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(target);
-  LLVMSetModuleDataLayout(module, layout);
-  LLVMDisposeTargetData(layout);
+  qv_target_adopt(target, module);
   char *message = NULL;
   if (LLVMVerifyModule(module, LLVMReturnStatusAction, &message))
     return fail_with_message(self, message);
@@ -166,9 +137,10 @@ static bool compile(qv_codegen *self, LLVMModuleRef module, FILE *listing) {
   LLVMStripModuleDebugInfo(module);
   qv_llvm_link_calls(module, self->owned->image.name);
   bool loops = self->has_hot_loop;
+  char *message = NULL;
   LLVMTargetMachineRef target =
-      create_target(self, loops ? LLVMCodeGenLevelLess : LLVMCodeGenLevelNone);
-  if (!target) return false;
+      qv_target_create(false, loops ? LLVMCodeGenLevelLess : LLVMCodeGenLevelNone, &message);
+  if (!target) return fail_with_message(self, message);
   bool ok = optimise(self, module, target, loops ? loop_passes : straight_passes);
   /* It halves the time, and still leaves blocks with vectors to the thorough selector. */
   if (is_large(module)) LLVMSetTargetMachineFastISel(target, true);
@@ -178,8 +150,6 @@ static bool compile(qv_codegen *self, LLVMModuleRef module, FILE *listing) {
 }
 
 bool qv_codegen_machine(qv_codegen *self, FILE *listing) {
-  static pthread_once_t started = PTHREAD_ONCE_INIT;
-  pthread_once(&started, start_llvm);
   self->owned->machine = qv_allocate(1, sizeof(qv_machine));
   mlirRegisterAllLLVMTranslations(self->context);
   LLVMContextRef context = LLVMContextCreate();

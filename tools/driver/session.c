@@ -37,7 +37,8 @@ static MlirLogicalResult handle(MlirDiagnostic diagnostic, void *session) {
 }
 
 void qv_session_begin(const qv_source *source, qv_diagnostic_sink sink, qv_session *out_session) {
-  *out_session = (qv_session){qv_dialect_context_create(), source, sink};
+  *out_session =
+      (qv_session){.context = qv_dialect_context_create(), .source = source, .sink = sink};
   mlirContextAttachDiagnosticHandler(out_session->context, handle, out_session, NULL);
 }
 
@@ -47,6 +48,6 @@ MlirModule qv_session_parse(qv_session *session, qv_language language) {
   const qv_source *source = session->source;
   if (language == QV_LANGUAGE_MLIR)
     return qv_text_parse(session->context, source->name, source->text, source->length);
-  return qv_qasm_import(session->context, source->name, source->text, source->length,
-                        session->sink);
+  return qv_qasm_import_noting(session->context, source->name, source->text, source->length,
+                               session->sink, session->on_include, session->include_user);
 }

@@ -1,7 +1,9 @@
 /* qopt: reads a module, runs passes on it, and prints it. */
 #include "main.h"
 
+#include "depfile.h"
 #include "driver/driver.h"
+#include "embed/embed.h"
 #include "expect.h"
 #include "frontend/catalyst.h"
 #include "options.h"
@@ -52,6 +54,8 @@ static bool emit(MlirModule module, const qopt_options *options, MlirOpPrintingF
     ok = qv_list_circuits(module, out);
   else if (options->emit == QOPT_EMIT_LLVM)
     ok = qv_pipeline_bufferize(module) && qv_emit_llvm(module, options->entry, out);
+  else if (qopt_embeds(options))
+    ok = qopt_embed(module, options, out);
   else
     qv_text_print(module, flags, out);
   if (!ok) fseek(out, start, SEEK_SET);
@@ -72,12 +76,15 @@ static bool transform(qv_session *session, MlirPassManager passes, const qopt_op
   return ok;
 }
 
-static int process(const qv_source *source, const qopt_options *options, FILE *out) {
+static int process(const qv_source *source, const qopt_options *options, qopt_depfile *depfile,
+                   FILE *out) {
   qopt_expectations expected = {0};
   if (options->verify_diagnostics) expected = qopt_expectations_read(source);
   qv_session session;
   qv_session_begin(
       source, options->verify_diagnostics ? qopt_expectations_sink(&expected) : printer, &session);
+  session.on_include = qopt_depfile_add;
+  session.include_user = depfile;
   qv_dialect_add_upstream(session.context);
   MlirOpPrintingFlags flags = mlirOpPrintingFlagsCreate();
   mlirOpPrintingFlagsEnableDebugInfo(flags, options->print_locations, false);
@@ -107,7 +114,8 @@ static char *find_separator(const qv_source *source, char *line) {
 
 /* Each part is led by as many empty lines as precede it in the file, so its lines keep their
  * numbers. They overwrite the parts that are done. */
-static int process_parts(qv_source *source, const qopt_options *options, FILE *out) {
+static int process_parts(qv_source *source, const qopt_options *options, qopt_depfile *depfile,
+                         FILE *out) {
   int status = QOPT_DONE;
   size_t lines_before = 0;
   char *limit = source->text + source->length;
@@ -116,7 +124,8 @@ static int process_parts(qv_source *source, const qopt_options *options, FILE *o
     char *padded = memset(start - lines_before, '\n', lines_before);
     for (const char *c = start; c < end; c++) lines_before += *c == '\n';
     *end = '\0';
-    int part = process(&(qv_source){source->name, padded, (size_t)(end - padded)}, options, out);
+    int part =
+        process(&(qv_source){source->name, padded, (size_t)(end - padded)}, options, depfile, out);
     if (part != QOPT_DONE) status = part;
     if (end == limit || status == QOPT_BAD_USAGE) return status;
     fprintf(out, "%s\n", separator);
@@ -129,16 +138,21 @@ static int run(qv_source *source, const qopt_options *options) {
   char *text = NULL;
   size_t length = 0;
   FILE *out = open_memstream(&text, &length);
+  qopt_depfile depfile;
+  qopt_depfile_begin(&depfile, options->output);
+  if (strcmp(options->input, "-") != 0) qopt_depfile_add(&depfile, options->input);
   int status = QOPT_FAILED;
   if (out)
-    status =
-        options->split_input ? process_parts(source, options, out) : process(source, options, out);
+    status = options->split_input ? process_parts(source, options, &depfile, out)
+                                  : process(source, options, &depfile, out);
   if (!out || (ferror(out) | fclose(out))) {
     fputs("qopt: error: out of memory\n", stderr);
     status = QOPT_FAILED;
   } else if (status == QOPT_DONE || strcmp(options->output, "-") == 0) {
     if (!qopt_write_output(options->output, text, length)) status = QOPT_FAILED;
   }
+  if (!qopt_depfile_end(&depfile, status == QOPT_DONE ? options->depfile : NULL))
+    status = QOPT_FAILED;
   free(text);
   return status;
 }

@@ -1,5 +1,6 @@
 #include "options.h"
 
+#include "embed/embed.h"
 #include "passes/pipeline.h"
 #include "schedule.h"
 
@@ -8,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static const char usage[] =
     "Usage: qopt [FILE] [PASS]... [OPTION]...\n"
@@ -19,7 +21,10 @@ static const char usage[] =
     "  --from=qasm|catalyst|mlir   The input's language, if not as its name or first word says;\n"
     "                              mlir leaves Catalyst's quantum ops as they are\n"
     "  --emit=mlir|program|llvm    Print the IR (the default), its circuits' programs, or LLVM IR\n"
-    "  --entry NAME                The function that --emit=llvm starts from\n"
+    "  --emit=object|header        Run all passes, and write a C function or its declarations\n"
+    "  --name NAME                 That function's name, if not the file's\n"
+    "  --entry NAME                The function that --emit=llvm, object or header starts from\n"
+    "  --depfile FILE              Write the files that were read to FILE, as a rule for make\n"
     "  --pass-pipeline=PIPELINE    Passes as text: 'builtin.module(qv-batch,qv-simplify)'\n"
     "  --split-input-file          Treat each part between '// -----' lines on its own\n"
     "  --verify-diagnostics        Check diagnostics against 'expected-error {{...}}' comments\n"
@@ -39,10 +44,23 @@ static const char examples[] =
     "  qopt circuit.qasm                                   the front end's module\n"
     "  qopt circuit.qasm --qv-lower-vmap -o circuit.mlir   batched and simplified\n"
     "  qopt circuit.qasm --qv-lower-vmap --emit=program    what the runtime gets\n"
+    "  qopt circuit.qasm --emit=object -o circuit.o        a function for a C program\n"
     "\n"
     "Exit status: 0 done, 1 bad input or a failed pass, 2 bad usage.\n";
 
-enum { FROM = 256, EMIT, ENTRY, IGNORED, PIPELINE, LIST_PASSES, VERSION, PASS, SWITCH };
+enum {
+  FROM = 256,
+  EMIT,
+  ENTRY,
+  NAME,
+  DEPFILE,
+  IGNORED,
+  PIPELINE,
+  LIST_PASSES,
+  VERSION,
+  PASS,
+  SWITCH
+};
 
 __attribute__((format(printf, 1, 2))) static int bad_usage(const char *format, ...) {
   va_list arguments;
@@ -71,14 +89,14 @@ static int set_language(qopt_options *options, const char *name) {
 }
 
 static int set_emit(qopt_options *options, const char *name) {
-  static const char *const names[] = {
-      [QOPT_EMIT_MLIR] = "mlir", [QOPT_EMIT_PROGRAM] = "program", [QOPT_EMIT_LLVM] = "llvm"};
+  static const char *const names[] = {[QOPT_EMIT_MLIR] = "mlir",
+                                      [QOPT_EMIT_PROGRAM] = "program",
+                                      [QOPT_EMIT_LLVM] = "llvm",
+                                      [QOPT_EMIT_OBJECT] = "object",
+                                      [QOPT_EMIT_HEADER] = "header"};
   for (options->emit = 0; options->emit < sizeof names / sizeof *names; options->emit++)
     if (strcmp(name, names[options->emit]) == 0) return QOPT_GO_ON;
-  if (strcmp(name, "object") == 0 || strcmp(name, "header") == 0)
-    return bad_usage("--emit=%s is not implemented yet; this version emits mlir, program or llvm",
-                     name);
-  return bad_usage("--emit takes mlir, program or llvm, not '%s'", name);
+  return bad_usage("--emit takes mlir, program, llvm, object or header, not '%s'", name);
 }
 
 static int apply(qopt_options *options, int code, const char *name, const char *word) {
@@ -96,6 +114,13 @@ static int apply(qopt_options *options, int code, const char *name, const char *
     return set_emit(options, optarg);
   case ENTRY:
     options->entry = optarg;
+    return QOPT_GO_ON;
+  case NAME:
+    options->has_name = true;
+    snprintf(options->name, sizeof options->name, "%s", optarg);
+    return QOPT_GO_ON;
+  case DEPFILE:
+    options->depfile = optarg;
     return QOPT_GO_ON;
   case IGNORED:
     return QOPT_GO_ON;
@@ -141,6 +166,8 @@ static int parse(int argc, char **argv, struct option *table, qopt_options *opti
   table[count++] = (struct option){"from", required_argument, NULL, FROM};
   table[count++] = (struct option){"emit", required_argument, NULL, EMIT};
   table[count++] = (struct option){"entry", required_argument, NULL, ENTRY};
+  table[count++] = (struct option){"name", required_argument, NULL, NAME};
+  table[count++] = (struct option){"depfile", required_argument, NULL, DEPFILE};
   /* Users of mlir-opt pass these by habit, and each always holds. */
   table[count++] = (struct option){"verify-each", no_argument, NULL, IGNORED};
   table[count++] = (struct option){"allow-unregistered-dialect", no_argument, NULL, IGNORED};
@@ -174,6 +201,25 @@ static int parse(int argc, char **argv, struct option *table, qopt_options *opti
   return status;
 }
 
+static int settle_outputs(qopt_options *options) {
+  bool prints = strcmp(options->output, "-") == 0;
+  if (options->depfile && prints) return bad_usage("--depfile needs -o FILE, the rule's target");
+  if (!qopt_embeds(options))
+    return options->has_name ? bad_usage("--name is for --emit=object and --emit=header")
+                             : QOPT_GO_ON;
+  if (options->split_input) return bad_usage("--split-input-file cannot embed its parts");
+  if (options->emit == QOPT_EMIT_OBJECT && prints && isatty(STDOUT_FILENO))
+    return bad_usage("an object file is not for a terminal; give -o FILE");
+  if (!options->has_name) {
+    if (strcmp(options->input, "-") == 0) return bad_usage("standard input needs --name NAME");
+    qopt_name_from_path(options->input, options->name, sizeof options->name);
+  }
+  const char *fault = qopt_name_fault(options->name);
+  if (!fault) return QOPT_GO_ON;
+  return bad_usage("the function cannot be called '%s': %s; give another with --name",
+                   options->name, fault);
+}
+
 int qopt_parse_options(int argc, char **argv, qopt_options *out_options) {
   enum { ROOM_FOR_OTHER_OPTIONS = 32 };
   size_t pass_count = 0;
@@ -187,5 +233,5 @@ int qopt_parse_options(int argc, char **argv, qopt_options *out_options) {
     perror("qopt: error");
   if (!out_options->input) out_options->input = "-";
   free(table);
-  return status;
+  return status == QOPT_GO_ON ? settle_outputs(out_options) : status;
 }

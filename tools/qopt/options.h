@@ -6,7 +6,15 @@
 
 enum { QOPT_DONE = 0, QOPT_FAILED = 1, QOPT_BAD_USAGE = 2, QOPT_GO_ON = -1 };
 
-typedef enum qopt_emit { QOPT_EMIT_MLIR, QOPT_EMIT_PROGRAM, QOPT_EMIT_LLVM } qopt_emit;
+typedef enum qopt_emit {
+  QOPT_EMIT_MLIR,
+  QOPT_EMIT_PROGRAM,
+  QOPT_EMIT_LLVM,
+  QOPT_EMIT_OBJECT,
+  QOPT_EMIT_HEADER
+} qopt_emit;
+
+enum { QOPT_MAX_NAME = 200 };
 
 typedef struct qopt_options {
   const char *input, *output; /* "-" for the standard streams */
@@ -18,10 +26,17 @@ typedef struct qopt_options {
   bool skips_front_end; /* of Catalyst */
   qopt_emit emit;
   const char *entry; /* NULL for the only public function */
+  bool has_name;
+  char name[QOPT_MAX_NAME + 2]; /* of an embedded function, with room to be too long */
+  const char *depfile;
   bool split_input, verify_diagnostics;
   bool print_before_all, print_after_all, timing;
   bool print_locations, print_generic, print_local_scope;
 } qopt_options;
+
+static inline bool qopt_embeds(const qopt_options *options) {
+  return options->emit == QOPT_EMIT_OBJECT || options->emit == QOPT_EMIT_HEADER;
+}
 
 /* Returns QOPT_GO_ON; or the exit status, once it has printed help or an error. */
 int qopt_parse_options(int argc, char **argv, qopt_options *out_options);

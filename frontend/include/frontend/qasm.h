@@ -9,4 +9,9 @@
 MlirModule qv_qasm_import(MlirContext context, const char *path, const char *text, size_t length,
                           qv_diagnostic_sink sink);
 
+/* The same, and after a success it gives `on_include` the path of each file that was included. */
+MlirModule qv_qasm_import_noting(MlirContext context, const char *path, const char *text,
+                                 size_t length, qv_diagnostic_sink sink,
+                                 void (*on_include)(void *user, const char *path), void *user);
+
 #endif

@@ -4,6 +4,7 @@
 
 #include "qvmap/context.h"
 #include "qvmap/device.h"
+#include "qvmap/embedded.h"
 #include "qvmap/executable.h"
 #include "qvmap/gate.h"
 #include "qvmap/memory.h"

@@ -21,8 +21,7 @@ static bool run_named_passes(MlirModule module, const char *list) {
   return ok;
 }
 
-/* Returns its name. It is made public, since a pass may remove or change a private function. */
-static const char *choose_entry(MlirModule module, const char *wanted) {
+const char *qv_plugin_choose_entry(MlirModule module, const char *wanted) {
   MlirOperation entry = qv_find_entry(module, wanted);
   if (!entry.ptr) return NULL;
   mlirOperationSetAttributeByName(entry, qv_ref("sym_visibility"),
@@ -33,7 +32,7 @@ static const char *choose_entry(MlirModule module, const char *wanted) {
 static void compile_module(qv_plugin_job *job, MlirModule module) {
   const qv_compile_options *options = job->options;
   if (!qv_catalyst_import(module) || !qv_verify(module)) return;
-  const char *name = choose_entry(module, options->entry);
+  const char *name = qv_plugin_choose_entry(module, options->entry);
   if (!name) return;
   if (options->passes) {
     if (!run_named_passes(module, options->passes)) return;

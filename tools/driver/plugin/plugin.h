@@ -30,6 +30,10 @@ typedef struct qv_plugin {
 
 extern __attribute__((visibility("default"))) const qv_plugin QV_PLUGIN_TABLE;
 
+/* Only inside the plugin. Returns the entry's name, or NULL after an error. It is made public,
+ * since a pass may remove or change a private function. */
+const char *qv_plugin_choose_entry(MlirModule module, const char *wanted);
+
 /* What the plugin exports under `name`, or NULL, and then dlerror() says why. */
 void *qv_plugin_symbol(const char *name);
 

@@ -28,6 +28,9 @@ typedef struct qv_session {
   MlirContext context;
   const qv_source *source;
   qv_diagnostic_sink sink;
+  /* If set before parsing, it gets the path of each file that the source includes. */
+  void (*on_include)(void *user, const char *path);
+  void *include_user;
 } qv_session;
 
 /* The context points back at `out_session`, which must stay in place until qv_session_end. */

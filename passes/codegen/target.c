@@ -1,0 +1,37 @@
+#include "passes/target.h"
+
+#include "llvm-c/Core.h"
+
+#include <pthread.h>
+
+static void start_llvm(void) {
+  LLVMInitializeNativeTarget();
+  LLVMInitializeNativeAsmPrinter();
+}
+
+LLVMTargetMachineRef qv_target_create(bool is_portable, LLVMCodeGenOptLevel level,
+                                      char **out_message) {
+  static pthread_once_t started = PTHREAD_ONCE_INIT;
+  pthread_once(&started, start_llvm);
+  char *triple = LLVMGetDefaultTargetTriple();
+  char *processor = is_portable ? LLVMCreateMessage("") : LLVMGetHostCPUName();
+  char *features = is_portable ? LLVMCreateMessage("") : LLVMGetHostCPUFeatures();
+  LLVMTargetRef kind;
+  LLVMTargetMachineRef target = NULL;
+  if (!LLVMGetTargetFromTriple(triple, &kind, out_message))
+    target = LLVMCreateTargetMachine(kind, triple, processor, features, level, LLVMRelocPIC,
+                                     LLVMCodeModelSmall);
+  LLVMDisposeMessage(triple);
+  LLVMDisposeMessage(processor);
+  LLVMDisposeMessage(features);
+  return target;
+}
+
+void qv_target_adopt(LLVMTargetMachineRef target, LLVMModuleRef module) {
+  char *triple = LLVMGetTargetMachineTriple(target);
+  LLVMSetTarget(module, triple);
+  LLVMDisposeMessage(triple);
+  LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(target);
+  LLVMSetModuleDataLayout(module, layout);
+  LLVMDisposeTargetData(layout);
+}

@@ -1,0 +1,82 @@
+/* Compiles a module as a run would, and packs the result. */
+#include "embed.h"
+
+#include "embed/package.h"
+#include "passes/pipeline.h"
+#include "plugin/plugin.h"
+#include "support/array.h"
+#include "support/ir.h"
+
+#include <math.h>
+
+static uint32_t count_result_bits(const qv_program *program) {
+  uint32_t bits = 0;
+  for (uint32_t bit = 0; bit < qv_program_bit_count(program); bit++)
+    bits += qv_program_writes_bit(program, bit);
+  return bits ? bits : qv_program_qubit_count(program);
+}
+
+static qv_whole_input range_of(const qv_input *input, uint32_t column) {
+  const double exact = 0x1p53 - 1;
+  double count = input->width ? exp2(input->width) : INFINITY;
+  if (input->type == QV_INPUT_BOOL) count = 2;
+  double least = input->type == QV_INPUT_INT ? -count / 2 : 0;
+  double most = (input->type == QV_INPUT_INT ? count / 2 : count) - 1;
+  return (qv_whole_input){column, input->name, fmax(least, -exact), fmin(most, exact),
+                          input->location};
+}
+
+static bool write_package(const qopt_embedding *embedding, const qv_package *package, FILE *out) {
+  qv_sink measure = {0};
+  qv_put_package(&measure, package);
+  qv_sink sink = {.data = qv_allocate(measure.size, 1), .capacity = measure.size};
+  qv_put_package(&sink, package);
+  bool ok = qopt_write_object(embedding, sink.data, sink.size, out);
+  free(sink.data);
+  return ok;
+}
+
+static bool write_circuit(const qopt_embedding *embedding, FILE *out) {
+  const qv_lowered *circuit = embedding->circuit;
+  qv_package package = {.program = circuit->program,
+                        .result_bits = embedding->result_bits,
+                        .whole_inputs =
+                            qv_allocate(circuit->input_count + 1, sizeof(qv_whole_input))};
+  for (uint32_t i = 0; i < circuit->input_count; i++) {
+    const qv_input *input = &circuit->inputs[i];
+    if (input->type != QV_INPUT_FLOAT && input->type != QV_INPUT_ANGLE)
+      package.whole_inputs[package.whole_input_count++] = range_of(input, i);
+  }
+  bool ok = write_package(embedding, &package, out);
+  free(package.whole_inputs);
+  return ok;
+}
+
+bool qopt_embed(MlirModule module, const qopt_options *options, FILE *out) {
+  const char *entry_name = qv_plugin_choose_entry(module, options->entry);
+  if (!entry_name || !qv_pipeline_run_on_tensors(module)) return false;
+  MlirOperation entry = qv_find_entry(module, entry_name);
+  if (!entry.ptr) return false;
+  qv_lowered *circuit = NULL;
+  if (qv_is_table_entry(entry)) {
+    circuit = qv_lower_table_entry(entry, NULL);
+    if (!circuit) return false;
+  }
+  qopt_embedding embedding = {.name = options->name, .module = mlirModuleGetOperation(module)};
+  bool ok = true;
+  if (circuit && !circuit->request) {
+    embedding.circuit = circuit;
+    embedding.result_bits = count_result_bits(circuit->program);
+    if (options->emit == QOPT_EMIT_HEADER)
+      qopt_write_header(&embedding, out);
+    else
+      ok = write_circuit(&embedding, out);
+  } else {
+    ok = qv_fail(entry,
+                 "cannot embed '%s': only a circuit whose probabilities are batched over a "
+                 "table can be, as from OpenQASM; run this function with qrun",
+                 entry_name);
+  }
+  qv_lowered_destroy(circuit);
+  return ok;
+}

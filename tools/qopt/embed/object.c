@@ -1,0 +1,140 @@
+/* The object file: a package, room for its state, and functions that hand both to libqvmap. */
+#include "embed.h"
+#include "embed/package.h"
+#include "passes/target.h"
+#include "support/array.h"
+#include "support/ir.h"
+
+#include "llvm-c/Core.h"
+
+typedef struct object {
+  const char *name;
+  LLVMContextRef context;
+  LLVMModuleRef module;
+  LLVMBuilderRef builder;
+  LLVMTypeRef pointer, word;
+  LLVMValueRef embedded;
+} object;
+
+typedef struct symbol {
+  char text[QOPT_MAX_NAME + 32];
+} symbol;
+
+static symbol symbol_with(const object *self, const char *suffix) {
+  symbol name;
+  snprintf(name.text, sizeof name.text, "%s%s", self->name, suffix);
+  return name;
+}
+
+static LLVMValueRef add_data(const object *self, const char *suffix, LLVMValueRef value,
+                             LLVMLinkage linkage) {
+  LLVMValueRef data =
+      LLVMAddGlobal(self->module, LLVMTypeOf(value), symbol_with(self, suffix).text);
+  LLVMSetInitializer(data, value);
+  LLVMSetLinkage(data, linkage);
+  LLVMSetGlobalConstant(data, true);
+  return data;
+}
+
+static void add_embedded(object *self, const void *package, size_t size) {
+  LLVMValueRef bytes =
+      add_data(self, ".package", LLVMConstStringInContext2(self->context, package, size, true),
+               LLVMInternalLinkage);
+  LLVMValueRef fields[] = {bytes, LLVMConstInt(self->word, size, false),
+                           LLVMConstNull(LLVMArrayType2(self->word, QV_EMBEDDED_ZERO_WORDS))};
+  self->embedded = add_data(
+      self, ".state", LLVMConstStructInContext(self->context, fields, QV_COUNT_OF(fields), false),
+      LLVMInternalLinkage);
+  LLVMSetGlobalConstant(self->embedded, false);
+  LLVMSetAlignment(self->embedded, 64);
+}
+
+/* It returns a pointer. The builder is left in its body. */
+static LLVMValueRef begin_function(const object *self, const char *suffix, LLVMTypeRef *parameters,
+                                   size_t count) {
+  LLVMValueRef function =
+      LLVMAddFunction(self->module, symbol_with(self, suffix).text,
+                      LLVMFunctionType(self->pointer, parameters, (unsigned)count, false));
+  LLVMPositionBuilderAtEnd(self->builder,
+                           LLVMAppendBasicBlockInContext(self->context, function, ""));
+  return function;
+}
+
+enum { MOST_FORWARDED = 3 };
+
+/* Returns what the library's function makes of the qv_embedded and these arguments. */
+static void forward(const object *self, const char *callee, const LLVMValueRef *given,
+                    unsigned count) {
+  LLVMValueRef arguments[1 + MOST_FORWARDED] = {self->embedded};
+  LLVMTypeRef types[1 + MOST_FORWARDED] = {self->pointer};
+  for (unsigned i = 0; i < count; i++) {
+    arguments[i + 1] = given[i];
+    types[i + 1] = LLVMTypeOf(given[i]);
+  }
+  LLVMTypeRef type = LLVMFunctionType(self->pointer, types, count + 1, false);
+  LLVMValueRef function = LLVMAddFunction(self->module, callee, type);
+  LLVMBuildRet(self->builder,
+               LLVMBuildCall2(self->builder, type, function, arguments, count + 1, ""));
+}
+
+static void add_forwarder(const object *self, const char *suffix, const char *callee,
+                          LLVMTypeRef *parameters, unsigned count) {
+  LLVMValueRef arguments[MOST_FORWARDED];
+  LLVMGetParams(begin_function(self, suffix, parameters, count), arguments);
+  forward(self, callee, arguments, count);
+}
+
+static void add_circuit(const object *self, const qv_lowered *circuit) {
+  LLVMTypeRef parameters[] = {self->word, self->pointer, self->pointer};
+  add_forwarder(self, "", "qv_embedded_probs", parameters, 3);
+  add_forwarder(self, "_program", "qv_embedded_program", parameters + 1, 1);
+  size_t count = circuit->input_count;
+  LLVMValueRef *names = qv_allocate(count + 1, sizeof(LLVMValueRef));
+  for (size_t i = 0; i < count; i++) {
+    const char *name = circuit->inputs[i].name;
+    names[i] = add_data(self, ".input",
+                        LLVMConstStringInContext2(self->context, name, strlen(name), false),
+                        LLVMPrivateLinkage);
+  }
+  names[count] = LLVMConstNull(self->pointer);
+  add_data(self, "_input_names", LLVMConstArray2(self->pointer, names, count + 1),
+           LLVMExternalLinkage);
+  free((void *)names);
+}
+
+static bool emit(const object *self, MlirOperation place, FILE *out) {
+  char *message = NULL;
+  LLVMMemoryBufferRef bytes = NULL;
+  LLVMTargetMachineRef target = qv_target_create(true, LLVMCodeGenLevelLess, &message);
+  if (target) qv_target_adopt(target, self->module);
+  bool ok = target && !LLVMTargetMachineEmitToMemoryBuffer(target, self->module, LLVMObjectFile,
+                                                           &message, &bytes);
+  if (ok)
+    fwrite(LLVMGetBufferStart(bytes), 1, LLVMGetBufferSize(bytes), out);
+  else
+    qv_fail(place, "LLVM cannot write the object file: %s", message);
+  LLVMDisposeMemoryBuffer(bytes);
+  LLVMDisposeMessage(message);
+  LLVMDisposeTargetMachine(target);
+  return ok;
+}
+
+bool qopt_write_object(const qopt_embedding *embedding, const void *package, size_t size,
+                       FILE *out) {
+  LLVMContextRef context = LLVMContextCreate();
+  object self = {.name = embedding->name,
+                 .context = context,
+                 .module = LLVMModuleCreateWithNameInContext(embedding->name, context),
+                 .builder = LLVMCreateBuilderInContext(context),
+                 .pointer = LLVMPointerTypeInContext(context, 0),
+                 .word = LLVMInt64TypeInContext(context)};
+  add_embedded(&self, package, size);
+  begin_function(&self, "_embedded", NULL, 0);
+  LLVMBuildRet(self.builder, self.embedded);
+  add_circuit(&self, embedding->circuit);
+  bool ok = emit(&self, embedding->module, out);
+  LLVMDisposeBuilder(self.builder);
+  /* This ends the module too. */
+  LLVMContextDispose(context);
+  return ok;
+}
