@@ -22,7 +22,8 @@ lint_tidy() {
   require_toolkit
   # A folder of its own, which no test configures again while it is read.
   configure_checked "$build/tidy"
-  find_sources -name '*.c' |
+  # examples/embed needs a header that only qopt writes.
+  find_sources -name '*.c' -not -path "$root/examples/embed/*" |
     xargs -0 -n 1 -P "$(nproc)" "$llvm/bin/clang-tidy" --quiet -p "$build/tidy"
 }
 
