@@ -34,6 +34,8 @@ target_compile_definitions(qv_plugin_loader PRIVATE
   QV_BUILD_FOLDER="${build_folder}" QV_PLUGINS_FROM_BIN="${plugin_from_bin}"
   QV_VERSION="${PROJECT_VERSION}" $<$<BOOL:${SKBUILD}>:QV_IN_WHEEL>)
 
+add_subdirectory(cache)
+
 add_library(qv_driver STATIC
   call/blas.c
   call/check.c
