@@ -112,6 +112,8 @@ run_tests() {
   # Without bytecode, each process that imports a framework spends seconds compiling it.
   unset PYTHONDONTWRITEBYTECODE
   export PYTHONPYCACHEPREFIX=${PYTHONPYCACHEPREFIX:-$build/cache/bytecode}
+  # No stage may use the cache of whoever runs it.
+  export QVMAP_NO_CACHE=1
   # The frameworks download while the earlier stages compile.
   if [[ " $* " =~ \ (python|catalyst|pennylane|wheel)\  ]]; then in_background require_frameworks; fi
   run_steps test "$@"

@@ -27,6 +27,8 @@ config.environment["PATH"] = os.pathsep.join(
     ]
 )
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
+# No test may depend on an earlier run. Those of the cache turn it on, in folders of their own.
+config.environment["QVMAP_NO_CACHE"] = "1"
 # A sanitizer's default status is 1, which `not` would take for a clean refusal.
 for name in ("ASAN_OPTIONS", "UBSAN_OPTIONS"):
     config.environment[name] = "abort_on_error=1:" + os.environ.get(name, "")

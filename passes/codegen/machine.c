@@ -94,36 +94,78 @@ static bool optimise(const qv_codegen *self, LLVMModuleRef module, LLVMTargetMac
 
 /* By name, since a program that has loaded qvmap need not have made them global. libm brings the C
  * library, and libgcc_s the conversions of float16. */
-static bool add_libraries(const qv_codegen *self, LLVMOrcJITDylibRef library) {
+static LLVMErrorRef add_libraries(LLVMOrcJITDylibRef library) {
   static const char *const names[] = {"libm.so.6", "libgcc_s.so.1"};
   for (size_t i = 0; i < QV_COUNT_OF(names); i++) {
     LLVMOrcDefinitionGeneratorRef search;
-    if (!succeeded(self, LLVMOrcCreateDynamicLibrarySearchGeneratorForPath(&search, names[i], 0,
-                                                                           NULL, NULL)))
-      return false;
+    LLVMErrorRef error =
+        LLVMOrcCreateDynamicLibrarySearchGeneratorForPath(&search, names[i], 0, NULL, NULL);
+    if (error) return error;
     LLVMOrcJITDylibAddGenerator(library, search);
   }
-  return true;
+  return NULL;
+}
+
+static LLVMErrorRef link_object(qv_machine *machine, const qv_object *object,
+                                qv_machine_code *out_code) {
+  LLVMErrorRef error = LLVMOrcCreateLLJIT(&machine->jit, NULL);
+  if (error) return error;
+  LLVMOrcExecutionSessionSetErrorReporter(LLVMOrcLLJITGetExecutionSession(machine->jit),
+                                          note_link_error, machine);
+  LLVMOrcJITDylibRef library = LLVMOrcLLJITGetMainJITDylib(machine->jit);
+  error = add_libraries(library);
+  if (!error)
+    error = LLVMOrcLLJITAddObjectFile(
+        machine->jit, library,
+        LLVMCreateMemoryBufferWithMemoryRangeCopy(object->bytes, object->size, QV_ENTRY_SYMBOL));
+  LLVMOrcExecutorAddress address = 0;
+  if (!error) error = LLVMOrcLLJITLookup(machine->jit, &address, QV_ENTRY_SYMBOL);
+  /* NOLINTNEXTLINE(performance-no-int-to-ptr): the JIT's addresses are integers */
+  *out_code = (qv_machine_code)address;
+  return error;
+}
+
+/* The caller frees it. */
+static char *describe_processor(void) {
+  char *name = LLVMGetHostCPUName();
+  char *features = LLVMGetHostCPUFeatures();
+  size_t size = strlen(name) + strlen(features) + 2;
+  char *text = qv_allocate(size, 1);
+  snprintf(text, size, "%s %s", name, features);
+  LLVMDisposeMessage(name);
+  LLVMDisposeMessage(features);
+  return text;
 }
 
 static bool load(qv_codegen *self, LLVMModuleRef module, LLVMTargetMachineRef target) {
   qv_machine *machine = self->owned->machine;
-  if (!succeeded(self, LLVMOrcCreateLLJIT(&machine->jit, NULL))) return false;
-  LLVMOrcExecutionSessionSetErrorReporter(LLVMOrcLLJITGetExecutionSession(machine->jit),
-                                          note_link_error, machine);
-  LLVMOrcJITDylibRef library = LLVMOrcLLJITGetMainJITDylib(machine->jit);
-  if (!add_libraries(self, library)) return false;
+  qv_image *image = &self->owned->image;
   char *message = NULL;
-  LLVMMemoryBufferRef object;
-  if (LLVMTargetMachineEmitToMemoryBuffer(target, module, LLVMObjectFile, &message, &object))
+  LLVMMemoryBufferRef file;
+  if (LLVMTargetMachineEmitToMemoryBuffer(target, module, LLVMObjectFile, &message, &file))
     return fail_with_message(self, message);
-  LLVMOrcExecutorAddress address = 0;
-  if (!succeeded(self, LLVMOrcLLJITAddObjectFile(machine->jit, library, object)) ||
-      !succeeded(self, LLVMOrcLLJITLookup(machine->jit, &address, QV_ENTRY_SYMBOL)))
-    return false;
-  /* NOLINTNEXTLINE(performance-no-int-to-ptr): the JIT's addresses are integers */
-  self->owned->image.machine_code = (qv_machine_code)address;
+  char *processor = describe_processor();
+  size_t size = LLVMGetBufferSize(file);
+  image->object = (qv_object){qv_codegen_keep(self, LLVMGetBufferStart(file), size, 1), size,
+                              qv_codegen_keep_text(self, processor)};
+  free(processor);
+  LLVMDisposeMemoryBuffer(file);
+  if (!succeeded(self, link_object(machine, &image->object, &image->machine_code))) return false;
   return !*machine->fault || fail(self, machine->fault);
+}
+
+qv_machine *qv_machine_load(const qv_object *object, qv_machine_code *out_code) {
+  char *processor = describe_processor();
+  bool is_ours = strcmp(processor, object->processor) == 0;
+  free(processor);
+  if (!is_ours) return NULL;
+  qv_target_start();
+  qv_machine *machine = qv_allocate(1, sizeof *machine);
+  LLVMErrorRef error = link_object(machine, object, out_code);
+  if (!error && !*machine->fault) return machine;
+  LLVMConsumeError(error);
+  qv_machine_destroy(machine);
+  return NULL;
 }
 
 static bool print(LLVMModuleRef module, FILE *listing) {

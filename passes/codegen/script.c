@@ -221,6 +221,7 @@ bool qv_codegen_script(qv_codegen *self) {
         .steps = qv_codegen_keep(self, state.steps.items, state.steps.count, sizeof(qv_step)),
         .step_count = state.steps.count,
         .lists = qv_codegen_keep(self, state.lists.items, state.lists.count, sizeof(uint32_t)),
+        .list_length = state.lists.count,
         .registers =
             qv_codegen_keep(self, state.registers.items, state.registers.count, sizeof(qv_word)),
         .register_count = state.registers.count};

@@ -11,8 +11,6 @@
 #include "support/graph.h"
 #include "support/map.h"
 
-typedef struct qv_machine qv_machine;
-
 /* An image, and what its pointers lead to. */
 typedef struct qv_owned_image {
   qv_image image;
@@ -135,8 +133,5 @@ bool qv_codegen_to_llvm_dialect(qv_codegen *self);
 
 /* Optimises the module, and prints it to `listing`, or loads it if that is NULL. */
 bool qv_codegen_machine(qv_codegen *self, FILE *listing);
-
-/* Accepts NULL. */
-void qv_machine_destroy(qv_machine *machine);
 
 #endif

@@ -9,10 +9,14 @@ static void start_llvm(void) {
   LLVMInitializeNativeAsmPrinter();
 }
 
-LLVMTargetMachineRef qv_target_create(bool is_portable, LLVMCodeGenOptLevel level,
-                                      char **out_message) {
+void qv_target_start(void) {
   static pthread_once_t started = PTHREAD_ONCE_INIT;
   pthread_once(&started, start_llvm);
+}
+
+LLVMTargetMachineRef qv_target_create(bool is_portable, LLVMCodeGenOptLevel level,
+                                      char **out_message) {
+  qv_target_start();
   char *triple = LLVMGetDefaultTargetTriple();
   char *processor = is_portable ? LLVMCreateMessage("") : LLVMGetHostCPUName();
   char *features = is_portable ? LLVMCreateMessage("") : LLVMGetHostCPUFeatures();

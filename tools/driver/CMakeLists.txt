@@ -12,7 +12,7 @@ set(plugin_folder "${CMAKE_INSTALL_LIBDIR}/qvmap")
 file(RELATIVE_PATH plugin_from_bin "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}/qvmap")
 add_library(qvmap_compiler MODULE plugin/compile.c)
 target_include_directories(qvmap_compiler PRIVATE . ../../passes)
-target_link_libraries(qvmap_compiler PRIVATE qv_catalyst qv_codegen qv_session
+target_link_libraries(qvmap_compiler PRIVATE qv_catalyst qv_codegen qv_outline qv_session
                       qv_mlir_$<IF:$<CONFIG:Release>,whole,shared>)
 # Exporting the archives' symbols would keep all of them in the link.
 target_link_options(qvmap_compiler PRIVATE LINKER:--exclude-libs,ALL)
@@ -50,7 +50,8 @@ add_library(qv_driver STATIC
 # The host of compiled code words and places its errors with the runtime's base/error.h.
 target_include_directories(qv_driver PUBLIC include PRIVATE . ../../runtime/src)
 target_link_libraries(qv_driver PUBLIC qv_session
-                                PRIVATE qv_contract qv_plugin_loader OpenBLAS::Headers ${CMAKE_DL_LIBS})
+                                PRIVATE qv_cache qv_contract qv_plugin_loader OpenBLAS::Headers
+                                        ${CMAKE_DL_LIBS})
 
 # build/bin is for the tools alone.
 unset(CMAKE_RUNTIME_OUTPUT_DIRECTORY)

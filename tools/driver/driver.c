@@ -1,6 +1,8 @@
 /* OpenQASM for a table is compiled here, and all else by the plugin. */
 #include "driver/driver.h"
 
+#include "cache/entry.h"
+#include "cache/lookup.h"
 #include "call/frame.h"
 #include "passes/pipeline.h"
 #include "passes/verify.h"
@@ -12,7 +14,9 @@
 /* Ends the module and its session. The module is null after an error. */
 static void lower_circuit(qv_plugin_job *job, qv_session *session, MlirModule module) {
   job->parsed_at = qv_now();
-  if (module.ptr && qv_pipeline_run_on_tensors(module)) job->circuit = qv_lower(module, NULL);
+  if (module.ptr && job->outline) qv_outline_built(module, job->outline);
+  if (module.ptr && !(job->outline && job->recall(job)) && qv_pipeline_run_on_tensors(module))
+    job->circuit = qv_lower(module, NULL);
   if (module.ptr) mlirModuleDestroy(module);
   qv_session_end(session);
 }
@@ -27,70 +31,90 @@ static void report_no_memory(const char *path, qv_diagnostic_sink sink) {
   sink.report(sink.user, &(qv_diagnostic){.location.file = path, .message = "out of memory"});
 }
 
-/* Returns the function, if that is what the job yields. */
-static qv_function *compile(qv_plugin_job *job) {
-  const qv_compile_options *options = job->options;
-  if (job->language == QV_LANGUAGE_QASM && !options->entry && !options->wants_function &&
-      !options->passes) {
-    compile_circuit(job);
-    return NULL;
-  }
-  const qv_plugin *plugin = qv_plugin_load(job->source->name, job->sink);
-  if (!plugin) return NULL;
-  plugin->compile(job);
-  if (!job->image) return NULL;
-  qv_function *function = qv_function_create(job->image, plugin->destroy_image);
-  if (!function) report_no_memory(job->source->name, job->sink);
-  return function;
+static void destroy_parts(const qv_compiled *compiled) {
+  (compiled->cache_hits ? qv_entry_destroy_circuit : qv_lowered_destroy)(compiled->circuit);
+  qv_function_destroy(compiled->function);
 }
 
-static qv_compiled *collect(const qv_plugin_job *job, qv_function *function, double started_at) {
-  if (!job->circuit && !function) return NULL;
-  qv_compiled *compiled = malloc(sizeof *compiled);
-  if (!compiled) {
-    qv_lowered_destroy(job->circuit);
-    qv_function_destroy(function);
-    report_no_memory(job->source->name, job->sink);
-    return NULL;
+static void compile(qv_plugin_job *job, const qv_plugin **out_plugin) {
+  if (!qv_job_needs_plugin(job)) {
+    compile_circuit(job);
+    return;
   }
-  *compiled = (qv_compiled){.circuit = job->circuit,
-                            .function = function,
-                            .parse_seconds = job->parsed_at - started_at,
-                            .compile_seconds = qv_now() - job->parsed_at,
-                            .compiles = 1};
-  return compiled;
+  *out_plugin = qv_plugin_load(job->source->name, job->sink);
+  if (*out_plugin) (*out_plugin)->compile(job);
+}
+
+/* `plugin` is NULL unless it has run. */
+static qv_compiled *collect(qv_plugin_job *job, qv_lookup *lookup, const qv_plugin *plugin,
+                            double started_at) {
+  bool is_hit = qv_lookup_end(lookup, job);
+  if (!job->circuit && !job->image) return NULL;
+  qv_compiled made = {.circuit = job->circuit, .compiles = !is_hit, .cache_hits = is_hit};
+  if (job->image)
+    made.function = qv_function_create(job->image, plugin && !is_hit ? plugin->destroy_image
+                                                                     : qv_entry_destroy_image);
+  made.parse_seconds = job->parsed_at - started_at;
+  made.compile_seconds = qv_now() - job->parsed_at;
+  qv_compiled *compiled = made.circuit || made.function ? malloc(sizeof *compiled) : NULL;
+  if (compiled) {
+    *compiled = made;
+    return compiled;
+  }
+  destroy_parts(&made);
+  report_no_memory(job->source->name, job->sink);
+  return NULL;
+}
+
+static qv_plugin_job start_job(const qv_source *source, qv_language language,
+                               const qv_compile_options *options, qv_diagnostic_sink sink) {
+  static const qv_compile_options defaults = {0};
+  return (qv_plugin_job){.source = source,
+                         .language = language,
+                         .options = options ? options : &defaults,
+                         .sink = sink,
+                         .now = qv_now,
+                         .parsed_at = qv_now()};
 }
 
 qv_compiled *qv_driver_compile_source(const qv_source *source, qv_language language,
                                       const qv_compile_options *options, qv_diagnostic_sink sink) {
-  static const qv_compile_options defaults = {0};
-  double started_at = qv_now();
-  qv_plugin_job job = {.source = source,
-                       .language = language,
-                       .options = options ? options : &defaults,
-                       .sink = sink,
-                       .now = qv_now};
-  qv_function *function = compile(&job);
-  return collect(&job, function, started_at);
+  qv_plugin_job job = start_job(source, language, options, sink);
+  double started_at = job.parsed_at;
+  qv_lookup lookup;
+  const qv_plugin *plugin = NULL;
+  if (!qv_lookup_begin(&job, NULL, &lookup)) compile(&job, &plugin);
+  return collect(&job, &lookup, plugin, started_at);
 }
 
-qv_compiled *qv_driver_compile_built(const char *name, qv_circuit_author author, void *user,
-                                     qv_diagnostic_sink sink) {
-  double started_at = qv_now();
-  qv_source source = {.name = name, .text = ""};
-  qv_plugin_job job = {.source = &source, .sink = sink};
+static void build_circuit(qv_plugin_job *job, qv_circuit_author author, void *user) {
   qv_session session;
-  qv_session_begin(&source, sink, &session);
+  qv_session_begin(job->source, job->sink, &session);
   qv_circuit_builder *builder =
-      qv_circuit_builder_create(session.context, (qv_location){.file = name});
+      qv_circuit_builder_create(session.context, (qv_location){.file = job->source->name});
   MlirModule module = author(user, builder) ? qv_circuit_builder_finish(builder) : (MlirModule){0};
   qv_circuit_builder_destroy(builder);
   if (module.ptr && !qv_verify(module)) {
     mlirModuleDestroy(module);
     module.ptr = NULL;
   }
-  lower_circuit(&job, &session, module);
-  return collect(&job, NULL, started_at);
+  lower_circuit(job, &session, module);
+}
+
+qv_compiled *qv_driver_compile_built_with(const char *name, qv_circuit_author author, void *user,
+                                          qv_record record, const qv_compile_options *options,
+                                          qv_diagnostic_sink sink) {
+  qv_source source = {.name = name, .text = ""};
+  qv_plugin_job job = start_job(&source, QV_LANGUAGE_QASM, options, sink);
+  double started_at = job.parsed_at;
+  qv_lookup lookup;
+  if (!qv_lookup_begin(&job, &record, &lookup)) build_circuit(&job, author, user);
+  return collect(&job, &lookup, NULL, started_at);
+}
+
+qv_compiled *qv_driver_compile_built(const char *name, qv_circuit_author author, void *user,
+                                     qv_diagnostic_sink sink) {
+  return qv_driver_compile_built_with(name, author, user, (qv_record){0}, NULL, sink);
 }
 
 qv_compiled *qv_driver_compile_file_with(const char *path, const qv_compile_options *options,
@@ -117,7 +141,6 @@ qv_compiled *qv_driver_compile_file(const char *path, qv_diagnostic_sink sink) {
 
 void qv_compiled_destroy(qv_compiled *compiled) {
   if (!compiled) return;
-  qv_lowered_destroy(compiled->circuit);
-  qv_function_destroy(compiled->function);
+  destroy_parts(compiled);
   free(compiled);
 }

@@ -6,6 +6,7 @@ if(NOT Python_FOUND)
 endif()
 
 add_library(qvmap_python MODULE
+  src/cache.c
   src/circuit.c
   src/context.c
   src/errors.c

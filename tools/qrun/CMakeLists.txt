@@ -75,6 +75,7 @@ target_link_libraries(qv_qrun_io PUBLIC qvmap_static Threads::Threads m PRIVATE 
 add_executable(qrun
   call/call.c
   main.c
+  run/cache.c
   run/describe.c
   run/device.c
   run/job.c

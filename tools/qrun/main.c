@@ -4,6 +4,7 @@
 #include "base/say.h"
 #include "call/call.h"
 #include "call/signature.h"
+#include "run/cache.h"
 #include "run/describe.h"
 #include "run/job.h"
 #include "run/timeline.h"
@@ -72,9 +73,13 @@ static bool describe_function(const qv_function *function) {
 static int exit_status(bool ok) { return ok ? EXIT_SUCCESS : EXIT_FAILURE; }
 
 static qv_compiled *compile(const qv_command *command, qv_run_profile *profile) {
+  qv_cache cache;
+  if (!qv_run_cache_find(command, sink, &cache)) return NULL;
   qv_compile_options options = {.entry = command->entry,
                                 .wants_function = command->argument_count > 0,
-                                .passes = command->passes};
+                                .passes = command->passes,
+                                .cache = &cache,
+                                .precision = command->precision};
   qv_run_profile_enter(profile, QV_STAGE_COMPILE);
   qv_compiled *compiled = qv_driver_compile_file_with(command->program, &options, sink);
   if (!compiled) return NULL;
@@ -82,6 +87,7 @@ static qv_compiled *compile(const qv_command *command, qv_run_profile *profile) 
   qv_trace_add(profile->trace, NULL, "parse", start, start + compiled->parse_seconds);
   qv_run_profile_move(profile, compiled->parse_seconds, QV_STAGE_COMPILE, QV_STAGE_PARSE);
   profile->compiles = compiled->compiles;
+  profile->cache_hits = compiled->cache_hits;
   return compiled;
 }
 
@@ -125,10 +131,19 @@ static uint64_t fresh_seed(void) {
   return seed >> 11;
 }
 
+static bool manage_cache(const qv_command *command) {
+  qv_prose report = {0};
+  bool ok = qv_run_cache_manage(command, sink, &report) && print(report.text);
+  free(report.text);
+  return ok;
+}
+
 static int execute(qv_command *command) {
   if (command->action == QV_ACTION_HELP) return exit_status(print(qv_command_help));
   if (command->action == QV_ACTION_VERSION)
     return exit_status(print("qrun (qvmap) ") && print(qv_version()) && print("\n"));
+  if (command->action == QV_ACTION_CACHE_INFO || command->action == QV_ACTION_CACHE_CLEAR)
+    return exit_status(manage_cache(command));
   if (command->shots && !command->has_seed) command->seed = fresh_seed();
   qv_timeline timeline;
   int status = qv_timeline_open(&timeline, command, sink) ? use_and_profile(command, &timeline)

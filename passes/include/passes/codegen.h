@@ -16,6 +16,13 @@ qv_image *qv_image_compile(MlirModule module, const char *entry);
 /* Accepts NULL. */
 void qv_image_destroy(qv_image *image);
 
+/* Loads the object of an earlier image, and keeps nothing of it. NULL, with no error, if it is for
+ * another processor or cannot be linked. */
+qv_machine *qv_machine_load(const qv_object *object, qv_machine_code *out_code);
+
+/* Accepts NULL. */
+void qv_machine_destroy(qv_machine *machine);
+
 /* Prints the LLVM IR that the JIT would run, optimised for this machine. */
 bool qv_emit_llvm(MlirModule module, const char *entry, FILE *out);
 

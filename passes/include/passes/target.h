@@ -6,6 +6,9 @@
 
 #include <stdbool.h>
 
+/* Makes the target known to LLVM, as qv_target_create does too. */
+void qv_target_start(void);
+
 /* For this processor, or if `is_portable` for any of its architecture. NULL with a message, which
  * the caller ends with LLVMDisposeMessage. */
 LLVMTargetMachineRef qv_target_create(bool is_portable, LLVMCodeGenOptLevel level,

@@ -1,6 +1,7 @@
 /* The plugin itself: the way from a source to a circuit or an image. */
 #include "plugin/plugin.h"
 
+#include "cache/outline.h"
 #include "frontend/catalyst.h"
 #include "passes/codegen.h"
 #include "passes/pipeline.h"
@@ -34,6 +35,10 @@ static void compile_module(qv_plugin_job *job, MlirModule module) {
   if (!qv_catalyst_import(module) || !qv_verify(module)) return;
   const char *name = qv_plugin_choose_entry(module, options->entry);
   if (!name) return;
+  if (job->outline) {
+    qv_outline_printed(module, name, job->outline);
+    if (job->recall(job)) return;
+  }
   if (options->passes) {
     if (!run_named_passes(module, options->passes)) return;
   } else {
@@ -103,4 +108,4 @@ static void compile(qv_plugin_job *job) {
   qv_session_end(&session);
 }
 
-const qv_plugin QV_PLUGIN_TABLE = {compile, qv_image_destroy};
+const qv_plugin QV_PLUGIN_TABLE = {compile, qv_image_destroy, qv_machine_load, qv_machine_destroy};

@@ -8,8 +8,8 @@
 #include "driver/module.h"
 
 /* The name holds the version of this table and of all that it passes. */
-#define QV_PLUGIN_TABLE qv_plugin_1
-#define QV_PLUGIN_TABLE_NAME "qv_plugin_1"
+#define QV_PLUGIN_TABLE qv_plugin_2
+#define QV_PLUGIN_TABLE_NAME "qv_plugin_2"
 
 typedef struct qv_plugin_job {
   const qv_source *source;
@@ -17,15 +17,28 @@ typedef struct qv_plugin_job {
   const qv_compile_options *options;
   qv_diagnostic_sink sink;
   double (*now)(void);
+  /* NULL without a cache. With one, the module is outlined before the pipeline, and `recall` is
+   * called, which is true if it has finished the job. */
+  struct qv_outline *outline;
+  bool (*recall)(struct qv_plugin_job *job);
+  struct qv_lookup *lookup;
   /* What the job yields: one of the two, or neither after an error. */
   qv_lowered *circuit;
   qv_image *image;
   double parsed_at;
 } qv_plugin_job;
 
+static inline bool qv_job_needs_plugin(const qv_plugin_job *job) {
+  const qv_compile_options *options = job->options;
+  return job->language != QV_LANGUAGE_QASM || options->entry || options->wants_function ||
+         options->passes;
+}
+
 typedef struct qv_plugin {
   void (*compile)(qv_plugin_job *job);
   void (*destroy_image)(qv_image *image);
+  qv_machine *(*load_machine)(const qv_object *object, qv_machine_code *out_code);
+  void (*destroy_machine)(qv_machine *machine);
 } qv_plugin;
 
 extern __attribute__((visibility("default"))) const qv_plugin QV_PLUGIN_TABLE;

@@ -9,6 +9,7 @@ array([[ 1.],
 from typing import TYPE_CHECKING
 
 from . import _core
+from ._cache import CacheInfo, cache_clear, cache_info
 from ._counters import Counters, counters
 from .circuit import GATES, Circuit
 from .errors import (
@@ -34,6 +35,7 @@ __version__ = _core.VERSION
 
 __all__ = [
     "GATES",
+    "CacheInfo",
     "Circuit",
     "CompileError",
     "CompileWarning",
@@ -57,6 +59,8 @@ __all__ = [
     "UnsupportedError",
     "Value",
     "Variance",
+    "cache_clear",
+    "cache_info",
     "check_options",
     "compile",
     "counters",

@@ -27,6 +27,7 @@ class Options(NamedTuple):
     threads: int | None
     memory_limit: int | str | None
     bit_order: str
+    cache: bool = True
 
     def open(self) -> Contexts:
         """Checks them, and that the device is there."""
@@ -43,10 +44,11 @@ class Compiled:
         self.contexts = options.open()
         self.precision, self.bit_order = options.precision, options.bit_order
         circuit = source if isinstance(source, Recording) else None
+        settings = options.precision == "f32", options.cache
         if isinstance(source, Recording):
-            self.program = _core.compile_circuit(*source.steps)
+            self.program = _core.compile_circuit(*source.steps, *settings)
         else:
-            self.program = _core.compile_text(*source)
+            self.program = _core.compile_text(*source, *settings)
         inputs, self._qubit_registers, self._bit_registers, self.is_written = (
             self.program.describe()
         )

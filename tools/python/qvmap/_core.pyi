@@ -78,14 +78,16 @@ class Executable:
     def workspace_bytes(self, rows: int, /) -> int:
         """The most that it keeps of the host's memory after a run of so many rows."""
 
-def compile_text(name: bytes, text: bytes, /) -> Program: ...
+def compile_text(name: bytes, text: bytes, f32: bool, cache: bool, /) -> Program: ...
 def compile_circuit(
-    qubits: int, bits: int, words: bytes, constants: bytes, names: bytes, /
+    qubits: int, bits: int, words: bytes, constants: bytes, names: bytes, f32: bool, cache: bool, /
 ) -> Program: ...
 def plan(context: Context, program: Program, request: _Request, /) -> Executable | None:
     """None if the context is busy."""
 
-def counters() -> tuple[int, int, int]: ...
+def counters() -> tuple[int, int, int, int]: ...
+def cache_info() -> tuple[bool, bytes, str, int, int, int, int, int, int]: ...
+def cache_clear() -> None: ...
 
 @final
 class Block:
@@ -100,5 +102,5 @@ class Function:
     ) -> list[tuple[tuple[int, ...], str, Block]] | None:
         """Each result's shape, dtype and elements. None if the context is busy."""
 
-def compile_function(context: Context, name: bytes, text: bytes, /) -> Function:
+def compile_function(context: Context, name: bytes, text: bytes, cache: bool, /) -> Function:
     """The one public function of a module of MLIR, for calls in this context."""

@@ -16,8 +16,11 @@ class Counters(NamedTuple):
     """Batches, each of any number of rows."""
     copies: int
     """Arrays that had to be converted or rearranged, on their way in or out."""
+    cache_hits: int = 0
+    """Compiles that the cache saved."""
 
 
 def counters() -> Counters:
     """The totals now. The difference of two readings is the work between them."""
-    return Counters(*_core.counters(), _arrays.copies)
+    compiles, plans, runs, cache_hits = _core.counters()
+    return Counters(compiles, plans, runs, _arrays.copies, cache_hits)

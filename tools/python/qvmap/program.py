@@ -380,12 +380,14 @@ def compile(
     threads: int | None = None,
     memory_limit: int | str | None = None,
     bit_order: BitOrder = "lsb",
+    cache: bool = True,
 ) -> Program:
     """Compiles OpenQASM text or its path, a Circuit, or Qiskit's QuantumCircuit.
 
     `device` is "cpu", "cuda" or "cuda:N". "auto" runs arrays that are on a GPU there, and others
     where they finish first. `threads` and `memory_limit`, in bytes or as "8G", bound each call.
-    `bit_order` says which end of an outcome's number the first bit is.
+    `bit_order` says which end of an outcome's number the first bit is. With `cache=False` it
+    compiles anew, and keeps nothing for later.
     """
-    options = Options(device, precision, threads, memory_limit, bit_order)
+    options = Options(device, precision, threads, memory_limit, bit_order, cache)
     return Program(Compiled(_read_source(source), options))

@@ -167,17 +167,28 @@ PyObject *qv_py_compile_circuit(PyObject *module, PyObject *arguments) {
   qv_py_messages messages = {0};
   player self = {.sink = qv_py_messages_sink(&messages), .place.file = CIRCUIT_NAME};
   PyObject *words, *constants, *names;
-  if (!PyArg_ParseTuple(arguments, "IISSS", &self.qubit_count, &self.bit_count, &words, &constants,
-                        &names))
+  int is_f32, uses_cache;
+  qv_cache cache;
+  if (!PyArg_ParseTuple(arguments, "IISSSpp", &self.qubit_count, &self.bit_count, &words,
+                        &constants, &names, &is_f32, &uses_cache) ||
+      !qv_py_cache_find(uses_cache, &cache))
     return NULL;
+  qv_compile_options options = {.cache = &cache,
+                                .precision = is_f32 ? QV_PRECISION_F32 : QV_PRECISION_F64};
   self.words = (const void *)PyBytes_AsString(words);
   self.words_left = (size_t)PyBytes_Size(words) / sizeof *self.words;
   self.constants = (const void *)PyBytes_AsString(constants);
   self.constant_count = (size_t)PyBytes_Size(constants) / sizeof *self.constants;
   self.names = PyBytes_AsString(names);
   self.names_end = self.names + PyBytes_Size(names);
+  uint32_t widths[] = {self.qubit_count, self.bit_count};
+  MlirStringRef parts[] = {{(const char *)widths, sizeof widths},
+                           {(const char *)self.words, (size_t)PyBytes_Size(words)},
+                           {(const char *)self.constants, (size_t)PyBytes_Size(constants)},
+                           {self.names, (size_t)PyBytes_Size(names)}};
   PyThreadState *thread = PyEval_SaveThread();
-  qv_compiled *compiled = qv_driver_compile_built(CIRCUIT_NAME, play, &self, self.sink);
+  qv_compiled *compiled = qv_driver_compile_built_with(
+      CIRCUIT_NAME, play, &self, (qv_record){parts, QV_LENGTH(parts)}, &options, self.sink);
   PyEval_RestoreThread(thread);
   return qv_py_program_create(compiled, &messages);
 }

@@ -25,13 +25,24 @@
 
 /* Totals of the process, guarded by the GIL. */
 typedef struct qv_py_counters {
-  unsigned long long compiles, plans, runs;
+  unsigned long long compiles, cache_hits, plans, runs;
 } qv_py_counters;
 
 extern qv_py_counters qv_py_counts;
 
 /* For a type's tp_dealloc, as its last step. */
 void qv_py_free_object(PyObject *object);
+
+/* cache.c */
+
+/* The environment's settings, or none. False after an exception. */
+bool qv_py_cache_find(bool is_wanted, qv_cache *out_cache);
+
+/* Counts a compile, which is NULL if it failed, or a hit. */
+void qv_py_cache_count(const qv_compiled *compiled);
+
+PyObject *qv_py_cache_info(PyObject *module, PyObject *unused);
+PyObject *qv_py_cache_clear(PyObject *module, PyObject *unused);
 
 /* errors.c */
 

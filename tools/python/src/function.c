@@ -42,7 +42,11 @@ PyObject *qv_py_compile_function(PyObject *module, PyObject *arguments) {
   qv_py_context *context;
   qv_source source;
   PyObject *text;
-  if (!PyArg_ParseTuple(arguments, "O!yS", qv_py_context_type, &context, &source.name, &text))
+  int uses_cache;
+  qv_cache cache;
+  if (!PyArg_ParseTuple(arguments, "O!ySp", qv_py_context_type, &context, &source.name, &text,
+                        &uses_cache) ||
+      !qv_py_cache_find(uses_cache, &cache))
     return NULL;
   source.text = PyBytes_AsString(text);
   source.length = (size_t)PyBytes_Size(text);
@@ -50,9 +54,10 @@ PyObject *qv_py_compile_function(PyObject *module, PyObject *arguments) {
   qv_diagnostic_sink sink = qv_py_messages_sink(&messages);
   PyThreadState *thread = PyEval_SaveThread();
   qv_compiled *compiled = qv_driver_compile_source(
-      &source, QV_LANGUAGE_MLIR, &(qv_compile_options){.wants_function = true}, sink);
+      &source, QV_LANGUAGE_MLIR, &(qv_compile_options){.wants_function = true, .cache = &cache},
+      sink);
   PyEval_RestoreThread(thread);
-  qv_py_counts.compiles++;
+  qv_py_cache_count(compiled);
   function *self = NULL;
   if (qv_py_messages_report(&messages, !compiled))
     self = (function *)PyType_GenericAlloc(qv_py_function_type, 0);

@@ -11,7 +11,8 @@ void qv_py_free_object(PyObject *object) {
 
 static PyObject *read_counters(PyObject *module, PyObject *unused) {
   (void)module, (void)unused;
-  return Py_BuildValue("KKK", qv_py_counts.compiles, qv_py_counts.plans, qv_py_counts.runs);
+  return Py_BuildValue("KKKK", qv_py_counts.compiles, qv_py_counts.plans, qv_py_counts.runs,
+                       qv_py_counts.cache_hits);
 }
 
 static PyMethodDef functions[] = {
@@ -20,6 +21,8 @@ static PyMethodDef functions[] = {
     {"compile_function", qv_py_compile_function, METH_VARARGS, NULL},
     {"plan", qv_py_plan, METH_VARARGS, NULL},
     {"counters", read_counters, METH_NOARGS, NULL},
+    {"cache_info", qv_py_cache_info, METH_NOARGS, NULL},
+    {"cache_clear", qv_py_cache_clear, METH_NOARGS, NULL},
     {0},
 };
 

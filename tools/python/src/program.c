@@ -4,7 +4,7 @@
 PyTypeObject *qv_py_program_type;
 
 PyObject *qv_py_program_create(qv_compiled *compiled, qv_py_messages *messages) {
-  qv_py_counts.compiles++;
+  qv_py_cache_count(compiled);
   qv_py_program *self = NULL;
   if (qv_py_messages_report(messages, !compiled))
     self = (qv_py_program *)PyType_GenericAlloc(qv_py_program_type, 0);
@@ -19,7 +19,13 @@ PyObject *qv_py_compile_text(PyObject *module, PyObject *arguments) {
   (void)module;
   qv_source source;
   PyObject *text;
-  if (!PyArg_ParseTuple(arguments, "yS", &source.name, &text)) return NULL;
+  int is_f32, uses_cache;
+  qv_cache cache;
+  if (!PyArg_ParseTuple(arguments, "ySpp", &source.name, &text, &is_f32, &uses_cache) ||
+      !qv_py_cache_find(uses_cache, &cache))
+    return NULL;
+  qv_compile_options options = {.cache = &cache,
+                                .precision = is_f32 ? QV_PRECISION_F32 : QV_PRECISION_F64};
   source.text = PyBytes_AsString(text);
   source.length = (size_t)PyBytes_Size(text);
   qv_language language = QV_LANGUAGE_QASM;
@@ -27,7 +33,7 @@ PyObject *qv_py_compile_text(PyObject *module, PyObject *arguments) {
   qv_py_messages messages = {0};
   qv_diagnostic_sink sink = qv_py_messages_sink(&messages);
   PyThreadState *thread = PyEval_SaveThread();
-  qv_compiled *compiled = qv_driver_compile_source(&source, language, NULL, sink);
+  qv_compiled *compiled = qv_driver_compile_source(&source, language, &options, sink);
   if (compiled && !compiled->circuit) {
     sink.report(sink.user,
                 &(qv_diagnostic){.location.file = source.name,

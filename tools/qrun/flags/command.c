@@ -37,6 +37,9 @@ enum {
   FLAG_ARG,
   FLAG_ENTRY,
   FLAG_PASSES,
+  FLAG_NO_CACHE,
+  FLAG_CACHE_INFO,
+  FLAG_CACHE_CLEAR,
   FLAG_DESCRIBE,
   FLAG_FORMAT,
   FLAG_DEVICE,
@@ -58,6 +61,9 @@ static const struct option flags[] = {
     {"arg", required_argument, NULL, FLAG_ARG},
     {"entry", required_argument, NULL, FLAG_ENTRY},
     {"passes", required_argument, NULL, FLAG_PASSES},
+    {"no-cache", no_argument, NULL, FLAG_NO_CACHE},
+    {"cache-info", no_argument, NULL, FLAG_CACHE_INFO},
+    {"cache-clear", no_argument, NULL, FLAG_CACHE_CLEAR},
     {"describe", no_argument, NULL, FLAG_DESCRIBE},
     {"qubits", required_argument, NULL, FLAG_QUBITS},
     {"outcome", required_argument, NULL, FLAG_OUTCOME},
@@ -171,6 +177,8 @@ static bool apply_switch(qv_command *command, int id) {
   case FLAG_DESCRIBE:
     command->action = QV_ACTION_DESCRIBE;
     return true;
+  case FLAG_NO_CACHE:
+    return command->skips_cache = true;
   case FLAG_SYNC:
     return command->context.synchronous = true;
   case FLAG_STATE:
@@ -384,6 +392,12 @@ bool qv_command_parse(qv_command *command, int argc, char **argv, qv_diagnostic_
     if (id == FLAG_HELP || id == FLAG_VERSION) {
       command->action = id == FLAG_HELP ? QV_ACTION_HELP : QV_ACTION_VERSION;
       return true;
+    }
+    if (id == FLAG_CACHE_INFO || id == FLAG_CACHE_CLEAR) {
+      command->action = id == FLAG_CACHE_INFO ? QV_ACTION_CACHE_INFO : QV_ACTION_CACHE_CLEAR;
+      return argc == 2 ||
+             QV_SAY_ERROR(sink, QV_NOWHERE, "--%s stands alone, with no program and no other flag",
+                          flag_name(id));
     }
     if (!take_flag(command, id, word, sink)) return false;
   }

@@ -12,6 +12,8 @@ typedef enum qv_action {
   QV_ACTION_DESCRIBE,
   QV_ACTION_HELP,
   QV_ACTION_VERSION,
+  QV_ACTION_CACHE_INFO,
+  QV_ACTION_CACHE_CLEAR,
 } qv_action;
 
 /* The first is for people: a circuit's bars, or a function's abridged arrays. */
@@ -36,6 +38,7 @@ typedef struct qv_observable_flag {
 
 typedef struct qv_command {
   qv_action action;
+  bool skips_cache;
   const char *program;
   const char *entry;
   const char *passes;

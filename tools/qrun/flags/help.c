@@ -48,6 +48,8 @@ const char qv_command_help[] =
     "  --threads N                    default: every core that the process may use\n"
     "  --memory-limit 8G              for states and buffered rows (default: what is free)\n"
     "  --passes A,B,...               run these passes in place of the compiler's pipeline\n"
+    "  --no-cache                     compile anew, and keep nothing for later runs\n"
+    "  --cache-info, --cache-clear    show the cache of compiled programs, or empty it\n"
     "  --profile[=text|json]          time by stage and peak memory, on standard error\n"
     "  --trace FILE                   write a timeline of the run, which Perfetto opens\n"
     "  --sync                         do one thing at a time: no copy or write overlaps computing\n"

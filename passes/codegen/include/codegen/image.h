@@ -44,9 +44,20 @@ typedef struct qv_script {
   const qv_step *steps;
   size_t step_count;
   const uint32_t *lists;
+  size_t list_length;
   const qv_word *registers; /* as they start */
   size_t register_count;
 } qv_script;
+
+/* Machine code as an object file, which another process can load. */
+typedef struct qv_object {
+  const char *bytes;
+  size_t size;
+  const char *processor; /* LLVM's name for it, and all its features */
+} qv_object;
+
+/* What holds loaded machine code. */
+typedef struct qv_machine qv_machine;
 
 typedef struct qv_image {
   const char *name;
@@ -62,6 +73,7 @@ typedef struct qv_image {
   bool has_seed; /* with which every call draws the same shots */
   uint64_t seed;
   qv_machine_code machine_code; /* NULL where the script stands for it */
+  qv_object object;
   qv_script script;
 } qv_image;
 

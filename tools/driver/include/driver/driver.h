@@ -2,6 +2,7 @@
 #ifndef QV_DRIVER_DRIVER_H
 #define QV_DRIVER_DRIVER_H
 
+#include "driver/cache.h"
 #include "driver/function.h"
 #include "driver/module.h"
 #include "passes/diagnostic.h"
@@ -17,7 +18,8 @@ typedef struct qv_compiled {
   qv_function *function;
   double parse_seconds;
   double compile_seconds;
-  size_t compiles; /* runs of the pipeline */
+  size_t compiles;   /* runs of the pipeline */
+  size_t cache_hits; /* runs that the cache saved */
 } qv_compiled;
 
 /* Compiles OpenQASM, or MLIR if the name ends in .mlir; "-" is OpenQASM on standard input. NULL
@@ -33,6 +35,10 @@ typedef struct qv_compile_options {
   bool wants_function;
   /* Names of passes, ours or MLIR's, with commas between them, to run in place of the pipeline. */
   const char *passes;
+  /* Default: none. */
+  const qv_cache *cache;
+  /* That of the runs to come. It is part of the cache's key. */
+  qv_precision precision;
 } qv_compile_options;
 
 /* The same, with options. */
@@ -49,6 +55,17 @@ typedef bool (*qv_circuit_author)(void *user, qv_circuit_builder *builder);
 /* The same for a circuit that has no text. Diagnostics call it `name`. */
 qv_compiled *qv_driver_compile_built(const char *name, qv_circuit_author author, void *user,
                                      qv_diagnostic_sink sink);
+
+/* Bytes that decide all that an author builds, so that a hit need not call it. */
+typedef struct qv_record {
+  const MlirStringRef *parts;
+  size_t part_count; /* 0 if there are none such */
+} qv_record;
+
+/* The same, with the options `cache` and `precision`. */
+qv_compiled *qv_driver_compile_built_with(const char *name, qv_circuit_author author, void *user,
+                                          qv_record record, const qv_compile_options *options,
+                                          qv_diagnostic_sink sink);
 
 /* Frees the program and the names too. Accepts NULL. */
 void qv_compiled_destroy(qv_compiled *compiled);

@@ -34,7 +34,7 @@ from .transforms import Flat, as_jax_function
 # So that an error names the user's line, wherever the package lies.
 source_info_util.register_exclusion(__file__.rpartition("catalyst")[0])  # type: ignore[no-untyped-call, unused-ignore]
 
-_PLACEMENT = ("device", "threads", "memory_limit")
+_PLACEMENT = ("device", "threads", "memory_limit", "cache")
 _FOR_CATALYSTS_COMPILER = ("pipelines", "keep_intermediate", "pass_plugins", "dialect_plugins")
 
 # Tracing patches PennyLane's classes for the whole process.
@@ -125,7 +125,7 @@ class QJIT(catalyst.QJIT):  # type: ignore[misc]
             contexts = _contexts({**next(iter(self._devices), {}), **self._placement})
         return _Program(
             types,
-            Module(f"<{self.__name__}>", text, contexts),
+            Module(f"<{self.__name__}>", text, contexts, self._placement.get("cache", True)),
             result_tree,
             [aval for aval, is_explicit in results if is_explicit],
             [is_explicit for _, is_explicit in results],
@@ -235,7 +235,8 @@ def qjit(fn: Callable[..., Any] | None = None, /, **options: Any) -> Any:
     """Stands in for `catalyst.qjit`, and takes its options.
 
     It also takes `device`, `threads` and `memory_limit`, as `qvmap.compile` does. By default they
-    are those of the first qvmap.qubit in the function.
+    are those of the first qvmap.qubit in the function. With `cache=False` it shares nothing with
+    an equal function.
     """
     if fn is None:
         return functools.partial(qjit, **options)

@@ -23,8 +23,8 @@ class Module:
     """A compiled function serves one call at a time, so a call that finds it busy compiles its
     own, which later calls then share."""
 
-    def __init__(self, name: str, text: str, contexts: Contexts) -> None:
-        self._source = name.encode(), text.encode()
+    def __init__(self, name: str, text: str, contexts: Contexts, cache: bool = True) -> None:
+        self._source = name.encode(), text.encode(), cache
         self._contexts = contexts
         self._lanes: dict[int, _core.Function] = {}
         self._function(0)

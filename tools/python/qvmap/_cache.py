@@ -1,0 +1,36 @@
+"""The cache of compiled programs, which qrun shares."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from . import _core
+
+
+class CacheInfo(NamedTuple):
+    """Sizes and limits are in bytes."""
+
+    enabled: bool
+    """False under QVMAP_NO_CACHE."""
+    folder: Path | None
+    problem: str | None
+    """Why the folder is not read or not written."""
+    disk_entries: int
+    disk_bytes: int
+    disk_limit: int
+    memory_entries: int
+    memory_bytes: int
+    memory_limit: int
+
+
+def cache_info() -> CacheInfo:
+    """Where the cache lies, and what it holds now."""
+    enabled, folder, problem, *sizes = _core.cache_info()
+    return CacheInfo(
+        enabled, Path(os.fsdecode(folder)) if folder else None, problem or None, *sizes
+    )
+
+
+def cache_clear() -> None:
+    """Empties the cache, in memory and on disk. Programs that exist go on working."""
+    _core.cache_clear()

@@ -1,0 +1,14 @@
+/* The cache of compiled programs, as the command line shows it. */
+#ifndef QV_QRUN_RUN_CACHE_H
+#define QV_QRUN_RUN_CACHE_H
+
+#include "base/prose.h"
+#include "driver/cache.h"
+#include "flags/command.h"
+
+bool qv_run_cache_find(const qv_command *command, qv_diagnostic_sink sink, qv_cache *out_cache);
+
+/* Does --cache-info or --cache-clear. */
+bool qv_run_cache_manage(const qv_command *command, qv_diagnostic_sink sink, qv_prose *report);
+
+#endif
