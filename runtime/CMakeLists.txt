@@ -77,6 +77,7 @@ add_library(qvmap_objects OBJECT
   src/trace.c)
 target_include_directories(qvmap_objects PRIVATE include src)
 target_compile_definitions(qvmap_objects PRIVATE QV_VERSION="${PROJECT_VERSION}")
+add_subdirectory(src/call)
 add_subdirectory(src/dynamic)
 add_subdirectory(src/embed)
 add_subdirectory(src/format)
@@ -84,7 +85,7 @@ add_subdirectory(src/host)
 add_subdirectory(src/shots)
 
 set(objects $<TARGET_OBJECTS:qvmap_objects>)
-set(libraries Threads::Threads m)
+set(libraries Threads::Threads m ${CMAKE_DL_LIBS})
 add_subdirectory(src/cuda)
 
 # glibc has had a vector tangent since 2.35. Without it, the kernels take one lane at a time.

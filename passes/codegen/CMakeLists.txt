@@ -1,7 +1,3 @@
-# The headers that compiled code shares with its host. They are free of MLIR.
-add_library(qv_contract INTERFACE)
-target_include_directories(qv_contract INTERFACE include)
-
 # Apart from qv_passes, since it needs qv_mlir_shared.
 add_library(qv_codegen STATIC
   aliases.c

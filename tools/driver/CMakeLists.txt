@@ -5,7 +5,7 @@ endif()
 # What both the driver and its plugin need.
 add_library(qv_session STATIC print_diagnostic.c session.c source.c)
 target_include_directories(qv_session PUBLIC include)
-target_link_libraries(qv_session PUBLIC qv_passes PRIVATE qv_frontend)
+target_link_libraries(qv_session PUBLIC qv_contract qv_passes PRIVATE qv_frontend)
 
 # The plugin lies at the same place from bin/, in the build tree and once installed.
 set(plugin_folder "${CMAKE_INSTALL_LIBDIR}/qvmap")
@@ -36,22 +36,11 @@ target_compile_definitions(qv_plugin_loader PRIVATE
 
 add_subdirectory(cache)
 
-add_library(qv_driver STATIC
-  call/blas.c
-  call/check.c
-  call/copy.c
-  call/function.c
-  call/heap.c
-  call/perform.c
-  call/product.c
-  call/quantum.c
-  call/script.c
-  driver.c)
-# The host of compiled code words and places its errors with the runtime's base/error.h.
+add_library(qv_driver STATIC driver.c)
+# It makes functions with the runtime's call/frame.h.
 target_include_directories(qv_driver PUBLIC include PRIVATE . ../../runtime/src)
 target_link_libraries(qv_driver PUBLIC qv_session
-                                PRIVATE qv_cache qv_contract qv_plugin_loader OpenBLAS::Headers
-                                        ${CMAKE_DL_LIBS})
+                                PRIVATE qv_cache qv_plugin_loader)
 
 # build/bin is for the tools alone.
 unset(CMAKE_RUNTIME_OUTPUT_DIRECTORY)
@@ -59,7 +48,3 @@ qv_add_test(function_test
   SOURCES tests/function_harness.c tests/function_memory_test.c tests/function_test.c
   LINK qv_driver qv_mlir_static)
 qv_add_test(driver_test SOURCES tests/driver_test.c LINK qv_driver qv_mlir_static)
-
-# Their loops run over an array's few axes, for which a vector loop is all overhead.
-set_property(SOURCE call/check.c call/perform.c call/script.c APPEND PROPERTY COMPILE_OPTIONS
-             -fno-tree-vectorize -fno-unroll-loops)

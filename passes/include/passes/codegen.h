@@ -5,7 +5,7 @@
 #ifndef QV_PASSES_CODEGEN_H
 #define QV_PASSES_CODEGEN_H
 
-#include "codegen/image.h"
+#include "compiled/image.h"
 #include "mlir-c/IR.h"
 
 #include <stdio.h>

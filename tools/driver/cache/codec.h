@@ -5,7 +5,7 @@
 
 #include "base/array.h"
 #include "cache/outline.h"
-#include "codegen/image.h"
+#include "compiled/image.h"
 #include "passes/lower.h"
 
 typedef struct qv_codec {

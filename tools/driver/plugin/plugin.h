@@ -3,7 +3,7 @@
 #ifndef QV_DRIVER_PLUGIN_PLUGIN_H
 #define QV_DRIVER_PLUGIN_PLUGIN_H
 
-#include "codegen/image.h"
+#include "compiled/image.h"
 #include "driver/driver.h"
 #include "driver/module.h"
 

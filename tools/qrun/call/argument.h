@@ -3,7 +3,7 @@
 #define QV_QRUN_CALL_ARGUMENT_H
 
 #include "call/storage.h"
-#include "driver/function.h"
+#include "compiled/function.h"
 #include "passes/diagnostic.h"
 
 /* Loads argument `index`, counted from 0. The view lies in the storage, which the caller releases,

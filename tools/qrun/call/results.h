@@ -4,7 +4,7 @@
 #define QV_QRUN_CALL_RESULTS_H
 
 #include "call/storage.h"
-#include "driver/function.h"
+#include "compiled/function.h"
 #include "flags/command.h"
 #include "output/destination.h"
 

@@ -3,7 +3,7 @@
 #define QV_QRUN_CALL_SIGNATURE_H
 
 #include "base/prose.h"
-#include "driver/function.h"
+#include "compiled/function.h"
 #include "flags/command.h"
 
 /* "float64[3, ?]", or for a scalar "float64". A very long one is cut short. */

@@ -2,8 +2,8 @@
 #ifndef QV_DRIVER_DRIVER_H
 #define QV_DRIVER_DRIVER_H
 
+#include "compiled/function.h"
 #include "driver/cache.h"
-#include "driver/function.h"
 #include "driver/module.h"
 #include "passes/diagnostic.h"
 #include "passes/dialect.h"

@@ -5,6 +5,7 @@
 #include <dlfcn.h>
 #include <limits.h>
 #include <stdlib.h>
+#include <sys/auxv.h>
 
 /* NOLINTBEGIN(readability-redundant-parentheses): typeof needs them */
 struct qv_blas {
@@ -28,7 +29,8 @@ static void *find(qv_blas *blas, void *library, const char *name) {
 /* It is never unloaded, since its threads may be running. */
 static qv_blas *load(void) {
   qv_blas *blas = calloc(1, sizeof *blas);
-  if (!blas) return NULL;
+  /* A static executable has no loader, and OpenBLAS would start threads in a second C library. */
+  if (!blas || !getauxval(AT_BASE)) return blas;
   void *library = dlopen("libopenblas.so.0", RTLD_LAZY | RTLD_LOCAL);
   if (!library) library = dlopen(QV_OPENBLAS_LIBRARY, RTLD_LAZY | RTLD_LOCAL);
   if (!library) return blas;

@@ -4,8 +4,8 @@
  * that needs one is a *site*: a row of a constant table. The code passes a site's number and its
  * operands as words, first the scalars and then the arrays. A site that fails does not return, and
  * the host, which knows every allocation, frees them. So the code has no state and no cleanup. */
-#ifndef QV_CODEGEN_CONTRACT_H
-#define QV_CODEGEN_CONTRACT_H
+#ifndef QV_COMPILED_CONTRACT_H
+#define QV_COMPILED_CONTRACT_H
 
 #include "qvmap/tape.h"
 

@@ -1,6 +1,6 @@
 /* A module's function on arrays, compiled to be called any number of times. */
-#ifndef QV_DRIVER_FUNCTION_H
-#define QV_DRIVER_FUNCTION_H
+#ifndef QV_COMPILED_FUNCTION_H
+#define QV_COMPILED_FUNCTION_H
 
 #include "qvmap/view.h"
 

@@ -1,8 +1,8 @@
 /* A compiled function as plain data: its sites, what they name, and the code that visits them. */
-#ifndef QV_CODEGEN_IMAGE_H
-#define QV_CODEGEN_IMAGE_H
+#ifndef QV_COMPILED_IMAGE_H
+#define QV_COMPILED_IMAGE_H
 
-#include "codegen/contract.h"
+#include "compiled/contract.h"
 
 /* Without strides. An extent of -1 is one that only a call decides. */
 typedef qv_view qv_shape;

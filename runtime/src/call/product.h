@@ -1,6 +1,6 @@
 /* One product of matrices, C += A B, and the library that may compute it. */
-#ifndef QV_DRIVER_CALL_PRODUCT_H
-#define QV_DRIVER_CALL_PRODUCT_H
+#ifndef QV_CALL_PRODUCT_H
+#define QV_CALL_PRODUCT_H
 
 #include "call/frame.h"
 

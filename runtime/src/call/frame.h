@@ -1,10 +1,10 @@
 /* A function's state during and between its calls, and the parts of the host that share it. */
-#ifndef QV_DRIVER_CALL_FRAME_H
-#define QV_DRIVER_CALL_FRAME_H
+#ifndef QV_CALL_FRAME_H
+#define QV_CALL_FRAME_H
 
 #include "base/error.h"
-#include "codegen/image.h"
-#include "driver/function.h"
+#include "compiled/image.h"
+#include "compiled/function.h"
 
 #include <setjmp.h>
 
