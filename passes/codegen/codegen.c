@@ -146,12 +146,14 @@ static bool read_seed(qv_codegen *self) {
   return true;
 }
 
-static qv_image *generate(MlirModule module, const char *name, FILE *listing) {
+static qv_image *generate(MlirModule module, const char *name, FILE *listing,
+                          LLVMValueRef *out_code) {
   MlirOperation entry = qv_find_entry(module, name);
   if (!entry.ptr) return NULL;
   qv_codegen self = {.context = mlirModuleGetContext(module),
                      .module = mlirModuleGetOperation(module),
                      .entry = entry,
+                     .out_code = out_code,
                      .location = mlirOperationGetLocation(entry),
                      .owned = qv_allocate(1, sizeof *self.owned)};
   static const char *const built[] = {"affine", "cf", "llvm"};
@@ -174,11 +176,16 @@ static qv_image *generate(MlirModule module, const char *name, FILE *listing) {
 }
 
 qv_image *qv_image_compile(MlirModule module, const char *entry) {
-  return generate(module, entry, NULL);
+  return generate(module, entry, NULL, NULL);
+}
+
+qv_image *qv_image_translate(MlirModule module, const char *entry, LLVMValueRef *out_code) {
+  *out_code = NULL;
+  return generate(module, entry, NULL, out_code);
 }
 
 bool qv_emit_llvm(MlirModule module, const char *entry, FILE *out) {
-  qv_image *image = generate(module, entry, out);
+  qv_image *image = generate(module, entry, out, NULL);
   bool ok = image != NULL;
   qv_image_destroy(image);
   return ok;

@@ -1,4 +1,4 @@
-/* Optimises a module for this machine's processor, and loads it. */
+/* Optimises a module for this machine's processor and loads it, or for an object file. */
 #include "codegen/llvm_calls.h"
 #include "codegen/steps.h"
 #include "passes/target.h"
@@ -180,13 +180,16 @@ static bool compile(qv_codegen *self, LLVMModuleRef module, FILE *listing) {
   qv_llvm_link_calls(module, self->owned->image.name);
   bool loops = self->has_hot_loop;
   char *message = NULL;
-  LLVMTargetMachineRef target =
-      qv_target_create(false, loops ? LLVMCodeGenLevelLess : LLVMCodeGenLevelNone, &message);
+  LLVMTargetMachineRef target = qv_target_create(
+      self->out_code != NULL, loops ? LLVMCodeGenLevelLess : LLVMCodeGenLevelNone, &message);
   if (!target) return fail_with_message(self, message);
   bool ok = optimise(self, module, target, loops ? loop_passes : straight_passes);
   /* It halves the time, and still leaves blocks with vectors to the thorough selector. */
   if (is_large(module)) LLVMSetTargetMachineFastISel(target, true);
-  ok = ok && (listing ? print(module, listing) : load(self, module, target));
+  if (ok && self->out_code)
+    *self->out_code = LLVMGetNamedFunction(module, QV_ENTRY_SYMBOL);
+  else if (ok)
+    ok = listing ? print(module, listing) : load(self, module, target);
   LLVMDisposeTargetMachine(target);
   return ok;
 }
@@ -199,7 +202,7 @@ bool qv_codegen_machine(qv_codegen *self, FILE *listing) {
   LLVMModuleRef module = mlirTranslateModuleToLLVMIR(self->module, context);
   bool ok = module ? compile(self, module, listing) : fail(self, "it has no translation");
   /* This ends the module too. */
-  LLVMContextDispose(context);
+  if (!ok || !self->out_code) LLVMContextDispose(context);
   return ok;
 }
 

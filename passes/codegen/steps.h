@@ -33,6 +33,7 @@ typedef struct qv_codegen {
   MlirSymbolTable symbols;
   qv_map circuit_of_callee, constant_of_name, block_of_file;
   bool has_hot_loop;
+  LLVMValueRef *out_code; /* NULL unless it is for an object file */
 } qv_codegen;
 
 /* Memory that lives as long as the image: a copy of `data`, or zeros if that is NULL. */
@@ -131,7 +132,7 @@ bool qv_codegen_to_llvm_dialect(qv_codegen *self);
 #define QV_FAILING_SITE_PREFIX QV_SITE_PREFIX "fail"
 #define QV_LIBM_PREFIX "qv.libm."
 
-/* Optimises the module, and prints it to `listing`, or loads it if that is NULL. */
+/* Optimises the module, and prints it to `listing`, hands it out, or else loads it. */
 bool qv_codegen_machine(qv_codegen *self, FILE *listing);
 
 #endif

@@ -7,11 +7,17 @@
 
 #include "compiled/image.h"
 #include "mlir-c/IR.h"
+#include "llvm-c/Types.h"
 
 #include <stdio.h>
 
 /* The image keeps nothing of the module or its context. */
 qv_image *qv_image_compile(MlirModule module, const char *entry);
+
+/* The same for an object file. `out_code` gets the image's qv_machine_code as a function of LLVM's,
+ * optimised for any processor of this architecture, or NULL if the image has a script. The caller
+ * owns that function's context. */
+qv_image *qv_image_translate(MlirModule module, const char *entry, LLVMValueRef *out_code);
 
 /* Accepts NULL. */
 void qv_image_destroy(qv_image *image);

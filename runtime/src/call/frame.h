@@ -3,8 +3,8 @@
 #define QV_CALL_FRAME_H
 
 #include "base/error.h"
-#include "compiled/image.h"
 #include "compiled/function.h"
+#include "compiled/image.h"
 
 #include <setjmp.h>
 

@@ -1,4 +1,8 @@
 # What the object files of qopt hold, and what they call.
 target_sources(qvmap_objects PRIVATE
+  circuit.c
   embedded.c
+  image_read.c
+  image_write.c
+  module.c
   package.c)

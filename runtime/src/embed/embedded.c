@@ -1,24 +1,10 @@
-/* Plans an object file's program at its first call, and keeps the plan in the object's own data. */
-#include "qvmap/embedded.h"
+/* What an object file's program keeps from call to call. */
+#include "embed/embedded.h"
 
-#include "base/error.h"
-#include "embed/package.h"
-#include "executable.h"
+#include "call/frame.h"
 
 #include <assert.h>
-#include <math.h>
-#include <pthread.h>
-
-struct qv_embedded {
-  const void *bytes;
-  size_t size;
-  /* The rest starts as zeros, which on Linux are an unlocked mutex. */
-  pthread_mutex_t turn;
-  qv_context *context;
-  bool owns_context;
-  qv_package package;
-  qv_executable *executable;
-};
+#include <stdlib.h>
 
 static_assert(sizeof(qv_embedded) <= (2 + QV_EMBEDDED_ZERO_WORDS) * sizeof(void *),
               "object files have no more room");
@@ -27,9 +13,13 @@ void qv_embedded_use_context(qv_embedded *embedded, qv_context *context) {
   if (!embedded) return;
   pthread_mutex_lock(&embedded->turn);
   qv_executable_destroy(embedded->executable);
+  qv_function_destroy(embedded->function);
+  free(embedded->views);
   qv_package_clear(&embedded->package);
   if (embedded->owns_context) qv_context_destroy(embedded->context);
   embedded->executable = NULL;
+  embedded->function = NULL;
+  embedded->views = NULL;
   embedded->context = context;
   embedded->owns_context = false;
   pthread_mutex_unlock(&embedded->turn);
@@ -37,68 +27,19 @@ void qv_embedded_use_context(qv_embedded *embedded, qv_context *context) {
 
 void qv_embedded_release(qv_embedded *embedded) { qv_embedded_use_context(embedded, NULL); }
 
-qv_status qv_embedded_program(const qv_embedded *embedded, qv_program **out_program) {
-  QV_REQUIRE_POINTER(out_program);
-  *out_program = NULL;
-  QV_REQUIRE_POINTER(embedded);
-  qv_package package;
-  QV_TRY(qv_package_read(embedded->bytes, embedded->size, &package));
-  *out_program = package.program;
-  package.program = NULL;
-  qv_package_clear(&package);
-  return QV_OK;
+void qv_embedded_set_seed(qv_embedded *embedded, const uint64_t *seed) {
+  if (!embedded) return;
+  pthread_mutex_lock(&embedded->turn);
+  embedded->has_seed = seed != NULL;
+  embedded->seed = seed ? *seed : 0;
+  pthread_mutex_unlock(&embedded->turn);
 }
 
-/* What a failure leaves undone, the next call tries again. */
-static qv_status load(qv_embedded *embedded) {
-  if (!embedded->package.program)
+qv_status qv_embedded_load(qv_embedded *embedded) {
+  if (!embedded->package.program && !embedded->package.image)
     QV_TRY(qv_package_read(embedded->bytes, embedded->size, &embedded->package));
   if (embedded->context) return QV_OK;
   embedded->owns_context = true;
   /* Asking where each buffer lies would take longer than a small call. */
   return qv_context_create(&(qv_context_options){.host_buffers_only = true}, &embedded->context);
-}
-
-static qv_status check_whole(const qv_whole_input *input, double value) {
-  if (value >= input->least && value <= input->most && value == trunc(value)) return QV_OK;
-  return qv_status_create(isfinite(value) ? QV_CODE_INVALID_ARGUMENT : QV_CODE_NON_FINITE,
-                          "input '%s' is %.17g, and must be a whole number from %.0f to %.0f",
-                          input->name, value, input->least, input->most);
-}
-
-static qv_status check_inputs(const qv_embedded *embedded, qv_table table) {
-  const qv_package *package = &embedded->package;
-  if (!package->whole_input_count || !table.data ||
-      qv_executable_finds_on_gpu(embedded->executable, table.data))
-    return QV_OK;
-  for (size_t row = 0; row < table.rows; row++)
-    for (size_t i = 0; i < package->whole_input_count; i++) {
-      const qv_whole_input *input = &package->whole_inputs[i];
-      qv_status status = check_whole(input, table.data[(row * table.columns) + input->column]);
-      if (status != QV_OK) return qv_status_locate(status, input->location, (int64_t)row);
-    }
-  return QV_OK;
-}
-
-static qv_status run_circuit(qv_embedded *embedded, size_t rows, const double *params,
-                             double *out_probs) {
-  QV_TRY(load(embedded));
-  const qv_package *package = &embedded->package;
-  if (!embedded->executable)
-    QV_TRY(qv_executable_create(embedded->context, package->program, NULL, &embedded->executable));
-  size_t inputs = qv_program_parameter_count(package->program);
-  size_t outputs = package->result_bits < 63 ? (size_t)1 << package->result_bits : 0;
-  qv_table table = {params, rows, inputs, (ptrdiff_t)inputs, 1};
-  QV_TRY(check_inputs(embedded, table));
-  return qv_executable_probs(embedded->executable, table,
-                             (qv_slice){out_probs, rows, outputs, (ptrdiff_t)outputs});
-}
-
-qv_status qv_embedded_probs(qv_embedded *embedded, size_t rows, const double *params,
-                            double *out_probs) {
-  QV_REQUIRE_POINTER(embedded);
-  pthread_mutex_lock(&embedded->turn);
-  qv_status status = run_circuit(embedded, rows, params, out_probs);
-  pthread_mutex_unlock(&embedded->turn);
-  return status;
 }

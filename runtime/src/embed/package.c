@@ -2,14 +2,15 @@
 #include "embed/package.h"
 
 #include "base/error.h"
+#include "embed/image_format.h"
 #include "format/program_records.h"
 
 #include <stdlib.h>
 
 static const qv_format package_format = {"\x89QVE\r\n\x1a\n", "embedded program", 1};
 
-enum { SECTION_KIND = 2, SECTION_PROGRAM = 4, SECTION_TABLE = 6 };
-enum { KIND_CIRCUIT = 0, KIND_COUNT };
+enum { SECTION_KIND = 2, SECTION_PROGRAM = 4, SECTION_TABLE = 6, SECTION_IMAGE = 8 };
+enum { KIND_CIRCUIT = 0, KIND_FUNCTION = 1, KIND_COUNT };
 
 static void put_circuit(qv_sink *sink, const qv_package *package) {
   size_t section = qv_begin_section(sink, SECTION_PROGRAM);
@@ -32,9 +33,15 @@ static void put_circuit(qv_sink *sink, const qv_package *package) {
 void qv_put_package(qv_sink *sink, const qv_package *package) {
   size_t frame = qv_begin_frame(sink, &package_format);
   size_t section = qv_begin_section(sink, SECTION_KIND);
-  qv_put_number(sink, KIND_CIRCUIT);
+  qv_put_number(sink, package->image ? KIND_FUNCTION : KIND_CIRCUIT);
   qv_end_section(sink, section);
-  put_circuit(sink, package);
+  if (package->image) {
+    section = qv_begin_section(sink, SECTION_IMAGE);
+    qv_put_image(sink, package->image);
+    qv_end_section(sink, section);
+  } else {
+    put_circuit(sink, package);
+  }
   qv_end_frame(sink, frame);
 }
 
@@ -64,14 +71,19 @@ qv_status qv_package_read(const void *bytes, size_t size, qv_package *out_packag
   *out_package = (qv_package){0};
   qv_byte_source source = qv_open_frame(&package_format, bytes, size);
   qv_open_section(&source, SECTION_KIND);
-  qv_take_kind(&source, KIND_COUNT, "the kind");
-  qv_accept(&source, read_circuit(&source, out_package));
+  if (qv_take_kind(&source, KIND_COUNT, "the kind") == KIND_FUNCTION) {
+    qv_open_section(&source, SECTION_IMAGE);
+    out_package->image = qv_take_image(&source);
+  } else {
+    qv_accept(&source, read_circuit(&source, out_package));
+  }
   qv_status status = qv_close_frame(&source);
   if (status != QV_OK) qv_package_clear(out_package);
   return status;
 }
 
 void qv_package_clear(qv_package *package) {
+  qv_taken_image_destroy(package->image);
   qv_program_destroy(package->program);
   free(package->whole_inputs);
   *package = (qv_package){0};

@@ -16,7 +16,9 @@ typedef struct qv_whole_input {
   qv_location location;
 } qv_whole_input;
 
+/* A function's image, or else a circuit. */
 typedef struct qv_package {
+  struct qv_image *image;
   qv_program *program;
   uint32_t result_bits; /* by which the header sized the caller's buffer */
   qv_whole_input *whole_inputs;

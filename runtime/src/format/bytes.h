@@ -39,6 +39,7 @@ typedef struct qv_sink {
 
 void qv_put_bytes(qv_sink *sink, const void *bytes, size_t size);
 void qv_put_number(qv_sink *sink, uint64_t number);
+void qv_put_list(qv_sink *sink, const uint32_t *numbers, size_t count);
 void qv_put_real(qv_sink *sink, double real);
 void qv_put_text(qv_sink *sink, const char *text);
 void qv_put_location(qv_sink *sink, qv_location location);

@@ -6,11 +6,6 @@
 const qv_format qv_program_format = {"\x89QVP\r\n\x1a\n", "stored program",
                                      QV_PROGRAM_FORMAT_VERSION};
 
-static void put_list(qv_sink *sink, const uint32_t *numbers, size_t count) {
-  qv_put_number(sink, count);
-  for (size_t i = 0; i < count; i++) qv_put_number(sink, numbers[i]);
-}
-
 static void put_pair(qv_sink *sink, qv_record_kind kind, uint32_t number) {
   qv_put_number(sink, kind);
   qv_put_number(sink, number);
@@ -43,13 +38,13 @@ static void put_values(qv_sink *sink, const qv_program *program, size_t first) {
 static void put_gate(qv_sink *sink, const qv_program *program, size_t index) {
   qv_gate gate = qv_program_gate(program, index);
   put_pair(sink, QV_RECORD_GATE, gate.kind);
-  put_list(sink, gate.targets, gate.target_count);
+  qv_put_list(sink, gate.targets, gate.target_count);
   qv_put_number(sink, gate.control_count);
   for (size_t i = 0; i < gate.control_count; i++) {
     qv_put_number(sink, gate.controls[i].qubit);
     qv_put_number(sink, gate.controls[i].negated);
   }
-  put_list(sink, gate.operands, gate.operand_count);
+  qv_put_list(sink, gate.operands, gate.operand_count);
   qv_put_location(sink, gate.location);
 }
 
@@ -91,7 +86,7 @@ static void put_records(qv_sink *sink, const qv_program *program) {
   const qv_preparation *preparation = &program->preparation;
   if (preparation->qubits) {
     put_pair(sink, QV_RECORD_PREPARE, preparation->first_column);
-    put_list(sink, preparation->qubits, preparation->qubit_count);
+    qv_put_list(sink, preparation->qubits, preparation->qubit_count);
     qv_put_location(sink, preparation->location);
   }
   put_values(sink, program, 0);
@@ -104,6 +99,7 @@ static void put_records(qv_sink *sink, const qv_program *program) {
 }
 
 void qv_put_program(qv_sink *sink, const qv_program *program) {
+  const char *outer_file = sink->last_file; /* of a section that holds this frame */
   size_t frame = qv_begin_frame(sink, &qv_program_format);
   size_t section = qv_begin_section(sink, QV_SECTION_SHAPE);
   qv_put_number(sink, program->qubit_count);
@@ -114,6 +110,7 @@ void qv_put_program(qv_sink *sink, const qv_program *program) {
   put_records(sink, program);
   qv_end_section(sink, section);
   qv_end_frame(sink, frame);
+  sink->last_file = outer_file;
 }
 
 qv_status qv_program_serialize(const qv_program *program, uint32_t flags, void *out_bytes,

@@ -27,6 +27,11 @@ void qv_put_number(qv_sink *sink, uint64_t number) {
   put_fixed(sink, number, 1);
 }
 
+void qv_put_list(qv_sink *sink, const uint32_t *numbers, size_t count) {
+  qv_put_number(sink, count);
+  for (size_t i = 0; i < count; i++) qv_put_number(sink, numbers[i]);
+}
+
 void qv_put_real(qv_sink *sink, double real) {
   uint64_t bits;
   memcpy(&bits, &real, sizeof bits);

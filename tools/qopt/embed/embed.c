@@ -3,9 +3,12 @@
 
 #include "embed/package.h"
 #include "passes/pipeline.h"
+#include "passes/verify.h"
 #include "plugin/plugin.h"
 #include "support/array.h"
 #include "support/ir.h"
+
+#include "llvm-c/Core.h"
 
 #include <math.h>
 
@@ -52,6 +55,23 @@ static bool write_circuit(const qopt_embedding *embedding, FILE *out) {
   return ok;
 }
 
+static bool embed_function(MlirModule module, const char *entry, qopt_embedding *embedding,
+                           qopt_emit emit, FILE *out) {
+  if (!qv_pipeline_bufferize(module) || !qv_verify(module)) return false;
+  qv_image *image = qv_image_translate(module, entry, &embedding->code);
+  if (!image) return false;
+  embedding->image = image;
+  bool ok = true;
+  if (emit == QOPT_EMIT_HEADER)
+    qopt_write_header(embedding, out);
+  else
+    ok = write_package(embedding, &(qv_package){.image = image}, out);
+  if (embedding->code)
+    LLVMContextDispose(LLVMGetModuleContext(LLVMGetGlobalParent(embedding->code)));
+  qv_image_destroy(image);
+  return ok;
+}
+
 bool qopt_embed(MlirModule module, const qopt_options *options, FILE *out) {
   const char *entry_name = qv_plugin_choose_entry(module, options->entry);
   if (!entry_name || !qv_pipeline_run_on_tensors(module)) return false;
@@ -72,10 +92,7 @@ bool qopt_embed(MlirModule module, const qopt_options *options, FILE *out) {
     else
       ok = write_circuit(&embedding, out);
   } else {
-    ok = qv_fail(entry,
-                 "cannot embed '%s': only a circuit whose probabilities are batched over a "
-                 "table can be, as from OpenQASM; run this function with qrun",
-                 entry_name);
+    ok = embed_function(module, entry_name, &embedding, options->emit, out);
   }
   qv_lowered_destroy(circuit);
   return ok;

@@ -3,6 +3,7 @@
 #define QOPT_EMBED_EMBED_H
 
 #include "options.h"
+#include "passes/codegen.h"
 #include "passes/lower.h"
 
 /* Runs the pipeline, and writes what the options ask for. False after an error. */
@@ -20,6 +21,9 @@ typedef struct qopt_embedding {
   MlirOperation module; /* for errors */
   const qv_lowered *circuit;
   uint32_t result_bits;
+  /* Or else a function. If it has code, the object is built in that code's module. */
+  const qv_image *image;
+  LLVMValueRef code;
 } qopt_embedding;
 
 void qopt_write_header(const qopt_embedding *embedding, FILE *out);

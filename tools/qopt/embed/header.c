@@ -38,6 +38,52 @@ static void declare_circuit(const qopt_embedding *embedding, FILE *out) {
       name, name, name, embedding->circuit->input_count + 1);
 }
 
+static const char *c_type_of(qv_dtype dtype) {
+  static const char *const names[QV_DTYPE_COUNT] = {
+      [QV_DTYPE_FLOAT64] = "double",   [QV_DTYPE_FLOAT32] = "float",
+      [QV_DTYPE_FLOAT16] = "uint16_t", [QV_DTYPE_COMPLEX128] = "double",
+      [QV_DTYPE_COMPLEX64] = "float",  [QV_DTYPE_BOOL] = "bool",
+      [QV_DTYPE_INT8] = "int8_t",      [QV_DTYPE_INT16] = "int16_t",
+      [QV_DTYPE_INT32] = "int32_t",    [QV_DTYPE_INT64] = "int64_t",
+      [QV_DTYPE_UINT8] = "uint8_t",    [QV_DTYPE_UINT16] = "uint16_t",
+      [QV_DTYPE_UINT32] = "uint32_t",  [QV_DTYPE_UINT64] = "uint64_t"};
+  return names[dtype];
+}
+
+/* const double *arg0, size_t arg0_size0, and then float64[arg0_size0, 3] as a comment. */
+static void declare_array(const qv_shape *shape, bool is_result, size_t index, bool is_last,
+                          FILE *out) {
+  const char *role = is_result ? "out" : "arg";
+  fprintf(out, "\n    %s%s *%s%zu", is_result ? "" : "const ", c_type_of(shape->dtype), role,
+          index);
+  for (size_t axis = 0; axis < shape->rank; axis++)
+    if (shape->shape[axis] < 0) fprintf(out, ", size_t %s%zu_size%zu", role, index, axis);
+  fprintf(out, "%s /* %s[", is_last ? "" : ",", qv_dtype_name(shape->dtype));
+  for (size_t axis = 0; axis < shape->rank; axis++) {
+    if (axis) fputs(", ", out);
+    if (shape->shape[axis] < 0)
+      fprintf(out, "%s%zu_size%zu", role, index, axis);
+    else
+      fprintf(out, "%lld", (long long)shape->shape[axis]);
+  }
+  fputs("] */", out);
+}
+
+static void declare_function(const char *name, const qv_image *image, FILE *out) {
+  size_t arguments = image->argument_count, results = image->result_count;
+  fprintf(
+      out,
+      "/* The caller owns every array. Each is dense and in row-major order, a complex element is\n"
+      " * a real and an imaginary part, and no result overlaps another array. */\n"
+      "QV_MUST_USE qv_status %s(%s",
+      name, arguments + results ? "" : "void");
+  for (size_t i = 0; i < arguments; i++)
+    declare_array(&image->arguments[i], false, i, i + 1 == arguments + results, out);
+  for (size_t i = 0; i < results; i++)
+    declare_array(&image->results[i], true, i, i + 1 == results, out);
+  fputs(");\n", out);
+}
+
 void qopt_write_header(const qopt_embedding *embedding, FILE *out) {
   const char *name = embedding->name;
   fprintf(out,
@@ -46,7 +92,10 @@ void qopt_write_header(const qopt_embedding *embedding, FILE *out) {
           "#include <qvmap/qvmap.h>\n\n"
           "#ifdef __cplusplus\nextern \"C\" {\n#endif\n\n",
           name, name);
-  declare_circuit(embedding, out);
+  if (embedding->image)
+    declare_function(name, embedding->image, out);
+  else
+    declare_circuit(embedding, out);
   fprintf(out,
           "\n/* For the functions of qvmap/embedded.h. */\n"
           "qv_embedded *%s_embedded(void);\n\n"

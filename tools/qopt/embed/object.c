@@ -102,17 +102,57 @@ static void add_circuit(const object *self, const qv_lowered *circuit) {
   free((void *)names);
 }
 
+typedef QV_ARRAY(LLVMTypeRef) type_list;
+
+static void list_parameters(const object *self, const qv_shape *shapes, size_t count,
+                            type_list *types) {
+  for (size_t i = 0; i < count; i++) {
+    QV_PUSH(*types, self->pointer);
+    for (size_t axis = 0; axis < shapes[i].rank; axis++)
+      if (shapes[i].shape[axis] < 0) QV_PUSH(*types, self->word);
+  }
+}
+
+static void add_function(const object *self, const qv_image *image, LLVMValueRef code) {
+  type_list types = {0};
+  list_parameters(self, image->arguments, image->argument_count, &types);
+  list_parameters(self, image->results, image->result_count, &types);
+  LLVMValueRef function = begin_function(self, "", types.items, types.count);
+  LLVMBuilderRef builder = self->builder;
+  LLVMValueRef words = LLVMBuildAlloca(builder, LLVMArrayType2(self->word, types.count + 1), "");
+  for (unsigned i = 0; i < types.count; i++) {
+    LLVMValueRef offset = LLVMConstInt(self->word, i, false);
+    LLVMBuildStore(builder, LLVMGetParam(function, i),
+                   LLVMBuildInBoundsGEP2(builder, self->word, words, &offset, 1, ""));
+  }
+  free((void *)types.items);
+  if (code) LLVMSetLinkage(code, LLVMInternalLinkage);
+  LLVMValueRef arguments[] = {code ? code : LLVMConstNull(self->pointer), words};
+  forward(self, "qv_embedded_call", arguments, QV_COUNT_OF(arguments));
+}
+
+/* Without a handler, LLVM ends the process on an error. */
+static void note_error(LLVMDiagnosticInfoRef diagnostic, void *first) {
+  if (LLVMGetDiagInfoSeverity(diagnostic) == LLVMDSError && !*(char **)first)
+    *(char **)first = LLVMGetDiagInfoDescription(diagnostic);
+}
+
 static bool emit(const object *self, MlirOperation place, FILE *out) {
-  char *message = NULL;
+  char *message = NULL, *fault = NULL;
+  LLVMContextSetDiagnosticHandler(self->context, note_error, (void *)&fault);
   LLVMMemoryBufferRef bytes = NULL;
   LLVMTargetMachineRef target = qv_target_create(true, LLVMCodeGenLevelLess, &message);
   if (target) qv_target_adopt(target, self->module);
-  bool ok = target && !LLVMTargetMachineEmitToMemoryBuffer(target, self->module, LLVMObjectFile,
-                                                           &message, &bytes);
+  bool ok = target &&
+            !LLVMTargetMachineEmitToMemoryBuffer(target, self->module, LLVMObjectFile, &message,
+                                                 &bytes) &&
+            !fault;
   if (ok)
     fwrite(LLVMGetBufferStart(bytes), 1, LLVMGetBufferSize(bytes), out);
   else
-    qv_fail(place, "LLVM cannot write the object file: %s", message);
+    qv_fail(place, "LLVM cannot write the object file: %s", fault ? fault : message);
+  LLVMContextSetDiagnosticHandler(self->context, NULL, NULL);
+  LLVMDisposeMessage(fault);
   LLVMDisposeMemoryBuffer(bytes);
   LLVMDisposeMessage(message);
   LLVMDisposeTargetMachine(target);
@@ -121,20 +161,27 @@ static bool emit(const object *self, MlirOperation place, FILE *out) {
 
 bool qopt_write_object(const qopt_embedding *embedding, const void *package, size_t size,
                        FILE *out) {
-  LLVMContextRef context = LLVMContextCreate();
+  LLVMModuleRef module = embedding->code
+                             ? LLVMGetGlobalParent(embedding->code)
+                             : LLVMModuleCreateWithNameInContext("", LLVMContextCreate());
+  LLVMSetSourceFileName(module, embedding->name, strlen(embedding->name));
+  LLVMContextRef context = LLVMGetModuleContext(module);
   object self = {.name = embedding->name,
                  .context = context,
-                 .module = LLVMModuleCreateWithNameInContext(embedding->name, context),
+                 .module = module,
                  .builder = LLVMCreateBuilderInContext(context),
                  .pointer = LLVMPointerTypeInContext(context, 0),
                  .word = LLVMInt64TypeInContext(context)};
   add_embedded(&self, package, size);
   begin_function(&self, "_embedded", NULL, 0);
   LLVMBuildRet(self.builder, self.embedded);
-  add_circuit(&self, embedding->circuit);
+  if (embedding->image)
+    add_function(&self, embedding->image, embedding->code);
+  else
+    add_circuit(&self, embedding->circuit);
   bool ok = emit(&self, embedding->module, out);
   LLVMDisposeBuilder(self.builder);
   /* This ends the module too. */
-  LLVMContextDispose(context);
+  if (!embedding->code) LLVMContextDispose(context);
   return ok;
 }

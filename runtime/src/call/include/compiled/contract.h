@@ -9,6 +9,10 @@
 
 #include "qvmap/tape.h"
 
+/* Object files hold code and tables for this contract. Raise it when a number or a meaning here or
+ * in image.h changes. */
+#define QV_CONTRACT_VERSION 1
+
 /* An integer is zero-extended. */
 typedef union qv_word {
   int64_t integer;
