@@ -1,10 +1,15 @@
 """The cache of compiled programs, which qrun shares."""
 
 import os
+from collections.abc import Hashable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from . import _core
+
+# qjit's, in the order of their use. They lie here so that clearing need not import Catalyst.
+traces: dict[Hashable, Any] = {}
+shared_traces = 0
 
 
 class CacheInfo(NamedTuple):
@@ -33,4 +38,5 @@ def cache_info() -> CacheInfo:
 
 def cache_clear() -> None:
     """Empties the cache, in memory and on disk. Programs that exist go on working."""
+    traces.clear()
     _core.cache_clear()

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from . import _arrays, _core
+from . import _arrays, _cache, _core
 
 
 class Counters(NamedTuple):
@@ -23,4 +23,4 @@ class Counters(NamedTuple):
 def counters() -> Counters:
     """The totals now. The difference of two readings is the work between them."""
     compiles, plans, runs, cache_hits = _core.counters()
-    return Counters(compiles, plans, runs, _arrays.copies, cache_hits)
+    return Counters(compiles, plans, runs, _arrays.copies, cache_hits + _cache.shared_traces)

@@ -14,6 +14,12 @@ void qv_py_cache_count(const qv_compiled *compiled) {
     qv_py_counts.compiles++;
 }
 
+PyObject *qv_py_cache_is_on(PyObject *module, PyObject *unused) {
+  (void)module, (void)unused;
+  qv_cache cache;
+  return qv_py_cache_find(true, &cache) ? PyBool_FromLong(!cache.is_off) : NULL;
+}
+
 PyObject *qv_py_cache_info(PyObject *module, PyObject *unused) {
   (void)module, (void)unused;
   qv_cache cache;

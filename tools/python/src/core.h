@@ -41,6 +41,7 @@ bool qv_py_cache_find(bool is_wanted, qv_cache *out_cache);
 /* Counts a compile, which is NULL if it failed, or a hit. */
 void qv_py_cache_count(const qv_compiled *compiled);
 
+PyObject *qv_py_cache_is_on(PyObject *module, PyObject *unused);
 PyObject *qv_py_cache_info(PyObject *module, PyObject *unused);
 PyObject *qv_py_cache_clear(PyObject *module, PyObject *unused);
 

@@ -21,6 +21,7 @@ static PyMethodDef functions[] = {
     {"compile_function", qv_py_compile_function, METH_VARARGS, NULL},
     {"plan", qv_py_plan, METH_VARARGS, NULL},
     {"counters", read_counters, METH_NOARGS, NULL},
+    {"cache_is_on", qv_py_cache_is_on, METH_NOARGS, NULL},
     {"cache_info", qv_py_cache_info, METH_NOARGS, NULL},
     {"cache_clear", qv_py_cache_clear, METH_NOARGS, NULL},
     {0},

@@ -5,7 +5,7 @@ import inspect
 import threading
 import warnings
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, overload
 
 import catalyst
@@ -22,19 +22,21 @@ from catalyst.tracing.type_signatures import (
 )
 from jax._src import source_info_util
 
-from .. import _devices
+from .. import Error, _devices
 from ..errors import InputTypeError, warn
 from .callees import own_callees
 from .device import traced_devices
 from .module import Module
 from .rules import keep_derivative_rules
 from .tracer import any_diff_method
+from .traces import find_or_trace
 from .transforms import Flat, as_jax_function
 
 # So that an error names the user's line, wherever the package lies.
 source_info_util.register_exclusion(__file__.rpartition("catalyst")[0])  # type: ignore[no-untyped-call, unused-ignore]
 
 _PLACEMENT = ("device", "threads", "memory_limit", "cache")
+_LAST_TRACE = ("jaxpr", "out_type", "out_treedef", "c_sig", "mlir_module")
 _FOR_CATALYSTS_COMPILER = ("pipelines", "keep_intermediate", "pass_plugins", "dialect_plugins")
 
 # Tracing patches PennyLane's classes for the whole process.
@@ -51,6 +53,7 @@ class _Program:
     result_types: list[Any]
     is_explicit: list[bool]  # an implicit result is the extent of another
     for_jax: Flat | None = None
+    is_shared: bool = False  # its places are those of an equal function
 
 
 def _contexts(placement: dict[str, Any]) -> _devices.Contexts:
@@ -91,7 +94,7 @@ class QJIT(catalyst.QJIT):  # type: ignore[misc]
         raise AttributeError("Catalyst's compiler does not run; give .mlir to qopt --emit=llvm")
 
     def aot_compile(self) -> None:
-        self._elastic.append(((), self._compile(self.user_sig, {})))
+        self._elastic.append(((), self._share(self.user_sig, {})))
 
     def jit_compile(self, args: Sequence[Any], **kwargs: Any) -> bool:
         self._find(tuple(args), kwargs)
@@ -130,6 +133,26 @@ class QJIT(catalyst.QJIT):  # type: ignore[misc]
             [aval for aval, is_explicit in results if is_explicit],
             [is_explicit for _, is_explicit in results],
         )
+
+    def _share(self, args: Sequence[Any], kwargs: dict[str, Any]) -> _Program:
+        def trace() -> tuple[tuple[_Program, dict[str, Any]], int]:
+            program = self._compile(args, kwargs)
+            last = {name: getattr(self, name) for name in _LAST_TRACE}
+            return (program, last), program.module.text_size
+
+        with _tracing:
+            (program, last), is_shared = find_or_trace(self, args, kwargs, trace)
+            for name, value in last.items():
+                setattr(self, name, value)
+        return replace(program, is_shared=is_shared)
+
+    def _own_error(self, args: Any, kwargs: dict[str, Any], leaves: list[Any]) -> Error | None:
+        """A failed run's error at this function's line, which only a trace of its own has."""
+        try:
+            self._run(self._compile(args, kwargs), *leaves)
+        except Error as error:
+            return error
+        return None
 
     def _fit(self, statics: Hashable, dynamic: tuple[Any, ...]) -> _Program | None:
         """The program that was declared by annotations, or that has abstracted axes."""
@@ -171,7 +194,7 @@ class QJIT(catalyst.QJIT):  # type: ignore[misc]
                     "traced again",
                     stacklevel=3,
                 )
-            program = self._compile(args, kwargs)
+            program = self._share(args, kwargs)
             if options.abstracted_axes is not None:
                 self._elastic.append((statics, program))
         if options.abstracted_axes is None:
@@ -221,7 +244,12 @@ class QJIT(catalyst.QJIT):  # type: ignore[misc]
             program.for_jax = program.for_jax or self._for_jax(program, args)
             results = program.for_jax(*leaves)
         else:
-            results = [jax.device_put(each, may_alias=True) for each in self._run(program, *leaves)]
+            try:
+                arrays = self._run(program, *leaves)
+            except Error as error:
+                own = self._own_error(args, kwargs, leaves) if program.is_shared else None
+                raise own or error from error.__cause__
+            results = [jax.device_put(each, may_alias=True) for each in arrays]
         return jax.tree.unflatten(program.result_tree, results)
 
 

@@ -29,6 +29,10 @@ class Module:
         self._lanes: dict[int, _core.Function] = {}
         self._function(0)
 
+    @property
+    def text_size(self) -> int:
+        return len(self._source[1])
+
     def _function(self, lane: int) -> _core.Function:
         function = self._lanes.get(lane)
         if function is None:
