@@ -34,3 +34,4 @@ add_custom_command(OUTPUT "${identity}.c"
 add_library(qv_cache STATIC code_compiled.c code_program.c codec.c entry.c lookup.c "${identity}.c")
 target_include_directories(qv_cache PRIVATE ../../../runtime/src)
 target_link_libraries(qv_cache PUBLIC qv_store qv_outline qv_plugin_loader)
+qv_add_test(lookup_test SOURCES tests/lookup_test.c LINK qv_driver qv_cache qv_mlir_static)
