@@ -2,8 +2,10 @@
 
 import functools
 import sys
+from typing import NamedTuple
 
 import catalyst
+import jax
 import jax.numpy as jnp
 import numpy as np
 import pennylane as qml
@@ -27,6 +29,13 @@ def circuit_{n}(angle):
 
 def sweep_{n}(angles):
     return catalyst.vmap(circuit_{n})(angles)
+"""
+
+REMEMBERED = """
+step = lambda i, x: x * factor
+jitted = jax.jit(step)
+node = qml.QNode(lambda x: qml.expval(factor * qml.Z(0)), qml.device("lightning.qubit", wires=1))
+f = lambda x: {use}
 """
 
 
@@ -127,3 +136,83 @@ def test_traces_are_bounded_and_cleared(traced, monkeypatch):
     qvmap.cache_clear()
     qjit(scaled)(np.ones(2))
     assert len(traced) == 5
+
+
+def test_a_pytrees_static_part_and_methods_are_read(monkeypatch):
+    class Pair(NamedTuple):
+        x: float
+
+        def scaled(self):
+            return SCALE * self.x
+
+    for factor in 2, 3:
+        monkeypatch.setattr(sys.modules[__name__], "SCALE", factor)
+        assert qjit(lambda pair: pair.scaled())(Pair(1.0)) == factor
+    for key in 1, 1.0, True:
+        result = qjit(lambda table: jnp.asarray(next(iter(table))))({key: 0.0})
+        assert result.dtype == np.asarray(key).dtype
+
+
+def test_equal_numbers_are_told_apart(traced):
+    for value in 1, 1.0, True, 0.0, -0.0:
+        result = qjit(lambda _, a=value: jnp.asarray(a))(0)
+        assert repr(result.item()) == repr(value)
+    assert len(traced) == 5
+
+
+@pytest.mark.parametrize(
+    ("use", "capture"),
+    [
+        ("jax.lax.fori_loop(0, 1, step, x)", False),
+        ("jax.lax.cond(x > 0, step, step, 0, x)", False),
+        ("jax.jit(step)(0, x)", False),
+        ("jitted(0, x)", False),
+        ("catalyst.for_loop(0, 1, 1)(step)(x)", False),
+        ("qml.for_loop(0, 1, 1)(step)(x)", True),
+        ("node(x)", False),
+        ("node(x)", True),
+    ],
+)
+def test_what_jax_remembers_does_not_reach_a_new_function(use, capture):
+    def define():
+        scope = {"jax": jax, "qml": qml, "catalyst": catalyst, "factor": 2.0}
+        exec(REMEMBERED.format(use=use), scope)
+        return scope
+
+    old, new = define(), define()
+    assert qjit(old["f"], capture=capture)(1.0) == 2
+    old["factor"] = new["factor"] = 3.0
+    qjit(old["f"], capture=capture)(1.0)
+    assert qjit(new["f"], capture=capture)(1.0) == 3
+
+
+def test_autograph_traces_the_qnode_that_it_copied():
+    def circuit(x):
+        qml.RX(x, 0)
+        return qml.probs()
+
+    node = qml.QNode(circuit, qml.device("lightning.qubit", wires=1))
+    early = qjit(node, autograph=True)
+    node.device = qml.device("lightning.qubit", wires=2)
+    early(0.0)
+    assert qjit(node, autograph=True)(0.0).shape == (4,)
+
+
+def test_what_the_key_leaves_out_cannot_be_read():
+    assert list(qjit(lambda x: [a := x, locals()][1])(1.0)) == ["a", "x"]  # noqa: F841
+    assert list(qjit(lambda x: [b := x, locals()][1])(1.0)) == ["b", "x"]  # noqa: F841
+    device = qml.device("default.qubit")
+    assert len({float(qjit(lambda x: x * device._rng.normal())(1.0)) for _ in range(2)}) == 2
+
+
+def test_equal_functions_draw_as_they_do_apart():
+    def draws(**options):
+        def circuit(x):
+            qml.RX(x, 0)
+            return qml.sample()
+
+        node = qml.QNode(circuit, qml.device("qvmap.qubit", wires=1), shots=64)
+        functions = [qjit(node, seed=seed, **options) for seed in (1, 1, 2)]
+        return [each(1.5) for each in functions * 2]
+
+    assert np.array_equal(draws(), draws(cache=False))

@@ -23,21 +23,24 @@ _LIBRARIES = frozenset(
     | {"_functools", "math", "operator"}
 )
 
-# Names, of attributes too, by which code reaches chance, files or the interpreter's own state.
-_IMPURE = frozenset(
-    {"random", "load", "loadtxt", "genfromtxt", "fromfile", "fromregex", "memmap", "data"}
-    | {"open", "input", "print", "breakpoint", "eval", "exec", "globals", "vars", "id", "getattr"}
-    | {"__import__", "__name__", "__qualname__", "__doc__", "__globals__", "__dict__", "__code__"}
-)
-_READS_GLOBAL = frozenset({"LOAD_GLOBAL", "LOAD_NAME", "LOAD_FROM_DICT_OR_GLOBALS"})
-_EFFECTS = frozenset({"STORE_GLOBAL", "DELETE_GLOBAL", "IMPORT_NAME"})
-
 # What a wrapper copies from its function, and what a device or a QNode keeps only for its own runs.
 _UNREAD = frozenset(
     {"__name__", "__qualname__", "__doc__", "__module__", "__annotations__", "__signature__"}
     | {"__type_params__"}
     | {"_rng", "_random", "_prng_key", "tracker", "_statevector", "_tape", "capture_cache"}
 )
+
+# Names, of attributes too, by which code reaches chance, files, the interpreter's own state, what
+# the digest leaves out, or a trace that JAX made when the globals were different.
+_IMPURE = frozenset(
+    {"random", "load", "loadtxt", "genfromtxt", "fromfile", "fromregex", "memmap", "data"}
+    | {"open", "input", "print", "breakpoint", "eval", "exec", "globals", "vars", "id", "getattr"}
+    | {"__import__", "__globals__", "__dict__", "__code__", "locals", "dir", "hash", "attrgetter"}
+    | {"RandomLayers", "datetime64", "read_structure", "jit", "pjit", "eval_shape", "make_jaxpr"}
+    | _UNREAD
+)
+_READS_GLOBAL = frozenset({"LOAD_GLOBAL", "LOAD_NAME", "LOAD_FROM_DICT_OR_GLOBALS"})
+_EFFECTS = frozenset({"STORE_GLOBAL", "DELETE_GLOBAL", "IMPORT_NAME"})
 
 _HEAP_TYPE = 1 << 9
 _PLAIN = frozenset({type(None), type(...), bool, int, str, bytes, range})
@@ -55,7 +58,8 @@ def _is_library(module: object) -> bool:
 def _is_library_class(kind: Any) -> bool:
     # A class that exec makes claims to be built in.
     is_made = kind.__module__ == "builtins" and kind.__flags__ & _HEAP_TYPE
-    return isinstance(kind, type) and _is_library(kind.__module__) and not is_made
+    is_library = isinstance(kind, type) and _is_library(kind.__module__) and not is_made
+    return is_library and kind.__name__ not in _IMPURE
 
 
 def _is_exported(value: object) -> bool:
@@ -144,6 +148,9 @@ class Fingerprint:
         elif kind is MethodType:
             self._all("method", (value.__func__, value.__self__))
         elif isinstance(value, catalyst.QJIT):
+            # Autograph works from the source's file, and from a copy that it made of a QNode.
+            if value.compile_options.autograph:
+                raise UnhashableError
             self._all("qjit", (kind, value.original_function, value.compile_options))
         elif isinstance(value, catalyst.CompileOptions):
             self._all("options", (item for item in vars(value).items() if item[0] != "logfile"))
