@@ -53,7 +53,7 @@ static void put_request(qv_sink *sink, const qv_request *request) {
 }
 
 static void put_circuit(qv_sink *sink, const qv_image_circuit *circuit) {
-  qv_sink measure = {0};
+  qv_sink measure = {.omits_locations = sink->omits_locations};
   qv_put_program(&measure, circuit->program);
   qv_put_number(sink, measure.size);
   qv_put_program(sink, circuit->program);

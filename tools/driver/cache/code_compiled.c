@@ -1,6 +1,8 @@
 /* The two things that the compiler yields: a circuit, and the image of a function. */
 #include "cache/codec.h"
 
+#include "embed/image_format.h"
+
 static void code_registers(qv_codec *codec, const qv_register **list, size_t *count) {
   QV_CODE(codec, *count);
   qv_register *registers = QV_CODE_ARRAY(codec, *list, *count);
@@ -26,54 +28,56 @@ void qv_code_circuit(qv_codec *codec, qv_lowered *circuit) {
   code_registers(codec, &circuit->bit_registers, &circuit->bit_register_count);
 }
 
-static void code_sites(qv_codec *codec, qv_image *image) {
-  qv_site *sites = QV_CODE_ARRAY(codec, image->sites, image->site_count);
-  for (size_t i = 0; sites && i < image->site_count; i++) {
-    qv_site *site = &sites[i];
-    qv_code_location(codec, &site->location);
-    QV_CODE_ARRAY(codec, site->arrays, site->array_count);
-    qv_code_text(codec, &site->text);
-    QV_CODE_ARRAY(codec, site->axes, (size_t)site->array_count * site->loop_count);
-  }
+static const qv_format image_format = {"QVCIMAGE", "cached image", 1};
+enum { IMAGE_SECTION = 2 }; /* a reader would skip an odd one */
+
+static size_t put_tables(qv_image image, void *bytes, size_t capacity) {
+  qv_sink sink = {.data = bytes, .capacity = capacity, .omits_locations = true};
+  image.name = "";
+  size_t frame = qv_begin_frame(&sink, &image_format);
+  size_t section = qv_begin_section(&sink, IMAGE_SECTION);
+  qv_put_image(&sink, &image);
+  qv_end_section(&sink, section);
+  qv_end_frame(&sink, frame);
+  return sink.size;
 }
 
-static void code_constants(qv_codec *codec, qv_image *image) {
-  qv_constant *constants = QV_CODE_ARRAY(codec, image->constants, image->constant_count);
-  for (size_t i = 0; constants && i < image->constant_count; i++) {
-    qv_view *view = &constants[i].view;
-    size_t count = 1;
-    for (size_t axis = 0; axis < view->rank && !constants[i].is_splat; axis++)
-      count *= (size_t)view->shape[axis];
-    qv_code_array(codec, (void *)&view->data, count, qv_dtype_size(view->dtype));
-  }
+static void write_tables(qv_codec *codec, const qv_image *image) {
+  size_t size = put_tables(*image, NULL, 0);
+  QV_CODE(codec, size);
+  void *bytes = qv_codec_take(codec, size);
+  if (bytes) put_tables(*image, bytes, size);
 }
 
-static void code_circuits(qv_codec *codec, qv_image *image) {
+/* The image points into its bytes, so they are copied to a block. */
+static qv_image *read_tables(qv_codec *codec) {
+  size_t size = 0;
+  QV_CODE(codec, size);
+  const void *stored = qv_codec_take(codec, size);
+  void *bytes = qv_codec_allocate(codec, size, 1);
+  if (!bytes) return NULL;
+  qv_byte_source source = qv_open_frame(&image_format, memcpy(bytes, stored, size), size);
+  qv_open_section(&source, IMAGE_SECTION);
+  qv_image *image = qv_take_image(&source);
+  qv_codec_check(codec, qv_close_frame(&source));
+  return image;
+}
+
+/* The tables are in the runtime's format. What follows them is what that lacks, or would tie to one
+ * source. A reader leaves the object to be loaded. */
+void qv_code_image(qv_codec *codec, qv_image **image) {
   if (codec->is_reading)
-    image->circuits = qv_codec_allocate(codec, image->circuit_count, sizeof *image->circuits);
-  qv_image_circuit *circuits = (qv_image_circuit *)image->circuits;
-  for (size_t i = 0; circuits && i < image->circuit_count; i++) {
-    qv_code_program(codec, &circuits[i].program);
-    qv_code_request(codec, &circuits[i].request);
-    QV_CODE(codec, circuits[i].has_shots);
-  }
-}
-
-/* A reader leaves the object to be loaded. */
-void qv_code_image(qv_codec *codec, qv_image *image) {
-  QV_CODE(codec, *image);
-  if (codec->is_reading) image->machine_code = NULL;
-  code_circuits(codec, image);
-  qv_code_name(codec, QV_NAME_OF_FUNCTION, &image->name);
-  qv_code_location(codec, &image->location);
-  QV_CODE_ARRAY(codec, image->arguments, image->argument_count);
-  QV_CODE_ARRAY(codec, image->results, image->result_count);
-  code_sites(codec, image);
-  code_constants(codec, image);
-  qv_script *script = &image->script;
-  QV_CODE_ARRAY(codec, script->steps, script->step_count);
-  QV_CODE_ARRAY(codec, script->lists, script->list_length);
-  QV_CODE_ARRAY(codec, script->registers, script->register_count);
-  QV_CODE_ARRAY(codec, image->object.bytes, image->object.size);
-  qv_code_text(codec, &image->object.processor);
+    *image = read_tables(codec);
+  else
+    write_tables(codec, *image);
+  qv_image *self = *image;
+  if (!self || codec->has_failed) return;
+  qv_code_name(codec, QV_NAME_OF_FUNCTION, &self->name);
+  qv_code_location(codec, &self->location);
+  for (size_t i = 0; i < self->site_count; i++)
+    qv_code_location(codec, (qv_location *)&self->sites[i].location);
+  for (size_t i = 0; i < self->circuit_count; i++) qv_code_places(codec, self->circuits[i].program);
+  QV_CODE(codec, self->object.size);
+  QV_CODE_ARRAY(codec, self->object.bytes, self->object.size);
+  qv_code_text(codec, &self->object.processor);
 }

@@ -10,6 +10,16 @@ static void code_place(qv_codec *codec, qv_program *program, qv_location *locati
   if (codec->is_reading) qv_codec_check(codec, qv_program_keep_location(program, location));
 }
 
+void qv_code_places(qv_codec *codec, qv_program *self) {
+  code_place(codec, self, &self->preparation.location);
+  for (size_t i = 0; i < self->gates.count; i++)
+    code_place(codec, self, &self->gates.data[i].location);
+  for (size_t i = 0; i < self->events.count; i++)
+    code_place(codec, self, &self->events.data[i].location);
+  for (size_t i = 0; i < self->checks.count; i++)
+    code_place(codec, self, &self->checks.data[i].location);
+}
+
 void qv_code_program(qv_codec *codec, qv_program **program) {
   const uint32_t flags = QV_SERIALIZE_WITHOUT_LOCATIONS;
   size_t size = 0;
@@ -21,15 +31,7 @@ void qv_code_program(qv_codec *codec, qv_program **program) {
   qv_codec_check(codec, codec->is_reading
                             ? qv_program_deserialize(bytes, size, program)
                             : qv_program_serialize(*program, flags, bytes, size, &size));
-  if (codec->has_failed) return;
-  qv_program *self = *program;
-  code_place(codec, self, &self->preparation.location);
-  for (size_t i = 0; i < self->gates.count; i++)
-    code_place(codec, self, &self->gates.data[i].location);
-  for (size_t i = 0; i < self->events.count; i++)
-    code_place(codec, self, &self->events.data[i].location);
-  for (size_t i = 0; i < self->checks.count; i++)
-    code_place(codec, self, &self->checks.data[i].location);
+  if (!codec->has_failed) qv_code_places(codec, *program);
 }
 
 static void code_observable(qv_codec *codec, qv_observable *observable) {

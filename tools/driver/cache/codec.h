@@ -1,4 +1,4 @@
-/* Entries to bytes and back. One function does both for each type, so the two cannot drift apart.
+/* Entries to bytes and back. One function serves both directions for each type.
  * Only the build that wrote an entry finds its key, so structs are copied as they lie. */
 #ifndef QV_DRIVER_CACHE_CODEC_H
 #define QV_DRIVER_CACHE_CODEC_H
@@ -50,6 +50,11 @@ void qv_code_outline(qv_codec *codec, const char *source);
 void qv_code_program(qv_codec *codec, qv_program **program);
 void qv_code_request(qv_codec *codec, qv_request **request);
 void qv_code_circuit(qv_codec *codec, qv_lowered *circuit);
-void qv_code_image(qv_codec *codec, qv_image *image);
+
+/* What a reader gets, after a failure too, goes to qv_taken_image_destroy. */
+void qv_code_image(qv_codec *codec, qv_image **image);
+
+/* Of a program that was stored without them. */
+void qv_code_places(qv_codec *codec, qv_program *self);
 
 #endif

@@ -1,6 +1,7 @@
 #include "cache/entry.h"
 
 #include "cache/codec.h"
+#include "embed/image_format.h"
 
 #include <stdlib.h>
 
@@ -8,6 +9,7 @@
 typedef struct loaded {
   qv_lowered circuit;
   qv_image image;
+  qv_image *tables;   /* which owns what the image points to */
   qv_codec codec;     /* for its blocks */
   qv_outline outline; /* for its names */
   const qv_plugin *plugin;
@@ -35,11 +37,12 @@ static bool end_reading(qv_codec *codec) {
 bool qv_entry_save(const qv_cache *cache, const qv_digest *key, const qv_plugin_job *job) {
   qv_codec codec = {.outline = job->outline};
   uint8_t is_circuit = job->circuit != NULL;
+  qv_image *image = job->image;
   QV_CODE(&codec, is_circuit);
   if (is_circuit)
     qv_code_circuit(&codec, job->circuit);
   else
-    qv_code_image(&codec, job->image);
+    qv_code_image(&codec, &image);
   return end_writing(cache, key, &codec);
 }
 
@@ -47,10 +50,7 @@ static void destroy(loaded *self) {
   if (self->machine) self->plugin->destroy_machine(self->machine);
   qv_program_destroy(self->circuit.program);
   qv_request_destroy(self->circuit.request);
-  for (size_t i = 0; self->image.circuits && i < self->image.circuit_count; i++) {
-    qv_program_destroy(self->image.circuits[i].program);
-    qv_request_destroy(self->image.circuits[i].request);
-  }
+  qv_taken_image_destroy(self->tables);
   for (size_t i = 0; i < self->codec.blocks.count; i++) free(self->codec.blocks.data[i]);
   free((void *)self->codec.blocks.data);
   qv_outline_clear(&self->outline);
@@ -98,7 +98,8 @@ bool qv_entry_load(const qv_cache *cache, const qv_digest *key, qv_plugin_job *j
     if (is_circuit)
       qv_code_circuit(codec, &self->circuit);
     else
-      qv_code_image(codec, &self->image);
+      qv_code_image(codec, &self->tables);
+    if (self->tables) self->image = *self->tables;
     self->outline.places = NULL;
     ok = end_reading(codec) && load_machine_code(self);
   }
