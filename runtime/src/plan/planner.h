@@ -45,9 +45,9 @@ typedef struct qv_frame_op {
   const uint32_t *entries;
   /* A phase with `start` is no gate but a factor of the product state that the circuit starts
    * from: its condition is a qubit, and these gates make that qubit's two amplitudes. */
-  bool start;
-  uint32_t start_op_count;
   const qv_wire_op *start_ops;
+  uint32_t start_op_count;
+  bool start;
   /* In the backward passes. An op that `stays` need not be undone. */
   bool taps, stays;
   const uint32_t *tapped;
