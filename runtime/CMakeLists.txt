@@ -12,6 +12,7 @@ add_library(qvmap_objects OBJECT
   src/base/memo.c
   src/base/status.c
   src/binding.c
+  src/communicator.c
   src/context.c
   src/cpu/blame.c
   src/cpu/device.c

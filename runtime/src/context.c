@@ -24,6 +24,11 @@ qv_status qv_context_create(const qv_context_options *options, qv_context **out_
              (int)chosen.device);
   QV_REQUIRE(chosen.threads <= MAX_THREADS, "%u threads are too many; the most is %d",
              chosen.threads, MAX_THREADS);
+  const qv_communicator *ranks = chosen.communicator;
+  QV_REQUIRE(!ranks || ranks->rank < ranks->size, "a communicator of %u ranks has no rank %u",
+             ranks->size, ranks->rank);
+  QV_REQUIRE(!ranks || (ranks->exchange && ranks->all_gather), "the communicator lacks a function");
+  if (ranks && ranks->size == 1) chosen.communicator = NULL;
   const qv_backend *backend = chosen.device == QV_DEVICE_CUDA ? qv_cuda_backend : &qv_cpu_backend;
   if (!backend)
     return qv_status_create(QV_CODE_UNAVAILABLE,

@@ -93,6 +93,7 @@ qv_executable_info qv_executable_describe(const qv_executable *executable) {
   info.result_count = executable->results.count;
   info.columns = executable->results.data[0].columns;
   info.parameter_count = executable->parameter_count;
+  if (info.ranks == 0) info.ranks = 1;
   return info;
 }
 

@@ -2,6 +2,7 @@
 #ifndef QVMAP_CONTEXT_H
 #define QVMAP_CONTEXT_H
 
+#include "qvmap/communicator.h"
 #include "qvmap/status.h"
 #include "qvmap/trace.h"
 
@@ -39,6 +40,9 @@ typedef struct qv_context_options {
    * context a system call for each buffer of each run. */
   bool host_buffers_only;
   qv_trace *trace;
+  /* The ranks that share a row's slices, or a state too large for one. It outlives the context. All
+   * of them create the same executables in the same order; see qv_executable_info's `ranks`. */
+  const qv_communicator *communicator;
 } qv_context_options;
 
 /* `options` may be NULL. A device or instruction set that is not there is QV_CODE_UNAVAILABLE. */

@@ -45,6 +45,10 @@ typedef struct qv_executable_info {
   size_t row_multiple;
   qv_device device;       /* CPU or CUDA: the one that all this describes, which AUTO may change */
   uint64_t min_gpu_bytes; /* the least GPU memory limit, for buffers that are on the GPU */
+  /* How many ranks share a row. With 1, a rank runs what rows it likes. With more, all of the
+   * communicator's ranks make the same calls with the same tables, and each gets all results or the
+   * same failure. */
+  uint32_t ranks;
 } qv_executable_info;
 
 /* Called now and then on the thread that started the run, with the share that is done, from 0 to 1.
