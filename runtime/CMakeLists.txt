@@ -84,6 +84,7 @@ add_subdirectory(src/embed)
 add_subdirectory(src/format)
 add_subdirectory(src/host)
 add_subdirectory(src/shots)
+add_subdirectory(src/tier)
 
 set(objects $<TARGET_OBJECTS:qvmap_objects>)
 set(libraries Threads::Threads m ${CMAKE_DL_LIBS})

@@ -127,9 +127,11 @@ void qv_executable_set_progress(qv_executable *executable, qv_progress_callback 
 }
 
 static void expect_rows(qv_executable *executable, uint64_t rows, bool at_least) {
-  if (!executable || !qv_context_chooses(executable->context)) return;
+  if (!executable) return;
   qv_context_begin_turn(executable->context);
-  executable->method->expect_rows(executable, rows, at_least);
+  if (!at_least || executable->rows_to_come < rows) executable->rows_to_come = rows;
+  if (qv_context_chooses(executable->context))
+    executable->method->expect_rows(executable, rows, at_least);
   qv_context_end_turn(executable->context, QV_OK);
 }
 
@@ -207,6 +209,8 @@ static qv_status run_in_turn(qv_executable *executable, qv_run *run) {
   qv_context *context = executable->context;
   if (context->probes_buffers)
     QV_TRY(qv_auto_find_buffers(context, executable->results.count, run));
+  run->rows_to_come = executable->rows_to_come;
+  executable->rows_to_come -= QV_MIN(executable->rows_to_come, run->inputs.rows);
   run->progress = executable->progress;
   run->progress_user = executable->progress_user;
   if (qv_context_chooses(context)) {

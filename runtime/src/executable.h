@@ -39,7 +39,7 @@ struct qv_executable {
   void *state;      /* the method's own */
   qv_binding bound; /* with the choice, the direct method's */
   qv_choice choice;
-  uint64_t memory_limit;
+  uint64_t memory_limit, rows_to_come;
   qv_progress_callback progress;
   void *progress_user;
 };

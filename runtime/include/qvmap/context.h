@@ -3,6 +3,7 @@
 #define QVMAP_CONTEXT_H
 
 #include "qvmap/communicator.h"
+#include "qvmap/jit.h"
 #include "qvmap/status.h"
 #include "qvmap/trace.h"
 
@@ -40,6 +41,9 @@ typedef struct qv_context_options {
    * context a system call for each buffer of each run. */
   bool host_buffers_only;
   qv_trace *trace;
+  qv_jit jit;
+  /* Of kernels for one plan. Default: none, so that only the first tier runs; ON refuses that. */
+  qv_kernel_source kernel_source;
   /* The ranks that share a row's slices, or a state too large for one. It outlives the context. All
    * of them create the same executables in the same order; see qv_executable_info's `ranks`. */
   const qv_communicator *communicator;

@@ -23,7 +23,8 @@ QV_API bool qv_context_describe_gpu(qv_context *context, size_t index, qv_gpu_in
 
 /* Tells QV_DEVICE_AUTO that this many rows will come, in any number of runs. It chooses now, starts
  * the GPU if that will finish first, and keeps the choice for them; qv_executable_describe then
- * describes the chosen device. After them each run chooses again. Other contexts ignore it. */
+ * describes the chosen device. After them each run chooses again. QV_JIT_AUTO counts them too, on
+ * any context. */
 QV_API void qv_executable_expect_rows(qv_executable *executable, uint64_t rows);
 
 #endif

@@ -33,6 +33,12 @@ typedef struct qv_profile {
   uint64_t chunks, launches;
   uint64_t allocations;    /* of device and pinned memory, by runs */
   uint64_t peak_gpu_bytes; /* that runs held on one GPU */
+
+  /* The second tier: kernels that were compiled, found in a cache or an object file, and refused or
+   * not to be had; the time for all that, mostly beside the runs; and the runs that used any. */
+  uint64_t jit_compiles, jit_hits, jit_failures;
+  double jit_seconds;
+  uint64_t jit_runs;
 } qv_profile;
 
 /* Of the work that has finished: synchronise first to count it all. */

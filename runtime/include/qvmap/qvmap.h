@@ -8,6 +8,7 @@
 #include "qvmap/embedded.h"
 #include "qvmap/executable.h"
 #include "qvmap/gate.h"
+#include "qvmap/jit.h"
 #include "qvmap/memory.h"
 #include "qvmap/observable.h"
 #include "qvmap/operator.h"

@@ -1,8 +1,8 @@
 #include "cpu/pool.h"
 
+#include "base/thread.h"
+
 #include <linux/futex.h>
-#include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdlib.h>
@@ -71,19 +71,11 @@ static void forget_lost_helpers(qv_pool *pool) {
 }
 
 static void start_helpers(qv_pool *pool, size_t count) {
-  /* Signals are for the program's own threads. A fault cannot wait for one, and blocking it would
-   * only skip the program's handler. */
-  sigset_t all, before;
-  sigfillset(&all);
-  sigdelset(&all, SIGBUS);
-  sigdelset(&all, SIGSEGV);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
   for (; pool->started < count; pool->started++) {
     helper *h = &pool->helpers[pool->started];
     *h = (helper){.pool = pool};
-    if (pthread_create(&h->thread, NULL, help, h) != 0) break;
+    if (qv_thread_start(&h->thread, help, h) != 0) break;
   }
-  pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
 qv_pool *qv_pool_create(size_t size) {

@@ -1,0 +1,4 @@
+# The second tier's part that all devices share.
+target_sources(qvmap_objects PRIVATE
+  errand.c
+  tier.c)
