@@ -123,6 +123,7 @@ struct qv_context {
   qv_stream stream;
   qv_profile profile;
   QV_ARRAY(qv_buffer) buffers;
+  QV_ARRAY(char) codec_room; /* where threads compress, before they know their places */
 };
 
 static inline bool qv_context_chooses(const qv_context *context) {

@@ -66,6 +66,7 @@ void qv_context_destroy(qv_context *context) {
   while (context->buffers.count)
     qv_memory_free(context, context->buffers.data[context->buffers.count - 1].data);
   free(context->buffers.data);
+  free(context->codec_room.data);
   if (context->gpu && context->gpu != context->device) qv_cuda_backend->close_device(context->gpu);
   context->backend->close_device(context->device);
   qv_status_destroy(context->stream.fault.status);
@@ -99,6 +100,12 @@ static void find_speed(qv_traffic *traffic) {
     traffic->gigabytes_per_second = 1e-9 * (double)traffic->bytes / traffic->seconds;
 }
 
+static void find_rates(qv_codec_totals *totals) {
+  double bytes = (double)totals->array_bytes;
+  if (totals->compressed_bytes) totals->ratio = bytes / (double)totals->compressed_bytes;
+  if (totals->seconds > 0) totals->gigabytes_per_second = 1e-9 * bytes / totals->seconds;
+}
+
 static qv_profile read_profile(qv_context *context, bool resets) {
   if (!context) return (qv_profile){0};
   qv_context_begin_turn(context);
@@ -108,6 +115,8 @@ static qv_profile read_profile(qv_context *context, bool resets) {
   qv_context_end_turn(context, QV_OK);
   find_speed(&profile.upload);
   find_speed(&profile.download);
+  find_rates(&profile.compress);
+  find_rates(&profile.decompress);
   return profile;
 }
 

@@ -11,6 +11,14 @@ typedef struct qv_traffic {
   double gigabytes_per_second; /* 0 without copies */
 } qv_traffic;
 
+/* The codec's work in one direction. Threads that work side by side each add their seconds, unless
+ * they share one call. */
+typedef struct qv_codec_totals {
+  uint64_t calls, array_bytes, compressed_bytes;
+  double seconds;
+  double ratio, gigabytes_per_second; /* of the arrays' bytes; 0 without calls */
+} qv_codec_totals;
+
 /* A GPU's times come from its events, and are summed over GPUs. Compute, upload, download and the
  * caller's wait overlap, so they do not add up to the time that passed. */
 typedef struct qv_profile {
@@ -33,6 +41,8 @@ typedef struct qv_profile {
   uint64_t chunks, launches;
   uint64_t allocations;    /* of device and pinned memory, by runs */
   uint64_t peak_gpu_bytes; /* that runs held on one GPU */
+
+  qv_codec_totals compress, decompress;
 
   /* The second tier: kernels that were compiled, found in a cache or an object file, and refused or
    * not to be had; the time for all that, mostly beside the runs; and the runs that used any. */

@@ -2,6 +2,7 @@
 #ifndef QVMAP_QVMAP_H
 #define QVMAP_QVMAP_H
 
+#include "qvmap/codec.h"
 #include "qvmap/communicator.h"
 #include "qvmap/context.h"
 #include "qvmap/device.h"

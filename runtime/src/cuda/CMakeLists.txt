@@ -13,6 +13,7 @@ target_sources(qvmap_objects PRIVATE
   driver.c
   gpu.c
   manifest.c
+  module.c
   pack.c
   run.c
   runner.c

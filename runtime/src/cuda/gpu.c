@@ -3,6 +3,7 @@
 #include "cuda/gpu.h"
 
 #include "base/error.h"
+#include "cuda/module.h"
 
 enum { OLDEST_CAPABILITY = 80 };
 
@@ -68,7 +69,7 @@ qv_status qv_gpu_open(qv_gpu *gpu, qv_cuda_device *device, int number) {
                                                        : CU_STREAM_NON_BLOCKING));
   /* A kernel touches its word only at a fault, so a good run needs no copy to learn that it was. */
   QV_GPU_TRY(gpu, "pin memory",
-             cuMemHostAlloc((void **)&gpu->fault_words, QV_MAX_STEPS * sizeof *gpu->fault_words,
+             cuMemHostAlloc((void **)&gpu->fault_words, QV_MAX_STEPS * sizeof(uint64_t[2]),
                             CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP));
   return create_events(gpu);
 }
@@ -91,19 +92,21 @@ void qv_gpu_close(qv_gpu *gpu) {
   for (size_t i = 0; i < QV_LENGTH(gpu->streams); i++)
     if (gpu->streams[i]) (void)driver->cuStreamDestroy(gpu->streams[i]);
   if (gpu->fault_words) (void)driver->cuMemFreeHost(gpu->fault_words);
+  if (gpu->codec_board) (void)driver->cuMemFree(gpu->codec_board);
+  qv_gpu_unload_modules(gpu);
   if (gpu->module) (void)driver->cuModuleUnload(gpu->module);
   (void)driver->cuDevicePrimaryCtxRelease(gpu->handle);
 }
 
-static qv_status find_kernel(qv_gpu *gpu, int kernel) {
+qv_status qv_gpu_find_kernel(qv_gpu *gpu, CUmodule module, const char *name,
+                             CUfunction *out_function) {
   const char *action = "load a kernel";
   CUfunction function;
-  QV_GPU_TRY(gpu, action,
-             cuModuleGetFunction(&function, gpu->module, qv_engine_kernel_name(kernel)));
+  QV_GPU_TRY(gpu, action, cuModuleGetFunction(&function, module, name));
   QV_GPU_TRY(gpu, action,
              cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
                                 (int)gpu->card.shared_bytes));
-  gpu->kernels[kernel] = function;
+  *out_function = function;
   qv_gpu_profile(gpu)->kernel_loads++;
   return QV_OK;
 }
@@ -111,7 +114,8 @@ static qv_status find_kernel(qv_gpu *gpu, int kernel) {
 qv_status qv_gpu_load_kernel(qv_gpu *gpu, int kernel) {
   if (gpu->kernels[kernel]) return QV_OK;
   qv_trace_span span = qv_trace_begin(gpu->device->context->options.trace, "load a kernel");
-  qv_status status = find_kernel(gpu, kernel);
+  qv_status status =
+      qv_gpu_find_kernel(gpu, gpu->module, qv_engine_kernel_name(kernel), &gpu->kernels[kernel]);
   qv_gpu_profile(gpu)->load_seconds += qv_trace_end(span);
   return status;
 }

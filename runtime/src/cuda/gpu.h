@@ -12,6 +12,7 @@
 enum { QV_MAX_GPUS = 64, QV_MAX_STEPS = 512, QV_MAX_PIECES = 8, QV_GPU_ALIGNMENT = 256 };
 
 typedef struct qv_cuda_device qv_cuda_device;
+typedef struct qv_loaded_kernel qv_loaded_kernel;
 
 /* The first three also number a GPU's streams. */
 typedef enum qv_step_kind {
@@ -19,6 +20,8 @@ typedef enum qv_step_kind {
   QV_STEP_COMPUTE,
   QV_STEP_DOWNLOAD,
   QV_STEP_DEVICE_COPY,
+  QV_STEP_COMPRESS,
+  QV_STEP_DECOMPRESS,
 } qv_step_kind;
 
 /* The number of a step on its GPU, from 1 on. 0 stands for nothing to wait for. */
@@ -44,10 +47,11 @@ typedef struct qv_gpu {
   CUcontext context;
   CUmodule module;
   CUfunction kernels[QV_MAX_KERNELS];
+  QV_ARRAY(qv_loaded_kernel) loaded; /* of the other modules */
   CUstream streams[QV_STEP_DOWNLOAD + 1];
 
   qv_step steps[QV_MAX_STEPS]; /* a ring, by ticket */
-  uint64_t *fault_words;       /* one for each; kernels reach them in pinned memory */
+  uint64_t *fault_words;       /* two for each; kernels reach them in pinned memory */
   qv_ticket oldest, next;
   qv_ticket last_run; /* when that is done, the block is free */
   CUevent gate;       /* what a run's other streams wait for on the caller's */
@@ -57,6 +61,11 @@ typedef struct qv_gpu {
   CUdeviceptr block; /* the workspace and chunks of whichever run has the turn */
   uint64_t block_bytes, held_bytes;
   double room, refused_room; /* for the block: when last asked, and when a larger was refused */
+
+  /* What the codec's blocks tell one another. Its launches take turns, by this ticket. */
+  CUdeviceptr codec_board;
+  uint64_t codec_board_bytes, codec_launches;
+  qv_ticket last_codec_step;
 } qv_gpu;
 
 /* Where a step goes, and whom to tell if it fails. */
@@ -179,6 +188,8 @@ static inline void *qv_gpu_pointer(CUdeviceptr address) {
 qv_status qv_gpu_open(qv_gpu *gpu, qv_cuda_device *device, int number);
 void qv_gpu_close(qv_gpu *gpu);
 qv_status qv_gpu_load_kernel(qv_gpu *gpu, int kernel);
+qv_status qv_gpu_find_kernel(qv_gpu *gpu, CUmodule module, const char *name,
+                             CUfunction *out_function);
 
 /* device.c: a context's GPUs. */
 qv_status qv_cuda_open_device(qv_context *context, void **out_device);
@@ -194,6 +205,7 @@ bool qv_cuda_try_enter(qv_cuda_device *device);
  * hands over its fault. A GPU has one step open at a time. */
 qv_status qv_step_begin(qv_route route, qv_step **out_step);
 qv_status qv_step_end(qv_route route, qv_step_kind kind, qv_ticket *out_ticket);
+/* The word after it takes the compressed bytes of a codec's step. */
 uint64_t *qv_step_fault_word(const qv_gpu *gpu, const qv_step *step);
 /* Later work on the stream, which may be another GPU's, waits for the step. */
 qv_status qv_step_precede(qv_gpu *gpu, qv_ticket ticket, CUstream stream);

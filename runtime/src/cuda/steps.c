@@ -1,6 +1,7 @@
 /* Keeps track of the work in flight. A step's first event follows all that the step waits for, so
  * the time to its second is the step's own. */
 #include "base/error.h"
+#include "codec/codec.h"
 #include "cuda/gpu.h"
 
 #include <stdio.h>
@@ -8,10 +9,10 @@
 /* The driver gives times as floats, which lose microseconds after some seconds. */
 #define ANCHOR_LIFE_SECONDS 1.0
 
-static const char *const step_names[] = {[QV_STEP_UPLOAD] = "upload",
-                                         [QV_STEP_COMPUTE] = "compute",
-                                         [QV_STEP_DOWNLOAD] = "download",
-                                         [QV_STEP_DEVICE_COPY] = "copy"};
+static const char *const step_names[] = {
+    [QV_STEP_UPLOAD] = "upload",     [QV_STEP_COMPUTE] = "compute",
+    [QV_STEP_DOWNLOAD] = "download", [QV_STEP_DEVICE_COPY] = "copy",
+    [QV_STEP_COMPRESS] = "compress", [QV_STEP_DECOMPRESS] = "decompress"};
 
 static qv_trace *trace_of(const qv_gpu *gpu) { return gpu->device->context->options.trace; }
 
@@ -22,7 +23,7 @@ static qv_step *find_pending(qv_gpu *gpu, qv_ticket ticket) {
 }
 
 uint64_t *qv_step_fault_word(const qv_gpu *gpu, const qv_step *step) {
-  return &gpu->fault_words[step - gpu->steps];
+  return &gpu->fault_words[2 * (step - gpu->steps)];
 }
 
 /* GPUs finish in any order, so a later report may name an earlier row. */
@@ -42,7 +43,7 @@ static void add_to_trace(const qv_gpu *gpu, const qv_step *step, double seconds)
   if (!trace_of(gpu) ||
       gpu->driver->cuEventElapsedTime(&milliseconds, gpu->anchor, step->begin) != CUDA_SUCCESS)
     return;
-  char track[24];
+  char track[32];
   (void)snprintf(track, sizeof track, "GPU %d %s", gpu->info.number, step_names[step->kind]);
   double start = gpu->anchor_time + 1e-3 * milliseconds;
   qv_trace_add(trace_of(gpu), track, step_names[step->kind], start, start + seconds);
@@ -58,6 +59,11 @@ static void account(const qv_gpu *gpu, const qv_step *step) {
     profile->compute_seconds += seconds;
     uint64_t word = *qv_step_fault_word(gpu, step);
     if (word != QV_NO_FAULT) report(step, word, qv_engine_blame(step->engine, word));
+  } else if (step->kind == QV_STEP_COMPRESS || step->kind == QV_STEP_DECOMPRESS) {
+    const uint64_t *words = qv_step_fault_word(gpu, step);
+    qv_codec_count(step->kind == QV_STEP_COMPRESS ? &profile->compress : &profile->decompress,
+                   step->bytes, words[1], seconds);
+    if (words[0] != QV_NO_FAULT) report(step, words[0], qv_codec_blame(words[0]));
   } else if (step->kind != QV_STEP_DEVICE_COPY) {
     qv_traffic *traffic = step->kind == QV_STEP_UPLOAD ? &profile->upload : &profile->download;
     traffic->copies++;

@@ -1,28 +1,17 @@
 # The GPU engine. It may use the planner, and never the driver.
 set(includes "${PROJECT_SOURCE_DIR}/runtime/include" "${PROJECT_SOURCE_DIR}/runtime/src")
 
-set(QVMAP_CUDA_ARCHITECTURES "80;90" CACHE STRING
-    "The GPUs to compile machine code for; later ones get PTX")
-# The kernels use nothing of a later GPU, so all share the oldest's PTX, which takes half the time.
-set(architectures ${QVMAP_CUDA_ARCHITECTURES})
-list(SORT architectures COMPARE NATURAL)
-list(GET architectures 0 oldest)
-set(targets -gencode=arch=compute_${oldest},code=compute_${oldest})
-foreach(architecture IN LISTS architectures)
-  list(APPEND targets -gencode=arch=compute_${oldest},code=sm_${architecture})
-endforeach()
-
 set(fatbin "${CMAKE_CURRENT_BINARY_DIR}/kernels.fatbin")
 file(GLOB kernel_sources CONFIGURE_DEPENDS kernels/* shot_call.h ../../shots/*.h)
 list(TRANSFORM includes PREPEND -I OUTPUT_VARIABLE include_flags)
-set(QVMAP_CUDA_FATBIN "" CACHE FILEPATH "Another build's kernels.fatbin, to save compiling it again")
 if(QVMAP_CUDA_FATBIN)
   set(fatbin "${QVMAP_CUDA_FATBIN}")
   set_source_files_properties("${fatbin}" PROPERTIES GENERATED ON)
 else()
   # Without a jump table, each op would be found by a search.
   add_custom_command(OUTPUT "${fatbin}"
-    COMMAND "${QV_NVCC}" -std=c++17 -O3 --threads 2 --jump-table-density 1 ${targets} ${include_flags}
+    COMMAND "${QV_NVCC}" -std=c++17 -O3 --threads 2 --jump-table-density 1 ${QV_CUDA_TARGETS}
+            ${include_flags}
             -fatbin "${CMAKE_CURRENT_SOURCE_DIR}/kernels/kernels.cu" -o "${fatbin}"
     DEPENDS ${kernel_sources} image.h gradient_image.h
             "${PROJECT_SOURCE_DIR}/runtime/include/qvmap/operator.h"
@@ -38,11 +27,12 @@ set_source_files_properties(fatbin.c PROPERTIES OBJECT_DEPENDS "${fatbin}"
 
 if(QVMAP_TESTS)
   enable_language(CXX)
-  add_library(qv_cuda_emulator STATIC emulator/emulator.cc emulator/fibers.c)
+  add_library(qv_cuda_emulator OBJECT emulator/emulator.cc emulator/launch.cc emulator/fibers.c)
   target_include_directories(qv_cuda_emulator PRIVATE ${includes})
   target_compile_features(qv_cuda_emulator PRIVATE cxx_std_17)
   # The sanitizers do not follow fibers; compute-sanitizer checks the kernels on a GPU.
   target_compile_options(qv_cuda_emulator PRIVATE -O1 -fno-sanitize=all -fno-strict-aliasing
+                         -ffp-contract=off
                          $<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions -fno-rtti>)
   qv_add_test(cuda_engine_test SOURCES tests/engine_test.c LINK qv_runtime_test_support)
 endif()

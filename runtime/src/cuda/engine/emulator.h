@@ -11,7 +11,7 @@
 extern "C" {
 #endif
 
-/* The number of the kernel with this name in the fatbin, or -1. */
+/* The number of the kernel with this name in any fatbin, or -1. */
 int qv_emulator_find(const char *name);
 
 /* The size of a kernel's one parameter. */

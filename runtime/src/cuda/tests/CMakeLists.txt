@@ -15,6 +15,7 @@ add_library(qv_cuda_mock SHARED mock/device.c mock/memory.c mock/queue.c)
 target_include_directories(qv_cuda_mock PRIVATE ../..)
 target_include_directories(qv_cuda_mock SYSTEM PUBLIC "${QV_CUDA_INCLUDE_DIR}")
 target_link_libraries(qv_cuda_mock PRIVATE qv_cuda_emulator Threads::Threads m)
+set_target_properties(qv_cuda_mock PROPERTIES LINKER_LANGUAGE C)
 
 add_dependencies(unit_tests qvmap-conformance qv_cuda_mock)
 add_test(NAME cuda_conformance COMMAND qvmap-conformance --quick --all-gpus)

@@ -9,7 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { SHARED_BYTES = 227 << 10, DEFAULT_SHARED_BYTES = 48 << 10, MAX_KERNELS = 64 };
+enum { SHARED_BYTES = 227 << 10, DEFAULT_SHARED_BYTES = 48 << 10, MAX_KERNELS = 256 };
 
 struct CUmod_st {
   CUcontext context;
