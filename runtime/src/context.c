@@ -117,6 +117,7 @@ static qv_profile read_profile(qv_context *context, bool resets) {
   find_speed(&profile.download);
   find_rates(&profile.compress);
   find_rates(&profile.decompress);
+  find_rates(&profile.contract);
   return profile;
 }
 

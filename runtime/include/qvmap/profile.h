@@ -43,6 +43,11 @@ typedef struct qv_profile {
   uint64_t peak_gpu_bytes; /* that runs held on one GPU */
 
   qv_codec_totals compress, decompress;
+  /* Passes over tensors: the bytes that they read and wrote, at full size and as stored. */
+  qv_codec_totals contract;
+  uint64_t multiply_adds; /* complex ones, in those passes */
+  /* The most that a run's tensors or compressed tiles took, and would have without compression. */
+  uint64_t peak_stored_bytes, peak_uncompressed_bytes;
 
   /* The second tier: kernels that were compiled, found in a cache or an object file, and refused or
    * not to be had; the time for all that, mostly beside the runs; and the runs that used any. */
