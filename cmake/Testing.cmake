@@ -47,7 +47,7 @@ endfunction()
 # they reach. They never plan or run a program, so the unit tests of the same build keep their speed.
 macro(qv_instrument_for_fuzzers)
   add_compile_options(-fsanitize=fuzzer-no-link)
-  file(GLOB reached runtime/src/base/*.c runtime/src/format/*.c
+  file(GLOB reached runtime/src/base/*.c runtime/src/embed/*.c runtime/src/format/*.c
                     runtime/src/pauli/*.c runtime/src/program/*.c)
   set_property(SOURCE ${reached} TARGET_DIRECTORY qvmap_objects APPEND
                PROPERTY COMPILE_OPTIONS -fsanitize=fuzzer-no-link)

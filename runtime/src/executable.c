@@ -144,12 +144,7 @@ void qv_executable_expect_at_least(qv_executable *executable, uint64_t rows) {
 }
 
 bool qv_executable_finds_on_gpu(qv_executable *executable, const void *data) {
-  qv_context *context = executable->context;
-  if (!context->backend->gpu) return qv_is_beyond_host(context, data);
-  qv_context_begin_turn(context);
-  bool holds = context->backend->gpu->holds(context->device, data);
-  qv_context_end_turn(context, QV_OK);
-  return holds;
+  return qv_context_finds_on_gpu(executable->context, data);
 }
 
 /* Whether `count` steps of `stride` elements can be counted in bytes. */

@@ -10,8 +10,8 @@
 typedef struct qv_embedded qv_embedded;
 
 /* Frees all that it keeps, and makes later calls run on `context`, which must last until it is
- * replaced or released. With NULL they run on a default context of its own, for buffers in the
- * host's memory, as they do at first. Accepts a NULL `embedded`. */
+ * replaced or released. With NULL they run on a default context of its own, as they do at first.
+ * Accepts a NULL `embedded`. */
 QV_API void qv_embedded_use_context(qv_embedded *embedded, qv_context *context);
 
 /* The same with NULL: its memory and threads are gone until the next call. */

@@ -18,6 +18,9 @@ bool qv_is_beyond_host(const qv_context *context, const void *data);
 qv_status qv_auto_reach(qv_context *context, const void *data, const char *name);
 qv_status qv_auto_find_buffers(qv_context *context, size_t result_count, qv_run *run);
 
+/* Whether a run on any kind of context would take that address for a GPU's. */
+bool qv_context_finds_on_gpu(qv_context *context, const void *data);
+
 /* estimate.c: seconds for rows in ordinary memory, from the CPU's plan. Each is good to a factor of
  * two to four. The GPU's leaves out the plan's constants, which lie ready in its image. */
 double qv_estimate_on_cpu(const qv_binding *cpu, uint32_t threads, double rows);

@@ -21,6 +21,14 @@ bool qv_is_beyond_host(const qv_context *context, const void *data) {
   return context->probes_buffers && !host_can_read(data);
 }
 
+bool qv_context_finds_on_gpu(qv_context *context, const void *data) {
+  if (!context->backend->gpu) return qv_is_beyond_host(context, data);
+  qv_context_begin_turn(context);
+  bool holds = context->backend->gpu->holds(context->device, data);
+  qv_context_end_turn(context, QV_OK);
+  return holds;
+}
+
 qv_status qv_auto_reach(qv_context *context, const void *data, const char *name) {
   QV_REQUIRE(qv_context_chooses(context),
              "%s lies where the CPU cannot read it, as on a GPU; such memory needs a context for "

@@ -1,7 +1,7 @@
 /* The calls of an embedded circuit. */
 #include "base/error.h"
 #include "embed/embedded.h"
-#include "executable.h"
+#include "qvmap/executable.h"
 
 #include <math.h>
 
@@ -29,8 +29,7 @@ static qv_status check_whole(const qv_whole_input *input, double value) {
 
 static qv_status check_inputs(const qv_embedded *embedded, qv_table table) {
   const qv_package *package = &embedded->package;
-  if (!package->whole_input_count || !table.data ||
-      qv_executable_finds_on_gpu(embedded->executable, table.data))
+  if (!package->whole_input_count || !table.data || qv_embedded_finds_on_gpu(embedded, table.data))
     return QV_OK;
   for (size_t row = 0; row < table.rows; row++)
     for (size_t i = 0; i < package->whole_input_count; i++) {

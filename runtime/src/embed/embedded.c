@@ -21,7 +21,7 @@ void qv_embedded_use_context(qv_embedded *embedded, qv_context *context) {
   embedded->function = NULL;
   embedded->views = NULL;
   embedded->context = context;
-  embedded->owns_context = false;
+  embedded->owns_context = embedded->awaits_driver = false;
   pthread_mutex_unlock(&embedded->turn);
 }
 
@@ -38,8 +38,5 @@ void qv_embedded_set_seed(qv_embedded *embedded, const uint64_t *seed) {
 qv_status qv_embedded_load(qv_embedded *embedded) {
   if (!embedded->package.program && !embedded->package.image)
     QV_TRY(qv_package_read(embedded->bytes, embedded->size, &embedded->package));
-  if (embedded->context) return QV_OK;
-  embedded->owns_context = true;
-  /* Asking where each buffer lies would take longer than a small call. */
-  return qv_context_create(&(qv_context_options){.host_buffers_only = true}, &embedded->context);
+  return qv_embedded_open_context(embedded);
 }

@@ -15,10 +15,13 @@ struct qv_embedded {
   pthread_mutex_t turn;
   qv_context *context;
   bool owns_context;
+  bool awaits_driver; /* its own context will look where buffers lie once CUDA is loaded */
+  unsigned long long library_loads; /* the process's count, when it last had no CUDA */
   qv_package package;
   qv_executable *executable; /* of a circuit */
   struct qv_function *function;
-  qv_view *views; /* of its arguments, then of its results */
+  bool only_batches; /* so the host never touches its arrays */
+  qv_view *views;    /* of its arguments, then of its results */
   bool has_seed;
   uint64_t seed;
 };
@@ -26,5 +29,9 @@ struct qv_embedded {
 /* In its turn: sees that it has its package and a context. What a failure leaves undone, the next
  * call tries again. */
 qv_status qv_embedded_load(qv_embedded *embedded);
+
+/* buffers.c */
+qv_status qv_embedded_open_context(qv_embedded *embedded);
+bool qv_embedded_finds_on_gpu(const qv_embedded *embedded, const void *data);
 
 #endif

@@ -103,6 +103,8 @@ static void read_shape(qv_byte_source *source, qv_shape *shape) {
   shape->dtype = array.dtype;
   shape->rank = array.rank;
   for (size_t i = 0; i < shape->rank; i++) shape->shape[i] = (int64_t)(qv_take_number(source) - 1);
+  for (size_t i = 0; i < shape->rank; i++)
+    if (shape->shape[i] < -1) qv_refuse_damage(source, "an extent is negative");
 }
 
 static const qv_shape *take_shapes(reader self, size_t *out_count) {
@@ -115,7 +117,10 @@ static const qv_shape *take_shapes(reader self, size_t *out_count) {
 static void read_constant(reader self, qv_constant *constant) {
   read_shape(self.source, &constant->view);
   constant->is_splat = qv_take_flag(self.source);
-  size_t size = qv_take_count(self.source);
+  size_t size = qv_take_count(self.source), whole;
+  if (!qv_view_make_dense(&constant->view, &whole) ||
+      size != (constant->is_splat ? qv_dtype_size(constant->view.dtype) : whole))
+    qv_refuse_damage(self.source, "a constant's size does not suit its shape");
   const uint8_t *bytes = qv_take_bytes(self.source, size);
   /* The copy is aligned. */
   if (bytes) constant->view.data = qv_arena_copy(self.arena, bytes, size, 1);
@@ -189,7 +194,7 @@ static qv_status read_image(reader self, qv_image *image) {
   image->circuits = circuits;
   image->circuit_count = count;
   for (size_t i = 0; i < count; i++) QV_TRY(read_circuit(self, &circuits[i]));
-  return QV_OK;
+  return source->status ? QV_OK : qv_image_check(image);
 }
 
 static qv_status read_guarded(qv_byte_source *source, taken_image *taken) {
