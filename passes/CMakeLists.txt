@@ -28,6 +28,7 @@ add_library(qv_passes STATIC
   support/types.c
   support/upstream.c
   support/window.c
+  transforms/any_rows.c
   transforms/pipeline.c
   transforms/pipeline_text.c
   transforms/simplify.c

@@ -23,6 +23,7 @@ static const char usage[] =
     "  --emit=mlir|program|llvm    Print the IR (the default), its circuits' programs, or LLVM IR\n"
     "  --emit=object|header        Run all passes, and write a C function or its declarations\n"
     "  --name NAME                 That function's name, if not the file's\n"
+    "  --any-rows                  Let each call of an embedded vmap choose its number of rows\n"
     "  --entry NAME                The function that --emit=llvm, object or header starts from\n"
     "  --depfile FILE              Write the files that were read to FILE, as a rule for make\n"
     "  --pass-pipeline=PIPELINE    Passes as text: 'builtin.module(qv-batch,qv-simplify)'\n"
@@ -151,6 +152,7 @@ static int parse(int argc, char **argv, struct option *table, qopt_options *opti
     const char *name;
     bool *field;
   } switches[] = {
+      {"any-rows", &options->any_rows},
       {"split-input-file", &options->split_input},
       {"verify-diagnostics", &options->verify_diagnostics},
       {"mlir-print-ir-before-all", &options->print_before_all},
@@ -204,6 +206,8 @@ static int parse(int argc, char **argv, struct option *table, qopt_options *opti
 static int settle_outputs(qopt_options *options) {
   bool prints = strcmp(options->output, "-") == 0;
   if (options->depfile && prints) return bad_usage("--depfile needs -o FILE, the rule's target");
+  if (options->any_rows && !qopt_embeds(options))
+    return bad_usage("--any-rows is for --emit=object and --emit=header");
   if (!qopt_embeds(options))
     return options->has_name ? bad_usage("--name is for --emit=object and --emit=header")
                              : QOPT_GO_ON;

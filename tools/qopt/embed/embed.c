@@ -2,6 +2,7 @@
 #include "embed.h"
 
 #include "embed/package.h"
+#include "passes/any_rows.h"
 #include "passes/pipeline.h"
 #include "passes/verify.h"
 #include "plugin/plugin.h"
@@ -34,7 +35,14 @@ static bool write_package(const qopt_embedding *embedding, const qv_package *pac
   qv_put_package(&measure, package);
   qv_sink sink = {.data = qv_allocate(measure.size, 1), .capacity = measure.size};
   qv_put_package(&sink, package);
-  bool ok = qopt_write_object(embedding, sink.data, sink.size, out);
+  /* What the library would refuse at a call is an error now. */
+  qv_package again;
+  qv_status status = qv_package_read(sink.data, sink.size, &again);
+  qv_package_clear(&again);
+  bool ok = status == QV_OK ||
+            qv_fail(embedding->module, "cannot embed this module: %s", qv_status_message(status));
+  qv_status_destroy(status);
+  ok = ok && qopt_write_object(embedding, sink.data, sink.size, out);
   free(sink.data);
   return ok;
 }
@@ -74,7 +82,9 @@ static bool embed_function(MlirModule module, const char *entry, qopt_embedding 
 
 bool qopt_embed(MlirModule module, const qopt_options *options, FILE *out) {
   const char *entry_name = qv_plugin_choose_entry(module, options->entry);
-  if (!entry_name || !qv_pipeline_run_on_tensors(module)) return false;
+  if (!entry_name || (options->any_rows && !qv_allow_any_rows(module, entry_name)) ||
+      !qv_pipeline_run_on_tensors(module))
+    return false;
   MlirOperation entry = qv_find_entry(module, entry_name);
   if (!entry.ptr) return false;
   qv_lowered *circuit = NULL;
@@ -92,6 +102,7 @@ bool qopt_embed(MlirModule module, const qopt_options *options, FILE *out) {
     else
       ok = write_circuit(&embedding, out);
   } else {
+    embedding.has_rows = options->any_rows;
     ok = embed_function(module, entry_name, &embedding, options->emit, out);
   }
   qv_lowered_destroy(circuit);

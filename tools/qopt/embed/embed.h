@@ -24,6 +24,7 @@ typedef struct qopt_embedding {
   /* Or else a function. If it has code, the object is built in that code's module. */
   const qv_image *image;
   LLVMValueRef code;
+  bool has_rows; /* its first parameter, which stands for every dynamic extent */
 } qopt_embedding;
 
 void qopt_write_header(const qopt_embedding *embedding, FILE *out);

@@ -52,16 +52,19 @@ static const char *c_type_of(qv_dtype dtype) {
 
 /* const double *arg0, size_t arg0_size0, and then float64[arg0_size0, 3] as a comment. */
 static void declare_array(const qv_shape *shape, bool is_result, size_t index, bool is_last,
-                          FILE *out) {
+                          bool has_rows, FILE *out) {
   const char *role = is_result ? "out" : "arg";
   fprintf(out, "\n    %s%s *%s%zu", is_result ? "" : "const ", c_type_of(shape->dtype), role,
           index);
   for (size_t axis = 0; axis < shape->rank; axis++)
-    if (shape->shape[axis] < 0) fprintf(out, ", size_t %s%zu_size%zu", role, index, axis);
+    if (shape->shape[axis] < 0 && !has_rows)
+      fprintf(out, ", size_t %s%zu_size%zu", role, index, axis);
   fprintf(out, "%s /* %s[", is_last ? "" : ",", qv_dtype_name(shape->dtype));
   for (size_t axis = 0; axis < shape->rank; axis++) {
     if (axis) fputs(", ", out);
-    if (shape->shape[axis] < 0)
+    if (shape->shape[axis] < 0 && has_rows)
+      fputs("rows", out);
+    else if (shape->shape[axis] < 0)
       fprintf(out, "%s%zu_size%zu", role, index, axis);
     else
       fprintf(out, "%lld", (long long)shape->shape[axis]);
@@ -69,7 +72,7 @@ static void declare_array(const qv_shape *shape, bool is_result, size_t index, b
   fputs("] */", out);
 }
 
-static void declare_function(const char *name, const qv_image *image, FILE *out) {
+static void declare_function(const char *name, const qv_image *image, bool has_rows, FILE *out) {
   size_t arguments = image->argument_count, results = image->result_count;
   fprintf(
       out,
@@ -77,10 +80,11 @@ static void declare_function(const char *name, const qv_image *image, FILE *out)
       " * a real and an imaginary part, and no result overlaps another array. */\n"
       "QV_MUST_USE qv_status %s(%s",
       name, arguments + results ? "" : "void");
+  if (has_rows) fputs("\n    size_t rows,", out);
   for (size_t i = 0; i < arguments; i++)
-    declare_array(&image->arguments[i], false, i, i + 1 == arguments + results, out);
+    declare_array(&image->arguments[i], false, i, i + 1 == arguments + results, has_rows, out);
   for (size_t i = 0; i < results; i++)
-    declare_array(&image->results[i], true, i, i + 1 == results, out);
+    declare_array(&image->results[i], true, i, i + 1 == results, has_rows, out);
   fputs(");\n", out);
 }
 
@@ -93,7 +97,7 @@ void qopt_write_header(const qopt_embedding *embedding, FILE *out) {
           "#ifdef __cplusplus\nextern \"C\" {\n#endif\n\n",
           name, name);
   if (embedding->image)
-    declare_function(name, embedding->image, out);
+    declare_function(name, embedding->image, embedding->has_rows, out);
   else
     declare_circuit(embedding, out);
   fprintf(out,

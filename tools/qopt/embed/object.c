@@ -102,30 +102,51 @@ static void add_circuit(const object *self, const qv_lowered *circuit) {
   free((void *)names);
 }
 
-typedef QV_ARRAY(LLVMTypeRef) type_list;
+/* The C function's parameters, and for each word that the library takes, the parameter that it is.
+ */
+typedef struct signature {
+  bool has_rows;
+  QV_ARRAY(LLVMTypeRef) types;
+  QV_ARRAY(unsigned) words;
+} signature;
+
+static void add_parameter(signature *list, LLVMTypeRef type) {
+  QV_PUSH(list->words, (unsigned)list->types.count);
+  QV_PUSH(list->types, type);
+}
 
 static void list_parameters(const object *self, const qv_shape *shapes, size_t count,
-                            type_list *types) {
+                            signature *list) {
   for (size_t i = 0; i < count; i++) {
-    QV_PUSH(*types, self->pointer);
-    for (size_t axis = 0; axis < shapes[i].rank; axis++)
-      if (shapes[i].shape[axis] < 0) QV_PUSH(*types, self->word);
+    add_parameter(list, self->pointer);
+    for (size_t axis = 0; axis < shapes[i].rank; axis++) {
+      if (shapes[i].shape[axis] >= 0) continue;
+      if (list->has_rows)
+        QV_PUSH(list->words, 0);
+      else
+        add_parameter(list, self->word);
+    }
   }
 }
 
-static void add_function(const object *self, const qv_image *image, LLVMValueRef code) {
-  type_list types = {0};
-  list_parameters(self, image->arguments, image->argument_count, &types);
-  list_parameters(self, image->results, image->result_count, &types);
-  LLVMValueRef function = begin_function(self, "", types.items, types.count);
+static void add_function(const object *self, const qopt_embedding *embedding) {
+  const qv_image *image = embedding->image;
+  signature list = {.has_rows = embedding->has_rows};
+  if (list.has_rows) QV_PUSH(list.types, self->word);
+  list_parameters(self, image->arguments, image->argument_count, &list);
+  list_parameters(self, image->results, image->result_count, &list);
+  LLVMValueRef function = begin_function(self, "", list.types.items, list.types.count);
   LLVMBuilderRef builder = self->builder;
-  LLVMValueRef words = LLVMBuildAlloca(builder, LLVMArrayType2(self->word, types.count + 1), "");
-  for (unsigned i = 0; i < types.count; i++) {
+  LLVMValueRef words =
+      LLVMBuildAlloca(builder, LLVMArrayType2(self->word, list.words.count + 1), "");
+  for (unsigned i = 0; i < list.words.count; i++) {
     LLVMValueRef offset = LLVMConstInt(self->word, i, false);
-    LLVMBuildStore(builder, LLVMGetParam(function, i),
+    LLVMBuildStore(builder, LLVMGetParam(function, list.words.items[i]),
                    LLVMBuildInBoundsGEP2(builder, self->word, words, &offset, 1, ""));
   }
-  free((void *)types.items);
+  free((void *)list.types.items);
+  free(list.words.items);
+  LLVMValueRef code = embedding->code;
   if (code) LLVMSetLinkage(code, LLVMInternalLinkage);
   LLVMValueRef arguments[] = {code ? code : LLVMConstNull(self->pointer), words};
   forward(self, "qv_embedded_call", arguments, QV_COUNT_OF(arguments));
@@ -176,7 +197,7 @@ bool qopt_write_object(const qopt_embedding *embedding, const void *package, siz
   begin_function(&self, "_embedded", NULL, 0);
   LLVMBuildRet(self.builder, self.embedded);
   if (embedding->image)
-    add_function(&self, embedding->image, embedding->code);
+    add_function(&self, embedding);
   else
     add_circuit(&self, embedding->circuit);
   bool ok = emit(&self, embedding->module, out);
