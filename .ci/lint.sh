@@ -41,7 +41,7 @@ lint_shell() {
 
 run_lint() {
   (($#)) || set -- format tidy python shell
-  require_packages build test format lint python
+  require_packages build test mpi format lint python
   run_steps lint "$@"
 }
 

@@ -94,6 +94,12 @@ ${obstacle^}
   apt-get update && apt-get install --no-install-recommends$packages"
 }
 
+# offer_packages GROUP...: for what a build can do without. It tries only before the first build.
+offer_packages() {
+  if is_configured "$build" || ! is_debian_12 || [[ ! $(list_missing "$@") ]]; then return 0; fi
+  (require_packages "$@") || say "going on without them"
+}
+
 pip_install() { "$1/bin/pip" install --quiet --disable-pip-version-check --requirement "$2"; }
 
 # uv downloads and unpacks in parallel, and can leave out a dependency.

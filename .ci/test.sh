@@ -107,7 +107,7 @@ test_wheel() {
 
 run_tests() {
   (($#)) || set -- release sanitize fuzz runtime install python catalyst pennylane wheel
-  require_packages build test python wheel
+  require_packages build test mpi python wheel
   require_toolkit
   # Without bytecode, each process that imports a framework spends seconds compiling it.
   unset PYTHONDONTWRITEBYTECODE
@@ -122,7 +122,7 @@ run_tests() {
 # The checks take only the time that the tests leave idle, and their report comes last.
 run_ci() {
   local lint status=0
-  require_packages build test python wheel format lint
+  require_packages build test mpi python wheel format lint
   require_toolkit
   mkdir -p "$build"
   in_background nice -n 19 "$root/dev" lint >"$build/lint.log" 2>&1

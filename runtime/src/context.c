@@ -28,6 +28,8 @@ qv_status qv_context_create(const qv_context_options *options, qv_context **out_
   QV_REQUIRE(!ranks || ranks->rank < ranks->size, "a communicator of %u ranks has no rank %u",
              ranks->size, ranks->rank);
   QV_REQUIRE(!ranks || (ranks->exchange && ranks->all_gather), "the communicator lacks a function");
+  QV_REQUIRE(chosen.local_rank < QV_MAX(chosen.local_ranks, 1),
+             "there is no local rank %u among %u", chosen.local_rank, chosen.local_ranks);
   if (ranks && ranks->size == 1) chosen.communicator = NULL;
   QV_REQUIRE((unsigned)chosen.jit <= QV_JIT_OFF, "there is no JIT mode %d", (int)chosen.jit);
   QV_REQUIRE(chosen.jit != QV_JIT_ON || chosen.kernel_source.supply,
@@ -48,7 +50,7 @@ qv_status qv_context_create(const qv_context_options *options, qv_context **out_
       (qv_context){.turn = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP,
                    .options = chosen,
                    .backend = backend,
-                   .gpus = chosen.gpus,
+                   .gpus = !names_gpus && chosen.local_ranks > 1 ? QV_ALL_GPUS : chosen.gpus,
                    .may_pick_gpu = !names_gpus,
                    .probes_buffers = may_have_gpu && !backend->gpu && !chosen.host_buffers_only,
                    .stream.context = context};

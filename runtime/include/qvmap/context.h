@@ -47,6 +47,10 @@ typedef struct qv_context_options {
   /* The ranks that share a row's slices, or a state too large for one. It outlives the context. All
    * of them create the same executables in the same order; see qv_executable_info's `ranks`. */
   const qv_communicator *communicator;
+  /* This process's number among those of its machine that divide `gpus` between them, and their
+   * count. They take the GPUs in turn, and share them if there are too few. If `gpus` names none,
+   * each takes one of all there are. */
+  uint32_t local_rank, local_ranks;
 } qv_context_options;
 
 /* `options` may be NULL. A device or instruction set that is not there is QV_CODE_UNAVAILABLE. */

@@ -18,6 +18,17 @@ static qv_status choose_gpus(uint64_t wanted, int present, uint64_t *out_gpus) {
                           __builtin_ctzll(*out_gpus & ~all), present);
 }
 
+static uint64_t take_share(const qv_context *context, uint64_t gpus) {
+  uint32_t rank = context->options.local_rank, ranks = context->options.local_ranks;
+  if (ranks < 2) return gpus;
+  uint32_t count = (uint32_t)__builtin_popcountll(gpus);
+  uint32_t period = context->may_pick_gpu ? count : QV_MIN(count, ranks);
+  uint64_t share = 0;
+  for (uint32_t turn = 0; gpus; gpus &= gpus - 1, turn++)
+    if (turn % period == rank % period) share |= gpus & -gpus;
+  return share;
+}
+
 static qv_status open_gpus(qv_cuda_device *device, uint64_t gpus) {
   device->gpus = calloc((size_t)__builtin_popcountll(gpus), sizeof *device->gpus);
   if (!device->gpus) return qv_status_out_of_memory();
@@ -36,7 +47,7 @@ static qv_status load_and_open(qv_cuda_device *device) {
   QV_TRY(qv_driver_load(&device->driver, &present));
   QV_TRY(choose_gpus(device->context->gpus, present, &gpus));
   (void)device->driver.cuCtxGetCurrent(&device->callers_context);
-  return qv_cuda_leave(device, open_gpus(device, gpus));
+  return qv_cuda_leave(device, open_gpus(device, take_share(device->context, gpus)));
 }
 
 /* Of the context, it reads only options that no longer change. */
