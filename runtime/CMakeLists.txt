@@ -89,6 +89,7 @@ add_subdirectory(src/tier)
 set(objects $<TARGET_OBJECTS:qvmap_objects>)
 set(libraries Threads::Threads m ${CMAKE_DL_LIBS})
 add_subdirectory(src/cuda)
+add_subdirectory(src/codec)
 
 # glibc has had a vector tangent since 2.35. Without it, the kernels take one lane at a time.
 include(CheckCCompilerFlag)

@@ -64,6 +64,9 @@ typedef struct qv_cpu_runner {
   qv_worker *workers;
 } qv_cpu_runner;
 
+/* device.c */
+const char *qv_cpu_best_instruction_set(void);
+
 /* workspace.c: a runner's memory. */
 qv_status qv_cpu_create_runner(void *opaque, const qv_plan *plan, qv_precision precision,
                                void **out_runner);

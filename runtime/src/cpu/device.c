@@ -52,6 +52,12 @@ static qv_status choose_instruction_set(const char *option, const instruction_se
                           source, name);
 }
 
+const char *qv_cpu_best_instruction_set(void) {
+  const instruction_set *set = instruction_sets;
+  while (!set->f64 || (set->is_present && !set->is_present())) set++;
+  return set->name;
+}
+
 static size_t second_cache_bytes(void) {
   long bytes = 0;
 #ifdef _SC_LEVEL2_CACHE_SIZE

@@ -6,14 +6,10 @@
 #ifndef QV_SHOTS_RANDOM_H
 #define QV_SHOTS_RANDOM_H
 
+#include "base/everywhere.h"
+
 #include <stdint.h>
 #include <string.h>
-
-#ifdef __CUDACC__
-#define QV_EVERYWHERE static __host__ __device__ __forceinline__
-#else
-#define QV_EVERYWHERE static inline
-#endif
 
 #define QV_PHILOX_ROUNDS 10
 #define QV_PHILOX_MULTIPLIER_0 0xd2511f53U
