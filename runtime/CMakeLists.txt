@@ -25,6 +25,7 @@ add_library(qvmap_objects OBJECT
   src/cpu/workspace.c
   src/direct.c
   src/executable.c
+  src/explain.c
   src/memory.c
   src/pauli/grammar.c
   src/pauli/pauli_sum.c

@@ -33,7 +33,9 @@ static void destroy(qv_executable *executable) {
 }
 
 static qv_executable_info describe(const qv_executable *executable) {
-  return executable->bound.info;
+  qv_executable_info info = executable->bound.info;
+  info.row_seconds = qv_estimate_row(executable);
+  return info;
 }
 
 static qv_status limit_memory(qv_executable *executable, uint64_t bytes) {

@@ -4,6 +4,7 @@
 #include "auto/auto.h"
 #include "base/error.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 /* The first that takes the work gets it. */
@@ -94,6 +95,10 @@ qv_executable_info qv_executable_describe(const qv_executable *executable) {
   info.columns = executable->results.data[0].columns;
   info.parameter_count = executable->parameter_count;
   if (info.ranks == 0) info.ranks = 1;
+  if (info.method == QV_METHOD_AUTO) info.method = QV_METHOD_STATEVECTOR;
+  if (info.method == QV_METHOD_STATEVECTOR)
+    info.row_operations = ldexp(info.operations_per_amplitude, (int)info.simulated_qubits);
+  info.error_estimate = fmax(info.error_estimate, executable->error_estimate);
   return info;
 }
 

@@ -40,6 +40,7 @@ struct qv_executable {
   qv_binding bound; /* with the choice, the direct method's */
   qv_choice choice;
   uint64_t memory_limit, rows_to_come;
+  double error_estimate; /* a method that compresses raises it */
   qv_progress_callback progress;
   void *progress_user;
 };

@@ -181,6 +181,17 @@ static void lists_of_results_agree_at_every_size(int index) {
   ask_and_destroy(&circuit, &q, (trial){.seed = seed, .rows = rows});
 }
 
+static void single_amplitudes_agree(int index) {
+  uint64_t seed = seed_of(15, index);
+  uint32_t qubits = (uint32_t)index / 2;
+  test_circuit circuit = test_random_circuit(&seed, qubits, index % 3 ? 40 : 5);
+  if (index % 3 == 1) test_add_layer(&circuit, &seed);
+  question q;
+  question_of_amplitudes(&q, &seed, qubits);
+  ask_and_destroy(&circuit, &q,
+                  (trial){.seed = seed, .rows = qubits < 8 ? 19 : 2, .small_geometry = index % 2});
+}
+
 /* Alone, on qubits in a basis state, a gate is nothing but its global phase or its first column. */
 static void each_gate_keeps_its_global_phase(int index) {
   uint64_t seed = seed_of(12, index);
@@ -234,6 +245,7 @@ const test_case conformance_cases[] = {
     TEST_CASE(huge_angles_are_reduced_exactly, 2),
     TEST_CASE(lists_of_results_agree_across_small_tiles, TEST_ANY_COUNT),
     TEST_CASE(lists_of_results_agree_at_every_size, 18),
+    TEST_CASE(single_amplitudes_agree, 2 * 16),
     TEST_CASE(each_gate_keeps_its_global_phase, 2 * QV_GATE_KIND_COUNT),
     TEST_CASE(hermitian_matrices_of_every_width_agree, QV_MATRIX_MAX_TARGETS),
     TEST_CASE(thousands_of_terms_and_a_result_for_each_qubit_agree, 4),

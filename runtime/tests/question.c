@@ -45,6 +45,14 @@ asked_result *question_add(question *q, uint64_t *seed, uint32_t qubits, qv_resu
   return r;
 }
 
+void question_of_amplitudes(question *out, uint64_t *seed, uint32_t qubits) {
+  *out = (question){.outcome_count = 1 + test_random(seed, TEST_MAX_OUTCOMES)};
+  question_add(out, seed, qubits, QV_RESULT_STATE, 0);
+  out->columns = out->results[0].columns = 2 * out->outcome_count;
+  for (size_t i = 0; i < out->outcome_count; i++)
+    out->outcomes[i] = test_random(seed, UINT64_C(1) << qubits);
+}
+
 void question_destroy(question *q) {
   for (size_t i = 0; i < q->result_count; i++) {
     test_observable_destroy(&q->results[i].observable);
@@ -66,14 +74,15 @@ qv_request *question_request(const question *q, qv_program *program) {
       CHECK_OK(qv_request_add_probs(request, r->names_qubits ? r->qubits : NULL,
                                     r->names_qubits ? r->bit_count : 0));
     else if (r->kind == QV_RESULT_STATE)
-      CHECK_OK(qv_request_add_state(request));
+      CHECK_OK(q->outcome_count ? QV_OK : qv_request_add_state(request));
     else if (q->is_list)
       test_request_observable(request, program, r->kind, &r->observable);
   }
   for (size_t i = 0; i < q->outcome_count; i++) {
     bool bits[TEST_MAX_QUBITS];
     for (size_t j = 0; j < q->results[0].bit_count; j++) bits[j] = q->outcomes[i] >> j & 1;
-    CHECK_OK(qv_request_add_outcome(request, bits, q->results[0].bit_count));
+    CHECK_OK((q->is_list ? qv_request_add_amplitude
+                         : qv_request_add_outcome)(request, bits, q->results[0].bit_count));
   }
   if (q->omits_values) CHECK_OK(qv_request_omit_values(request));
   return request;
@@ -89,14 +98,16 @@ static void answer_by_index(const question *q, const asked_result *r, const doub
     }
     size_t column = q->reversed ? reversed : outcome;
     double probability = creal(state[index] * conj(state[index]));
-    if (r->kind == QV_RESULT_STATE) {
-      out[2 * column] = creal(state[index]);
-      out[2 * column + 1] = cimag(state[index]);
-    } else if (!q->outcome_count) {
-      out[column] += probability;
+    for (size_t i = 0; i < (q->outcome_count ? q->outcome_count : 1); i++) {
+      if (q->outcome_count && q->outcomes[i] != outcome) continue;
+      if (q->outcome_count) column = i;
+      if (r->kind == QV_RESULT_STATE) {
+        out[2 * column] = creal(state[index]);
+        out[2 * column + 1] = cimag(state[index]);
+      } else {
+        out[column] += probability;
+      }
     }
-    for (size_t i = 0; i < q->outcome_count; i++)
-      out[i] += q->outcomes[i] == outcome ? probability : 0;
   }
 }
 
@@ -115,7 +126,7 @@ void question_answer_values(const question *q, const test_circuit *circuit, cons
     const asked_result *r = &q->results[i];
     if (r->kind == QV_RESULT_PROBS || r->kind == QV_RESULT_STATE) {
       answer_by_index(q, r, state, amplitudes, out);
-      out_scales[i] = r->kind == QV_RESULT_PROBS ? norm : sqrt(norm * (double)amplitudes);
+      out_scales[i] = r->kind == QV_RESULT_PROBS ? norm : sqrt(norm * (double)r->columns / 2);
       continue;
     }
     double complex *image = reference_observe(&r->observable, row, state, amplitudes);

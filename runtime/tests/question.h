@@ -35,6 +35,8 @@ void question_of_probs(question *out, uint64_t *seed, qv_program *program, bool 
 /* Adds a random result of that kind to a list. An observable gets up to `terms` terms. */
 asked_result *question_add(question *q, uint64_t *seed, uint32_t qubits, qv_result_kind kind,
                            size_t terms);
+/* A few random amplitudes, which may repeat. */
+void question_of_amplitudes(question *out, uint64_t *seed, uint32_t qubits);
 /* Adds a Jacobian or a VJP of all values, by all of the circuit's columns, or by a random few. */
 void question_differentiate(question *q, uint64_t *seed, const test_circuit *circuit,
                             qv_result_kind kind, bool by_all);

@@ -78,6 +78,7 @@ add_executable(qrun
   run/cache.c
   run/describe.c
   run/device.c
+  run/explain.c
   run/job.c
   run/profile.c
   run/profile_gpu.c

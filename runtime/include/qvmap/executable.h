@@ -49,6 +49,19 @@ typedef struct qv_executable_info {
    * communicator's ranks make the same calls with the same tables, and each gets all results or the
    * same failure. */
   uint32_t ranks;
+  /* STATEVECTOR or TENSOR. With tensors, `simulated_qubits` is the width, that is the most indices
+   * on one tensor of a slice, `state_bytes` is that tensor's size, and there are no passes. */
+  qv_method_kind method;
+  uint64_t contractions; /* for a row, once equal networks are merged */
+  uint64_t slices;       /* of all of them together */
+  /* Real multiply-adds for a row, and the time that they take on `device`. The time is an estimate,
+   * good to a factor of two to four. */
+  double row_operations, row_seconds;
+  /* Of the choices that depend on the memory limit and change the bits of results; 0 without any.
+   * Runs of one program and request with equal digests agree bit for bit on one device. */
+  uint64_t plan_digest;
+  /* The largest absolute error that compression may have put into a result of any run so far. */
+  double error_estimate;
 } qv_executable_info;
 
 /* Called now and then on the thread that started the run, with the share that is done, from 0 to 1.
@@ -65,6 +78,11 @@ QV_API QV_MUST_USE qv_status qv_executable_create(qv_context *context, const qv_
 QV_API void qv_executable_destroy(qv_executable *executable);
 
 QV_API qv_executable_info qv_executable_describe(const qv_executable *executable);
+
+/* Describes the plan for people: its method, width and memory, and the work for so many rows. As
+ * snprintf, it writes at most `size` bytes and returns the length of the whole text. */
+QV_API size_t qv_executable_explain(const qv_executable *executable, uint64_t rows, char *out_text,
+                                    size_t size);
 
 /* 0 past the last result. */
 QV_API size_t qv_executable_result_columns(const qv_executable *executable, size_t result);

@@ -16,6 +16,13 @@ typedef enum qv_precision { QV_PRECISION_F64, QV_PRECISION_F32 } qv_precision;
 /* Which end of a column's number the first result bit is. */
 typedef enum qv_bit_order { QV_BIT_ORDER_LSB, QV_BIT_ORDER_MSB } qv_bit_order;
 
+/* AUTO takes the one of the lower estimated cost, among those that can give the results. */
+typedef enum qv_method_kind {
+  QV_METHOD_AUTO,
+  QV_METHOD_STATEVECTOR,
+  QV_METHOD_TENSOR, /* contracts tensor networks; it gives neither shots nor derivatives */
+} qv_method_kind;
+
 typedef enum qv_result_kind {
   QV_RESULT_PROBS,
   QV_RESULT_STATE,
@@ -34,6 +41,23 @@ QV_API void qv_request_destroy(qv_request *request);
 QV_API QV_MUST_USE qv_status qv_request_set_precision(qv_request *request, qv_precision precision);
 QV_API QV_MUST_USE qv_status qv_request_set_bit_order(qv_request *request, qv_bit_order order);
 
+QV_API QV_MUST_USE qv_status qv_request_set_method(qv_request *request, qv_method_kind method);
+
+/* Lets large tensors, and a state that passes the memory limit, be held compressed. Each stored
+ * number may then be off by `bound` times the range of its array. The bound is below 1, and 0 keeps
+ * all exact. The executable's info estimates what that does to the results. */
+QV_API QV_MUST_USE qv_status qv_request_set_compression(qv_request *request, double bound);
+
+/* How long the tensor method searches for an order of contraction, at most. The seconds are one
+ * core's, and are turned into a count of steps, so the plan does not depend on the machine. With 0,
+ * the default, it searches for about as long as the best order so far would take to run. */
+QV_API QV_MUST_USE qv_status qv_request_set_search_time(qv_request *request, double seconds);
+
+/* Has the tensor method contract only one of `count` parts of its slices. `count` is a power of
+ * two. The parts' results add up to the whole's, so variances and single outcomes have no parts. */
+QV_API QV_MUST_USE qv_status qv_request_set_part(qv_request *request, uint64_t index,
+                                                 uint64_t count);
+
 /* Makes these distinct qubits the result bits, in this order, whatever the program measures. */
 QV_API QV_MUST_USE qv_status qv_request_set_qubits(qv_request *request, const uint32_t *qubits,
                                                    size_t count);
@@ -43,8 +67,14 @@ QV_API QV_MUST_USE qv_status qv_request_set_qubits(qv_request *request, const ui
 QV_API QV_MUST_USE qv_status qv_request_add_outcome(qv_request *request, const bool *bits,
                                                     size_t count);
 
+/* Adds two columns, the real and the imaginary part of one amplitude of the state. bits[i] is the
+ * value of qubit i, and `count` must be n. A request with amplitudes has no other columns, and its
+ * one result is of the kind QV_RESULT_STATE. */
+QV_API QV_MUST_USE qv_status qv_request_add_amplitude(qv_request *request, const bool *bits,
+                                                      size_t count);
+
 /* Each of these adds a result, and all results come from one simulation of a row. A request that
- * has any has only those, in that order, and takes neither qubits nor outcomes from the two
+ * has any has only those, in that order, and takes neither qubits nor outcomes from the
  * functions above. They copy all that their arguments point to. */
 
 /* The probabilities of these distinct qubits' outcomes, or with NULL of a new request's. */

@@ -31,6 +31,7 @@ qv_status qv_request_copy(const qv_request *request, qv_request **out_copy) {
   copy->precision = request->precision;
   copy->bit_order = request->bit_order;
   copy->shots = request->shots;
+  copy->approach = request->approach;
   copy->omits_values = request->omits_values;
   if (request->has_qubits)
     QV_TRY(qv_request_set_qubits(copy, request->qubits.data, request->qubits.count));
@@ -40,5 +41,6 @@ qv_status qv_request_copy(const qv_request *request, qv_request **out_copy) {
         qv_request_add_outcome(copy, width ? request->outcome_bits.data + i * width : NULL, width));
   for (size_t i = 0; i < request->results.count; i++)
     QV_TRY(add_result(copy, &request->results.data[i]));
+  copy->picks_amplitudes = request->picks_amplitudes;
   return QV_OK;
 }

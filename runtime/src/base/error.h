@@ -34,4 +34,7 @@ typedef struct qv_size_text {
 /* "1.5 GiB". It takes a double, as the sizes that cannot fit may not fit an integer either. */
 qv_size_text qv_size_format(double bytes);
 
+/* "40 ms", "3.1 hours". */
+qv_size_text qv_duration_format(double seconds);
+
 #endif

@@ -75,3 +75,18 @@ qv_size_text qv_size_format(double bytes) {
   (void)snprintf(size.text, sizeof size.text, "%.4g %s", bytes, units[unit]);
   return size;
 }
+
+qv_size_text qv_duration_format(double seconds) {
+  static const struct {
+    const char *name;
+    double seconds, from;
+  } units[] = {{"years", 31557600, 2}, {"days", 86400, 2}, {"hours", 3600, 2},
+               {"minutes", 60, 2},     {"s", 1, 1},        {"ms", 1e-3, 1},
+               {"us", 1e-6, 0}};
+  size_t i = 0;
+  while (seconds < units[i].from * units[i].seconds && units[i].from > 0) i++;
+  qv_size_text result;
+  (void)snprintf(result.text, sizeof result.text, "%.3g %s", seconds / units[i].seconds,
+                 units[i].name);
+  return result;
+}

@@ -30,14 +30,8 @@ static void write_column(const qv_cpu_runner *runner, const qv_readout *readout,
 
 static void write_picks(const qv_cpu_runner *runner, const qv_readout *readout, uint64_t section,
                         const double *totals, const qv_destination *to) {
-  const qv_pick *pick = readout->picks, *end = pick + readout->pick_count;
-  for (const qv_pick *high = end; pick < high;) {
-    const qv_pick *middle = pick + (high - pick) / 2;
-    if (middle->section < section)
-      pick = middle + 1;
-    else
-      high = middle;
-  }
+  const qv_pick *pick = qv_first_pick(readout, section),
+                *end = readout->picks + readout->pick_count;
   for (; pick < end && pick->section == section; pick++)
     write_column(runner, readout, totals + ((size_t)pick->total << runner->kernels->lane_bits),
                  pick->lane, pick->column, to);

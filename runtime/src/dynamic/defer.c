@@ -145,6 +145,7 @@ static qv_status copy_the_rest(const qv_request *request, qv_request *copy) {
   copy->precision = request->precision;
   copy->bit_order = request->bit_order;
   copy->shots = request->shots;
+  copy->approach = request->approach;
   copy->omits_values = request->omits_values;
   size_t width = request->outcome_width;
   for (size_t i = 0; i < request->outcome_count; i++)

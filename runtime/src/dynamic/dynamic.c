@@ -126,6 +126,11 @@ static qv_status make_tree(builder *self) {
 static qv_status build(builder *self) {
   QV_REQUIRE(self->program->open_ifs == 0, "%zu 'if' of the program has not ended",
              self->program->open_ifs);
+  if (self->request->picks_amplitudes)
+    return qv_status_create(
+        QV_CODE_UNSUPPORTED,
+        "a circuit with resets, conditions or measurements before its end gives "
+        "no single amplitudes; ask for probabilities");
   qv_script_read(&self->script, &self->scratch, self->program, self->request);
   QV_TRY(qv_script_add_goals(&self->script, self->executable->memory_limit));
   QV_TRY(choose_way(self));

@@ -59,6 +59,19 @@ typedef struct qv_readout {
   bool is_straight; /* nothing is summed, and the lowest qubits fill a vector of adjacent columns */
 } qv_readout;
 
+/* The first of a readout's picks that is of this section or a later one. */
+static inline const qv_pick *qv_first_pick(const qv_readout *readout, uint64_t section) {
+  const qv_pick *pick = readout->picks;
+  for (const qv_pick *high = pick + readout->pick_count; pick < high;) {
+    const qv_pick *middle = pick + (high - pick) / 2;
+    if (middle->section < section)
+      pick = middle + 1;
+    else
+      high = middle;
+  }
+  return pick;
+}
+
 /* What the passes leave out of every amplitude: a constant, exp(ia) for each of the angles, and the
  * sign of each of the cosines. */
 typedef struct qv_global_phase {

@@ -297,7 +297,9 @@ static inline bool qv_is_prepared(const qv_planner *planner) {
 }
 
 static inline bool qv_picks_outcomes(const qv_planner *planner) {
-  return planner->request->outcome_count > 0 && !qv_request_lists_values(planner->request);
+  const qv_request *request = planner->request;
+  return request->picks_amplitudes ||
+         (request->outcome_count > 0 && !qv_request_lists_values(request));
 }
 
 /* The qubit that a bit of a column's number is. */

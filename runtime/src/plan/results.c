@@ -69,10 +69,13 @@ static qv_status count_columns(const qv_planner *planner, uint64_t memory_limit,
                                qv_result *result) {
   const qv_request *request = planner->request;
   if (qv_picks_outcomes(planner)) {
+    QV_REQUIRE(request->outcome_width == result->bits || !request->picks_amplitudes,
+               "an amplitude has %zu bits, and the program has %zu qubits", request->outcome_width,
+               result->bits);
     QV_REQUIRE(request->outcome_width == result->bits,
                "an outcome has %zu bits, and the result has %zu", request->outcome_width,
                result->bits);
-    result->columns = request->outcome_count;
+    result->columns = request->outcome_count << request->picks_amplitudes;
     return QV_OK;
   }
   if (result->kind == QV_RESULT_SAMPLES) {

@@ -41,6 +41,40 @@ qv_status qv_request_set_shots(qv_request *request, uint64_t shots) {
   return QV_OK;
 }
 
+qv_status qv_request_set_method(qv_request *request, qv_method_kind method) {
+  QV_REQUIRE_POINTER(request);
+  QV_REQUIRE((unsigned)method <= QV_METHOD_TENSOR, "there is no method %d", (int)method);
+  request->approach.method = method;
+  return QV_OK;
+}
+
+qv_status qv_request_set_compression(qv_request *request, double bound) {
+  QV_REQUIRE_POINTER(request);
+  QV_REQUIRE(bound >= 0 && bound < 1,
+             "the error bound of compression is %g; it must be at least 0 and below 1", bound);
+  request->approach.compression = bound;
+  return QV_OK;
+}
+
+qv_status qv_request_set_search_time(qv_request *request, double seconds) {
+  QV_REQUIRE_POINTER(request);
+  QV_REQUIRE(seconds >= 0 && seconds <= 1e6,
+             "the search time is %g seconds; it must be from 0 to a million", seconds);
+  request->approach.search_seconds = seconds;
+  return QV_OK;
+}
+
+qv_status qv_request_set_part(qv_request *request, uint64_t index, uint64_t count) {
+  QV_REQUIRE_POINTER(request);
+  QV_REQUIRE(__builtin_popcountll(count) == 1, "%ju parts are not a power of two",
+             (uintmax_t)count);
+  QV_REQUIRE(index < count, "there is no part %ju; %ju parts are numbered from 0", (uintmax_t)index,
+             (uintmax_t)count);
+  request->approach.part = index;
+  request->approach.part_bits = __builtin_ctzll(count);
+  return QV_OK;
+}
+
 qv_status qv_request_check_shots(const qv_request *request) {
   for (size_t i = 0; i < request->results.count; i++) {
     qv_result_kind kind = request->results.data[i].kind;
@@ -64,9 +98,7 @@ qv_status qv_request_set_qubits(qv_request *request, const uint32_t *qubits, siz
   return QV_OK;
 }
 
-qv_status qv_request_add_outcome(qv_request *request, const bool *bits, size_t count) {
-  QV_REQUIRE_POINTER(request);
-  if (count > 0) QV_REQUIRE_POINTER(bits);
+static qv_status add_bits(qv_request *request, const bool *bits, size_t count) {
   QV_REQUIRE(request->outcome_count == 0 || count == request->outcome_width,
              "this outcome has %zu bits, and those before it have %zu", count,
              request->outcome_width);
@@ -76,4 +108,24 @@ qv_status qv_request_add_outcome(qv_request *request, const bool *bits, size_t c
   request->outcome_width = count;
   request->outcome_count++;
   return QV_OK;
+}
+
+qv_status qv_request_add_outcome(qv_request *request, const bool *bits, size_t count) {
+  QV_REQUIRE_POINTER(request);
+  if (count > 0) QV_REQUIRE_POINTER(bits);
+  QV_REQUIRE(!request->picks_amplitudes, "a request with amplitudes has no other columns");
+  return add_bits(request, bits, count);
+}
+
+qv_status qv_request_add_amplitude(qv_request *request, const bool *bits, size_t count) {
+  QV_REQUIRE_POINTER(request);
+  if (count > 0) QV_REQUIRE_POINTER(bits);
+  if (!request->picks_amplitudes) {
+    QV_REQUIRE(!request->outcome_count && !request->results.count,
+               "a request with amplitudes has no other columns");
+    if (!QV_RESERVE(request->outcome_bits, count)) return qv_status_out_of_memory();
+    QV_TRY(qv_request_add_state(request));
+    request->picks_amplitudes = true;
+  }
+  return add_bits(request, bits, count);
 }

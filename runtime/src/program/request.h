@@ -15,11 +15,20 @@ typedef struct qv_requested {
   size_t parameter_count;
 } qv_requested;
 
+/* How to get the results. A copy of a request takes it whole. */
+typedef struct qv_approach {
+  qv_method_kind method;
+  double compression, search_seconds;
+  uint64_t part; /* of 2^part_bits */
+  int part_bits;
+} qv_approach;
+
 /* All zeros is a new request. */
 struct qv_request {
   qv_precision precision;
   qv_bit_order bit_order;
   uint64_t shots;
+  qv_approach approach;
   bool has_qubits;
   QV_ARRAY(uint32_t) qubits;
   size_t outcome_count, outcome_width;
@@ -27,6 +36,7 @@ struct qv_request {
   qv_arena arena;                 /* holds the results, and all that they point to */
   QV_ARRAY(qv_requested) results; /* the derivatives come last */
   bool omits_values;
+  bool picks_amplitudes; /* its one result is the state, and the outcomes are of all qubits */
   /* Only inside the runtime: results that are not written, but whose values must be finite. */
   const qv_requested *checked;
   size_t checked_count;

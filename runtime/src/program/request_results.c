@@ -76,6 +76,8 @@ static void push_copy(qv_request *request, const qv_requested *original) {
 }
 
 static qv_status add_result(qv_request *request, const qv_requested *result) {
+  QV_REQUIRE(!request->picks_amplitudes, "a request with amplitudes has no %s",
+             qv_is_derivative(result->kind) ? "derivatives" : "other columns");
   QV_REQUIRE(qv_is_derivative(result->kind) || !qv_request_has_derivatives(request),
              "a value follows a derivative; add a request's derivatives last");
   jmp_buf out_of_memory;

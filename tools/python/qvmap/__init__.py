@@ -23,7 +23,7 @@ from .errors import (
     UnsupportedError,
 )
 from .function import Function
-from .measurements import Expval, Measurement, Probs, Samples, State, Variance
+from .measurements import Amplitudes, Expval, Measurement, Probs, Samples, State, Variance
 from .observables import Hermitian, Observable, PauliSum
 from .program import Program, check_options, compile
 from .values import ComplexInput, Value
@@ -35,6 +35,7 @@ __version__ = _core.VERSION
 
 __all__ = [
     "GATES",
+    "Amplitudes",
     "CacheInfo",
     "Circuit",
     "CompileError",

@@ -1,6 +1,7 @@
 """Checks of plain arguments, and the wording of their errors."""
 
 from collections.abc import Iterable, Sequence
+from numbers import Real
 from operator import index
 from typing import Any
 
@@ -36,6 +37,15 @@ def whole_number(value: Any, name: str, least: int = 0, bits: int = 63) -> int:
     if number < least or number >> bits:
         raise InputError(f"{name}: expected {least} to 2^{bits} - 1, not {number}")
     return number
+
+
+def real_below(value: Any, name: str, limit: float) -> float:
+    """`value` as a float from 0 to below `limit`."""
+    if isinstance(value, bool) or not isinstance(value, Real):
+        raise InputTypeError(f"{name}: expected a number, not {type_name(value)}")
+    if not 0 <= float(value) < limit:
+        raise InputError(f"{name}: expected at least 0 and below {limit:g}, not {value}")
+    return float(value)
 
 
 def choice(value: object, name: str, choices: Sequence[str]) -> None:

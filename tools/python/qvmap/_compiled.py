@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from . import _core
-from ._checks import choice, listed, no_such
+from ._checks import choice, listed, no_such, real_below
 from ._devices import Contexts, contexts
 from ._inputs import Inputs
 from .circuit import Preparation, Recording
@@ -28,11 +28,25 @@ class Options(NamedTuple):
     memory_limit: int | str | None
     bit_order: str
     cache: bool = True
+    method: str = "auto"
+    compress: float | None = None
+    search_time: float | None = None
+
+    def approach(self) -> tuple[int, float, float]:
+        """Checks the method's options, and gives them as a request takes them."""
+        methods = ["auto", "statevector", "tensor"]
+        choice(self.method, "method", methods)
+        return (
+            methods.index(self.method),
+            0.0 if self.compress is None else real_below(self.compress, "compress", 1),
+            0.0 if self.search_time is None else real_below(self.search_time, "search_time", 1e6),
+        )
 
     def open(self) -> Contexts:
         """Checks them, and that the device is there."""
         choice(self.precision, "precision", ["f64", "f32"])
         choice(self.bit_order, "bit_order", ["lsb", "msb"])
+        self.approach()
         shared = contexts(self.device, self.threads, self.memory_limit)
         shared.get(shared.gpu, 0)
         return shared
@@ -43,6 +57,8 @@ class Compiled:
         self._source, self._options = source, options
         self.contexts = options.open()
         self.precision, self.bit_order = options.precision, options.bit_order
+        self.approach = options.approach()
+        self.error_estimate = 0.0
         circuit = source if isinstance(source, Recording) else None
         settings = options.precision == "f32", options.cache
         if isinstance(source, Recording):

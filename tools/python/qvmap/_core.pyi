@@ -16,7 +16,8 @@ _Register: TypeAlias = tuple[str, int, bool, int]
 # An item is the name of a function of qvmap/request.h and its argument:
 #   probs, samples, jacobian, vjp, qubits   a tuple of numbers, or None
 #   state, omit_values                      None
-#   outcome                                 bytes of 0 and 1, the first result bit first
+#   outcome, amplitude                      bytes of 0 and 1, the first bit or qubit first
+#   method                                  its number, the compression's bound, the search time
 #   expval, variance                        a name in bytes, and text in bytes or a tuple of terms
 # qvmap.observables describes a term.
 _Request: TypeAlias = tuple[bool, bool, int, tuple[int, ...] | None, tuple[tuple[str, object], ...]]
@@ -75,6 +76,9 @@ class Executable:
         /,
     ) -> bool:
         """False if the context is busy. A table may be a view's first column and their count."""
+    def error_estimate(self) -> float: ...
+    def explain(self, rows: int, /) -> str | None:
+        """None if the context is busy."""
     def workspace_bytes(self, rows: int, /) -> int:
         """The most that it keeps of the host's memory after a run of so many rows."""
 

@@ -6,7 +6,7 @@ from ._arrays import ResultType
 from ._checks import counted, listed, type_name
 from ._compiled import Compiled
 from .errors import InputError, InputTypeError, warn
-from .measurements import Expval, Measurement, Probs, Samples, State, Variance
+from .measurements import Amplitudes, Expval, Measurement, Probs, Samples, State, Variance
 from .observables import File, Settled
 
 
@@ -16,11 +16,14 @@ class Request:
     ) -> None:
         self._compiled, self._shots, self._is_msb = compiled, shots, is_msb
         self.real = "float32" if compiled.precision == "f32" else "float64"
-        self.items: list[tuple[str, object]] = []
+        self.items: list[tuple[str, object]] = [("method", compiled.approach)]
+        self._complex = "complex64" if self.real == "float32" else "complex128"
         if not measurements:
             raise InputError("measurements: expected at least one")
         if len(measurements) > 1 and any(isinstance(m, Probs) and m.outcomes for m in measurements):
             raise InputError("measurements: Probs with outcomes must be the only one")
+        if len(measurements) > 1 and any(isinstance(m, Amplitudes) for m in measurements):
+            raise InputError("measurements: Amplitudes must be the only one")
         self.results = [self._add(measurement) for measurement in measurements]
 
     def _add(self, measurement: Measurement) -> ResultType:
@@ -30,8 +33,12 @@ class Request:
             return self._add_samples(measurement)
         if isinstance(measurement, State):
             self.items.append(("state", None))
-            dtype = "complex64" if self.real == "float32" else "complex128"
-            return ResultType((1 << self._compiled.qubit_count,), dtype)
+            return ResultType((1 << self._compiled.qubit_count,), self._complex)
+        if isinstance(measurement, Amplitudes):
+            count = self._compiled.qubit_count
+            return ResultType(
+                (self._pick("amplitude", measurement.outcomes, count, False),), self._complex
+            )
         if isinstance(measurement, Expval | Variance):
             item = "expval" if isinstance(measurement, Expval) else "variance"
             count = len(measurement.observables)
@@ -40,7 +47,7 @@ class Request:
                 self.items.append((item, self._observable(observable, name)))
             return ResultType((count,), self.real)
         raise InputTypeError(
-            "measurements: expected Probs, Expval, Variance, State or Samples, "
+            "measurements: expected Probs, Expval, Variance, State, Amplitudes or Samples, "
             f"not {type_name(measurement)}"
         )
 
@@ -81,14 +88,20 @@ class Request:
             return ResultType((1 << count,), self.real)
         if qubits is not None:
             self.items.append(("qubits", qubits))
+        return ResultType(
+            (self._pick("outcome", probs.outcomes, count, qubits is None),), self.real
+        )
+
+    def _pick(self, item: str, outcomes: Sequence[str | int], count: int, is_default: bool) -> int:
+        """Adds an item for each outcome, and returns how many they are."""
         seen: set[str] = set()
-        for outcome in probs.outcomes:
-            digits = self._digits(outcome, count, qubits is None)
+        for outcome in outcomes:
+            digits = self._digits(outcome, count, is_default)
             if digits in seen:
                 raise InputError(f"outcomes: {outcome!r} is listed twice")
             seen.add(digits)
-            self.items.append(("outcome", digits.encode()))
-        return ResultType((len(seen),), self.real)
+            self.items.append((item, digits.encode()))
+        return len(seen)
 
     def _digits(self, outcome: str | int, count: int, is_default: bool) -> str:
         """An outcome's bits, the first result bit first."""

@@ -63,6 +63,7 @@ class Function:
         if bit_order is not None:
             choice(bit_order, "bit_order", ["lsb", "msb"])
         is_msb = (bit_order or compiled.bit_order) == "msb"
+        self._compiled, self._compresses = compiled, compiled.approach[1] > 0
         self._inputs, self._contexts = compiled.inputs, compiled.contexts
         self._shots = 0 if shots is None else whole_number(shots, "shots", 1)
         prepared = _prepared_qubits(compiled, initial_state, is_msb)
@@ -139,6 +140,16 @@ class Function:
     @property
     def dtypes(self) -> tuple[str, ...]:
         return tuple(result.dtype for result in self._results)
+
+    def explain(self, rows: int = 1) -> str:
+        """Its plan, for people: the method, width and memory, and the work for so many rows."""
+        rows, gpu, plans = whole_number(rows, "rows"), self._contexts.gpu, self._plans
+        lane = 0
+        while True:
+            executable = plans.made.get((gpu, lane)) or plans.make(gpu, lane)
+            if executable and (text := executable.explain(rows)):
+                return text
+            lane += 1
 
     def __call__(
         self,
@@ -308,6 +319,9 @@ class Function:
             while True:
                 executable = plans.made.get((gpu, lane)) or plans.make(gpu, lane)
                 if executable and executable.run(tables, results, rows, seed, first_row, stream):
+                    if self._compresses:
+                        compiled, estimate = self._compiled, executable.error_estimate()
+                        compiled.error_estimate = max(compiled.error_estimate, estimate)
                     return
                 lane += 1
         except Error as error:

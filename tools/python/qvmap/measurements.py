@@ -84,6 +84,24 @@ class State(Measurement):
     __slots__ = ()
 
 
+class Amplitudes(Measurement):
+    """Some of State's columns: (rows, outcomes), complex. It must be the only measurement.
+
+    Each outcome is a column's number, or a bit for each qubit with the first on the right.
+    """
+
+    __slots__ = ("outcomes",)
+
+    def __init__(self, outcomes: str | int | Iterable[str | int]) -> None:
+        settled = settle_outcomes(outcomes)
+        if settled is None:
+            raise InputError("outcomes: expected at least one")
+        self.outcomes = settled
+
+    def _fields(self) -> tuple[object, ...]:
+        return (self.outcomes,)
+
+
 class _OfObservables(Measurement):
     __slots__ = ("observables",)
 

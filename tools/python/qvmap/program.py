@@ -17,6 +17,7 @@ from .circuit import Circuit, Recording
 from .errors import InputError, InputTypeError
 from .function import Function
 from .measurements import (
+    Amplitudes,
     Expval,
     Measurement,
     Probs,
@@ -29,6 +30,7 @@ from .measurements import (
 from .observables import File, ObservableLike, settle
 
 BitOrder: TypeAlias = Literal["lsb", "msb"]
+Method: TypeAlias = Literal["auto", "statevector", "tensor"]
 Observables: TypeAlias = ObservableLike | Iterable[ObservableLike]
 Qubits: TypeAlias = int | Iterable[int] | None
 Wrt: TypeAlias = str | int | Iterable[str | int] | None
@@ -98,6 +100,11 @@ class Program:
     @property
     def precision(self) -> str:
         return self._compiled.precision
+
+    @property
+    def error_estimate(self) -> float:
+        """The largest absolute error that `compress` may have put into a result so far."""
+        return self._compiled.error_estimate
 
     def __repr__(self) -> str:
         sizes = self._compiled.qubit_count, self.gate_count, len(self.inputs)
@@ -189,6 +196,22 @@ class Program:
     ) -> Array:
         """The amplitudes of all qubits before any final measurement: (rows, 2**n)."""
         return self._call(State, (), table, initial_state, _one(out), bit_order)[0]
+
+    def amplitudes(
+        self,
+        table: Table,
+        outcomes: str | int | Iterable[str | int],
+        *,
+        bit_order: BitOrder | None = None,
+        initial_state: Array | None = None,
+        out: Array | None = None,
+    ) -> Array:
+        """Some of `state`'s columns, also where a state would not fit: (rows, outcomes).
+
+        An outcome is a column's number, or a bit for each qubit with the first on the right.
+        """
+        fields = (settle_outcomes(outcomes),)
+        return self._call(Amplitudes, fields, table, initial_state, _one(out), bit_order)[0]
 
     def expval(
         self,
@@ -367,9 +390,14 @@ def check_options(
     threads: int | None = None,
     memory_limit: int | str | None = None,
     bit_order: BitOrder = "lsb",
+    method: Method = "auto",
+    compress: float | None = None,
+    search_time: float | None = None,
 ) -> None:
     """Raises what `compile` would for these options, also if the device is not there."""
-    Options(device, precision, threads, memory_limit, bit_order).open()
+    Options(
+        device, precision, threads, memory_limit, bit_order, True, method, compress, search_time
+    ).open()
 
 
 def compile(
@@ -381,6 +409,9 @@ def compile(
     memory_limit: int | str | None = None,
     bit_order: BitOrder = "lsb",
     cache: bool = True,
+    method: Method = "auto",
+    compress: float | None = None,
+    search_time: float | None = None,
 ) -> Program:
     """Compiles OpenQASM text or its path, a Circuit, or Qiskit's QuantumCircuit.
 
@@ -388,6 +419,12 @@ def compile(
     where they finish first. `threads` and `memory_limit`, in bytes or as "8G", bound each call.
     `bit_order` says which end of an outcome's number the first bit is. With `cache=False` it
     compiles anew, and keeps nothing for later.
+
+    `method="tensor"` contracts tensor networks, after a search for their order of at most
+    `search_time` seconds of one core; "auto" takes the method of the lower estimated cost.
+    `compress` lets large tensors and states be held to that share of their range.
     """
-    options = Options(device, precision, threads, memory_limit, bit_order, cache)
+    options = Options(
+        device, precision, threads, memory_limit, bit_order, cache, method, compress, search_time
+    )
     return Program(Compiled(_read_source(source), options))

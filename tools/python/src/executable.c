@@ -2,6 +2,7 @@
 #include "core.h"
 
 #include "base/error.h"
+#include "program/request.h"
 
 #include <stdlib.h>
 
@@ -10,6 +11,7 @@ typedef struct executable {
   qv_py_context *context;
   qv_executable *executable;
   qv_executable_info info;
+  bool compresses;
 } executable;
 
 PyTypeObject *qv_py_executable_type;
@@ -35,6 +37,7 @@ static PyObject *plan(qv_py_context *context, const qv_py_order *order) {
                                           order->request, &self->executable);
   qv_executable_set_progress(self->executable, qv_py_poll, context);
   self->info = qv_executable_describe(self->executable);
+  self->compresses = order->request->approach.compression > 0;
   qv_py_context_leave(context);
   qv_py_counts.plans++;
   if (qv_py_check(status)) return (PyObject *)self;
@@ -136,6 +139,8 @@ static qv_status submit(executable *self, call *c) {
     status = qv_executable_submit(
         self->executable, c->tables, table_count, c->slices, self->info.result_count,
         &(qv_submit_options){.synchronous = true, .randomness = {c->seed, c->first_row}});
+  if (self->compresses)
+    self->info.error_estimate = qv_executable_describe(self->executable).error_estimate;
   qv_py_context_leave(self->context);
   qv_py_counts.runs++;
   return status;
@@ -163,7 +168,28 @@ static PyObject *workspace_bytes(PyObject *object, PyObject *rows) {
       QV_MIN((double)info->workspace_bytes, count * (double)info->min_workspace_bytes));
 }
 
+static PyObject *error_estimate(PyObject *object, PyObject *unused) {
+  (void)unused;
+  return PyFloat_FromDouble(((executable *)object)->info.error_estimate);
+}
+
+static PyObject *explain(PyObject *object, PyObject *count) {
+  executable *self = (executable *)object;
+  unsigned long long rows = PyLong_AsUnsignedLongLong(count);
+  if (PyErr_Occurred()) return NULL;
+  if (!qv_py_context_enter(self->context)) Py_RETURN_NONE;
+  size_t size = qv_executable_explain(self->executable, rows, NULL, 0) + 1;
+  char *text = malloc(size);
+  if (text) qv_executable_explain(self->executable, rows, text, size);
+  qv_py_context_leave(self->context);
+  PyObject *result = text ? PyUnicode_FromString(text) : PyErr_NoMemory();
+  free(text);
+  return result;
+}
+
 static PyMethodDef methods[] = {
+    {"error_estimate", error_estimate, METH_NOARGS, NULL},
+    {"explain", explain, METH_O, NULL},
     {"run", run, METH_VARARGS, NULL},
     {"workspace_bytes", workspace_bytes, METH_O, NULL},
     {0},

@@ -31,14 +31,24 @@ bool qv_py_order_read_numbers(qv_py_order *order, PyObject *tuple, const uint32_
   return true;
 }
 
-static bool add_outcome(qv_py_order *order, PyObject *digits) {
+static bool add_outcome(qv_py_order *order, PyObject *digits,
+                        qv_status (*add)(qv_request *, const bool *, size_t)) {
   char *bytes;
   Py_ssize_t count;
   if (PyBytes_AsStringAndSize(digits, &bytes, &count) < 0) return false;
   bool *bits = qv_py_order_allocate(order, (size_t)count, sizeof *bits);
   if (!bits) return false;
   for (Py_ssize_t i = 0; i < count; i++) bits[i] = bytes[i] == '1';
-  return qv_py_check(qv_request_add_outcome(order->request, bits, (size_t)count));
+  return qv_py_check(add(order->request, bits, (size_t)count));
+}
+
+static bool set_method(qv_request *request, PyObject *tuple) {
+  int method;
+  double compression, search_seconds;
+  return PyArg_ParseTuple(tuple, "idd", &method, &compression, &search_seconds) &&
+         qv_py_check(qv_request_set_method(request, (qv_method_kind)method)) &&
+         qv_py_check(qv_request_set_compression(request, compression)) &&
+         qv_py_check(qv_request_set_search_time(request, search_seconds));
 }
 
 static bool add_item(qv_py_order *order, PyObject *item) {
@@ -56,7 +66,9 @@ static bool add_item(qv_py_order *order, PyObject *item) {
   if (!strcmp(name, "expval")) return qv_py_order_add_observable(order, QV_RESULT_EXPVAL, argument);
   if (!strcmp(name, "variance"))
     return qv_py_order_add_observable(order, QV_RESULT_VARIANCE, argument);
-  if (!strcmp(name, "outcome")) return add_outcome(order, argument);
+  if (!strcmp(name, "outcome")) return add_outcome(order, argument, qv_request_add_outcome);
+  if (!strcmp(name, "amplitude")) return add_outcome(order, argument, qv_request_add_amplitude);
+  if (!strcmp(name, "method")) return set_method(order->request, argument);
   if (!strcmp(name, "state")) return qv_py_check(qv_request_add_state(order->request));
   if (!strcmp(name, "omit_values")) return qv_py_check(qv_request_omit_values(order->request));
   for (size_t i = 0; i < sizeof with_numbers / sizeof *with_numbers; i++) {

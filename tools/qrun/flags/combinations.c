@@ -16,6 +16,31 @@ static const char *state_fault(const qv_command *c) {
   return NULL;
 }
 
+static const char *amplitude_fault(const qv_command *c) {
+  if (!c->amplitude_count) return NULL;
+  if (c->wants_state || c->observable_count)
+    return "a run has one result: ask for --amplitude, --state or observables";
+  if (c->shots) return "shots cannot give an amplitude; drop --shots, or use --outcome";
+  if (c->wants_gradient) return "--grad is of real results; use --outcome in place of --amplitude";
+  if (c->qubits || c->outcome_count)
+    return "--amplitude is of all qubits; drop --qubits and --outcome, which choose probabilities";
+  if (c->plot) return "--plot draws real results; use --outcome in place of --amplitude";
+  return NULL;
+}
+
+static const char *method_fault(const qv_command *c) {
+  if (c->explains && c->action == QV_ACTION_DESCRIBE) return "ask for --describe or for --explain";
+  if (c->part_count && c->method != QV_METHOD_TENSOR)
+    return "--part chooses among the slices of tensor networks; add --method tensor";
+  if (c->search_seconds > 0 && c->method == QV_METHOD_STATEVECTOR)
+    return "--search-time is for the tensor method; drop it or --method statevector";
+  if (c->method != QV_METHOD_TENSOR) return NULL;
+  if (c->shots) return "the tensor method draws no shots; drop --shots or --method tensor";
+  if (c->wants_gradient)
+    return "the tensor method takes no derivatives; drop --grad or --method tensor";
+  return NULL;
+}
+
 static const char *result_fault(const qv_command *c) {
   bool picks_outcomes = c->qubits || c->outcome_count;
   if (c->observable_count && picks_outcomes)
@@ -53,6 +78,8 @@ static const char *plot_fault(const qv_command *c) {
 
 bool qv_command_check_combinations(const qv_command *command, qv_diagnostic_sink sink) {
   const char *fault = state_fault(command);
+  if (!fault) fault = amplitude_fault(command);
+  if (!fault) fault = method_fault(command);
   if (!fault) fault = result_fault(command);
   if (!fault) fault = initial_state_fault(command);
   if (!fault) fault = plot_fault(command);

@@ -32,6 +32,11 @@ enum {
   FLAG_GRAD,
   FLAG_SHOTS,
   FLAG_STATE,
+  FLAG_AMPLITUDE,
+  FLAG_EXPLAIN,
+  FLAG_COMPRESS,
+  FLAG_SEARCH_TIME,
+  FLAG_PART,
   FLAG_PLOT,
   FLAG_SEED,
   FLAG_ARG,
@@ -51,7 +56,6 @@ enum {
   FLAG_TRACE,
   FLAG_SYNC,
   FLAG_VERSION,
-  FLAG_COMPRESS, /* reserved */
 };
 
 static const struct option flags[] = {
@@ -92,7 +96,11 @@ static const struct option flags[] = {
     {"normalise", no_argument, NULL, FLAG_NORMALIZE},
     {"each-state", no_argument, NULL, FLAG_EACH_STATE},
     {"plot", required_argument, NULL, FLAG_PLOT},
-    {"compress", optional_argument, NULL, FLAG_COMPRESS},
+    {"amplitude", required_argument, NULL, FLAG_AMPLITUDE},
+    {"explain", no_argument, NULL, FLAG_EXPLAIN},
+    {"compress", required_argument, NULL, FLAG_COMPRESS},
+    {"search-time", required_argument, NULL, FLAG_SEARCH_TIME},
+    {"part", required_argument, NULL, FLAG_PART},
     {0},
 };
 
@@ -138,8 +146,7 @@ static const char *apply_choice(qv_command *command, int id, const char *value) 
     command->format = format_named(value);
     return command->format == QV_FORMAT_BARS ? "expected npy, csv or json" : NULL;
   default:
-    if (is(value, "tensor")) return "this version has only the statevector method";
-    return is(value, "auto") || is(value, "statevector") ? NULL : "expected auto or statevector";
+    return qv_flag_parse_method(value, &command->method);
   }
 }
 
@@ -183,6 +190,8 @@ static bool apply_switch(qv_command *command, int id) {
     return command->context.synchronous = true;
   case FLAG_STATE:
     return command->wants_state = true;
+  case FLAG_EXPLAIN:
+    return command->explains = true;
   case FLAG_NORMALIZE:
     return command->normalizes = true;
   case FLAG_EACH_STATE:
@@ -207,6 +216,14 @@ static const char *apply_value(qv_command *command, int id, const char *value) {
     return qv_flag_parse_qubits(value, &command->qubits, &command->qubit_count);
   case FLAG_OUTCOME:
     return add_outcome(command, value);
+  case FLAG_AMPLITUDE:
+    return qv_flag_parse_amplitude(value, &command->amplitudes[command->amplitude_count++]);
+  case FLAG_COMPRESS:
+    return qv_flag_parse_bound(value, &command->compression);
+  case FLAG_SEARCH_TIME:
+    return qv_flag_parse_seconds(value, &command->search_seconds);
+  case FLAG_PART:
+    return qv_flag_parse_part(value, &command->part, &command->part_count);
   case FLAG_INITIAL_STATE:
     return add_initial_state(command, value);
   case FLAG_INITIAL_QUBITS:
@@ -277,6 +294,7 @@ static bool is_mlir(const char *path) {
 
 static bool is_for_circuits(const qv_command *command, int id) {
   return (id >= FLAG_PARAMS && id <= FLAG_PLOT) ||
+         (id == FLAG_METHOD && command->method == QV_METHOD_TENSOR) ||
          (id == FLAG_PRECISION && command->precision != QV_PRECISION_F64);
 }
 
@@ -313,8 +331,6 @@ static bool take_flag(qv_command *command, int id, const char *word, qv_diagnost
   if (id == '?') return fail_on_unknown_flag(word, sink);
   if (id == ':') return QV_SAY_ERROR(sink, QV_NOWHERE, "%s needs a value", word);
   if (id == OPERAND) return take_operand(command, word, sink);
-  if (id == FLAG_COMPRESS)
-    return QV_SAY_ERROR(sink, QV_NOWHERE, "this version has no --compress: its states are exact");
   const char *value = optarg ? optarg : "";
   if (!optarg && id == FLAG_PROFILE) value = "text";
   const char *fault = apply_switch(command, id) ? NULL : apply_value(command, id, value);
@@ -383,6 +399,7 @@ bool qv_command_parse(qv_command *command, int argc, char **argv, qv_diagnostic_
                           .outputs = qv_heap_zeroed((size_t)argc, sizeof(qv_output_flag)),
                           .sources = qv_heap_zeroed((size_t)argc, sizeof(qv_source_flag)),
                           .observables = qv_heap_zeroed((size_t)argc, sizeof(qv_observable_flag)),
+                          .amplitudes = (char **)qv_heap_zeroed((size_t)argc, sizeof(char *)),
                           .outcomes = (char **)qv_heap_zeroed((size_t)argc, sizeof(char *))};
   optind = 0; /* getopt starts afresh */
   for (;;) {
@@ -409,6 +426,8 @@ bool qv_command_parse(qv_command *command, int argc, char **argv, qv_diagnostic_
 void qv_command_destroy(qv_command *command) {
   for (size_t i = 0; i < command->source_count; i++) qv_source_flag_destroy(&command->sources[i]);
   for (size_t i = 0; i < command->outcome_count; i++) free(command->outcomes[i]);
+  for (size_t i = 0; i < command->amplitude_count; i++) free(command->amplitudes[i]);
+  free((void *)command->amplitudes);
   free((void *)command->arguments);
   free(command->outputs);
   free(command->sources);

@@ -59,6 +59,8 @@ typedef struct qv_command {
   size_t qubit_count;
   char **outcomes;
   size_t outcome_count;
+  char **amplitudes; /* in each, a dot repeats the digit before it */
+  size_t amplitude_count;
   qv_observable_flag *observables; /* in the order typed */
   size_t observable_count;
   bool wants_state;
@@ -69,6 +71,11 @@ typedef struct qv_command {
   uint64_t seed;
   qv_bit_order bit_order;
   qv_precision precision;
+
+  qv_method_kind method;
+  bool explains;
+  double compression, search_seconds; /* 0 without their flags */
+  uint64_t part, part_count;          /* the count is 0 without --part */
 
   qv_output_flag *outputs; /* without -o, the first is standard output */
   size_t output_count;     /* of -o flags */

@@ -149,6 +149,51 @@ const char *qv_flag_parse_outcome(const char *text, char **out_bits) {
   return *text || bits == *out_bits ? "expected a string of 0s and 1s, such as 0110" : NULL;
 }
 
+const char *qv_flag_parse_amplitude(const char *text, char **out_bits) {
+  char *bits = *out_bits = qv_heap_zeroed(strlen(text) + 1, 1);
+  if (strncmp(text, "0b", 2) == 0) text += 2;
+  for (; *text && strchr("01 _.", *text); text++) {
+    if (*text == '.') {
+      if (bits == *out_bits || strchr(*out_bits, '.') || strncmp(text, "...", 3) != 0) break;
+      text += 2;
+    }
+    if (!strchr(" _", *text)) *bits++ = *text;
+  }
+  return *text || bits == *out_bits ? "expected a 0 or 1 for each qubit, such as 0110 or 0...01"
+                                    : NULL;
+}
+
+const char *qv_flag_parse_method(const char *text, qv_method_kind *out_method) {
+  static const char *const names[] = {[QV_METHOD_AUTO] = "auto",
+                                      [QV_METHOD_STATEVECTOR] = "statevector",
+                                      [QV_METHOD_TENSOR] = "tensor"};
+  for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+    *out_method = (qv_method_kind)i;
+    if (strcasecmp(text, names[i]) == 0) return NULL;
+  }
+  return "expected auto, statevector or tensor";
+}
+
+const char *qv_flag_parse_bound(const char *text, double *out_bound) {
+  if (read_real(whole(text), out_bound) && *out_bound >= 0 && *out_bound < 1) return NULL;
+  return "expected an error bound below 1, as a share of the values' range, such as 1e-4";
+}
+
+const char *qv_flag_parse_seconds(const char *text, double *out_seconds) {
+  if (read_real(whole(text), out_seconds) && *out_seconds > 0 && *out_seconds <= 1e6) return NULL;
+  return "expected seconds, above 0 and up to a million";
+}
+
+const char *qv_flag_parse_part(const char *text, uint64_t *out_index, uint64_t *out_count) {
+  span rest = whole(text);
+  if (count_parts(rest, '/') != 2 ||
+      !read_whole_number(take_part(&rest, '/'), 0, 0x1p53, out_index) ||
+      !read_whole_number(trim(rest), 1, 0x1p53, out_count))
+    return "expected INDEX/COUNT, such as 0/64";
+  if (*out_count & (*out_count - 1)) return "COUNT must be a power of two";
+  return *out_index < *out_count ? NULL : "INDEX counts from 0, and must be below COUNT";
+}
+
 const char *qv_flag_parse_shots(const char *text, uint64_t *out_shots) {
   if (read_whole_number(whole(text), 1, 0x1p53, out_shots)) return NULL;
   return "expected a whole number from 1 to 2^53; without --shots, results are exact";

@@ -3,6 +3,7 @@
 #define QV_QRUN_FLAGS_VALUES_H
 
 #include "qvmap/context.h"
+#include "qvmap/request.h"
 
 typedef enum qv_source_kind {
   QV_SOURCE_TABLE,
@@ -45,6 +46,13 @@ const char *qv_flag_parse_qubits(const char *text, uint32_t **out_qubits, size_t
 /* Drops the spaces that Qiskit prints between registers. The caller frees *out_bits, as above. */
 const char *qv_flag_parse_outcome(const char *text, char **out_bits);
 
+/* The same, and it keeps a "..." that follows a digit as one dot. */
+const char *qv_flag_parse_amplitude(const char *text, char **out_bits);
+
+const char *qv_flag_parse_method(const char *text, qv_method_kind *out_method);
+const char *qv_flag_parse_bound(const char *text, double *out_bound);
+const char *qv_flag_parse_seconds(const char *text, double *out_seconds);
+const char *qv_flag_parse_part(const char *text, uint64_t *out_index, uint64_t *out_count);
 const char *qv_flag_parse_shots(const char *text, uint64_t *out_shots);
 const char *qv_flag_parse_seed(const char *text, uint64_t *out_seed);
 const char *qv_flag_parse_size(const char *text, uint64_t *out_bytes);

@@ -72,7 +72,7 @@ static void add_chart(page *p, const qv_listed_row *row, const chart *c, const c
 }
 
 static bool has_one_outcome(const qv_result_shape *shape) {
-  return qv_result_is_counted(shape) ? shape->outcome_count == 1 : shape->columns == 1;
+  return shape->outcome_count == 1 || (!qv_result_is_counted(shape) && shape->columns == 1);
 }
 
 static void add_lines(page *p) {
@@ -118,7 +118,11 @@ static char *make_label(const page *p, const qv_result_chunk *chunk, size_t row,
     return label.text;
   }
   qv_result_write_label(shape, outcome, label.text);
-  if (shape->quantity == QV_QUANTITY_AMPLITUDES)
+  /* A single amplitude of many qubits is tiny. */
+  if (shape->quantity == QV_QUANTITY_AMPLITUDES && shape->outcomes)
+    qv_prose_add(&label, "  % .6e%+.6ej", qv_result_cell(shape, chunk, row, 2 * outcome),
+                 qv_result_cell(shape, chunk, row, 2 * outcome + 1));
+  else if (shape->quantity == QV_QUANTITY_AMPLITUDES)
     qv_prose_add(&label, "  % .6f%+.6fj",
                  shown_part(qv_result_cell(shape, chunk, row, 2 * outcome)),
                  shown_part(qv_result_cell(shape, chunk, row, 2 * outcome + 1)));

@@ -56,6 +56,11 @@ static double add_values(qv_prose *text, const qv_command *command, const qv_sel
     return size * (double)selection->observable_count;
   }
   qv_phrase of = qv_phrase_count(bits, selection->is_of_qubits ? "qubit" : "measured bit");
+  if (command->amplitude_count) {
+    qv_prose_add(text, "%s of %s", qv_phrase_count(command->amplitude_count, "amplitude").text,
+                 of.text);
+    return 2 * size * (double)command->amplitude_count;
+  }
   if (command->outcome_count) {
     qv_prose_add(text, "%s of %s", qv_phrase_count(command->outcome_count, "outcome").text,
                  of.text);

@@ -5,6 +5,7 @@
 #include "base/prose.h"
 #include "output/outputs.h"
 #include "run/budget.h"
+#include "run/explain.h"
 #include "run/stream.h"
 
 #include <inttypes.h>
@@ -166,7 +167,7 @@ static bool write_result(job *j) {
   if (!qv_destination_open(&j->destination, command->outputs[0].path, j->sink) ||
       (command->plot && !qv_destination_open(&j->plot_file, command->plot, j->sink)))
     return false;
-  if (!j->shape.observables && !command->wants_state)
+  if (!j->shape.observables && j->shape.quantity != QV_QUANTITY_AMPLITUDES)
     j->destination.advice = "; ask for less with --qubits or --outcome";
   return qv_destination_reserve(&j->destination, format->size(&j->shape), format->size_is_exact) &&
          qv_row_stream_run(&stream) && (!command->plot || write_plot(j)) &&
@@ -204,11 +205,14 @@ static bool run(job *j) {
   shape_result(j);
   if ((command->plot && !qv_plot_create(&j->plot, &j->shape, &j->grid)) || !share_memory(j))
     return false;
+  if (command->explains) return qv_explain_plan(j->executable, j->grid.rows, j->sink);
   qv_run_profile_enter(profile, QV_STAGE_PARSE);
   if (states_of(j) && !qv_states_check(&j->states)) return false;
   qv_run_profile_enter(profile, QV_STAGE_WRITE);
   if (!write_result(j)) return false;
   tell_seed(j);
+  profile->executable = qv_executable_describe(j->executable);
+  qv_explain_error(command, &profile->executable, j->sink);
   return true;
 }
 

@@ -2,6 +2,7 @@
 
 #include "run/profile_gpu.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -95,10 +96,17 @@ static void add_rows(qv_prose *text, const qv_run_profile *profile) {
   if (profile->shots)
     qv_prose_add(text, "%-12s %" PRIu64 " a row, seed %" PRIu64 "\n", "shots", profile->shots,
                  profile->seed);
-  qv_prose_add(text, "%-12s %s, %s; passes over it: %zu\n", "state",
-               qv_phrase_count(profile->executable.simulated_qubits, "qubit").text,
-               qv_phrase_bytes((double)profile->executable.state_bytes).text,
-               profile->executable.passes);
+  const qv_executable_info *info = &profile->executable;
+  if (info->method == QV_METHOD_TENSOR)
+    qv_prose_add(text, "%-12s %s, %s; width %" PRIu32 ", %s\n", "tensors",
+                 qv_phrase_count(info->contractions, "contraction").text,
+                 qv_phrase_count(info->slices, "slice").text, info->simulated_qubits,
+                 qv_phrase_bytes((double)info->state_bytes).text);
+  else
+    qv_prose_add(text, "%-12s %s, %s; passes over it: %zu\n", "state",
+                 qv_phrase_count(info->simulated_qubits, "qubit").text,
+                 qv_phrase_bytes((double)info->state_bytes).text, info->passes);
+  if (info->error_estimate > 0) qv_prose_add(text, "%-12s %.3g\n", "error", info->error_estimate);
 }
 
 static void add_call(qv_prose *text, const qv_run_profile *profile) {
@@ -127,6 +135,17 @@ void qv_run_profile_print_text(const qv_run_profile *profile, FILE *stream) {
   qv_prose_add(&text, "%-12s %s\n", "peak memory",
                qv_phrase_bytes((double)peak_resident_bytes()).text);
   print_and_free(&text, stream);
+}
+
+static void add_method_json(qv_prose *text, const qv_executable_info *info) {
+  bool is_tensor = info->method == QV_METHOD_TENSOR;
+  qv_prose_add(text, "\"method\": \"%s\", ", is_tensor ? "tensor" : "statevector");
+  if (is_tensor)
+    qv_prose_add(text,
+                 "\"width\": %" PRIu32 ", \"contractions\": %" PRIu64 ", \"slices\": %" PRIu64
+                 ", \"row_operations\": %.6g, ",
+                 info->simulated_qubits, info->contractions, info->slices, info->row_operations);
+  qv_prose_add(text, "\"error_estimate\": %.6g, ", fmin(info->error_estimate, DBL_MAX));
 }
 
 void qv_run_profile_print_json(const qv_run_profile *profile, FILE *stream) {
@@ -161,6 +180,7 @@ void qv_run_profile_print_json(const qv_run_profile *profile, FILE *stream) {
                    profile->seed);
     qv_prose_add(&text, "\"simulated_qubits\": %" PRIu32 ", \"passes\": %zu, ",
                  profile->executable.simulated_qubits, profile->executable.passes);
+    add_method_json(&text, &profile->executable);
   }
   qv_prose_add(&text, "\"machine_code\": %s}\n", profile->has_machine_code ? "true" : "false");
   print_and_free(&text, stream);

@@ -112,6 +112,16 @@ static bool drop_unwritten_bits(char *digits, const qv_lowered *circuit, qv_diag
   return true;
 }
 
+/* `digits` is the last of the selection's outcomes. */
+static bool is_new(const qv_selection *selection, const char *digits, const char *flag,
+                   qv_diagnostic_sink sink) {
+  for (char **earlier = selection->outcomes; *earlier != digits; earlier++)
+    if (strcmp(*earlier, digits) == 0)
+      return QV_SAY_ERROR(sink, QV_NOWHERE, "%s %s is listed twice", flag,
+                          qv_phrase_text(digits).text);
+  return true;
+}
+
 static bool add_outcome(qv_selection *selection, const char *typed, const qv_lowered *circuit,
                         qv_diagnostic_sink sink) {
   size_t count = selection->bit_count;
@@ -124,18 +134,17 @@ static bool add_outcome(qv_selection *selection, const char *typed, const qv_low
                           qv_phrase_text(typed).text, qv_phrase_count(length, "bit").text, count);
     if (!drop_unwritten_bits(digits, circuit, sink)) return false;
   }
-  for (char **earlier = selection->outcomes; *earlier != digits; earlier++)
-    if (strcmp(*earlier, digits) == 0)
-      return QV_SAY_ERROR(sink, QV_NOWHERE, "--outcome %s is listed twice",
-                          qv_phrase_text(digits).text);
-  return true;
+  return is_new(selection, digits, "--outcome", sink);
 }
 
-static bool request_outcome(qv_request *request, const char *digits, qv_diagnostic_sink sink) {
+static bool request_outcome(qv_selection *selection, const char *digits, qv_diagnostic_sink sink) {
   size_t count = strlen(digits);
   bool *bits = qv_heap_zeroed(count, sizeof *bits);
   for (size_t i = 0; i < count; i++) bits[i] = digits[count - 1 - i] == '1';
-  bool ok = succeeded(qv_request_add_outcome(request, bits, count), sink);
+  bool ok = succeeded((selection->quantity == QV_QUANTITY_AMPLITUDES
+                           ? qv_request_add_amplitude
+                           : qv_request_add_outcome)(selection->request, bits, count),
+                      sink);
   free(bits);
   return ok;
 }
@@ -170,7 +179,7 @@ static bool request_bits(qv_selection *selection, const qv_command *command, con
   }
   bool ok = !qubits || succeeded(qv_request_set_qubits(request, qubits, count), sink);
   for (size_t i = 0; ok && i < selection->outcome_count; i++)
-    ok = request_outcome(request, selection->outcomes[i], sink);
+    ok = request_outcome(selection, selection->outcomes[i], sink);
   return ok;
 }
 
@@ -197,6 +206,32 @@ static bool select_outcomes(qv_selection *selection, const qv_command *command,
   return ok;
 }
 
+static bool add_amplitude(qv_selection *selection, const char *typed, qv_diagnostic_sink sink) {
+  const char *dot = strchr(typed, '.');
+  size_t count = selection->bit_count, length = strlen(typed) - (dot != NULL);
+  if (dot ? length > count : length != count)
+    return QV_SAY_ERROR(sink, QV_NOWHERE,
+                        "--amplitude has %s, but the circuit has %s; 0...01 fills up with 0s",
+                        qv_phrase_count(length, "bit").text, qv_phrase_count(count, "qubit").text);
+  char *digits = selection->outcomes[selection->outcome_count++] = qv_heap_zeroed(count + 1, 1);
+  size_t head = dot ? (size_t)(dot - typed) : length;
+  memset(digits, typed[head - 1], count);
+  memcpy(digits, typed, head);
+  if (dot) memcpy(digits + count - (length - head), dot + 1, length - head);
+  return is_new(selection, digits, "--amplitude", sink) && request_outcome(selection, digits, sink);
+}
+
+static bool select_amplitudes(qv_selection *selection, const qv_command *command,
+                              const qv_lowered *circuit, qv_diagnostic_sink sink) {
+  selection->quantity = QV_QUANTITY_AMPLITUDES;
+  name_qubits(selection, circuit, NULL, qv_program_qubit_count(circuit->program));
+  if (command->wants_state) return succeeded(qv_request_add_state(selection->request), sink);
+  selection->outcomes = (char **)qv_heap_zeroed(command->amplitude_count, sizeof(char *));
+  for (size_t i = 0; i < command->amplitude_count; i++)
+    if (!add_amplitude(selection, command->amplitudes[i], sink)) return false;
+  return true;
+}
+
 /* An observable that is listed again gets a number, since the names are keys. */
 static void name_observable(qv_selection *selection, qv_observable_flag flag) {
   qv_prose name = {0};
@@ -212,11 +247,8 @@ static void name_observable(qv_selection *selection, qv_observable_flag flag) {
 
 static bool select_result(qv_selection *selection, const qv_command *command,
                           const qv_lowered *circuit, qv_diagnostic_sink sink) {
-  if (command->wants_state) {
-    selection->quantity = QV_QUANTITY_AMPLITUDES;
-    name_qubits(selection, circuit, NULL, qv_program_qubit_count(circuit->program));
-    return succeeded(qv_request_add_state(selection->request), sink);
-  }
+  if (command->wants_state || command->amplitude_count)
+    return select_amplitudes(selection, command, circuit, sink);
   if (!command->observable_count) return select_outcomes(selection, command, circuit, sink);
   selection->quantity = QV_QUANTITY_OBSERVABLES;
   selection->observables = (char **)qv_heap_zeroed(command->observable_count, sizeof(char *));
@@ -258,14 +290,24 @@ static bool prepare(qv_selection *selection, const qv_command *command, const qv
   return ok;
 }
 
+static bool choose_method(qv_request *request, const qv_command *command, qv_diagnostic_sink sink) {
+  return succeeded(qv_request_set_method(request, command->method), sink) &&
+         succeeded(qv_request_set_compression(request, command->compression), sink) &&
+         succeeded(qv_request_set_search_time(request, command->search_seconds), sink) &&
+         (!command->part_count ||
+          succeeded(qv_request_set_part(request, command->part, command->part_count), sink));
+}
+
 bool qv_selection_create(qv_selection *selection, const qv_command *command,
                          const qv_lowered *circuit, qv_diagnostic_sink sink) {
   *selection = (qv_selection){0};
-  qv_bit_order order = command->outcome_count ? QV_BIT_ORDER_LSB : command->bit_order;
+  qv_bit_order order =
+      command->outcome_count || command->amplitude_count ? QV_BIT_ORDER_LSB : command->bit_order;
   if (!succeeded(qv_request_create(&selection->request), sink) ||
       !succeeded(qv_request_set_precision(selection->request, command->precision), sink) ||
       !succeeded(qv_request_set_bit_order(selection->request, order), sink) ||
       !succeeded(qv_request_set_shots(selection->request, command->shots), sink) ||
+      !choose_method(selection->request, command, sink) ||
       !select_result(selection, command, circuit, sink))
     return false;
   if (order == QV_BIT_ORDER_LSB) reverse(selection->bit_names, selection->bit_count);

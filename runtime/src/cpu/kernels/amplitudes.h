@@ -115,11 +115,30 @@ static void scatter_amplitudes(const qv_plan *plan, const qv_tile_work *work, co
   }
 }
 
+static void pick_amplitudes(const qv_plan *plan, const qv_tile_work *work, const correction *c,
+                            const qv_destination *to) {
+  const qv_readout *readout = work->pass->readout;
+  const qv_pick *pick = qv_first_pick(readout, work->tile);
+  for (; pick < readout->picks + readout->pick_count && pick->section == work->tile; pick++) {
+    uint64_t place = (uint64_t)pick->total << (work->pass->tile_bits - readout->total_bits);
+    uint64_t address =
+        qv_tile_origin(work->pass, work->tile) ^ qv_combine(readout->steps, place ^ place >> 1);
+    cvec v = amplitude(work->state + address, *c);
+    for (size_t row = 0; row < (plan->lane_qubits ? 1 : to->rows); row++) {
+      real *pair = (real *)(to->first_row + (ptrdiff_t)row * to->row_bytes) + 2 * pick->column;
+      pair[0] = v.re[row | pick->lane];
+      pair[1] = v.im[row | pick->lane];
+    }
+  }
+}
+
 static void write_amplitudes(const qv_plan *plan, const qv_tile_work *work, const qv_norms *norms,
                              const qv_slot_room *phase, const qv_destination *to) {
   const qv_readout *readout = work->pass->readout;
   correction c = {scale_of(norms), *(const cvec *)phase};
-  if (!readout->is_straight)
+  if (readout->has_picks)
+    pick_amplitudes(plan, work, &c, to);
+  else if (!readout->is_straight)
     scatter_amplitudes(plan, work, &c, to);
   else if (plan->lane_qubits)
     write_amplitude_columns(readout, work, c, (real *)to->first_row, can_stream(to));

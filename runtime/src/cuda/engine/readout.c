@@ -93,7 +93,8 @@ void qv_draft_readout(qv_builder *builder, size_t number) {
   qv_gpu_step_kind kind = readout->of_amplitudes ? QV_GPU_STEP_AMPLITUDES : QV_GPU_STEP_MARGINAL;
   add_draft(builder, (qv_draft){.kind = kind, .pass = number, .summed_bits = summed}, tile.basis,
             summed);
-  if (readout->has_picks) align_tiles(builder, &builder->drafts.data[builder->drafts.count - 1]);
+  if (readout->has_picks && !readout->of_amplitudes)
+    align_tiles(builder, &builder->drafts.data[builder->drafts.count - 1]);
 }
 
 /* Numbers the tiles that add into the same totals, and returns how many bits that takes. */
@@ -142,6 +143,20 @@ static uint32_t write_picks(qv_builder *builder, const qv_draft *draft, qv_gpu_s
   return qv_image_add(builder, columns, readout->pick_count, sizeof *columns);
 }
 
+/* An amplitude's key is its whole index, which it returns. */
+static qv_linear write_picked_amplitudes(qv_builder *builder, const qv_readout *readout,
+                                         qv_gpu_step *step) {
+  qv_gpu_pick *picks = QV_NEW(builder->scratch, qv_gpu_pick, readout->pick_count + 1);
+  for (size_t i = 0; i < readout->pick_count; i++)
+    picks[i] =
+        (qv_gpu_pick){.key = readout->picks[i].index, .number = (uint32_t)readout->picks[i].column};
+  qsort(picks, readout->pick_count, sizeof *picks, compare_picks);
+  step->flags |= QV_MARGINAL_PICKS;
+  step->count = (uint32_t)readout->pick_count;
+  step->list = qv_image_add(builder, picks, readout->pick_count, sizeof *picks);
+  return packed(QV_BIT(builder->plan->vector_bits) - 1);
+}
+
 void qv_add_reduction(qv_builder *builder, qv_gpu_reduction reduction, uint32_t nibbles) {
   enum { BLOCK_BITS = 8, RUN_BITS = 3 };
   if (reduction.outputs == 0) return;
@@ -182,7 +197,9 @@ void qv_write_readout(qv_builder *builder, const qv_draft *draft, qv_gpu_step *s
     reduction.part_bits = (uint32_t)number_parts(builder, draft, &parts);
     if (reduction.part_bits) step->flags |= QV_MARGINAL_IN_PARTS;
   }
-  if (readout->has_picks) {
+  if (readout->has_picks && readout->of_amplitudes) {
+    columns = write_picked_amplitudes(builder, readout, step);
+  } else if (readout->has_picks) {
     columns = parts;
     reduction.list = write_picks(builder, draft, step);
     reduction.outputs = readout->pick_count;

@@ -37,25 +37,6 @@ DEVICE void prepare(const qv_gpu_call &call, const qv_gpu_step *step, const seat
   });
 }
 
-template <class T>
-DEVICE void write_amplitudes(const qv_gpu_call &call, const qv_gpu_step *step, const seat &at) {
-  T *row = result_row<T>(call, step->result, at.row);
-  bool is_aligned = (uint64_t)row % sizeof(complex<T>) == 0;
-  /* The two are applied apart, as their product may underflow. */
-  T scale = (T)read_cell(call, at, call.binding.norm_cell).re;
-  complex<T> phase = convert<T>(read_cell(call, at, step->amplitudes.phase_cell));
-  visit_tile<T>(call, step, step->columns, at, [&](int, complex<T> v, uint64_t column) {
-    if (column >> QV_GPU_PADDING_SHIFT) return;
-    v = multiply(complex<T>{v.re * scale, v.im * scale}, phase);
-    if (is_aligned) {
-      ((complex<T> *)row)[column] = v;
-    } else {
-      row[2 * column] = v.re;
-      row[2 * column + 1] = v.im;
-    }
-  });
-}
-
 /* The first whose key is not less. */
 DEVICE uint32_t find_pick(const qv_gpu_pick *picks, uint32_t count, uint64_t key) {
   uint32_t low = 0;
@@ -67,6 +48,37 @@ DEVICE uint32_t find_pick(const qv_gpu_pick *picks, uint32_t count, uint64_t key
       high = middle;
   }
   return low;
+}
+
+template <class T>
+DEVICE void write_amplitudes(const qv_gpu_call &call, const qv_gpu_step *step, const seat &at) {
+  T *row = result_row<T>(call, step->result, at.row);
+  bool is_aligned = (uint64_t)row % sizeof(complex<T>) == 0;
+  /* The two are applied apart, as their product may underflow. */
+  T scale = (T)read_cell(call, at, call.binding.norm_cell).re;
+  complex<T> phase = convert<T>(read_cell(call, at, step->amplitudes.phase_cell));
+  if (step->flags & QV_MARGINAL_PICKS) {
+    const qv_gpu_pick *picks = in_image<qv_gpu_pick>(call, step->list);
+    visit_tile<T>(call, step, step->columns, at, [&](int, complex<T> v, uint64_t key) {
+      v = multiply(complex<T>{v.re * scale, v.im * scale}, phase);
+      ROLLED for (uint32_t i = find_pick(picks, step->count, key);
+                  i < step->count && picks[i].key == key; i++) {
+        row[2 * (uint64_t)picks[i].number] = v.re;
+        row[2 * (uint64_t)picks[i].number + 1] = v.im;
+      }
+    });
+    return;
+  }
+  visit_tile<T>(call, step, step->columns, at, [&](int, complex<T> v, uint64_t column) {
+    if (column >> QV_GPU_PADDING_SHIFT) return;
+    v = multiply(complex<T>{v.re * scale, v.im * scale}, phase);
+    if (is_aligned) {
+      ((complex<T> *)row)[column] = v;
+    } else {
+      row[2 * column] = v.re;
+      row[2 * column + 1] = v.im;
+    }
+  });
 }
 
 /* The totals lie in the tile, in place of their first amplitudes. */
