@@ -2,7 +2,10 @@
 # unless only the runtime is installed, qvmap::qopt.
 include(CMakeFindDependencyMacro)
 find_dependency(Threads)
-include("${CMAKE_CURRENT_LIST_DIR}/qvmap-targets.cmake")
+# Through Debian's link from /lib to /usr/lib, the prefix would come out as /.
+get_filename_component(qvmap_real_folder "${CMAKE_CURRENT_LIST_DIR}" REALPATH)
+include("${qvmap_real_folder}/qvmap-targets.cmake")
+unset(qvmap_real_folder)
 
 # A function keeps the policies of the place that defines it.
 cmake_policy(PUSH)

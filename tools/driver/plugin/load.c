@@ -7,6 +7,7 @@
 #include <link.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 
 #define PLUGIN "qvmap_compiler.so"
 /* Several Pythons may share bin/, so the way leads through the record of this very version. */
@@ -33,7 +34,10 @@ static void find_own_folder(char out_path[PATH_MAX]) {
   struct link_map *object = NULL;
   bool is_library =
       dladdr1(&anchor, &info, (void **)&object, RTLD_DL_LINKMAP) && object && *object->l_name;
-  if (!realpath(is_library ? object->l_name : "/proc/self/exe", out_path))
+  /* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel gives an address */
+  const char *as_started = (const char *)getauxval(AT_EXECFN); /* for a chroot without /proc */
+  if (!realpath(is_library ? object->l_name : "/proc/self/exe", out_path) &&
+      !realpath(as_started, out_path))
     memcpy(out_path, "./", sizeof "./");
   strrchr(out_path, '/')[1] = '\0';
 }
