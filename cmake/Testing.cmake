@@ -48,7 +48,8 @@ endfunction()
 macro(qv_instrument_for_fuzzers)
   add_compile_options(-fsanitize=fuzzer-no-link)
   file(GLOB reached runtime/src/base/*.c runtime/src/embed/*.c runtime/src/format/*.c
-                    runtime/src/pauli/*.c runtime/src/program/*.c)
+                    runtime/src/pauli/*.c runtime/src/program/*.c
+                    runtime/src/codec/body.c runtime/src/codec/header.c)
   set_property(SOURCE ${reached} TARGET_DIRECTORY qvmap_objects APPEND
                PROPERTY COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
 endmacro()

@@ -1,5 +1,11 @@
 # The codec. It may use the back ends' threads and queues, and knows nothing of circuits.
-target_sources(qvmap_objects PRIVATE body.c)
+target_sources(qvmap_objects PRIVATE array.c body.c header.c on_host.c)
+if(QV_HAS_CUDA)
+  target_sources(qvmap_objects PRIVATE gpu.c on_gpu.c)
+  qv_add_gpu_module(codec SOURCE cuda/kernels.cu OPTIONS --fmad=false)
+else()
+  target_sources(qvmap_objects PRIVATE gpu_absent.c)
+endif()
 
 # Every instruction set must round as the GPU does, so no product is fused with a sum.
 macro(add_codec_kernels isa vector_bytes)

@@ -16,6 +16,9 @@ enum {
   QV_MAX_DEFICIT_PLANES = 6,
   QV_MAX_BLOCK_WORDS = 1 + 2 * QV_CODEC_BLOCK,
   QV_END_BITS = 36,
+  /* Of header.h's header, in 64-bit words. */
+  QV_MAX_HEADER_WORDS = 69,
+  QV_HEADER_SIZE_WORD = 2,
 };
 
 #define QV_END_MASK ((UINT64_C(1) << QV_END_BITS) - 1)

@@ -30,7 +30,12 @@ qv_status qv_gpu_encode(qv_route route, CUdeviceptr reals, qv_codec_bound bound,
 qv_status qv_gpu_decode(qv_route route, const qv_gpu_body *body, uint64_t first, uint64_t wanted,
                         CUdeviceptr out_reals);
 
-/* This one waits. */
+/* The two below wait. The first writes `header` before the body, with the size of both in it;
+ * `whole` is the room for both. */
+qv_status qv_gpu_encode_after(qv_route route, const void *header, size_t header_bytes,
+                              CUdeviceptr reals, qv_codec_bound bound, const qv_gpu_body *whole,
+                              size_t *out_bytes);
+
 qv_status qv_gpu_survey(qv_route route, CUdeviceptr reals, uint64_t count, qv_precision precision,
                         qv_codec_range *out_range);
 

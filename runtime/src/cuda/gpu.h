@@ -22,6 +22,7 @@ typedef enum qv_step_kind {
   QV_STEP_DEVICE_COPY,
   QV_STEP_COMPRESS,
   QV_STEP_DECOMPRESS,
+  QV_STEP_SURVEY, /* of an array's range, before it is compressed */
 } qv_step_kind;
 
 /* The number of a step on its GPU, from 1 on. 0 stands for nothing to wait for. */

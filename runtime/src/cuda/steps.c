@@ -12,7 +12,8 @@
 static const char *const step_names[] = {
     [QV_STEP_UPLOAD] = "upload",     [QV_STEP_COMPUTE] = "compute",
     [QV_STEP_DOWNLOAD] = "download", [QV_STEP_DEVICE_COPY] = "copy",
-    [QV_STEP_COMPRESS] = "compress", [QV_STEP_DECOMPRESS] = "decompress"};
+    [QV_STEP_COMPRESS] = "compress", [QV_STEP_DECOMPRESS] = "decompress",
+    [QV_STEP_SURVEY] = "survey"};
 
 static qv_trace *trace_of(const qv_gpu *gpu) { return gpu->device->context->options.trace; }
 
@@ -64,6 +65,8 @@ static void account(const qv_gpu *gpu, const qv_step *step) {
     qv_codec_count(step->kind == QV_STEP_COMPRESS ? &profile->compress : &profile->decompress,
                    step->bytes, words[1], seconds);
     if (words[0] != QV_NO_FAULT) report(step, words[0], qv_codec_blame(words[0]));
+  } else if (step->kind == QV_STEP_SURVEY) {
+    profile->compress.seconds += seconds;
   } else if (step->kind != QV_STEP_DEVICE_COPY) {
     qv_traffic *traffic = step->kind == QV_STEP_UPLOAD ? &profile->upload : &profile->download;
     traffic->copies++;

@@ -1,4 +1,5 @@
 /* qvmap-conformance: checks the CUDA back end on this machine's GPUs. */
+#include "codec/tests/arrays.h"
 #include "dynamic/tests/trial.h"
 #include "harness.h"
 #include "shot_trial.h"
@@ -111,7 +112,8 @@ int main(int argc, char **argv) {
   const test_case *const lists[] = {call_cases,    conformance_cases,    gradient_cases,
                                     size_cases,    kernel_cases,         derivative_cases,
                                     shot_cases,    shot_statistics,      gpu_shot_cases,
-                                    dynamic_cases, dynamic_random_cases, NULL};
+                                    dynamic_cases, dynamic_random_cases, codec_cases,
+                                    NULL};
   for (const test_case *const *list = lists; *list; list++)
     for (const test_case *test = *list; test->run; test++)
       if (!name || strstr(test->name, name)) run_case(test, only, &total);

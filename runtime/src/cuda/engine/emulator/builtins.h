@@ -64,6 +64,8 @@ DEVICE double __hiloint2double(int high, int low) {
   return with_bits_of<double>((uint64_t)(uint32_t)high << 32 | (uint32_t)low);
 }
 
+DEVICE int64_t __double_as_longlong(double x) { return with_bits_of<int64_t>(x); }
+DEVICE double __longlong_as_double(int64_t bits) { return with_bits_of<double>(bits); }
 DEVICE int __clz(uint32_t bits) { return bits ? __builtin_clz(bits) : 32; }
 DEVICE int __ffs(uint32_t bits) { return __builtin_ffs((int)bits); }
 DEVICE void __threadfence() {}

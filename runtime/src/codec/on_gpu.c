@@ -1,0 +1,91 @@
+/* The public calls, for arrays in a GPU's memory. */
+#include "base/error.h"
+#include "codec/gpu.h"
+#include "codec/site.h"
+
+qv_pool *qv_codec_pool_beside_gpu(const qv_context *context) {
+  return ((const qv_cuda_device *)context->gpu)->copiers;
+}
+
+/* Sets `*home`, or checks that it is the same. */
+static qv_status find_home(qv_cuda_device *device, const char *data, size_t bytes, qv_gpu **home) {
+  if (bytes == 0) return QV_OK;
+  qv_place place;
+  int number;
+  QV_TRY(qv_cuda_locate(device, data, bytes, &place, &number));
+  qv_gpu *gpu = device->gpus;
+  while (gpu < device->gpus + device->gpu_count && gpu->info.number != number) gpu++;
+  QV_REQUIRE(gpu < device->gpus + device->gpu_count,
+             "a buffer lies on GPU %d, which is not among the context's", number);
+  QV_REQUIRE(!*home || *home == gpu, "the array and its compressed form lie on different GPUs");
+  *home = gpu;
+  return QV_OK;
+}
+
+static qv_status find_route(const qv_codec_job *job, qv_route *route) {
+  qv_cuda_device *device = job->context->gpu;
+  QV_TRY(find_home(device, job->compressed, job->compressed_bytes, &route->gpu));
+  QV_TRY(find_home(device, job->array, job->array_bytes, &route->gpu));
+  if (!route->gpu) route->gpu = device->gpus;
+  route->stream = route->gpu->streams[QV_STEP_COMPUTE];
+  device->calls++;
+  if (job->context->backend->gpu && route->gpu == device->gpus)
+    route->stream = job->stream->native;
+  else if (job->context->backend->gpu)
+    QV_TRY(qv_gpu_drain(device->gpus, job->stream->native));
+  return QV_OK;
+}
+
+/* After a success, leave. */
+static qv_status enter(const qv_codec_job *job, qv_route *route) {
+  QV_TRY(qv_cuda_enter(job->context->gpu));
+  qv_status status = find_route(job, route);
+  return status ? qv_cuda_leave(job->context->gpu, status) : QV_OK;
+}
+
+static qv_status leave(qv_route route, qv_status status) {
+  return qv_cuda_leave(route.gpu->device, qv_cuda_finish(route, status));
+}
+
+static qv_status fetch(const qv_codec_job *job, qv_codec_header *out_header) {
+  qv_route route = {.fault = &(qv_fault){0}};
+  QV_TRY(enter(job, &route));
+  return leave(route, qv_cuda_copy_bytes(route, QV_STEP_DOWNLOAD, (uintptr_t)job->compressed,
+                                         (char *)out_header, job->header_bytes, true));
+}
+
+static qv_status survey(const qv_codec_job *job, qv_codec_range *out_range) {
+  qv_route route = {.fault = &(qv_fault){0}};
+  QV_TRY(enter(job, &route));
+  return leave(route, qv_gpu_survey(route, (uintptr_t)job->array, job->reals.count,
+                                    job->reals.precision, out_range));
+}
+
+static qv_gpu_body body_after(const qv_codec_job *job, size_t skipped) {
+  return (qv_gpu_body){.address = (uintptr_t)job->compressed + skipped,
+                       .bytes = job->compressed_bytes - skipped,
+                       .count = job->reals.count,
+                       .precision = job->reals.precision};
+}
+
+static qv_status encode(const qv_codec_job *job, const qv_codec_header *header,
+                        qv_codec_bound bound, size_t *out_bytes) {
+  qv_route route = {.fault = &(qv_fault){0}};
+  QV_TRY(enter(job, &route));
+  qv_gpu_body whole = body_after(job, 0);
+  return leave(route, qv_gpu_encode_after(route, header, job->header_bytes, (uintptr_t)job->array,
+                                          bound, &whole, out_bytes));
+}
+
+static qv_status decode(const qv_codec_job *job, size_t first) {
+  qv_route route = {.fault = &(qv_fault){0}};
+  QV_TRY(enter(job, &route));
+  qv_gpu_body body = body_after(job, job->header_bytes);
+  return leave(route, qv_gpu_decode(route, &body, first, job->array_bytes / job->reals.real_bytes,
+                                    (uintptr_t)job->array));
+}
+
+static const qv_codec_site site = {
+    .fetch = fetch, .survey = survey, .encode = encode, .decode = decode};
+
+const qv_codec_site *const qv_codec_on_gpu = &site;
