@@ -1,5 +1,6 @@
 """Equal functions share a trace."""
 
+import dataclasses
 import functools
 import sys
 from typing import NamedTuple
@@ -136,6 +137,30 @@ def test_traces_are_bounded_and_cleared(traced, monkeypatch):
     qvmap.cache_clear()
     qjit(scaled)(np.ones(2))
     assert len(traced) == 5
+
+
+@dataclasses.dataclass(frozen=True)
+class Box:
+    content: object
+
+    def __iter__(self):
+        yield self.content
+
+
+@pytest.mark.parametrize("wrap", [None, lambda x: (x,), lambda x: frozenset([x]), Box])
+def test_equal_static_arguments_are_told_apart(traced, wrap):
+    function = qjit(lambda _, a: jnp.asarray(next(iter(a)) if wrap else a), static_argnums=1)
+    for value in 2 * [1, 1.0, 0.0, -0.0]:
+        assert repr(function(0, wrap(value) if wrap else value).item()) == repr(value)
+    assert len(traced) == 4
+
+
+def test_a_device_without_the_cache_shares_nothing(traced):
+    device = qml.device("qvmap.qubit", wires=1, cache=False)
+    before = qvmap.counters()
+    for _ in range(2):
+        assert qjit(qml.QNode(lambda: qml.expval(qml.Z(0)), device))() == 1
+    assert (len(traced), qvmap.counters().compiles - before.compiles) == (2, 2)
 
 
 def test_a_pytrees_static_part_and_methods_are_read(monkeypatch):

@@ -390,13 +390,14 @@ def check_options(
     threads: int | None = None,
     memory_limit: int | str | None = None,
     bit_order: BitOrder = "lsb",
+    cache: bool = True,
     method: Method = "auto",
     compress: float | None = None,
     search_time: float | None = None,
 ) -> None:
     """Raises what `compile` would for these options, also if the device is not there."""
     Options(
-        device, precision, threads, memory_limit, bit_order, True, method, compress, search_time
+        device, precision, threads, memory_limit, bit_order, cache, method, compress, search_time
     ).open()
 
 

@@ -239,3 +239,17 @@ def test_the_entry_and_who_calls_whom_are_in_the_key(tmp_path):
     for callee, entry, value in ("f", "f", 17), ("f", "g", 19), ("f", "h", 17), ("g", "h", 19):
         printed, cost = profiled(module(callee), "--entry", entry)
         assert (str(value) in printed, cost) == (True, (1, 0))
+
+
+@pytest.mark.parametrize("cache", [True, False])
+def test_the_pennylane_device_uses_the_cache_unless_told_not_to(cache):
+    qml = pytest.importorskip("pennylane")
+    from qvmap.pennylane import QubitDevice, structure
+
+    tape = qml.tape.QuantumScript([qml.RX(0.5, 0)], [qml.expval(qml.Z(0))])
+    for expected in (1, 0), (0, 1) if cache else (1, 0):
+        structure.prepare.cache_clear()
+        structure._compile.cache_clear()
+        value, counts = spent(lambda: QubitDevice(1, cache=cache).execute(tape))
+        assert (value, counts) == (pytest.approx(np.cos(0.5)), expected)
+    assert bool(qvmap.cache_info().disk_entries) == cache

@@ -16,6 +16,8 @@ from catalyst.api_extensions import differentiation
 from catalyst.utils.patching import Patcher
 from jax._src import core, linear_util
 
+from .statics import static_key
+
 _wrap_callable = differentiation.wrap_callable
 
 
@@ -61,7 +63,7 @@ def _content(item: Any) -> Hashable:
     if callable(item):  # its code stands beside it
         return getattr(item, "__name__", None)
     try:
-        return hash(item), item
+        return hash(item), static_key(item)
     except TypeError:
         return repr(item)
 

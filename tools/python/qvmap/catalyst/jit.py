@@ -28,6 +28,7 @@ from .callees import own_callees
 from .device import traced_devices
 from .module import Module
 from .rules import keep_derivative_rules
+from .statics import static_key
 from .tracer import any_diff_method
 from .traces import find_or_trace
 from .transforms import Flat, as_jax_function
@@ -93,6 +94,11 @@ class QJIT(catalyst.QJIT):  # type: ignore[misc]
     def llvmir(self) -> str:
         raise AttributeError("Catalyst's compiler does not run; give .mlir to qopt --emit=llvm")
 
+    @property
+    def _options(self) -> dict[str, Any]:
+        """With those of the last trace's first qvmap.qubit."""
+        return {**next(iter(self._devices), {}), **self._placement}
+
     def aot_compile(self) -> None:
         self._elastic.append(((), self._share(self.user_sig, {})))
 
@@ -125,10 +131,10 @@ class QJIT(catalyst.QJIT):  # type: ignore[misc]
             dynamic, _ = split_static_args(args, self.compile_options.static_argnums)
             types = jax.tree.map(jax.api_util.shaped_abstractify, (tuple(dynamic), kwargs))
             result_tree, results = self.out_treedef, self.out_type
-            contexts = _contexts({**next(iter(self._devices), {}), **self._placement})
+            contexts, cache = _contexts(self._options), self._options.get("cache", True)
         return _Program(
             types,
-            Module(f"<{self.__name__}>", text, contexts, self._placement.get("cache", True)),
+            Module(f"<{self.__name__}>", text, contexts, cache),
             result_tree,
             [aval for aval, is_explicit in results if is_explicit],
             [is_explicit for _, is_explicit in results],
@@ -175,7 +181,7 @@ class QJIT(catalyst.QJIT):  # type: ignore[misc]
         if options.static_argnums:
             verify_static_argnums(args, options.static_argnums)
             dynamic, values = split_static_args(args, options.static_argnums)
-            statics = tuple((type(value), value) for value in values)
+            statics = tuple(map(static_key, values))
         leaves, tree = jax.tree.flatten((dynamic, kwargs))
         try:
             key = statics, tree, tuple(map(_type_of, leaves))
@@ -262,9 +268,9 @@ def qjit(fn: None = None, /, **options: Any) -> Callable[[Callable[..., Any]], Q
 def qjit(fn: Callable[..., Any] | None = None, /, **options: Any) -> Any:
     """Stands in for `catalyst.qjit`, and takes its options.
 
-    It also takes `device`, `threads` and `memory_limit`, as `qvmap.compile` does. By default they
-    are those of the first qvmap.qubit in the function. With `cache=False` it shares nothing with
-    an equal function.
+    It also takes `device`, `threads`, `memory_limit` and `cache`, as `qvmap.compile` does. By
+    default they are those of the first qvmap.qubit in the function. With `cache=False` it shares
+    nothing with an equal function.
     """
     if fn is None:
         return functools.partial(qjit, **options)

@@ -73,7 +73,7 @@ def find_or_trace(
     key, pinned = _key(function, args, kwargs) if is_on else (None, [])
     found = _cache.traces.pop(key, None)
     result, size = found[:2] if found else trace()
-    if not found and _may_be_stale(function.jaxpr):
+    if not found and (_may_be_stale(function.jaxpr) or not function._options.get("cache", True)):
         key = None
     # A function that changes what it has captured must run each time.
     if found or (key is not None and _key(function, args, kwargs)[0] == key):

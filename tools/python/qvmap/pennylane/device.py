@@ -55,7 +55,7 @@ class QubitDevice(Device):  # type: ignore[misc]
         shots: the default of a QNode.
         seed: what ``numpy.random.default_rng`` takes, a key of JAX's, or "global" to draw from
             NumPy's generator.
-        device, precision, threads, memory_limit: as for ``qvmap.compile``.
+        device, precision, threads, memory_limit, cache: as for ``qvmap.compile``.
     """
 
     def __init__(
@@ -68,9 +68,10 @@ class QubitDevice(Device):  # type: ignore[misc]
         precision: str = "f64",
         threads: int | None = None,
         memory_limit: int | str | None = None,
+        cache: bool = True,
     ) -> None:
         super().__init__(wires=wires, shots=shots)
-        self._settings = Settings(device, precision, threads, memory_limit)
+        self._settings = Settings(device, precision, threads, memory_limit, cache)
         qvmap.check_options(**self._settings._asdict())
         self._random = _generator(seed)
 

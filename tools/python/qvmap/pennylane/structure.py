@@ -23,6 +23,7 @@ class Settings(NamedTuple):
     precision: str
     threads: int | None
     memory_limit: int | str | None
+    cache: bool
 
 
 class Operand(NamedTuple):
