@@ -84,6 +84,7 @@ add_subdirectory(src/dynamic)
 add_subdirectory(src/embed)
 add_subdirectory(src/format)
 add_subdirectory(src/host)
+add_subdirectory(src/pieces)
 add_subdirectory(src/shots)
 add_subdirectory(src/tier)
 

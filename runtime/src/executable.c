@@ -3,6 +3,7 @@
 
 #include "auto/auto.h"
 #include "base/error.h"
+#include "pieces/pieces.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -73,8 +74,10 @@ qv_status qv_executable_create(qv_context *context, const qv_program *program,
   QV_REQUIRE_POINTER(context);
   QV_REQUIRE_POINTER(program);
   const qv_request everything = {0};
-  return qv_executable_create_with(context, program, request ? request : &everything, NULL,
-                                   out_executable);
+  if (!request) request = &everything;
+  qv_status status = qv_executable_create_with(context, program, request, NULL, out_executable);
+  return qv_pieces_offer(&(qv_pieces_order){context, program, request, NULL, 0}, status,
+                         out_executable);
 }
 
 void qv_executable_destroy(qv_executable *executable) {

@@ -26,6 +26,12 @@ static void add_plan(page *p, const qv_executable_info *info) {
     add(p, "method: statevector\nplan: %zu pass%s over the state\n", info->passes,
         info->passes == 1 ? "" : "es");
     add(p, "width: %u, a state of %s\n", info->simulated_qubits, bytes.text);
+    if (info->piece_qubits)
+      add(p, "pieces: of %u qubits, stored %s\n", info->piece_qubits,
+          info->is_compressed ? "compressed" : "exactly");
+    if (info->piece_qubits && info->ranks > 1)
+      add(p, "ranks: %u, with %zu all-to-all%s\n", info->ranks, info->exchanges,
+          info->exchanges == 1 ? "" : "s");
     return;
   }
   add(p, "method: tensor\nplan: %ju contraction%s", (uintmax_t)info->contractions,

@@ -62,6 +62,11 @@ typedef struct qv_executable_info {
   uint64_t plan_digest;
   /* The largest absolute error that compression may have put into a result of any run so far. */
   double error_estimate;
+  /* A state that no one memory holds is taken in pieces of this many qubits, and else it is 0.
+   * `passes` then counts those over the stored state, and `exchanges` of them end between ranks. */
+  uint32_t piece_qubits;
+  bool is_compressed;
+  size_t exchanges;
 } qv_executable_info;
 
 /* Called now and then on the thread that started the run, with the share that is done, from 0 to 1.

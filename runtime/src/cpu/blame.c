@@ -11,7 +11,7 @@ double qv_inputs_read(const qv_inputs *inputs, size_t row, size_t column) {
 
 static const char *fault_of(double value) { return isnan(value) ? "not a number" : "infinite"; }
 
-static qv_status check_amplitudes(const qv_source *source, const qv_inputs *inputs, size_t row) {
+qv_status qv_check_amplitudes(const qv_source *source, const qv_inputs *inputs, size_t row) {
   for (size_t i = 0; i < source->columns; i++) {
     double value = qv_inputs_read(inputs, row, source->first_column + i);
     if (isfinite(value)) continue;
@@ -22,16 +22,15 @@ static qv_status check_amplitudes(const qv_source *source, const qv_inputs *inpu
   return QV_OK;
 }
 
-static qv_status check_values(const qv_cpu_runner *runner, const qv_seat *seat, size_t lane) {
-  const qv_plan *plan = runner->plan;
+qv_status qv_check_values(const qv_plan *plan, const double *values, size_t stride, size_t row) {
   for (const qv_value_use *use = plan->uses; use < plan->uses + plan->use_count; use++) {
-    double value = seat->values[((size_t)use->value << runner->kernels->lane_bits) + lane];
+    double value = values[use->value * stride];
     if (isfinite(value)) continue;
     qv_status status = use->gate ? qv_status_create(QV_CODE_NON_FINITE, "%s of '%s' is %s",
                                                     use->role, use->gate, fault_of(value))
                                  : qv_status_create(QV_CODE_NON_FINITE, "%s of an observable is %s",
                                                     use->role, fault_of(value));
-    return qv_status_locate(status, use->location, (int64_t)(seat->batch.first_row + lane));
+    return qv_status_locate(status, use->location, (int64_t)row);
   }
   return QV_OK;
 }
@@ -41,8 +40,9 @@ qv_status qv_job_blame(const qv_job *job, qv_seat *seat) {
   for (size_t batch = 0; batch < job->batches; batch++) {
     bool is_finite = qv_job_evaluate(job, seat, batch);
     for (size_t lane = 0; lane < seat->batch.rows; lane++) {
-      if (source) QV_TRY(check_amplitudes(source, &job->run->inputs, seat->batch.first_row + lane));
-      if (!is_finite) QV_TRY(check_values(job->runner, seat, lane));
+      size_t row = seat->batch.first_row + lane, lanes = QV_BIT(job->runner->kernels->lane_bits);
+      if (source) QV_TRY(qv_check_amplitudes(source, &job->run->inputs, row));
+      if (!is_finite) QV_TRY(qv_check_values(job->runner->plan, seat->values + lane, lanes, row));
     }
   }
   return qv_status_create(QV_CODE_INVALID_ARGUMENT, "the table changed during the run");

@@ -24,15 +24,14 @@ typedef struct crew {
   atomic_bool is_cancelled;
 } crew;
 
-static void compute_values(const qv_shot_chunk *chunk, size_t row) {
-  const qv_survey *survey = chunk->sampling->survey;
-  const qv_record_layout *layout = &chunk->job.layout;
-  double *values = chunk->job.records + row * layout->length + layout->values;
+void qv_sampling_fill_values(const qv_sampling *sampling, const qv_inputs *inputs, size_t row,
+                             double *out_values) {
+  const qv_survey *survey = sampling->survey;
   for (size_t i = 0; i < survey->inputs.count; i++) {
     uint32_t value = survey->inputs.data[i].value;
-    values[value] = qv_inputs_read(&chunk->inputs, row, survey->nodes.data[value].a);
+    out_values[value] = qv_inputs_read(inputs, row, survey->nodes.data[value].a);
   }
-  qv_survey_evaluate(survey, values);
+  qv_survey_evaluate(survey, out_values);
 }
 
 static void tally(const qv_shot_chunk *chunk, const qv_shot_step *step, uint64_t row,
@@ -49,7 +48,9 @@ static void tally(const qv_shot_chunk *chunk, const qv_shot_step *step, uint64_t
 static void run_items(crew *self, const qv_shot_step *step, uint64_t row, uint64_t first,
                       uint64_t end) {
   const qv_shot_job *job = &self->chunk->job;
-  if (step->kind == QV_SHOT_VALUES) compute_values(self->chunk, row);
+  if (step->kind == QV_SHOT_VALUES)
+    qv_sampling_fill_values(self->chunk->sampling, &self->chunk->inputs, row,
+                            job->records + row * job->layout.length + job->layout.values);
   if (step->kind == QV_SHOT_DEAL) qv_deal_step_run(job, step, row, first, end);
   if (step->kind == QV_SHOT_TALLY) tally(self->chunk, step, row, first, end);
   if (qv_plain_step_run(job, step, row, first, end)) return;

@@ -14,6 +14,7 @@ typedef struct qv_sampler {
   const qv_requested *wanted; /* for each result, with its qubits filled in */
   const uint8_t *known;       /* a qv_qubit_value for each qubit */
   size_t *basis_plans;
+  bool lacks_plans;
 } qv_sampler;
 
 /* simulations.c: the plans, and which of them each basis takes. */

@@ -67,7 +67,7 @@ static qv_status run_steps(qv_sampler *self) {
   QV_TRY(make_survey(self));
   QV_TRY(qv_sampler_plan(self));
   qv_sampler_add_rounds(self);
-  finish_front(self->sampling, self->program->parameter_count);
+  if (!self->lacks_plans) finish_front(self->sampling, self->program->parameter_count);
   return QV_OK;
 }
 
@@ -77,17 +77,19 @@ static __attribute__((noinline)) qv_status guard_steps(qv_sampler *self, jmp_buf
   return run_steps(self);
 }
 
-qv_status qv_sampling_create(const qv_program *program, const qv_request *request,
-                             const qv_geometry *geometry, uint64_t memory_limit,
-                             qv_plan **out_plan) {
-  *out_plan = NULL;
+/* Without a geometry it makes no plans. */
+static qv_status create(const qv_program *program, const qv_request *request,
+                        const qv_geometry *geometry, uint64_t memory_limit,
+                        qv_sampling **out_sampling) {
+  static const qv_geometry host;
+  *out_sampling = NULL;
   if (program->is_dynamic)
     return qv_status_create(QV_CODE_UNSUPPORTED, "a dynamic circuit's shots need its branches");
   qv_sampling *sampling = malloc(sizeof *sampling);
   if (!sampling) return qv_status_out_of_memory();
   jmp_buf out_of_memory;
   qv_arena scratch = {.out_of_memory = &out_of_memory};
-  *sampling = (qv_sampling){.front = {.arena = scratch, .geometry = *geometry},
+  *sampling = (qv_sampling){.front = {.arena = scratch, .geometry = geometry ? *geometry : host},
                             .precision = request->precision,
                             .shots = request->shots};
   qv_sampler self = {.scratch = &scratch,
@@ -95,16 +97,31 @@ qv_status qv_sampling_create(const qv_program *program, const qv_request *reques
                      .sampling = sampling,
                      .program = program,
                      .request = request,
-                     .geometry = geometry,
-                     .memory_limit = memory_limit};
+                     .geometry = geometry ? geometry : &host,
+                     .memory_limit = memory_limit,
+                     .lacks_plans = !geometry};
   qv_status status = guard_steps(&self, &out_of_memory);
   qv_arena_release(&scratch);
   sampling->front.arena.out_of_memory = NULL;
   if (status == QV_OK)
-    *out_plan = &sampling->front;
+    *out_sampling = sampling;
   else
     qv_sampling_destroy(sampling);
   return status;
+}
+
+qv_status qv_sampling_create(const qv_program *program, const qv_request *request,
+                             const qv_geometry *geometry, uint64_t memory_limit,
+                             qv_plan **out_plan) {
+  qv_sampling *sampling;
+  qv_status status = create(program, request, geometry, memory_limit, &sampling);
+  *out_plan = sampling ? &sampling->front : NULL;
+  return status;
+}
+
+qv_status qv_sampling_outline(const qv_program *program, const qv_request *request,
+                              uint64_t memory_limit, qv_sampling **out_sampling) {
+  return create(program, request, NULL, memory_limit, out_sampling);
 }
 
 void qv_sampling_destroy(qv_sampling *sampling) {

@@ -45,6 +45,19 @@ qv_status qv_sampling_create(const qv_program *program, const qv_request *reques
                              const qv_geometry *geometry, uint64_t memory_limit,
                              qv_plan **out_plan);
 
+/* For a caller that simulates the bases itself, on the host: the sampling has rounds and steps, and
+ * each of its plans is NULL. */
+qv_status qv_sampling_outline(const qv_program *program, const qv_request *request,
+                              uint64_t memory_limit, qv_sampling **out_sampling);
+
+/* The program of a basis's plan. On a failure, the caller destroys what was made. */
+qv_status qv_sampling_write_basis(const qv_sampling *sampling, const qv_program *circuit,
+                                  size_t basis, qv_program **out_program);
+
+/* The step QV_SHOT_VALUES, on the host. */
+void qv_sampling_fill_values(const qv_sampling *sampling, const qv_inputs *inputs, size_t row,
+                             double *out_values);
+
 /* Accepts NULL. */
 void qv_sampling_destroy(qv_sampling *sampling);
 

@@ -6,8 +6,6 @@
 /* A kept state doubles a row's memory, which larger ones should not have to find. */
 enum { MAX_KEPT_QUBITS = 24 };
 
-#define ANY_BASIS SIZE_MAX
-
 /* Without its measurements, so that gates may follow. */
 static qv_status copy_circuit(const qv_program *program, qv_program **out_copy) {
   QV_TRY(qv_program_copy(program, out_copy));
@@ -26,18 +24,17 @@ static qv_status start_from_state(const qv_sampling *sampling, uint32_t qubit_co
   return qv_program_prepare_state(*out_program, qubits, qubit_count, 0, (qv_location){0});
 }
 
-static qv_status write_program(const qv_sampler *self, size_t basis, qv_program **out_program) {
-  const qv_sampling *sampling = self->sampling;
-  QV_TRY(sampling->state_columns
-             ? start_from_state(sampling, self->program->qubit_count, out_program)
-             : copy_circuit(self->program, out_program));
+qv_status qv_sampling_write_basis(const qv_sampling *sampling, const qv_program *circuit,
+                                  size_t basis, qv_program **out_program) {
+  QV_TRY(sampling->state_columns ? start_from_state(sampling, circuit->qubit_count, out_program)
+                                 : copy_circuit(circuit, out_program));
   qv_program *program = *out_program;
   uint32_t first_angle = program->parameter_count;
   uint64_t first_gate = (uint64_t)first_angle + sampling->basis_angles;
   QV_REQUIRE(first_gate + sampling->survey->gate_values <= UINT32_MAX,
              "the program has too many parameters to be measured with shots");
   program->parameter_count = (uint32_t)(first_gate + sampling->survey->gate_values);
-  return basis == ANY_BASIS
+  return !sampling->survey->bases.data[basis].turned
              ? qv_survey_turn_any(sampling->survey, first_angle, program)
              : qv_survey_turn(sampling->survey, basis, (uint32_t)first_gate, program);
 }
@@ -65,8 +62,9 @@ static qv_status add_plan(qv_sampler *self, size_t basis) {
                         .qubits = survey->qubits,
                         .qubit_count = survey->qubit_count};
   qv_plan **plan = next_plan(self);
+  if (self->lacks_plans) return QV_OK;
   qv_program *program = NULL;
-  qv_status status = write_program(self, basis, &program);
+  qv_status status = qv_sampling_write_basis(self->sampling, self->program, basis, &program);
   if (status == QV_OK) status = plan_result(self, program, probs, plan);
   qv_program_destroy(program);
   return status;
@@ -118,10 +116,10 @@ static qv_status plan_bases(qv_sampler *self) {
   for (size_t i = 0; i < count; i++) {
     bool shares = !sampling->survey->bases.data[i].turned;
     self->basis_plans[i] = shares && shared != QV_NO_PLAN ? shared : sampling->plans.count;
-    if (self->basis_plans[i] == sampling->plans.count)
-      QV_TRY(add_plan(self, shares ? ANY_BASIS : i));
+    if (self->basis_plans[i] == sampling->plans.count) QV_TRY(add_plan(self, i));
     if (shares) shared = self->basis_plans[i];
-    if (i == 0 && !sampling->state_columns && gains_by_keeping_state(self, sampling->plans.data[0]))
+    if (i == 0 && !self->lacks_plans && !sampling->state_columns &&
+        gains_by_keeping_state(self, sampling->plans.data[0]))
       return add_state_plan(self);
   }
   return QV_OK;
@@ -133,6 +131,7 @@ qv_status qv_sampler_plan(qv_sampler *self) {
   self->basis_plans = QV_NEW(self->scratch, size_t, bases);
   write_angles(self);
   QV_TRY(plan_bases(self));
+  if (self->lacks_plans) return QV_OK;
   if (sampling->state_columns) QV_TRY(plan_bases(self));
   if (sampling->state_columns) sampling->operations = work_of(sampling->plans.data[0]);
   for (size_t i = 0; i < bases; i++)

@@ -1,0 +1,22 @@
+# The method for a state vector that lies compressed, or among ranks.
+target_sources(qvmap_objects PRIVATE
+  cut.c
+  draws.c
+  exchange.c
+  harvest.c
+  journey.c
+  layout.c
+  legs.c
+  method.c
+  offer.c
+  ops.c
+  parcels.c
+  program.c
+  shots.c
+  start.c
+  store.c
+  travel.c
+  words.c
+  workspace.c)
+
+add_subdirectory(tests)
