@@ -3,16 +3,10 @@
 
 #include "base/array.h"
 #include "base/error.h"
+#include "base/parcel.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-
-/* Longer texts are cut: an agreement must not depend on an allocation of unknown size. */
-typedef struct failure {
-  int64_t row;
-  uint32_t code, line, column, has_file;
-  char message[2048], file[1024];
-} failure;
 
 /* For most jobs on the stack, so that ranks without memory can still agree on that. */
 enum { FEW_RANKS = 1024 };
@@ -32,25 +26,25 @@ qv_status qv_communicator_least(const qv_communicator *communicator, uint64_t va
   return status;
 }
 
-static void pack(qv_status status, failure *out) {
+void qv_status_pack(qv_status status, qv_status_parcel *out_parcel) {
   qv_location place = qv_status_location(status);
-  *out = (failure){.row = qv_status_row(status),
-                   .code = qv_status_code(status),
-                   .line = place.line,
-                   .column = place.column,
-                   .has_file = place.file != NULL};
-  (void)snprintf(out->message, sizeof out->message, "%s", qv_status_message(status));
-  (void)snprintf(out->file, sizeof out->file, "%s", place.file ? place.file : "");
+  *out_parcel = (qv_status_parcel){.row = qv_status_row(status),
+                                   .code = qv_status_code(status),
+                                   .line = place.line,
+                                   .column = place.column,
+                                   .has_file = place.file != NULL};
+  (void)snprintf(out_parcel->message, sizeof out_parcel->message, "%s", qv_status_message(status));
+  (void)snprintf(out_parcel->file, sizeof out_parcel->file, "%s", place.file ? place.file : "");
 }
 
-static qv_status unpack(const failure *packed) {
-  qv_location place = {packed->has_file ? packed->file : NULL, packed->line, packed->column};
-  return qv_status_locate(qv_status_create((qv_code)packed->code, "%s", packed->message), place,
-                          packed->row);
+qv_status qv_status_unpack(const qv_status_parcel *parcel) {
+  qv_location place = {parcel->has_file ? parcel->file : NULL, parcel->line, parcel->column};
+  return qv_status_locate(qv_status_create((qv_code)parcel->code, "%s", parcel->message), place,
+                          parcel->row);
 }
 
 /* Along a binomial tree: in each round, the ranks that know tell as many again. */
-static qv_status spread(const qv_communicator *c, uint32_t root, failure *packed) {
+static qv_status spread(const qv_communicator *c, uint32_t root, qv_status_parcel *packed) {
   uint64_t size = c->size, place = (c->rank + size - root) % size;
   for (uint64_t known = 1; known < size; known *= 2) {
     qv_message message = {.data = packed, .bytes = sizeof *packed};
@@ -71,10 +65,10 @@ qv_status qv_communicator_agree(const qv_communicator *communicator, qv_status s
   qv_status broken = qv_communicator_least(
       communicator, status == QV_OK ? UINT64_MAX : communicator->rank, &first);
   if (broken != QV_OK || first == UINT64_MAX) return qv_status_first(status, broken);
-  failure packed;
-  pack(status, &packed);
+  qv_status_parcel packed;
+  qv_status_pack(status, &packed);
   broken = spread(communicator, (uint32_t)first, &packed);
   if (broken != QV_OK || first == communicator->rank) return qv_status_first(status, broken);
   qv_status_destroy(status);
-  return unpack(&packed);
+  return qv_status_unpack(&packed);
 }

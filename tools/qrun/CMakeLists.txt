@@ -4,6 +4,8 @@ if(NOT QVMAP_UTF8PROC)
   qv_fail_for_missing(utf8proc)
 endif()
 
+find_library(QVMAP_STATIC_ZLIB NAMES libz.a z REQUIRED)
+
 # All that needs neither MLIR nor a running circuit, so that tests and fuzzers link in a moment. Of
 # the driver it takes only the types that describe a circuit's inputs.
 add_library(qv_qrun_io STATIC
@@ -67,27 +69,68 @@ add_library(qv_qrun_io STATIC
   plot/maps.c
   plot/plot.c
   plot/svg.c
-  run/budget.c)
+  ranks/ledger.c
+  ranks/shares.c
+  resume/changes.c
+  resume/journal.c
+  run/budget.c
+  run/pace.c)
 target_include_directories(qv_qrun_io PUBLIC . $<TARGET_PROPERTY:qv_driver,INTERFACE_INCLUDE_DIRECTORIES>)
 target_include_directories(qv_qrun_io SYSTEM PUBLIC $<TARGET_PROPERTY:qv_mlir,INTERFACE_INCLUDE_DIRECTORIES>)
-target_link_libraries(qv_qrun_io PUBLIC qvmap_static Threads::Threads m PRIVATE ${QVMAP_UTF8PROC} stdc++)
+target_link_libraries(qv_qrun_io PUBLIC qvmap_static Threads::Threads m ${QVMAP_STATIC_ZLIB}
+                      PRIVATE ${QVMAP_UTF8PROC} stdc++)
 
 add_executable(qrun
   call/call.c
   main.c
+  ranks/dealer.c
+  ranks/meeting.c
+  ranks/orders.c
+  ranks/own_hand.c
+  ranks/team.c
+  ranks/together.c
+  ranks/worker.c
+  resume/checkpoint.c
+  resume/fingerprint.c
+  resume/place.c
   run/cache.c
+  run/chunk.c
   run/describe.c
   run/device.c
   run/explain.c
+  run/feed.c
   run/job.c
+  run/outlet.c
+  run/packed.c
   run/profile.c
   run/profile_gpu.c
+  run/profile_ranks.c
   run/progress.c
   run/selection.c
   run/stream.c
   run/timeline.c)
-target_link_libraries(qrun PRIVATE qv_qrun_io qv_driver qvmap_static qv_mlir_static)
+# Ranks send each other requests and statuses in the runtime's own forms.
+target_include_directories(qrun PRIVATE ../../runtime/src)
+target_link_libraries(qrun PRIVATE qv_qrun_io qv_driver qv_plugin_loader qvmap_static qv_mlir_static)
 install(TARGETS qrun)
+
+set(QVMAP_MPI AUTO CACHE STRING "Build qrun's MPI module: AUTO (if MPI is found), ON or OFF")
+if(QVMAP_MPI AND NOT SKBUILD)
+  find_package(MPI COMPONENTS C)
+  if(NOT MPI_C_FOUND AND NOT QVMAP_MPI STREQUAL AUTO)
+    qv_fail_for_missing("MPI (Debian: libopenmpi-dev)")
+  endif()
+endif()
+if(QVMAP_MPI AND TARGET MPI::MPI_C)
+  add_library(qvmap_mpi MODULE ranks/module.c)
+  target_include_directories(qvmap_mpi PRIVATE . ../../runtime/include)
+  target_link_libraries(qvmap_mpi PRIVATE MPI::MPI_C)
+  get_target_property(plugins qvmap_compiler LIBRARY_OUTPUT_DIRECTORY)
+  set_target_properties(qvmap_mpi PROPERTIES
+    PREFIX "" LIBRARY_OUTPUT_DIRECTORY "${plugins}" INSTALL_RPATH_USE_LINK_PATH ON)
+  add_dependencies(qrun qvmap_mpi)
+  install(TARGETS qvmap_mpi LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}/qvmap")
+endif()
 
 add_subdirectory(tests)
 add_subdirectory(fuzz)

@@ -4,6 +4,8 @@
 #include "base/say.h"
 #include "call/call.h"
 #include "call/signature.h"
+#include "ranks/meeting.h"
+#include "ranks/worker.h"
 #include "run/cache.h"
 #include "run/describe.h"
 #include "run/job.h"
@@ -28,6 +30,8 @@ static void print_diagnostic(void *user, const qv_diagnostic *diagnostic) {
 }
 
 static const qv_diagnostic_sink sink = {.report = print_diagnostic};
+
+static qv_team team;
 
 static void prepare_process(void) {
   /* As failed writes, these are reported and cleaned up after like any other. */
@@ -54,7 +58,7 @@ static bool use_circuit(const qv_command *command, const qv_lowered *circuit,
     qv_describe_circuit(&description, command, circuit, &selection);
     ok = print(description.text);
   } else if (ok) {
-    ok = qv_job_run(command, circuit, &selection, device, sink);
+    ok = qv_job_run(command, circuit, &selection, &team, device, sink);
   }
   free(description.text);
   qv_selection_destroy(&selection);
@@ -91,6 +95,17 @@ static qv_compiled *compile(const qv_command *command, qv_run_profile *profile) 
   return compiled;
 }
 
+/* Its classical code cannot be shared, so the workers sleep and leave the leader the machine. */
+static bool call_function(const qv_command *command, qv_compiled *compiled, qv_run_device *device) {
+  if (qv_team_is_many(&team)) {
+    qv_say(sink, QV_SEVERITY_WARNING, qv_spot_file(command->program),
+           "ranks share only a circuit's rows; rank 0 runs this function alone");
+    device->options.threads = command->context.threads;
+    device->options.memory_limit = command->context.memory_limit;
+  }
+  return qv_call_run(command, compiled, device, sink);
+}
+
 static int use_program(const qv_command *command, qv_run_device *device) {
   qv_compiled *compiled = compile(command, device->profile);
   if (!compiled) return EXIT_FAILURE;
@@ -102,25 +117,26 @@ static int use_program(const qv_command *command, qv_run_device *device) {
   } else if (command->action == QV_ACTION_DESCRIBE) {
     status = exit_status(describe_function(compiled->function));
   } else {
-    status = exit_status(qv_call_run(command, compiled, device, sink));
+    status = exit_status(call_function(command, compiled, device));
     compiled = NULL;
   }
   qv_compiled_destroy(compiled);
   return status;
 }
 
-static int use_and_profile(const qv_command *command, qv_timeline *timeline) {
+static int use_and_profile(const qv_command *command, qv_context_options options,
+                           qv_timeline *timeline) {
   qv_run_profile profile = qv_run_profile_start(timeline->trace);
-  /* A description needs no device. */
-  qv_run_device device = qv_run_device_start(
-      command->action == QV_ACTION_RUN ? command->context : (qv_context_options){0}, &profile);
+  qv_run_device device = qv_run_device_start(options, &profile);
   int status = use_program(command, &device);
   qv_run_profile_enter(&profile, QV_STAGE_COUNT);
   qv_run_device_close(&device);
-  if (status != EXIT_SUCCESS) return status;
-  if (command->profile == QV_PROFILE_TEXT) qv_run_profile_print_text(&profile, stderr);
-  if (command->profile == QV_PROFILE_JSON) qv_run_profile_print_json(&profile, stderr);
-  return exit_status(qv_timeline_write(timeline));
+  qv_workers_dismiss(&team, &profile);
+  qv_profile_style style = status == EXIT_SUCCESS ? command->profile : QV_PROFILE_NONE;
+  if (style == QV_PROFILE_TEXT) qv_run_profile_print_text(&profile, stderr);
+  if (style == QV_PROFILE_JSON) qv_run_profile_print_json(&profile, stderr);
+  free(profile.ranks);
+  return status == EXIT_SUCCESS ? exit_status(qv_timeline_write(timeline)) : status;
 }
 
 /* Below 2^53, so that a reader of JSON that has only doubles gets it exactly. */
@@ -138,7 +154,7 @@ static bool manage_cache(const qv_command *command) {
   return ok;
 }
 
-static int execute(qv_command *command) {
+static int execute(qv_command *command, qv_context_options options) {
   if (command->action == QV_ACTION_HELP) return exit_status(print(qv_command_help));
   if (command->action == QV_ACTION_VERSION)
     return exit_status(print("qrun (qvmap) ") && print(qv_version()) && print("\n"));
@@ -146,17 +162,41 @@ static int execute(qv_command *command) {
     return exit_status(manage_cache(command));
   if (command->shots && !command->has_seed) command->seed = fresh_seed();
   qv_timeline timeline;
-  int status = qv_timeline_open(&timeline, command, sink) ? use_and_profile(command, &timeline)
-                                                          : EXIT_FAILURE;
+  int status = qv_timeline_open(&timeline, command, sink)
+                   ? use_and_profile(command, options, &timeline)
+                   : EXIT_FAILURE;
   qv_timeline_close(&timeline);
+  return status;
+}
+
+static int lead(qv_command *command, qv_context_options options) {
+  int status = command ? execute(command, options) : EXIT_BAD_USAGE;
+  if (status == EXIT_BAD_USAGE) (void)fputs("Try 'qrun --help'.\n", stderr);
+  qv_run_profile unread = {0};
+  qv_workers_dismiss(&team, &unread);
+  free(unread.ranks);
   return status;
 }
 
 int main(int argc, char **argv) {
   prepare_process();
+  if (!qv_team_join(&team, sink)) return EXIT_FAILURE;
+  /* Were a worker to fail, the launcher might end the leader before that had said why. */
+  bool leads = qv_team_is_leader(&team);
+  int status = leads ? EXIT_BAD_USAGE : EXIT_SUCCESS;
+  qv_diagnostic_sink voice = leads ? sink : qv_silent_sink;
   qv_command command;
-  int status = qv_command_parse(&command, argc, argv, sink) ? execute(&command) : EXIT_BAD_USAGE;
-  if (status == EXIT_BAD_USAGE) (void)fputs("Try 'qrun --help'.\n", stderr);
+  qv_command *parsed = qv_command_parse(&command, argc, argv, voice) ? &command : NULL;
+  qv_context_options options;
+  if (qv_team_meet(&team, parsed, argv, voice, &options)) {
+    /* A description needs no device. */
+    if (!parsed || command.action != QV_ACTION_RUN) options = (qv_context_options){0};
+    if (leads)
+      status = lead(parsed, options);
+    else
+      qv_worker_serve(&team, options);
+  }
   qv_command_destroy(&command);
+  qv_team_leave(&team);
   return status;
 }

@@ -1,7 +1,7 @@
 /* Reads what image_write.c writes. */
 #include "base/error.h"
 #include "embed/image_format.h"
-#include "program/request.h"
+#include "format/request_records.h"
 #include "qvmap/program_format.h"
 
 #include <assert.h>
@@ -20,77 +20,13 @@ typedef struct reader {
   qv_arena *arena;
 } reader;
 
-static const uint32_t *take_list(reader self, size_t *out_count) {
-  *out_count = qv_take_count(self.source);
-  uint32_t *list = QV_NEW(self.arena, uint32_t, *out_count);
-  for (size_t i = 0; i < *out_count; i++) list[i] = qv_take_u32(self.source);
-  return list;
-}
-
-static qv_real take_real(qv_byte_source *source) {
-  if (qv_take_flag(source)) return (qv_real){.varies = true, .value = qv_take_u32(source)};
-  return (qv_real){.constant = qv_take_real(source)};
-}
-
-static qv_hermitian take_matrix(reader self) {
-  qv_hermitian matrix = {0};
-  matrix.qubits = take_list(self, &matrix.qubit_count);
-  if (matrix.qubit_count > QV_MATRIX_MAX_TARGETS) {
-    qv_refuse_unknown(self.source, "a matrix of width", matrix.qubit_count);
-    return matrix;
-  }
-  qv_real *entries = QV_NEW(self.arena, qv_real, qv_hermitian_reals(&matrix));
-  for (size_t i = 0; i < qv_hermitian_reals(&matrix); i++) entries[i] = take_real(self.source);
-  matrix.entries = entries;
-  return matrix;
-}
-
-static qv_observable_term take_term(reader self) {
-  qv_observable_term term = {.coefficient = take_real(self.source)};
-  term.pauli_count = qv_take_count(self.source);
-  qv_pauli *paulis = QV_NEW(self.arena, qv_pauli, term.pauli_count);
-  for (size_t i = 0; i < term.pauli_count; i++) {
-    paulis[i].qubit = qv_take_u32(self.source);
-    paulis[i].letter = "XYZ"[qv_take_kind(self.source, 3, "Pauli operator")];
-  }
-  term.matrix_count = qv_take_count(self.source);
-  qv_hermitian *matrices = QV_NEW(self.arena, qv_hermitian, term.matrix_count);
-  for (size_t i = 0; i < term.matrix_count; i++) matrices[i] = take_matrix(self);
-  term.paulis = paulis;
-  term.matrices = matrices;
-  return term;
-}
-
-static qv_observable take_observable(reader self) {
-  size_t count = qv_take_count(self.source);
-  qv_observable_term *terms = QV_NEW(self.arena, qv_observable_term, count);
-  for (size_t i = 0; i < count; i++) terms[i] = take_term(self);
-  return (qv_observable){terms, count};
-}
-
-static qv_status read_result(reader self, qv_request *request) {
-  qv_result_kind kind = qv_take_kind(self.source, QV_RESULT_VJP + 1, "a result of kind");
-  if (kind == QV_RESULT_STATE) return qv_request_add_state(request);
-  if (kind == QV_RESULT_EXPVAL) return qv_request_add_expval(request, take_observable(self));
-  if (kind == QV_RESULT_VARIANCE) return qv_request_add_variance(request, take_observable(self));
-  size_t count = 0;
-  const uint32_t *list = qv_take_flag(self.source) ? take_list(self, &count) : NULL;
-  if (kind == QV_RESULT_PROBS) return qv_request_add_probs(request, list, count);
-  if (kind == QV_RESULT_SAMPLES) return qv_request_add_samples(request, list, count);
-  if (kind == QV_RESULT_JACOBIAN) return qv_request_add_jacobian(request, list, count);
-  return qv_request_add_vjp(request, list, count);
-}
-
 static qv_status read_circuit(reader self, qv_image_circuit *circuit) {
   size_t size = qv_take_count(self.source);
   QV_TRY(qv_program_deserialize(qv_take_bytes(self.source, size), size, &circuit->program));
   circuit->has_shots = qv_take_flag(self.source);
   if (!qv_take_flag(self.source)) return QV_OK;
   QV_TRY(qv_request_create(&circuit->request));
-  QV_TRY(qv_request_set_shots(circuit->request, qv_take_number(self.source)));
-  for (size_t count = qv_take_count(self.source); count > 0; count--)
-    QV_TRY(read_result(self, circuit->request));
-  return qv_take_flag(self.source) ? qv_request_omit_values(circuit->request) : QV_OK;
+  return qv_take_results(self.source, self.arena, circuit->request);
 }
 
 static qv_site_array take_site_array(qv_byte_source *source) {
@@ -159,7 +95,7 @@ static void read_script(reader self, qv_script *script) {
     steps[i].b = qv_take_u32(self.source);
   }
   script->steps = steps;
-  script->lists = take_list(self, &script->list_length);
+  script->lists = qv_take_list(self.source, self.arena, &script->list_length);
   script->register_count = qv_take_count(self.source);
   qv_word *registers = QV_NEW(self.arena, qv_word, script->register_count);
   for (size_t i = 0; i < script->register_count; i++)

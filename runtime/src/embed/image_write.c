@@ -2,55 +2,7 @@
  * are stored plus one. */
 #include "embed/image_format.h"
 #include "format/program_records.h"
-#include "program/request.h"
-
-static void put_real(qv_sink *sink, qv_real real) {
-  qv_put_number(sink, real.varies);
-  if (real.varies)
-    qv_put_number(sink, real.value);
-  else
-    qv_put_real(sink, real.constant);
-}
-
-static void put_term(qv_sink *sink, const qv_observable_term *term) {
-  put_real(sink, term->coefficient);
-  qv_put_number(sink, term->pauli_count);
-  for (size_t i = 0; i < term->pauli_count; i++) {
-    qv_put_number(sink, term->paulis[i].qubit);
-    qv_put_number(sink, (uint64_t)(term->paulis[i].letter - 'X'));
-  }
-  qv_put_number(sink, term->matrix_count);
-  for (size_t i = 0; i < term->matrix_count; i++) {
-    const qv_hermitian *matrix = &term->matrices[i];
-    qv_put_list(sink, matrix->qubits, matrix->qubit_count);
-    for (size_t j = 0; j < qv_hermitian_reals(matrix); j++) put_real(sink, matrix->entries[j]);
-  }
-}
-
-static void put_optional_list(qv_sink *sink, bool is_given, const uint32_t *list, size_t count) {
-  qv_put_number(sink, is_given);
-  if (is_given) qv_put_list(sink, list, count);
-}
-
-/* Lowering sets nothing else of a request. */
-static void put_request(qv_sink *sink, const qv_request *request) {
-  qv_put_number(sink, request->shots);
-  qv_put_number(sink, request->results.count);
-  for (size_t i = 0; i < request->results.count; i++) {
-    const qv_requested *result = &request->results.data[i];
-    qv_put_number(sink, result->kind);
-    if (qv_is_derivative(result->kind)) {
-      put_optional_list(sink, result->parameters, result->parameters, result->parameter_count);
-    } else if (qv_is_observable(result->kind)) {
-      qv_put_number(sink, result->observable.term_count);
-      for (size_t j = 0; j < result->observable.term_count; j++)
-        put_term(sink, &result->observable.terms[j]);
-    } else if (result->kind != QV_RESULT_STATE) {
-      put_optional_list(sink, result->has_qubits, result->qubits, result->qubit_count);
-    }
-  }
-  qv_put_number(sink, request->omits_values);
-}
+#include "format/request_records.h"
 
 static void put_circuit(qv_sink *sink, const qv_image_circuit *circuit) {
   qv_sink measure = {.omits_locations = sink->omits_locations};
@@ -59,7 +11,7 @@ static void put_circuit(qv_sink *sink, const qv_image_circuit *circuit) {
   qv_put_program(sink, circuit->program);
   qv_put_number(sink, circuit->has_shots);
   qv_put_number(sink, circuit->request != NULL);
-  if (circuit->request) put_request(sink, circuit->request);
+  if (circuit->request) qv_put_results(sink, circuit->request);
 }
 
 static void put_shape(qv_sink *sink, const qv_shape *shape) {

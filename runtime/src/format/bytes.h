@@ -12,6 +12,8 @@ enum {
   QV_CHECKSUM_BYTES = 4,
 };
 
+struct qv_arena;
+
 typedef struct qv_format {
   const char *magic;
   const char *noun; /* for messages */
@@ -85,6 +87,7 @@ bool qv_take_flag(qv_byte_source *source);
 uint32_t qv_take_kind(qv_byte_source *source, uint32_t count, const char *what);
 /* Of items that follow, so never more than there are bytes left. */
 size_t qv_take_count(qv_byte_source *source);
+const uint32_t *qv_take_list(qv_byte_source *source, struct qv_arena *arena, size_t *out_count);
 double qv_take_real(qv_byte_source *source);
 /* Empty after a failure. */
 const char *qv_take_text(qv_byte_source *source);

@@ -1,4 +1,5 @@
 /* Reads numbers, text and frames, and trusts none of them. */
+#include "base/arena.h"
 #include "base/error.h"
 #include "format/bytes.h"
 
@@ -153,6 +154,13 @@ uint32_t qv_take_kind(qv_byte_source *source, uint32_t count, const char *what) 
   if (kind < count) return (uint32_t)kind;
   qv_refuse_unknown(source, what, kind);
   return 0;
+}
+
+const uint32_t *qv_take_list(qv_byte_source *source, qv_arena *arena, size_t *out_count) {
+  *out_count = qv_take_count(source);
+  uint32_t *list = QV_NEW(arena, uint32_t, *out_count);
+  for (size_t i = 0; i < *out_count; i++) list[i] = qv_take_u32(source);
+  return list;
 }
 
 double qv_take_real(qv_byte_source *source) {

@@ -1,4 +1,5 @@
 /* Finds the plugin from the place of the binary that holds this code. */
+#include "plugin/place.h"
 #include "plugin/plugin.h"
 
 #include <dlfcn.h>
@@ -71,10 +72,17 @@ static void find_plugin(char out_path[PATH_SIZE]) {
     snprintf(out_path, PATH_SIZE, "%s%s", folder, places[0]);
 }
 
-void *qv_plugin_symbol(const char *name) {
+void *qv_plugin_open(const char *file, int flags) {
   char path[PATH_SIZE];
   find_plugin(path);
-  void *library = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
+  /* All lie beside the compiler's, which is always there. */
+  char *name = strrchr(path, '/') + 1;
+  snprintf(name, sizeof path - (size_t)(name - path), "%s", file);
+  return dlopen(path, flags);
+}
+
+void *qv_plugin_symbol(const char *name) {
+  void *library = qv_plugin_open(PLUGIN, RTLD_LAZY | RTLD_LOCAL);
   return library ? dlsym(library, name) : NULL;
 }
 

@@ -128,3 +128,10 @@ size_t qv_prose_width(const char *text) {
   }
   return width;
 }
+
+void qv_prose_add_ascii_json(qv_prose *prose, const char *text) {
+  qv_prose_add(prose, "\"");
+  for (const unsigned char *c = (const unsigned char *)text; *c; c++)
+    qv_prose_add(prose, *c < ' ' || *c > '~' || *c == '"' || *c == '\\' ? "\\u%04x" : "%c", *c);
+  qv_prose_add(prose, "\"");
+}

@@ -24,6 +24,9 @@ void qv_prose_add_item(qv_prose *prose, size_t index, size_t count, const char *
 /* Adds any bytes as valid UTF-8 on one line: each run of blanks and controls becomes a space. */
 void qv_prose_add_plain(qv_prose *prose, const char *text);
 
+/* Adds any bytes as a JSON string, each that is not printable ASCII as an escape. */
+void qv_prose_add_ascii_json(qv_prose *prose, const char *text);
+
 /* Returned by value, so that a call can stand among the arguments of a message. */
 typedef struct qv_phrase {
   char text[112];

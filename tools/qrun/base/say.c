@@ -4,6 +4,13 @@
 
 #include <stdlib.h>
 
+static void ignore(void *user, const qv_diagnostic *diagnostic) {
+  (void)user;
+  (void)diagnostic;
+}
+
+const qv_diagnostic_sink qv_silent_sink = {.report = ignore};
+
 void qv_say(qv_diagnostic_sink sink, qv_severity severity, qv_spot spot, const char *format, ...) {
   qv_prose message = {0};
   va_list arguments;

@@ -17,6 +17,9 @@ typedef struct qv_spot {
 static inline qv_spot qv_spot_file(const char *path) { return (qv_spot){.location.file = path}; }
 static inline qv_spot qv_spot_at(qv_location location) { return (qv_spot){.location = location}; }
 
+/* Drops all that it is told. */
+extern const qv_diagnostic_sink qv_silent_sink;
+
 void qv_say(qv_diagnostic_sink sink, qv_severity severity, qv_spot spot, const char *format, ...)
     __attribute__((format(printf, 4, 5)));
 

@@ -76,6 +76,17 @@ static const char *plot_fault(const qv_command *c) {
   return NULL;
 }
 
+static const char *resume_fault(const qv_command *c) {
+  if (!c->resumes) return NULL;
+  if (c->skips_checkpoint) return "--resume needs a checkpoint; drop it or --no-checkpoint";
+  if (c->action == QV_ACTION_DESCRIBE) return "--describe runs nothing, and takes no --resume";
+  if (c->checkpoint || (c->output_count && !qv_output_is_stream(c->outputs[0].path)) ||
+      (c->plot && !qv_output_is_stream(c->plot)))
+    return NULL;
+  return "--resume keeps finished rows beside the result's file, and there is none; add -o FILE, "
+         "or name a place as in --resume=sweep.checkpoint";
+}
+
 bool qv_command_check_combinations(const qv_command *command, qv_diagnostic_sink sink) {
   const char *fault = state_fault(command);
   if (!fault) fault = amplitude_fault(command);
@@ -83,5 +94,6 @@ bool qv_command_check_combinations(const qv_command *command, qv_diagnostic_sink
   if (!fault) fault = result_fault(command);
   if (!fault) fault = initial_state_fault(command);
   if (!fault) fault = plot_fault(command);
+  if (!fault) fault = resume_fault(command);
   return !fault || QV_SAY_ERROR(sink, QV_NOWHERE, "%s", fault);
 }

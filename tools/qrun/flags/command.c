@@ -37,6 +37,8 @@ enum {
   FLAG_COMPRESS,
   FLAG_SEARCH_TIME,
   FLAG_PART,
+  FLAG_RESUME,
+  FLAG_NO_CHECKPOINT,
   FLAG_PLOT,
   FLAG_SEED,
   FLAG_ARG,
@@ -95,6 +97,8 @@ static const struct option flags[] = {
     {"normalize", no_argument, NULL, FLAG_NORMALIZE},
     {"normalise", no_argument, NULL, FLAG_NORMALIZE},
     {"each-state", no_argument, NULL, FLAG_EACH_STATE},
+    {"resume", optional_argument, NULL, FLAG_RESUME},
+    {"no-checkpoint", no_argument, NULL, FLAG_NO_CHECKPOINT},
     {"plot", required_argument, NULL, FLAG_PLOT},
     {"amplitude", required_argument, NULL, FLAG_AMPLITUDE},
     {"explain", no_argument, NULL, FLAG_EXPLAIN},
@@ -165,7 +169,7 @@ static const char *add_initial_state(qv_command *command, const char *value) {
   return *value ? NULL : "expected the name of a file";
 }
 
-static bool is_stream(const char *path) {
+bool qv_output_is_stream(const char *path) {
   struct stat status;
   return strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0 ||
          (stat(path, &status) == 0 && !S_ISREG(status.st_mode));
@@ -175,7 +179,8 @@ static const char *set_plot(qv_command *command, const char *value) {
   if (command->plot) return "a run has one plot";
   command->plot = value;
   const char *suffix = strrchr(value, '.');
-  return (suffix && is(suffix, ".svg")) || is_stream(value) ? NULL : "the name must end in .svg";
+  return (suffix && is(suffix, ".svg")) || qv_output_is_stream(value) ? NULL
+                                                                      : "the name must end in .svg";
 }
 
 /* False if the flag has a value. */
@@ -186,6 +191,8 @@ static bool apply_switch(qv_command *command, int id) {
     return true;
   case FLAG_NO_CACHE:
     return command->skips_cache = true;
+  case FLAG_NO_CHECKPOINT:
+    return command->skips_checkpoint = true;
   case FLAG_SYNC:
     return command->context.synchronous = true;
   case FLAG_STATE:
@@ -242,6 +249,12 @@ static const char *apply_value(qv_command *command, int id, const char *value) {
   case FLAG_SEED:
     command->has_seed = true;
     return qv_flag_parse_seed(value, &command->seed);
+  case FLAG_RESUME:
+    command->resumes = true;
+    command->checkpoint = optarg;
+    return !optarg || (*optarg && strcmp(optarg, "-") != 0)
+               ? NULL
+               : "expected the name of a file, or no '=' for one beside the result";
   case FLAG_PLOT:
     return set_plot(command, value);
   case FLAG_OUTPUT:
@@ -305,6 +318,9 @@ static bool take_operand(qv_command *command, const char *word, qv_diagnostic_si
   }
   if (command->profile && profile_style_named(word) != QV_PROFILE_NONE)
     return QV_SAY_ERROR(sink, QV_NOWHERE, "write --profile=%s, with the '='", word);
+  if (command->resumes && strstr(word, ".checkpoint"))
+    return QV_SAY_ERROR(sink, QV_NOWHERE, "write --resume=%s, with the '='",
+                        qv_phrase_text(word).text);
   if (command->wants_gradient && !command->gradient_names && !strpbrk(word, ".=/"))
     return QV_SAY_ERROR(sink, QV_NOWHERE,
                         "unexpected '%s': write --grad=NAMES with the '=', and an observable in "
@@ -343,7 +359,7 @@ static bool choose_format(qv_output_flag *output, qv_format given, qv_diagnostic
   const char *path = output->path, *suffix = strrchr(path, '.');
   output->format = given == QV_FORMAT_BARS && suffix ? format_named(suffix + 1) : given;
   if (output->format != QV_FORMAT_BARS) return true;
-  if (!is_stream(path))
+  if (!qv_output_is_stream(path))
     return QV_SAY_ERROR(
         sink, QV_NOWHERE,
         "-o '%s': the name must end in .npy, .csv or .json, unless --format is given", path);

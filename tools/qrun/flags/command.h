@@ -81,6 +81,8 @@ typedef struct qv_command {
   size_t output_count;     /* of -o flags */
   qv_format format;        /* of --format */
   const char *plot;        /* NULL without --plot */
+  bool resumes, skips_checkpoint;
+  const char *checkpoint; /* NULL unless --resume names it */
   qv_context_options context;
   qv_profile_style profile;
   const char *trace; /* NULL without --trace */
@@ -92,6 +94,9 @@ void qv_command_destroy(qv_command *command);
 
 /* Whether the flags suit what the program turned out to be: a function, or else a circuit. */
 bool qv_command_suits(const qv_command *command, bool is_function, qv_diagnostic_sink sink);
+
+/* Standard output, a pipe or a device: what is written to, and not replaced. */
+bool qv_output_is_stream(const char *path);
 
 extern const char qv_command_help[];
 

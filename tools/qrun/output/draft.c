@@ -34,20 +34,21 @@ void qv_drafts_abandon(void) {
 enum { NOT_HELD = -1 };
 static atomic_int held_signal = NOT_HELD;
 
+static _Atomic(const char *) last_words;
+
 static void remove_and_die(int number) {
   int held = 0;
   if (atomic_compare_exchange_strong(&held_signal, &held, number) || held != NOT_HELD) return;
   qv_drafts_abandon();
+  const char *words = last_words;
+  if (words) (void)!write(STDERR_FILENO, words, strlen(words));
   (void)raise(number);
 }
 
-static void remove_at_death(const char *name) {
+static void catch_death(void) {
   static const int signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXCPU, SIGABRT};
-  named_file *file = qv_heap_zeroed(1, sizeof *file);
-  file->name = name;
-  file->next = named_files;
-  named_files = file;
-  if (file->next) return;
+  static atomic_flag is_caught = ATOMIC_FLAG_INIT;
+  if (atomic_flag_test_and_set(&is_caught)) return;
   (void)atexit(qv_drafts_abandon);
   for (size_t i = 0; i < sizeof signals / sizeof *signals; i++) {
     struct sigaction action;
@@ -56,6 +57,19 @@ static void remove_at_death(const char *name) {
     action = (struct sigaction){.sa_handler = remove_and_die, .sa_flags = (int)SA_RESETHAND};
     sigaction(signals[i], &action, NULL);
   }
+}
+
+static void remove_at_death(const char *name) {
+  named_file *file = qv_heap_zeroed(1, sizeof *file);
+  file->name = name;
+  file->next = named_files;
+  named_files = file;
+  catch_death();
+}
+
+void qv_drafts_set_last_words(const char *text) {
+  last_words = text;
+  if (text) catch_death();
 }
 
 char *qv_path_folder(const char *path) {

@@ -31,6 +31,9 @@ size_t qv_drafts_publish(qv_draft *const *drafts, size_t count);
 /* Removes every hidden file. A signal handler may call it. */
 void qv_drafts_abandon(void);
 
+/* Borrows a text for standard error, should one of those signals end the process; NULL for none. */
+void qv_drafts_set_last_words(const char *text);
+
 /* Also frees a published draft. */
 void qv_draft_discard(qv_draft *draft);
 

@@ -80,3 +80,13 @@ bool qv_outputs_check_trace(const qv_command *command, qv_diagnostic_sink sink) 
                         "the trace and the plot would go to the same file; give --trace its own");
   return check_side_file(command, path, (kind){"trace", "--trace"}, sink);
 }
+
+bool qv_outputs_check_checkpoint(const qv_command *command, const char *path,
+                                 qv_diagnostic_sink sink) {
+  if ((command->plot && qv_path_is_same_place(command->plot, path)) ||
+      (command->trace && qv_path_is_same_place(command->trace, path)))
+    return QV_SAY_ERROR(sink, spot_of(path),
+                        "the checkpoint and the plot or trace would go to the same file; give "
+                        "--resume= its own");
+  return check_side_file(command, path, (kind){"checkpoint", "--resume="}, sink);
+}

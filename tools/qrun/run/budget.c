@@ -27,5 +27,20 @@ qv_budget qv_budget_share(uint64_t limit, const qv_executable_info *info, uint64
   uint64_t left = limit - chunk_bytes;
   bool has_spare = rows > chunk_rows && chunk_bytes <= 2 * target && left >= chunk_bytes &&
                    left - chunk_bytes >= info->workspace_bytes;
-  return (qv_budget){chunk_rows, has_spare, has_spare ? left - chunk_bytes : left};
+  return (qv_budget){chunk_rows, has_spare, has_spare ? left - chunk_bytes : left, 0};
+}
+
+static uint64_t smaller(uint64_t a, uint64_t b) { return a < b ? a : b; }
+static uint64_t larger(uint64_t a, uint64_t b) { return a > b ? a : b; }
+
+qv_budget qv_budget_deal(uint64_t limit, const qv_executable_info *info, uint64_t row_bytes,
+                         uint64_t rows, uint32_t ranks) {
+  uint64_t chunk_rows = qv_budget_share(limit, info, row_bytes, rows).chunk_rows;
+  if (!chunk_rows) return (qv_budget){0};
+  /* Two chunks for each rank, if the states leave room for them; a row for each, even if not. */
+  uint64_t wanted = smaller(2 * chunk_rows * ranks, QV_WINDOW_TARGET_BYTES / row_bytes);
+  uint64_t spare = (limit - smaller(limit, info->workspace_bytes)) / row_bytes;
+  uint64_t needed = smaller(ranks, (limit - info->min_workspace_bytes) / row_bytes);
+  uint64_t window = larger(chunk_rows, smaller(rows, larger(smaller(wanted, spare), needed)));
+  return (qv_budget){chunk_rows, true, limit - window * row_bytes, window};
 }

@@ -10,14 +10,22 @@
 /* A GPU overlaps its copies and kernels only within a call, so a call must hold several of each. */
 #define QV_GPU_CHUNK_TARGET_BYTES ((uint64_t)32 << 20)
 
+/* The window passes this only to give each rank one row. */
+#define QV_WINDOW_TARGET_BYTES ((uint64_t)1 << 30)
+
 typedef struct qv_budget {
   size_t chunk_rows;    /* 0 if not even one row fits */
   bool has_spare_chunk; /* so that one chunk is computed while the one before is written */
   uint64_t workspace_bytes;
+  size_t window_rows; /* that the leader holds of all ranks' chunks; 0 if none are dealt out */
 } qv_budget;
 
 /* `row_bytes` is what a row takes in a chunk: its inputs and its results. */
 qv_budget qv_budget_share(uint64_t limit, const qv_executable_info *info, uint64_t row_bytes,
                           uint64_t rows);
+
+/* The same for the leader of ranks that are dealt rows. Its workspace is what the window leaves. */
+qv_budget qv_budget_deal(uint64_t limit, const qv_executable_info *info, uint64_t row_bytes,
+                         uint64_t rows, uint32_t ranks);
 
 #endif

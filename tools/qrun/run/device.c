@@ -16,6 +16,21 @@ qv_status qv_run_device_open(qv_run_device *device) {
   return status;
 }
 
+qv_status qv_run_device_reopen(qv_run_device *device, qv_context_options options) {
+  qv_context_options before = device->options;
+  device->options = options;
+  if (options.device == before.device && options.memory_limit == before.memory_limit &&
+      options.communicator == before.communicator)
+    return qv_run_device_open(device);
+  /* While the old context holds a GPU, the new one need not start it again. */
+  qv_context *old = device->context;
+  device->context = NULL;
+  qv_status status = qv_run_device_open(device);
+  if (status == QV_OK) status = qv_context_wait_until_started(device->context);
+  qv_context_destroy(old);
+  return status;
+}
+
 qv_status qv_run_device_set_aside(qv_run_device *device, uint64_t bytes) {
   /* A GPU's states are not in the host's memory, and starting it again would be slow. */
   if (device->options.device == QV_DEVICE_CUDA) return QV_OK;

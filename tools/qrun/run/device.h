@@ -16,6 +16,10 @@ qv_run_device qv_run_device_start(qv_context_options options, qv_run_profile *pr
 /* Does nothing if it is open. A GPU may still be starting. */
 QV_MUST_USE qv_status qv_run_device_open(qv_run_device *device);
 
+/* Opens it with these options, which come from its own, unless it is already open with them.
+ * Destroy the executables first. */
+QV_MUST_USE qv_status qv_run_device_reopen(qv_run_device *device, qv_context_options options);
+
 /* Takes `bytes`, which are fewer than the limit, out of the limit on the host's memory. Nothing may
  * have used the context yet. */
 QV_MUST_USE qv_status qv_run_device_set_aside(qv_run_device *device, uint64_t bytes);

@@ -3,10 +3,11 @@
 #ifndef QV_QRUN_RUN_JOB_H
 #define QV_QRUN_RUN_JOB_H
 
+#include "ranks/team.h"
 #include "run/device.h"
 #include "run/selection.h"
 
 bool qv_job_run(const qv_command *command, const qv_lowered *circuit, const qv_selection *selection,
-                qv_run_device *device, qv_diagnostic_sink sink);
+                const qv_team *team, qv_run_device *device, qv_diagnostic_sink sink);
 
 #endif

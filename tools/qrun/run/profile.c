@@ -1,6 +1,7 @@
 #include "run/profile.h"
 
 #include "run/profile_gpu.h"
+#include "run/profile_ranks.h"
 
 #include <float.h>
 #include <inttypes.h>
@@ -62,6 +63,23 @@ static uint64_t peak_resident_bytes(void) {
   return kibibytes * 1024;
 }
 
+void qv_run_profile_count(qv_run_profile *profile, size_t rows, double seconds) {
+  profile->counts.runs++;
+  profile->own.chunks++;
+  profile->own.rows += rows;
+  profile->own.seconds += seconds;
+}
+
+qv_rank_report qv_run_profile_report(const qv_run_profile *profile, const char *host) {
+  qv_rank_report report = profile->own;
+  (void)snprintf(report.host, sizeof report.host, "%s", host);
+  report.threads = profile->context.threads;
+  report.peak_bytes = peak_resident_bytes();
+  for (size_t i = 0; i < profile->gpu_count; i++)
+    report.gpus |= UINT64_C(1) << profile->gpus[i].number;
+  return report;
+}
+
 static const char *device_name(const qv_run_profile *profile) {
   return profile->context.device == QV_DEVICE_CUDA || profile->totals.gpu_rows ? "cuda" : "cpu";
 }
@@ -93,6 +111,8 @@ static void add_device(qv_prose *text, const qv_run_profile *profile) {
 static void add_rows(qv_prose *text, const qv_run_profile *profile) {
   qv_prose_add(text, "%-12s %" PRIu64 ", in chunks of %zu\n", "rows", profile->rows,
                profile->chunk_rows);
+  if (profile->resumed_rows)
+    qv_prose_add(text, "%-12s %s\n", "resumed", qv_phrase_count(profile->resumed_rows, "row").text);
   if (profile->shots)
     qv_prose_add(text, "%-12s %" PRIu64 " a row, seed %" PRIu64 "\n", "shots", profile->shots,
                  profile->seed);
@@ -130,6 +150,7 @@ void qv_run_profile_print_text(const qv_run_profile *profile, FILE *stream) {
   qv_prose_add(&text, "%-12s %10.6f s\n", "total", total);
   add_device(&text, profile);
   (profile->is_of_function ? add_call : add_rows)(&text, profile);
+  qv_ranks_profile_add_text(&text, profile);
   qv_prose_add(&text, "%-12s %zu\n%-12s %zu\n", "compiles", profile->compiles, "cache hits",
                profile->cache_hits);
   qv_prose_add(&text, "%-12s %s\n", "peak memory",
@@ -175,6 +196,7 @@ void qv_run_profile_print_json(const qv_run_profile *profile, FILE *stream) {
   } else {
     qv_prose_add(&text, "\"rows\": %" PRIu64 ", \"chunk_rows\": %zu, ", profile->rows,
                  profile->chunk_rows);
+    qv_prose_add(&text, "\"resumed_rows\": %" PRIu64 ", ", profile->resumed_rows);
     if (profile->shots)
       qv_prose_add(&text, "\"shots\": %" PRIu64 ", \"seed\": %" PRIu64 ", ", profile->shots,
                    profile->seed);
@@ -182,6 +204,7 @@ void qv_run_profile_print_json(const qv_run_profile *profile, FILE *stream) {
                  profile->executable.simulated_qubits, profile->executable.passes);
     add_method_json(&text, &profile->executable);
   }
+  qv_ranks_profile_add_json(&text, profile);
   qv_prose_add(&text, "\"machine_code\": %s}\n", profile->has_machine_code ? "true" : "false");
   print_and_free(&text, stream);
 }

@@ -19,6 +19,15 @@ typedef enum qv_stage {
   QV_STAGE_COUNT
 } qv_stage;
 
+/* What one rank has computed. It holds no pointer. */
+typedef struct qv_rank_report {
+  char host[64];
+  uint32_t threads;
+  uint64_t gpus; /* bit n for CUDA's device n */
+  uint64_t rows, chunks, peak_bytes;
+  double seconds;
+} qv_rank_report;
+
 typedef struct qv_run_profile {
   double started;
   qv_trace *trace; /* optional */
@@ -39,6 +48,10 @@ typedef struct qv_run_profile {
   uint64_t rows;
   size_t chunk_rows;
   uint64_t shots, seed; /* the seed only with shots */
+  uint64_t resumed_rows;
+  qv_rank_report own;
+  qv_rank_report *ranks; /* its owner frees them; NULL for a process on its own */
+  uint32_t rank_count;
 } qv_run_profile;
 
 qv_run_profile qv_run_profile_start(qv_trace *trace);
@@ -48,6 +61,12 @@ void qv_run_profile_enter(qv_run_profile *profile, qv_stage stage);
 
 /* Counts `seconds` of the time in one stage towards another. */
 void qv_run_profile_move(qv_run_profile *profile, double seconds, qv_stage from, qv_stage to);
+
+/* Counts a chunk that this process has computed. */
+void qv_run_profile_count(qv_run_profile *profile, size_t rows, double seconds);
+
+/* After the totals. */
+qv_rank_report qv_run_profile_report(const qv_run_profile *profile, const char *host);
 
 /* Once, after the last run. A GPU's own clock then divides the time that was spent in runs. */
 void qv_run_profile_take_totals(qv_run_profile *profile, qv_context *context);

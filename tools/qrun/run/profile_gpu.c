@@ -39,10 +39,9 @@ static void add_traffic_object(qv_prose *text, const char *name, const qv_traffi
 }
 
 static void add_card(qv_prose *text, const qv_gpu_info *gpu) {
-  qv_prose_add(text, "{\"number\": %d, \"name\": \"", gpu->number);
-  for (const unsigned char *c = (const unsigned char *)gpu->name; *c; c++)
-    qv_prose_add(text, *c < ' ' || *c > '~' || *c == '"' || *c == '\\' ? "\\u%04x" : "%c", *c);
-  qv_prose_add(text, "\", \"compute_capability\": %d, \"memory_bytes\": %" PRIu64 "}",
+  qv_prose_add(text, "{\"number\": %d, \"name\": ", gpu->number);
+  qv_prose_add_ascii_json(text, gpu->name);
+  qv_prose_add(text, ", \"compute_capability\": %d, \"memory_bytes\": %" PRIu64 "}",
                gpu->compute_capability, gpu->memory_bytes);
 }
 

@@ -45,9 +45,10 @@ static void draw(const qv_progress_bar *bar, double rows_done, double elapsed) {
   qv_prose_add(&figures, "%3.0f%%", floor(100 * fraction));
   if (bar->rows > 1)
     qv_prose_add(&figures, "  %.0f of %" PRIu64 " rows", floor(rows_done), bar->rows);
-  if (fraction > 0) {
+  double computed = rows_done - (double)bar->skipped;
+  if (computed > 0) {
     qv_prose_add(&figures, "  ");
-    add_duration(&figures, elapsed * (1 - fraction) / fraction);
+    add_duration(&figures, elapsed * ((double)bar->rows - rows_done) / computed);
     qv_prose_add(&figures, " left");
   }
   /* A line that wraps cannot be drawn over. */

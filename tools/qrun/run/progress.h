@@ -9,6 +9,7 @@ typedef struct qv_progress_bar {
   bool is_enabled;
   bool is_drawn;
   uint64_t rows;
+  uint64_t skipped; /* of the rows that are done, those that took no time */
   double started;
   double next_draw;
 } qv_progress_bar;

@@ -5,6 +5,9 @@
 #include "input/states.h"
 #include "output/destination.h"
 #include "plot/plot.h"
+#include "ranks/ledger.h"
+#include "ranks/team.h"
+#include "resume/checkpoint.h"
 #include "run/profile.h"
 
 /* It borrows all of these. */
@@ -12,10 +15,15 @@ typedef struct qv_row_stream {
   qv_grid *grid;
   const qv_states *states; /* NULL without initial states */
   qv_plot *plot;           /* NULL without a plot */
+  qv_checkpoint *checkpoint;
   qv_context *context;
   qv_executable *executable;
+  const qv_row_layout *layout;
   size_t chunk_rows;
   bool overlaps; /* a second thread writes a chunk while the next is computed */
+  const qv_team *team;
+  size_t window_rows; /* 0 unless the rows are dealt out to the team */
+  qv_hand *hands;
   const qv_result_shape *shape;
   const qv_result_format *format;
   const qv_destination *destination;
@@ -24,9 +32,9 @@ typedef struct qv_row_stream {
   qv_diagnostic_sink sink;
 } qv_row_stream;
 
-/* What a row takes in a chunk, and what the stream takes once. `states` may be NULL. */
-double qv_row_stream_row_bytes(const qv_result_shape *shape, const qv_states *states);
-double qv_row_stream_fixed_bytes(const qv_states *states);
+/* `states` may be NULL. */
+qv_row_layout qv_row_stream_layout(const qv_result_shape *shape, const qv_grid *grid,
+                                   const qv_states *states);
 
 bool qv_row_stream_run(const qv_row_stream *stream);
 

@@ -1,0 +1,12 @@
+/* Whether a run is the one that a checkpoint was made of. */
+#ifndef QV_QRUN_RESUME_CHANGES_H
+#define QV_QRUN_RESUME_CHANGES_H
+
+#include "base/prose.h"
+#include "resume/journal.h"
+
+/* Adds to `text` what differs, as in "the circuit has changed". False if nothing does. */
+bool qv_describe_changes(qv_prose *text, const qv_journal_head *earlier,
+                         const qv_journal_head *now);
+
+#endif
