@@ -1,6 +1,7 @@
 # The method for a state vector that lies compressed, or among ranks.
 target_sources(qvmap_objects PRIVATE
   cut.c
+  depot.c
   draws.c
   exchange.c
   harvest.c
@@ -14,7 +15,6 @@ target_sources(qvmap_objects PRIVATE
   program.c
   shots.c
   start.c
-  store.c
   travel.c
   words.c
   workspace.c)

@@ -50,21 +50,21 @@ static qv_status run_errand(errand *self, const qv_qubit_order *order, uint64_t 
 
 bool qv_parcels_are_zero(const qv_travel *travel, uint64_t piece) {
   int bits = travel->journey->piece_bits - travel->leg->in.parcel_bits;
-  return qv_store_lacks(&travel->space->store, piece << bits, QV_BIT(bits));
+  return qv_depot_lacks(&travel->space->store, piece << bits, QV_BIT(bits));
 }
 
 static void unpack(errand *self, qv_packer *packer, uint64_t parcel) {
   const qv_leg *leg = self->travel->leg;
-  qv_store *store = &self->travel->space->store;
+  qv_depot *store = &self->travel->space->store;
   if (parcel << leg->in.parcel_bits >> leg->loaded_bits) {
-    qv_store_take(store, self->first + parcel, NULL);
+    qv_depot_take(store, self->first + parcel, NULL);
     return;
   }
   double *wide = (double *)self->travel->space->in + parcel * self->reals;
   char *reals = self->element_size == sizeof(double) ? (char *)wide : packer->reals;
   size_t whole = self->reals * self->element_size, bytes = store->due[self->first + parcel].bytes;
   double start = qv_trace_now();
-  qv_store_take(store, self->first + parcel, bytes == whole ? reals : packer->body);
+  qv_depot_take(store, self->first + parcel, bytes == whole ? reals : packer->body);
   if (bytes == 0) {
     memset(wide, 0, self->reals * sizeof *wide);
   } else if (bytes < whole) {
@@ -108,7 +108,7 @@ static void send_on(errand *self, uint64_t parcel, const char *data, size_t byte
   qv_label label = {next & (QV_BIT(bits) - 1), bytes};
   if (next >> bits != rank)
     qv_exchange_post(travel, (uint32_t)(next >> bits), label, data);
-  else if (!qv_store_put(&travel->space->store, label.number, data, bytes))
+  else if (!qv_depot_put(&travel->space->store, label.number, data, bytes))
     atomic_store(&self->is_full, true);
 }
 
@@ -152,7 +152,7 @@ qv_status qv_parcels_pack(qv_travel *travel, uint64_t piece) {
 
 qv_status qv_parcels_blame(const qv_travel *travel) {
   const qv_journey *journey = travel->journey;
-  const qv_store *store = &travel->space->store;
+  const qv_depot *store = &travel->space->store;
   double ratio = (double)travel->given_bytes / fmax((double)travel->kept_bytes, 1);
   double room = ldexp(store->page_count, store->shape.page_bits);
   /* By this leg's pieces so far, and a last page for each parcel. */

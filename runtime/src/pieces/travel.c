@@ -91,7 +91,7 @@ static qv_status visit_all(qv_travel *travel) {
 static void count_peak(const qv_travel *travel) {
   const qv_workspace *space = travel->space;
   qv_profile *profile = &space->context->profile;
-  uint64_t stored = space->fixed_bytes + qv_store_bytes(space->store.shape, space->store.touched);
+  uint64_t stored = space->fixed_bytes + qv_depot_bytes(space->store.shape, space->store.touched);
   if (travel->journey->compression == 0) return;
   profile->peak_stored_bytes = QV_MAX(profile->peak_stored_bytes, stored);
   profile->peak_uncompressed_bytes =
@@ -114,7 +114,7 @@ static qv_status run_leg(qv_travel *travel, qv_leg *leg) {
   count_peak(travel);
   if (status != QV_OK) return qv_status_first(status, rested);
   QV_TRY(agree(travel, rested));
-  qv_store_turn(&space->store);
+  qv_depot_turn(&space->store);
   QV_TRY(qv_exchange_merge(travel, QV_MERGE_SUM_F64, &travel->squared_error, 1));
   travel->drift += sqrt(travel->squared_error);
   return QV_OK;
@@ -124,7 +124,7 @@ qv_status qv_travel_run(qv_travel *travel) {
   qv_journey *journey = travel->journey;
   qv_workspace *space = travel->space;
   QV_TRY(agree(travel, qv_travel_start(travel)));
-  qv_store_open(&space->store, qv_store_shape_of(journey), space->store_memory, space->store_bytes);
+  qv_depot_open(&space->store, qv_depot_shape_of(journey), space->store_memory, space->store_bytes);
   qv_harvest_clear(travel);
   for (size_t i = 0; i < journey->legs.count && !journey->legs.data[i].draws; i++)
     QV_TRY(run_leg(travel, &journey->legs.data[i]));

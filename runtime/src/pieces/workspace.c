@@ -23,7 +23,7 @@ size_t qv_leg_result_bytes(const qv_leg *leg, size_t result) {
   return align(leg->binding.plan->results[result].columns * leg->binding.info.element_size);
 }
 
-qv_store_shape qv_store_shape_of(const qv_journey *journey) {
+qv_depot_shape qv_depot_shape_of(const qv_journey *journey) {
   int least = journey->piece_bits, amplitude_bits = __builtin_ctzll(qv_amplitude_bytes(journey));
   for (size_t i = 1; i < journey->legs.count; i++)
     least = QV_MIN(least, journey->legs.data[i].in.parcel_bits);
@@ -32,7 +32,7 @@ qv_store_shape qv_store_shape_of(const qv_journey *journey) {
     page_bits = QV_MAX(QV_MIN(page_bits - PAGES_BITS, MAX_PAGE_BITS), MIN_PAGE_BITS);
   if (journey->compression > 0 && share_bits + amplitude_bits - page_bits > MAX_PAGE_NUMBER_BITS)
     page_bits = MAX_PAGE_BITS;
-  return (qv_store_shape){QV_BIT(share_bits - least), page_bits};
+  return (qv_depot_shape){QV_BIT(share_bits - least), page_bits};
 }
 
 static void make_room_for_leg(qv_workspace *space, const qv_journey *journey, const qv_leg *leg) {
@@ -57,13 +57,13 @@ static void make_room_for(qv_workspace *space, const qv_journey *journey) {
     make_room_for_leg(space, journey, &journey->legs.data[i]);
   space->value_count = QV_MAX(space->value_count, journey->outline.value_count);
   space->sum_count = QV_MAX(space->sum_count, journey->outline.sum_count);
-  qv_store_shape shape = qv_store_shape_of(journey);
+  qv_depot_shape shape = qv_depot_shape_of(journey);
   uint64_t pages = qv_share_bytes(journey) >> shape.page_bits;
   bool compresses = journey->compression > 0;
   space->least_store_bytes =
-      QV_MAX(space->least_store_bytes, qv_store_bytes(shape, compresses ? 1 : pages));
+      QV_MAX(space->least_store_bytes, qv_depot_bytes(shape, compresses ? 1 : pages));
   space->most_store_bytes = QV_MAX(space->most_store_bytes,
-                                   qv_store_bytes(shape, pages + (compresses ? shape.parcels : 0)));
+                                   qv_depot_bytes(shape, pages + (compresses ? shape.parcels : 0)));
 }
 
 static void *carve(char *block, size_t *used, size_t count, size_t size) {

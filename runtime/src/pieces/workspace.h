@@ -5,7 +5,7 @@
 #include "codec/codec.h"
 #include "cpu/pool.h"
 #include "pieces/journey.h"
-#include "pieces/store.h"
+#include "pieces/depot.h"
 
 #include <stdatomic.h>
 
@@ -36,7 +36,7 @@ typedef struct qv_workspace {
   /* Between pieces, `in` holds the messages that go out and `out` those that come in. */
   char *in, *out;
   char *store_memory;
-  qv_store store;
+  qv_depot store;
   char *block; /* one allocation with all below */
   qv_packer *packers;
   double *values, *inputs, *sums;
@@ -61,7 +61,7 @@ qv_status qv_workspace_reserve(qv_workspace *space);
 /* Frees the state of a leg's plan, which the next one has no use for. */
 qv_status qv_workspace_rest(const qv_workspace *space, qv_binding *binding);
 
-qv_store_shape qv_store_shape_of(const qv_journey *journey);
+qv_depot_shape qv_depot_shape_of(const qv_journey *journey);
 
 /* What one of the results of a leg's plan takes of `out`. */
 size_t qv_leg_result_bytes(const qv_leg *leg, size_t result);
