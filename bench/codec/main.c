@@ -20,7 +20,7 @@ static void must(qv_status status) {
 
 typedef struct bench {
   qv_context *context;
-  qv_array_type type;
+  qv_dense_type type;
   qv_compress_options options;
   size_t bytes, capacity, compressed_bytes;
   void *array, *compressed, *restored;
@@ -84,7 +84,7 @@ static void check(const bench *b, bool is_f32, const void *pattern) {
 static void measure(bench *b, qv_dtype dtype, const double *bounds) {
   static double pattern[PATTERN_BYTES / sizeof(double)];
   bool is_f32 = dtype == QV_DTYPE_FLOAT32;
-  b->type = (qv_array_type){dtype, 1, {(int64_t)(b->bytes / qv_dtype_size(dtype))}};
+  b->type = (qv_dense_type){dtype, 1, {(int64_t)(b->bytes / qv_dtype_size(dtype))}};
   fill(b, is_f32, pattern);
   double copying = gigabytes_per_second(b, copy);
   for (; *bounds; bounds++) {
@@ -110,7 +110,7 @@ int main(int argc, char **argv) {
   qv_device device = strcmp(argv[1], "cuda") == 0 ? QV_DEVICE_CUDA : QV_DEVICE_CPU;
   must(qv_context_create(&(qv_context_options){.device = device, .threads = (uint32_t)threads},
                          &b.context));
-  b.capacity = qv_compress_capacity(&(qv_array_type){QV_DTYPE_FLOAT32, 1, {(int64_t)b.bytes / 4}});
+  b.capacity = qv_compress_capacity(&(qv_dense_type){QV_DTYPE_FLOAT32, 1, {(int64_t)b.bytes / 4}});
   must(qv_memory_allocate(b.context, QV_MEMORY_DEVICE, b.bytes, &b.array));
   must(qv_memory_allocate(b.context, QV_MEMORY_DEVICE, b.bytes, &b.restored));
   must(qv_memory_allocate(b.context, QV_MEMORY_DEVICE, b.capacity, &b.compressed));

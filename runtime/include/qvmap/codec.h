@@ -10,11 +10,11 @@
 
 /* An array whose elements are adjacent, with the last axis varying fastest. Its type is FLOAT64,
  * FLOAT32, COMPLEX128 or COMPLEX64. */
-typedef struct qv_array_type {
+typedef struct qv_dense_type {
   qv_dtype dtype;
   size_t rank;
   int64_t shape[QV_CODEC_MAX_RANK];
-} qv_array_type;
+} qv_dense_type;
 
 typedef enum qv_bound_kind {
   QV_BOUND_ABSOLUTE,
@@ -33,7 +33,7 @@ typedef struct qv_compress_options {
 } qv_compress_options;
 
 typedef struct qv_compressed_info {
-  qv_array_type type;
+  qv_dense_type type;
   size_t elements;
   double bound; /* absolute */
   uint32_t format_version;
@@ -41,13 +41,13 @@ typedef struct qv_compressed_info {
 
 /* The room with which qv_compress cannot run out: about 0.3% more than the array. It is 0 for a
  * type that qv_compress refuses. */
-QV_API size_t qv_compress_capacity(const qv_array_type *type);
+QV_API size_t qv_compress_capacity(const qv_dense_type *type);
 
 /* Returns when it is done, as the two below do. It runs where the array lies, and `out_compressed`
  * must lie there too: both on the host, or both on one GPU and aligned to 8 bytes. If `capacity` is
  * too little, it fails with QV_CODE_OUT_OF_MEMORY and sets `*out_bytes` to what is needed.
  * `options` may be NULL. */
-QV_API QV_MUST_USE qv_status qv_compress(qv_context *context, const qv_array_type *type,
+QV_API QV_MUST_USE qv_status qv_compress(qv_context *context, const qv_dense_type *type,
                                          const void *array, const qv_compress_options *options,
                                          void *out_compressed, size_t capacity, size_t *out_bytes);
 

@@ -8,7 +8,7 @@
 /* A little less than the root of 1/2. With it on each part, the modulus keeps the bound. */
 #define SHARE_OF_A_PART 0.70710678
 
-size_t qv_compress_capacity(const qv_array_type *type) {
+size_t qv_compress_capacity(const qv_dense_type *type) {
   if (!type) return 0;
   qv_reals reals = {0};
   qv_status status = qv_reals_of(type, &reals);
@@ -68,7 +68,7 @@ static double absolute_bound(double fraction, qv_codec_range range, bool is_comp
               fraction_of_range(fraction, range.low[1], range.high[1]));
 }
 
-static qv_status compress(const qv_codec_job *job, const qv_array_type *type,
+static qv_status compress(const qv_codec_job *job, const qv_dense_type *type,
                           qv_compress_options options, size_t *out_bytes) {
   const qv_codec_site *site;
   QV_TRY(find_site(job, &site));
@@ -88,7 +88,7 @@ static qv_status compress(const qv_codec_job *job, const qv_array_type *type,
                           *out_bytes, job->compressed_bytes);
 }
 
-qv_status qv_compress(qv_context *context, const qv_array_type *type, const void *array,
+qv_status qv_compress(qv_context *context, const qv_dense_type *type, const void *array,
                       const qv_compress_options *options, void *out_compressed, size_t capacity,
                       size_t *out_bytes) {
   QV_REQUIRE_POINTER(out_bytes);

@@ -26,7 +26,7 @@ static uint32_t number_of(qv_dtype dtype) {
   return number;
 }
 
-qv_status qv_reals_of(const qv_array_type *type, qv_reals *out_reals) {
+qv_status qv_reals_of(const qv_dense_type *type, qv_reals *out_reals) {
   uint32_t number = number_of(type->dtype);
   const char *name = qv_dtype_name(type->dtype);
   QV_REQUIRE(number < QV_LENGTH(dtypes),
@@ -58,7 +58,7 @@ static uint32_t checksum_of(const qv_codec_header *header) {
   return qv_checksum((const uint8_t *)header + start, qv_header_bytes(header->rank) - start);
 }
 
-qv_codec_header qv_header_create(const qv_array_type *type, double bound) {
+qv_codec_header qv_header_create(const qv_dense_type *type, double bound) {
   qv_codec_header header = {.version = QV_CODEC_FORMAT_VERSION,
                             .dtype = number_of(type->dtype),
                             .rank = (uint32_t)type->rank,
@@ -84,11 +84,11 @@ static qv_status check_frame(const qv_codec_header *header, size_t bytes) {
   return QV_OK;
 }
 
-static bool read_type(const qv_codec_header *header, qv_array_type *out_type, qv_reals *out_reals) {
+static bool read_type(const qv_codec_header *header, qv_dense_type *out_type, qv_reals *out_reals) {
   if (header->rank > QV_CODEC_MAX_RANK || header->checksum != checksum_of(header) ||
       header->dtype >= QV_LENGTH(dtypes))
     return false;
-  *out_type = (qv_array_type){.dtype = dtypes[header->dtype], .rank = header->rank};
+  *out_type = (qv_dense_type){.dtype = dtypes[header->dtype], .rank = header->rank};
   memcpy(out_type->shape, header->shape, header->rank * sizeof *header->shape);
   qv_status status = qv_reals_of(out_type, out_reals);
   bool is_valid = status == QV_OK;

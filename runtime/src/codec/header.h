@@ -26,10 +26,10 @@ typedef struct qv_reals {
 } qv_reals;
 
 /* Fails for a type that the codec does not take. */
-qv_status qv_reals_of(const qv_array_type *type, qv_reals *out_reals);
+qv_status qv_reals_of(const qv_dense_type *type, qv_reals *out_reals);
 
 /* All but its `bytes`. */
-qv_codec_header qv_header_create(const qv_array_type *type, double bound);
+qv_codec_header qv_header_create(const qv_dense_type *type, double bound);
 
 /* `header` holds the first of the compressed array's `bytes`, and zeros if those are too few. */
 qv_status qv_header_read(const qv_codec_header *header, size_t bytes, qv_compressed_info *out_info,

@@ -6,7 +6,7 @@
 #include "helpers.h"
 
 typedef struct test_array {
-  qv_array_type type;
+  qv_dense_type type;
   bool is_f32;
   size_t elements, reals, bytes;
   char *data;

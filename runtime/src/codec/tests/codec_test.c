@@ -148,7 +148,7 @@ START_TEST(sizes_follow_from_the_bound_and_the_profile_has_them) {
 static test_array sampled_array(bool is_f32) {
   test_array array =
       test_array_create(is_f32 ? QV_DTYPE_FLOAT32 : QV_DTYPE_COMPLEX128, is_f32 ? 4130 : 2065);
-  array.type = (qv_array_type){array.type.dtype, 2, {5, (int64_t)array.elements / 5}};
+  array.type = (qv_dense_type){array.type.dtype, 2, {5, (int64_t)array.elements / 5}};
   array.options.bound = 1e-3;
   for (size_t i = 1024; i < array.reals; i++) {
     double noise = (double)(i * i % 2003) / 1001 - 1,
@@ -216,7 +216,7 @@ START_TEST(bad_arguments_are_named_and_an_empty_array_is_not_one) {
   double x[4] = {0};
   char room[512];
   size_t size;
-  qv_array_type type = {QV_DTYPE_FLOAT64, 1, {4}};
+  qv_dense_type type = {QV_DTYPE_FLOAT64, 1, {4}};
   const qv_code invalid = QV_CODE_INVALID_ARGUMENT;
 #define COMPRESS(type, array, ...)                                                                 \
   qv_compress(context, type, array, &(qv_compress_options){__VA_ARGS__}, room, sizeof room, &size)
@@ -224,9 +224,9 @@ START_TEST(bad_arguments_are_named_and_an_empty_array_is_not_one) {
   CHECK_FAILS(COMPRESS(&type, x, .bound = NAN), invalid, "must be finite");
   CHECK_FAILS(COMPRESS(&type, NULL, 0), invalid, "the array is NULL");
   CHECK_FAILS(COMPRESS(&type, room + 8, 0), invalid, "overlap");
-  CHECK_FAILS(COMPRESS((&(qv_array_type){QV_DTYPE_INT32, 1, {4}}), x, 0), invalid, "not int32");
-  CHECK_FAILS(COMPRESS((&(qv_array_type){QV_DTYPE_FLOAT32, 2, {4, -1}}), x, 0), invalid, "axis 1");
-  qv_array_type huge = {QV_DTYPE_FLOAT32, 2, {INT64_MAX, 4}};
+  CHECK_FAILS(COMPRESS((&(qv_dense_type){QV_DTYPE_INT32, 1, {4}}), x, 0), invalid, "not int32");
+  CHECK_FAILS(COMPRESS((&(qv_dense_type){QV_DTYPE_FLOAT32, 2, {4, -1}}), x, 0), invalid, "axis 1");
+  qv_dense_type huge = {QV_DTYPE_FLOAT32, 2, {INT64_MAX, 4}};
   CHECK_FAILS(COMPRESS(&huge, x, 0), QV_CODE_UNSUPPORTED, "too large");
   ck_assert_uint_eq(qv_compress_capacity(&huge), 0);
   CHECK_OK(COMPRESS(&type, x, 0));
