@@ -92,6 +92,7 @@ set(objects $<TARGET_OBJECTS:qvmap_objects>)
 set(libraries Threads::Threads m ${CMAKE_DL_LIBS})
 add_subdirectory(src/cuda)
 add_subdirectory(src/codec)
+add_subdirectory(src/contract)
 
 # glibc has had a vector tangent since 2.35. Without it, the kernels take one lane at a time.
 include(CheckCCompilerFlag)
@@ -151,6 +152,7 @@ install(TARGETS qvmap qvmap_static EXPORT qvmap)
 install(DIRECTORY include/qvmap TYPE INCLUDE)
 
 add_subdirectory(tests)
+add_subdirectory(src/contract/tests)
 add_subdirectory(src/format/tests)
 if(TARGET qv_cuda_engine)
   add_subdirectory(src/cuda/tests)

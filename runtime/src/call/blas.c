@@ -27,7 +27,7 @@ static void *find(qv_blas *blas, void *library, const char *name) {
 }
 
 /* It is never unloaded, since its threads may be running. */
-static qv_blas *load(void) {
+qv_blas *qv_blas_load(void) {
   qv_blas *blas = calloc(1, sizeof *blas);
   /* A static executable has no loader, and OpenBLAS would start threads in a second C library. */
   if (!blas || !getauxval(AT_BASE)) return blas;
@@ -113,6 +113,21 @@ static void call_gemm(const qv_blas *blas, qv_dtype dtype, operand a, operand b,
                 a.distance, b.data, b.distance, single_one, c.data, c.distance);
 }
 
+bool qv_blas_set_threads(const qv_blas *blas, int threads) {
+  if (!blas || !blas->is_loaded) return false;
+  blas->set_threads(threads);
+  return true;
+}
+
+void qv_blas_multiply_rows(const qv_blas *blas, const qv_row_product *product) {
+  static const double zero[2] = {0};
+  const qv_row_product *p = product;
+  const void *one = p->is_single ? (const void *)single_one : double_one;
+  (p->is_single ? blas->cgemm : blas->zgemm)(CblasRowMajor, CblasNoTrans, CblasTrans, p->rows,
+                                             p->columns, p->terms, one, p->a, p->terms, p->b,
+                                             p->terms, zero, p->c, p->distance);
+}
+
 bool qv_blas_multiply(qv_function *function, qv_product product) {
   /* A result that is a vector becomes a column, and any other gets contiguous rows. */
   if (product.c.columns > 1 && (product.c.rows == 1 || !row_distance(product.c)))
@@ -122,11 +137,9 @@ bool qv_blas_multiply(qv_function *function, qv_product product) {
   operand b = operand_of(product.b);
   operand c = operand_of(product.c);
   if (!a.distance || !b.distance || !c.distance) return false;
-  if (!function->blas) function->blas = load();
+  if (!function->blas) function->blas = qv_blas_load();
   const qv_blas *blas = function->blas;
-  if (!blas || !blas->is_loaded) return false;
-  /* The number is the process's, and another function may have changed it. */
-  blas->set_threads((int)function->threads);
+  if (!qv_blas_set_threads(blas, (int)function->threads)) return false;
   (is_vector ? call_gemv : call_gemm)(blas, product.dtype, a, b, c);
   return true;
 }

@@ -2,6 +2,7 @@
 #ifndef QV_CALL_PRODUCT_H
 #define QV_CALL_PRODUCT_H
 
+#include "call/blas.h"
 #include "call/frame.h"
 
 /* Strides count elements. */

@@ -3,7 +3,7 @@ add_library(qv_cuda_test_batch OBJECT batch.c)
 target_link_libraries(qv_cuda_test_batch PUBLIC qv_runtime_test_helpers)
 add_executable(qvmap-conformance call_cases.c derivative_cases.c kernel_cases.c main.c shot_cases.c size_cases.c trial.c)
 target_link_libraries(qvmap-conformance PRIVATE
-  qv_conformance_cases qv_dynamic_cases qv_shot_cases qv_cuda_test_batch)
+  qv_conformance_cases qv_contraction_cases qv_dynamic_cases qv_shot_cases qv_cuda_test_batch)
 set_target_properties(qvmap-conformance PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 
@@ -11,7 +11,7 @@ if(NOT QVMAP_TESTS)
   return()
 endif()
 
-add_library(qv_cuda_mock SHARED mock/device.c mock/memory.c mock/queue.c)
+add_library(qv_cuda_mock SHARED mock/cublas.c mock/device.c mock/memory.c mock/queue.c)
 target_include_directories(qv_cuda_mock PRIVATE ../..)
 target_include_directories(qv_cuda_mock SYSTEM PUBLIC "${QV_CUDA_INCLUDE_DIR}")
 target_link_libraries(qv_cuda_mock PRIVATE qv_cuda_emulator Threads::Threads m)
@@ -20,7 +20,7 @@ set_target_properties(qv_cuda_mock PROPERTIES LINKER_LANGUAGE C)
 add_dependencies(unit_tests qvmap-conformance qv_cuda_mock)
 add_test(NAME cuda_conformance COMMAND qvmap-conformance --quick --all-gpus)
 set_tests_properties(cuda_conformance PROPERTIES LABELS unit TIMEOUT 900 ENVIRONMENT
-  "QVMAP_CUDA_DRIVER=$<TARGET_FILE:qv_cuda_mock>;QVMAP_MOCK_GPUS=2")
+  "QVMAP_CUDA_DRIVER=$<TARGET_FILE:qv_cuda_mock>;QVMAP_CUBLAS=$<TARGET_FILE:qv_cuda_mock>;QVMAP_MOCK_GPUS=2")
 
 foreach(name auto fault pipeline)
   qv_add_test(cuda_${name}_test SOURCES ${name}_test.c fixture.c ../../host/tests/heap_watch.c

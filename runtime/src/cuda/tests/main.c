@@ -1,5 +1,6 @@
 /* qvmap-conformance: checks the CUDA back end on this machine's GPUs. */
 #include "codec/tests/arrays.h"
+#include "contract/tests/forest.h"
 #include "dynamic/tests/trial.h"
 #include "harness.h"
 #include "shot_trial.h"
@@ -44,6 +45,8 @@ qv_context *harness_context(bool is_tight) {
   if (!contexts[is_tight]) CHECK_OK(qv_context_create(&options, &contexts[is_tight]));
   return contexts[is_tight];
 }
+
+qv_context *contraction_context(void) { return harness_context(false); }
 
 static bool passes(void (*run)(int), int index) {
   current_index = index;
@@ -109,11 +112,13 @@ int main(int argc, char **argv) {
   if (!passes(describe_gpus, 0)) return EXIT_FAILURE;
 
   tally total = {0};
-  const test_case *const lists[] = {call_cases,    conformance_cases,    gradient_cases,
-                                    size_cases,    kernel_cases,         derivative_cases,
-                                    shot_cases,    shot_statistics,      gpu_shot_cases,
-                                    dynamic_cases, dynamic_random_cases, codec_cases,
-                                    NULL};
+  const test_case *const lists[] = {call_cases,           conformance_cases,
+                                    gradient_cases,       size_cases,
+                                    kernel_cases,         derivative_cases,
+                                    shot_cases,           shot_statistics,
+                                    gpu_shot_cases,       dynamic_cases,
+                                    dynamic_random_cases, codec_cases,
+                                    contraction_cases,    NULL};
   for (const test_case *const *list = lists; *list; list++)
     for (const test_case *test = *list; test->run; test++)
       if (!name || strstr(test->name, name)) run_case(test, only, &total);
