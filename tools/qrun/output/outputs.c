@@ -42,10 +42,15 @@ static qv_spot spot_of(const char *path) {
   return qv_spot_file(strcmp(path, "-") == 0 ? "<stdout>" : path);
 }
 
+/* mpirun gives each rank a terminal of its own, wherever the output goes from there. */
+static bool prints_to_terminal(void) {
+  return isatty(STDOUT_FILENO) && !getenv("OMPI_COMM_WORLD_SIZE");
+}
+
 static bool check_output(const qv_command *command, size_t index, qv_diagnostic_sink sink) {
   const char *path = command->outputs[index].path;
   if (command->outputs[index].format == QV_FORMAT_NPY && strcmp(path, "-") == 0 &&
-      isatty(STDOUT_FILENO))
+      prints_to_terminal())
     return QV_SAY_ERROR(sink, QV_NOWHERE,
                         "a .npy array is not for a terminal; name a file with -o");
   for (size_t i = 0; i < index && strcmp(path, "/dev/null") != 0; i++)

@@ -43,6 +43,8 @@ bool qv_describe_changes(qv_prose *text, const qv_journal_head *earlier,
                  "the plan has changed, and with it the results' bits: it was made under "
                  "--memory-limit %" PRIu64,
                  earlier->memory_limit);
+    if (earlier->ranks != now->ranks)
+      qv_prose_add(text, ", with %s to a row", qv_phrase_count(earlier->ranks, "rank").text);
   }
   return text->length > 0;
 }

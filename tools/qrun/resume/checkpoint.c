@@ -161,6 +161,7 @@ bool qv_checkpoint_begin(qv_checkpoint *c, qv_run_subject subject, const qv_row_
       .seed = layout->seed,
       .plan_digest = info->plan_digest ^ (info->method == QV_METHOD_TENSOR),
       .memory_limit = context->memory_limit,
+      .ranks = info->ranks,
       .device = info->device};
   (void)snprintf(c->head.arithmetic, sizeof c->head.arithmetic, "qvmap %s on %s", qv_version(),
                  info->device == QV_DEVICE_CUDA ? "cuda" : context->instruction_set);

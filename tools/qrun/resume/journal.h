@@ -25,7 +25,8 @@ typedef struct qv_journal_head {
   uint64_t rows, value_bytes, derivative_bytes; /* the bytes are a row's */
   uint64_t seed, plan_digest, memory_limit;
   uint8_t digests[QV_ASPECT_COUNT][QV_ASPECT_DIGEST_BYTES];
-  char arithmetic[56]; /* the release and the instruction set, for people */
+  char arithmetic[52]; /* the release and the instruction set, for people */
+  uint32_t ranks;      /* that share each row */
   uint32_t device;
   uint32_t checksum;
 } qv_journal_head;

@@ -4,7 +4,7 @@
 #include "ranks/orders.h"
 #include "run/feed.h"
 
-/* A run that is estimated to be shorter keeps its large chunks, and so saves nothing unasked. */
+/* A run that is estimated to be shorter keeps its large chunks, unless --resume is given. */
 #define SHORT_RUN_SECONDS 0.1
 
 typedef struct pump {

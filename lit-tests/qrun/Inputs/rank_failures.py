@@ -1,0 +1,75 @@
+"""A rank that fails or is killed ends the job, with one message and no output."""
+
+import os
+import signal
+from pathlib import Path
+
+from helpers import TWO, entangling_circuit, qrun, run_tests, write_circuit
+from launch import files, has_saved, launch, mpirun, running
+
+
+def expect_failure(ranks, *arguments, status=1):
+    """What qrun says, without the launcher's remarks."""
+    Path("out.csv").write_text("old")
+    before = files()
+    said = mpirun(ranks, *arguments, "-o", "out.csv", status=status).said
+    assert files() == before
+    return said.split("-" * 20)[0]
+
+
+def test_the_first_row_at_fault_is_named_whichever_rank_had_it():
+    circuit = write_circuit("input float a; qubit q; ry(sqrt(a)) q;")
+    Path("rows.csv").write_text("a\n" + "1\n" * 700 + "-1\n" * 2000)
+    job = [circuit, "--params=rows.csv"]
+    said = expect_failure(4, *job)
+    assert "in row 701" in said
+    assert said == qrun(*job, "-o", "out.csv", status=1).said
+
+
+def test_a_fault_of_one_rank_names_it():
+    said = expect_failure([([], []), (["QVMAP_ISA=mmx"], [])], TWO, "--set=a=0", "--set=b=1")
+    assert said.count("error") == 1, said
+    assert "error: rank 1 on " in said
+    assert "QVMAP_ISA is 'mmx'" in said
+
+
+def test_bad_usage_is_said_once():
+    assert expect_failure(2, TWO, "--swep", status=2) == qrun(TWO, "--swep", status=2).said
+
+
+def test_ranks_with_different_commands_are_refused():
+    said = expect_failure([([], ["--set=b=1"]), ([], ["--set=b=2"])], TWO, "--set=a=0", status=2)
+    assert "rank 1 on " in said
+    assert "has another command" in said
+
+
+def test_a_launcher_that_mpi_does_not_know_is_refused():
+    foreign = {"PMI_RANK": "0", "PMI_SIZE": "2", "OMPI_MCA_ess_singleton_isolated": "1"}
+    said = qrun(TWO, "--set=a=0", "--set=b=1", status=1, env=os.environ | foreign).said
+    assert "2 ranks were started, but MPI finds 1" in said
+
+
+def rank_of(launcher, rank):
+    children = (p.read_text() for p in Path(f"/proc/{launcher.pid}/task").glob("*/children"))
+    wanted = f"OMPI_COMM_WORLD_RANK={rank}\0".encode()
+    (pid,) = (
+        int(pid)
+        for pid in " ".join(children).split()
+        if wanted in Path(f"/proc/{pid}/environ").read_bytes()
+    )
+    return pid
+
+
+def test_a_killed_rank_leaves_the_old_file_and_the_finished_rows():
+    job = [entangling_circuit(12), "--sweep=a=0:1:1e7", "--outcome", "0" * 12, "--resume"]
+    Path("out.npy").write_text("old")
+    with running(launch(2, *job, "-o", "out.npy"), has_saved("out.npy.checkpoint")) as launcher:
+        os.kill(rank_of(launcher, 1), signal.SIGKILL)
+        said = launcher.stderr.read().decode()
+        assert launcher.wait() != 0
+    assert "rank 1" in said, said
+    assert Path("out.npy").read_text() == "old"
+    assert files().keys() == {"circuit.qasm", "out.npy", "out.npy.checkpoint"}
+
+
+run_tests(globals())

@@ -1,0 +1,185 @@
+"""--resume gives the bytes of an unbroken run, or refuses."""
+
+import os
+import shutil
+import signal
+import struct
+import time
+import zlib
+from pathlib import Path
+
+import numpy as np
+from helpers import MIXED, TWO, command, entangling_circuit, qrun, run_tests, write_circuit
+from launch import files, has_saved, profile_of, running, size_of
+
+SAMPLE = TWO.with_name("sweep_1.checkpoint")
+SAMPLE_JOB = [TWO, "--sweep=a=0:3:50", "--set=b=1", "--shots=4"]
+HEAD_BYTES = 192
+ROWS = 6000
+
+
+def write_job():
+    """It has every kind of input."""
+    Path("turn.inc").write_text("gate turn(t) q { ry(t) q; }")
+    Path("b.csv").write_text("b\n0.5\n1\n2\n")
+    Path("h.txt").write_text("0.5 Z0 X1\nY2\n")
+    np.save("state.npy", np.array([0.6, 0.8]))
+    circuit = write_circuit(f'include "turn.inc"; {MIXED} turn(a) q[1];')
+    job = [circuit, f"--sweep=a=0:3:{ROWS // 3}", "--params=b.csv", "--expval=h.txt", "--grad"]
+    return [*job, "--initial-state=state.npy", "--initial-qubits=1"]
+
+
+def kill_part_way(job, name="out.csv.checkpoint"):
+    """A full pipe holds the run, however fast the machine is."""
+    flags = ["--format=csv", "--memory-limit=20K", "--threads=1", f"--resume={name}"]
+    with running(command(*job, *flags), lambda process: process.stdout.read(100000)) as process:
+        process.kill()
+    return Path(name).read_bytes()
+
+
+def resume(job, *flags, out="out.csv"):
+    done = qrun(*job, *flags, "-o", out, "--resume", "--profile=json")
+    assert not Path(f"{out}.checkpoint").exists()
+    return profile_of(done)["resumed_rows"], done.said
+
+
+def test_every_format_and_a_plot_are_those_of_an_unbroken_run():
+    job = write_job()
+    kept = kill_part_way(job)
+    for out in ("out.csv", "out.npy", "out.json"):
+        qrun(*job, "-o", out, "--plot=out.svg")
+        expected = files()
+        expected.pop("out.csv.checkpoint", None)
+        Path(f"{out}.checkpoint").write_bytes(kept)
+        Path(out).write_text("old")
+        resumed, said = resume(job, "--plot=out.svg", "--threads=3", out=out)
+        assert 0 < resumed < ROWS
+        assert f"resuming with {resumed} of {ROWS} rows finished" in said
+        assert files() == expected
+
+
+def test_damage_costs_only_rows():
+    job = write_job()
+    kept = kill_part_way(job)
+    expected = qrun(*job, "--format=csv").stdout
+    whole, _ = resume(job)
+
+    def flipped(at):
+        return kept[:at] + bytes([kept[at] ^ 1]) + kept[at + 1 :]
+
+    for damaged, keeps_rows, words in (
+        (kept[:-100], True, "cut short"),
+        (flipped(HEAD_BYTES + 50), True, "damaged"),
+        (flipped(20), False, "damaged beyond use"),
+        (flipped(0), False, "damaged beyond use"),
+        (kept[:5], False, "damaged beyond use"),
+        (b"", False, "no finished rows"),
+    ):
+        Path("out.csv.checkpoint").write_bytes(damaged)
+        resumed, said = resume(job)
+        assert (resumed > 0, resumed < whole, words in said) == (keeps_rows, True, True), said
+        assert Path("out.csv").read_bytes() == expected
+
+
+def expect_refusal(words, *arguments):
+    before = files()
+    said = qrun(*arguments, "-o", "out.csv", status=1).said
+    assert words in said, said
+    assert files() == before
+
+
+def test_changed_inputs_are_refused_and_nothing_is_lost():
+    job = write_job()
+    kill_part_way(job)
+    Path("out.csv").write_text("old")
+    for name, old, new, words in (
+        ("circuit.qasm", b"2 * b", b"3 * b", "the circuit"),
+        ("turn.inc", b"ry", b"rx", "the circuit"),
+        ("b.csv", b"2\n", b"2.5\n", "the rows"),
+        ("h.txt", b"0.5", b"0.6", "the observables"),
+        ("state.npy", struct.pack("d", 0.6), struct.pack("d", -0.6), "the initial states"),
+    ):
+        content = Path(name).read_bytes()
+        Path(name).write_bytes(content.replace(old, new))
+        expect_refusal(f"the inputs have changed: {words}", *job, "--resume")
+        Path(name).write_bytes(content)
+    expect_refusal("the rows", job[0], job[2], job[1], *job[3:], "--resume")
+    expect_refusal("the rows", job[0], job[1].replace(":3:", ":4:"), *job[2:], "--resume")
+    expect_refusal("the flags", *job, "--precision=f32", "--resume")
+    expect_refusal("the flags", *job[:4], "--grad=a", *job[5:], "--resume")
+    expect_refusal("is no checkpoint", *job, "--resume=turn.inc")
+    expect_refusal("would overwrite the input", *job, "--resume=b.csv")
+    expect_refusal("the same file", *job, "--resume=out.csv")
+    # These change no result.
+    Path("b.csv").write_text("# the same values\nb\n5e-1\n1.0\n2\n")
+    Path("turn.inc").write_text("// a remark\ngate turn(t) q { ry(t) q; }")
+    assert resume(job)[0] > 0
+
+
+def test_the_kept_sample_and_its_seed():
+    """It holds the first 32 rows, of the seed 11."""
+    shutil.copy(SAMPLE, "out.csv.checkpoint")
+    expect_refusal("the seed has changed: it was 11", *SAMPLE_JOB, "--seed=12", "--resume")
+    assert resume(SAMPLE_JOB)[0] == 32
+    assert Path("out.csv").read_bytes() == qrun(*SAMPLE_JOB, "--seed=11", "--format=csv").stdout
+
+
+def test_a_newer_format_is_left_alone():
+    head = b"QVRESUME" + struct.pack("<II", 2, 300) + bytes(280)
+    Path("out.csv.checkpoint").write_bytes(head + struct.pack("<I", zlib.crc32(head)))
+    expect_refusal("of format 2, and this qrun reads up to 1", *SAMPLE_JOB, "--resume")
+    qrun(*SAMPLE_JOB, "-o", "out.csv")
+    assert size_of("out.csv.checkpoint") == 300
+
+
+def test_a_run_without_the_flag_throws_away_little_work_and_never_much():
+    sample = bytearray(SAMPLE.read_bytes())
+    Path("out.csv.checkpoint").write_bytes(sample)
+    assert not qrun(*SAMPLE_JOB, "--seed=12", "-o", "out.csv").said
+    assert not Path("out.csv.checkpoint").exists()
+
+    (head_sum,) = struct.unpack_from("<I", sample, HEAD_BYTES - 4)
+    struct.pack_into("<d", sample, HEAD_BYTES + 16, 3600)
+    record_sum = zlib.crc32(sample[HEAD_BYTES : HEAD_BYTES + 36], head_sum)
+    struct.pack_into("<I", sample, HEAD_BYTES + 36, record_sum)
+    Path("out.csv.checkpoint").write_bytes(sample)
+    assert "holds 32 finished rows" in qrun(*SAMPLE_JOB, "--seed=12", "-o", "out.csv").said
+    assert Path("out.csv.checkpoint").read_bytes() == sample
+
+
+def test_a_long_run_saves_without_the_flag():
+    job = [*write_job(), "--format=csv", "--plot=out.svg", "--memory-limit=20K", "--threads=1"]
+
+    def reads_slowly(process):
+        time.sleep(0.1)
+        os.read(process.stdout.fileno(), 8192)
+        return size_of("out.svg.checkpoint") > 1000
+
+    with running(command(*job), reads_slowly) as process:
+        process.send_signal(signal.SIGTERM)
+        assert b"the same command with --resume goes on" in process.stderr.read()
+    done = qrun(*job, "--resume", "--profile=json")
+    assert profile_of(done)["resumed_rows"] > 0
+    assert done.stdout == qrun(*job).stdout
+
+
+def test_few_results_of_slow_rows_are_saved_long_before_the_end():
+    job = [entangling_circuit(16), "--sweep=a=0:1:1e5", "--outcome", "0" * 16, "-o", "out.npy"]
+    Path("out.npy").write_text("old")
+    Path("out.npy").chmod(0o600)
+    with running(command(*job, "--resume"), has_saved("out.npy.checkpoint", 232)) as process:
+        process.send_signal(signal.SIGSTOP)
+        assert "another run is using it" in qrun(*job, "--resume", status=1).said
+        process.kill()
+    assert size_of("out.npy.checkpoint") < 8 * 10**5
+    assert Path("out.npy.checkpoint").stat().st_mode & 0o777 == 0o600
+    assert Path("out.npy").read_text() == "old"
+
+
+def test_usage():
+    assert "add -o FILE" in qrun(*SAMPLE_JOB, "--resume", status=2).said
+    assert "with the '='" in qrun(*SAMPLE_JOB, "--resume", "a.checkpoint", status=2).said
+    assert "drop it" in qrun(*SAMPLE_JOB, "--resume=a", "--no-checkpoint", status=2).said
+
+
+run_tests(globals())
