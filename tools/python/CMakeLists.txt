@@ -8,6 +8,7 @@ endif()
 add_library(qvmap_python MODULE
   src/cache.c
   src/circuit.c
+  src/codec.c
   src/context.c
   src/errors.c
   src/executable.c

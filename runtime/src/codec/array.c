@@ -31,17 +31,22 @@ static qv_status check_buffers(const qv_codec_job *job) {
   return QV_OK;
 }
 
+static qv_status look_on_gpu(qv_context *context, const char *data, const char *name,
+                             bool *out_is_there) {
+  if (context->backend->gpu) return qv_codec_on_gpu->holds(context, data, out_is_there);
+  *out_is_there = qv_is_beyond_host(context, data);
+  return *out_is_there ? qv_auto_reach(context, data, name) : QV_OK;
+}
+
 static qv_status find_site(const qv_codec_job *job, const qv_codec_site **out_site) {
   qv_context *context = job->context;
   *out_site = &qv_codec_on_host;
   QV_TRY(check_buffers(job));
-  QV_TRY(qv_context_wait_until_started(context));
-  bool has_array = job->array_bytes && qv_context_finds_on_gpu(context, job->array);
-  bool has_compressed = job->compressed_bytes && qv_context_finds_on_gpu(context, job->compressed);
+  bool has_array = false, has_compressed = false;
+  if (job->array_bytes) QV_TRY(look_on_gpu(context, job->array, "the array", &has_array));
+  if (job->compressed_bytes)
+    QV_TRY(look_on_gpu(context, job->compressed, "the compressed array", &has_compressed));
   if (!has_array && !has_compressed) return qv_stream_synchronize(job->stream);
-  if (!context->backend->gpu && has_array) QV_TRY(qv_auto_reach(context, job->array, "the array"));
-  if (!context->backend->gpu && has_compressed)
-    QV_TRY(qv_auto_reach(context, job->compressed, "the compressed array"));
   QV_REQUIRE(has_array == has_compressed || !job->array_bytes || !job->compressed_bytes,
              "the %s lies on a GPU and the %s on the host; copy one of them",
              has_array ? "array" : "compressed array", has_array ? "compressed array" : "array");

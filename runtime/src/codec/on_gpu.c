@@ -7,6 +7,15 @@ qv_pool *qv_codec_pool_beside_gpu(const qv_context *context) {
   return ((const qv_cuda_device *)context->gpu)->copiers;
 }
 
+static qv_status holds(qv_context *context, const char *data, bool *out_holds) {
+  qv_place place = QV_PLACE_ORDINARY;
+  int number;
+  QV_TRY(qv_cuda_enter(context->gpu));
+  qv_status status = qv_cuda_locate(context->gpu, data, 1, &place, &number);
+  *out_holds = place == QV_PLACE_DEVICE;
+  return qv_cuda_leave(context->gpu, status);
+}
+
 /* Sets `*home`, or checks that it is the same. */
 static qv_status find_home(qv_cuda_device *device, const char *data, size_t bytes, qv_gpu **home) {
   if (bytes == 0) return QV_OK;
@@ -86,6 +95,6 @@ static qv_status decode(const qv_codec_job *job, size_t first) {
 }
 
 static const qv_codec_site site = {
-    .fetch = fetch, .survey = survey, .encode = encode, .decode = decode};
+    .holds = holds, .fetch = fetch, .survey = survey, .encode = encode, .decode = decode};
 
 const qv_codec_site *const qv_codec_on_gpu = &site;

@@ -19,6 +19,8 @@ typedef struct qv_codec_job {
 
 /* Each needs the context's turn, waits for its work, and adds it to the profile. */
 typedef struct qv_codec_site {
+  /* Only the GPU's, for a QV_DEVICE_CUDA context. */
+  qv_status (*holds)(qv_context *context, const char *data, bool *out_holds);
   /* Brings the first `header_bytes` to the host. */
   qv_status (*fetch)(const qv_codec_job *job, qv_codec_header *out_header);
   qv_status (*survey)(const qv_codec_job *job, qv_codec_range *out_range);

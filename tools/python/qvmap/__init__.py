@@ -12,6 +12,7 @@ from . import _core
 from ._cache import CacheInfo, cache_clear, cache_info
 from ._counters import Counters, counters
 from .circuit import GATES, Circuit
+from .compression import CompressedInfo, compress, compress_capacity, compressed_info, decompress
 from .errors import (
     CompileError,
     CompileWarning,
@@ -41,6 +42,7 @@ __all__ = [
     "CompileError",
     "CompileWarning",
     "ComplexInput",
+    "CompressedInfo",
     "Counters",
     "DeviceError",
     "Error",
@@ -64,7 +66,11 @@ __all__ = [
     "cache_info",
     "check_options",
     "compile",
+    "compress",
+    "compress_capacity",
+    "compressed_info",
     "counters",
+    "decompress",
 ]
 
 

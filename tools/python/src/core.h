@@ -143,6 +143,13 @@ PyObject *qv_py_compile_circuit(PyObject *module, PyObject *arguments);
 /* Adds the names that a recorded circuit's numbers stand for: STEPS, OPERATORS and GATES. */
 bool qv_py_add_circuit_tables(PyObject *module);
 
+/* codec.c */
+
+PyObject *qv_py_compress_capacity(PyObject *module, PyObject *arguments);
+PyObject *qv_py_compress(PyObject *module, PyObject *arguments);
+PyObject *qv_py_describe_compressed(PyObject *module, PyObject *arguments);
+PyObject *qv_py_decompress(PyObject *module, PyObject *arguments);
+
 /* request.c and observable.c */
 
 /* A request in the making, and the program that it is for. */

@@ -276,3 +276,11 @@ def test_threads_share_a_gpu(pair, rng):
     tables = rng.normal(size=(40, 1000, 2))
     with ThreadPoolExecutor(4) as pool:
         assert_allclose(list(pool.map(work, tables)), list(map(pair_probs, tables)), atol=1e-14)
+
+
+def test_compressed_bytes_stay_in_the_library_and_are_numpys(library, rng):
+    array = random_states(rng, 3, 11).astype(np.complex64)
+    given = library.array(array)
+    data, expected = (qvmap.compress(a.T, relative=1e-3) for a in (given, array))
+    library.check(data, given, expected)
+    library.check(qvmap.decompress(data), given, qvmap.decompress(expected))

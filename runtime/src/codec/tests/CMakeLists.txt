@@ -16,5 +16,11 @@ if(QVMAP_TESTS)
   endforeach()
 endif()
 
+if(TARGET qv_cuda_mock)
+  qv_add_test(cuda_codec_test SOURCES driver_test.c ../../cuda/tests/fixture.c
+              LINK qv_codec_test_arrays qv_cuda_test_batch qv_runtime_test_support qv_cuda_mock)
+  target_compile_definitions(cuda_codec_test PRIVATE MOCK_PATH="$<TARGET_FILE:qv_cuda_mock>")
+endif()
+
 qv_add_fuzzer(runtime_codec_fuzzer SEEDS "${CMAKE_CURRENT_SOURCE_DIR}/samples" RUNS 5000
   SOURCES decoder_fuzzer.c LINK qv_runtime_test_helpers ARGS -max_len=4096)
