@@ -105,6 +105,7 @@ add_executable(qrun
   run/profile.c
   run/profile_gpu.c
   run/profile_ranks.c
+  run/profile_tensors.c
   run/progress.c
   run/selection.c
   run/stream.c

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from . import _core
 from ._cache import CacheInfo, cache_clear, cache_info
 from ._counters import Counters, counters
+from ._profile import Profile, Work
 from .circuit import GATES, Circuit
 from .compression import CompressedInfo, compress, compress_capacity, compressed_info, decompress
 from .errors import (
@@ -56,12 +57,14 @@ __all__ = [
     "OutOfMemoryError",
     "PauliSum",
     "Probs",
+    "Profile",
     "Program",
     "Samples",
     "State",
     "UnsupportedError",
     "Value",
     "Variance",
+    "Work",
     "cache_clear",
     "cache_info",
     "check_options",

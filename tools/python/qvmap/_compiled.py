@@ -8,6 +8,7 @@ from . import _core
 from ._checks import choice, listed, no_such, real_below
 from ._devices import Contexts, contexts
 from ._inputs import Inputs
+from ._profile import Profile
 from .circuit import Preparation, Recording
 from .errors import InputError
 from .observables import File
@@ -59,6 +60,7 @@ class Compiled:
         self.precision, self.bit_order = options.precision, options.bit_order
         self.approach = options.approach()
         self.error_estimate = 0.0
+        self.profile = Profile()
         circuit = source if isinstance(source, Recording) else None
         settings = options.precision == "f32", options.cache
         if isinstance(source, Recording):

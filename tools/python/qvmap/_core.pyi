@@ -10,6 +10,8 @@ OPERATORS: tuple[str, ...]
 GATES: tuple[tuple[str, int, int, int], ...]
 
 # Name, size, whether it is indexed, and its physical number or -1.
+_Work: TypeAlias = tuple[int, float, int, int]
+_RunProfile: TypeAlias = tuple[_Work, _Work, _Work, int, int, int]
 _Register: TypeAlias = tuple[str, int, bool, int]
 
 # Whether it is f32 and whether it is MSB first, the shots, the prepared qubits, and the items.
@@ -77,6 +79,8 @@ class Executable:
     ) -> bool:
         """False if the context is busy. A table may be a view's first column and their count."""
     def error_estimate(self) -> float: ...
+    def profile(self) -> _RunProfile | None:
+        """Of the last run. None if it neither contracts nor compresses."""
     def explain(self, rows: int, /) -> str | None:
         """None if the context is busy."""
     def workspace_bytes(self, rows: int, /) -> int:

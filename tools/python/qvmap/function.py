@@ -12,6 +12,7 @@ from ._compiled import Compiled
 from ._core import View
 from ._devices import Plans
 from ._kinds import NUMPY
+from ._profile import after_run
 from ._request import Request
 from ._tables import read_array
 from .errors import Error, InputError, InputTypeError
@@ -319,6 +320,8 @@ class Function:
             while True:
                 executable = plans.made.get((gpu, lane)) or plans.make(gpu, lane)
                 if executable and executable.run(tables, results, rows, seed, first_row, stream):
+                    if run := executable.profile():
+                        self._compiled.profile = after_run(self._compiled.profile, run)
                     if self._compresses:
                         compiled, estimate = self._compiled, executable.error_estimate()
                         compiled.error_estimate = max(compiled.error_estimate, estimate)

@@ -12,6 +12,7 @@ from ._arrays import Array
 from ._checks import choice, counted, is_from_qiskit, several, type_name, whole_number
 from ._compiled import Compiled, Options
 from ._kinds import kind_of
+from ._profile import Profile
 from ._tables import Table, read_state, read_table
 from .circuit import Circuit, Recording
 from .errors import InputError, InputTypeError
@@ -105,6 +106,11 @@ class Program:
     def error_estimate(self) -> float:
         """The largest absolute error that `compress` may have put into a result so far."""
         return self._compiled.error_estimate
+
+    @property
+    def profile(self) -> Profile:
+        """The time and memory that its contractions and compression have taken so far."""
+        return self._compiled.profile
 
     def __repr__(self) -> str:
         sizes = self._compiled.qubit_count, self.gate_count, len(self.inputs)

@@ -92,15 +92,25 @@ static void destroy(PyObject *object) {
   qv_py_free_object(object);
 }
 
+qv_profile qv_py_context_take_profile(qv_py_context *context) {
+  qv_profile profile = qv_context_profile(context->context);
+  qv_context_reset_profile(context->context);
+  context->traffic[0] += profile.cpu_rows;
+  context->traffic[1] += profile.gpu_rows;
+  context->traffic[2] += profile.upload.bytes;
+  context->traffic[3] += profile.download.bytes;
+  return profile;
+}
+
 static PyObject *traffic(PyObject *object, PyObject *unused) {
   (void)unused;
   qv_py_context *self = (qv_py_context *)object;
   if (!qv_py_context_enter(self)) Py_RETURN_NONE;
-  qv_profile profile = qv_context_profile(self->context);
+  (void)qv_py_context_take_profile(self);
   qv_py_context_leave(self);
-  return Py_BuildValue(
-      "KKKK", (unsigned long long)profile.cpu_rows, (unsigned long long)profile.gpu_rows,
-      (unsigned long long)profile.upload.bytes, (unsigned long long)profile.download.bytes);
+  const uint64_t *totals = self->traffic;
+  return Py_BuildValue("KKKK", (unsigned long long)totals[0], (unsigned long long)totals[1],
+                       (unsigned long long)totals[2], (unsigned long long)totals[3]);
 }
 
 static PyMethodDef methods[] = {{"traffic", traffic, METH_NOARGS, NULL}, {0}};

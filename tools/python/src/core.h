@@ -8,6 +8,7 @@
 
 #include "base/arena.h"
 #include "driver/driver.h"
+#include "qvmap/profile.h"
 #include "qvmap/view.h"
 
 /* The headers of Python 3.12 and 3.13 take these constants for immortal, even in a build for the
@@ -104,10 +105,14 @@ typedef struct qv_py_context {
   qv_py_chore *chores;
   PyThreadState *thread; /* of who has entered */
   double polled_at;
+  uint64_t traffic[4]; /* from before the profile last started again */
 } qv_py_context;
 
 extern PyType_Spec qv_py_context_spec;
 extern PyTypeObject *qv_py_context_type;
+
+/* For who has entered: the profile since the last such call. */
+qv_profile qv_py_context_take_profile(qv_py_context *context);
 
 /* Takes the context and releases the GIL. False, with no exception, if the context is busy. */
 bool qv_py_context_enter(qv_py_context *context);

@@ -12,6 +12,7 @@ typedef struct executable {
   qv_executable *executable;
   qv_executable_info info;
   bool compresses;
+  qv_profile profile; /* of the last run, if it contracts or compresses */
 } executable;
 
 PyTypeObject *qv_py_executable_type;
@@ -126,6 +127,10 @@ static qv_status follow(qv_context *context, uintptr_t cuda_stream) {
   return status;
 }
 
+static bool keeps_profile(const executable *self) {
+  return self->compresses || self->info.method == QV_METHOD_TENSOR;
+}
+
 static qv_status submit(executable *self, call *c) {
   if (!c->tables || !c->slices) return qv_status_out_of_memory();
   size_t table_count = (size_t)PyTuple_Size(c->inputs);
@@ -134,11 +139,13 @@ static qv_status submit(executable *self, call *c) {
   QV_TRY(read_slices(self, c->outputs, c->rows, c->slices));
   c->has_run = qv_py_context_enter(self->context);
   if (!c->has_run) return QV_OK;
+  if (keeps_profile(self)) (void)qv_py_context_take_profile(self->context);
   qv_status status = c->stream ? follow(self->context->context, c->stream) : QV_OK;
   if (status == QV_OK)
     status = qv_executable_submit(
         self->executable, c->tables, table_count, c->slices, self->info.result_count,
         &(qv_submit_options){.synchronous = true, .randomness = {c->seed, c->first_row}});
+  if (keeps_profile(self)) self->profile = qv_py_context_take_profile(self->context);
   if (self->compresses)
     self->info.error_estimate = qv_executable_describe(self->executable).error_estimate;
   qv_py_context_leave(self->context);
@@ -173,6 +180,23 @@ static PyObject *error_estimate(PyObject *object, PyObject *unused) {
   return PyFloat_FromDouble(((executable *)object)->info.error_estimate);
 }
 
+static PyObject *work_of(const qv_codec_totals *work) {
+  return Py_BuildValue("KdKK", (unsigned long long)work->calls, work->seconds,
+                       (unsigned long long)work->array_bytes,
+                       (unsigned long long)work->compressed_bytes);
+}
+
+static PyObject *profile(PyObject *object, PyObject *unused) {
+  (void)unused;
+  const executable *self = (executable *)object;
+  const qv_profile *last = &self->profile;
+  if (!keeps_profile(self)) Py_RETURN_NONE;
+  return Py_BuildValue("NNNKKK", work_of(&last->contract), work_of(&last->compress),
+                       work_of(&last->decompress), (unsigned long long)last->multiply_adds,
+                       (unsigned long long)last->peak_stored_bytes,
+                       (unsigned long long)last->peak_uncompressed_bytes);
+}
+
 static PyObject *explain(PyObject *object, PyObject *count) {
   executable *self = (executable *)object;
   unsigned long long rows = PyLong_AsUnsignedLongLong(count);
@@ -190,6 +214,7 @@ static PyObject *explain(PyObject *object, PyObject *count) {
 static PyMethodDef methods[] = {
     {"error_estimate", error_estimate, METH_NOARGS, NULL},
     {"explain", explain, METH_O, NULL},
+    {"profile", profile, METH_NOARGS, NULL},
     {"run", run, METH_VARARGS, NULL},
     {"workspace_bytes", workspace_bytes, METH_O, NULL},
     {0},

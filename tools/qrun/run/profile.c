@@ -2,6 +2,7 @@
 
 #include "run/profile_gpu.h"
 #include "run/profile_ranks.h"
+#include "run/profile_tensors.h"
 
 #include <float.h>
 #include <inttypes.h>
@@ -150,6 +151,7 @@ void qv_run_profile_print_text(const qv_run_profile *profile, FILE *stream) {
   qv_prose_add(&text, "%-12s %10.6f s\n", "total", total);
   add_device(&text, profile);
   (profile->is_of_function ? add_call : add_rows)(&text, profile);
+  qv_tensors_profile_add_text(&text, &profile->totals);
   qv_ranks_profile_add_text(&text, profile);
   qv_prose_add(&text, "%-12s %zu\n%-12s %zu\n", "compiles", profile->compiles, "cache hits",
                profile->cache_hits);
@@ -204,6 +206,7 @@ void qv_run_profile_print_json(const qv_run_profile *profile, FILE *stream) {
                  profile->executable.simulated_qubits, profile->executable.passes);
     add_method_json(&text, &profile->executable);
   }
+  qv_tensors_profile_add_json(&text, &profile->totals);
   qv_ranks_profile_add_json(&text, profile);
   qv_prose_add(&text, "\"machine_code\": %s}\n", profile->has_machine_code ? "true" : "false");
   print_and_free(&text, stream);

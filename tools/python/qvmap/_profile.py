@@ -1,0 +1,58 @@
+"""Where a program's contractions and compression spent their time and memory."""
+
+from typing import NamedTuple
+
+from . import _core
+
+
+class Work(NamedTuple):
+    """One kind of work on tensors or tiles."""
+
+    calls: int = 0
+    seconds: float = 0.0
+    bytes: int = 0
+    """Of the arrays at their full size."""
+    compressed_bytes: int = 0
+    """Of the same, as they lay in memory."""
+
+    @property
+    def ratio(self) -> float:
+        return self.bytes / self.compressed_bytes if self.compressed_bytes else 0.0
+
+    @property
+    def gigabytes_per_second(self) -> float:
+        return 1e-9 * self.bytes / self.seconds if self.seconds else 0.0
+
+
+class Profile(NamedTuple):
+    """Totals over a program's runs, and the largest of their peaks."""
+
+    contract: Work = Work()
+    compress: Work = Work()
+    decompress: Work = Work()
+    multiply_adds: int = 0
+    peak_stored_bytes: int = 0
+    peak_uncompressed_bytes: int = 0
+    """What `peak_stored_bytes` would have been without compression."""
+
+
+def _add(work: Work, more: "_core._Work") -> Work:
+    calls, seconds, full, compressed = more
+    return Work(
+        work.calls + calls,
+        work.seconds + seconds,
+        work.bytes + full,
+        work.compressed_bytes + compressed,
+    )
+
+
+def after_run(profile: Profile, run: "_core._RunProfile") -> Profile:
+    contract, compress, decompress, multiply_adds, stored, uncompressed = run
+    return Profile(
+        _add(profile.contract, contract),
+        _add(profile.compress, compress),
+        _add(profile.decompress, decompress),
+        profile.multiply_adds + multiply_adds,
+        max(profile.peak_stored_bytes, stored),
+        max(profile.peak_uncompressed_bytes, uncompressed),
+    )
