@@ -19,6 +19,11 @@ const qv_codec *qv_codec_of(const qv_context *context, qv_precision precision);
 /* No body of `count` reals is larger. It is a multiple of 8. */
 size_t qv_codec_capacity(size_t count, qv_precision precision);
 
+/* The size of a body that decodes to zeros, and of no other. */
+static inline size_t qv_codec_bytes_of_zeros(size_t count) {
+  return (count + QV_CODEC_BLOCK - 1) / QV_CODEC_BLOCK * sizeof(uint64_t);
+}
+
 /* If the outcome's bytes pass `capacity`, they are what it needs, and the body is of no use. Bytes
  * beyond the body, but within `capacity`, may be overwritten. */
 qv_codec_outcome qv_codec_encode(const qv_codec *codec, const void *reals, size_t count,

@@ -19,4 +19,8 @@ target_sources(qvmap_objects PRIVATE
   words.c
   workspace.c)
 
-add_subdirectory(tests)
+if(QV_HAS_CUDA)
+  target_sources(qvmap_objects PRIVATE bus.c)
+else()
+  target_sources(qvmap_objects PRIVATE bus_absent.c)
+endif()

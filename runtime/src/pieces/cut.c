@@ -5,8 +5,9 @@
 #include <math.h>
 
 enum {
-  MAX_PIECE_BITS = 30, /* a program counts its parameters in 32 bits */
-  PIECES_ON_A_GPU = 8, /* a plan's states, and the buffers of its copies */
+  MAX_PIECE_BITS = 30,     /* a program counts its parameters in 32 bits */
+  MAX_GPU_PIECE_BITS = 26, /* pinning the host's buffers would outlast what larger ones save */
+  PIECES_ON_A_GPU = 8,     /* a plan's states, and the buffers of its copies */
 };
 
 /* The share of the memory that the pieces in flight take at most, beside a compressed state. */
@@ -51,7 +52,8 @@ qv_status qv_journey_cut(qv_journey *journey, const qv_journey_order *order, int
   if (needed > order->room) return qv_journey_refuse(journey, needed, order->room);
   double allowed =
       journey->compression > 0 ? order->room * WORKING_SHARE : (order->room - share) / 2;
-  for (int bits = least + 1; bits <= QV_MIN(qubits - journey->rank_bits, MAX_PIECE_BITS); bits++)
+  int most = order->is_on_gpus ? MAX_GPU_PIECE_BITS : MAX_PIECE_BITS;
+  for (int bits = least + 1; bits <= QV_MIN(qubits - journey->rank_bits, most); bits++)
     if (working_bytes(journey, bits) <= allowed &&
         ldexp(2 * sizeof(double) * PIECES_ON_A_GPU, bits) <= order->gpu_room)
       journey->piece_bits = bits;

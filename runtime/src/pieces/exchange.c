@@ -38,7 +38,7 @@ static void keep(qv_travel *travel, qv_message message) {
     qv_label label;
     memcpy(&label, at, sizeof label);
     at += sizeof label;
-    travel->is_full |= !qv_depot_put(&travel->space->store, label.number, at, label.bytes);
+    travel->is_full |= !qv_depot_put(&travel->space->depot, label.number, at, label.bytes);
     at += label.bytes;
   }
 }

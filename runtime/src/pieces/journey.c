@@ -94,6 +94,9 @@ static qv_status plan_leg(qv_guide *self, qv_leg *leg) {
 static qv_status run_steps(qv_guide *self) {
   QV_TRY(outline(self));
   QV_TRY(cut(self, qv_guide_ops(self)));
+  /* A plan loads f64, and the codec gives back the precision that it took. */
+  self->journey->packs_on_gpu = self->order->is_on_gpus && self->journey->compression > 0 &&
+                                self->journey->precision == QV_PRECISION_F64;
   qv_guide_legs(self);
   (self->order->draws ? add_draws : add_harvests)(self);
   QV_TRY(qv_guide_words(self));

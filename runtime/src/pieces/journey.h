@@ -53,6 +53,7 @@ typedef struct qv_leg {
   qv_qubit_order in, out;
   int loaded_bits; /* a piece is 0 beyond these bits of a place; -1 if it starts as |0...0> */
   bool stores;
+  bool packs_on_gpu; /* as its journey does, unless a harvest needs the piece on the host */
   /* What each bit of a parcel's number adds to its number in the next leg. */
   uint64_t moves[QV_MAX_DIMENSIONS];
   uint32_t traded_ranks; /* the bits of a rank's number that then stand for another qubit */
@@ -75,6 +76,7 @@ typedef struct qv_journey {
   int qubits, piece_bits, rank_bits;
   qv_precision precision;
   double compression; /* 0 if the state is stored exactly */
+  bool packs_on_gpu;
   QV_ARRAY(qv_leg) legs;
   /* What each position adds to the number of a prepared amplitude. */
   uint64_t prepared_bits[QV_MAX_DIMENSIONS];
@@ -91,6 +93,7 @@ typedef struct qv_journey_order {
   const qv_geometry *geometry; /* of the legs' plans; NULL for the device's own */
   double compression;
   double room, gpu_room; /* the bytes that a rank has */
+  bool is_on_gpus;       /* on all ranks */
   bool for_shots, draws; /* with shots, the room is what their results and tables leave */
   int piece_bits;        /* for tests: if not 0, pieces have this size, and any bound compresses */
 } qv_journey_order;

@@ -5,6 +5,7 @@
 
 enum {
   MAX_PARCEL_BITS = 14, /* with its stream, it stays in the second cache */
+  GPU_PARCEL_BITS = 20, /* the codec's kernel then takes longer than its launch */
   PARCELS_BITS = 4,     /* a piece has enough of them for some threads */
 };
 
@@ -78,8 +79,8 @@ static void order_input(qv_guide *self, size_t number) {
   for (int i = 0; i < journey->piece_bits; i++)
     if (leg->started >> leg->in.positions[i] & 1) leg->loaded_bits = i + 1;
   if (number == 0 && !qv_is_prepared(&self->planner)) leg->loaded_bits = -1;
-  int most =
-      QV_MIN(QV_MAX(journey->piece_bits - PARCELS_BITS, QV_MIN_PARCEL_BITS), MAX_PARCEL_BITS);
+  int most = QV_MIN(QV_MAX(journey->piece_bits - PARCELS_BITS, QV_MIN_PARCEL_BITS),
+                    journey->packs_on_gpu ? GPU_PARCEL_BITS : MAX_PARCEL_BITS);
   leg->in.parcel_bits = QV_MIN(qv_count_bits(shared), most);
 }
 

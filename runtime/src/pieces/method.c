@@ -36,7 +36,7 @@ static const qv_plan *front_of(const pieces *self) {
 }
 
 static qv_status check_limit(const pieces *self, uint64_t bytes) {
-  uint64_t least = fixed_bytes(self) + self->space.least_store_bytes;
+  uint64_t least = fixed_bytes(self) + self->space.least_depot_bytes;
   return bytes < least ? qv_journey_refuse(widest(self), (double)least, (double)bytes) : QV_OK;
 }
 
@@ -124,8 +124,8 @@ static qv_executable_info describe(const qv_executable *executable) {
       .element_size = qv_amplitude_bytes(most) / 2,
       .simulated_qubits = (uint32_t)most->qubits,
       .state_bytes = qv_share_bytes(most) << most->rank_bits,
-      .min_workspace_bytes = fixed_bytes(self) + self->space.least_store_bytes,
-      .workspace_bytes = fixed_bytes(self) + self->space.store_bytes,
+      .min_workspace_bytes = fixed_bytes(self) + self->space.least_depot_bytes,
+      .workspace_bytes = fixed_bytes(self) + self->space.depot_bytes,
       .row_multiple = 1,
       .device = context->backend->device,
       .ranks = context->options.communicator ? context->options.communicator->size : 1,
@@ -135,8 +135,8 @@ static qv_executable_info describe(const qv_executable *executable) {
   const qv_sampling *sampling = self->shots.sampling;
   for (size_t round = 1; round < (sampling ? sampling->rounds.count : 2); round++) {
     const qv_journey *j = &self->journeys[sampling ? sampling->rounds.data[round].plan : 0];
-    uint64_t cut =
-        (uint64_t)j->piece_bits << 16 | (uint64_t)j->rank_bits << 8 | (j->compression > 0);
+    uint64_t cut = (uint64_t)j->piece_bits << 16 | (uint64_t)j->rank_bits << 8 |
+                   (j->compression > 0) | 2U * j->packs_on_gpu;
     info.plan_digest = qv_scramble(info.plan_digest) ^ cut;
     info.passes += j->legs.count;
     for (size_t i = 0; i < j->legs.count; i++) describe_leg(context, j, &j->legs.data[i], &info);
@@ -186,7 +186,7 @@ static qv_status run_row(qv_executable *executable, const qv_run *run, size_t ro
 static qv_status run_rows(qv_executable *executable, const qv_run *run) {
   qv_context *context = executable->context;
   qv_profile *profile = &context->profile;
-  bool is_gpu = context->backend->gpu, is_warm = ((pieces *)executable->state)->space.store_memory;
+  bool is_gpu = context->backend->gpu, is_warm = ((pieces *)executable->state)->space.depot_memory;
   qv_trace_span span = qv_trace_begin(context->options.trace, is_gpu ? "run" : "compute");
   qv_status status =
       qv_communicator_agree(context->options.communicator, prepare_run(executable, run));
@@ -216,13 +216,14 @@ static const qv_method method = {.destroy = destroy,
 qv_status qv_pieces_create(const qv_pieces_order *order, qv_executable **out_executable) {
   qv_context *context = order->context;
   const qv_communicator *ranks = context->options.communicator;
-  uint64_t room, gpu_room = UINT64_MAX;
+  uint64_t room, gpu_room = UINT64_MAX, is_on_gpus;
   QV_TRY(qv_communicator_agree(ranks, qv_context_wait_until_started(context)));
   if (context->backend->gpu)
     gpu_room = QV_MIN(context->options.gpu_memory_limit,
                       context->backend->gpu->traits(context->device).memory_bytes);
   QV_TRY(qv_communicator_least(ranks, context->options.memory_limit, &room));
   QV_TRY(qv_communicator_least(ranks, gpu_room, &gpu_room));
+  QV_TRY(qv_communicator_least(ranks, context->backend->gpu != NULL, &is_on_gpus));
   qv_journey_order own = {.context = context,
                           .program = order->program,
                           .request = order->request,
@@ -230,6 +231,7 @@ qv_status qv_pieces_create(const qv_pieces_order *order, qv_executable **out_exe
                           .compression = order->request->approach.compression,
                           .room = fmin((double)room, 0x1p63),
                           .gpu_room = (double)gpu_room,
+                          .is_on_gpus = is_on_gpus,
                           .piece_bits = order->piece_bits};
   qv_executable *executable = malloc(sizeof *executable);
   if (executable)

@@ -1,6 +1,7 @@
 /* A parcel is stored as nothing if it is within the bound of 0, as the codec's body if that is
  * smaller than the parcel, and else as it is. Its size tells which. */
 #include "base/error.h"
+#include "pieces/bus.h"
 #include "pieces/travel.h"
 
 #include <math.h>
@@ -27,21 +28,23 @@ static void work(void *argument, size_t number) {
       self->handle(self, &self->travel->space->packers[number], i);
 }
 
-static qv_status run_errand(errand *self, const qv_qubit_order *order, uint64_t piece) {
-  qv_travel *travel = self->travel;
-  qv_workspace *space = travel->space;
-  qv_profile *profile = &space->context->profile;
-  self->codec = qv_codec_of(space->context, travel->journey->precision);
+static void cut_errand(errand *self, const qv_qubit_order *order, uint64_t piece) {
+  const qv_travel *travel = self->travel;
+  self->codec = qv_codec_of(travel->space->context, travel->journey->precision);
   self->count = QV_BIT(travel->journey->piece_bits - order->parcel_bits);
   self->first = piece * self->count;
   self->reals = (size_t)2 << order->parcel_bits;
   self->element_size = qv_amplitude_bytes(travel->journey) / 2;
+}
+
+static qv_status run_errand(errand *self) {
+  qv_workspace *space = self->travel->space;
+  qv_profile *profile = &space->context->profile;
   qv_pool_run(space->pool, space->packer_count, work, self);
   qv_status status = QV_OK;
   for (qv_packer *own = space->packers; own < space->packers + space->packer_count; own++) {
     qv_codec_add_totals(&profile->compress, &own->compress);
     qv_codec_add_totals(&profile->decompress, &own->decompress);
-    travel->kept_bytes += own->kept_bytes;
     status = qv_status_first(status, own->status);
     *own = (qv_packer){.body = own->body, .reals = own->reals};
   }
@@ -50,21 +53,16 @@ static qv_status run_errand(errand *self, const qv_qubit_order *order, uint64_t 
 
 bool qv_parcels_are_zero(const qv_travel *travel, uint64_t piece) {
   int bits = travel->journey->piece_bits - travel->leg->in.parcel_bits;
-  return qv_depot_lacks(&travel->space->store, piece << bits, QV_BIT(bits));
+  return qv_depot_lacks(&travel->space->depot, piece << bits, QV_BIT(bits));
 }
 
 static void unpack(errand *self, qv_packer *packer, uint64_t parcel) {
-  const qv_leg *leg = self->travel->leg;
-  qv_depot *store = &self->travel->space->store;
-  if (parcel << leg->in.parcel_bits >> leg->loaded_bits) {
-    qv_depot_take(store, self->first + parcel, NULL);
-    return;
-  }
+  qv_depot *depot = &self->travel->space->depot;
   double *wide = (double *)self->travel->space->in + parcel * self->reals;
   char *reals = self->element_size == sizeof(double) ? (char *)wide : packer->reals;
-  size_t whole = self->reals * self->element_size, bytes = store->due[self->first + parcel].bytes;
+  size_t whole = self->reals * self->element_size, bytes = depot->due[self->first + parcel].bytes;
   double start = qv_trace_now();
-  qv_depot_take(store, self->first + parcel, bytes == whole ? reals : packer->body);
+  qv_depot_take(depot, self->first + parcel, bytes == whole ? reals : packer->body);
   if (bytes == 0) {
     memset(wide, 0, self->reals * sizeof *wide);
   } else if (bytes < whole) {
@@ -78,8 +76,30 @@ static void unpack(errand *self, qv_packer *packer, uint64_t parcel) {
     qv_codec_count(&packer->decompress, whole, bytes, qv_trace_now() - start);
 }
 
+static void take_for_gpu(errand *self, qv_packer *packer, uint64_t parcel) {
+  (void)packer;
+  qv_workspace *space = self->travel->space;
+  size_t whole = self->reals * self->element_size;
+  size_t bytes = qv_depot_take(&space->depot, self->first + parcel, space->in + parcel * whole);
+  if (bytes == 0) memset(space->in + parcel * whole, 0, whole);
+  space->outcomes[parcel].bytes = bytes ? bytes : whole;
+}
+
+static qv_bus_load load_of(const errand *self) {
+  return (qv_bus_load){self->travel->space, self->travel->run->stream, self->count,
+                       self->reals * self->element_size};
+}
+
 qv_status qv_parcels_unpack(qv_travel *travel, uint64_t piece) {
-  return run_errand(&(errand){.travel = travel, .handle = unpack}, &travel->leg->in, piece);
+  const qv_leg *leg = travel->leg;
+  bool is_for_gpu = travel->journey->packs_on_gpu;
+  errand self = {.travel = travel, .handle = is_for_gpu ? take_for_gpu : unpack};
+  cut_errand(&self, &leg->in, piece);
+  /* Only the codec can have put anything beyond the loaded bits. */
+  uint64_t loaded = QV_BIT(QV_MAX(leg->loaded_bits - leg->in.parcel_bits, 0));
+  while (self.count > loaded) qv_depot_take(&travel->space->depot, self.first + --self.count, NULL);
+  QV_TRY(run_errand(&self));
+  return is_for_gpu ? qv_piece_bus->upload(load_of(&self)) : QV_OK;
 }
 
 /* It stops within the first few reals of a dense state. */
@@ -108,7 +128,7 @@ static void send_on(errand *self, uint64_t parcel, const char *data, size_t byte
   qv_label label = {next & (QV_BIT(bits) - 1), bytes};
   if (next >> bits != rank)
     qv_exchange_post(travel, (uint32_t)(next >> bits), label, data);
-  else if (!qv_depot_put(&travel->space->store, label.number, data, bytes))
+  else if (!qv_depot_put(&travel->space->depot, label.number, data, bytes))
     atomic_store(&self->is_full, true);
 }
 
@@ -116,7 +136,7 @@ static void pack(errand *self, qv_packer *packer, uint64_t parcel) {
   qv_workspace *space = self->travel->space;
   size_t whole = self->reals * self->element_size, bytes = whole;
   const char *data = space->out + parcel * whole;
-  double start = qv_trace_now(), *squares = &space->squared_errors[parcel];
+  double start = qv_trace_now(), *squares = &space->outcomes[parcel].squared_error;
   *squares = 0;
   if (is_negligible(self, data, squares)) {
     bytes = 0;
@@ -130,9 +150,16 @@ static void pack(errand *self, qv_packer *packer, uint64_t parcel) {
     }
   }
   if (bytes) send_on(self, parcel, data, bytes);
-  packer->kept_bytes += bytes;
+  space->outcomes[parcel].bytes = bytes;
   if (self->travel->journey->compression > 0)
     qv_codec_count(&packer->compress, whole, bytes, qv_trace_now() - start);
+}
+
+static void pass_on_from_gpu(errand *self, qv_packer *packer, uint64_t parcel) {
+  (void)packer;
+  const qv_workspace *space = self->travel->space;
+  size_t bytes = space->outcomes[parcel].bytes;
+  if (bytes) send_on(self, parcel, space->out + parcel * self->reals * self->element_size, bytes);
 }
 
 qv_status qv_parcels_pack(qv_travel *travel, uint64_t piece) {
@@ -140,11 +167,16 @@ qv_status qv_parcels_pack(qv_travel *travel, uint64_t piece) {
   /* Relative to the root mean square of the amplitudes that may not be 0. One step for all of them
    * gives the least error for the size, and needs no look at the state. */
   errand self = {.travel = travel,
-                 .handle = pack,
+                 .handle = leg->packs_on_gpu ? pass_on_from_gpu : pack,
                  .bound = travel->journey->compression * travel->norm *
                           exp2(-0.5 * qv_count_bits(leg->reached))};
-  qv_status status = run_errand(&self, &leg->out, piece);
-  for (size_t i = 0; i < self.count; i++) travel->squared_error += travel->space->squared_errors[i];
+  cut_errand(&self, &leg->out, piece);
+  if (leg->packs_on_gpu) QV_TRY(qv_piece_bus->download(load_of(&self), self.bound));
+  qv_status status = run_errand(&self);
+  for (size_t i = 0; i < self.count; i++) {
+    travel->squared_error += travel->space->outcomes[i].squared_error;
+    travel->kept_bytes += travel->space->outcomes[i].bytes;
+  }
   travel->given_bytes += self.count * self.reals * self.element_size;
   travel->is_full |= atomic_load(&self.is_full);
   return status;
@@ -152,14 +184,14 @@ qv_status qv_parcels_pack(qv_travel *travel, uint64_t piece) {
 
 qv_status qv_parcels_blame(const qv_travel *travel) {
   const qv_journey *journey = travel->journey;
-  const qv_depot *store = &travel->space->store;
+  const qv_depot *depot = &travel->space->depot;
   double ratio = (double)travel->given_bytes / fmax((double)travel->kept_bytes, 1);
-  double room = ldexp(store->page_count, store->shape.page_bits);
+  double room = ldexp(depot->page_count, depot->shape.page_bits);
   /* By this leg's pieces so far, and a last page for each parcel. */
   double reached = ldexp((double)qv_amplitude_bytes(journey),
                          qv_count_bits(travel->leg->reached) - journey->rank_bits);
   double needed = fmax(reached / fmax(ratio, 1), room) +
-                  ldexp((double)store->shape.parcels / 2, store->shape.page_bits);
+                  ldexp((double)depot->shape.parcels / 2, depot->shape.page_bits);
   qv_status status = qv_status_create(
       QV_CODE_OUT_OF_MEMORY,
       "the state does not compress enough: after pass %td of %zu it shrinks %.3g times at a bound "
@@ -168,7 +200,7 @@ qv_status qv_parcels_blame(const qv_travel *travel) {
       travel->leg - journey->legs.data + 1, journey->legs.count, fmax(ratio, 1),
       journey->compression, qv_size_format(needed).text, journey->rank_bits ? " on each rank" : "",
       qv_size_format(room).text,
-      qv_size_format((double)(travel->space->fixed_bytes + travel->space->store_bytes) - room)
+      qv_size_format((double)(travel->space->fixed_bytes + travel->space->depot_bytes) - room)
           .text);
   return qv_status_locate(status, (qv_location){0}, (int64_t)travel->row);
 }

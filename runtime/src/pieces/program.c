@@ -146,10 +146,11 @@ static void ask_for_probs(writer *self, qv_request *request, uint64_t measured) 
 
 static void ask(writer *self, qv_request *request) {
   qv_leg *leg = self->leg;
-  bool needs_piece = leg->stores;
+  bool harvests_piece = false;
   for (size_t i = 0; i < leg->harvests.count; i++)
-    needs_piece |= leg->harvests.data[i].of_amplitudes;
-  if (needs_piece) WRITE(self, qv_request_add_state(request));
+    harvests_piece |= leg->harvests.data[i].of_amplitudes;
+  leg->packs_on_gpu = self->guide->journey->packs_on_gpu && leg->stores && !harvests_piece;
+  if (leg->stores || harvests_piece) WRITE(self, qv_request_add_state(request));
   if (leg->draws) ask_for_probs(self, request, leg->local);
   for (size_t i = 0; i < leg->harvests.count; i++) {
     qv_harvest *harvest = &leg->harvests.data[i];

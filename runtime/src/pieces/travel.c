@@ -31,9 +31,11 @@ static qv_status run_plan(qv_travel *travel, uint64_t origin) {
   const qv_leg *leg = travel->leg;
   qv_workspace *space = travel->space;
   fill_inputs(travel, origin);
+  bool is_unpacked_on_gpu = travel->journey->packs_on_gpu && leg != travel->journey->legs.data;
+  const char *piece = is_unpacked_on_gpu ? space->gpu_in : space->in;
   size_t columns = leg->loaded_bits < 0 ? 0 : (size_t)2 << leg->loaded_bits;
   const qv_table tables[] = {
-      {(double *)space->in, 1, columns, (ptrdiff_t)columns, 1},
+      {(const double *)piece, 1, columns, (ptrdiff_t)columns, 1},
       {space->inputs, 1, leg->inputs.count, (ptrdiff_t)leg->inputs.count, 1}};
   size_t rows_left = travel->run->inputs.rows - 1 - travel->row;
   uint64_t pieces =
@@ -91,7 +93,7 @@ static qv_status visit_all(qv_travel *travel) {
 static void count_peak(const qv_travel *travel) {
   const qv_workspace *space = travel->space;
   qv_profile *profile = &space->context->profile;
-  uint64_t stored = space->fixed_bytes + qv_depot_bytes(space->store.shape, space->store.touched);
+  uint64_t stored = space->fixed_bytes + qv_depot_bytes(space->depot.shape, space->depot.touched);
   if (travel->journey->compression == 0) return;
   profile->peak_stored_bytes = QV_MAX(profile->peak_stored_bytes, stored);
   profile->peak_uncompressed_bytes =
@@ -108,13 +110,14 @@ static qv_status run_leg(qv_travel *travel, qv_leg *leg) {
     space->slices[i] = (qv_slice){space->out + offset, 1, columns, (ptrdiff_t)columns};
     offset += qv_leg_result_bytes(leg, i);
   }
+  if (leg->packs_on_gpu) space->slices[0].data = space->gpu_out;
   qv_trace_span span = qv_trace_begin(space->context->options.trace, "pass over the pieces");
   qv_status status = visit_all(travel), rested = qv_workspace_rest(space, &leg->binding);
   qv_trace_end(span);
   count_peak(travel);
   if (status != QV_OK) return qv_status_first(status, rested);
   QV_TRY(agree(travel, rested));
-  qv_depot_turn(&space->store);
+  qv_depot_turn(&space->depot);
   QV_TRY(qv_exchange_merge(travel, QV_MERGE_SUM_F64, &travel->squared_error, 1));
   travel->drift += sqrt(travel->squared_error);
   return QV_OK;
@@ -124,7 +127,7 @@ qv_status qv_travel_run(qv_travel *travel) {
   qv_journey *journey = travel->journey;
   qv_workspace *space = travel->space;
   QV_TRY(agree(travel, qv_travel_start(travel)));
-  qv_depot_open(&space->store, qv_depot_shape_of(journey), space->store_memory, space->store_bytes);
+  qv_depot_open(&space->depot, qv_depot_shape_of(journey), space->depot_memory, space->depot_bytes);
   qv_harvest_clear(travel);
   for (size_t i = 0; i < journey->legs.count && !journey->legs.data[i].draws; i++)
     QV_TRY(run_leg(travel, &journey->legs.data[i]));

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "cpu/cpu.h"
+#include "pieces/bus.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -43,8 +44,12 @@ static void make_room_for_leg(qv_workspace *space, const qv_journey *journey, co
   size_t out_bytes = labels;
   for (size_t i = 0; i < results; i++) out_bytes += qv_leg_result_bytes(leg, i);
   space->out_bytes = QV_MAX(space->out_bytes, out_bytes);
-  space->parcel_bytes =
-      QV_MAX(space->parcel_bytes, qv_amplitude_bytes(journey) << leg->in.parcel_bits);
+  if (leg->stores && !leg->packs_on_gpu)
+    space->parcel_bytes =
+        QV_MAX(space->parcel_bytes, qv_amplitude_bytes(journey) << leg->out.parcel_bits);
+  if (journey->packs_on_gpu)
+    space->gpu_piece_bytes =
+        QV_MAX(space->gpu_piece_bytes, qv_amplitude_bytes(journey) << journey->piece_bits);
   space->parcels = QV_MAX(space->parcels, parcels);
   space->peer_count = QV_MAX(space->peer_count, QV_BIT(qv_count_bits(leg->traded_ranks)));
   space->input_count = QV_MAX(space->input_count, leg->inputs.count);
@@ -60,9 +65,9 @@ static void make_room_for(qv_workspace *space, const qv_journey *journey) {
   qv_depot_shape shape = qv_depot_shape_of(journey);
   uint64_t pages = qv_share_bytes(journey) >> shape.page_bits;
   bool compresses = journey->compression > 0;
-  space->least_store_bytes =
-      QV_MAX(space->least_store_bytes, qv_depot_bytes(shape, compresses ? 1 : pages));
-  space->most_store_bytes = QV_MAX(space->most_store_bytes,
+  space->least_depot_bytes =
+      QV_MAX(space->least_depot_bytes, qv_depot_bytes(shape, compresses ? 1 : pages));
+  space->most_depot_bytes = QV_MAX(space->most_depot_bytes,
                                    qv_depot_bytes(shape, pages + (compresses ? shape.parcels : 0)));
 }
 
@@ -84,7 +89,7 @@ static size_t lay_out(qv_workspace *space, char *block) {
   space->values = carve(block, &used, space->value_count, sizeof(double));
   space->inputs = carve(block, &used, space->input_count, sizeof(double));
   space->sums = carve(block, &used, 2 * space->sum_count, sizeof(double));
-  space->squared_errors = carve(block, &used, space->parcels, sizeof(double));
+  space->outcomes = carve(block, &used, space->parcels, sizeof *space->outcomes);
   space->slices = carve(block, &used, space->slice_count, sizeof *space->slices);
   space->sends = carve(block, &used, space->peer_count, sizeof *space->sends);
   space->receives = carve(block, &used, space->peer_count, sizeof *space->receives);
@@ -100,7 +105,7 @@ qv_status qv_workspace_rest(const qv_workspace *space, qv_binding *binding) {
 qv_status qv_workspace_create(qv_workspace *space, qv_context *context, qv_journey *journeys,
                               size_t count, double spare) {
   const qv_context_options *options = &context->options;
-  *space = (qv_workspace){.context = context, .store.lock = PTHREAD_MUTEX_INITIALIZER};
+  *space = (qv_workspace){.context = context, .depot.lock = PTHREAD_MUTEX_INITIALIZER};
   space->pool = context->backend->gpu ? qv_pool_create(options->threads)
                                       : ((qv_cpu_device *)context->device)->pool;
   if (!space->pool) return qv_status_out_of_memory();
@@ -111,7 +116,7 @@ qv_status qv_workspace_create(qv_workspace *space, qv_context *context, qv_journ
   space->fixed_bytes =
       space->in_bytes + space->out_bytes + space->plan_bytes + lay_out(space, NULL);
 
-  spare -= (double)(space->fixed_bytes + space->least_store_bytes);
+  spare -= (double)(space->fixed_bytes + space->least_depot_bytes);
   uint64_t for_threads =
       (uint64_t)fmin(fmax(spare, 0) / 32, (options->threads - 1.0) * THREAD_BYTES);
   space->plan_bytes += for_threads;
@@ -123,9 +128,9 @@ qv_status qv_workspace_create(qv_workspace *space, qv_context *context, qv_journ
 }
 
 void qv_workspace_limit(qv_workspace *space, uint64_t bytes) {
-  free(space->store_memory);
-  space->store_memory = NULL;
-  space->store_bytes = QV_MIN(bytes - space->fixed_bytes, space->most_store_bytes);
+  free(space->depot_memory);
+  space->depot_memory = NULL;
+  space->depot_bytes = QV_MIN(bytes - space->fixed_bytes, space->most_depot_bytes);
 }
 
 static qv_status acquire(char **memory, size_t bytes) {
@@ -147,18 +152,20 @@ qv_status qv_workspace_reserve(qv_workspace *space) {
   }
   QV_TRY(acquire_piece(space, &space->in, space->in_bytes));
   QV_TRY(acquire_piece(space, &space->out, space->out_bytes));
-  return acquire(&space->store_memory, space->store_bytes);
+  if (space->gpu_piece_bytes && !space->gpu_in) QV_TRY(qv_piece_bus->reserve(space));
+  return acquire(&space->depot_memory, space->depot_bytes);
 }
 
 void qv_workspace_destroy(qv_workspace *space) {
   if (space->context && space->context->backend->gpu) {
     qv_pool_destroy(space->pool);
+    if (space->gpu_in) qv_piece_bus->release(space);
     qv_memory_free(space->context, space->in);
     qv_memory_free(space->context, space->out);
   } else {
     free(space->in);
     free(space->out);
   }
-  free(space->store_memory);
+  free(space->depot_memory);
   free(space->block);
 }

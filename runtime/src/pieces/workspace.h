@@ -4,8 +4,8 @@
 
 #include "codec/codec.h"
 #include "cpu/pool.h"
-#include "pieces/journey.h"
 #include "pieces/depot.h"
+#include "pieces/journey.h"
 
 #include <stdatomic.h>
 
@@ -19,7 +19,6 @@ typedef struct qv_packer {
   _Alignas(64) char *body;
   char *reals;
   qv_codec_totals compress, decompress;
-  uint64_t kept_bytes;
   qv_status status;
 } qv_packer;
 
@@ -29,18 +28,19 @@ typedef struct qv_workspace {
 
   /* The most that any leg needs. */
   size_t in_bytes, out_bytes, parcel_bytes, parcels, packer_count, peer_count;
-  size_t value_count, input_count, sum_count, slice_count;
-  uint64_t plan_bytes, fixed_bytes, least_store_bytes, most_store_bytes;
-  uint64_t store_bytes; /* that the memory limit allows */
+  size_t gpu_piece_bytes, value_count, input_count, sum_count, slice_count;
+  uint64_t plan_bytes, fixed_bytes, least_depot_bytes, most_depot_bytes;
+  uint64_t depot_bytes; /* that the memory limit allows */
 
   /* Between pieces, `in` holds the messages that go out and `out` those that come in. */
   char *in, *out;
-  char *store_memory;
-  qv_depot store;
+  char *gpu_in, *gpu_out; /* the same on a GPU that has the codec */
+  char *depot_memory;
+  qv_depot depot;
   char *block; /* one allocation with all below */
   qv_packer *packers;
   double *values, *inputs, *sums;
-  double *squared_errors; /* of a piece's parcels */
+  qv_codec_outcome *outcomes; /* of a piece's parcels */
   qv_slice *slices;
   qv_message *sends, *receives;
   atomic_size_t *filled; /* of each peer's message */

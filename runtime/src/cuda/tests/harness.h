@@ -14,7 +14,7 @@ typedef struct harness_options {
 extern harness_options harness;
 
 extern const test_case size_cases[], call_cases[], kernel_cases[], derivative_cases[],
-    gpu_shot_cases[];
+    gpu_shot_cases[], piece_cases[];
 
 /* Two contexts that last, as creating one takes long. The second stages through tiny pieces. */
 qv_context *harness_context(bool is_tight);

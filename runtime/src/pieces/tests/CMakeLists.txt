@@ -1,3 +1,7 @@
+if(TARGET qvmap-conformance)
+  target_sources(qvmap-conformance PRIVATE gpu_cases.c)
+endif()
+
 if(NOT QVMAP_TESTS)
   return()
 endif()
