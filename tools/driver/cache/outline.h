@@ -27,7 +27,11 @@ typedef struct qv_outline {
   char **names;
   qv_place *places;
   size_t name_count, name_capacity, place_count, place_capacity;
-  qv_map numbers;
+  /* Most places follow all before them in their file, and a list of those spares the map its misses
+   * of the processor's caches. */
+  uint32_t *ascending;
+  size_t ascending_count, ascending_capacity, last_found;
+  qv_map numbers;     /* of the other places, and of the names */
   uint32_t last_file; /* the last place's plus one, or 0 */
 } qv_outline;
 

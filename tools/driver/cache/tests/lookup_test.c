@@ -1,4 +1,5 @@
 /* Entries of each kind, there and back. tools/python/tests/test_cache.py has the users' view. */
+#include "cache/outline.h"
 #include "cache/store.h"
 #include "driver/driver.h"
 #include "plugin/plugin.h"
@@ -104,12 +105,32 @@ START_TEST(machine_code_is_loaded_only_for_its_own_processor) {
 }
 END_TEST
 
+START_TEST(places_are_numbered_as_they_first_appear_in_any_order) {
+  enum { LINES = 300 };
+  uint32_t expected[2][LINES] = {{0}}, count = 0, random = 1;
+  qv_outline outline = {0};
+  for (uint32_t i = 0; i < 4 * LINES; i++) {
+    random = (random * 1664525) + 1013904223;
+    uint32_t file = random >> 30 == 0,
+             line = (random >> 29 & 1) ? i / 4 : (random >> 8) % (1 + (i / 4));
+    qv_location place = {file ? "gates.inc" : "main.qasm", line, 1};
+    uint32_t *number = &expected[file][line]; /* plus one */
+    ck_assert_uint_eq(qv_outline_place(&outline, place, false), *number - 1);
+    if (!*number) *number = ++count;
+    ck_assert_uint_eq(qv_outline_place(&outline, place, true), *number - 1);
+  }
+  ck_assert_uint_eq(outline.place_count, count);
+  qv_outline_clear(&outline);
+}
+END_TEST
+
 int main(void) {
   TCase *tests = tcase_create("lookup");
   tcase_add_checked_fixture(tests, qv_memory_store_clear, NULL);
   tcase_add_test(tests, a_circuit_comes_back_with_the_present_places);
   tcase_add_test(tests, a_function_comes_back_and_runs);
   tcase_add_test(tests, machine_code_is_loaded_only_for_its_own_processor);
+  tcase_add_test(tests, places_are_numbered_as_they_first_appear_in_any_order);
   Suite *suite = suite_create("lookup");
   suite_add_tcase(suite, tests);
   SRunner *runner = srunner_create(suite);
