@@ -40,6 +40,18 @@ static qv_status check_inputs(const qv_embedded *embedded, qv_table table) {
   return QV_OK;
 }
 
+/* Sizes that overflow are the run's to refuse. */
+static qv_status check_apart(qv_table table, qv_slice out) {
+  uintptr_t params = (uintptr_t)table.data, probs = (uintptr_t)out.data;
+  size_t distance = params < probs ? probs - params : params - probs, bytes;
+  size_t columns = params < probs ? table.columns : out.columns;
+  QV_REQUIRE(!params || !probs || !table.columns ||
+                 __builtin_mul_overflow(table.rows, columns, &bytes) ||
+                 __builtin_mul_overflow(bytes, sizeof(double), &bytes) || bytes <= distance,
+             "the probabilities would overlap the parameters");
+  return QV_OK;
+}
+
 static qv_status run_circuit(qv_embedded *embedded, size_t rows, const double *params,
                              double *out_probs) {
   QV_TRY(qv_embedded_load(embedded));
@@ -50,9 +62,10 @@ static qv_status run_circuit(qv_embedded *embedded, size_t rows, const double *p
   size_t inputs = qv_program_parameter_count(package->program);
   size_t outputs = package->result_bits < 63 ? (size_t)1 << package->result_bits : 0;
   qv_table table = {params, rows, inputs, (ptrdiff_t)inputs, 1};
+  qv_slice out = {out_probs, rows, outputs, (ptrdiff_t)outputs};
+  QV_TRY(check_apart(table, out));
   QV_TRY(check_inputs(embedded, table));
-  return qv_executable_probs(embedded->executable, table,
-                             (qv_slice){out_probs, rows, outputs, (ptrdiff_t)outputs});
+  return qv_executable_probs(embedded->executable, table, out);
 }
 
 qv_status qv_embedded_probs(qv_embedded *embedded, size_t rows, const double *params,

@@ -16,7 +16,8 @@ static const char taken_words[] =
     " not_eq nullptr operator or or_eq private protected public register reinterpret_cast requires"
     " restrict return short signed sizeof static static_assert static_cast struct switch template"
     " this thread_local throw true try typedef typeid typename typeof typeof_unqual union unsigned"
-    " using virtual void volatile wchar_t while xor xor_eq NULL linux main offsetof ptrdiff_t"
+    " using virtual void volatile wchar_t while xor xor_eq EOF FILE NULL linux main offsetof "
+    "ptrdiff_t"
     " size_t std unix ";
 
 void qopt_name_from_path(const char *path, char *out_name, size_t size) {
@@ -29,8 +30,13 @@ void qopt_name_from_path(const char *path, char *out_name, size_t size) {
 }
 
 static bool is_taken(const char *name) {
+  size_t length = strlen(name);
+  /* The header brings <stdint.h> and <stdio.h>. Other names may well end in _t. */
+  if (length > 2 && strcmp(name + length - 2, "_t") == 0 &&
+      strncmp(name + (*name == 'u'), "int", 3) == 0)
+    return true;
   for (const char *at = strstr(taken_words, name); at; at = strstr(at + 1, name))
-    if (at[-1] == ' ' && at[strlen(name)] == ' ') return true;
+    if (at[-1] == ' ' && at[length] == ' ') return true;
   return false;
 }
 
