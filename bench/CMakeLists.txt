@@ -5,8 +5,6 @@ target_link_libraries(qvmap_worker PRIVATE qv_driver qv_mlir_static)
 # Exporting MLIR's symbols would keep all of MLIR in the link.
 target_link_options(qvmap_worker PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined)
 
-set(ansatz "${PROJECT_SOURCE_DIR}/examples/embed/ansatz.qasm")
-add_custom_command(OUTPUT ansatz.o COMMAND qopt "${ansatz}" --emit=object -o ansatz.o
-                   DEPENDS qopt qvmap_compiler "${ansatz}" VERBATIM)
-add_executable(bench_embedded EXCLUDE_FROM_ALL embedded.c ansatz.o)
+# ./dev start-bench links it with each circuit.
+add_library(bench_embedded STATIC EXCLUDE_FROM_ALL start/embedded.c)
 target_link_libraries(bench_embedded PRIVATE qvmap)

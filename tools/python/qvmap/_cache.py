@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Hashable
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from . import _core
+
+if TYPE_CHECKING:
+    from pathlib import Path
 
 # qjit's, in the order of their use. They lie here so that clearing need not import Catalyst.
 traces: dict[Hashable, Any] = {}
@@ -17,7 +19,7 @@ class CacheInfo(NamedTuple):
 
     enabled: bool
     """False under QVMAP_NO_CACHE."""
-    folder: Path | None
+    folder: "Path | None"
     problem: str | None
     """Why the folder is not read or not written."""
     disk_entries: int
@@ -30,6 +32,8 @@ class CacheInfo(NamedTuple):
 
 def cache_info() -> CacheInfo:
     """Where the cache lies, and what it holds now."""
+    from pathlib import Path  # here, since it takes a quarter of the time of importing qvmap
+
     enabled, folder, problem, *sizes = _core.cache_info()
     return CacheInfo(
         enabled, Path(os.fsdecode(folder)) if folder else None, problem or None, *sizes
