@@ -18,20 +18,18 @@ for control in reversed(range(qubits)):
     ring ^= (ring >> control & 1) << (control + 1) % qubits
 
 
-def turn(state: Any, angles: Any) -> tuple[Any, None]:
-    """RY and RZ on the lowest qubit, which then becomes the highest."""
-    c, s, phase = jnp.cos(angles[0] / 2), jnp.sin(angles[0] / 2), jnp.exp(0.5j * angles[1])
-    zero, one = state[0::2], state[1::2]
-    return jnp.concatenate([(c * zero - s * one) / phase, (s * zero + c * one) * phase]), None
-
-
-def layer(state: Any, angles: Any) -> tuple[Any, None]:
-    return jax.lax.scan(turn, state, angles)[0][ring], None
+def layer(state: Any, matrices: Any) -> tuple[Any, None]:
+    # A product acts on the lowest qubit, which then becomes the highest.
+    for qubit in range(qubits):
+        state = matrices[qubit] @ state.reshape(-1, 2).T
+    return state.reshape(-1)[ring], None
 
 
 def probabilities(row: Any) -> Any:
-    start = (jnp.arange(2**qubits) == 0).astype(complex)
-    state = jax.lax.scan(layer, start, row.reshape(4, qubits, 2))[0]
+    y, z = row.reshape(4, qubits, 2).transpose(2, 0, 1) / 2
+    c, s, down, up = jnp.cos(y), jnp.sin(y), jnp.exp(-1j * z), jnp.exp(1j * z)
+    rz_ry = jnp.stack([c * down, -s * down, s * up, c * up], -1).reshape(4, qubits, 2, 2)
+    state = jax.lax.scan(layer, (jnp.arange(2**qubits) == 0).astype(complex), rz_ry)[0]
     return state.real**2 + state.imag**2
 
 
