@@ -60,7 +60,7 @@ def report(repeats: int, python: Path | None, folder: Path) -> str:
     module, examples = folder / "module.mlir", BUILD.parent / "examples" / "catalyst"
     if python:
         np.save(values, np.random.default_rng(0).uniform(size=(100, 4)))
-        export = [examples / "export.py", f"{examples}/sweep.py:sweep", "--arg", values]
+        export: Command = [examples / "export.py", f"{examples}/sweep.py:sweep", "--arg", values]
         run([python, *export, "-o", module], folder)
         cells = _measure(module, ["--arg", values], repeats)
         rows.append(["`examples/catalyst/sweep.py`, exported, 100 rows", *cells])

@@ -83,7 +83,8 @@ static qv_status check_step(checker self, qv_step step) {
 qv_status qv_script_check(const qv_image *image) {
   const qv_script *script = &image->script;
   checker self = {image, calloc(script->register_count + 1, 1)};
-  qv_status status = self.contents ? QV_OK : qv_status_out_of_memory();
+  if (!self.contents) return qv_status_out_of_memory();
+  qv_status status = QV_OK;
   for (size_t i = 0; status == QV_OK && i < script->step_count; i++)
     status = qv_image_fault_in("step", i, check_step(self, script->steps[i]));
   free(self.contents);

@@ -40,7 +40,7 @@ static qv_status call_sites(sample *self, double *x, double *out_probs, double *
 
 START_TEST(the_tables_of_version_1_run) {
   sample *self = load(SAMPLES "/sites_1.qve");
-  double probs[4], z;
+  double probs[4] = {0}, z = 0;
   CHECK_OK(call_sites(self, (double[]){1, 2, 3, 4}, probs, &z));
   ck_assert_double_eq_tol(probs[1], pow(sin(1.1 / 2), 2), 1e-14);
   ck_assert_double_eq_tol(probs[2], pow(cos(2.7 / 2), 2), 1e-14);

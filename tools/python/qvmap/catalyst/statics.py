@@ -8,6 +8,7 @@ import numpy as np
 
 
 def _beyond_equality(value: Any) -> Hashable:
+    kind: Any = type(value)
     parts: Hashable = None
     if isinstance(value, float | complex | np.inexact):
         parts = repr(value)
@@ -15,10 +16,10 @@ def _beyond_equality(value: Any) -> Hashable:
         parts = tuple(map(_beyond_equality, value))
     elif isinstance(value, frozenset):
         parts = frozenset(map(static_key, value))
-    elif dataclasses.is_dataclass(type(value)) and type(value).__hash__ is not object.__hash__:
+    elif dataclasses.is_dataclass(value) and kind.__hash__ is not object.__hash__:
         compared = (field.name for field in dataclasses.fields(value) if field.compare)
         parts = tuple(_beyond_equality(getattr(value, name, None)) for name in compared)
-    return type(value), parts
+    return kind, parts
 
 
 def static_key(value: Any) -> Hashable:
