@@ -33,13 +33,13 @@ uint64_t qv_codec_encode_run(const qv_codec *codec, const qv_block_run *run,
   for (size_t i = 0; i < run->blocks; i++) {
     size_t block = run->first_block + i;
     char spare[QV_BLOCK_ROOM];
-    char *to = used + QV_BLOCK_ROOM <= run->capacity ? run->words + used : spare;
+    char *to = run->words && used + QV_BLOCK_ROOM <= run->capacity ? run->words + used : spare;
     uint32_t words =
         codec->encode(run->reals + block * QV_CODEC_BLOCK * codec->real_bytes,
                       qv_reals_in_block(run->count, block), run->bound, to, squared_error);
     size_t start = used;
     used += (size_t)words * WORD_BYTES;
-    if (!run->entries || used > run->capacity) continue;
+    if (!run->entries || !run->words || used > run->capacity) continue;
     uint64_t entry = qv_index_entry(block, codec->sum(to, words), used / WORD_BYTES);
     memcpy(run->entries + i * ENTRY_BYTES, &entry, sizeof entry);
     if (to == spare) memcpy(run->words + start, spare, used - start);

@@ -16,26 +16,28 @@ static qv_status holds(qv_context *context, const char *data, bool *out_holds) {
   return qv_cuda_leave(context->gpu, status);
 }
 
-/* Sets `*home`, or checks that it is the same. */
-static qv_status find_home(qv_cuda_device *device, const char *data, size_t bytes, qv_gpu **home) {
+/* Adds the bit for the place of the buffer's GPU among the context's. */
+static qv_status find_home(qv_cuda_device *device, const char *data, size_t bytes,
+                           uint64_t *homes) {
   if (bytes == 0) return QV_OK;
   qv_place place;
   int number;
   QV_TRY(qv_cuda_locate(device, data, bytes, &place, &number));
-  qv_gpu *gpu = device->gpus;
-  while (gpu < device->gpus + device->gpu_count && gpu->info.number != number) gpu++;
-  QV_REQUIRE(gpu < device->gpus + device->gpu_count,
-             "a buffer lies on GPU %d, which is not among the context's", number);
-  QV_REQUIRE(!*home || *home == gpu, "the array and its compressed form lie on different GPUs");
-  *home = gpu;
+  size_t i = 0;
+  while (i < device->gpu_count && device->gpus[i].info.number != number) i++;
+  QV_REQUIRE(i < device->gpu_count, "a buffer lies on GPU %d, which is not among the context's",
+             number);
+  *homes |= QV_BIT(i);
   return QV_OK;
 }
 
 static qv_status find_route(const qv_codec_job *job, qv_route *route) {
   qv_cuda_device *device = job->context->gpu;
-  QV_TRY(find_home(device, job->compressed, job->compressed_bytes, &route->gpu));
-  QV_TRY(find_home(device, job->array, job->array_bytes, &route->gpu));
-  if (!route->gpu) route->gpu = device->gpus;
+  uint64_t homes = 0;
+  QV_TRY(find_home(device, job->compressed, job->compressed_bytes, &homes));
+  QV_TRY(find_home(device, job->array, job->array_bytes, &homes));
+  QV_REQUIRE(!(homes & (homes - 1)), "the array and its compressed form lie on different GPUs");
+  route->gpu = device->gpus + (homes ? __builtin_ctzll(homes) : 0);
   route->stream = route->gpu->streams[QV_STEP_COMPUTE];
   device->calls++;
   if (job->context->backend->gpu && route->gpu == device->gpus)
@@ -49,7 +51,8 @@ static qv_status find_route(const qv_codec_job *job, qv_route *route) {
 static qv_status enter(const qv_codec_job *job, qv_route *route) {
   QV_TRY(qv_cuda_enter(job->context->gpu));
   qv_status status = find_route(job, route);
-  return status ? qv_cuda_leave(job->context->gpu, status) : QV_OK;
+  if (status) qv_cuda_leave(job->context->gpu, QV_OK);
+  return status;
 }
 
 static qv_status leave(qv_route route, qv_status status) {

@@ -72,7 +72,8 @@ INLINE void read_planes(const char *from, int32_t width, int planes, words *out_
            (words)((integers)lane_numbers() + i * LANES < width);
   }
   exchange(v, planes);
-  UNROLL for (int side = planes; side < QV_GROUP; side *= 2) {
+  UNROLL for (int side = 8; side <= 16; side += 8) {
+    if (side < planes) continue;
     UNROLL for (int i = 0; i < side / LANES; i++) {
       v[i + side / LANES] = v[i] >> side & near_bits(side);
       v[i] &= near_bits(side);

@@ -40,7 +40,7 @@ static void check_and_free(resident *r) {
   double restored[COUNT];
   CHECK_OK(qv_memory_copy(r->owner, restored, r->data, BYTES, NULL));
   test_check_bound(&r->array, restored);
-  ck_assert(memcmp(restored + 1, (double *)r->array.data + 1, sizeof *restored) != 0);
+  ck_assert(restored[1] != test_real(&r->array, r->array.data, 1));
   qv_context_destroy(r->owner);
   free(r->array.data);
 }

@@ -39,7 +39,8 @@ static void check_on_gpu(const pair *p, const char *on_gpu, const char *expected
   char *found = test_allocate(bytes + GUARD_BYTES, 1);
   copy(p, found, on_gpu, bytes + GUARD_BYTES);
   for (size_t i = expected ? 0 : bytes; i < bytes + GUARD_BYTES; i++)
-    CHECK(found[i] == (i < bytes ? expected[i] : GUARD), "byte %zu of %zu differs", i, bytes);
+    CHECK(found[i] == (expected && i < bytes ? expected[i] : GUARD), "byte %zu of %zu differs", i,
+          bytes);
   free(found);
 }
 
