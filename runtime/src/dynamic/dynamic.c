@@ -202,6 +202,8 @@ static qv_executable_info describe(const qv_executable *executable) {
     info.min_gpu_bytes = QV_MAX(info.min_gpu_bytes, own.min_gpu_bytes);
   }
   info.operations_per_amplitude = ldexp(operations, -(int)info.simulated_qubits);
+  info.row_seconds = 0; /* only a run shows how many branches there are */
+  info.plan_digest = 2; /* with more memory it might have been deferred */
   info.result_bits = dynamic->result_bits;
   info.element_size = qv_element_size(QV_RESULT_PROBS, dynamic->walker.precision);
   qv_team_describe(&dynamic->team, &info);

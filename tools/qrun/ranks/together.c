@@ -37,11 +37,22 @@ static qv_status create(const planning *p) {
       p->team, qv_executable_create(p->device->context, p->program, p->request, p->executable));
 }
 
+/* With its results, which the runtime leaves to its caller. */
+static bool holds_row(const planning *p) {
+  qv_executable_info info = qv_executable_describe(*p->executable);
+  double bytes = (double)info.min_workspace_bytes;
+  for (size_t i = 0; i < info.result_count; i++)
+    bytes += (double)qv_executable_result_columns(*p->executable, i) *
+             (double)qv_executable_result_element_size(*p->executable, i);
+  return qv_team_least(p->team, bytes <= (double)p->options.memory_limit);
+}
+
 static qv_status create_with_room(planning *p, uint64_t rows) {
   const qv_communicator *all = &p->team->communicator;
   p->options.communicator = are_few(rows, all->size) ? all : NULL;
   qv_status status = create(p);
-  if (qv_status_code(status) == QV_CODE_OUT_OF_MEMORY && !p->options.communicator) {
+  if (!p->options.communicator &&
+      (status == QV_OK ? !holds_row(p) : qv_status_code(status) == QV_CODE_OUT_OF_MEMORY)) {
     qv_status_destroy(status);
     p->options.communicator = all;
     status = create(p);

@@ -75,8 +75,6 @@ static bool follow_earlier_run(job *j) {
   if (j->command->shots && !j->command->has_seed) j->seed = earlier->seed;
   if (!succeeded(j, qv_run_device_open(j->device))) return false;
   qv_context_options options = j->device->options, in_force = j->profile->context;
-  if (options.device == QV_DEVICE_AUTO && in_force.device == QV_DEVICE_AUTO)
-    options.device = earlier->device;
   if (earlier->plan_digest && !j->command->context.memory_limit &&
       earlier->memory_limit < in_force.memory_limit) {
     options.memory_limit = earlier->memory_limit;
@@ -88,8 +86,7 @@ static bool follow_earlier_run(job *j) {
 static bool plan(job *j) {
   const qv_request *request = j->selection->request;
   qv_run_profile_enter(j->profile, QV_STAGE_PLAN);
-  j->profile->counts.plans = 1;
-  if (!follow_earlier_run(j)) return false;
+  j->profile->counts.plans++;
   if (qv_team_is_many(j->team))
     return succeeded(j, qv_team_order_plan(j->team, program_of(j), request, j->grid.rows, j->device,
                                            &j->executable));
@@ -104,6 +101,21 @@ static void choose_device(job *j) {
   j->profile->executable = qv_executable_describe(j->executable);
   qv_run_profile_move(j->profile, qv_context_profile(j->device->context).start_wait_seconds,
                       QV_STAGE_PLAN, QV_STAGE_WAIT);
+}
+
+/* With fewer threads or more, `auto` may choose otherwise than it did for the earlier run. */
+static bool keep_earlier_device(job *j) {
+  const qv_journal_head *earlier = qv_checkpoint_earlier_run(&j->checkpoint);
+  if (!earlier || earlier->device == j->profile->executable.device ||
+      j->profile->context.device != QV_DEVICE_AUTO)
+    return true;
+  qv_executable_destroy(j->executable);
+  j->executable = NULL;
+  qv_context_options options = j->device->options;
+  options.device = earlier->device;
+  if (!succeeded(j, qv_run_device_reopen(j->device, options)) || !plan(j)) return false;
+  choose_device(j);
+  return true;
 }
 
 static const qv_states *states_of(const job *j) {
@@ -255,12 +267,14 @@ static bool run(job *j) {
       (states_of(j) &&
        !qv_states_open(&j->states, command, j->selection->prepared_qubits, j->sink)))
     return false;
+  if (!follow_earlier_run(j)) return false;
   /* A plan that fails should not wait for a long table, but ranks plan by the number of rows. */
   if (!(qv_team_is_many(j->team) ? load_rows(j) && plan(j) : plan(j) && load_rows(j))) return false;
   qv_run_profile_enter(profile, QV_STAGE_PLAN);
   profile->rows = j->grid.rows;
   profile->seed = j->seed;
   choose_device(j);
+  if (!keep_earlier_device(j)) return false;
   shape_result(j);
   if ((command->plot && !qv_plot_create(&j->plot, &j->shape, &j->grid)) || !share_memory(j))
     return false;
