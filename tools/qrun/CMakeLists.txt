@@ -100,6 +100,7 @@ add_executable(qrun
   run/explain.c
   run/feed.c
   run/job.c
+  run/job_plan.c
   run/outlet.c
   run/packed.c
   run/profile.c

@@ -5,7 +5,17 @@ import shutil
 from pathlib import Path
 
 import numpy as np
-from helpers import MIXED, command, entangling_circuit, identity, qrun, run_tests, write_circuit
+from helpers import (
+    MIXED,
+    command,
+    entangling_circuit,
+    expect_close,
+    identity,
+    probabilities,
+    qrun,
+    run_tests,
+    write_circuit,
+)
 from launch import expect_one_process_s_bytes, has_saved, mpirun, profile_of, running
 
 DYNAMIC = """input float a; qubit[3] q; bit[4] c; ry(a) q[0]; cx q[0], q[1]; c[0] = measure q[0];
@@ -60,6 +70,16 @@ def test_bars_from_one_state_for_all_rows_and_a_circuit_on_standard_input():
 def test_fewer_rows_than_ranks():
     job = [entangling_circuit(4), "--sweep=a=1:2:2", "--amplitude=0101", "-o", "out.csv"]
     assert expect_one_process_s_bytes(3, *job)["rows"] == 2
+
+
+def test_a_state_too_large_for_one_rank_is_split():
+    job = [entangling_circuit(18), "--sweep=a=1:2:4", "--method=statevector", "--qubits=0,7,17"]
+    expected = probabilities(*job)
+    for ranks, limit in ((2, "--memory-limit=3M"), (4, "--memory-limit=2M")):
+        qrun(*job, limit, status=1)
+        profile = profile_of(mpirun(ranks, *job, limit, "-o", "out.npy", "--profile=json"))
+        assert profile["shared"] == "state"
+        expect_close(np.load("out.npy"), expected)
 
 
 def test_a_function_runs_once():
