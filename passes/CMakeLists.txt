@@ -46,6 +46,7 @@ foreach(folder batch bufferize differentiate scatter stablehlo unpeel)
   add_subdirectory(transforms/${folder})
 endforeach()
 add_subdirectory(codegen)
+add_subdirectory(kernels)
 
 qv_add_test(passes_test
   SOURCES tests/builder_test.c tests/dynamic_test.c tests/main.c tests/map_test.c

@@ -14,18 +14,24 @@ void qv_target_start(void) {
   pthread_once(&started, start_llvm);
 }
 
-LLVMTargetMachineRef qv_target_create(bool is_portable, LLVMCodeGenOptLevel level,
-                                      char **out_message) {
+LLVMTargetMachineRef qv_target_create_for(const char *processor, const char *features,
+                                          LLVMCodeGenOptLevel level, char **out_message) {
   qv_target_start();
   char *triple = LLVMGetDefaultTargetTriple();
-  char *processor = is_portable ? LLVMCreateMessage("") : LLVMGetHostCPUName();
-  char *features = is_portable ? LLVMCreateMessage("") : LLVMGetHostCPUFeatures();
   LLVMTargetRef kind;
   LLVMTargetMachineRef target = NULL;
   if (!LLVMGetTargetFromTriple(triple, &kind, out_message))
     target = LLVMCreateTargetMachine(kind, triple, processor, features, level, LLVMRelocPIC,
                                      LLVMCodeModelSmall);
   LLVMDisposeMessage(triple);
+  return target;
+}
+
+LLVMTargetMachineRef qv_target_create(bool is_portable, LLVMCodeGenOptLevel level,
+                                      char **out_message) {
+  if (is_portable) return qv_target_create_for("", "", level, out_message);
+  char *processor = LLVMGetHostCPUName(), *features = LLVMGetHostCPUFeatures();
+  LLVMTargetMachineRef target = qv_target_create_for(processor, features, level, out_message);
   LLVMDisposeMessage(processor);
   LLVMDisposeMessage(features);
   return target;

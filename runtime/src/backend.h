@@ -122,6 +122,7 @@ struct qv_context {
   double forgone_seconds; /* that a started GPU would have saved AUTO so far */
   qv_stream stream;
   qv_profile profile;
+  const struct qv_precompiled *precompiled; /* of the embedded program that has the turn, or NULL */
   QV_ARRAY(qv_buffer) buffers;
   QV_ARRAY(char) codec_room; /* where threads compress, before they know their places */
 };

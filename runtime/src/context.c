@@ -32,8 +32,6 @@ qv_status qv_context_create(const qv_context_options *options, qv_context **out_
              "there is no local rank %u among %u", chosen.local_rank, chosen.local_ranks);
   if (ranks && ranks->size == 1) chosen.communicator = NULL;
   QV_REQUIRE((unsigned)chosen.jit <= QV_JIT_OFF, "there is no JIT mode %d", (int)chosen.jit);
-  QV_REQUIRE(chosen.jit != QV_JIT_ON || chosen.kernel_source.supply,
-             "QV_JIT_ON needs a kernel source, as the library has no compiler");
   const qv_backend *backend = chosen.device == QV_DEVICE_CUDA ? qv_cuda_backend : &qv_cpu_backend;
   if (!backend)
     return qv_status_create(QV_CODE_UNAVAILABLE,

@@ -3,7 +3,7 @@ add_library(qv_runtime_test_helpers STATIC EXCLUDE_FROM_ALL
   circuit.c derivative.c helpers.c observable.c question.c reference.c thread_ranks.c)
 target_include_directories(qv_runtime_test_helpers PUBLIC . ../src)
 target_link_libraries(qv_runtime_test_helpers PUBLIC qvmap_static m)
-add_library(qv_conformance_cases OBJECT EXCLUDE_FROM_ALL conformance.c conformance_cases.c gradient_cases.c)
+add_library(qv_conformance_cases OBJECT EXCLUDE_FROM_ALL conformance.c conformance_cases.c cpu_trial.c gradient_cases.c)
 target_link_libraries(qv_conformance_cases PUBLIC qv_runtime_test_helpers)
 add_library(qv_shot_cases OBJECT EXCLUDE_FROM_ALL shot_cases.c shot_statistics.c shot_trial.c)
 target_link_libraries(qv_shot_cases PUBLIC qv_runtime_test_helpers)

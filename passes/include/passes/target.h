@@ -14,6 +14,10 @@ void qv_target_start(void);
 LLVMTargetMachineRef qv_target_create(bool is_portable, LLVMCodeGenOptLevel level,
                                       char **out_message);
 
+/* The same for a processor and its features, as LLVM names them. */
+LLVMTargetMachineRef qv_target_create_for(const char *processor, const char *features,
+                                          LLVMCodeGenOptLevel level, char **out_message);
+
 /* Gives the module the target's triple and data layout. */
 void qv_target_adopt(LLVMTargetMachineRef target, LLVMModuleRef module);
 

@@ -42,7 +42,8 @@ typedef struct qv_context_options {
   bool host_buffers_only;
   qv_trace *trace;
   qv_jit jit;
-  /* Of kernels for one plan. Default: none, so that only the first tier runs; ON refuses that. */
+  /* Of kernels for one plan. Without one, in any mode, the CPU has only those that an embedded
+   * program brings. */
   qv_kernel_source kernel_source;
   /* The ranks that share a row's slices, or a state too large for one. It outlives the context. All
    * of them create the same executables in the same order; see qv_executable_info's `ranks`. */

@@ -5,12 +5,15 @@
 #include "backend.h"
 #include "cpu/kernels.h"
 #include "cpu/pool.h"
+#include "cpu/special/special.h"
 
 typedef struct qv_cpu_device {
   const qv_kernels *kernels[2]; /* by precision */
   size_t threads;
   size_t second_cache_bytes;
   qv_pool *pool;
+  qv_context *context;
+  const struct qv_plan_visitor *visitor; /* NULL but in qv_foresee_plans */
 } qv_cpu_device;
 
 /* A state in flight. */
@@ -62,10 +65,16 @@ typedef struct qv_cpu_runner {
 
   qv_seat *seats; /* as many as threads; so are the workers */
   qv_worker *workers;
+  qv_special special;
 } qv_cpu_runner;
 
 /* device.c */
 const char *qv_cpu_best_instruction_set(void);
+
+/* Whether a tile of so many states comes from beyond the caches. */
+static inline bool qv_cpu_fetches(const qv_cpu_runner *runner, size_t states) {
+  return states * runner->state_bytes > runner->device->second_cache_bytes;
+}
 
 /* workspace.c: a runner's memory. */
 qv_status qv_cpu_create_runner(void *opaque, const qv_plan *plan, qv_precision precision,

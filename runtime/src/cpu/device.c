@@ -82,6 +82,7 @@ static qv_status open_device(qv_context *context, void **out_device) {
       .threads = options->threads,
       .second_cache_bytes = second_cache_bytes(),
       .pool = pool,
+      .context = context,
   };
   options->instruction_set = set->name;
   *out_device = device;

@@ -68,8 +68,10 @@ void qv_job_run_backward(const qv_job *job, qv_worker *worker, qv_seat *seat, co
   bool keeps_state = runner->rounds > 1;
   const qv_pass *joined = backward_step(turn) == 0 ? turn->seed->joined : NULL;
   bool copies = backward_step(turn) == 0 && (keeps_state || seat->scales_state);
-  qv_tile_work work = {
-      pass, keeps_state ? seat->spare : seat->state, worker->slots, worker->cursors, 0, false};
+  qv_tile_work work = {.pass = pass,
+                       .state = keeps_state ? seat->spare : seat->state,
+                       .slots = worker->slots,
+                       .cursors = worker->cursors};
   qv_pair_work pair = {.lambda = seat->lambda,
                        .scales = worker->scratch,
                        .bins = worker->scratch + (pass->rescale_count + 1) * count_lanes(runner),
@@ -84,8 +86,8 @@ void qv_job_run_backward(const qv_job *job, qv_worker *worker, qv_seat *seat, co
     for (work.tile = task << tile_bits; work.tile < (task + 1) << tile_bits; work.tile++) {
       if (joined) seed_tile(job, seat, joined, turn->round, work.tile, pair.bins);
       if (copies) runner->kernels->copy_tile(&work, seat->state, &seat->state_scale);
-      work.fetches_next = work.tile + 1 < end << tile_bits &&
-                          2 * runner->state_bytes > runner->device->second_cache_bytes;
+      work.fetches_next = work.tile + 1 < end << tile_bits && qv_cpu_fetches(runner, 2);
+      qv_special_choose(runner, &work);
       runner->kernels->run_pair_tile(&work, &pair);
     }
   }

@@ -4,6 +4,7 @@
 #define QV_CPU_KERNELS_H
 
 #include "cpu/inputs.h"
+#include "cpu/special/sketch.h"
 
 /* For each lane, the squared norm that rotations without their cosines have given the state. */
 typedef struct qv_norms {
@@ -20,6 +21,14 @@ typedef struct qv_batch {
   size_t first_row, rows;
 } qv_batch;
 
+/* What the second tier has for a group. Its kernel does not rescale, so the first tier runs the
+ * group for a batch that needs one of these slots. */
+typedef struct qv_special_group {
+  const uint64_t *words; /* NULL if it has no kernel */
+  const uint32_t *rescales;
+  uint32_t kernel, rescale_count;
+} qv_special_group;
+
 /* One tile's turn in a pass. */
 typedef struct qv_tile_work {
   const qv_pass *pass;
@@ -28,6 +37,9 @@ typedef struct qv_tile_work {
   qv_cursor *cursors; /* scratch, one for each group */
   uint64_t tile;
   bool fetches_next; /* tile + 1 follows, from beyond the caches */
+  /* NULL in the first tier. */
+  const qv_code_directory *code;
+  const qv_special_group *special; /* for each group of the pass */
 } qv_tile_work;
 
 /* Where a batch's results go. */
@@ -71,6 +83,7 @@ typedef struct qv_pair_work {
 
 typedef struct qv_kernels {
   int lane_bits, vector_byte_bits, register_bits;
+  bool fuses; /* its ops round exactly as the generator's do */
   /* Fills `values`, a double for each value and lane. False if one in use is not finite. */
   bool (*evaluate)(const qv_plan *plan, const qv_inputs *inputs, qv_batch batch, double *values);
   /* Fills the slots, from formula `first` on, and advances `norms` past the pass. */

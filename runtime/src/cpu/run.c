@@ -241,8 +241,7 @@ static qv_status run_one_row_for_all(qv_cpu_runner *runner, const qv_run *run) {
   return QV_OK;
 }
 
-qv_status qv_cpu_run(void *opaque, const qv_run *run) {
-  qv_cpu_runner *runner = opaque;
+static qv_status run_rows(qv_cpu_runner *runner, const qv_run *run) {
   size_t shared = runner->plan->shared_pass_count, batches = count_batches(runner, run);
   if (batches > 1 && prefers_copies(runner)) return run_one_row_for_all(runner, run);
   if (runner->may_keep_start && !runner->has_start && batches > 1) {
@@ -252,4 +251,13 @@ qv_status qv_cpu_run(void *opaque, const qv_run *run) {
     runner->has_start = true;
   }
   return run_passes(runner, run, batches, runner->has_start ? shared : 0, runner->plan->pass_count);
+}
+
+qv_status qv_cpu_run(void *opaque, const qv_run *run) {
+  qv_cpu_runner *runner = opaque;
+  qv_tier *tier = &runner->special.tier;
+  QV_TRY(qv_special_begin_run(runner, run));
+  qv_status status = run_rows(runner, run);
+  qv_tier_end_run(tier, qv_tier_kernels(tier) != NULL);
+  return status;
 }

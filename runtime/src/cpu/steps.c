@@ -97,8 +97,8 @@ static void run_tile(const qv_job *job, size_t pass, qv_tile_work *work, uint64_
   const qv_cpu_runner *runner = job->runner;
   bool copies = pass > 0 && pass == job->first_pass;
   if (copies) copy_start(runner, work);
-  work->fetches_next = work->tile + 1 < end_tile && !copies &&
-                       runner->state_bytes > runner->device->second_cache_bytes;
+  work->fetches_next = work->tile + 1 < end_tile && !copies && qv_cpu_fetches(runner, 1);
+  qv_special_choose(runner, work);
   runner->kernels->run_tile(work);
   if (!work->pass->spread_count) return;
   int spread_bits = work->pass->state_bits + work->pass->spread_count;
@@ -134,7 +134,8 @@ bool qv_job_run_tasks(const qv_job *job, qv_worker *worker, qv_seat *seat, const
   const qv_pass *pass = turn->pass;
   size_t number = turn->number;
   const qv_source *source = number == 0 ? runner->plan->source : NULL;
-  qv_tile_work work = {pass, seat->state, worker->slots, worker->cursors, 0, false};
+  qv_tile_work work = {
+      .pass = pass, .state = seat->state, .slots = worker->slots, .cursors = worker->cursors};
   int tile_bits = qv_task_tile_bits(pass);
   size_t length = qv_part_length(runner, pass);
   bool has_parts = qv_has_parts(pass), has_sections = !has_parts && pass->readout && length;

@@ -138,12 +138,18 @@ qv_status qv_cpu_create_runner(void *opaque, const qv_plan *plan, qv_precision p
   for (size_t i = 0; i < plan->pass_count; i++) make_room_for(runner, &plan->passes[i]);
   for (size_t i = 0; i < plan->result_count; i++) runner->has_zeros |= plan->results[i].has_zeros;
   if (plan->gradient) make_room_for_gradient(runner, plan->gradient);
-  *out_runner = runner;
-  return QV_OK;
+  qv_special_create(runner, device->context);
+  qv_status status = device->visitor ? qv_special_foresee(runner) : QV_OK;
+  if (status == QV_OK)
+    *out_runner = runner;
+  else
+    qv_cpu_destroy_runner(runner);
+  return status;
 }
 
 void qv_cpu_destroy_runner(void *opaque) {
   qv_cpu_runner *runner = opaque;
+  qv_special_destroy(runner);
   release_all(runner);
   free(runner->seats);
   free(runner->workers);

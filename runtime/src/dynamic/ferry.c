@@ -95,16 +95,16 @@ qv_status qv_open_sinks(qv_walker *walker) {
   size_t count = walker->tree->results.count, staged = 0;
   const qv_slice *slices = walker->run->results;
   for (size_t i = 0; i < count; i++) {
-    qv_sink *sink = &walker->sinks[i];
-    *sink = (qv_sink){row_at(walker, i, 0), slices[i].row_stride, false,
-                      is_on_gpu(walker, slices[i].data)};
+    qv_outlet *sink = &walker->sinks[i];
+    *sink = (qv_outlet){row_at(walker, i, 0), slices[i].row_stride, false,
+                        is_on_gpu(walker, slices[i].data)};
     sink->is_staged = sink->is_on_gpu || element_size(walker, i) != sizeof(double);
     if (sink->is_staged) staged += walker->rows * slices[i].columns;
   }
   if (!QV_RESIZE(walker->staging, staged)) return qv_status_out_of_memory();
   uint64_t *next = walker->staging.data;
   for (size_t i = 0; i < count; i++) {
-    qv_sink *sink = &walker->sinks[i];
+    qv_outlet *sink = &walker->sinks[i];
     if (sink->is_staged) {
       sink->data = next;
       sink->row_stride = (ptrdiff_t)slices[i].columns;

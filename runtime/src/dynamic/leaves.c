@@ -5,7 +5,7 @@
 #include <string.h>
 
 static void *row_of(const qv_walker *walker, size_t result, size_t row) {
-  const qv_sink *sink = &walker->sinks[result];
+  const qv_outlet *sink = &walker->sinks[result];
   return (uint64_t *)sink->data + (ptrdiff_t)row * sink->row_stride;
 }
 

@@ -141,7 +141,7 @@ qv_status qv_walk_stretch(qv_walker *walker, const qv_run *run, const qv_walker 
   begin(walker, run, row, row + 1);
   walker->stretch = stretch;
   for (size_t i = 0; i < walker->tree->results.count; i++) {
-    qv_sink *sink = &walker->sinks[i];
+    qv_outlet *sink = &walker->sinks[i];
     *sink = opener->sinks[i];
     sink->data = (uint64_t *)sink->data + (ptrdiff_t)row * sink->row_stride;
   }

@@ -51,11 +51,11 @@ typedef struct qv_growth {
 } qv_growth;
 
 /* Where a round adds up one result, in 8-byte elements. */
-typedef struct qv_sink {
+typedef struct qv_outlet {
   void *data;
   ptrdiff_t row_stride;
   bool is_staged, is_on_gpu;
-} qv_sink;
+} qv_outlet;
 
 typedef struct qv_hit {
   uint64_t outcome, shots;
@@ -109,7 +109,7 @@ typedef struct qv_walker {
   size_t first_row, rows;    /* of the round */
   qv_reals parameters, sums; /* for each row: the tree's, and two for each result */
   QV_ARRAY(qv_growth) growths;
-  qv_sink *sinks;
+  qv_outlet *sinks;
   qv_words staging, packed;
 
   QV_ARRAY(qv_fork) forks; /* those from `depth` on only keep their memory */

@@ -6,6 +6,7 @@ target_sources(qvmap_objects PRIVATE
   image_check.c
   image_read.c
   image_write.c
+  kernels.c
   module.c
   package.c
   script_check.c)

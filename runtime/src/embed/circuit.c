@@ -52,13 +52,20 @@ static qv_status check_apart(qv_table table, qv_slice out) {
   return QV_OK;
 }
 
+static qv_status plan_circuit(qv_embedded *embedded) {
+  qv_embedded_offer_kernels(embedded);
+  qv_status status = qv_executable_create(embedded->context, embedded->package.program, NULL,
+                                          &embedded->executable);
+  qv_embedded_withdraw_kernels(embedded);
+  return status;
+}
+
 static qv_status run_circuit(qv_embedded *embedded, size_t rows, const double *params,
                              double *out_probs) {
   QV_TRY(qv_embedded_load(embedded));
   const qv_package *package = &embedded->package;
   QV_REQUIRE(package->program, "%s", no_circuit);
-  if (!embedded->executable)
-    QV_TRY(qv_executable_create(embedded->context, package->program, NULL, &embedded->executable));
+  if (!embedded->executable) QV_TRY(plan_circuit(embedded));
   size_t inputs = qv_program_parameter_count(package->program);
   size_t outputs = package->result_bits < 63 ? (size_t)1 << package->result_bits : 0;
   qv_table table = {params, rows, inputs, (ptrdiff_t)inputs, 1};

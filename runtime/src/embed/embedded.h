@@ -30,6 +30,10 @@ struct qv_embedded {
  * call tries again. */
 qv_status qv_embedded_load(qv_embedded *embedded);
 
+/* Plans that are made between these two, on this thread, find the object's own kernels. */
+void qv_embedded_offer_kernels(qv_embedded *embedded);
+void qv_embedded_withdraw_kernels(qv_embedded *embedded);
+
 /* buffers.c */
 qv_status qv_embedded_open_context(qv_embedded *embedded);
 bool qv_embedded_finds_on_gpu(const qv_embedded *embedded, const void *data);

@@ -83,7 +83,10 @@ static qv_status run_function(qv_embedded *embedded, qv_machine_code code, const
                   .result_count = image->result_count,
                   .has_seed = embedded->has_seed,
                   .seed = embedded->seed};
-  return qv_function_call(embedded->function, &call, NULL);
+  qv_embedded_offer_kernels(embedded);
+  qv_status status = qv_function_call(embedded->function, &call, NULL);
+  qv_embedded_withdraw_kernels(embedded);
+  return status;
 }
 
 qv_status qv_embedded_call(qv_embedded *embedded, void (*code)(void), const void *words) {

@@ -10,6 +10,7 @@
 static const qv_format package_format = {"\x89QVE\r\n\x1a\n", "embedded program", 1};
 
 enum { SECTION_KIND = 2, SECTION_PROGRAM = 4, SECTION_TABLE = 6, SECTION_IMAGE = 8 };
+enum { SECTION_KERNELS = 9 }; /* odd, so a reader may skip it */
 enum { KIND_CIRCUIT = 0, KIND_FUNCTION = 1, KIND_COUNT };
 
 static void put_circuit(qv_sink *sink, const qv_package *package) {
@@ -41,6 +42,11 @@ void qv_put_package(qv_sink *sink, const qv_package *package) {
     qv_end_section(sink, section);
   } else {
     put_circuit(sink, package);
+  }
+  if (package->kernels.size) {
+    section = qv_begin_section(sink, SECTION_KERNELS);
+    qv_put_bytes(sink, package->kernels.bytes, package->kernels.size);
+    qv_end_section(sink, section);
   }
   qv_end_frame(sink, frame);
 }
@@ -76,6 +82,10 @@ qv_status qv_package_read(const void *bytes, size_t size, qv_package *out_packag
     out_package->image = qv_take_image(&source);
   } else {
     qv_accept(&source, read_circuit(&source, out_package));
+  }
+  if (qv_open_optional_section(&source, SECTION_KERNELS)) {
+    size_t left = (size_t)(source.end - source.at);
+    out_package->kernels = (qv_precompiled){qv_take_bytes(&source, left), left};
   }
   qv_status status = qv_close_frame(&source);
   if (status != QV_OK) qv_package_clear(out_package);

@@ -4,6 +4,7 @@
 
 #include "format/bytes.h"
 #include "qvmap/program.h"
+#include "tier/precompiled.h"
 
 /* A qv_embedded is the package's address and size, and this many words of zeros. */
 enum { QV_EMBEDDED_ZERO_WORDS = 30 };
@@ -23,6 +24,7 @@ typedef struct qv_package {
   uint32_t result_bits; /* by which the header sized the caller's buffer */
   qv_whole_input *whole_inputs;
   size_t whole_input_count;
+  qv_precompiled kernels;
 } qv_package;
 
 void qv_put_package(qv_sink *sink, const qv_package *package);

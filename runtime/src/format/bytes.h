@@ -69,6 +69,9 @@ qv_byte_source qv_open_frame(const qv_format *format, const void *bytes, size_t 
  * may not skip. That must have this tag. */
 void qv_open_section(qv_byte_source *source, uint32_t tag);
 
+/* The same for a section that a reader may skip, if that is the very next. */
+bool qv_open_optional_section(qv_byte_source *source, uint32_t tag);
+
 /* Returns the status, after checking that nothing is left that a reader may not skip. */
 qv_status qv_close_frame(qv_byte_source *source);
 

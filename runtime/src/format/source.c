@@ -78,21 +78,34 @@ static size_t bytes_left(const qv_byte_source *source) {
   return source->status ? 0 : (size_t)(source->end - source->at);
 }
 
+static bool enter_section(qv_byte_source *source, uint64_t *out_tag) {
+  source->end = source->frame_end;
+  source->last_file = NULL;
+  *out_tag = qv_take_number(source);
+  uint64_t size = load_fixed(qv_take_bytes(source, QV_LENGTH_BYTES), QV_LENGTH_BYTES);
+  if (size > bytes_left(source)) qv_refuse_damage(source, "a section is longer than the whole");
+  if (source->status) return false;
+  source->end = source->at + size;
+  return true;
+}
+
 /* False at the frame's end. */
 static bool enter_required_section(qv_byte_source *source, uint64_t *out_tag) {
   if (source->at != source->end) qv_refuse_damage(source, "a section has bytes left over");
-  source->last_file = NULL;
-  while (source->at != source->frame_end) {
-    source->end = source->frame_end;
-    *out_tag = qv_take_number(source);
-    uint64_t size = load_fixed(qv_take_bytes(source, QV_LENGTH_BYTES), QV_LENGTH_BYTES);
-    if (size > bytes_left(source)) qv_refuse_damage(source, "a section is longer than the whole");
-    if (source->status) return false;
-    source->end = source->at + size;
+  while (source->at != source->frame_end && enter_section(source, out_tag)) {
     if (*out_tag % 2 == 0) return true;
     source->at = source->end;
   }
   return false;
+}
+
+bool qv_open_optional_section(qv_byte_source *source, uint32_t tag) {
+  const uint8_t *next = source->end;
+  uint64_t found;
+  if (source->at != next || next == source->frame_end || !enter_section(source, &found))
+    return false;
+  if (found != tag) source->at = source->end = next;
+  return found == tag;
 }
 
 void qv_open_section(qv_byte_source *source, uint32_t tag) {

@@ -14,6 +14,17 @@ static bool is_abandoned(const qv_kernel_order *order) {
   return atomic_load(&((qv_errand *)order)->is_abandoned);
 }
 
+static qv_status compile(const qv_kernel_order *order, qv_kernel_code *out_code) {
+  const qv_errand *errand = (const qv_errand *)order;
+  return errand->calls->compile(errand->held, order, out_code);
+}
+
+static qv_status supply_without_cache(void *user, const qv_kernel_order *order,
+                                      qv_kernel_code *out_code) {
+  (void)user;
+  return order->may_compile ? compile(order, out_code) : QV_OK;
+}
+
 qv_errand *qv_errand_create(const qv_tier *tier, bool may_compile) {
   const qv_tier_calls *calls = tier->calls;
   qv_sink sink = {0};
@@ -26,12 +37,15 @@ qv_errand *qv_errand_create(const qv_tier *tier, bool may_compile) {
   }
   sink = (qv_sink){.data = (uint8_t *)(errand + 1), .capacity = sink.size};
   calls->write_plan(tier->owner, &sink);
-  *errand = (qv_errand){.order = {sink.data, sink.size, may_compile, is_abandoned},
-                        .source = tier->source,
-                        .calls = calls,
-                        .held = held,
-                        .process = getpid(),
-                        .holders = 1};
+  *errand = (qv_errand){
+      .order = {sink.data, sink.size, may_compile, is_abandoned, calls->compile ? compile : NULL},
+      .source = tier->source,
+      .precompiled = may_compile ? (qv_precompiled){0} : tier->precompiled,
+      .calls = calls,
+      .held = held,
+      .process = getpid(),
+      .holders = 1};
+  if (!errand->source.supply) errand->source.supply = supply_without_cache;
   return errand;
 }
 
@@ -52,7 +66,9 @@ static void finish(qv_errand *errand, qv_status status) {
 void qv_errand_run(qv_errand *errand) {
   qv_kernel_code code = {0};
   errand->start = qv_trace_now();
-  qv_status status = errand->source.supply(errand->source.user, &errand->order, &code);
+  qv_precompiled_find(errand->precompiled, errand->order.plan, errand->order.plan_size, &code);
+  qv_status status =
+      code.bytes ? QV_OK : errand->source.supply(errand->source.user, &errand->order, &code);
   errand->has_compiled = status == QV_OK && code.is_new;
   if (status == QV_OK && code.bytes && !is_abandoned(&errand->order))
     status = errand->calls->load(errand->held, code.bytes, code.size, &errand->kernels);

@@ -12,6 +12,7 @@
 typedef struct qv_errand {
   qv_kernel_order order;
   qv_kernel_source source;
+  qv_precompiled precompiled; /* only of one that runs on its tier's thread */
   const qv_tier_calls *calls;
   void *held;
   pid_t process;

@@ -7,11 +7,15 @@ enum { PROGRESS_MILLISECONDS = 20 };
 
 qv_tier qv_tier_create(qv_context *context, const qv_tier_calls *calls, void *owner) {
   const qv_context_options *options = &context->options;
-  bool is_off = options->jit == QV_JIT_OFF || !options->kernel_source.supply;
+  qv_precompiled precompiled =
+      context->precompiled && !calls->loads_slowly ? *context->precompiled : (qv_precompiled){0};
+  bool is_off = options->jit == QV_JIT_OFF ||
+                !(options->kernel_source.supply || calls->compile || precompiled.size);
   return (qv_tier){.context = context,
                    .calls = calls,
                    .owner = owner,
                    .source = options->kernel_source,
+                   .precompiled = precompiled,
                    .mode = options->jit,
                    .stage = is_off ? QV_TIER_SETTLED : QV_TIER_UNASKED};
 }
@@ -40,10 +44,11 @@ static qv_status collect(qv_tier *tier) {
   qv_trace_add(tier->context->options.trace, "jit",
                errand->has_compiled ? "compile kernels" : "look for kernels", errand->start,
                errand->end);
+  bool may_ask_again = !errand->order.may_compile && (tier->source.supply || tier->calls->compile);
   if (errand->kernels)
     tier->stage = QV_TIER_SETTLED;
   else
-    drop_errand(tier, errand->order.may_compile ? QV_TIER_SETTLED : QV_TIER_NOT_KEPT);
+    drop_errand(tier, may_ask_again ? QV_TIER_NOT_KEPT : QV_TIER_SETTLED);
   return status;
 }
 
@@ -69,10 +74,18 @@ static qv_status wait_for_kernels(qv_tier *tier, const qv_run *run) {
 
 /* The past stands for the future: runs that have forgone as much as a step costs will likely go on
  * for as long again. */
+static double foreseen_seconds(const qv_tier *tier, const qv_run *run, qv_tier_costs costs) {
+  return tier->forgone_seconds +
+         costs.saved_per_row * (double)QV_MAX(run->inputs.rows, run->rows_to_come);
+}
+
+bool qv_tier_will_ask(const qv_tier *tier, const qv_run *run, qv_tier_costs costs) {
+  return tier->mode == QV_JIT_ON || foreseen_seconds(tier, run, costs) >= costs.recall;
+}
+
 static void order_if_repaid(qv_tier *tier, const qv_run *run, qv_tier_costs costs) {
   if (!(costs.saved_per_row > 0)) return;
-  double saved = tier->forgone_seconds +
-                 costs.saved_per_row * (double)QV_MAX(run->inputs.rows, run->rows_to_come);
+  double saved = foreseen_seconds(tier, run, costs);
   tier->forgone_seconds += costs.saved_per_row * (double)run->inputs.rows;
   bool repays_compile = saved >= costs.compile;
   if (tier->stage == QV_TIER_UNASKED && saved >= costs.recall)

@@ -3,7 +3,7 @@
 #define QV_TIER_TIER_H
 
 #include "backend.h"
-#include "format/bytes.h"
+#include "tier/precompiled.h"
 
 /* What a back end gives its tier. `owner` is used only during qv_tier_begin_run. */
 typedef struct qv_tier_calls {
@@ -13,6 +13,8 @@ typedef struct qv_tier_calls {
    * gone, on another thread. NULL if it cannot be had. */
   void *(*hold)(void *owner);
   void (*release)(void *held);
+  /* Optional. With it, the tier needs no source. */
+  qv_status (*compile)(void *held, const qv_kernel_order *order, qv_kernel_code *out_code);
   /* It keeps nothing of `code`. */
   qv_status (*load)(void *held, const void *code, size_t size, void **out_kernels);
   void (*unload)(void *held, void *kernels);
@@ -39,6 +41,7 @@ typedef struct qv_tier {
   const qv_tier_calls *calls;
   void *owner;
   qv_kernel_source source;
+  qv_precompiled precompiled;
   qv_jit mode;
   qv_tier_stage stage;
   double forgone_seconds; /* that the kernels would have saved the runs so far */
@@ -50,6 +53,9 @@ qv_tier qv_tier_create(qv_context *context, const qv_tier_calls *calls, void *ow
 
 /* False once qv_tier_begin_run has nothing left to do, so that its costs need no estimate. */
 static inline bool qv_tier_is_open(const qv_tier *tier) { return tier->stage != QV_TIER_SETTLED; }
+
+/* Whether qv_tier_begin_run would write the plan, for an owner that prepares that only on need. */
+bool qv_tier_will_ask(const qv_tier *tier, const qv_run *run, qv_tier_costs costs);
 
 /* Only QV_JIT_ON waits or fails. While it waits, the run's progress callback may cancel it. */
 qv_status qv_tier_begin_run(qv_tier *tier, const qv_run *run, qv_tier_costs costs);

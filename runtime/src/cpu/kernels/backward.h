@@ -106,7 +106,7 @@ INLINE void run_pair_ops(char *psi, char *lambda, const uint64_t *places, op_con
 
 static __attribute__((noinline)) void sweep_pair(const qv_tile_work *work, const qv_pair_work *pair,
                                                  const qv_group *group, uint64_t block,
-                                                 qv_cursor *saved, fetcher *fetch) {
+                                                 qv_cursor *saved, qv_fetcher *fetch) {
   char *psi = work->state, *lambda = pair->lambda;
   qv_cursor cursor = *saved;
   op_context c = {choose_ops(work, pair, group), work->slots, 0, HOLDS_BOTH};
@@ -182,18 +182,25 @@ static void empty_bins(const qv_taps *taps, const qv_pair_work *pair) {
 
 static void run_pair_tile(const qv_tile_work *work, const qv_pair_work *pair) {
   const qv_pass *pass = work->pass;
-  fetcher next_tile, *fetch = start_fetching(work, SET_SIZE, &next_tile);
+  qv_sweep_frame frame = {
+      .state = work->state, .lambda = pair->lambda, .slots = work->slots, .bins = pair->bins};
+  qv_fetcher *fetch = start_fetching(work, SET_SIZE, &frame.fetcher);
+  size_t first = 0;
   memset(pair->bins, 0, pass->taps->bin_count * sizeof(vec));
   for (const qv_block *block = pass->blocks; block < pass->blocks + pass->block_count; block++) {
     place_cursors(work, block);
     for (uint64_t b = 0; b < QV_BIT(block->count_bits); b++) {
       for (size_t g = 0; g < block->group_count; g++) {
-        if (block->groups[g].dense)
-          sweep_dense_pair(work, pair, &block->groups[g], b, &work->cursors[g]);
+        const qv_group *group = &block->groups[g];
+        if (has_kernel(work, first + g) && choose_ops(work, pair, group) == group->ops)
+          sweep_special(work, first + g, group, b, &work->cursors[g], &frame);
+        else if (group->dense)
+          sweep_dense_pair(work, pair, group, b, &work->cursors[g]);
         else
-          sweep_pair(work, pair, &block->groups[g], b, &work->cursors[g], fetch);
+          sweep_pair(work, pair, group, b, &work->cursors[g], fetch);
       }
     }
+    first += block->group_count;
   }
   empty_bins(pass->taps, pair);
 }

@@ -13,6 +13,7 @@ const qv_kernels QV_KERNELS = {
     .lane_bits = __builtin_ctz(LANES),
     .vector_byte_bits = __builtin_ctz(sizeof(cvec)),
     .register_bits = QV_REGISTER_BITS,
+    .fuses = QV_VECTOR_BYTES > 16,
     .evaluate = evaluate,
     .bind = bind,
     .find_phase = find_phase,

@@ -40,9 +40,9 @@ INLINE cvec partner(cvec v, bool across, ivec pattern) {
 INLINE void turn(vec *a, vec *b, vec s, vec t, bool across, ivec pattern) {
   vec old_a = across ? permute(*a, pattern) : *a;
   pin(&old_a, b);
-  *a += s * (across ? permute(*b, pattern) : *b);
+  *a = fused(s, across ? permute(*b, pattern) : *b, *a);
   pin(a, b);
-  *b -= t * old_a;
+  *b = fused(-t, old_a, *b);
 }
 
 INLINE void rescale(cvec *v, op_context c) {
@@ -68,8 +68,8 @@ INLINE void rotate_x(cvec *v, op_context c, bool across, int flip) {
 
 INLINE void rotate_y_pair(cvec *v, int k, int flip, vec t, bool across, ivec pattern) {
   if (!flip) {
-    v[k].re += t * permute(v[k].re, pattern);
-    v[k].im += t * permute(v[k].im, pattern);
+    v[k].re = fused(t, permute(v[k].re, pattern), v[k].re);
+    v[k].im = fused(t, permute(v[k].im, pattern), v[k].im);
     return;
   }
   /* The partner's coefficient is minus this one, in the partner's lane. */
@@ -97,14 +97,14 @@ INLINE void blend_pair(vec *a, vec *b, cvec e, cvec f, bool minus, bool across, 
   pin(&from_a, a);
   *a *= e.re;
   pin(a, b);
-  *a += e.im * (across ? permute(*b, pattern) : *b);
+  *a = fused(e.im, across ? permute(*b, pattern) : *b, *a);
   pin(a, b);
-  *b = minus ? *b * f.re - from_a : *b * f.re + from_a;
+  *b = fused(*b, f.re, minus ? -from_a : from_a);
 }
 
 INLINE cvec blend_lanes(cvec v, cvec e, ivec pattern) {
-  return (cvec){v.re * e.re + permute(v.re, pattern) * e.im,
-                v.im * e.re + permute(v.im, pattern) * e.im};
+  return (cvec){fused(permute(v.re, pattern), e.im, v.re * e.re),
+                fused(permute(v.im, pattern), e.im, v.im * e.re)};
 }
 
 INLINE void mix(cvec *v, op_context c, bool across, int flip, bool imaginary) {

@@ -171,14 +171,29 @@ INLINE uint64_t scalar(uint64_t x) {
   return x;
 }
 
+/* a b + c. The second tier must round as the ops do, so they leave the compiler no choice. */
+INLINE vec fused(vec a, vec b, vec c) {
+#if QV_VECTOR_BYTES == 64 && QV_REAL_BYTES == 8
+  return _mm512_fmadd_pd(a, b, c);
+#elif QV_VECTOR_BYTES == 64
+  return _mm512_fmadd_ps(a, b, c);
+#elif QV_VECTOR_BYTES == 32 && QV_REAL_BYTES == 8
+  return _mm256_fmadd_pd(a, b, c);
+#elif QV_VECTOR_BYTES == 32
+  return _mm256_fmadd_ps(a, b, c);
+#else
+  return a * b + c;
+#endif
+}
+
 INLINE cvec multiply(cvec a, cvec b) {
   vec cross = a.re * b.im;
   pin(&cross, &a.re);
   a.re = a.re * b.re;
   pin(&a.re, &a.im);
-  a.re -= a.im * b.im;
+  a.re = fused(-a.im, b.im, a.re);
   pin(&a.re, &a.im);
-  return (cvec){a.re, a.im * b.re + cross};
+  return (cvec){a.re, fused(a.im, b.re, cross)};
 }
 
 #endif

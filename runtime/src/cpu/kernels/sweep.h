@@ -7,14 +7,7 @@
 
 enum { LINE_BYTES = 64 };
 
-/* Brings in the next tile a little at a time, so that memory works while the FMA units do. */
-typedef struct fetcher {
-  const uint64_t *steps;
-  uint64_t address, next, count;
-  uint64_t due, rate; /* in 256ths of a vector; `rate` falls due for each set of registers */
-} fetcher;
-
-INLINE void fetch_some(const char *const *states, int count, fetcher *f) {
+INLINE void fetch_some(const char *const *states, int count, qv_fetcher *f) {
   for (f->due += f->rate; f->due >= 256 && f->next <= f->count; f->due -= 256) {
     for (int i = 0; i < count; i++)
       for (size_t line = 0; line < sizeof(cvec); line += LINE_BYTES)
@@ -80,7 +73,7 @@ INLINE void run_ops(cvec *v, op_context c) {
 }
 
 static __attribute__((noinline)) void sweep(const qv_tile_work *work, const qv_group *group,
-                                            uint64_t block, qv_cursor *saved, fetcher *fetch) {
+                                            uint64_t block, qv_cursor *saved, qv_fetcher *fetch) {
   char *state = work->state;
   qv_cursor cursor = *saved;
   op_context c = {group->ops, work->slots, 0, 0};
@@ -147,28 +140,51 @@ INLINE void place_cursors(const qv_tile_work *work, const qv_block *block) {
 }
 
 /* Returns `fetch`, or NULL if there is nothing to fetch. */
-INLINE fetcher *start_fetching(const qv_tile_work *work, int set_size, fetcher *fetch) {
+INLINE qv_fetcher *start_fetching(const qv_tile_work *work, int set_size, qv_fetcher *fetch) {
   const qv_pass *pass = work->pass;
-  *fetch = (fetcher){.steps = pass->tile_steps, .next = 1, .count = QV_BIT(pass->tile_bits)};
+  *fetch = (qv_fetcher){.steps = pass->tile_steps, .next = 1, .count = QV_BIT(pass->tile_bits)};
   if (!work->fetches_next || !pass->group_count) return NULL;
   fetch->address = qv_tile_origin(pass, work->tile + 1);
   fetch->rate = ((uint64_t)256 * set_size + pass->group_count - 1) / pass->group_count;
   return fetch;
 }
 
+INLINE bool has_kernel(const qv_tile_work *work, size_t group) {
+  if (!work->code || !work->special[group].words) return false;
+  const qv_special_group *special = &work->special[group];
+  for (uint32_t i = 0; i < special->rescale_count; i++)
+    if (((const cvec *)(work->slots + special->rescales[i]))->im[0] != 0) return false;
+  return true;
+}
+
+INLINE void sweep_special(const qv_tile_work *work, size_t number, const qv_group *group,
+                          uint64_t block, qv_cursor *cursor, qv_sweep_frame *frame) {
+  const qv_special_group *special = &work->special[number];
+  qv_special_kernel kernel =
+      (qv_special_kernel)((const char *)work->code + work->code->offsets[special->kernel]);
+  kernel(frame, special->words, group->steps, cursor, block << group->sweep_bits,
+         (block + 1) << group->sweep_bits);
+}
+
 static void run_tile(const qv_tile_work *work) {
   const qv_pass *pass = work->pass;
-  fetcher next_tile, *fetch = start_fetching(work, REGISTERS, &next_tile);
+  qv_sweep_frame frame = {.state = work->state, .slots = work->slots};
+  qv_fetcher *fetch = start_fetching(work, REGISTERS, &frame.fetcher);
+  size_t first = 0;
   for (const qv_block *block = pass->blocks; block < pass->blocks + pass->block_count; block++) {
     place_cursors(work, block);
     for (uint64_t b = 0; b < QV_BIT(block->count_bits); b++) {
       for (size_t g = 0; g < block->group_count; g++) {
-        if (block->groups[g].dense)
-          sweep_dense(work, &block->groups[g], b, &work->cursors[g]);
+        const qv_group *group = &block->groups[g];
+        if (has_kernel(work, first + g))
+          sweep_special(work, first + g, group, b, &work->cursors[g], &frame);
+        else if (group->dense)
+          sweep_dense(work, group, b, &work->cursors[g]);
         else
-          sweep(work, &block->groups[g], b, &work->cursors[g], fetch);
+          sweep(work, group, b, &work->cursors[g], fetch);
       }
     }
+    first += block->group_count;
   }
 }
 

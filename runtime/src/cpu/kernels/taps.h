@@ -35,8 +35,8 @@ INLINE vec weight_at(op_context c, size_t first, int k) {
 }
 
 /* The two parts of conj(a) b. */
-INLINE vec real_product(cvec a, cvec b) { return a.re * b.re + a.im * b.im; }
-INLINE vec imag_product(cvec a, cvec b) { return a.re * b.im - a.im * b.re; }
+INLINE vec real_product(cvec a, cvec b) { return fused(a.im, b.im, a.re * b.re); }
+INLINE vec imag_product(cvec a, cvec b) { return fused(-a.im, b.re, a.re * b.im); }
 
 INLINE void save(op_context c, tap_context t) {
   cvec *psi = saved_set(c, t);
@@ -50,12 +50,13 @@ INLINE vec add_pair(vec sum, op_context c, tap_context t, int k, bool across, in
                     bool about_y) {
   ivec pattern = flip_pattern(c.op->lane_flip);
   cvec v = lambda_at(t, k), p = partner(psi_at(c, t, k ^ flip), across, pattern);
-  sum += v.re * (about_y ? p.re : p.im);
-  sum = about_y ? sum + v.im * p.im : sum - v.im * p.re;
+  sum = fused(v.re, about_y ? p.re : p.im, sum);
+  sum = about_y ? fused(v.im, p.im, sum) : fused(-v.im, p.re, sum);
   if (!flip) return sum;
   v = partner(lambda_at(t, k ^ flip), across, pattern);
   p = psi_at(c, t, k);
-  return about_y ? sum - v.re * p.re - v.im * p.im : sum + v.re * p.im - v.im * p.re;
+  return about_y ? fused(-v.im, p.im, fused(-v.re, p.re, sum))
+                 : fused(-v.im, p.re, fused(v.re, p.im, sum));
 }
 
 /* Adding to it is exact, so the compiler leaves the addition out. */
@@ -91,7 +92,7 @@ INLINE void tap_weighted(op_context c, tap_context t, bool across, int flip, boo
   size_t entry = first_entry(c);
   vec sum = t.bins[c.op->bin];
   FOR_SET_PAIRS(flip)
-  sum += add_pair(no_sum(), c, t, k, across, flip, about_y) * weight_at(c, entry, k);
+  sum = fused(add_pair(no_sum(), c, t, k, across, flip, about_y), weight_at(c, entry, k), sum);
   t.bins[c.op->bin] = sum;
 }
 
@@ -109,7 +110,7 @@ INLINE void tap_some(op_context c, tap_context t, bool across, bool about_y) {
   FOR_SET {
     if (!(c.op->active >> k & 1)) continue;
     cvec v = lambda_at(t, k), p = partner(saved_set(c, t)[k ^ c.op->flip], across, pattern);
-    sum += (about_y ? real_product(v, p) : imag_product(v, p)) * weight_at(c, entry, k);
+    sum = fused(about_y ? real_product(v, p) : imag_product(v, p), weight_at(c, entry, k), sum);
   }
   t.bins[c.op->bin] = sum;
 }

@@ -1,0 +1,1 @@
+qv_add_test(runtime_tier_test SOURCES tier_test.c LINK qv_runtime_test_support)
