@@ -1,11 +1,11 @@
-# qvmap_add_program(TARGET FILE [NAME name] [ENTRY function] [ANY_ROWS] [STATIC])
+# qvmap_add_program(TARGET FILE [NAME name] [ENTRY function] [ANY_ROWS] [KERNELS] [STATIC])
 #
 # Compiles an OpenQASM or MLIR file into TARGET, whose sources can then include "name.h". TARGET and
 # what links it get libqvmap: the shared one, or with STATIC the static one.
 function(qvmap_add_program target file)
-  cmake_parse_arguments(PARSE_ARGV 2 arg "ANY_ROWS;STATIC" "NAME;ENTRY" "")
+  cmake_parse_arguments(PARSE_ARGV 2 arg "ANY_ROWS;KERNELS;STATIC" "NAME;ENTRY" "")
   if(DEFINED arg_UNPARSED_ARGUMENTS OR arg_KEYWORDS_MISSING_VALUES)
-    message(FATAL_ERROR "usage: qvmap_add_program(TARGET FILE [NAME name] [ENTRY function] [ANY_ROWS] [STATIC])")
+    message(FATAL_ERROR "usage: qvmap_add_program(TARGET FILE [NAME name] [ENTRY function] [ANY_ROWS] [KERNELS] [STATIC])")
   endif()
   if(NOT TARGET ${target})
     message(FATAL_ERROR "qvmap_add_program: there is no target '${target}'")
@@ -36,6 +36,9 @@ function(qvmap_add_program target file)
   endif()
   if(arg_ANY_ROWS)
     list(APPEND compile --any-rows)
+  endif()
+  if(arg_KERNELS)
+    list(APPEND compile --kernels)
   endif()
   file(MAKE_DIRECTORY "${folder}")
   add_custom_command(OUTPUT "${base}.o" "${base}.h"

@@ -3,7 +3,8 @@
 Commands: qopt, qrun, FileCheck, not, count, split-file and mlir-opt, on PATH, through bash.
 Substitutions: %python, %root (the checkout), and %shared (the folder of that name beside it);
 %cc and %libqvmap compile and link a user's C program.
-Features: `shared` if that folder exists, `sanitize` in a build with sanitizers.
+Features: `shared` if that folder exists, `sanitize` in a build with sanitizers, `avx2` on a
+processor that has it.
 Folders named Inputs hold no tests.
 """
 
@@ -38,6 +39,9 @@ if os.path.isdir(shared):
     config.available_features.add("shared")
 if config.sanitize:
     config.available_features.add("sanitize")
+with open("/proc/cpuinfo") as processors:
+    if "avx2" in processors.read().split():
+        config.available_features.add("avx2")
 
 headers = os.path.join(config.qvmap_source, "runtime", "include")
 library = os.path.join(config.qvmap_build, "runtime", "libqvmap.a")

@@ -44,6 +44,7 @@ target_link_libraries(qv_driver PUBLIC qv_session
 
 # build/bin is for the tools alone.
 unset(CMAKE_RUNTIME_OUTPUT_DIRECTORY)
+add_subdirectory(kernels)
 qv_add_test(function_test
   SOURCES tests/function_harness.c tests/function_memory_test.c tests/function_test.c
   LINK qv_driver qv_mlir_static)

@@ -2,6 +2,7 @@ add_library(qv_qopt OBJECT
   depfile.c
   embed/embed.c
   embed/header.c
+  embed/kernels.c
   embed/name.c
   embed/object.c
   expect.c
@@ -11,7 +12,7 @@ add_library(qv_qopt OBJECT
   schedule.c)
 # An object file's package is written by the runtime's own code, which also reads it.
 target_include_directories(qv_qopt PRIVATE . ../driver ../../passes ../../runtime/src)
-target_link_libraries(qv_qopt PRIVATE qv_catalyst qv_codegen qv_session)
+target_link_libraries(qv_qopt PRIVATE qv_catalyst qv_codegen qv_kernels qv_session)
 target_link_libraries(qvmap_compiler PRIVATE qv_qopt)
 
 add_executable(qopt launcher.c)

@@ -24,6 +24,7 @@ static const char usage[] =
     "  --emit=object|header        Run all passes, and write a C function or its declarations\n"
     "  --name NAME                 That function's name, if not the file's\n"
     "  --any-rows                  Let each call of an embedded vmap choose its number of rows\n"
+    "  --kernels                   Put kernels for this program and CPU into the object file\n"
     "  --entry NAME                The function that --emit=llvm, object or header starts from\n"
     "  --depfile FILE              Write the files that were read to FILE, as a rule for make\n"
     "  --pass-pipeline=PIPELINE    Passes as text: 'builtin.module(qv-batch,qv-simplify)'\n"
@@ -153,6 +154,7 @@ static int parse(int argc, char **argv, struct option *table, qopt_options *opti
     bool *field;
   } switches[] = {
       {"any-rows", &options->any_rows},
+      {"kernels", &options->has_kernels},
       {"split-input-file", &options->split_input},
       {"verify-diagnostics", &options->verify_diagnostics},
       {"mlir-print-ir-before-all", &options->print_before_all},
@@ -208,6 +210,8 @@ static int settle_outputs(qopt_options *options) {
   if (options->depfile && prints) return bad_usage("--depfile needs -o FILE, the rule's target");
   if (options->any_rows && !qopt_embeds(options))
     return bad_usage("--any-rows is for --emit=object and --emit=header");
+  if (options->has_kernels && !qopt_embeds(options))
+    return bad_usage("--kernels is for --emit=object");
   if (!qopt_embeds(options))
     return options->has_name ? bad_usage("--name is for --emit=object and --emit=header")
                              : QOPT_GO_ON;

@@ -28,7 +28,7 @@ typedef struct qopt_options {
   const char *entry; /* NULL for the only public function */
   bool has_name;
   char name[QOPT_MAX_NAME + 2]; /* of an embedded function, with room to be too long */
-  bool any_rows;
+  bool any_rows, has_kernels;
   const char *depfile;
   bool split_input, verify_diagnostics;
   bool print_before_all, print_after_all, timing;

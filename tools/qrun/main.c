@@ -76,13 +76,12 @@ static bool describe_function(const qv_function *function) {
 
 static int exit_status(bool ok) { return ok ? EXIT_SUCCESS : EXIT_FAILURE; }
 
-static qv_compiled *compile(const qv_command *command, qv_run_profile *profile) {
-  qv_cache cache;
-  if (!qv_run_cache_find(command, sink, &cache)) return NULL;
+static qv_compiled *compile(const qv_command *command, const qv_cache *cache,
+                            qv_run_profile *profile) {
   qv_compile_options options = {.entry = command->entry,
                                 .wants_function = command->argument_count > 0,
                                 .passes = command->passes,
-                                .cache = &cache,
+                                .cache = cache,
                                 .precision = command->precision};
   qv_run_profile_enter(profile, QV_STAGE_COMPILE);
   qv_compiled *compiled = qv_driver_compile_file_with(command->program, &options, sink);
@@ -106,8 +105,8 @@ static bool call_function(const qv_command *command, qv_compiled *compiled, qv_r
   return qv_call_run(command, compiled, device, sink);
 }
 
-static int use_program(const qv_command *command, qv_run_device *device) {
-  qv_compiled *compiled = compile(command, device->profile);
+static int use_program(const qv_command *command, const qv_cache *cache, qv_run_device *device) {
+  qv_compiled *compiled = compile(command, cache, device->profile);
   if (!compiled) return EXIT_FAILURE;
   int status;
   if (!qv_command_suits(command, !compiled->circuit, sink)) {
@@ -127,8 +126,10 @@ static int use_program(const qv_command *command, qv_run_device *device) {
 static int use_and_profile(const qv_command *command, qv_context_options options,
                            qv_timeline *timeline) {
   qv_run_profile profile = qv_run_profile_start(timeline->trace);
+  qv_cache cache;
+  bool ok = qv_run_cache_connect(command, sink, &cache, &options);
   qv_run_device device = qv_run_device_start(options, &profile);
-  int status = use_program(command, &device);
+  int status = ok ? use_program(command, &cache, &device) : EXIT_FAILURE;
   qv_run_profile_enter(&profile, QV_STAGE_COUNT);
   qv_run_device_close(&device);
   qv_workers_dismiss(&team, &profile);
@@ -178,6 +179,12 @@ static int lead(qv_command *command, qv_context_options options) {
   return status;
 }
 
+static void serve(const qv_command *command, qv_context_options options) {
+  qv_cache cache;
+  if (command) (void)qv_run_cache_connect(command, qv_silent_sink, &cache, &options);
+  qv_worker_serve(&team, options);
+}
+
 int main(int argc, char **argv) {
   prepare_process();
   if (!qv_team_join(&team, sink)) return EXIT_FAILURE;
@@ -194,7 +201,7 @@ int main(int argc, char **argv) {
     if (leads)
       status = lead(parsed, options);
     else
-      qv_worker_serve(&team, options);
+      serve(parsed, options);
   }
   qv_command_destroy(&command);
   qv_team_leave(&team);

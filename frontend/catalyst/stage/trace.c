@@ -40,7 +40,7 @@ static qv_node_id push(qv_trace *trace, qv_node node) {
   return (qv_node_id)trace->nodes.count - 1;
 }
 
-qv_node_id qv_trace_add(qv_trace *trace, qv_node node, size_t count, const qv_node_id *operands) {
+qv_node_id qv_trace_push(qv_trace *trace, qv_node node, size_t count, const qv_node_id *operands) {
   node.first_operand = (uint32_t)trace->operands.count;
   node.operand_count = (uint32_t)count;
   for (size_t i = 0; i < count; i++) QV_PUSH(trace->operands, operands[i]);
@@ -71,7 +71,7 @@ qv_node_id qv_trace_add_select(qv_trace *trace, qv_scope scope, qv_node_id condi
                   .guard = QV_NONE,
                   .type = qv_node_at(trace, a)->type,
                   .anchor = scope.anchor};
-  return qv_trace_add(trace, node, 3, (qv_node_id[]){condition, a, b});
+  return qv_trace_push(trace, node, 3, (qv_node_id[]){condition, a, b});
 }
 
 qv_node_id qv_trace_add_op(qv_trace *trace, qv_scope scope, MlirOperation op, qv_op_facts facts) {

@@ -111,7 +111,7 @@ static inline qv_op_facts qv_trace_facts(qv_trace *trace, MlirOperation op) {
   return qv_facts_of(&trace->facts, trace->ops, op);
 }
 
-qv_node_id qv_trace_add(qv_trace *trace, qv_node node, size_t count, const qv_node_id *operands);
+qv_node_id qv_trace_push(qv_trace *trace, qv_node node, size_t count, const qv_node_id *operands);
 qv_node_id qv_trace_add_opaque(qv_trace *trace, MlirValue value);
 qv_node_id qv_trace_add_integer(qv_trace *trace, qv_scope scope, int64_t number, MlirType type);
 qv_node_id qv_trace_add_select(qv_trace *trace, qv_scope scope, qv_node_id condition, qv_node_id a,

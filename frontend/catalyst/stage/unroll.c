@@ -143,7 +143,7 @@ static bool run_switch(qv_trace *trace, qv_scope scope, MlirOperation branch, no
   for (intptr_t i = 0; i < count; i++) {
     qv_node_id label = qv_trace_add_integer(trace, scope, mlirDenseI64ArrayGetElement(cases, i),
                                             qv_node_at(trace, selector)->type);
-    QV_PUSH(conditions, qv_trace_add(trace, is_case, 2, (qv_node_id[]){selector, label}));
+    QV_PUSH(conditions, qv_trace_push(trace, is_case, 2, (qv_node_id[]){selector, label}));
     otherwise = narrow(trace, otherwise, conditions.items[i], false);
   }
   bool ok = run_guarded(trace, otherwise, block_of(branch, 0), values);

@@ -62,7 +62,7 @@ qv_scalar qv_whole_element(qv_trace *trace, qv_node_id node, const qv_scalar *op
     if (requests < qv_type_size(type) / ELEMENTS_PER_REQUEST) return QV_UNKNOWN;
     qv_shape_read(type, &shape);
     type = mlirRankedTensorTypeGet(shape.rank, shape.extents, scalar.type, mlirAttributeGetNull());
-    whole = qv_trace_add(
+    whole = qv_trace_push(
         trace, (qv_node){.kind = QV_NODE_WHOLE, .guard = QV_NONE, .type = type, .op = scalar.op},
         scalar.operand_count, wholes);
     qv_map_set(&trace->whole_by_op, key, whole);

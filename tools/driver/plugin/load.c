@@ -14,7 +14,7 @@
 /* Several Pythons may share bin/, so the way leads through the record of this very version. */
 #define FROM_SITE "qvmap-" QV_VERSION ".dist-info/../qvmap/" PLUGIN
 
-enum { PATH_SIZE = PATH_MAX + 256 };
+enum { PATH_SIZE = QV_PLUGIN_PATH_SIZE };
 
 /* A wheel has the plugin in its package, and pip puts the tools wherever its scheme has scripts. */
 static const char *const places[] = {
@@ -60,7 +60,7 @@ static bool find_in(const char *folder, const char *place, char out_path[PATH_SI
 }
 
 /* An installed tool never falls back on the build tree, whose plugin may be of another version. */
-static void find_plugin(char out_path[PATH_SIZE]) {
+void qv_plugin_find(char out_path[PATH_SIZE]) {
   static const char build[] = QV_BUILD_FOLDER "/";
   char folder[PATH_MAX];
   find_own_folder(folder);
@@ -74,7 +74,7 @@ static void find_plugin(char out_path[PATH_SIZE]) {
 
 void *qv_plugin_open(const char *file, int flags) {
   char path[PATH_SIZE];
-  find_plugin(path);
+  qv_plugin_find(path);
   /* All lie beside the compiler's, which is always there. */
   char *name = strrchr(path, '/') + 1;
   snprintf(name, sizeof path - (size_t)(name - path), "%s", file);

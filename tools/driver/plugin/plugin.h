@@ -47,6 +47,11 @@ extern __attribute__((visibility("default"))) const qv_plugin QV_PLUGIN_TABLE;
  * since a pass may remove or change a private function. */
 const char *qv_plugin_choose_entry(MlirModule module, const char *wanted);
 
+enum { QV_PLUGIN_PATH_SIZE = PATH_MAX + 256 };
+
+/* Where the plugin is, or else should be. */
+void qv_plugin_find(char out_path[QV_PLUGIN_PATH_SIZE]);
+
 /* What the plugin exports under `name`, or NULL, and then dlerror() says why. */
 void *qv_plugin_symbol(const char *name);
 

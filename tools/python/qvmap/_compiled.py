@@ -32,6 +32,7 @@ class Options(NamedTuple):
     method: str = "auto"
     compress: float | None = None
     search_time: float | None = None
+    jit: str = "auto"
 
     def approach(self) -> tuple[int, float, float]:
         """Checks the method's options, and gives them as a request takes them."""
@@ -48,7 +49,7 @@ class Options(NamedTuple):
         choice(self.precision, "precision", ["f64", "f32"])
         choice(self.bit_order, "bit_order", ["lsb", "msb"])
         self.approach()
-        shared = contexts(self.device, self.threads, self.memory_limit)
+        shared = contexts(self.device, self.threads, self.memory_limit, self.jit, self.cache)
         shared.get(shared.gpu, 0)
         return shared
 

@@ -18,9 +18,15 @@ class Counters(NamedTuple):
     """Arrays that had to be converted or rearranged, on their way in or out."""
     cache_hits: int = 0
     """Compiles that the cache saved."""
+    kernel_compiles: int = 0
+    """Plans that had kernels of their own compiled."""
+    kernel_cache_hits: int = 0
+    """Plans that found theirs in the cache."""
 
 
 def counters() -> Counters:
     """The totals now. The difference of two readings is the work between them."""
-    compiles, plans, runs, cache_hits = _core.counters()
-    return Counters(compiles, plans, runs, _arrays.copies, cache_hits + _cache.shared_traces)
+    compiles, plans, runs, cache_hits, *kernels = _core.counters()
+    return Counters(
+        compiles, plans, runs, _arrays.copies, cache_hits + _cache.shared_traces, *kernels
+    )

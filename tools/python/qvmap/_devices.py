@@ -6,10 +6,11 @@ import weakref
 from typing import TypeAlias
 
 from . import _core
-from ._checks import whole_number
+from ._checks import choice, whole_number
 from .errors import InputError
 
 _AUTO, _CPU, _CUDA = range(3)  # qv_device
+_JIT_MODES = ["auto", "on", "off"]  # qv_jit
 
 _SMALL_PLAN_BYTES = 1 << 20
 _KEPT_BYTES = 1 << 30
@@ -22,9 +23,9 @@ class Contexts:
     as many as there have been calls at once.
     """
 
-    def __init__(self, device: str, threads: int, memory_limit: int) -> None:
+    def __init__(self, device: str, threads: int, memory_limit: int, jit: int, cache: bool) -> None:
         self.device = device
-        self._options = (threads, memory_limit)
+        self._options = (threads, memory_limit, jit, cache)
         self._contexts: dict[tuple[int, int], _core.Context] = {}
         self.gpu = int(device.partition(":")[2] or 0) if device.startswith("cuda") else -1
         """The GPU for arrays in the host's memory; -1 leaves the choice to the runtime."""
@@ -46,7 +47,11 @@ class Contexts:
             )
 
 
-_shared = functools.lru_cache(maxsize=8)(Contexts)
+@functools.lru_cache(maxsize=8)
+def _shared(
+    device: str, threads: int, memory_limit: int, jit: int, source: tuple[bool, int]
+) -> Contexts:
+    return Contexts(device, threads, memory_limit, jit, source[0])
 
 
 def _bytes_of(limit: int | str) -> int:
@@ -58,15 +63,24 @@ def _bytes_of(limit: int | str) -> int:
     return whole_number(limit, "memory_limit", 1)
 
 
-def contexts(device: str, threads: int | None, memory_limit: int | str | None) -> Contexts:
+def contexts(
+    device: str,
+    threads: int | None,
+    memory_limit: int | str | None,
+    jit: str = "auto",
+    cache: bool = True,
+) -> Contexts:
     if not isinstance(device, str) or not re.fullmatch(
         r"auto|cpu|cuda(:([1-5]?\d|6[0-3]))?", device
     ):
         raise InputError(f"device: expected 'auto', 'cpu', 'cuda' or 'cuda:N', not {device!r}")
+    choice(jit, "jit", _JIT_MODES)
     return _shared(
         device,
         0 if threads is None else whole_number(threads, "threads", 1, 31),
         0 if memory_limit is None else _bytes_of(memory_limit),
+        _JIT_MODES.index(jit),
+        (bool(cache), _core.kernel_source_id(cache)),
     )
 
 

@@ -400,10 +400,20 @@ def check_options(
     method: Method = "auto",
     compress: float | None = None,
     search_time: float | None = None,
+    jit: Literal["auto", "on", "off"] = "auto",
 ) -> None:
     """Raises what `compile` would for these options, also if the device is not there."""
     Options(
-        device, precision, threads, memory_limit, bit_order, cache, method, compress, search_time
+        device,
+        precision,
+        threads,
+        memory_limit,
+        bit_order,
+        cache,
+        method,
+        compress,
+        search_time,
+        jit,
     ).open()
 
 
@@ -419,19 +429,30 @@ def compile(
     method: Method = "auto",
     compress: float | None = None,
     search_time: float | None = None,
+    jit: Literal["auto", "on", "off"] = "auto",
 ) -> Program:
     """Compiles OpenQASM text or its path, a Circuit, or Qiskit's QuantumCircuit.
 
     `device` is "cpu", "cuda" or "cuda:N". "auto" runs arrays that are on a GPU there, and others
     where they finish first. `threads` and `memory_limit`, in bytes or as "8G", bound each call.
     `bit_order` says which end of an outcome's number the first bit is. With `cache=False` it
-    compiles anew, and keeps nothing for later.
+    compiles anew, and keeps nothing for later. `jit` says when a plan gets kernels of its own:
+    "auto" compiles them beside the calls once those repay it, and "on" before the first.
 
     `method="tensor"` contracts tensor networks, after a search for their order of at most
     `search_time` seconds of one core; "auto" takes the method of the lower estimated cost.
     `compress` lets large tensors and states be held to that share of their range.
     """
     options = Options(
-        device, precision, threads, memory_limit, bit_order, cache, method, compress, search_time
+        device,
+        precision,
+        threads,
+        memory_limit,
+        bit_order,
+        cache,
+        method,
+        compress,
+        search_time,
+        jit,
     )
     return Program(Compiled(_read_source(source), options))

@@ -14,6 +14,20 @@ void qv_py_cache_count(const qv_compiled *compiled) {
     qv_py_counts.compiles++;
 }
 
+bool qv_py_kernel_source(bool uses_cache, qv_kernel_source *out_source) {
+  qv_cache cache;
+  return qv_py_cache_find(uses_cache, &cache) &&
+         qv_py_check(qv_driver_kernel_source(&cache, out_source));
+}
+
+PyObject *qv_py_kernel_source_id(PyObject *module, PyObject *uses_cache) {
+  (void)module;
+  qv_kernel_source source;
+  int wanted = PyObject_IsTrue(uses_cache);
+  return wanted >= 0 && qv_py_kernel_source(wanted, &source) ? PyLong_FromVoidPtr(source.user)
+                                                             : NULL;
+}
+
 PyObject *qv_py_cache_is_on(PyObject *module, PyObject *unused) {
   (void)module, (void)unused;
   qv_cache cache;

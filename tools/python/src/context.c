@@ -66,16 +66,22 @@ bool qv_py_poll(void *user, double fraction) {
 
 static PyObject *create(PyTypeObject *type, PyObject *arguments, PyObject *keywords) {
   (void)keywords;
-  int device;
+  int device, jit, uses_cache;
   unsigned threads;
   unsigned long long gpus, memory_limit;
-  if (!PyArg_ParseTuple(arguments, "iKIK", &device, &gpus, &threads, &memory_limit)) return NULL;
+  if (!PyArg_ParseTuple(arguments, "iKIKip", &device, &gpus, &threads, &memory_limit, &jit,
+                        &uses_cache))
+    return NULL;
+  qv_kernel_source source;
+  if (!qv_py_kernel_source(uses_cache, &source)) return NULL;
   qv_py_context *self = (qv_py_context *)PyType_GenericAlloc(type, 0);
   if (!self) return NULL;
   qv_context_options options = {.device = (qv_device)device,
                                 .gpus = gpus,
                                 .threads = threads,
                                 .memory_limit = memory_limit,
+                                .jit = (qv_jit)jit,
+                                .kernel_source = source,
                                 .host_buffers_only = device != QV_DEVICE_CUDA};
   PyThreadState *thread = PyEval_SaveThread();
   qv_status status = qv_context_create(&options, &self->context);

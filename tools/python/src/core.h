@@ -8,6 +8,7 @@
 
 #include "base/arena.h"
 #include "driver/driver.h"
+#include "driver/kernels.h"
 #include "qvmap/profile.h"
 #include "qvmap/view.h"
 
@@ -42,6 +43,10 @@ bool qv_py_cache_find(bool is_wanted, qv_cache *out_cache);
 /* Counts a compile, which is NULL if it failed, or a hit. */
 void qv_py_cache_count(const qv_compiled *compiled);
 
+/* The kernels' source for the environment's settings, or for no cache. False after an exception. */
+bool qv_py_kernel_source(bool uses_cache, qv_kernel_source *out_source);
+
+PyObject *qv_py_kernel_source_id(PyObject *module, PyObject *uses_cache);
 PyObject *qv_py_cache_is_on(PyObject *module, PyObject *unused);
 PyObject *qv_py_cache_info(PyObject *module, PyObject *unused);
 PyObject *qv_py_cache_clear(PyObject *module, PyObject *unused);

@@ -11,8 +11,10 @@ void qv_py_free_object(PyObject *object) {
 
 static PyObject *read_counters(PyObject *module, PyObject *unused) {
   (void)module, (void)unused;
-  return Py_BuildValue("KKKK", qv_py_counts.compiles, qv_py_counts.plans, qv_py_counts.runs,
-                       qv_py_counts.cache_hits);
+  qv_kernel_counts kernels = qv_driver_kernel_counts();
+  return Py_BuildValue("KKKKKK", qv_py_counts.compiles, qv_py_counts.plans, qv_py_counts.runs,
+                       qv_py_counts.cache_hits, (unsigned long long)kernels.compiles,
+                       (unsigned long long)kernels.cache_hits);
 }
 
 static PyMethodDef functions[] = {
@@ -25,6 +27,7 @@ static PyMethodDef functions[] = {
     {"describe_compressed", qv_py_describe_compressed, METH_VARARGS, NULL},
     {"decompress", qv_py_decompress, METH_VARARGS, NULL},
     {"counters", read_counters, METH_NOARGS, NULL},
+    {"kernel_source_id", qv_py_kernel_source_id, METH_O, NULL},
     {"cache_is_on", qv_py_cache_is_on, METH_NOARGS, NULL},
     {"cache_info", qv_py_cache_info, METH_NOARGS, NULL},
     {"cache_clear", qv_py_cache_clear, METH_NOARGS, NULL},

@@ -30,7 +30,7 @@ static qv_whole_input range_of(const qv_input *input, uint32_t column) {
                           input->location};
 }
 
-static bool write_package(const qopt_embedding *embedding, const qv_package *package, FILE *out) {
+static bool write_bytes(const qopt_embedding *embedding, const qv_package *package, FILE *out) {
   qv_sink measure = {0};
   qv_put_package(&measure, package);
   qv_sink sink = {.data = qv_allocate(measure.size, 1), .capacity = measure.size};
@@ -44,6 +44,13 @@ static bool write_package(const qopt_embedding *embedding, const qv_package *pac
   qv_status_destroy(status);
   ok = ok && qopt_write_object(embedding, sink.data, sink.size, out);
   free(sink.data);
+  return ok;
+}
+
+static bool write_package(const qopt_embedding *embedding, qv_package *package, FILE *out) {
+  bool ok = (!embedding->has_kernels || qopt_compile_kernels(embedding, &package->kernels)) &&
+            write_bytes(embedding, package, out);
+  free((void *)package->kernels.bytes);
   return ok;
 }
 
@@ -92,7 +99,9 @@ bool qopt_embed(MlirModule module, const qopt_options *options, FILE *out) {
     circuit = qv_lower_table_entry(entry, NULL);
     if (!circuit) return false;
   }
-  qopt_embedding embedding = {.name = options->name, .module = mlirModuleGetOperation(module)};
+  qopt_embedding embedding = {.name = options->name,
+                              .module = mlirModuleGetOperation(module),
+                              .has_kernels = options->has_kernels};
   bool ok = true;
   if (circuit && !circuit->request) {
     embedding.circuit = circuit;

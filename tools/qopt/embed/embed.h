@@ -5,6 +5,7 @@
 #include "options.h"
 #include "passes/codegen.h"
 #include "passes/lower.h"
+#include "tier/precompiled.h"
 
 /* Runs the pipeline, and writes what the options ask for. False after an error. */
 bool qopt_embed(MlirModule module, const qopt_options *options, FILE *out);
@@ -25,7 +26,11 @@ typedef struct qopt_embedding {
   const qv_image *image;
   LLVMValueRef code;
   bool has_rows; /* its first parameter, which stands for every dynamic extent */
+  bool has_kernels;
 } qopt_embedding;
+
+/* The caller frees the bytes, also after an error. */
+bool qopt_compile_kernels(const qopt_embedding *embedding, qv_precompiled *out_precompiled);
 
 void qopt_write_header(const qopt_embedding *embedding, FILE *out);
 

@@ -52,6 +52,7 @@ enum {
   FLAG_DEVICE,
   FLAG_PRECISION,
   FLAG_THREADS,
+  FLAG_JIT,
   FLAG_MEMORY_LIMIT,
   FLAG_METHOD,
   FLAG_PROFILE,
@@ -79,6 +80,7 @@ static const struct option flags[] = {
     {"device", required_argument, NULL, FLAG_DEVICE},
     {"precision", required_argument, NULL, FLAG_PRECISION},
     {"threads", required_argument, NULL, FLAG_THREADS},
+    {"jit", required_argument, NULL, FLAG_JIT},
     {"memory-limit", required_argument, NULL, FLAG_MEMORY_LIMIT},
     {"method", required_argument, NULL, FLAG_METHOD},
     {"profile", optional_argument, NULL, FLAG_PROFILE},
@@ -143,6 +145,11 @@ static const char *apply_choice(qv_command *command, int id, const char *value) 
   case FLAG_PRECISION:
     command->precision = is(value, "f32") ? QV_PRECISION_F32 : QV_PRECISION_F64;
     return is(value, "f64") || is(value, "f32") ? NULL : "expected f64 or f32";
+  case FLAG_JIT:
+    command->context.jit = is(value, "on") ? QV_JIT_ON : QV_JIT_OFF;
+    if (is(value, "auto")) command->context.jit = QV_JIT_AUTO;
+    return is(value, "auto") || is(value, "on") || is(value, "off") ? NULL
+                                                                    : "expected auto, on or off";
   case FLAG_PROFILE:
     command->profile = profile_style_named(value);
     return command->profile == QV_PROFILE_NONE ? "expected text or json" : NULL;

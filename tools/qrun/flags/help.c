@@ -58,6 +58,8 @@ const char qv_command_help[] =
     "  --precision f64|f32            of amplitudes and results (default f64)\n"
     "  --threads N                    default: every core that the process may use\n"
     "  --memory-limit 8G              for states and buffered rows (default: what is free)\n"
+    "  --jit auto|on|off              compile kernels for the circuit (default auto: if it "
+    "repays)\n"
     "  --resume[=CHECKPOINT]          go on from a killed run's finished rows (OUT.checkpoint)\n"
     "  --no-checkpoint                do not save the finished rows of a long run\n"
     "  --passes A,B,...               run these passes in place of the compiler's pipeline\n"

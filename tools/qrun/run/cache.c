@@ -1,6 +1,7 @@
 #include "run/cache.h"
 
 #include "base/say.h"
+#include "driver/kernels.h"
 
 #include <inttypes.h>
 
@@ -11,6 +12,13 @@ bool qv_run_cache_find(const qv_command *command, qv_diagnostic_sink sink, qv_ca
   /* A process of qrun compiles once. */
   out_cache->memory_limit = 0;
   return ok;
+}
+
+bool qv_run_cache_connect(const qv_command *command, qv_diagnostic_sink sink, qv_cache *out_cache,
+                          qv_context_options *options) {
+  bool ok = qv_run_cache_find(command, sink, out_cache);
+  qv_status status = qv_driver_kernel_source(ok ? out_cache : NULL, &options->kernel_source);
+  return qv_say_status(sink, QV_NOWHERE, status) && ok;
 }
 
 static void describe(const qv_cache *cache, qv_prose *report) {

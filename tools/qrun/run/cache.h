@@ -8,6 +8,10 @@
 
 bool qv_run_cache_find(const qv_command *command, qv_diagnostic_sink sink, qv_cache *out_cache);
 
+/* The same, and gives the options their source of kernels, which after a failure keeps nothing. */
+bool qv_run_cache_connect(const qv_command *command, qv_diagnostic_sink sink, qv_cache *out_cache,
+                          qv_context_options *options);
+
 /* Does --cache-info or --cache-clear. */
 bool qv_run_cache_manage(const qv_command *command, qv_diagnostic_sink sink, qv_prose *report);
 

@@ -142,6 +142,22 @@ static void add_call(qv_prose *text, const qv_run_profile *profile) {
   qv_prose_add(text, "%-12s %s\n", "machine code", profile->has_machine_code ? "yes" : "no");
 }
 
+static size_t count_compiles(const qv_run_profile *profile) {
+  return profile->compiles + profile->totals.jit_compiles;
+}
+
+static size_t count_cache_hits(const qv_run_profile *profile) {
+  return profile->cache_hits + profile->totals.jit_hits;
+}
+
+static void add_kernels(qv_prose *text, const qv_profile *totals) {
+  if (totals->jit_runs)
+    qv_prose_add(text, "%-12s in %s; %.6f s to %s them\n", "own kernels",
+                 qv_phrase_count(totals->jit_runs, "run").text, totals->jit_seconds,
+                 totals->jit_compiles ? "compile" : "find");
+  if (totals->jit_failures) qv_prose_add(text, "%-12s failed; --jit on says why\n", "own kernels");
+}
+
 void qv_run_profile_print_text(const qv_run_profile *profile, FILE *stream) {
   double total = qv_trace_now() - profile->started;
   qv_prose text = {0};
@@ -153,8 +169,9 @@ void qv_run_profile_print_text(const qv_run_profile *profile, FILE *stream) {
   (profile->is_of_function ? add_call : add_rows)(&text, profile);
   qv_tensors_profile_add_text(&text, &profile->totals);
   qv_ranks_profile_add_text(&text, profile);
-  qv_prose_add(&text, "%-12s %zu\n%-12s %zu\n", "compiles", profile->compiles, "cache hits",
-               profile->cache_hits);
+  add_kernels(&text, &profile->totals);
+  qv_prose_add(&text, "%-12s %zu\n%-12s %zu\n", "compiles", count_compiles(profile), "cache hits",
+               count_cache_hits(profile));
   qv_prose_add(&text, "%-12s %s\n", "peak memory",
                qv_phrase_bytes((double)peak_resident_bytes()).text);
   print_and_free(&text, stream);
@@ -178,7 +195,13 @@ void qv_run_profile_print_json(const qv_run_profile *profile, FILE *stream) {
     qv_prose_add(&text, "\"%s\": %.9f, ", stage_names[i], profile->seconds[i]);
   qv_prose_add(&text, "\"total\": %.9f}, ", qv_trace_now() - profile->started);
   qv_prose_add(&text, "\"compiles\": %zu, \"cache_hits\": %zu, \"peak_bytes\": %" PRIu64 ", ",
-               profile->compiles, profile->cache_hits, peak_resident_bytes());
+               count_compiles(profile), count_cache_hits(profile), peak_resident_bytes());
+  const qv_profile *totals = &profile->totals;
+  qv_prose_add(&text,
+               "\"jit\": {\"compiles\": %" PRIu64 ", \"cache_hits\": %" PRIu64
+               ", \"failures\": %" PRIu64 ", \"runs\": %" PRIu64 ", \"seconds\": %.9f}, ",
+               totals->jit_compiles, totals->jit_hits, totals->jit_failures, totals->jit_runs,
+               totals->jit_seconds);
   qv_prose_add(&text, "\"device\": \"%s\", \"instruction_set\": \"%s\", \"threads\": %" PRIu32 ", ",
                device_name(profile), instruction_set(profile), profile->context.threads);
   if (profile->gpu_count) {

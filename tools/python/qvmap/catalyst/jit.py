@@ -36,7 +36,7 @@ from .transforms import Flat, as_jax_function
 # So that an error names the user's line, wherever the package lies.
 source_info_util.register_exclusion(__file__.rpartition("catalyst")[0])  # type: ignore[no-untyped-call, unused-ignore]
 
-_PLACEMENT = ("device", "threads", "memory_limit", "cache")
+_PLACEMENT = ("device", "threads", "memory_limit", "jit", "cache")
 _LAST_TRACE = ("jaxpr", "out_type", "out_treedef", "c_sig", "mlir_module")
 _FOR_CATALYSTS_COMPILER = ("pipelines", "keep_intermediate", "pass_plugins", "dialect_plugins")
 
@@ -59,7 +59,11 @@ class _Program:
 
 def _contexts(placement: dict[str, Any]) -> _devices.Contexts:
     return _devices.contexts(
-        placement.get("device", "auto"), placement.get("threads"), placement.get("memory_limit")
+        placement.get("device", "auto"),
+        placement.get("threads"),
+        placement.get("memory_limit"),
+        placement.get("jit", "auto"),
+        placement.get("cache", True),
     )
 
 
@@ -268,8 +272,8 @@ def qjit(fn: None = None, /, **options: Any) -> Callable[[Callable[..., Any]], Q
 def qjit(fn: Callable[..., Any] | None = None, /, **options: Any) -> Any:
     """Stands in for `catalyst.qjit`, and takes its options.
 
-    It also takes `device`, `threads`, `memory_limit` and `cache`, as `qvmap.compile` does. By
-    default they are those of the first qvmap.qubit in the function. With `cache=False` it shares
+    It also takes `device`, `threads`, `memory_limit`, `cache` and `jit`, as `qvmap.compile` does.
+    By default they are those of the first qvmap.qubit in the function. With `cache=False` it shares
     nothing with an equal function.
     """
     if fn is None:

@@ -55,7 +55,7 @@ class QubitDevice(Device):  # type: ignore[misc]
         shots: the default of a QNode.
         seed: what ``numpy.random.default_rng`` takes, a key of JAX's, or "global" to draw from
             NumPy's generator.
-        device, precision, threads, memory_limit, cache: as for ``qvmap.compile``.
+        device, precision, threads, memory_limit, cache, jit: as for ``qvmap.compile``.
     """
 
     def __init__(
@@ -69,9 +69,10 @@ class QubitDevice(Device):  # type: ignore[misc]
         threads: int | None = None,
         memory_limit: int | str | None = None,
         cache: bool = True,
+        jit: str = "auto",
     ) -> None:
         super().__init__(wires=wires, shots=shots)
-        self._settings = Settings(device, precision, threads, memory_limit, cache)
+        self._settings = Settings(device, precision, threads, memory_limit, cache, jit)
         qvmap.check_options(**self._settings._asdict())
         self._random = _generator(seed)
 

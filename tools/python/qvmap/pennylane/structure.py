@@ -24,6 +24,7 @@ class Settings(NamedTuple):
     threads: int | None
     memory_limit: int | str | None
     cache: bool
+    jit: str
 
 
 class Operand(NamedTuple):
