@@ -33,6 +33,16 @@ def test_a_fault_of_one_rank_names_it():
     assert "QVMAP_ISA is 'mmx'" in said
 
 
+def test_a_rank_that_fails_does_not_wait_for_another_s_long_row():
+    """Rank 1 cannot have the 1 GiB of a state. Rank 0's row would take many seconds."""
+    layer = "for int i in [0:24] { cry(a + k) q[i], q[i + 1]; rx(a) q[i]; }"
+    circuit = write_circuit(f"input float a; qubit[26] q; for int k in [0:300] {{ {layer} }}")
+    job = [circuit, "--sweep=a=1:2:2", "--qubits=0,25", "--method=statevector", "--threads=1"]
+    said = expect_failure([([], []), (["prlimit", "--as=1000000000"], [])], *job, "--jit=off")
+    assert "error: rank 1 on " in said
+    assert "the system refused 1 GiB" in said
+
+
 def test_bad_usage_is_said_once():
     assert expect_failure(2, TWO, "--swep", status=2) == qrun(TWO, "--swep", status=2).said
 

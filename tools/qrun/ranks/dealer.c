@@ -13,7 +13,7 @@
 
 /* Finished chunks gather for this long, so that many ranks do not make many small writes. */
 #define GATHER_SECONDS 0.05
-#define DRAIN_SECONDS 2.0
+#define DRAIN_SECONDS 1.0
 
 typedef struct task {
   qv_chunk chunk;
