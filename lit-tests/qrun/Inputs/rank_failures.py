@@ -38,7 +38,7 @@ def test_a_rank_that_fails_does_not_wait_for_another_s_long_row():
     layer = "for int i in [0:24] { cry(a + k) q[i], q[i + 1]; rx(a) q[i]; }"
     circuit = write_circuit(f"input float a; qubit[26] q; for int k in [0:300] {{ {layer} }}")
     job = [circuit, "--sweep=a=1:2:2", "--qubits=0,25", "--method=statevector", "--threads=1"]
-    said = expect_failure([([], []), (["prlimit", "--as=1000000000"], [])], *job, "--jit=off")
+    said = expect_failure([([], []), (["prlimit", "--as=1000000000"], [])], *job)
     assert "error: rank 1 on " in said
     assert "the system refused 1 GiB" in said
 

@@ -80,8 +80,8 @@ typedef struct qv_command {
   qv_output_flag *outputs; /* without -o, the first is standard output */
   size_t output_count;     /* of -o flags */
   qv_format format;        /* of --format */
-  const char *plot;        /* NULL without --plot */
   bool resumes, skips_checkpoint;
+  const char *plot;       /* NULL without --plot */
   const char *checkpoint; /* NULL unless --resume names it */
   qv_context_options context;
   qv_profile_style profile;

@@ -1,6 +1,6 @@
 #include "ranks/module.h"
 
-static __typeof__(qv_status_create) *create_status;
+static qv_status_maker create_status;
 /* NOLINTNEXTLINE(readability-identifier-naming): it stands in for the function */
 #define qv_status_create create_status
 
@@ -8,7 +8,7 @@ static __typeof__(qv_status_create) *create_status;
 
 static MPI_Comm world;
 
-static qv_status start(__typeof__(create_status) create, qv_communicator *out_communicator) {
+static qv_status start(qv_status_maker create, qv_communicator *out_communicator) {
   create_status = create;
   int provided = 0;
   world = MPI_COMM_WORLD;
@@ -35,5 +35,4 @@ static void stop(void) { (void)MPI_Finalize(); }
 
 static void abort_job(int exit_status) { (void)MPI_Abort(world, exit_status); }
 
-__attribute__((visibility("default")))
 const qv_mpi_module QV_MPI_MODULE_TABLE = {start, probe, stop, abort_job};
