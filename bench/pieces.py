@@ -71,7 +71,7 @@ class Runner:
         self._out, self._repeats = folder / "out.npy", options.repeats
         self._command: list[str | Path] = [BUILD / "bin" / "qrun", folder / "in.qasm"]
         self._command += ["--params", folder / "in.npy", "--expval", " + ".join(terms)]
-        self._command += ["--method", "statevector", "--device", options.device, "--jit", "off"]
+        self._command += ["--method", "statevector", "--device", options.device]
         self._command += ["--threads", str(options.threads), "--profile=json", "-o", self._out]
 
     def _once(self, launcher: list[str], flags: list[str]) -> Outcome:

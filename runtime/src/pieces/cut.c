@@ -19,17 +19,18 @@ static double working_bytes(const qv_journey *journey, int piece_bits) {
 }
 
 qv_status qv_journey_refuse(const qv_journey *journey, double bytes, double limit) {
+  double ranks = ldexp(1, journey->rank_bits);
   qv_size_text needed = qv_size_format(bytes), left = qv_size_format(fmax(limit, 0));
   if (journey->compression > 0)
     return qv_status_create(QV_CODE_OUT_OF_MEMORY,
                             "compressed, %d qubits need at least %s for the pieces in flight and "
                             "their tables, and the memory limit leaves %s",
                             journey->qubits, needed.text, left.text);
-  return qv_status_create(QV_CODE_OUT_OF_MEMORY,
-                          "split among %u rank%s, %d qubits need %s on each, and the memory limit "
-                          "leaves %s",
-                          1U << journey->rank_bits, journey->rank_bits ? "s" : "", journey->qubits,
-                          needed.text, left.text);
+  return qv_status_create(
+      QV_CODE_OUT_OF_MEMORY,
+      "split among %.0f rank%s, %d qubits need %s on each, and the memory limit "
+      "leaves %s",
+      ranks, journey->rank_bits ? "s" : "", journey->qubits, needed.text, left.text);
 }
 
 qv_status qv_journey_cut(qv_journey *journey, const qv_journey_order *order, int widest_gate) {

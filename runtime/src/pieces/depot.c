@@ -48,7 +48,7 @@ static bool claim(qv_depot *depot, uint32_t count, uint32_t *out_first) {
 }
 
 bool qv_depot_put(qv_depot *depot, uint64_t number, const char *data, size_t bytes) {
-  uint32_t page;
+  uint32_t page = 0;
   if (!claim(depot, count_pages(depot, bytes), &page)) return false;
   depot->coming[number] = (qv_shelf){page, (uint32_t)bytes};
   size_t page_bytes = (size_t)1 << depot->shape.page_bits;

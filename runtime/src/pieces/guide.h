@@ -32,7 +32,7 @@ qv_status qv_guide_words(qv_guide *self);
 void qv_guide_layout(qv_guide *self);
 
 /* program.c: writes the program and the request that a leg runs on each piece. */
-qv_status qv_guide_write(qv_guide *self, qv_leg *leg);
+qv_status qv_guide_write(qv_guide *guide, qv_leg *leg);
 
 static inline qv_leg *qv_guide_last_leg(const qv_guide *self) {
   return &self->journey->legs.data[self->journey->legs.count - 1];

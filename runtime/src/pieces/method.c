@@ -136,7 +136,7 @@ static qv_executable_info describe(const qv_executable *executable) {
   for (size_t round = 1; round < (sampling ? sampling->rounds.count : 2); round++) {
     const qv_journey *j = &self->journeys[sampling ? sampling->rounds.data[round].plan : 0];
     uint64_t cut = (uint64_t)j->piece_bits << 16 | (uint64_t)j->rank_bits << 8 |
-                   (j->compression > 0) | 2U * j->packs_on_gpu;
+                   (j->compression > 0) | (uint64_t)j->packs_on_gpu << 1;
     info.plan_digest = qv_scramble(info.plan_digest) ^ cut;
     info.passes += j->legs.count;
     for (size_t i = 0; i < j->legs.count; i++) describe_leg(context, j, &j->legs.data[i], &info);

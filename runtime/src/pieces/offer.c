@@ -39,9 +39,11 @@ static qv_status explain_both(qv_status first, qv_status second) {
   return status;
 }
 
+/* A state that fits one memory has already lost to the contraction, and must lose on any ranks. */
 static bool is_faster(const qv_executable *pieces, const qv_executable *other) {
-  return !other ||
-         qv_executable_describe(pieces).row_seconds < qv_executable_describe(other).row_seconds;
+  qv_executable_info info = qv_executable_describe(pieces);
+  return info.state_bytes > pieces->memory_limit &&
+         (!other || info.row_seconds < qv_executable_describe(other).row_seconds);
 }
 
 /* Ranks differ in their memory and their threads, and must still all choose alike. */

@@ -88,12 +88,12 @@ typedef struct shooter {
   qv_travel travel;
   qv_shot_job job;
   qv_drawing drawing;
-  const qv_seed_term *outcomes; /* of the last journey */
 } shooter;
 
 static void tally_drawn(const shooter *self, const qv_shot_step *step) {
   const qv_shot_job *job = &self->job;
-  const qv_seed_term *outcomes = self->outcomes;
+  size_t plan = self->shots->sampling->rounds.data[step->basis + 1].plan;
+  const qv_seed_term *outcomes = &self->travel.journey[plan].outcomes;
   for (uint64_t first = 0; first < job->shots; first += QV_URN_HANDFUL) {
     qv_handful handful = {0};
     uint32_t count = (uint32_t)QV_MIN(job->shots - first, QV_URN_HANDFUL);
@@ -140,7 +140,6 @@ static qv_status simulate(shooter *self, const qv_round *round, size_t basis) {
   self->shots->tables.data[travel.run->table_count] =
       (qv_table){sampling->angles ? sampling->angles + round->first_angle : NULL,
                  travel.inputs.rows, sampling->basis_angles, 0, 1};
-  self->outcomes = &travel.journey->outcomes;
   const qv_slice leaves = {.data = self->job.records + (self->shots->draws ? 0 : round->to)};
   travel.results = &leaves;
   self->drawing.draws = qv_draws_of(self->job.seed, self->job.first_row, basis);

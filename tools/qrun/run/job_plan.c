@@ -24,6 +24,9 @@ static bool succeeded(const qv_job *j, qv_status status) {
   if (is_too_large)
     qv_say(j->sink, QV_SEVERITY_NOTE, QV_NOWHERE, "--memory-limit sets the limit; %s",
            qv_selection_advice(j->selection));
+  if (is_too_large && j->command->compression == 0 && !j->selection->gradient_count)
+    qv_say(j->sink, QV_SEVERITY_NOTE, QV_NOWHERE,
+           "--compress lets a state pass the limit, and so do enough ranks under mpirun");
   if (is_too_large && j->device->options.local_ranks > 1 && !j->has_limit)
     qv_say(j->sink, QV_SEVERITY_NOTE, QV_NOWHERE,
            "the %" PRIu32 " ranks on this machine divide its memory; fewer would each have more",

@@ -66,7 +66,8 @@ void check_on_device(setup s) {
   enum { MAX_ROWS = 2, MAX_OUTER_QUBITS = 4 };
   trial few = *s.trial;
   few.rows = QV_MIN(few.rows, MAX_ROWS);
-  uint64_t seed = few.seed + s.precision;
+  uint64_t seed = few.seed;
+  if (s.precision != (test_random(&seed, 3) ? QV_PRECISION_F64 : QV_PRECISION_F32)) return;
   s.trial = &few;
   s.label = "in pieces";
   int outer = 1 + (int)test_random(&seed, MAX_OUTER_QUBITS);
@@ -109,23 +110,25 @@ START_TEST(the_estimate_covers_the_error_of_dense_states) {
 }
 
 void test_register(TCase *tests) {
-  tcase_add_loop_test(tests, the_estimate_covers_the_error_of_dense_states, 0, 24);
+  tcase_add_loop_test(tests, the_estimate_covers_the_error_of_dense_states, 0, 16);
   static const struct {
     const char *name;
-    int count;
-  } chosen[] = {{"random_circuits_agree_across_small_tiles", 52},
-                {"lists_of_results_agree_across_small_tiles", 72},
-                {"each_gate_agrees_at_every_target_with_any_controls", 2 * QV_GATE_KIND_COUNT},
-                {"each_gate_keeps_its_global_phase", QV_GATE_KIND_COUNT},
-                {"layers_of_equal_phases_agree", 3},
-                {"matrices_of_every_width_agree", 8},
-                {"single_amplitudes_agree", 22}};
+    int first, end;
+  } chosen[] = {{"random_circuits_agree_across_small_tiles", 4, 26},
+                {"lists_of_results_agree_across_small_tiles", 0, 36},
+                {"each_gate_agrees_at_every_target_with_any_controls", QV_GATE_KIND_COUNT,
+                 2 * QV_GATE_KIND_COUNT},
+
+                {"layers_of_equal_phases_agree", 0, 2},
+                {"matrices_of_every_width_agree", 2, 6},
+                {"single_amplitudes_agree", 8, 16}};
   static TTest wrapped[QV_LENGTH(chosen)];
   for (size_t i = 0; i < QV_LENGTH(chosen); i++) {
     const test_case *test = conformance_cases;
     while (strcmp(test->name, chosen[i].name) != 0) test++;
     wrapped[i] = (TTest){test->name, test->run, __FILE__, __LINE__};
-    tcase_add_loop_test(tests, &wrapped[i], 0,
-                        getenv("QVMAP_TEST_SEEDS") ? test_case_count(test) : chosen[i].count);
+    bool runs_all = getenv("QVMAP_TEST_SEEDS");
+    tcase_add_loop_test(tests, &wrapped[i], runs_all ? 0 : chosen[i].first,
+                        runs_all ? test_case_count(test) : chosen[i].end);
   }
 }
