@@ -89,22 +89,34 @@ void qv_binding_destroy(qv_binding *binding) {
   *binding = (qv_binding){0};
 }
 
-qv_status qv_binding_run(qv_binding *binding, qv_context *context, const qv_run *run) {
-  qv_profile *profile = &context->profile;
-  bool is_gpu = binding->backend->gpu != NULL;
-  uint64_t preparations = profile->allocations + profile->kernel_loads;
-  qv_trace_span span = qv_trace_begin(context->options.trace, is_gpu ? "run" : "compute");
-  qv_status status = binding->backend->run(binding->runner, run);
-  double seconds = qv_trace_end(span);
-  if (binding->has_run && preparations == profile->allocations + profile->kernel_loads) {
+static uint64_t preparations_of(const qv_profile *profile) {
+  return profile->allocations + profile->kernel_loads;
+}
+
+qv_run_count qv_run_count_begin(qv_context *context, bool is_gpu) {
+  return (qv_run_count){context, is_gpu, preparations_of(&context->profile),
+                        qv_trace_begin(context->options.trace, is_gpu ? "run" : "compute")};
+}
+
+qv_status qv_run_count_end(qv_run_count count, const qv_run *run, bool *has_run, qv_status status) {
+  qv_profile *profile = &count.context->profile;
+  double seconds = qv_trace_end(count.span);
+  if (*has_run && count.preparations == preparations_of(profile)) {
     profile->warm_runs++;
     profile->warm_seconds += seconds;
   } else {
     profile->cold_runs++;
     profile->cold_seconds += seconds;
   }
-  binding->has_run = true;
-  if (!is_gpu) profile->compute_seconds += seconds;
-  if (status == QV_OK) *(is_gpu ? &profile->gpu_rows : &profile->cpu_rows) += run->inputs.rows;
+  *has_run = true;
+  if (!count.is_gpu) profile->compute_seconds += seconds;
+  if (status == QV_OK)
+    *(count.is_gpu ? &profile->gpu_rows : &profile->cpu_rows) += run->inputs.rows;
   return status;
+}
+
+qv_status qv_binding_run(qv_binding *binding, qv_context *context, const qv_run *run) {
+  qv_run_count count = qv_run_count_begin(context, binding->backend->gpu != NULL);
+  return qv_run_count_end(count, run, &binding->has_run,
+                          binding->backend->run(binding->runner, run));
 }

@@ -4,12 +4,14 @@
 #include "auto/auto.h"
 #include "base/error.h"
 #include "pieces/pieces.h"
+#include "tensor/tensor.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 /* The first that takes the work gets it. */
-static const qv_method *const methods[] = {&qv_dynamic_method, &qv_direct_method};
+static const qv_method *const methods[] = {&qv_dynamic_method, &qv_tensor_method,
+                                           &qv_direct_method};
 
 static const qv_method *method_for(const qv_program *program, const qv_request *request) {
   for (size_t i = 0; i + 1 < QV_LENGTH(methods); i++)
@@ -25,17 +27,23 @@ qv_status qv_executable_add_result(qv_executable *executable, qv_result_kind kin
   return QV_OK;
 }
 
+qv_executable *qv_executable_start(qv_context *context, const qv_method *method) {
+  qv_executable *executable = malloc(sizeof *executable);
+  if (executable)
+    *executable = (qv_executable){
+        .context = context, .method = method, .memory_limit = context->options.memory_limit};
+  return executable;
+}
+
 qv_status qv_executable_create_with(qv_context *context, const qv_program *program,
                                     const qv_request *request, const qv_geometry *geometry,
                                     qv_executable **out_executable) {
   QV_TRY(qv_request_check_shots(request));
+  QV_TRY(qv_request_check_method(request));
   QV_TRY(qv_context_wait_until_started(context));
-  qv_executable *executable = calloc(1, sizeof *executable);
+  qv_executable *executable = qv_executable_start(context, method_for(program, request));
   if (!executable) return qv_status_out_of_memory();
-  executable->context = context;
-  executable->method = method_for(program, request);
   executable->shots = request->shots;
-  executable->memory_limit = context->options.memory_limit;
   qv_status status = executable->method->create(executable, program, request, geometry);
   if (status == QV_OK)
     *out_executable = executable;
@@ -76,6 +84,7 @@ qv_status qv_executable_create(qv_context *context, const qv_program *program,
   const qv_request everything = {0};
   if (!request) request = &everything;
   qv_status status = qv_executable_create_with(context, program, request, NULL, out_executable);
+  status = qv_tensor_offer(context, program, request, status, out_executable);
   return qv_pieces_offer(&(qv_pieces_order){context, program, request, NULL, 0}, status,
                          out_executable);
 }

@@ -45,6 +45,9 @@ struct qv_executable {
   void *progress_user;
 };
 
+/* One that is ready for the method's `create`, or NULL without memory. */
+qv_executable *qv_executable_start(qv_context *context, const qv_method *method);
+
 /* For a method's `create`. */
 qv_status qv_executable_add_result(qv_executable *executable, qv_result_kind kind, size_t columns,
                                    qv_precision precision);
@@ -66,6 +69,17 @@ qv_status qv_binding_create(const qv_binding_order *order, qv_binding *out_bindi
 qv_status qv_binding_borrow(qv_context *context, qv_plan *plan, qv_binding *out_binding);
 void qv_binding_destroy(qv_binding *binding);
 qv_status qv_binding_run(qv_binding *binding, qv_context *context, const qv_run *run);
+
+/* A run on its way into the profile and the trace. The second returns `status`. */
+typedef struct qv_run_count {
+  qv_context *context;
+  bool is_gpu;
+  uint64_t preparations;
+  qv_trace_span span;
+} qv_run_count;
+
+qv_run_count qv_run_count_begin(qv_context *context, bool is_gpu);
+qv_status qv_run_count_end(qv_run_count count, const qv_run *run, bool *has_run, qv_status status);
 
 /* For callers that cut a batch into runs: has QV_DEVICE_AUTO choose for the whole. */
 void qv_executable_expect_at_least(qv_executable *executable, uint64_t rows);

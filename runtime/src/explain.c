@@ -36,7 +36,8 @@ static void add_plan(page *p, const qv_executable_info *info) {
   }
   add(p, "method: tensor\nplan: %ju contraction%s", (uintmax_t)info->contractions,
       info->contractions == 1 ? "" : "s");
-  if (info->slices > info->contractions) add(p, " in %ju slices", (uintmax_t)info->slices);
+  if (info->networks > info->contractions) add(p, " for %ju networks", (uintmax_t)info->networks);
+  if (info->slices != info->contractions) add(p, ", in %ju slices", (uintmax_t)info->slices);
   add(p, "\nwidth: %u, a largest tensor of %s\n", info->simulated_qubits, bytes.text);
 }
 
@@ -54,9 +55,9 @@ size_t qv_executable_explain(const qv_executable *executable, uint64_t rows, cha
         qv_size_format((double)info.min_workspace_bytes).text,
         qv_size_format((double)info.workspace_bytes).text);
   add(&p, "work: %.3g multiply-adds a row\n", info.row_operations);
-  if (info.row_seconds > 0)
-    add(&p, "estimated time: %s for %ju row%s on the %s\n",
-        qv_duration_format(info.row_seconds * (double)rows).text, (uintmax_t)rows,
-        rows == 1 ? "" : "s", info.device == QV_DEVICE_CUDA ? "GPU" : "CPU");
+  double seconds = info.shared_seconds + info.row_seconds * (double)rows;
+  if (seconds > 0)
+    add(&p, "estimated time: %s for %ju row%s on the %s\n", qv_duration_format(seconds).text,
+        (uintmax_t)rows, rows == 1 ? "" : "s", info.device == QV_DEVICE_CUDA ? "GPU" : "CPU");
   return p.length;
 }

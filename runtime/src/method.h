@@ -27,6 +27,9 @@ typedef struct qv_method {
 /* Programs with resets, conditions or measurements before their end, with or without shots. */
 extern const qv_method qv_dynamic_method;
 
+/* Contracts tensor networks, where a request asks for that. tensor/tensor.h offers it unasked. */
+extern const qv_method qv_tensor_method;
+
 /* One state vector for each row, on the context's back end. It takes what no other method does. */
 extern const qv_method qv_direct_method;
 

@@ -1,6 +1,7 @@
 #include "conformance.h"
 
 #include "helpers.h"
+#include "program/request.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -112,6 +113,8 @@ void check_conformance(trial t) {
 
   size_t stride = q->columns + test_random(&t.seed, 3);
   qv_request *request = question_request(q, program);
+  if (t.by_tensors) CHECK_OK(qv_request_set_method(request, QV_METHOD_TENSOR));
+  request->approach.max_width = t.slice_width;
   for (qv_precision precision = QV_PRECISION_F64; precision <= QV_PRECISION_F32; precision++) {
     CHECK_OK(qv_request_set_precision(request, precision));
     check_on_device((setup){&t, program, request, &inputs, expected, scales, NULL, precision,

@@ -16,6 +16,8 @@ typedef struct trial {
   const question *question; /* NULL for probabilities */
   double prepared_norm;     /* roughly; 0 for 1 */
   double f32_tolerance;     /* 0 for the default */
+  bool by_tensors;
+  uint32_t slice_width; /* of those; 0 for the default */
 } trial;
 
 void check_conformance(trial t);
@@ -70,7 +72,7 @@ static inline int count_cases(const test_case *cases) {
 
 enum { TEST_ANY_COUNT = -1 }; /* the variable QVMAP_TEST_SEEDS may set it */
 
-extern const test_case conformance_cases[], gradient_cases[];
+extern const test_case conformance_cases[], gradient_cases[], tensor_cases[];
 int test_case_count(const test_case *test);
 
 /* For writing cases. */

@@ -154,6 +154,7 @@ START_TEST(what_cannot_fit_is_refused_with_its_size) {
   qv_request *request;
   CHECK_OK(qv_request_create(&request));
   CHECK_OK(qv_request_add_outcome(request, (bool[200]){0}, 200));
+  CHECK_OK(qv_request_set_method(request, QV_METHOD_STATEVECTOR));
   for (uint32_t qubit = 0; qubit < 200; qubit++)
     CHECK_OK(test_rotate(wide, QV_GATE_RX, qubit, test_constant(wide, 1), (qv_location){0}));
   CHECK_FAILS(qv_executable_create(context, wide, request, &executable), memory, "200 qubits");

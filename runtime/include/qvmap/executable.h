@@ -52,11 +52,13 @@ typedef struct qv_executable_info {
   /* STATEVECTOR or TENSOR. With tensors, `simulated_qubits` is the width, that is the most indices
    * on one tensor of a slice, `state_bytes` is that tensor's size, and there are no passes. */
   qv_method_kind method;
-  uint64_t contractions; /* for a row, once equal networks are merged */
+  uint64_t networks;     /* that a row's results need */
+  uint64_t contractions; /* that are left once equal ones are merged */
   uint64_t slices;       /* of all of them together */
   /* Real multiply-adds for a row, and the time that they take on `device`. The time is an estimate,
    * good to a factor of two to four. */
   double row_operations, row_seconds;
+  double shared_seconds; /* for what a run does once for all rows, which `row_seconds` leaves out */
   /* Of the choices that depend on the memory limit and change the bits of results; 0 without any.
    * Runs of one program and request with equal digests agree bit for bit on one device. */
   uint64_t plan_digest;

@@ -51,11 +51,11 @@ QV_API QV_MUST_USE qv_status qv_request_set_compression(qv_request *request, dou
 
 /* How long the tensor method searches for an order of contraction, at most. The seconds are one
  * core's, and are turned into a count of steps, so the plan does not depend on the machine. With 0,
- * the default, it searches for about as long as the best order so far would take to run. */
+ * the default, it searches in proportion to the time that the best order so far would take. */
 QV_API QV_MUST_USE qv_status qv_request_set_search_time(qv_request *request, double seconds);
 
 /* Has the tensor method contract only one of `count` parts of its slices. `count` is a power of
- * two. The parts' results add up to the whole's, so variances and single outcomes have no parts. */
+ * two. The parts' results add up to the whole's, so a variance has no parts. */
 QV_API QV_MUST_USE qv_status qv_request_set_part(qv_request *request, uint64_t index,
                                                  uint64_t count);
 

@@ -11,6 +11,9 @@ qv_status qv_auto_create(qv_executable *executable, const qv_binding_order *orde
 void qv_auto_destroy(qv_choice *choice);
 void qv_auto_expect(qv_executable *executable, uint64_t rows);
 qv_status qv_auto_run(qv_executable *executable, const qv_run *run);
+/* For other methods: whether a GPU is there for a run that it shortens by `gain` seconds. It starts
+ * one when such gains have paid for that. */
+bool qv_auto_gpu_repays(qv_context *context, double gain);
 
 /* buffers.c. The first is false where the context does not probe. The others need the turn. They
  * start the GPU that a buffer beyond the host lies on, or say why the context cannot use it. */

@@ -110,6 +110,11 @@ static bool has_paid(double *forgone, double gain, double price) {
   return gain > 0 && *forgone >= price;
 }
 
+bool qv_auto_gpu_repays(qv_context *context, double gain) {
+  if (context->gpu) return gain > 0;
+  return has_paid(&context->forgone_seconds, gain, START_SECONDS) && start_gpu(context);
+}
+
 static void choose(qv_executable *executable, uint64_t rows) {
   qv_context *context = executable->context;
   qv_choice *choice = &executable->choice;

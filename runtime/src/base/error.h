@@ -21,6 +21,9 @@
 /* The first that is not QV_OK. It destroys the other. */
 qv_status qv_status_first(qv_status first, qv_status second);
 
+/* The first, with the message of the second after its own. Neither is QV_OK, and it takes both. */
+qv_status qv_status_join(qv_status first, qv_status second);
+
 /* Allocates nothing. */
 qv_status qv_status_out_of_memory(void);
 

@@ -13,10 +13,7 @@ qv_digest qv_digest_of(uint32_t kind, uint32_t a, uint32_t b, uint32_t c, double
   memcpy(&words[2], &x, sizeof x);
   memcpy(&words[3], &y, sizeof y);
   qv_digest digest = {UINT64_C(0x9e3779b97f4a7c15), UINT64_C(0xd1b54a32d192ed03)};
-  for (size_t i = 0; i < QV_LENGTH(words); i++) {
-    digest.low = qv_scramble(digest.low ^ words[i]);
-    digest.high = qv_scramble(digest.high + words[i]);
-  }
+  for (size_t i = 0; i < QV_LENGTH(words); i++) digest = qv_digest_extend(digest, words[i]);
   return digest;
 }
 

@@ -30,6 +30,11 @@ static inline uint64_t qv_scramble(uint64_t x) {
 
 qv_digest qv_digest_of(uint32_t kind, uint32_t a, uint32_t b, uint32_t c, double x, double y);
 
+/* The digest of a sequence, from that of its start and its next word. */
+static inline qv_digest qv_digest_extend(qv_digest digest, uint64_t word) {
+  return (qv_digest){qv_scramble(digest.low ^ word), qv_scramble(digest.high + word)};
+}
+
 /* The number stored under `key`, to read or set; QV_MEMO_NONE if the key is new. The pointer lasts
  * until the next call. */
 uint32_t *qv_memo_find(qv_memo *memo, qv_digest key);

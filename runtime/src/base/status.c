@@ -36,8 +36,10 @@ qv_status qv_status_create(qv_code code, const char *format, ...) {
 
 qv_status qv_status_locate(qv_status status, qv_location location, int64_t row) {
   if (!status || status == &out_of_memory) return status;
+  /* The location may be the status's own. */
+  char *file = location.file ? strdup(location.file) : NULL;
   free(status->file);
-  status->file = location.file ? strdup(location.file) : NULL;
+  status->file = file;
   status->line = location.line;
   status->column = location.column;
   status->row = row;
@@ -89,4 +91,14 @@ qv_size_text qv_duration_format(double seconds) {
   (void)snprintf(result.text, sizeof result.text, "%.3g %s", seconds / units[i].seconds,
                  units[i].name);
   return result;
+}
+
+qv_status qv_status_join(qv_status first, qv_status second) {
+  const char *cause = qv_status_message(first), *more = qv_status_message(second);
+  if (strcmp(cause, more) == 0) return qv_status_first(first, second);
+  qv_status status =
+      qv_status_locate(qv_status_create(qv_status_code(first), "%s; %s", cause, more),
+                       qv_status_location(first), -1);
+  qv_status_destroy(qv_status_first(first, second));
+  return status;
 }

@@ -46,6 +46,7 @@ static uint64_t spend(uint64_t *spare, uint64_t wanted, uint64_t unit) {
 
 static void spend_spare_memory(qv_contractor *c) {
   uint64_t least = workspace_bytes(c, c->image.count), limit = c->options.memory_limit;
+  c->least_bytes = least;
   uint64_t spare = limit > least ? limit - least : 0;
   if (!is_on_gpu(c)) {
     uint64_t others = c->options.context->options.threads - 1;
@@ -160,4 +161,8 @@ void qv_contractor_destroy(qv_contractor *contractor) {
 
 uint64_t qv_contractor_workspace_bytes(const qv_contractor *contractor) {
   return contractor->workspace_bytes;
+}
+
+uint64_t qv_contractor_least_bytes(const qv_contractor *contractor) {
+  return contractor->least_bytes;
 }

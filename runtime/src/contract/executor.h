@@ -79,7 +79,7 @@ struct qv_contractor {
 
   /* What the memory limit allows. */
   size_t threads, chunk_rows;
-  uint64_t arena_budget, notes_budget, workspace_bytes;
+  uint64_t arena_budget, notes_budget, workspace_bytes, least_bytes;
 
   /* Kept, so that the next run allocates nothing. */
   QV_ARRAY(char) cargo;

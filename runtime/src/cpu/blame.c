@@ -11,6 +11,18 @@ double qv_inputs_read(const qv_inputs *inputs, size_t row, size_t column) {
 
 static const char *fault_of(double value) { return isnan(value) ? "not a number" : "infinite"; }
 
+void qv_find_values(const qv_plan *plan, const qv_inputs *inputs, size_t row, double *values) {
+  for (size_t i = 0; i < plan->value_count; i++) {
+    const qv_node *node = &plan->values[i];
+    if (node->kind == QV_NODE_CONSTANT)
+      values[i] = node->constant;
+    else if (node->kind == QV_NODE_PARAMETER)
+      values[i] = inputs ? qv_inputs_read(inputs, row, node->a) : NAN;
+    else
+      values[i] = qv_operator_evaluate(node->op, values[node->a], values[node->b]);
+  }
+}
+
 qv_status qv_check_amplitudes(const qv_source *source, const qv_inputs *inputs, size_t row) {
   for (size_t i = 0; i < source->columns; i++) {
     double value = qv_inputs_read(inputs, row, source->first_column + i);

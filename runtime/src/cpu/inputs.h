@@ -19,6 +19,9 @@ static inline const qv_table *qv_inputs_find(const qv_inputs *inputs, size_t *co
 /* Slow: it searches the tables. */
 double qv_inputs_read(const qv_inputs *inputs, size_t row, size_t column);
 
+/* A plan's values for one row. Without inputs, those that depend on them are not a number. */
+void qv_find_values(const qv_plan *plan, const qv_inputs *inputs, size_t row, double *values);
+
 /* The error for the first of a row's prepared amplitudes, or of its values, that is not finite. */
 qv_status qv_check_amplitudes(const qv_source *source, const qv_inputs *inputs, size_t row);
 qv_status qv_check_values(const qv_plan *plan, const double *values, size_t stride, size_t row);

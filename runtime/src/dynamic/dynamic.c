@@ -79,7 +79,8 @@ static qv_status choose_way(builder *self) {
   qv_dynamic *dynamic = self->dynamic;
   if (qv_request_has_derivatives(self->request))
     return refuse_derivatives(self, make_deferred(self));
-  if (self->way == QV_WAY_DEFERRED) return make_deferred(self);
+  if (self->way == QV_WAY_DEFERRED || self->request->approach.method == QV_METHOD_TENSOR)
+    return make_deferred(self);
   qv_tree_cut(&dynamic->tree, &self->script);
   if (self->way == QV_WAY_BRANCHED) return QV_OK;
   qv_status_destroy(try_deferred(self));

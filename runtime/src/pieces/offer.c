@@ -2,8 +2,6 @@
 #include "base/error.h"
 #include "pieces/pieces.h"
 
-#include <string.h>
-
 /* Planning pieces does not repay beside a quicker contraction. */
 #define LONG_CONTRACTION_SECONDS 1.0
 
@@ -22,28 +20,17 @@ static verdict judge(const qv_pieces_order *order, qv_status status,
   if (status != QV_OK) return qv_status_code(status) == QV_CODE_OUT_OF_MEMORY ? TOO_LARGE : GOOD;
   qv_executable_info info = qv_executable_describe(executable);
   if (info.method == QV_METHOD_TENSOR)
-    return info.row_seconds > LONG_CONTRACTION_SECONDS ? SLOW : GOOD;
+    return info.shared_seconds + info.row_seconds > LONG_CONTRACTION_SECONDS ? SLOW : GOOD;
   /* The caller needs room for a row of results too. */
   double bytes = (double)info.min_workspace_bytes + row_bytes(executable);
   return bytes > (double)order->context->options.memory_limit ? TOO_LARGE : GOOD;
 }
 
-/* Takes both. */
-static qv_status explain_both(qv_status first, qv_status second) {
-  const char *cause = qv_status_message(first), *more = qv_status_message(second);
-  if (strcmp(cause, more) == 0) return qv_status_first(first, second);
-  qv_status status =
-      qv_status_locate(qv_status_create(qv_status_code(first), "%s; %s", cause, more),
-                       qv_status_location(first), -1);
-  qv_status_destroy(qv_status_first(first, second));
-  return status;
-}
-
 /* A state that fits one memory has already lost to the contraction, and must lose on any ranks. */
 static bool is_faster(const qv_executable *pieces, const qv_executable *other) {
-  qv_executable_info info = qv_executable_describe(pieces);
+  qv_executable_info info = qv_executable_describe(pieces), rival = qv_executable_describe(other);
   return info.state_bytes > pieces->memory_limit &&
-         (!other || info.row_seconds < qv_executable_describe(other).row_seconds);
+         (!other || info.row_seconds < rival.shared_seconds + rival.row_seconds);
 }
 
 /* Ranks differ in their memory and their threads, and must still all choose alike. */
@@ -56,7 +43,7 @@ static qv_status choose(const qv_pieces_order *order, qv_status *status, qv_exec
   qv_status refusal = qv_pieces_create(order, out_pieces);
   if (refusal != QV_OK) {
     if (*status != QV_OK)
-      *status = explain_both(*status, refusal);
+      *status = qv_status_join(*status, refusal);
     else
       qv_status_destroy(refusal);
     return QV_OK;

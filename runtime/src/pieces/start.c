@@ -5,20 +5,6 @@
 
 #include <math.h>
 
-static void evaluate(const qv_travel *travel) {
-  const qv_plan *outline = &travel->journey->outline;
-  double *values = travel->space->values;
-  for (size_t i = 0; i < outline->value_count; i++) {
-    const qv_node *node = &outline->values[i];
-    if (node->kind == QV_NODE_OPERATION)
-      values[i] = qv_operator_evaluate(node->op, values[node->a], values[node->b]);
-    else
-      values[i] = node->kind == QV_NODE_CONSTANT
-                      ? node->constant
-                      : qv_inputs_read(&travel->inputs, travel->row, node->a);
-  }
-}
-
 qv_status qv_travel_start(qv_travel *travel) {
   const qv_source *source = travel->journey->outline.source;
   travel->norm = !source;
@@ -29,7 +15,7 @@ qv_status qv_travel_start(qv_travel *travel) {
       travel->norm = hypot(travel->norm,
                            qv_inputs_read(&travel->inputs, travel->row, source->first_column + i));
   }
-  evaluate(travel);
+  qv_find_values(&travel->journey->outline, &travel->inputs, travel->row, travel->space->values);
   return qv_check_values(&travel->journey->outline, travel->space->values, 1, travel->row);
 }
 

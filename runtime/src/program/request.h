@@ -21,6 +21,7 @@ typedef struct qv_approach {
   double compression, search_seconds;
   uint64_t part; /* of 2^part_bits */
   int part_bits;
+  uint32_t max_width; /* of a slice, unless it is 0; only tests set it */
 } qv_approach;
 
 /* All zeros is a new request. */

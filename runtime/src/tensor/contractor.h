@@ -64,8 +64,9 @@ qv_status qv_contractor_create(const qv_contractor_options *options,
                                qv_contractor **out_contractor);
 void qv_contractor_destroy(qv_contractor *contractor);
 
-/* The most that its runs take, on its device. */
+/* The most that its runs take, on its device; and the least limit that it could be created with. */
 uint64_t qv_contractor_workspace_bytes(const qv_contractor *contractor);
+uint64_t qv_contractor_least_bytes(const qv_contractor *contractor);
 
 /* Returns when the sums are written. What is the same for all rows, or all slices, it does once
  * where the memory allows. */

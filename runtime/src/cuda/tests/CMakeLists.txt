@@ -3,7 +3,8 @@ add_library(qv_cuda_test_batch OBJECT batch.c)
 target_link_libraries(qv_cuda_test_batch PUBLIC qv_runtime_test_helpers)
 add_executable(qvmap-conformance call_cases.c derivative_cases.c kernel_cases.c main.c shot_cases.c size_cases.c trial.c)
 target_link_libraries(qvmap-conformance PRIVATE
-  qv_conformance_cases qv_contraction_cases qv_dynamic_cases qv_shot_cases qv_cuda_test_batch)
+  qv_conformance_cases qv_contraction_cases qv_dynamic_cases qv_shot_cases qv_tensor_cases
+  qv_cuda_test_batch)
 set_target_properties(qvmap-conformance PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 

@@ -113,9 +113,10 @@ int main(int argc, char **argv) {
 
   tally total = {0};
   const test_case *const lists[] = {
-      call_cases,           conformance_cases, gradient_cases,    size_cases,     kernel_cases,
-      derivative_cases,     shot_cases,        shot_statistics,   gpu_shot_cases, dynamic_cases,
-      dynamic_random_cases, codec_cases,       contraction_cases, piece_cases,    NULL};
+      call_cases,        conformance_cases, gradient_cases,       size_cases,
+      kernel_cases,      derivative_cases,  shot_cases,           shot_statistics,
+      gpu_shot_cases,    dynamic_cases,     dynamic_random_cases, codec_cases,
+      contraction_cases, piece_cases,       tensor_cases,         NULL};
   for (const test_case *const *list = lists; *list; list++)
     for (const test_case *test = *list; test->run; test++)
       if (!name || strstr(test->name, name)) run_case(test, only, &total);
