@@ -1,4 +1,6 @@
-"""The codec beside zfp and SZ3, on one thread: python -m bench.codec.peers TENSOR.npy...
+"""The codec beside zfp and SZ3, on one thread: python -m bench.codec.peers [TENSOR.npy...]
+
+Without files, it takes an intermediate of QAOA's amplitude on 52 nodes at p = 3.
 
 The peers know no complex numbers, so all three get the same reals and the same absolute bound. Each
 peer is tried on several arrangements of them, and shown with the one that compresses best.
@@ -18,11 +20,13 @@ import qvmap
 import zfpy
 from numpy.typing import NDArray
 
+from bench.codec.tensors import intermediate
 from bench.markdown import number, table
 
 Reals: TypeAlias = NDArray[np.floating[Any]]
 Result = TypeVar("Result")
 
+LEAST_RANK = 20
 SECONDS_A_FIGURE = 0.05
 
 
@@ -33,11 +37,11 @@ class Figures(NamedTuple):
 
 
 def fastest(call: Callable[[], Result]) -> tuple[Result, float]:
-    least, end = math.inf, time.perf_counter() + SECONDS_A_FIGURE
+    least, end = math.inf, time.process_time() + SECONDS_A_FIGURE
     while True:
-        start = time.perf_counter()
+        start = time.process_time()
         result = call()
-        now = time.perf_counter()
+        now = time.process_time()
         least = min(least, now - start)
         if now > end:
             return result, least
@@ -50,10 +54,8 @@ def measure(
     restored, back = fastest(lambda: decompress(data))
     error = abs(restored.astype(np.float64) - reals).max()
     if not error <= bound:
-        print(
-            f"warning: {compress.__qualname__} is off by {error / bound:.6f} bounds",
-            file=sys.stderr,
-        )
+        name = compress.__qualname__.partition(".")[0]
+        print(f"warning: {name} is off by {error / bound:.6f} bounds", file=sys.stderr)
     return Figures(
         reals.nbytes / len(data), 1e-9 * reals.nbytes / there, 1e-9 * reals.nbytes / back
     )
@@ -104,16 +106,20 @@ def row(name: str, tensor: NDArray[Any], fraction: float) -> list[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench.codec.peers", description=__doc__)
-    parser.add_argument("tensors", nargs="+", type=Path, metavar="TENSOR.npy")
+    parser.add_argument("tensors", nargs="*", type=Path, metavar="TENSOR.npy")
     parser.add_argument(
         "--bounds", nargs="+", type=float, default=[0.05, 1e-2, 1e-3, 1e-5], help="of the range"
     )
-    parser.add_argument("--dtype", help="convert the tensors to this type first")
     options = parser.parse_args()
-    rows = []
-    for path in options.tensors:
-        tensor = np.asarray(np.load(path), options.dtype).ravel()
-        rows += [row(path.stem, tensor, fraction) for fraction in options.bounds]
+    tensors = {path.stem: np.load(path) for path in options.tensors}
+    if not tensors:
+        tensor = intermediate(LEAST_RANK)
+        tensors = {f"2^{tensor.ndim}": tensor, "The same": tensor.astype(np.complex64)}
+    rows = [
+        row(name, tensor.ravel(), fraction)
+        for name, tensor in tensors.items()
+        for fraction in options.bounds
+    ]
     print("Each cell is qvmap / zfp / SZ3.\n")
     print(table(["Tensor", "Bound / range", "Ratio", "Compress, GB/s", "Decompress, GB/s"], rows))
 

@@ -55,22 +55,24 @@ static qv_status enter(const qv_codec_job *job, qv_route *route) {
   return status;
 }
 
-static qv_status leave(qv_route route, qv_status status) {
-  return qv_cuda_leave(route.gpu->device, qv_cuda_finish(route, status));
+static qv_status leave(const qv_codec_job *job, qv_route route, qv_status status) {
+  return qv_cuda_leave(job->context->gpu, qv_cuda_finish(route, status));
 }
 
 static qv_status fetch(const qv_codec_job *job, qv_codec_header *out_header) {
   qv_route route = {.fault = &(qv_fault){0}};
   QV_TRY(enter(job, &route));
-  return leave(route, qv_cuda_copy_bytes(route, QV_STEP_DOWNLOAD, (uintptr_t)job->compressed,
-                                         (char *)out_header, job->header_bytes, true));
+  return leave(job, route,
+               qv_cuda_copy_bytes(route, QV_STEP_DOWNLOAD, (uintptr_t)job->compressed,
+                                  (char *)out_header, job->header_bytes, true));
 }
 
 static qv_status survey(const qv_codec_job *job, qv_codec_range *out_range) {
   qv_route route = {.fault = &(qv_fault){0}};
   QV_TRY(enter(job, &route));
-  return leave(route, qv_gpu_survey(route, (uintptr_t)job->array, job->reals.count,
-                                    job->reals.precision, out_range));
+  return leave(job, route,
+               qv_gpu_survey(route, (uintptr_t)job->array, job->reals.count, job->reals.precision,
+                             out_range));
 }
 
 static qv_gpu_body body_after(const qv_codec_job *job, size_t skipped) {
@@ -85,16 +87,18 @@ static qv_status encode(const qv_codec_job *job, const qv_codec_header *header,
   qv_route route = {.fault = &(qv_fault){0}};
   QV_TRY(enter(job, &route));
   qv_gpu_body whole = body_after(job, 0);
-  return leave(route, qv_gpu_encode_after(route, header, job->header_bytes, (uintptr_t)job->array,
-                                          bound, &whole, out_bytes));
+  return leave(job, route,
+               qv_gpu_encode_after(route, header, job->header_bytes, (uintptr_t)job->array, bound,
+                                   &whole, out_bytes));
 }
 
 static qv_status decode(const qv_codec_job *job, size_t first) {
   qv_route route = {.fault = &(qv_fault){0}};
   QV_TRY(enter(job, &route));
   qv_gpu_body body = body_after(job, job->header_bytes);
-  return leave(route, qv_gpu_decode(route, &body, first, job->array_bytes / job->reals.real_bytes,
-                                    (uintptr_t)job->array));
+  return leave(job, route,
+               qv_gpu_decode(route, &body, first, job->array_bytes / job->reals.real_bytes,
+                             (uintptr_t)job->array));
 }
 
 static const qv_codec_site site = {
