@@ -72,6 +72,17 @@ def test_fewer_rows_than_ranks():
     assert expect_one_process_s_bytes(3, *job)["rows"] == 2
 
 
+def test_the_slices_of_a_few_rows():
+    edges = [(i, (i + step) % 16) for step in (1, 3, 7) for i in range(16)]
+    layer = "".join(f"cp(a) q[{i}], q[{j}];" for i, j in edges) + "rx(a) q;"
+    job = [write_circuit(f"input float a; qubit[16] q; h q; {layer} {layer}"), "--sweep=a=1:2:2"]
+    job += ["--method=tensor", "--amplitude=0...", "--memory-limit=256K", "-o", "out.npy"]
+    for ranks in (3, 4):
+        profile = expect_one_process_s_bytes(ranks, *job)
+        assert profile["shared"] == "slices", profile
+        assert profile["slices"] >= ranks
+
+
 def test_a_state_too_large_for_one_rank_is_split():
     job = [entangling_circuit(18), "--sweep=a=1:2:4", "--method=statevector", "--qubits=0,7,17"]
     expected = probabilities(*job)
