@@ -1,7 +1,7 @@
 """The ranks of a machine divide its GPUs. The mock driver has three."""
 
-from helpers import entangling_circuit, run_tests
-from launch import expect_one_process_s_bytes, mpirun
+from helpers import command, entangling_circuit, qrun, run_tests
+from launch import expect_one_process_s_bytes, has_saved, mpirun, profile_of, running
 
 
 def gpus_of(ranks, device):
@@ -22,6 +22,20 @@ def test_a_rank_without_one_is_named():
     said = mpirun(ranks, entangling_circuit(4), "--set=a=1", "--device=cuda", status=1).said
     assert "error: rank 1 on " in said
     assert "the CUDA driver finds no GPU" in said
+
+
+def test_auto_resumes_on_the_device_that_the_run_began_on():
+    job = [entangling_circuit(4), "--sweep=a=0:3:600", "--format=json", "--resume=kept"]
+    expected = qrun(*job, "--device=cuda").stdout
+    held = command(*job, "--device=cuda", "--memory-limit=32K")
+    with running(held, has_saved("kept")) as process:
+        process.stdout.close()
+        process.wait()
+    assert "from cuda to cpu" in qrun(*job, "--device=cpu", status=1).said
+    done = mpirun(2, *job, "--profile=json")
+    assert done.stdout == expected
+    assert 0 < profile_of(done)["resumed_rows"] < 600
+    assert [rank["gpus"] for rank in profile_of(done)["ranks"]] == [[0], [1]]
 
 
 run_tests(globals())
