@@ -84,7 +84,7 @@ qv_status qv_team_prepare(const qv_team *team, const qv_prepare_order *order, qv
     status = qv_team_agree(team, qv_executable_limit_memory(executable, order->workspace_bytes));
   if (status != QV_OK) return status;
   qv_executable_info info = qv_executable_describe(executable);
-  if (differs_among_ranks(team, info.plan_digest ^ info.method))
+  if (differs_among_ranks(team, info.method) || differs_among_ranks(team, info.plan_digest))
     return qv_status_create(QV_CODE_UNSUPPORTED,
                             "the ranks have planned differently, and would not agree bit for bit; "
                             "name a --method and a --memory-limit that all can keep");

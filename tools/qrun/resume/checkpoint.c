@@ -159,7 +159,7 @@ bool qv_checkpoint_begin(qv_checkpoint *c, qv_run_subject subject, const qv_row_
       .value_bytes = (uint64_t)qv_row_layout_part_bytes(layout, QV_CHUNK_VALUES),
       .derivative_bytes = (uint64_t)qv_row_layout_part_bytes(layout, QV_CHUNK_DERIVATIVES),
       .seed = layout->seed,
-      .plan_digest = info->plan_digest ^ (info->method == QV_METHOD_TENSOR),
+      .plan_digest = info->plan_digest ^ (info->method == QV_METHOD_TENSOR ? UINT64_C(1) << 63 : 0),
       .memory_limit = context->memory_limit,
       .ranks = info->ranks,
       .device = info->device};
