@@ -46,7 +46,12 @@ def in_turns(works: Mapping[Mode, Callable[[], float]], repeats: int) -> dict[Mo
 def one_call(case: Case, jit: Mode, options: argparse.Namespace) -> Callable[[], object]:
     precision: Precision = options.precision
     program = qvmap.compile(
-        case.circuit.qasm(), "cpu", precision=precision, threads=options.threads, jit=jit, cache=False
+        case.circuit.qasm(),
+        "cpu",
+        precision=precision,
+        threads=options.threads,
+        jit=jit,
+        cache=False,
     )
     table = case.table(case.rows)
     if options.gradients:

@@ -12,7 +12,7 @@ assert qvmap.__version__ == metadata.version("qvmap")
 files = {file.name for file in metadata.files("qvmap") or []}
 assert {"LICENSE", "LLVM.txt", "utf8proc.txt", "py.typed", "_core.pyi"} <= files, files
 
-program = qvmap.compile("ry.qasm")
+program = qvmap.compile("ry.qasm", jit="on")
 assert_type(program, qvmap.Program)
 assert_type(qvmap.__version__, str)
 

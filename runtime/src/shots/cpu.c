@@ -139,6 +139,8 @@ static qv_status simulate(sampler *self, const qv_shot_chunk *chunk, const qv_ro
                           meter *m) {
   qv_slice result;
   qv_run run = *m->run;
+  run.rows_to_come =
+      QV_MAX(run.rows_to_come, run.inputs.rows) - (chunk->job.first_row - run.randomness.first_row);
   run.inputs.rows = chunk->inputs.rows;
   run.inputs.tables = qv_round_bind(self->sampling, round, &chunk->job, self->sampling->angles,
                                     run.inputs.rows, self->tables.data, &run.table_count, &result);

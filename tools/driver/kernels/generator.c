@@ -20,6 +20,14 @@ static _Noreturn void answer(off_t at, bool has_failed, const void *bytes, size_
   _exit(pwritev(STDIN_FILENO, parts, 2, at) != (ssize_t)(sizeof head + size));
 }
 
+/* A state may fill nearly all the memory, and its run can do without this process. */
+static void yield_memory_first(void) {
+  FILE *score = fopen("/proc/self/oom_score_adj", "we");
+  if (!score) return;
+  (void)fputs("1000", score);
+  (void)fclose(score);
+}
+
 int main(int argc, char **argv) {
   struct stat file;
   if (argc != 3 || fstat(STDIN_FILENO, &file) != 0) {
@@ -33,6 +41,7 @@ int main(int argc, char **argv) {
   /* Whoever waits for the end of one of the parent's pipes must not wait for this process. */
   syscall(SYS_close_range, STDERR_FILENO + 1, ~0U, 0);
 #endif
+  yield_memory_first();
   size_t size = (size_t)file.st_size;
   const void *plan = mmap(NULL, size, PROT_READ, MAP_PRIVATE, STDIN_FILENO, 0);
   if (plan == MAP_FAILED) return 1;

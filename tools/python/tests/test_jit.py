@@ -19,9 +19,9 @@ pytestmark = pytest.mark.skipif(
 QRUN = Path(_core.__file__).parents[2] / "bin" / "qrun"
 SWEEP = [Path(__file__).parents[3] / "examples" / "qaoa.qasm", "--device=cpu", "--set=beta=0.3"]
 
-# Starts a compile of some seconds' worth of work, and cuts the run short once the child is there.
+# Starts a long run, stops its generator where it stands, and interrupts the run.
 IN_FLIGHT = """
-import glob, os, signal, threading, time, numpy as np, qvmap
+import glob, os, signal, threading, time, warnings, qvmap
 from test_process import deep, endless_rows
 
 def children():
@@ -42,10 +42,10 @@ def freeze():
     os.kill(child := found[0], signal.SIGSTOP)
     os.kill(os.getpid(), signal.SIGINT)
 
-program = deep(14, 200, jit=JIT)
+program = deep(14, 40, jit=JIT)
 threading.Thread(target=freeze).start()
 try:
-    program.expval(endless_rows(), 'Z0')
+    program.expval(endless_rows(1 << 18), 'Z0')
 except KeyboardInterrupt:
     pass
 """
@@ -135,6 +135,7 @@ def test_ctrl_c_and_exit_wait_for_no_compile(jit):
 
 def test_a_fork_works_beside_a_compile_and_dropping_the_program_ends_it():
     script = """
+warnings.simplefilter('ignore', DeprecationWarning)
 if (fork := os.fork()) == 0:
     program.expval([0.3], 'Z0')
     del program

@@ -282,3 +282,20 @@ def test_a_trainable_observable_is_refused_outside_a_qnode():
     tape = qml.tape.QuantumScript([qml.RX(0.1, 0)], [qml.expval(2.0 * qml.Z(0))])
     with pytest.raises(qml.exceptions.DeviceError, match="parameter of an observable is trainable"):
         qml.device("qvmap.qubit").compute_derivatives(tape)
+
+
+def test_jit_reaches_the_device_and_changes_no_bit():
+    def probs(jit):
+        @qml.qnode(qml.device("qvmap.qubit", wires=3, device="cpu", jit=jit))
+        def circuit(angles):
+            qml.RY(angles, 0)
+            qml.CRX(angles, [0, 1])
+            return qml.probs()
+
+        return circuit(np.linspace(0, 1, 5)).tobytes()
+
+    before = qvmap.counters().kernel_compiles
+    assert probs("on") == probs("off")
+    assert qvmap.counters().kernel_compiles == before + 1
+    with pytest.raises(qvmap.InputError, match="jit"):
+        probs("always")
