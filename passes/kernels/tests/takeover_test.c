@@ -25,12 +25,13 @@ bool has_instruction_set(const char *name) {
 static struct {
   bool is_held, is_idle;
   sem_t may_start, has_ended;
-  size_t orders, sketches;
+  size_t looks, orders, sketches;
 } source;
 
 static qv_status supply(void *user, const qv_kernel_order *order, qv_kernel_code *out_code) {
   enum { RETURN = 0xc3 };
   (void)user;
+  source.looks += !order->may_compile;
   if (!order->may_compile) return QV_OK;
   if (source.is_held) sem_wait(&source.may_start);
   source.orders++;
@@ -124,6 +125,14 @@ START_TEST(a_short_run_orders_nothing) {
 }
 END_TEST
 
+START_TEST(a_tiny_circuit_is_left_alone_however_long_it_runs) {
+  free(run(QV_JIT_AUTO, 2, 1, 64, UINT64_MAX));
+  ck_assert_uint_eq(source.looks, 0);
+  free(run(QV_JIT_AUTO, 10, 4, 64, 4096));
+  ck_assert_uint_eq(source.looks, 1);
+}
+END_TEST
+
 START_TEST(a_damaged_plan_is_refused) {
   uint8_t bytes[128];
   qv_sink sink = {.data = bytes, .capacity = sizeof bytes};
@@ -146,4 +155,5 @@ void register_takeover_tests(TCase *tests) {
   tcase_add_test(tests, a_state_beyond_the_caches_is_fetched_and_agrees);
   tcase_add_test(tests, equal_groups_share_a_kernel);
   tcase_add_test(tests, a_short_run_orders_nothing);
+  tcase_add_test(tests, a_tiny_circuit_is_left_alone_however_long_it_runs);
 }

@@ -5,6 +5,12 @@
 #include <math.h>
 
 #define CYCLE_SECONDS (1 / 2.8e9)
+/* What a batch spends on reading its parameters and computing its coefficients. Kernels that save
+ * less than this part of that alone make no difference. */
+#define BATCH_CYCLES 1000
+#define VALUE_CYCLES 30
+#define FORMULA_CYCLES 35
+#define LEAST_GAIN 0.04
 #define START_SECONDS 0.035
 #define SKETCH_SECONDS 4.5e-3
 #define OP_SECONDS 3.5e-4
@@ -47,8 +53,11 @@ double qv_sketch_seconds(const qv_sketch *sketch) {
 static void weigh(qv_cpu_runner *runner) {
   qv_special *special = &runner->special;
   special->is_weighed = true;
+  double other_cycles = BATCH_CYCLES + VALUE_CYCLES * (double)runner->plan->value_count;
   for (size_t i = 0; i < qv_count_passes(runner->plan); i++) {
     qv_pass_use use = qv_pass_use_at(runner, i);
+    other_cycles += FORMULA_CYCLES * use.runs *
+                    (double)(use.pass->formula_count - use.pass->shared_formula_count);
     for (const qv_block *b = use.pass->blocks; b < use.pass->blocks + use.pass->block_count; b++) {
       for (const qv_group *group = b->groups; group < b->groups + b->group_count; group++) {
         special->saved_cycles += qv_saved_cycles(runner, use, group);
@@ -56,6 +65,7 @@ static void weigh(qv_cpu_runner *runner) {
       }
     }
   }
+  if (special->saved_cycles < LEAST_GAIN * other_cycles) special->saved_cycles = 0;
 }
 
 qv_tier_costs qv_special_costs(qv_cpu_runner *runner, const qv_run *run) {

@@ -75,11 +75,12 @@ qv_status qv_special_begin_run(qv_cpu_runner *runner, const qv_run *run) {
     special->portfolio = qv_portfolio_create(runner);
     if (!special->portfolio)
       return special->tier.mode == QV_JIT_ON ? qv_status_out_of_memory() : QV_OK;
-    if (!special->portfolio->sketch_count) {
-      qv_tier_destroy(&special->tier);
-      return QV_OK;
-    }
     costs = qv_special_costs(runner, run);
+  }
+  bool is_futile = special->portfolio ? !special->portfolio->sketch_count : !special->saved_cycles;
+  if (is_futile) {
+    qv_tier_destroy(&special->tier);
+    return QV_OK;
   }
   return qv_tier_begin_run(&special->tier, run, costs);
 }

@@ -19,7 +19,7 @@ typedef struct qv_special {
   qv_tier tier;
   qv_portfolio *portfolio; /* NULL until the work repays making it */
   bool is_weighed;
-  double saved_cycles; /* on a batch */
+  double saved_cycles; /* on a batch; 0 if too few to notice */
   size_t op_count;
 } qv_special;
 
