@@ -36,7 +36,8 @@ static qv_status relocate(const linker *self, size_t section) {
   const Elf64_Shdr *header = &self->sections[section];
   const Elf64_Sym *symbols = contents(self, header->sh_link);
   const Elf64_Rela *all = contents(self, section);
-  for (const Elf64_Rela *r = all; r < all + header->sh_size / sizeof *all; r++) {
+  size_t count = header->sh_size / sizeof *all;
+  for (const Elf64_Rela *r = all; r < all + count; r++) {
     size_t target = place_of(self, &symbols[ELF64_R_SYM(r->r_info)]);
     if (ELF64_R_TYPE(r->r_info) != R_X86_64_PC32 || !target)
       return unexpected("a reference to the outside");
@@ -51,7 +52,8 @@ static void list_kernels(const linker *self, size_t section, qv_code_directory *
   const Elf64_Shdr *header = &self->sections[section];
   const char *names = contents(self, header->sh_link);
   const Elf64_Sym *all = contents(self, section);
-  for (const Elf64_Sym *symbol = all; symbol < all + header->sh_size / sizeof *all; symbol++) {
+  size_t count = header->sh_size / sizeof *all;
+  for (const Elf64_Sym *symbol = all; symbol < all + count; symbol++) {
     if (ELF64_ST_TYPE(symbol->st_info) != STT_FUNC) continue;
     size_t number = strtoul(names + symbol->st_name + strlen(QV_KERNEL_PREFIX), NULL, 10);
     directory->offsets[number] = (uint32_t)place_of(self, symbol);

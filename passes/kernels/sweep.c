@@ -13,7 +13,7 @@ typedef struct sweep {
   MlirValue places[QV_MAX_REGISTERS];
   /* Of the states that the ops now work on. AVX2 has registers for only one at a time. */
   qv_complex sets[2][QV_MAX_REGISTERS];
-  int first_state, end_state;
+  bool holds[2];
   qv_complex saved[QV_MAX_MEETINGS][SET_OF_PAIR];
 } sweep;
 
@@ -82,7 +82,8 @@ static void fetch_some(sweep *self) {
 static void load_sets(sweep *self) {
   qv_emitter *e = &self->emitter;
   for (int k = 0; k < e->set_size; k++) {
-    for (int state = self->first_state; state < self->end_state; state++) {
+    for (int state = PSI; state <= LAMBDA; state++) {
+      if (!self->holds[state]) continue;
       qv_complex *v = &self->sets[state][k];
       if (e->sketch->creates) {
         v->re = qv_kernel_splat(e, 1);
@@ -99,7 +100,8 @@ static void load_sets(sweep *self) {
 static void store_sets(sweep *self) {
   qv_emitter *e = &self->emitter;
   for (int k = 0; k < e->set_size; k++) {
-    for (int state = self->first_state; state < self->end_state; state++) {
+    for (int state = PSI; state <= LAMBDA; state++) {
+      if (!self->holds[state]) continue;
       MlirValue place = qv_kernel_offset(e, self->states[state], self->places[k]);
       qv_kernel_store(e, self->sets[state][k].re, place);
       qv_kernel_store(e, self->sets[state][k].im,
@@ -111,7 +113,8 @@ static void store_sets(sweep *self) {
 /* Copies the registers to a list, or back, and returns their count. */
 static size_t move_registers(sweep *self, MlirValue *list, bool back) {
   size_t bytes = (size_t)self->emitter.set_size * sizeof(qv_complex), count = 0;
-  for (int state = self->first_state; state < self->end_state; state++) {
+  for (int state = PSI; state <= LAMBDA; state++) {
+    if (!self->holds[state]) continue;
     void *set = self->sets[state];
     memcpy(back ? set : list + count, back ? list + count : set, bytes);
     count += bytes / sizeof *list;
@@ -128,11 +131,10 @@ static void run_op(sweep *self, qv_operands *operands) {
   qv_builder outer = e->builder;
   if (op->is_tested) qv_open_if(&e->builder, qv_operands_test(e, operands), count, carried);
   if (is_tap)
-    qv_kernel_tap(e, operands,
-                  self->first_state == PSI ? self->sets[PSI] : self->saved[op->meeting],
+    qv_kernel_tap(e, operands, self->holds[PSI] ? self->sets[PSI] : self->saved[op->meeting],
                   self->sets[LAMBDA]);
-  for (int state = self->first_state; !is_tap && state < self->end_state; state++)
-    qv_kernel_gate(e, operands, self->sets[state]);
+  for (int state = PSI; !is_tap && state <= LAMBDA; state++)
+    if (self->holds[state]) qv_kernel_gate(e, operands, self->sets[state]);
   if (!is_tap) move_registers(self, carried, false);
   qv_close(&e->builder, outer, count, carried);
   if (!is_tap) move_registers(self, carried, true);
@@ -145,15 +147,16 @@ static void run_set(sweep *self, MlirValue address) {
   size_t word = 0;
   for (int k = 1; k < e->set_size; k++)
     self->places[k] = qv_kernel_binary(e, "arith.xori", address, qv_kernel_word(e, word++));
-  self->end_state = sketch->is_backward && e->target.vector_bytes == 64 ? 2 : 1;
+  self->holds[PSI] = true;
+  self->holds[LAMBDA] = sketch->is_backward && e->target.vector_bytes == 64;
   load_sets(self);
   for (const qv_sketch_op *op = sketch->ops; op < sketch->ops + sketch->op_count; op++) {
     if (op->kind == QV_OP_SAVE) {
       memcpy(self->saved[op->meeting], self->sets[PSI], sizeof *self->saved);
     } else if (op->kind == QV_OP_SWITCH) {
       store_sets(self);
-      self->first_state = LAMBDA;
-      self->end_state = LAMBDA + 1;
+      self->holds[PSI] = false;
+      self->holds[LAMBDA] = true;
       load_sets(self);
     } else {
       run_op(self, &(qv_operands){.op = op, .first_word = word});

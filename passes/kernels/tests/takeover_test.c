@@ -65,9 +65,11 @@ static double *run(qv_jit jit, uint32_t qubits, uint32_t layers, size_t rows,
       &context));
   qv_request *request;
   CHECK_OK(qv_request_create(&request));
+  CHECK_OK(qv_request_set_method(request, QV_METHOD_STATEVECTOR));
   CHECK_OK(qv_request_set_qubits(request, (uint32_t[]){0}, 1));
   qv_executable *executable =
       test_executable(context, test_layered_program(qubits, layers), request);
+  ck_assert_uint_eq(qv_executable_describe(executable).simulated_qubits, qubits);
   bool is_done = false;
   if (source.is_held) qv_executable_set_progress(executable, let_the_compile_end, &is_done);
   qv_executable_expect_rows(executable, rows_to_come);
@@ -126,7 +128,7 @@ START_TEST(a_short_run_orders_nothing) {
 END_TEST
 
 START_TEST(a_tiny_circuit_is_left_alone_however_long_it_runs) {
-  free(run(QV_JIT_AUTO, 2, 1, 64, UINT64_MAX));
+  free(run(QV_JIT_AUTO, 2, 2, 64, UINT64_MAX));
   ck_assert_uint_eq(source.looks, 0);
   free(run(QV_JIT_AUTO, 10, 4, 64, 4096));
   ck_assert_uint_eq(source.looks, 1);

@@ -18,6 +18,7 @@ typedef struct candidate {
 typedef struct gatherer {
   const qv_cpu_runner *runner;
   qv_portfolio *portfolio;
+  jmp_buf out_of_memory;
   qv_arena scratch;
   qv_memo memo;
   qv_sketch sketch;
@@ -130,9 +131,8 @@ static void choose(gatherer *self) {
 static bool gather(gatherer *self) {
   const qv_cpu_runner *runner = self->runner;
   qv_portfolio *portfolio = self->portfolio;
-  jmp_buf out_of_memory;
-  self->scratch.out_of_memory = portfolio->arena.out_of_memory = &out_of_memory;
-  if (setjmp(out_of_memory)) return false;
+  self->scratch.out_of_memory = portfolio->arena.out_of_memory = &self->out_of_memory;
+  if (setjmp(self->out_of_memory)) return false;
   self->memo.arena = &self->scratch;
   self->sketch.ops = QV_NEW(&self->scratch, qv_sketch_op, QV_MAX_SKETCH_OPS);
   self->sketch.words = QV_NEW(&self->scratch, qv_sketch_word, QV_MAX_SKETCH_WORDS);
@@ -153,6 +153,7 @@ qv_portfolio *qv_portfolio_create(const qv_cpu_runner *runner) {
   gatherer self = {.runner = runner, .portfolio = calloc(1, sizeof(qv_portfolio))};
   bool ok = self.portfolio && gather(&self);
   qv_arena_release(&self.scratch);
+  if (self.portfolio) self.portfolio->arena.out_of_memory = NULL;
   if (ok) return self.portfolio;
   qv_portfolio_destroy(self.portfolio);
   return NULL;
