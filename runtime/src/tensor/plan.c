@@ -12,8 +12,6 @@ enum { MAX_SLICE_WIDTH = 30 };
 enum { MAX_TASKS = 4096 };
 
 #define SEARCH_SECONDS 6.0
-#define PATIENCE 0.3
-#define PATIENCE_WHEN_ASKED 1000.0
 
 double qv_tensor_row_bytes(const qv_tensor_plan *plan) {
   const qv_plan *base = &plan->base;
@@ -192,7 +190,6 @@ qv_status qv_tensor_plan_create(const qv_program *program, const qv_request *req
                                .pool = qv_pool_create(threads),
                                .threads = threads,
                                .seconds = is_asked ? approach->search_seconds : SEARCH_SECONDS,
-                               .patience = is_asked ? PATIENCE_WHEN_ASKED : PATIENCE,
                                .ceiling = limits->ceiling,
                                .persists = is_asked};
   qv_status status = guard_steps(&planner);

@@ -9,6 +9,7 @@
 #define ASSUMED_ROWS 8.0
 
 #define MIN_SWEEPS 24.0
+#define EARLY_SWEEPS 10000.0
 #define THREAD_SECONDS 3e-4 /* of work, to repay one */
 
 typedef struct trial {
@@ -154,20 +155,28 @@ static double running_seconds(const qv_puzzle *puzzle) {
   return puzzle->uses * puzzle->best.cost * QV_COST_SECONDS * (puzzle->varies ? ASSUMED_ROWS : 1);
 }
 
+/* The seconds of search that repay. The first sweeps gain factors, and later ones percents. */
+static double deserved_seconds(const qv_search *search, const qv_puzzle *puzzle) {
+  double running = running_seconds(puzzle);
+  if (search->persists) return 1000 * running;
+  return fmax(fmin(0.3 * running, EARLY_SWEEPS * qv_sweep_seconds(&puzzle->core.outline)),
+              0.05 * running);
+}
+
 /* Each round is longer than all before it, as a better order lowers what a puzzle deserves. */
 static bool spend(qv_search *search, double seconds, void (*run)(qv_searcher *, trial *)) {
   qv_puzzle *first = search->puzzles.data, *end = first + search->puzzles.count;
   for (;;) {
     double total = 0, hope = 0;
     for (const qv_puzzle *p = first; p < end; p++) {
-      total += running_seconds(p);
+      total += deserved_seconds(search, p);
       hope += hope_for(search, p);
     }
     if (hope > search->ceiling) return false;
-    double rate = fmin(search->patience, seconds / total);
+    double rate = fmin(1, seconds / total);
     round_of_trials r = {.run = run};
     for (qv_puzzle *p = first; p < end; p++) {
-      double left = rate * running_seconds(p) - p->effort;
+      double left = rate * deserved_seconds(search, p) - p->effort;
       double least = MIN_SWEEPS * qv_sweep_seconds(&p->core.outline);
       bool can_gain = run == try_to_slice ? p->best.sliced_count > 0 && p->best.width <= p->width
                                           : p->core.outline.tensor_count > 2;

@@ -22,10 +22,9 @@ typedef struct qv_search {
   qv_pool *pool;
   size_t threads;
   QV_ARRAY(qv_puzzle) puzzles;
-  double seconds;  /* the whole budget */
-  double patience; /* the share of an order's running time that is spent on a better one */
-  double ceiling;  /* of a row's cost: it stops when there is no hope of getting below */
-  bool persists;   /* only a first order can take that hope away */
+  double seconds; /* the whole budget */
+  double ceiling; /* of a row's cost: it stops when there is no hope of getting below */
+  bool persists;  /* it spends the budget, and only a first order can take that hope away */
 } qv_search;
 
 /* Adds a puzzle with a first order, and returns it. */

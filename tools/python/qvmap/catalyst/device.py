@@ -51,5 +51,10 @@ def c_interface(**options: Any) -> tuple[str, str]:
         raise UnsupportedError(
             "Catalyst's runtime cannot load qvmap.qubit; use qvmap.qjit in place of its qjit"
         )
+    if options["method"] != "auto" or options["compress"] or options["search_time"]:
+        raise UnsupportedError(
+            "under qjit each circuit's method is chosen for it; drop the device's method, "
+            "compress and search_time, or call the QNode without qjit"
+        )
     devices.append(options)
     return "qvmap.qubit", _core.__file__

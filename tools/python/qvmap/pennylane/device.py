@@ -48,14 +48,15 @@ def _can_be_sampled(measurement: Any) -> bool:
 @simulator_tracking
 @single_tape_support
 class QubitDevice(Device):  # type: ignore[misc]
-    """A state-vector simulator that runs a broadcast, or a list of like tapes, as one batch.
+    """A simulator that runs a broadcast, or a list of like tapes, as one batch.
 
     Args:
         wires: their number or their labels. By default, those that a circuit uses.
         shots: the default of a QNode.
         seed: what ``numpy.random.default_rng`` takes, a key of JAX's, or "global" to draw from
             NumPy's generator.
-        device, precision, threads, memory_limit, cache, jit: as for ``qvmap.compile``.
+        device, precision, threads, memory_limit, cache, jit, method, compress, search_time: as for
+            ``qvmap.compile``.
     """
 
     def __init__(
@@ -70,9 +71,14 @@ class QubitDevice(Device):  # type: ignore[misc]
         memory_limit: int | str | None = None,
         cache: bool = True,
         jit: str = "auto",
+        method: str = "auto",
+        compress: float | None = None,
+        search_time: float | None = None,
     ) -> None:
         super().__init__(wires=wires, shots=shots)
-        self._settings = Settings(device, precision, threads, memory_limit, cache, jit)
+        self._settings = Settings(
+            device, precision, threads, memory_limit, cache, jit, method, compress, search_time
+        )
         qvmap.check_options(**self._settings._asdict())
         self._random = _generator(seed)
 
@@ -93,6 +99,9 @@ class QubitDevice(Device):  # type: ignore[misc]
         return c_interface(**self._settings._asdict())
 
     def supports_derivatives(self, execution_config: Any = None, circuit: Any = None) -> bool:
+        # Without the adjoint, PennyLane shifts the parameters, and those tapes are one batch.
+        if self._settings.method == "tensor":
+            return False
         if execution_config is None:
             return True
         return (

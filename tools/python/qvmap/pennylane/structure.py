@@ -25,6 +25,9 @@ class Settings(NamedTuple):
     memory_limit: int | str | None
     cache: bool
     jit: str
+    method: str
+    compress: float | None
+    search_time: float | None
 
 
 class Operand(NamedTuple):

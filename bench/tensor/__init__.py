@@ -1,0 +1,1 @@
+"""The tensor method beside QTensor and quimb, on QTensor's own cases."""

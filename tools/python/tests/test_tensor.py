@@ -1,0 +1,58 @@
+import pickle
+
+import numpy as np
+import pytest
+import qvmap
+from numpy.testing import assert_allclose
+
+ANGLES = np.array([[0.3], [1.1], [2.9]])
+
+
+def cat(qubits):
+    """cos(a/2) |0...0> + sin(a/2) |1...1>"""
+    chain = f"for int i in [1:{qubits - 1}] {{ cx q[i - 1], q[i]; }}"
+    return f'include "stdgates.inc"; input float a; qubit[{qubits}] q; ry(a) q[0]; {chain}'
+
+
+@pytest.mark.parametrize("method", ["auto", "tensor"])
+def test_hundreds_of_qubits_give_each_kind_of_result(method):
+    program = pickle.loads(pickle.dumps(qvmap.compile(cat(300), method=method)))
+    zeros, ones = np.cos(ANGLES / 2), np.sin(ANGLES / 2)
+    assert_allclose(
+        program.amplitudes(ANGLES, [0, "1" * 300, 1]), np.c_[zeros, ones, 0 * ones], atol=1e-14
+    )
+    assert_allclose(program.probs(ANGLES, qubits=[7, 299])[:, ::3], np.c_[zeros, ones] ** 2)
+    assert_allclose(program.expval(ANGLES, "Z299"), np.cos(ANGLES))
+    assert_allclose(program.variance(ANGLES, "Z0 + Z299"), 4 * np.sin(ANGLES) ** 2)
+    assert program.error_estimate == 0
+
+
+@pytest.mark.parametrize("method", ["statevector", "tensor"])
+@pytest.mark.parametrize("order", ["lsb", "msb"])
+def test_amplitudes_are_columns_of_the_state(method, order):
+    source = cat(3) + "rx(2 * a) q[0]; s q[1];"
+    program = qvmap.compile(source, method=method, bit_order=order, precision="f32")
+    amplitudes = program.amplitudes(ANGLES, [6, 1, 4])
+    assert amplitudes.dtype == np.complex64
+    assert_allclose(amplitudes, program.state(ANGLES)[:, [6, 1, 4]], atol=1e-6)
+    assert program.prepare(qvmap.Amplitudes(0)).explain().startswith(f"method: {method}\n")
+
+
+def test_what_the_method_cannot_do_is_named():
+    program = qvmap.compile(cat(2), method="tensor")
+    with pytest.raises(qvmap.UnsupportedError, match="no derivatives"):
+        program.grad(ANGLES, "Z0")
+    with pytest.raises(qvmap.UnsupportedError, match="no shots"):
+        program.sample(ANGLES, 10)
+    with pytest.raises(qvmap.InputError, match="has 3 bits"):
+        program.amplitudes(ANGLES, "000")
+    with pytest.raises(qvmap.InputError, match="must be the only one"):
+        program.prepare([qvmap.Amplitudes(0), qvmap.State()])
+
+
+@pytest.mark.parametrize(
+    "option", [{"method": "mps"}, {"compress": 1}, {"compress": True}, {"search_time": np.nan}]
+)
+def test_a_bad_option_is_named(option):
+    with pytest.raises((qvmap.InputError, qvmap.InputTypeError), match=f"^{next(iter(option))}: "):
+        qvmap.compile(cat(2), **option)
