@@ -1,4 +1,4 @@
 """What a user of each tool would write for `hea`, each run as SCRIPT CIRCUIT TABLE OUT CACHE.
 
-The peers keep their loops rolled up, which is what they compile soonest.
+Catalyst and JAX keep the layers as a loop, which shortens their compiles.
 """
