@@ -36,6 +36,7 @@ set(QVMAP_CUDA_ARCHITECTURES "80;90" CACHE STRING
 set(architectures ${QVMAP_CUDA_ARCHITECTURES})
 list(SORT architectures COMPARE NATURAL)
 list(GET architectures 0 oldest)
+set(QV_CUDA_PTX_TARGET compute_${oldest} CACHE INTERNAL "")
 set(targets -gencode=arch=compute_${oldest},code=compute_${oldest})
 foreach(architecture IN LISTS architectures)
   list(APPEND targets -gencode=arch=compute_${oldest},code=sm_${architecture})

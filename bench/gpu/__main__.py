@@ -8,10 +8,10 @@ from pathlib import Path
 from bench.cases import GPU_SHAPES, Case, select_cases
 from bench.command import announcer, positive
 from bench.engine import BUILD, Options, Precision
-from bench.gpu import gradients, report
+from bench.gpu import gradients, report, tiers
 from bench.gpu.contenders import OURS, OURS_F32, PEERS
 from bench.gpu.engine import Site
-from bench.gpu.library import ADAPTER
+from bench.gpu.library import ADAPTER, Question
 from bench.gpu.measure import PARTS, measure
 
 _EXAMPLES = """examples:
@@ -19,6 +19,7 @@ _EXAMPLES = """examples:
   ./dev gpu-bench --only calls --peers custatevec       the 18 cases, beside one peer
   ./dev gpu-bench --only calls --cases hea-13x77 --peers    any size, qvmap alone
   ./dev gpu-bench --gradients --peers                   gradients against values alone
+  ./dev gpu-bench --tiers --f32                         compiled kernels against the first tier
 
 The exit status is 1 if a contender failed or its results differed from qvmap's."""
 
@@ -36,6 +37,9 @@ def _parse_arguments() -> tuple[argparse.Namespace, list[Case]]:
     add("--peers", nargs="*", choices=peers, default=peers, help="default: all")
     add("--only", nargs="+", choices=PARTS, default=PARTS, help="some of the parts")
     add("--gradients", action="store_true", help="time gradients, in place of the parts")
+    add("--jit", choices=["on", "off"], default="off", help="for qvmap's warm calls; default: off")
+    add("--tiers", action="store_true", help="time both tiers, in place of the parts")
+    add("--calls", nargs="+", type=positive, help="with --tiers, time so many calls in each mode")
     add("--f32", action="store_true", help="time qvmap in f32 too")
     add("--repeats", type=positive, default=Options.repeats, help="default: %(default)s")
     add(
@@ -76,6 +80,18 @@ def _time_gradients(
     return int(any(finding.has_failed for finding in findings))
 
 
+def _time_tiers(site: Site, cases: list[Case], arguments: argparse.Namespace) -> int:
+    question: Question = "gradient" if arguments.gradients else "probs"
+    if arguments.calls:
+        races = [tiers.race(site, c, calls, question) for c in cases for calls in arguments.calls]
+        print(tiers.races_as_markdown(races), end="")
+        return 0
+    precisions: list[Precision] = ["f64", "f32"] if arguments.f32 else ["f64"]
+    findings = list(tiers.measure(site, cases, precisions, question))
+    print(tiers.as_markdown(findings), end="")
+    return int(not all(finding.has_same_bits for finding in findings))
+
+
 def main() -> int:
     arguments, cases = _parse_arguments()
     options = Options(len(os.sched_getaffinity(0)), repeats=arguments.repeats)
@@ -83,11 +99,16 @@ def main() -> int:
     contenders += [peer for peer in PEERS if peer.name in arguments.peers]
     arguments.out.mkdir(parents=True, exist_ok=True)
     announce = announcer()
+    if arguments.tiers:
+        # The driver's own cache would hide the time of compiling.
+        os.environ["CUDA_CACHE_DISABLE"] = "1"
     try:
         # Only here, so that the help and the processes of the first calls do without CuPy.
         from bench.gpu.cuda_card import CudaCard
 
-        site = Site(CudaCard(), arguments.library)
+        site = Site(CudaCard(), arguments.library, arguments.jit)
+        if arguments.tiers:
+            return _time_tiers(site, cases, arguments)
         if arguments.gradients:
             has_jax = "jax" in arguments.peers
             return _time_gradients(site, cases, options, f32=arguments.f32, jax=has_jax)

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-qv_status adapter_create_context(const char *device, qv_context **out_context) {
-  qv_context_options options = {.device =
-                                    strcmp(device, "cpu") == 0 ? QV_DEVICE_CPU : QV_DEVICE_CUDA};
+qv_status adapter_create_context(const char *device, qv_jit jit, qv_context **out_context) {
+  qv_context_options options = {
+      .jit = jit, .device = strcmp(device, "cpu") == 0 ? QV_DEVICE_CPU : QV_DEVICE_CUDA};
   return qv_context_create(&options, out_context);
 }
 
@@ -90,3 +90,7 @@ size_t adapter_passes(const qv_executable *executable) {
 }
 
 uint64_t adapter_chunks(qv_context *context) { return qv_context_profile(context).chunks; }
+
+uint64_t adapter_jit_runs(qv_context *context) { return qv_context_profile(context).jit_runs; }
+
+double adapter_jit_seconds(qv_context *context) { return qv_context_profile(context).jit_seconds; }

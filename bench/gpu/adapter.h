@@ -6,7 +6,7 @@
 #include "qvmap/qvmap.h"
 
 /* `device` is "cuda" or "cpu". */
-QV_API qv_status adapter_create_context(const char *device, qv_context **out_context);
+QV_API qv_status adapter_create_context(const char *device, qv_jit jit, qv_context **out_context);
 
 /* A gate on one target. `control` is negative if it has none, and `column` if it has no angle. */
 QV_API qv_status adapter_add_gate(qv_program *program, const char *name, uint32_t target,
@@ -32,5 +32,7 @@ QV_API size_t adapter_passes(const qv_executable *executable);
 
 /* Since the context was made. */
 QV_API uint64_t adapter_chunks(qv_context *context);
+QV_API uint64_t adapter_jit_runs(qv_context *context);
+QV_API double adapter_jit_seconds(qv_context *context);
 
 #endif

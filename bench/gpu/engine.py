@@ -6,6 +6,7 @@ from pathlib import Path
 from bench.cases import Case
 from bench.engine import Engine, Options, Precision
 from bench.gpu.card import Card
+from bench.gpu.library import Jit
 
 
 @dataclass(frozen=True)
@@ -14,6 +15,7 @@ class Site:
 
     card: Card
     library_folder: Path
+    jit: Jit = "off"
 
 
 class CardEngine(Engine):

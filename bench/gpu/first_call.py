@@ -32,7 +32,7 @@ def _measure(library_folder: Path, device: str, case: Case) -> FirstCall:
         marks.append(time.perf_counter())
         return marks[-1] - marks[-2]
 
-    with closing(Context(library, device)) as context:
+    with closing(Context(library, device, "auto")) as context:
         context_seconds = lap()
         table = context.allocate(rows.nbytes)
         out = context.allocate(8 * case.rows << case.circuit.qubits)

@@ -86,7 +86,7 @@ def _measure(
 def measure(
     site: Site, cases: list[Case], precisions: list[Precision], peer: Peer | None
 ) -> Iterator[Finding]:
-    with closing(Context(Library(site.library_folder), site.card.device)) as context:
+    with closing(Context(Library(site.library_folder), site.card.device, site.jit)) as context:
         for precision in precisions:
             for case in cases:
                 yield _measure(site, context, case, precision, peer)

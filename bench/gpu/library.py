@@ -18,6 +18,9 @@ _MEMORY_DEVICE = 0
 # All probabilities; the sum of Z on all qubits; or that with its gradient.
 Question = Literal["probs", "value", "gradient"]
 
+Jit = Literal["auto", "on", "off"]
+JIT_MODES: tuple[Jit, ...] = ("auto", "on", "off")  # in the order of qv_jit
+
 
 class Library:
     """Loading it starts no GPU. The adapter's handle finds the symbols of libqvmap too."""
@@ -28,9 +31,11 @@ class Library:
         self._destroy_status = bind(c.qv_status_destroy, None, pointer)
         checked = self._checked
         self.version = f"qvmap {bind(c.qv_version, c_char_p)().decode()}"
-        self.create_context = checked(c.adapter_create_context, c_char_p, pointer)
+        self.create_context = checked(c.adapter_create_context, c_char_p, c_int, pointer)
         self.destroy_context = bind(c.qv_context_destroy, None, pointer)
         self.chunks = bind(c.adapter_chunks, c_uint64, pointer)
+        self.jit_runs = bind(c.adapter_jit_runs, c_uint64, pointer)
+        self.jit_seconds = bind(c.adapter_jit_seconds, c_double, pointer)
         self.allocate = checked(c.qv_memory_allocate, pointer, c_int, c_size_t, pointer)
         self.copy = checked(c.qv_memory_copy, pointer, pointer, pointer, c_size_t, pointer)
         self.create_program = checked(c.qv_program_create, c_uint32, c_uint32, c_uint32, pointer)
@@ -46,6 +51,7 @@ class Library:
             c.adapter_differentiate, pointer, pointer, c_size_t, pointer, pointer
         )
         self.destroy_executable = bind(c.qv_executable_destroy, None, pointer)
+        self.expect_rows = bind(c.qv_executable_expect_rows, None, pointer, c_uint64)
         self.run = checked(c.adapter_run, pointer, pointer, c_size_t, pointer)
         self.operations = bind(c.adapter_operations_per_amplitude, c_double, pointer)
         self.passes = bind(c.adapter_passes, c_size_t, pointer)
@@ -64,10 +70,10 @@ class Library:
 
 
 class Context:
-    def __init__(self, library: Library, device: str) -> None:
+    def __init__(self, library: Library, device: str, jit: Jit = "off") -> None:
         self.library = library
         self.handle = pointer()
-        library.create_context(device.encode(), byref(self.handle))
+        library.create_context(device.encode(), JIT_MODES.index(jit), byref(self.handle))
 
     def allocate(self, size: int) -> int:
         """The address of memory on the device, which lasts as long as the context."""
@@ -111,6 +117,9 @@ class Executable:
     def run(self, table: int, rows: int, out: int) -> None:
         """Takes the addresses of dense arrays, and waits for the results."""
         self._library.run(self._handle, table, rows, out)
+
+    def expect_rows(self, rows: int) -> None:
+        self._library.expect_rows(self._handle, rows)
 
     def differentiate(self, table: int, rows: int, values: int, gradients: int) -> None:
         self._library.differentiate(self._handle, table, rows, values, gradients)

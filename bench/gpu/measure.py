@@ -42,7 +42,7 @@ def measure(
         except (RuntimeError, ValueError, MemoryError) as error:
             findings.failures.append(f"{name}: {error}")
 
-    with closing(Context(Library(site.library_folder), card.device)) as context:
+    with closing(Context(Library(site.library_folder), card.device, site.jit)) as context:
         for case in one_of_each_size if "first-call" in parts else []:
             with step(f"first call of {case.name}"):
                 entry = measure_first_call(site.library_folder, card.device, case)

@@ -7,8 +7,8 @@ from test_report import timing
 from bench.cases import parse_case, select_cases
 from bench.circuit import Circuit, Gate
 from bench.contenders import Contender
-from bench.engine import Options
-from bench.gpu import gradients, report
+from bench.engine import BUILD, Options
+from bench.gpu import gradients, report, tiers
 from bench.gpu.card import Peaks
 from bench.gpu.contenders import OURS, OURS_F32
 from bench.gpu.findings import Findings, Race
@@ -111,3 +111,18 @@ def test_a_first_call_may_take_under_twenty_milliseconds_more():
     entries = [FirstCall("c", 1, 1, first, 0.1) for first in (0.119, 0.121)]
     rows = report.first_calls_table(entries).splitlines()[2:4]
     assert [row.split()[-2] for row in rows] == ["met", "**missed**"]
+
+
+def test_tiers_are_timed_and_their_bits_compared(monkeypatch):
+    driver = BUILD / "runtime/src/cuda/tests/libqv_cuda_mock.so"
+    if not driver.exists():
+        pytest.skip("this build has no mock of the CUDA driver")
+    monkeypatch.setenv("QVMAP_CUDA_DRIVER", str(driver))
+    monkeypatch.setattr(SITE.card, "device", "cuda")
+    case = parse_case("brick-3x2")
+    for question in "probs", "gradient":
+        [finding] = tiers.measure(SITE, [case], ["f32"], question)
+        assert finding.has_same_bits
+        assert finding.compile_seconds > 0
+    assert "| brick-3x2 | f32 |" in tiers.as_markdown([finding])
+    assert "| brick-3x2 | 3 |" in tiers.races_as_markdown([tiers.race(SITE, case, 3, "probs")])

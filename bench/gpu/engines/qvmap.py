@@ -13,7 +13,7 @@ from bench.gpu.library import Context, Executable, Library
 class Qvmap(CardEngine):
     def __init__(self, precision: Precision, options: Options, site: Site) -> None:
         super().__init__(precision, options, site)
-        self._context = Context(Library(site.library_folder), site.card.device)
+        self._context = Context(Library(site.library_folder), site.card.device, site.jit)
 
     def version(self) -> str:
         return self._context.library.version

@@ -9,6 +9,7 @@ add_subdirectory(engine)
 target_sources(qvmap_objects PRIVATE
   block.c
   calls.c
+  compile.c
   device.c
   driver.c
   gpu.c
@@ -17,6 +18,7 @@ target_sources(qvmap_objects PRIVATE
   pack.c
   run.c
   runner.c
+  special.c
   steps.c
   transfer.c)
 target_include_directories(qvmap_objects SYSTEM PRIVATE "${QV_CUDA_INCLUDE_DIR}")

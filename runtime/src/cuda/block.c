@@ -189,7 +189,7 @@ qv_status qv_layout_reserve(const qv_cuda_runner *runner, const qv_run *run,
                .gpus = manifest->home ? 1 : runner->device->gpu_count,
                .rows_in_flight = runner->info.rows_in_flight,
                .lanes = runner->device->context->options.synchronous ? 1 : 2};
-  f.chunk_rows = wanted_chunk_rows(&f, run->progress != NULL);
+  f.chunk_rows = wanted_chunk_rows(&f, run->progress || qv_cuda_awaits_kernels(runner, run));
   double limit = (double)runner->device->context->options.gpu_memory_limit;
   double image_bytes = (double)runner->info.image_bytes;
   if (!fit(&f, limit - image_bytes, out_layout))

@@ -21,6 +21,10 @@
   X(cuDevicePrimaryCtxRelease)                                                                     \
   X(cuCtxGetCurrent)                                                                               \
   X(cuCtxSetCurrent)                                                                               \
+  X(cuLinkCreate)                                                                                  \
+  X(cuLinkAddData)                                                                                 \
+  X(cuLinkComplete)                                                                                \
+  X(cuLinkDestroy)                                                                                 \
   X(cuModuleLoadData)                                                                              \
   X(cuModuleUnload)                                                                                \
   X(cuModuleGetFunction)                                                                           \

@@ -6,6 +6,7 @@
 #include "cpu/pool.h"
 #include "cuda/driver.h"
 #include "cuda/engine/engine.h"
+#include "tier/tier.h"
 
 #include <sys/types.h>
 
@@ -138,6 +139,8 @@ typedef struct qv_cuda_runner {
   qv_engine_info info;
   qv_precision precision;
   CUdeviceptr images[QV_MAX_GPUS];
+  qv_tier tier;
+  qv_tier_costs costs;
   /* Room for one run's description, kept so that the next allocates nothing. */
   QV_ARRAY(qv_operand) operands;
   QV_ARRAY(qv_table) tables;
@@ -160,6 +163,12 @@ typedef struct qv_layout {
 
 static inline ptrdiff_t qv_cuda_element_size(const qv_cuda_runner *runner, size_t result) {
   return (ptrdiff_t)qv_element_size(runner->plan->results[result].kind, runner->precision);
+}
+
+/* What is queued stays with the first tier, so such a run queues short chunks, and one at a time.
+ */
+static inline bool qv_cuda_awaits_kernels(const qv_cuda_runner *runner, const qv_run *run) {
+  return run->waits && runner->tier.stage == QV_TIER_ORDERED && !qv_tier_kernels(&runner->tier);
 }
 
 static inline qv_status qv_gpu_status(const qv_gpu *gpu, CUresult result, const char *action) {
@@ -257,8 +266,9 @@ void qv_cuda_destroy_runner(void *opaque);
 qv_status qv_cuda_limit_memory(void *opaque, uint64_t bytes, qv_executable_info *info);
 /* Gives a GPU the runner's image, unless it has it. */
 qv_status qv_cuda_install(qv_cuda_runner *runner, qv_gpu *gpu);
+/* `kernels` are the second tier's, or NULL. */
 qv_status qv_cuda_compute(const qv_cuda_runner *runner, qv_route route, const qv_chunk *chunk,
-                          const qv_run *run, qv_ticket *out_ticket);
+                          const qv_run *run, const void *kernels, qv_ticket *out_ticket);
 qv_status qv_cuda_run(void *opaque, const qv_run *run);
 
 #endif

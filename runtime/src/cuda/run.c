@@ -1,7 +1,7 @@
 /* Deals a run's chunks to the GPUs. Each has a stream for uploads, for kernels and for downloads;
  * all start after the caller's stream, which in turn waits for them. */
 #include "base/error.h"
-#include "cuda/gpu.h"
+#include "cuda/special.h"
 
 /* The steps that last used a lane's memory. */
 typedef struct lane {
@@ -25,6 +25,7 @@ typedef struct job {
   qv_fault *fault;
   share *shares;
   size_t share_count;
+  const void *kernels; /* the second tier's, once they have come */
 } job;
 
 /* Where a chunk goes. */
@@ -119,6 +120,8 @@ static qv_status compute_chunk(job *j, size_t chunk) {
   QV_TRY(order(s, QV_STEP_DOWNLOAD, at.lane->downloaded, QV_STEP_COMPUTE));
 
   const qv_cuda_runner *runner = j->runner;
+  if (qv_cuda_awaits_kernels(runner, j->run)) qv_step_wait(s->gpu, at.lane->computed);
+  j->kernels = qv_tier_kernels(&runner->tier);
   bind(j, &at);
   qv_chunk work = {.image = runner->images[s->gpu - runner->device->gpus],
                    .workspace = s->gpu->block,
@@ -130,8 +133,8 @@ static qv_status compute_chunk(job *j, size_t chunk) {
                    .results = runner->results.data,
                    .randomness = j->run->randomness,
                    .spare_tables = runner->tables.data + j->run->table_count};
-  QV_TRY(
-      qv_cuda_compute(runner, route_of(j, s, QV_STEP_COMPUTE), &work, j->run, &at.lane->computed));
+  QV_TRY(qv_cuda_compute(runner, route_of(j, s, QV_STEP_COMPUTE), &work, j->run, j->kernels,
+                         &at.lane->computed));
   s->last = at.lane->computed;
   return QV_OK;
 }
@@ -251,6 +254,8 @@ static qv_status run_entered(qv_cuda_runner *runner, const qv_run *run) {
   share shares[QV_MAX_GPUS];
   job j = {.runner = runner, .run = run, .shares = shares};
   QV_TRY(qv_manifest_create(runner, run, &j.manifest));
+  QV_TRY(qv_cuda_special_begin_run(runner, run));
+  qv_gpu_select(device->gpus);
   bool waits = run->waits || run->progress || j.manifest.results.staged_count;
   qv_fault own = {0};
   j.fault = waits ? &own : &run->stream->fault;
@@ -261,6 +266,7 @@ static qv_status run_entered(qv_cuda_runner *runner, const qv_run *run) {
     qv_steps_wait(device, &own);
   }
   if (status || (j.fault->status && j.fault->call == device->calls)) drain(&j);
+  qv_tier_end_run(&runner->tier, j.kernels);
   return qv_status_first(status, own.status);
 }
 

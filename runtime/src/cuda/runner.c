@@ -1,6 +1,6 @@
 /* A plan's engine, its image on each GPU, and the launches of one chunk. */
 #include "base/error.h"
-#include "cuda/gpu.h"
+#include "cuda/special.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -27,6 +27,7 @@ qv_status qv_cuda_create_runner(void *opaque, const qv_plan *plan, qv_precision 
       .info = qv_engine_describe(engine),
       .precision = precision,
   };
+  runner->tier = qv_cuda_special_create_tier(runner);
   device->runners++;
   *out_runner = runner;
   return QV_OK;
@@ -49,6 +50,7 @@ void qv_cuda_destroy_runner(void *opaque) {
     }
     qv_cuda_leave(device, QV_OK);
   }
+  qv_tier_destroy(&runner->tier);
   qv_engine_destroy(runner->engine);
   free(runner->operands.data);
   free(runner->tables.data);
@@ -92,6 +94,8 @@ qv_status qv_cuda_install(qv_cuda_runner *runner, qv_gpu *gpu) {
 }
 
 typedef struct launches {
+  const qv_cuda_runner *runner;
+  const void *kernels; /* the second tier's, or NULL */
   qv_route route;
   const qv_run *reports_to; /* or NULL */
   size_t total, done, between_reports;
@@ -115,10 +119,15 @@ static qv_status launch_kernel(void *user, const qv_launch *launch) {
   const qv_route *route = &queue->route;
   qv_gpu *gpu = route->gpu;
   void *arguments[] = {(void *)launch->argument};
+  const qv_cuda_special_kernel *special =
+      qv_cuda_special_find(queue->runner, queue->kernels, gpu, launch->job);
+  qv_cuda_special_kernel k = special ? *special
+                                     : (qv_cuda_special_kernel){NULL, gpu->kernels[launch->kernel],
+                                                                1, launch->shared_bytes};
   QV_GPU_TRY(gpu, "launch a kernel",
-             cuLaunchKernel(gpu->kernels[launch->kernel], launch->blocks, 1, launch->layers,
-                            launch->threads, 1, 1, launch->shared_bytes, route->stream, arguments,
-                            NULL));
+             cuLaunchKernel(k.function, (launch->blocks - 1) / k.joined + 1, 1, launch->layers,
+                            launch->threads, k.joined, 1, k.joined * k.shared_bytes, route->stream,
+                            arguments, NULL));
   qv_gpu_profile(gpu)->launches++;
   return QV_OK;
 }
@@ -126,12 +135,14 @@ static qv_status launch_kernel(void *user, const qv_launch *launch) {
 static qv_status load_kernel(void *user, const qv_launch *launch) {
   launches *queue = user;
   queue->total++;
+  if (qv_cuda_special_find(queue->runner, queue->kernels, queue->route.gpu, launch->job))
+    return QV_OK;
   return qv_gpu_load_kernel(queue->route.gpu, launch->kernel);
 }
 
 qv_status qv_cuda_compute(const qv_cuda_runner *runner, qv_route route, const qv_chunk *chunk,
-                          const qv_run *run, qv_ticket *out_ticket) {
-  launches queue = {.route = route};
+                          const qv_run *run, const void *kernels, qv_ticket *out_ticket) {
+  launches queue = {.runner = runner, .kernels = kernels, .route = route};
   /* Other runs report between chunks, and must stay ahead of their copies. */
   if (run->progress && run->inputs.rows == 1) {
     double state_bytes = ldexp(2 * sizeof(double), runner->plan->live_qubits);

@@ -162,8 +162,10 @@ qv_gpu_op qv_list_conditions(qv_builder *builder, const qv_draft *draft, const q
 void qv_write_ops(qv_builder *builder, qv_draft *draft, qv_gpu_step *step);
 void qv_write_matrix(qv_builder *builder, const qv_draft *draft, qv_gpu_step *step);
 
-/* fuse.c: returns the offset of a list that does the same with fewer ops. */
-uint32_t qv_add_fused_ops(qv_builder *builder, const qv_gpu_op *ops, size_t count, bool rescales);
+/* fuse.c: returns the offset of a list that does the same with fewer ops. The quick one
+ * lacks the rescales. */
+uint32_t qv_add_fused_ops(qv_builder *builder, const qv_gpu_op *ops, size_t count,
+                          uint32_t *out_quick_list);
 
 /* readout.c */
 qv_linear qv_readout_columns(const qv_builder *builder, const qv_readout *readout, int shift);

@@ -1,5 +1,6 @@
 /* Cuts the plan's passes into launches, and lays out shared memory and a row's record. */
 #include "cuda/engine/adjoint.h"
+#include "cuda/engine/ptx/ptx.h"
 
 #include <string.h>
 
@@ -197,6 +198,37 @@ static void finish_adjoint(qv_builder *builder) {
     engine->lambda_offset = engine->sum_offset + engine->first_own_sum * sizeof(double);
 }
 
+static void add_outline(qv_builder *builder) {
+  const qv_engine *engine = builder->engine;
+  const qv_course *rest = &engine->rest;
+  qv_gpu_job *jobs = QV_NEW(builder->scratch, qv_gpu_job, rest->jobs.count + 1);
+  for (size_t i = 0; i < rest->jobs.count; i++) {
+    const qv_job *job = &rest->jobs.data[i];
+    jobs[i] = (qv_gpu_job){.shape = job->shape,
+                           .shared_bytes = job->shared_bytes,
+                           .first_step = job->first_step,
+                           .binds = job->first_step ? rest->binds_in_place
+                                                    : job->kernel == QV_KERNEL_BIND,
+                           .reads_start = job->reads_start,
+                           .tap_count = job->adjoint.tap_count,
+                           .tile_bytes = job->adjoint.tile_bytes,
+                           .first_part = job->adjoint.first_part};
+  }
+  qv_gpu_outline outline = {.jobs = qv_image_add(builder, jobs, rest->jobs.count, sizeof *jobs),
+                            .job_count = (uint32_t)rest->jobs.count,
+                            .result_count = (uint32_t)builder->plan->result_count,
+                            .is_f32 = engine->is_f32,
+                            .binds_in_place = rest->binds_in_place,
+                            .has_start = engine->start.jobs.count > 0,
+                            .card_shared_bytes = engine->card.shared_bytes,
+                            .record_bytes = engine->record_bytes,
+                            .cell_offset = engine->cell_offset,
+                            .sum_offset = engine->sum_offset,
+                            .sums_per_round = engine->sums_per_round,
+                            .binding = rest->binding};
+  qv_image_add(builder, &outline, 1, sizeof outline);
+}
+
 void qv_build_courses(qv_builder *builder) {
   const qv_plan *plan = builder->plan;
   qv_engine *engine = builder->engine;
@@ -213,4 +245,5 @@ void qv_build_courses(qv_builder *builder) {
   if (builder->adjoint) finish_adjoint(builder);
   uint64_t bytes = engine->sum_offset + builder->sum_count * sizeof(double);
   engine->record_bytes = round_up(bytes, engine->cell_offset ? RECORD_ALIGNMENT : QV_CELL_BYTES);
+  add_outline(builder);
 }

@@ -9,6 +9,8 @@
 /* What a fault word holds until a kernel meets a number that is not finite: all bytes are 0xff. */
 #define QV_NO_FAULT UINT64_MAX
 
+#define QV_NO_JOB SIZE_MAX
+
 /* All that the engine knows of a GPU. */
 typedef struct qv_card {
   int multiprocessors;
@@ -51,6 +53,7 @@ typedef struct qv_launch {
   uint32_t shared_bytes; /* dynamic, and at most the card's; no kernel has static shared memory */
   const void *argument;
   size_t argument_bytes;
+  size_t job; /* whose generated kernel may run in its place, or QV_NO_JOB */
 } qv_launch;
 
 /* Puts launches on one stream, in order. A failure ends the chunk with that status. */

@@ -11,6 +11,7 @@ typedef struct sender {
   qv_gpu_call call;
   uint64_t start_record;
   uint32_t layers;
+  size_t job;
 } sender;
 
 static uint64_t head_bytes(const qv_engine *engine) {
@@ -30,9 +31,9 @@ uint64_t qv_engine_workspace_bytes(const qv_engine *engine, size_t rows) {
 
 static qv_status launch(sender *self, qv_gpu_kernel kernel, uint64_t blocks, uint32_t threads,
                         uint32_t shared_bytes) {
-  return self->launcher->launch(self->launcher->user,
-                                &(qv_launch){(int)kernel, (uint32_t)blocks, self->layers, threads,
-                                             shared_bytes, &self->call, sizeof self->call});
+  return self->launcher->launch(
+      self->launcher->user, &(qv_launch){(int)kernel, (uint32_t)blocks, self->layers, threads,
+                                         shared_bytes, &self->call, sizeof self->call, self->job});
 }
 
 /* Sends the call's buffers to the list if they are all that it holds, or the last. */
@@ -110,6 +111,7 @@ static qv_status run_job(sender *self, const qv_job *job, uint64_t round) {
   call->adjoint.first_own_sum = engine->first_own_sum;
   call->adjoint.sums_per_round = engine->sums_per_round;
   call->adjoint.lambda = call->records + engine->lambda_offset;
+  self->job = call->ends_start ? QV_NO_JOB : (size_t)(job - engine->rest.jobs.data);
   return launch(self, job->kernel, count_blocks(job, call->rows),
                 1U << (job->shape.row_bits + job->shape.team_bits), job->shared_bytes);
 }
@@ -155,6 +157,7 @@ qv_status qv_engine_enqueue(const qv_engine *engine, const qv_chunk *chunk,
       .engine = engine,
       .launcher = launcher,
       .layers = 1,
+      .job = QV_NO_JOB,
       .start_record = chunk->workspace + head_bytes(engine),
       .call = {.image = (const char *)(uintptr_t)chunk->image, // NOLINT(performance-no-int-to-ptr)
                .record_bytes = engine->record_bytes,

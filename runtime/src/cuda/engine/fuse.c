@@ -48,16 +48,33 @@ static void join_change_of_basis(qv_gpu_op *ops) {
   ops[0].code = TAKEN;
 }
 
-uint32_t qv_add_fused_ops(qv_builder *builder, const qv_gpu_op *ops, size_t count, bool rescales) {
+/* The rest keep their order, so that one run of generated code rounds like both lists. */
+static size_t drop_rescales(qv_gpu_op *ops, size_t count) {
+  size_t kept = 0;
+  for (size_t i = 0; i < count; i++) {
+    if (ops[i].code == QV_DO_RESCALE) continue;
+    if (kept && is_turn(ops[kept - 1]) && is_turn(ops[i]) &&
+        target_of_turn(ops[kept - 1]) < target_of_turn(ops[i]))
+      ops[kept - 1] = join_turns(ops[kept - 1], ops[i]);
+    else
+      ops[kept++] = ops[i];
+  }
+  return kept;
+}
+
+uint32_t qv_add_fused_ops(qv_builder *builder, const qv_gpu_op *ops, size_t count,
+                          uint32_t *out_quick_list) {
   /* Two ends follow, as the kernel fetches an op ahead. */
   qv_gpu_op *list = QV_NEW(builder->scratch, qv_gpu_op, count + 2);
-  size_t length = 0, kept = 0;
-  for (size_t i = 0; i < count; i++)
-    if (rescales || ops[i].code != QV_DO_RESCALE) list[length++] = ops[i];
-  for (size_t i = 0; i < length + 2; i++) {
+  size_t kept = 0;
+  for (size_t i = 0; i < count; i++) list[i] = ops[i];
+  for (size_t i = 0; i < count + 2; i++) {
     if (is_among(list[i].code, QV_DO_CX, BITS * BITS)) join_change_of_basis(list + i);
-    if (is_turn(list[i])) find_partner(list + i, length - i);
+    if (is_turn(list[i])) find_partner(list + i, count - i);
     if (list[i].code != TAKEN) list[kept++] = list[i];
   }
-  return qv_image_add(builder, list, kept, sizeof *list);
+  uint32_t offset = qv_image_add(builder, list, kept, sizeof *list);
+  size_t quick = drop_rescales(list, kept);
+  *out_quick_list = quick == kept ? offset : qv_image_add(builder, list, quick, sizeof *list);
+  return offset;
 }

@@ -56,6 +56,7 @@ typedef struct __attribute__((aligned(16))) qv_gpu_term {
   uint64_t columns;
   uint32_t map;               /* to a column, or to a pick's key */
   uint32_t means, mean_count; /* a list of the row's sums, which add up to the mean */
+  uint32_t unused[3];
 } qv_gpu_term;
 
 typedef struct qv_gpu_seed {
@@ -68,7 +69,7 @@ typedef struct __attribute__((aligned(16))) qv_gpu_share {
   uint64_t first, other;
   double factor;
   uint64_t round; /* the only one in which it counts, or QV_GPU_NO_SUM */
-  uint32_t count, stride, cell;
+  uint32_t count, stride, cell, unused;
 } qv_gpu_share;
 
 /* A link of the chain rule: some shares, and twice a real number of lambda in memory. It goes to a

@@ -4,7 +4,8 @@
  * small state has several teams to a block, with the row in the lowest bits of a thread's number.
  * A thread's *place* is its number in its team, then its tile's number, then QV_GPU_ONE. Addresses
  * and the values of qubits are linear functions, over GF(2), of the place and the register.
- * Offsets into the image count bytes, and 0 is none.
+ * Offsets into the image count bytes, and 0 is none. Its structs have no padding, as its bytes are
+ * the key of the kernels that are made from it.
  */
 #ifndef QV_CUDA_ENGINE_IMAGE_H
 #define QV_CUDA_ENGINE_IMAGE_H
@@ -45,6 +46,26 @@ enum {
 #define QV_GPU_KERNEL_NUMBER(number, name) number,
 typedef enum qv_gpu_kernel { QV_GPU_KERNELS(QV_GPU_KERNEL_NUMBER) QV_KERNEL_COUNT } qv_gpu_kernel;
 
+/* What generated kernels leave to the same source as the others: X(number, name). Each takes the
+ * call and a number, and has _f64 or _f32 after its name. The steps' number is their offset. */
+#define QV_GPU_PARTS(X)                                                                            \
+  X(QV_PART_BIND, bind)                                                                            \
+  X(QV_PART_PARAMETERS, parameters)                                                                \
+  X(QV_PART_TASK, task)                                                                            \
+  X(QV_PART_NORM, norm)                                                                            \
+  X(QV_PART_MATRIX, matrix)                                                                        \
+  X(QV_PART_PREPARE, prepare)                                                                      \
+  X(QV_PART_AMPLITUDES, amplitudes)                                                                \
+  X(QV_PART_MARGINAL, marginal)                                                                    \
+  X(QV_PART_MEANS, means)                                                                          \
+  X(QV_PART_MOMENTS, moments)                                                                      \
+  X(QV_PART_OBSERVABLES, observables)                                                              \
+  X(QV_PART_SEED, seed)                                                                            \
+  X(QV_PART_TAP_MATRIX, tap_matrix)                                                                \
+  X(QV_PART_EXPORT, export)
+
+typedef enum qv_gpu_part { QV_GPU_PARTS(QV_GPU_KERNEL_NUMBER) QV_PART_COUNT } qv_gpu_part;
+
 /* A linear function. After it come 16 uint64_t for each four bits of a place: what those add. */
 typedef struct qv_gpu_map {
   uint64_t registers[QV_GPU_REGISTER_BITS];
@@ -74,7 +95,7 @@ typedef struct __attribute__((aligned(16))) qv_gpu_task {
 } qv_gpu_task;
 
 typedef struct __attribute__((aligned(16))) qv_gpu_input {
-  uint32_t column, cell, use;
+  uint32_t column, cell, use, unused;
 } qv_gpu_input;
 
 /* From a row's parameters to its cells. The slots, which ops read, lie in the first of those. */
@@ -176,11 +197,12 @@ typedef struct __attribute__((aligned(16))) qv_gpu_step {
   uint32_t list, count; /* its ops, conditions, picks, words, observables or seeds */
   uint32_t first[QV_GPU_REGISTER_BITS], last[QV_GPU_REGISTER_BITS]; /* before and after the ops */
   uint32_t in, out, columns;
-  uint32_t result;
+  uint32_t result, unused;
   union {
     struct {
       uint32_t first_slot, slot_count; /* to bring in from the row's cells */
       uint32_t quick_list;             /* its ops without the rescales */
+      uint32_t unused;
     } group;
     struct {
       uint32_t entries, flips, size; /* map `in` gives the entry on the diagonal */
@@ -203,6 +225,7 @@ typedef struct __attribute__((aligned(16))) qv_gpu_step {
       uint32_t entries, entry_count, size, first; /* map `in` is the matrix's own */
     } taps;
   };
+  uint64_t also_unused;
 } qv_gpu_step;
 
 /* It is in the tiles whose map `in` gives `key`, at their first thread's byte XOR `offset`. */

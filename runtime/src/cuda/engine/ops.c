@@ -183,8 +183,7 @@ void qv_write_ops(qv_builder *builder, qv_draft *draft, qv_gpu_step *step) {
       qv_add_op(&self, QV_DO_RESCALE, slot_byte(&self, self.cells->extras[i]), 0, 0);
     qv_add_action(&self, &qv_pass_of(builder, draft)->actions[i]);
   }
-  step->list = qv_add_fused_ops(builder, self.ops.data, self.ops.count, true);
-  step->group.quick_list = qv_add_fused_ops(builder, self.ops.data, self.ops.count, false);
+  step->list = qv_add_fused_ops(builder, self.ops.data, self.ops.count, &step->group.quick_list);
 }
 
 static uint32_t add_constant_matrix(qv_builder *builder, const qv_action *action) {

@@ -176,6 +176,7 @@ static qv_status launch(sender *self, qv_gpu_kernel kernel) {
   return self->launcher->launch(
       self->launcher->user,
       &(qv_launch){.kernel = (int)kernel,
+                   .job = QV_NO_JOB,
                    .blocks = (uint32_t)QV_MIN((items - 1) / QV_SHOT_THREADS + 1, MAX_BLOCKS),
                    .layers = 1,
                    .threads = items <= 1U << QV_WARP_BITS ? 1U << QV_WARP_BITS : QV_SHOT_THREADS,

@@ -195,7 +195,7 @@ void qv_graph_write(qv_task_graph *graph, qv_gpu_binding *binding) {
     qv_gpu_task *task = &order[i]->task;
     if (task->out == QV_GPU_NONE) task->out = builder->cells.count++;
     if (order[i]->is_input)
-      QV_PUSH(builder->scratch, inputs, (qv_gpu_input){task->a, task->out, task->b});
+      QV_PUSH(builder->scratch, inputs, (qv_gpu_input){task->a, task->out, task->b, 0});
     else
       QV_PUSH(builder->scratch, tasks, with_cells(graph, order[i]));
     if (i + 1 < count && order[i + 1]->level == order[i]->level) continue;

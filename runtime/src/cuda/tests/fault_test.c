@@ -103,12 +103,13 @@ START_TEST(a_run_may_fail_at_any_call_of_the_driver_and_the_next_works) {
 }
 END_TEST
 
-static qv_status start_plan_and_run(qv_device device, const qv_program *program) {
+static qv_status start_plan_and_run(qv_device device, qv_jit jit, const qv_program *program) {
   qv_context *context;
   qv_executable *executable = NULL;
   double row[TEST_PARAMETERS] = {0}, out[1 << 8];
   qv_status status = qv_context_create(
-      &(qv_context_options){.device = device, .threads = 1, .memory_limit = 1 << 24}, &context);
+      &(qv_context_options){.device = device, .threads = 1, .memory_limit = 1 << 24, .jit = jit},
+      &context);
   if (status == QV_OK) status = qv_executable_create(context, program, NULL, &executable);
   qv_executable_expect_rows(executable, 1000000000);
   if (status == QV_OK) status = test_run(executable, row, 1, out);
@@ -119,17 +120,18 @@ static qv_status start_plan_and_run(qv_device device, const qv_program *program)
 
 START_TEST(the_heap_may_fail_at_any_call) {
   mock_configure()->multiprocessors = 100;
-  qv_device device = _i ? QV_DEVICE_AUTO : QV_DEVICE_CUDA;
-  qv_program *program = test_layered_program(8, 2);
+  qv_device device = _i == 1 ? QV_DEVICE_AUTO : QV_DEVICE_CUDA;
+  qv_jit jit = _i == 2 ? QV_JIT_ON : QV_JIT_OFF;
+  qv_program *program = test_layered_program(_i == 2 ? 4 : 8, 2);
   test_heap.calls = 0;
-  CHECK_OK(start_plan_and_run(device, program));
+  CHECK_OK(start_plan_and_run(device, jit, program));
   ck_assert_uint_gt(fixture_launches(), 0);
   for (size_t call = test_heap.calls; call > 0; call--) {
     test_heap = (test_heap_watch){.failing_call = call};
-    qv_status status = start_plan_and_run(device, program);
+    qv_status status = start_plan_and_run(device, jit, program);
     test_heap.failing_call = 0;
     if (status != QV_OK) CHECK_FAILS(status, QV_CODE_OUT_OF_MEMORY, "memory");
-    CHECK(mock_count().live == 0, "a failure of allocation %zu leaks", call);
+    CHECK(fixture_leaks() == 0, "a failure of allocation %zu leaks", call);
   }
   qv_program_destroy(program);
 }
@@ -226,7 +228,7 @@ void test_register(TCase *tests) {
   tcase_add_loop_test(tests, a_start_that_fails_says_why_at_every_call, 0, 14);
   tcase_add_test(tests, a_start_may_fail_at_any_call_of_the_driver);
   tcase_add_loop_test(tests, a_run_may_fail_at_any_call_of_the_driver_and_the_next_works, 0, 3);
-  tcase_add_loop_test(tests, the_heap_may_fail_at_any_call, 0, 2);
+  tcase_add_loop_test(tests, the_heap_may_fail_at_any_call, 0, 3);
   tcase_add_test(tests, a_launch_that_is_refused_leaves_the_gpu_usable);
   tcase_add_loop_test(tests, a_kernel_that_crashes_fails_every_later_call, 0, 3);
   tcase_add_test(tests, a_full_gpu_says_what_is_free_and_works_once_there_is_room);

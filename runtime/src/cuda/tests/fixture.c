@@ -1,6 +1,7 @@
 #include "fixture.h"
 
 #include <stdlib.h>
+#include <time.h>
 
 static void start(void) {
   setenv("QVMAP_CUDA_DRIVER", MOCK_PATH, 1);
@@ -8,8 +9,14 @@ static void start(void) {
   mock_reset();
 }
 
+int64_t fixture_leaks(void) {
+  for (int tries = 0; tries < 10000 && mock_count().live; tries++)
+    nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+  return mock_count().live;
+}
+
 static void finish(void) {
-  ck_assert_int_eq(mock_count().live, 0);
+  ck_assert_int_eq(fixture_leaks(), 0);
   ck_assert_uint_eq(mock_count().pageable_copies, 0);
 }
 

@@ -14,6 +14,9 @@ qv_context *fixture_context(qv_context_options options);
 
 uint64_t fixture_launches(void);
 
+/* What is left on the mock. It gives a thread that was compiling the time to end. */
+int64_t fixture_leaks(void);
+
 /* Destroys the batch and its context. */
 void fixture_destroy(batch *b);
 

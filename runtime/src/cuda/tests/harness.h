@@ -7,6 +7,7 @@
 
 typedef struct harness_options {
   bool is_quick, is_large;
+  qv_jit jit;
   uint64_t gpus;
   int left_out; /* by the options, so far */
 } harness_options;

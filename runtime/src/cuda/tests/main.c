@@ -14,13 +14,17 @@
 enum { MAX_FAILURES = 20, QUICK_SEEDS = 52, TIGHT_BYTES = 1 << 20 };
 
 static const char usage[] =
-    "usage: qvmap-conformance [--quick] [--large] [--all-gpus] [NAME[:INDEX]]\n"
+    "usage: qvmap-conformance [--quick] [--large] [--all-gpus] [--jit] [--share I/N] "
+    "[NAME[:INDEX]]\n"
     "  --quick     leave out the trials that take long under an emulator or a sanitizer\n"
     "  --large     add states of 2^32 amplitudes, which need a GPU of 80 GB\n"
     "  --all-gpus  share the rows among all GPUs\n"
+    "  --jit       compile kernels for each plan, and demand the first tier's bits of them\n"
+    "  --share     run only trial I of every N, from 0, so that N processes share the work\n"
     "  NAME        run only the cases whose names contain it, or one index of them\n";
 
-harness_options harness;
+harness_options harness = {.jit = QV_JIT_OFF};
+static long own_share, shares = 1;
 static qv_context *contexts[2];
 static jmp_buf case_failed;
 static const char *current_name = "start";
@@ -40,6 +44,7 @@ void test_fail(const char *file, int line, const char *format, ...) {
 qv_context *harness_context(bool is_tight) {
   qv_context_options options = {.device = QV_DEVICE_CUDA,
                                 .gpus = harness.gpus,
+                                .jit = harness.jit,
                                 .memory_limit = is_tight ? TIGHT_BYTES : 0,
                                 .gpu_memory_limit = UINT64_MAX};
   if (!contexts[is_tight]) CHECK_OK(qv_context_create(&options, &contexts[is_tight]));
@@ -64,7 +69,7 @@ static void describe_gpus(int unused) {
 }
 
 typedef struct tally {
-  int run, failed;
+  int seen, run, failed;
 } tally;
 
 /* A negative `only` stands for all indices. */
@@ -75,13 +80,20 @@ static void run_case(const test_case *test, int only, tally *total) {
   current_name = test->name;
   int before = total->run - harness.left_out;
   for (int index = 0; index < count && total->failed < MAX_FAILURES; index++) {
-    if (only >= 0 && index != only) continue;
+    if ((only >= 0 && index != only) || total->seen++ % shares != own_share) continue;
     total->run++;
     total->failed += !passes(test->run, index);
   }
   int done = total->run - harness.left_out - before;
   if (total->failed == failed && done > 0)
     printf("ok     %s (%d of %d, %.1f s)\n", test->name, done, count, qv_trace_now() - start);
+}
+
+static bool read_share(const char *text) {
+  char *end;
+  own_share = strtol(text, &end, 10);
+  shares = *end == '/' ? strtol(end + 1, &end, 10) : 0;
+  return !*end && own_share >= 0 && own_share < shares;
 }
 
 static bool read_arguments(char **arguments, char **out_name) {
@@ -92,6 +104,10 @@ static bool read_arguments(char **arguments, char **out_name) {
       harness.is_large = true;
     else if (strcmp(*arguments, "--all-gpus") == 0)
       harness.gpus = QV_ALL_GPUS;
+    else if (strcmp(*arguments, "--jit") == 0)
+      harness.jit = QV_JIT_ON;
+    else if (strcmp(*arguments, "--share") == 0 && arguments[1] && read_share(arguments[1]))
+      arguments++;
     else if (**arguments == '-' || *out_name)
       return false;
     else

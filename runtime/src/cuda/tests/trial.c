@@ -91,6 +91,16 @@ static void check_in_chunks(const setup *s, const unsigned char *first, uint64_t
   context->options.gpu_memory_limit = UINT64_MAX; /* Later cases share the context. */
 }
 
+static void check_first_tier(const setup *s, const unsigned char *first) {
+  qv_context *context = harness_context(false);
+  context->options.jit = QV_JIT_OFF;
+  qv_executable *executable = plan(s, context);
+  unsigned char *other = run(*s, context, executable, ORDINARY, ORDINARY, 0);
+  context->options.jit = QV_JIT_ON;
+  qv_executable_destroy(executable);
+  check_same(s, first, other, 0, "the tier changes");
+}
+
 void check_on_device(setup s) {
   s.label = "cuda";
   qv_context *context = harness_context(false);
@@ -103,6 +113,9 @@ void check_on_device(setup s) {
     check_same(&s, first, run(s, context, executable, ON_DEVICE, ON_DEVICE, skipped), skipped,
                "device memory or a row's place changes");
   qv_executable_destroy(executable);
-  if (!harness.is_quick || extra == 1) check_in_chunks(&s, first, seed);
+  if (harness.jit == QV_JIT_ON)
+    check_first_tier(&s, first);
+  else if (!harness.is_quick || extra == 1)
+    check_in_chunks(&s, first, seed);
   free(first);
 }

@@ -49,7 +49,10 @@ template <class To, class From> DEVICE To with_bits_of(From from) {
 }
 
 DEVICE uint32_t hardware_thread() { return threadIdx.x; }
+DEVICE uint32_t block_number() { return blockIdx.x; }
 DEVICE uint32_t early(uint32_t number) { return number; }
+/* In two steps, like the ops: without the instruction, an exact one takes far longer. */
+template <class T> DEVICE T fused(T a, T b, T c) { return a * b + c; }
 DEVICE void __syncthreads() { qv_fibers_wait(); }
 DEVICE void __syncwarp() { qv_fibers_wait_for_warp(); }
 DEVICE uint32_t __popc(uint32_t bits) { return (uint32_t)__builtin_popcount(bits); }

@@ -117,7 +117,7 @@ DEVICE void run_task(const qv_gpu_call &call, const seat &at, row_cells cells, q
     out = {1, 0};
     UNROLL for (uint32_t i = 0; i < QV_GPU_GROWTH_TANGENTS; i++) {
       double tangent = i < task.b ? cell_at(cells, list.cells[i]).re : 0;
-      out.re *= 1 + tangent * tangent;
+      out.re *= fused(tangent, tangent, 1.0);
     }
   } else if (task.kind == QV_TASK_CHECK) {
     check_finite(call, at.row, call.first_use_fault + task.b, cell_at(cells, task.a).re);

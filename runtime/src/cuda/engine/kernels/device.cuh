@@ -8,12 +8,26 @@
 #ifdef __CUDACC__
 #define DEVICE static __device__ __forceinline__
 #define OUTLINED static __device__ __noinline__
+#define PART extern "C" __device__
 #define UNROLL _Pragma("unroll")
 #define ROLLED _Pragma("unroll 1")
 #define KERNEL(name, most_threads)                                                                 \
   extern "C" __global__ void __launch_bounds__(most_threads, 1)                                    \
       name(const __grid_constant__ qv_gpu_call call)
 extern __shared__ __align__(16) char shared_memory[];
+
+#ifdef QV_JOINS_BLOCKS
+/* Each y of a generated kernel's block stands for a block of its own. */
+DEVICE uint32_t block_number() { return blockIdx.x * blockDim.y + threadIdx.y; }
+DEVICE char *own_shared_memory() {
+  uint32_t bytes;
+  asm("mov.u32 %0, %%dynamic_smem_size;" : "=r"(bytes));
+  return shared_memory + bytes / blockDim.y * threadIdx.y;
+}
+#define shared_memory own_shared_memory()
+#else
+DEVICE uint32_t block_number() { return blockIdx.x; }
+#endif
 
 /* Read anew each time, so that what follows from it is not kept in registers that amplitudes need.
  */
@@ -28,6 +42,9 @@ DEVICE uint32_t early(uint32_t number) {
   asm volatile("" : "+r"(number));
   return number;
 }
+
+/* The compiler fuses nothing by itself, so that both tiers round alike. */
+template <class T> DEVICE T fused(T a, T b, T c) { return fma(a, b, c); }
 #endif
 
 enum { BITS = QV_GPU_REGISTER_BITS, REGISTERS = QV_GPU_REGISTERS };
@@ -38,7 +55,7 @@ template <class T> struct alignas(2 * sizeof(T)) complex {
 typedef complex<double> cell;
 
 template <class T> DEVICE complex<T> multiply(complex<T> a, complex<T> b) {
-  return {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
+  return {fused(a.re, b.re, -(a.im * b.im)), fused(a.re, b.im, a.im * b.re)};
 }
 
 template <class To, class From> DEVICE complex<To> convert(complex<From> z) {
@@ -124,7 +141,7 @@ DEVICE void check_finite(const qv_gpu_call &call, uint64_t row, uint64_t suspect
 /* Small stages and a row's norm take only the first warps. Each block numbers its warps
  * differently, so that this work does not always fall to the same scheduler. */
 DEVICE uint32_t thread_number() {
-  return hardware_thread() ^ ((blockIdx.x * 0x9e3779b1U >> 28 << 5) & (blockDim.x - 1));
+  return hardware_thread() ^ ((block_number() * 0x9e3779b1U >> 28 << 5) & (blockDim.x - 1));
 }
 
 /* Where a thread works. Teams past the last row repeat it, and write the same again. */
@@ -141,9 +158,9 @@ DEVICE seat find_seat(const qv_gpu_call &call) {
   uint32_t thread = thread_number();
   at.lane_row = thread & ((1U << shape.row_bits) - 1);
   at.member = thread >> shape.row_bits;
-  at.tile = blockIdx.x & ((1U << shape.tile_number_bits) - 1);
+  at.tile = block_number() & ((1U << shape.tile_number_bits) - 1);
   at.place = QV_GPU_ONE | at.tile << shape.team_bits | at.member;
-  uint32_t row = (blockIdx.x >> shape.tile_number_bits << shape.row_bits) + at.lane_row;
+  uint32_t row = (block_number() >> shape.tile_number_bits << shape.row_bits) + at.lane_row;
   at.row = row < call.rows ? row : (uint32_t)call.rows - 1;
   return at;
 }

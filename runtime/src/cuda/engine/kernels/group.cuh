@@ -56,7 +56,7 @@ DEVICE void write_probabilities(const qv_gpu_call &call, const qv_gpu_step *step
     /* In f32 the square of a stored amplitude may overflow. */
     T re = sizeof(T) == 4 ? v[k].re * scale : v[k].re,
       im = sizeof(T) == 4 ? v[k].im * scale : v[k].im;
-    T square = re * re + im * im;
+    T square = fused(re, re, im * im);
     __stcs((T *)(row + byte), sizeof(T) == 4 ? square : square * (scale * scale));
   });
 }

@@ -36,7 +36,7 @@ DEVICE void find_products(const qv_gpu_call &call, const complex<T> *own, uint32
                           const uint32_t *basis, double *out) {
   walk(partner, basis, [&](int k, uint32_t near) {
     cell v = convert<double>(own[k]), p = convert<double>(in_tile<T>(call, near));
-    out[k] = IMAGINARY ? v.re * p.im - v.im * p.re : v.re * p.re + v.im * p.im;
+    out[k] = IMAGINARY ? fused(v.re, p.im, -(v.im * p.re)) : fused(v.re, p.re, v.im * p.im);
   });
 }
 
@@ -55,7 +55,8 @@ DEVICE void add_means(const qv_gpu_call &call, const qv_gpu_step *step, const se
       find_products<true>(call, v, byte ^ (uint32_t)word.partner, step->first, products);
     else if (word.flags & QV_WORD_STARTS)
       find_products<false>(call, v, byte ^ (uint32_t)word.partner, step->first, products);
-    total += signed_weight(call, at, word) * signed_sum<BITS>(products, word.register_form);
+    total =
+        fused(signed_weight(call, at, word), signed_sum<BITS>(products, word.register_form), total);
     if (!(word.flags & QV_WORD_ENDS)) continue;
     write_part(call, step, at, part++,
                total / fabs(read_cell(call, at, call.binding.norm_cell).im));
@@ -94,8 +95,8 @@ DEVICE void add_moments(const qv_gpu_call &call, const qv_gpu_step *step, const 
     }
     UNROLL for (int k = 0; k < PIECE; k++) {
       cell v = convert<double>(in_tile<T>(call, near[k]));
-      mean += v.re * image[k].re + v.im * image[k].im;
-      square += image[k].re * image[k].re + image[k].im * image[k].im;
+      mean += fused(v.re, image[k].re, v.im * image[k].im);
+      square += fused(image[k].re, image[k].re, image[k].im * image[k].im);
     }
   }
   write_part(call, step, at, 0, mean * scale);

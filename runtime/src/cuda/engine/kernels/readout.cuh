@@ -121,7 +121,7 @@ DEVICE void write_marginal(const qv_gpu_call &call, const qv_gpu_step *step, con
   int last_term = (1 << bits) - 1;
   visit_tile<T>(call, step, step->columns, at, [&](int i, complex<T> &v, uint64_t far) {
     T re = v.re * scale, im = v.im * scale;
-    total += re * re + im * im;
+    total += fused(re, re, im * im);
     if ((gray(i) & last_term) == 0) first = &v;
     column = far;
     if ((i & last_term) == last_term) write();

@@ -78,7 +78,7 @@ DEVICE void flush_taps(const qv_gpu_call &call, uint32_t tally, uint32_t first, 
 
 /* Re <lambda|i psi> of one amplitude, which phases leave as it is. */
 template <class T> DEVICE T phase_product(const complex<T> *v, int k) {
-  return v[REGISTERS + k].im * v[k].re - v[REGISTERS + k].re * v[k].im;
+  return fused(v[REGISTERS + k].im, v[k].re, -(v[REGISTERS + k].re * v[k].im));
 }
 
 /* The products would not fit the registers, so they wait in lambda's tile, already added up with
@@ -103,8 +103,8 @@ template <class T> DEVICE void tap_signs(const complex<T> *v, const op_context<T
     T quarters[4];
     UNROLL for (uint32_t i = 0; i < 4; i++) quarters[i] =
         in_shared<T>(own + (4 * i + sign.register_form % 4) * line_bytes);
-    total += negate_if(parity(sign.form & c.place), (T)sign.weight) *
-             signed_sum<2>(quarters, sign.register_form / 4U);
+    total = fused(negate_if(parity(sign.form & c.place), (T)sign.weight),
+                  signed_sum<2>(quarters, sign.register_form / 4U), total);
     if (!(sign.flags & QV_SIGN_ENDS_TAP)) continue;
     put_tap(line, total);
     line += line_bytes;

@@ -23,11 +23,11 @@ DEVICE void visit_planes(complex<T> &low, complex<T> &high, Visit visit) {
 template <bool IS_Y, class T> DEVICE void tap_pair(const complex<T> *v, int k, int p, T *sums) {
   const complex<T> *l = v + REGISTERS;
   if (IS_Y) {
-    sums[0] = fma(l[p].re, v[k].re, fma(-l[k].re, v[p].re, sums[0]));
-    sums[1] = fma(l[p].im, v[k].im, fma(-l[k].im, v[p].im, sums[1]));
+    sums[0] = fused(l[p].re, v[k].re, fused(-l[k].re, v[p].re, sums[0]));
+    sums[1] = fused(l[p].im, v[k].im, fused(-l[k].im, v[p].im, sums[1]));
   } else {
-    sums[0] = fma(l[p].re, v[k].im, fma(-l[k].im, v[p].re, sums[0]));
-    sums[1] = fma(l[k].re, v[p].im, fma(-l[p].im, v[k].re, sums[1]));
+    sums[0] = fused(l[p].re, v[k].im, fused(-l[k].im, v[p].re, sums[0]));
+    sums[1] = fused(l[k].re, v[p].im, fused(-l[p].im, v[k].re, sums[1]));
   }
 }
 

@@ -13,6 +13,7 @@ enum { SHARED_BYTES = 227 << 10, DEFAULT_SHARED_BYTES = 48 << 10, MAX_KERNELS = 
 
 struct CUmod_st {
   CUcontext context;
+  qv_ptx_program *program;
   struct CUfunc_st functions[MAX_KERNELS];
 };
 
@@ -59,11 +60,18 @@ mock_counts mock_count(void) {
   return counts;
 }
 
-void mock_release_start(void) {
+static void release(bool *setting) {
   pthread_mutex_lock(&lock);
-  mock.settings.holds_start = false;
+  *setting = false;
   pthread_cond_broadcast(&released);
   pthread_mutex_unlock(&lock);
+}
+
+void mock_release_start(void) { release(&mock.settings.holds_start); }
+void mock_release_compiles(void) { release(&mock.settings.holds_compiles); }
+
+void mock_wait_while(const bool *setting) {
+  while (*setting) pthread_cond_wait(&released, &lock);
 }
 
 void mock_fail(const char *prefix, int skipped, CUresult error) {
@@ -132,7 +140,7 @@ CUresult cuDriverGetVersion(int *out_version) {
 
 CUresult cuInit(unsigned flags) {
   MOCK_CALL(MOCK_ANYTIME);
-  while (mock.settings.holds_start) pthread_cond_wait(&released, &lock);
+  mock_wait_while(&mock.settings.holds_start);
   mock.counts.inits++;
   if (flags) return CUDA_ERROR_INVALID_VALUE;
   if (mock.settings.gpus <= 0) return CUDA_ERROR_NO_DEVICE;
@@ -210,7 +218,11 @@ CUresult cuCtxSetCurrent(CUcontext context) {
 CUresult cuModuleLoadData(CUmodule *out_module, const void *image) {
   MOCK_CALL(MOCK_CONTEXT);
   if (!image) return CUDA_ERROR_INVALID_IMAGE;
+  bool is_ptx = strncmp(image, "//", 2) == 0;
+  qv_ptx_program *program = is_ptx ? qv_emulator_read_ptx(image) : NULL;
+  if (is_ptx && !program) return CUDA_ERROR_INVALID_PTX;
   *out_module = mock_create(sizeof **out_module);
+  (*out_module)->program = program;
   (*out_module)->context = mock_current;
   return CUDA_SUCCESS;
 }
@@ -218,6 +230,7 @@ CUresult cuModuleLoadData(CUmodule *out_module, const void *image) {
 CUresult cuModuleUnload(CUmodule module) {
   MOCK_CALL(MOCK_GIVES_BACK);
   mock_finish_context(module->context);
+  qv_emulator_drop_ptx(module->program);
   mock_drop(module);
   return CUDA_SUCCESS;
 }
@@ -227,7 +240,8 @@ CUresult cuModuleGetFunction(CUfunction *out_function, CUmodule module, const ch
   int kernel = qv_emulator_find(name);
   if (kernel < 0 || kernel >= MAX_KERNELS) return CUDA_ERROR_NOT_FOUND;
   *out_function = &module->functions[kernel];
-  **out_function = (struct CUfunc_st){module->context, kernel, DEFAULT_SHARED_BYTES};
+  **out_function =
+      (struct CUfunc_st){module->context, kernel, DEFAULT_SHARED_BYTES, module->program};
   mock.counts.kernel_loads++;
   return CUDA_SUCCESS;
 }

@@ -23,13 +23,16 @@ typedef struct mock_settings {
   size_t largest_allocation;
   unsigned eager;
   double kernel_seconds, bytes_per_second;
-  bool hides_memory; /* the host cannot touch what a GPU allocates, as on a real one */
-  bool holds_start;  /* cuInit blocks until mock_release_start */
+  bool hides_memory;   /* the host cannot touch what a GPU allocates, as on a real one */
+  bool holds_start;    /* cuInit blocks until mock_release_start */
+  bool holds_compiles; /* the same, until mock_release_compiles */
+  bool refuses_ptx;
 } mock_settings;
 
 typedef struct mock_counts {
   uint64_t calls, inits, kernel_loads, launches[MOCK_MAX_GPUS];
-  uint64_t allocations; /* of memory, streams and events */
+  uint64_t compiles, compiled_launches; /* of PTX */
+  uint64_t allocations;                 /* of memory, streams and events */
   uint64_t uploads, upload_bytes, downloads, download_bytes;
   uint64_t pageable_copies; /* which a real driver makes slowly, and waits for */
   uint64_t queued;          /* kernels and copies that are not yet done */
@@ -42,6 +45,7 @@ typedef struct mock_counts {
 mock_settings *mock_configure(void);
 mock_counts mock_count(void);
 void mock_release_start(void);
+void mock_release_compiles(void);
 
 /* Restores the settings and counts, and mends a broken GPU. */
 void mock_reset(void);

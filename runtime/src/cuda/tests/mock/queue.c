@@ -25,6 +25,7 @@ typedef struct operation {
   mark *recorded, *awaited;
   CUDA_MEMCPY2D copy;
   int kernel;
+  const qv_ptx_program *program;
   unsigned blocks, layers, threads, shared_bytes;
   _Alignas(16) char argument[];
 } operation;
@@ -54,6 +55,7 @@ static char *host_pointer(CUdeviceptr address) {
 
 static void perform(CUcontext context, const operation *op) {
   mock_show_memory(true);
+  qv_emulator_choose_ptx(op->program, op->shared_bytes);
   if (op->kind == MOCK_KERNELS &&
       (mock.kernels_before_crash-- == 0 ||
        !qv_emulator_launch(op->kernel, op->blocks, op->layers, op->threads, op->shared_bytes,
@@ -170,19 +172,22 @@ CUresult cuLaunchKernel(CUfunction function, unsigned blocks, unsigned blocks_y,
   stream = resolve(stream);
   if (!function || function->context != mock_current || stream->context != mock_current)
     return CUDA_ERROR_INVALID_HANDLE;
-  if (blocks_y * threads_y * threads_z != 1 || blocks_z == 0 || blocks_z > UINT16_MAX || extra ||
-      blocks == 0 || blocks > INT32_MAX || threads == 0 || threads > 1024 ||
+  if (threads_y != (function->program ? function->program->joined : 1) ||
+      blocks_y * threads_z != 1 || blocks_z == 0 || blocks_z > UINT16_MAX || extra || blocks == 0 ||
+      blocks > INT32_MAX || threads == 0 || threads > 1024 ||
       shared_bytes > (unsigned)function->shared_bytes)
     return CUDA_ERROR_INVALID_VALUE;
   mock.counts.launches[mock_current->gpu]++;
+  mock.counts.compiled_launches += function->program != NULL;
   return enqueue(stream,
                  (operation){.kind = MOCK_KERNELS,
                              .seconds = mock.settings.kernel_seconds,
                              .kernel = function->kernel,
-                             .blocks = blocks,
+                             .program = function->program,
+                             .blocks = blocks * threads_y,
                              .layers = blocks_z,
                              .threads = threads,
-                             .shared_bytes = shared_bytes},
+                             .shared_bytes = shared_bytes / threads_y},
                  arguments[0], qv_emulator_argument_bytes(function->kernel));
 }
 

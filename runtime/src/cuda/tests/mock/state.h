@@ -2,6 +2,7 @@
 #ifndef QV_CUDA_TESTS_MOCK_STATE_H
 #define QV_CUDA_TESTS_MOCK_STATE_H
 
+#include "cuda/engine/emulator/ptx.h"
 #include "mock.h"
 
 struct CUctx_st {
@@ -14,6 +15,7 @@ struct CUctx_st {
 struct CUfunc_st {
   CUcontext context; /* NULL until it is loaded */
   int kernel, shared_bytes;
+  const qv_ptx_program *program;
 };
 
 typedef struct mock_allocation {
@@ -44,6 +46,9 @@ void mock_leave(const CUresult *entered);
 #define MOCK_CALL(need)                                                                            \
   __attribute__((cleanup(mock_leave))) const CUresult entered = mock_enter(__func__, need);        \
   if (entered != CUDA_SUCCESS) return entered
+
+/* Lets other threads into the driver meanwhile. */
+void mock_wait_while(const bool *setting);
 
 /* Zeroed, and counted as live until it is dropped. */
 void *mock_create(size_t bytes);
