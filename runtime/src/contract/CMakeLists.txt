@@ -1,6 +1,8 @@
 # Runs contractions of tensor networks. It may use both back ends' threads and queues, and knows
 # nothing of circuits.
 target_sources(qvmap_objects PRIVATE
+  budget.c
+  check.c
   contractor.c
   convoy.c
   costs.c
@@ -9,7 +11,6 @@ target_sources(qvmap_objects PRIVATE
   encode.c
   entries.c
   nodes.c
-  noise.c
   places.c
   recipe.c
   run.c

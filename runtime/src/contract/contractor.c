@@ -1,4 +1,4 @@
-/* Plans the contractions, and shares the memory limit among their runs' parts. */
+/* Plans a contractor's contractions, and says what they cost. */
 #include "base/error.h"
 #include "contract/executor.h"
 
@@ -6,112 +6,63 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* For the padding between the cargo's parts. */
-enum { SLACK_BYTES = 1024 };
-
-static const qv_tile_device *device_of(const qv_contractor_options *options) {
-  return options->device == QV_DEVICE_CUDA ? qv_gpu_tile_device : &qv_cpu_tile_device;
+static qv_status create_empty(const qv_contractor_options *options, qv_tile_geometry geometry,
+                              size_t count, qv_contractor **out_contractor) {
+  qv_contractor *c = *out_contractor = malloc(sizeof *c);
+  if (!c) return qv_status_out_of_memory();
+  *c = (qv_contractor){.options = *options,
+                       .geometry = geometry,
+                       .device = options->device == QV_DEVICE_CUDA ? qv_gpu_tile_device
+                                                                   : &qv_cpu_tile_device,
+                       .threads = 1,
+                       .chunk_rows = 1};
+  if (!c->device) return qv_status_create(QV_CODE_UNAVAILABLE, "this build has no CUDA back end");
+  if (!QV_RESIZE(c->recipes, count) || !QV_RESIZE(c->code_starts, count))
+    return qv_status_out_of_memory();
+  memset(c->recipes.data, 0, count * sizeof *c->recipes.data);
+  return QV_OK;
 }
 
-static int pack_bits_of(const qv_contractor_options *options) {
-  return options->compression > 0 ? qv_pack_bits_for(options->compression, options->precision) : 0;
-}
-
-static bool is_on_gpu(const qv_contractor *c) { return c->options.device == QV_DEVICE_CUDA; }
-
-static void take_needs(qv_contractor *c, const qv_recipe *recipe) {
-  size_t *varying = &c->varying_counts[recipe->row_bits > 0];
-  *varying = QV_MAX(*varying, recipe->varying_count);
-  c->constant_count = QV_MAX(c->constant_count, recipe->constant_count);
-  c->tile_bytes = QV_MAX(c->tile_bytes, recipe->tile_places * qv_tile_place_bytes(&c->geometry));
-  c->arena_budget = QV_MAX(c->arena_budget, recipe->arena_bytes);
-  c->notes_budget = QV_MAX(c->notes_budget, qv_notes_bytes(recipe, 1));
-  c->chunk_rows = QV_MAX(c->chunk_rows, QV_BIT(recipe->row_bits));
-  for (uint32_t i = 0; i < recipe->stage_count; i++)
-    if (recipe->stages[i].product) c->has_products = true;
-}
-
-static uint64_t workspace_bytes(const qv_contractor *c, size_t code_words) {
-  uint64_t own = is_on_gpu(c) ? code_words * sizeof(uint64_t) : c->threads * c->tile_bytes;
-  return own + qv_lay_out_entries(c, 0, c->chunk_rows).end + c->arena_budget + c->notes_budget +
-         SLACK_BYTES;
-}
-
-/* As many whole units as `wanted` and `*spare` allow. */
-static uint64_t spend(uint64_t *spare, uint64_t wanted, uint64_t unit) {
-  uint64_t units = QV_MIN(wanted, *spare) / unit;
-  *spare -= units * unit;
-  return units;
-}
-
-static void spend_spare_memory(qv_contractor *c) {
-  uint64_t least = workspace_bytes(c, c->image.count), limit = c->options.memory_limit;
-  c->least_bytes = least;
-  uint64_t spare = limit > least ? limit - least : 0;
-  if (!is_on_gpu(c)) {
-    uint64_t others = c->options.context->options.threads - 1;
-    c->threads += spend(&spare, others * c->tile_bytes, QV_MAX(c->tile_bytes, 1));
-  }
-  uint64_t cargo = QV_MIN(c->threads * c->device->cargo_bytes, spare / 4);
-  qv_entry_layout one = qv_lay_out_entries(c, 0, 1);
-  uint64_t group = QV_MAX(one.row_bytes[0] + one.row_bytes[1], 1) * c->chunk_rows;
-  c->chunk_rows += c->chunk_rows * spend(&spare, cargo, group);
-  c->notes_budget += spend(&spare, cargo, 1);
-  uint64_t arena = c->threads * c->device->arena_bytes;
-  if (arena > c->arena_budget) c->arena_budget += spend(&spare, arena - c->arena_budget, 1);
-  c->workspace_bytes = workspace_bytes(c, c->image.count);
-}
-
-/* Each wave keeps as many workers busy as it has tiles. */
-static double seconds_of(const qv_contractor *c, const qv_recipe *recipe, double copies) {
-  double workers =
-      is_on_gpu(c) ? c->geometry.costs.workers / 2 : c->options.context->options.threads;
-  double together =
-      fmin(copies, (double)c->device->arena_bytes / (double)(recipe->arena_bytes + 1));
-  together = fmax(together, 1);
-  double cycles = 0, waves = recipe->stages[recipe->stage_count - 1].wave + 1;
-  for (const qv_recipe_stage *s = recipe->stages; s < recipe->stages + recipe->stage_count; s++)
-    cycles += s->cycles / fmin(workers, ldexp(together, s->outer_bits));
-  return cycles / c->device->cycles_per_second + waves * c->device->launch_seconds / together;
-}
-
-qv_contraction_cost qv_contraction_estimate(const qv_contraction *contraction,
-                                            const qv_contractor_options *options) {
-  enum { TYPICAL_GROUPS = 256 };
-  qv_contraction_cost cost = {INFINITY, INFINITY, INFINITY};
-  qv_contractor c = {.options = *options,
-                     .geometry = qv_tile_geometry_of(options->device, options->precision),
-                     .device = device_of(options),
-                     .threads = 1};
-  qv_recipe recipe;
-  qv_status status =
-      qv_recipe_create(contraction, &c.geometry, pack_bits_of(options), &c.memory, &recipe);
-  if (status == QV_OK && recipe.stage_count && c.device) {
-    take_needs(&c, &recipe);
-    double slices = ldexp(1, (int)contraction->sliced_count);
-    double copies = recipe.varies ? slices * TYPICAL_GROUPS : slices;
-    double seconds = ldexp(slices * seconds_of(&c, &recipe, copies), -recipe.row_bits);
-    cost = (qv_contraction_cost){(double)workspace_bytes(&c, recipe.code_words),
-                                 recipe.varies ? 0 : seconds, recipe.varies ? seconds : 0};
-  }
-  qv_status_destroy(status);
-  qv_arena_release(&c.memory);
-  return cost;
-}
-
-static qv_status add_recipe(qv_contractor *c, const qv_contraction *contraction, size_t number) {
+static qv_status add_recipe(qv_contractor *c, const qv_contraction *contraction, size_t number,
+                            qv_packing packing) {
   qv_recipe *recipe = &c->recipes.data[number];
-  QV_TRY(
-      qv_recipe_create(contraction, &c->geometry, pack_bits_of(&c->options), &c->memory, recipe));
+  QV_TRY(qv_recipe_create(contraction, &c->geometry, packing, &c->memory, recipe));
   if (!recipe->stage_count)
     return qv_status_create(QV_CODE_UNSUPPORTED, "a step of the contraction has too many indices");
-  if (!QV_RESERVE(c->image, recipe->code_words) ||
-      (recipe->packs && !QV_RESERVE(c->noise, recipe->stage_count)))
-    return qv_status_out_of_memory();
+  if (!QV_RESERVE(c->image, recipe->code_words)) return qv_status_out_of_memory();
   c->code_starts.data[number] = c->image.count;
   memcpy(c->image.data + c->image.count, recipe->code, recipe->code_words * sizeof(uint64_t));
   c->image.count += recipe->code_words;
-  take_needs(c, recipe);
+  for (uint32_t i = 0; i < recipe->stage_count; i++)
+    if (recipe->stages[i].product) c->has_products = true;
+  qv_budget_add_recipe(c, recipe);
+  return QV_OK;
+}
+
+static qv_status add_check(qv_contractor *c, size_t number) {
+  const qv_recipe *recipe = &c->recipes.data[number];
+  qv_contractor_options options = c->options;
+  qv_packing packing = qv_check_packing(recipe->packing, &options.precision);
+  if (!c->check) {
+    QV_TRY(create_empty(&options,
+                        options.precision == c->options.precision
+                            ? c->geometry
+                            : qv_tile_geometry_of(options.device, options.precision),
+                        c->recipes.count, &c->check));
+    c->check->checked = c;
+  }
+  QV_TRY(add_recipe(c->check, recipe->contraction, number, packing));
+  c->check->recipes.data[number].unpacked_arena_bytes = recipe->unpacked_arena_bytes;
+  return QV_OK;
+}
+
+static qv_status add_all(qv_contractor *c, const qv_contraction *contractions) {
+  qv_packing packing = {.bits = qv_pack_bits_for(c->options.compression, c->options.precision)};
+  for (size_t i = 0; i < c->recipes.count; i++) {
+    QV_TRY(add_recipe(c, &contractions[i], i, packing));
+    if (c->recipes.data[i].packing.bits) QV_TRY(add_check(c, i));
+  }
+  qv_budget_settle(c);
   return QV_OK;
 }
 
@@ -119,23 +70,14 @@ qv_status qv_contractor_create_with(const qv_contractor_options *options,
                                     const qv_tile_geometry *geometry,
                                     const qv_contraction *contractions, size_t count,
                                     qv_contractor **out_contractor) {
-  qv_contractor *c = malloc(sizeof *c);
-  if (!c) return qv_status_out_of_memory();
-  *c = (qv_contractor){.options = *options,
-                       .geometry = *geometry,
-                       .device = device_of(options),
-                       .threads = 1,
-                       .chunk_rows = 1};
-  bool has_room = QV_RESIZE(c->recipes, count) && QV_RESIZE(c->code_starts, count);
-  qv_status status = has_room ? QV_OK : qv_status_out_of_memory();
-  for (size_t i = 0; i < count && !status; i++) status = add_recipe(c, &contractions[i], i);
-  if (status != QV_OK) {
+  qv_contractor *c;
+  qv_status status = create_empty(options, *geometry, count, &c);
+  if (status == QV_OK) status = add_all(c, contractions);
+  if (status == QV_OK)
+    *out_contractor = c;
+  else
     qv_contractor_destroy(c);
-    return status;
-  }
-  spend_spare_memory(c);
-  *out_contractor = c;
-  return QV_OK;
+  return status;
 }
 
 qv_status qv_contractor_create(const qv_contractor_options *options,
@@ -147,6 +89,7 @@ qv_status qv_contractor_create(const qv_contractor_options *options,
 
 void qv_contractor_destroy(qv_contractor *contractor) {
   if (!contractor) return;
+  qv_contractor_destroy(contractor->check);
   if (contractor->state) contractor->device->close(contractor);
   qv_arena_release(&contractor->memory);
   free(contractor->recipes.data);
@@ -155,14 +98,37 @@ void qv_contractor_destroy(qv_contractor *contractor) {
   free(contractor->cargo.data);
   free(contractor->passengers.data);
   free(contractor->launches.data);
-  free(contractor->noise.data);
+  free(contractor->check_tasks.data);
+  free(contractor->check_sums.data);
   free(contractor);
 }
 
-uint64_t qv_contractor_workspace_bytes(const qv_contractor *contractor) {
-  return contractor->workspace_bytes;
+/* For all slices of one row. A wave keeps as many workers busy as it has tiles. */
+static double seconds_of(const qv_contractor *c) {
+  enum { TYPICAL_GROUPS = 256 };
+  const qv_recipe *recipe = c->recipes.data;
+  double workers = c->options.device == QV_DEVICE_CUDA ? c->geometry.costs.workers / 2
+                                                       : c->options.context->options.threads;
+  double slices = ldexp(1, (int)recipe->contraction->sliced_count);
+  double room = (double)c->device->arena_bytes / (double)(recipe->arena_bytes + 1);
+  double together = fmax(fmin(recipe->varies ? slices * TYPICAL_GROUPS : slices, room), 1);
+  double cycles = 0, waves = recipe->stages[recipe->stage_count - 1].wave + 1;
+  for (const qv_recipe_stage *s = recipe->stages; s < recipe->stages + recipe->stage_count; s++)
+    cycles += s->cycles / fmin(workers, ldexp(together, s->outer_bits));
+  double copy =
+      cycles / c->device->cycles_per_second + waves * c->device->launch_seconds / together;
+  return ldexp(slices * copy, -recipe->row_bits) + (c->check ? seconds_of(c->check) : 0);
 }
 
-uint64_t qv_contractor_least_bytes(const qv_contractor *contractor) {
-  return contractor->least_bytes;
+qv_contraction_cost qv_contraction_estimate(const qv_contraction *contraction,
+                                            const qv_contractor_options *options) {
+  qv_contraction_cost cost = {INFINITY, INFINITY, INFINITY};
+  qv_contractor *c = NULL;
+  qv_status_destroy(qv_contractor_create(options, contraction, 1, &c));
+  if (!c) return cost;
+  bool varies = c->recipes.data->varies;
+  double seconds = seconds_of(c);
+  cost = (qv_contraction_cost){(double)c->least_bytes, varies ? 0 : seconds, varies ? seconds : 0};
+  qv_contractor_destroy(c);
+  return cost;
 }

@@ -106,7 +106,7 @@ static qv_status list_launches(convoy *v) {
 static qv_status launch_all(const convoy *v) {
   qv_contractor *c = v->c;
   double *share = c->launch_share, scale = c->convoy_cycles / v->cycles / c->all_cycles;
-  share[0] = share[1] = QV_MAX(c->done_cycles / c->all_cycles, c->done_cycles ? share[1] : 0);
+  share[0] = share[1];
   QV_TRY(qv_contractor_report(c, 0));
   for (size_t i = 0; i < c->launches.count; i++) {
     share[0] = share[1];
@@ -127,6 +127,11 @@ static void add_traffic(qv_codec_totals *totals, const qv_tile_traffic *traffic,
 static void account(const convoy *v, double seconds) {
   const qv_contractor *c = v->c;
   qv_profile *profile = &c->options.context->profile;
+  profile->peak_stored_bytes = QV_MAX(profile->peak_stored_bytes, c->arena_bytes + c->answer_bytes);
+  if (c->checked) {
+    profile->estimate_seconds += seconds;
+    return;
+  }
   for (size_t i = 0; i < c->passengers.count; i++) {
     const qv_recipe *recipe = c->passengers.data[i].recipe;
     for (const qv_recipe_stage *s = recipe->stages; s < recipe->stages + recipe->stage_count; s++) {
@@ -143,7 +148,6 @@ static void account(const convoy *v, double seconds) {
   profile->compress.seconds += packing;
   profile->decompress.seconds += unpacking;
   profile->contract.seconds += seconds - packing - unpacking;
-  profile->peak_stored_bytes = QV_MAX(profile->peak_stored_bytes, c->arena_bytes + c->answer_bytes);
   profile->peak_uncompressed_bytes =
       QV_MAX(profile->peak_uncompressed_bytes, c->unpacked_bytes + c->answer_bytes);
 }
@@ -158,15 +162,13 @@ qv_status qv_run_convoy(qv_contractor *c) {
   QV_TRY(c->device->reserve(c, c->arena_bytes, &v.memory));
   for (size_t i = 0; i < c->passengers.count; i++) {
     *record_of(&v, i) = describe(&v, &c->passengers.data[i]);
-    v.packs |= c->passengers.data[i].recipe->packs;
+    v.packs |= c->passengers.data[i].recipe->packing.bits > 0;
   }
   QV_TRY(list_launches(&v));
 
-  /* Only tallies are added to. */
-  size_t sent = v.packs ? c->cargo.count : v.answers;
-  memset(c->cargo.data + v.clocks, 0, sent - v.clocks);
+  memset(c->cargo.data + v.clocks, 0, v.answers - v.clocks);
   double seconds;
-  QV_TRY(c->device->send(c, sent));
+  QV_TRY(c->device->send(c, v.answers));
   QV_TRY(launch_all(&v));
   QV_TRY(c->device->fetch(c, v.clocks, &seconds));
 
@@ -174,7 +176,6 @@ qv_status qv_run_convoy(qv_contractor *c) {
        p++)
     qv_collect_answers(c, p, c->cargo.data + v.answers + p->answers);
   account(&v, seconds);
-  c->done_cycles += c->convoy_cycles;
   c->convoy_cycles = 0;
   c->passengers.count = c->arena_bytes = c->unpacked_bytes = c->answer_bytes = c->item_count = 0;
   return QV_OK;

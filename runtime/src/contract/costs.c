@@ -68,10 +68,10 @@ qv_tile_geometry qv_tile_geometry_of(qv_device device, qv_precision precision) {
 }
 
 int qv_pack_bits_for(double bound, qv_precision precision) {
-  /* The scale is rounded up by 2^-20, and f32 rounds what is unpacked. */
+  /* The scale is rounded up by 2^-20, and each product on the way rounds. */
   bool is_single = precision == QV_PRECISION_F32;
-  double usable = bound * (1 - 0x1p-19) - (is_single ? 0x1p-23 : 0x1p-50);
-  for (int bits = 2; bits <= (is_single ? 22 : QV_PACK_MAX_BITS); bits++)
+  double usable = bound * (1 - 0x1p-19) - (is_single ? 0x1p-21 : 0x1p-50);
+  for (int bits = 2; bound > 0 && bits <= (is_single ? 20 : QV_PACK_MAX_BITS); bits++)
     if (0.5 / qv_pack_levels((uint32_t)bits) <= usable) return bits;
   return 0;
 }

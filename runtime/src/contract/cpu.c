@@ -32,7 +32,7 @@ typedef struct job {
   const qv_tile_launch *launch;
   uint64_t tasks, claim;
   qv_status status;
-  pthread_mutex_t tallies;
+  pthread_mutex_t clocks_lock;
   _Alignas(64) _Atomic uint64_t next;
 } job;
 
@@ -68,7 +68,7 @@ static bool has_library(qv_contractor *c) {
 }
 
 static qv_status reserve(qv_contractor *c, uint64_t arena_bytes, qv_tile_memory *out_memory) {
-  state *s = c->state;
+  state *s = (c->checked ? c->checked : c)->state;
   if (arena_bytes > s->arena_bytes) {
     free(s->arena);
     s->arena = qv_cpu_acquire(arena_bytes);
@@ -88,17 +88,6 @@ static qv_status send(qv_contractor *c, size_t end) {
   return QV_OK;
 }
 
-static void add_tally(job *j, qv_tile_task *task) {
-  qv_tile_tally *tally =
-      (qv_tile_tally *)(qv_tile_space(task->passenger, QV_SPACE_ANSWER, task->copy) +
-                        task->stage->tally);
-  pthread_mutex_lock(&j->tallies);
-  tally->squares += task->tally.squares;
-  tally->noise += task->tally.noise;
-  pthread_mutex_unlock(&j->tallies);
-  task->tally = (qv_tile_tally){0};
-}
-
 static void run_tile(job *j, uint64_t number, qv_tile_task *task) {
   const qv_tile_item *item = qv_tile_find_item(&j->launch->wave, number);
   task->stage = (const qv_tile_stage *)qv_tile_pointer(item->stage);
@@ -106,7 +95,6 @@ static void run_tile(job *j, uint64_t number, qv_tile_task *task) {
   task->copy = (number - item->first_task) >> task->stage->outer_bits;
   task->number = (number - item->first_task) & (QV_BIT(task->stage->outer_bits) - 1);
   ((state *)j->c->state)->kernel(task);
-  if (task->stage->measures) add_tally(j, task);
 }
 
 static int piece_bits(const qv_tile_product *p) {
@@ -159,15 +147,15 @@ static void work(void *argument, size_t thread) {
     if (thread == 0) report(j, end);
   }
   if (!clocks) return;
-  pthread_mutex_lock(&j->tallies);
+  pthread_mutex_lock(&j->clocks_lock);
   clocks->all += (unsigned long long)(1e9 * (qv_trace_now() - start));
   clocks->packing += task.clocks.packing;
   clocks->unpacking += task.clocks.unpacking;
-  pthread_mutex_unlock(&j->tallies);
+  pthread_mutex_unlock(&j->clocks_lock);
 }
 
 static qv_status run_launch(qv_contractor *c, const qv_tile_launch *launch) {
-  job j = {.c = c, .launch = launch, .tallies = PTHREAD_MUTEX_INITIALIZER};
+  job j = {.c = c, .launch = launch, .clocks_lock = PTHREAD_MUTEX_INITIALIZER};
   j.tasks = launch->product ? QV_BIT(piece_bits(launch->product)) : launch->wave.task_count;
   j.claim = (uint64_t)(CLAIM_CYCLES * (double)j.tasks / launch->cycles) + 1;
   double worth = QV_MIN(launch->cycles / THREAD_CYCLES + 1, (double)j.tasks);

@@ -118,7 +118,7 @@ static void add_transfer(encoder *e, const qv_tree_node *node, qv_cut cut, const
   d.op = (qv_tile_op){.kind = node == e->root ? QV_TILE_STORE : QV_TILE_LOAD,
                       .bits = (uint8_t)r->rank,
                       .space = (uint8_t)address.space,
-                      .pack_bits = qv_is_packed(p, node) ? (uint8_t)p->pack_bits : 0,
+                      .pack_bits = qv_is_packed(p, node) ? (uint8_t)p->packing.bits : 0,
                       .place = r->place,
                       .address = address.bytes};
   uint64_t lane_entries[8] = {0};
@@ -137,7 +137,6 @@ static void add_transfer(encoder *e, const qv_tree_node *node, qv_cut cut, const
   count_traffic(p, node, &e->stage->all);
   if (d.op.pack_bits)
     count_traffic(p, node, node == e->root ? &e->stage->packed : &e->stage->unpacked);
-  if (node->leaf) QV_PUSH(p->arena, e->code->leaves, (qv_recipe_leaf){node->leaf, e->root->stage});
 }
 
 static qv_cut cut_for(const qv_tree_node *node, qv_cut cut) {
@@ -246,7 +245,6 @@ static void add_step(encoder *e, const qv_tree_node *step, qv_cut cut, stack s, 
     add_word(&d, (uint64_t)operands[1].moves[*i] << 32 | (uint64_t)operands[0].moves[*i] << 16 |
                      out->moves[*i]);
   finish(e, &d, false);
-  e->stage->summed_bits += qv_rank(qv_node_indices(step) & ~step->mask);
   if (step->right) e->stage->multiply_adds += QV_BIT(qv_rank(qv_node_indices(step)));
 }
 
@@ -259,7 +257,7 @@ static size_t stack_places_of(const qv_tree_node *root) {
 }
 
 qv_recipe_stage qv_encode_stage(const qv_tile_planner *p, const qv_tree_node *root,
-                                qv_tile_stage header, qv_tile_code *code) {
+                                qv_tile_code *code) {
   const qv_tile_geometry *g = p->geometry;
   uint64_t outer = root->cut.fixed & root->mask, summed = root->cut.fixed & ~root->mask;
   qv_recipe_stage stage = {.code = code->words.count,
@@ -272,7 +270,10 @@ qv_recipe_stage qv_encode_stage(const qv_tile_planner *p, const qv_tree_node *ro
   uint8_t counted[64], *end = qv_list_indices(qv_list_indices(counted, summed), outer);
   for (const uint8_t *i = counted; i < end; i++) e.counter_bits[*i] = (uint8_t)(i - counted);
 
-  for (size_t i = 0; i < sizeof header / sizeof(uint64_t); i++) QV_PUSH(p->arena, code->words, 0);
+  qv_tile_stage header = {(uint32_t)qv_rank(summed), (uint32_t)stage.outer_bits};
+  uint64_t word;
+  memcpy(&word, &header, sizeof word);
+  QV_PUSH(p->arena, code->words, word);
   code->behind.count = 0;
   uint64_t tile = root->mask & ~root->cut.fixed & ~root->cut.lanes;
   resident out = {.rank = qv_rank(tile)};
@@ -282,8 +283,5 @@ qv_recipe_stage qv_encode_stage(const qv_tile_planner *p, const qv_tree_node *ro
   for (size_t i = 0; i < code->behind.count; i++)
     QV_PUSH(p->arena, code->words, code->behind.data[i]);
 
-  header.summed_bits = (uint8_t)qv_rank(summed);
-  header.outer_bits = (uint8_t)stage.outer_bits;
-  memcpy(&code->words.data[stage.code], &header, sizeof header);
   return stage;
 }

@@ -2,6 +2,8 @@
  * rows, the row is an entry's lowest indices. */
 #include "contract/executor.h"
 
+#include <math.h>
+
 qv_entry_layout qv_lay_out_entries(const qv_contractor *c, size_t first_row, size_t rows) {
   size_t entry = (size_t)c->geometry.entry_bytes, group = QV_BIT(c->geometry.row_bits);
   qv_entry_layout layout = {
@@ -16,11 +18,13 @@ qv_entry_layout qv_lay_out_entries(const qv_contractor *c, size_t first_row, siz
 
 /* To every `stride`th entry. */
 static void put(const qv_contractor *c, char *to, size_t stride, const double *from, size_t count) {
+  double scale = c->leaf_exponent != 0 ? exp2(c->leaf_exponent) : 1;
   if (c->options.precision == QV_PRECISION_F32)
     for (size_t i = 0; i < 2 * count; i++)
-      ((float *)to)[i / 2 * 2 * stride + i % 2] = (float)from[i];
+      ((float *)to)[i / 2 * 2 * stride + i % 2] = (float)(scale * from[i]);
   else
-    for (size_t i = 0; i < 2 * count; i++) ((double *)to)[i / 2 * 2 * stride + i % 2] = from[i];
+    for (size_t i = 0; i < 2 * count; i++)
+      ((double *)to)[i / 2 * 2 * stride + i % 2] = scale * from[i];
 }
 
 void qv_pack_entries(qv_contractor *c) {
@@ -44,7 +48,7 @@ void qv_pack_entries(qv_contractor *c) {
 }
 
 /* Slices are added in their order, so the sums do not depend on how many ran together. */
-static void collect_copy(qv_contractor *c, const qv_passenger *passenger, size_t copy,
+static void collect_copy(const qv_contractor *c, const qv_passenger *passenger, size_t copy,
                          const char *answers) {
   const qv_recipe *recipe = passenger->recipe;
   const qv_contraction_task *task = passenger->task;
@@ -62,12 +66,11 @@ static void collect_copy(qv_contractor *c, const qv_passenger *passenger, size_t
       double part = is_single ? ((const float *)answer)[at] : ((const double *)answer)[at];
       sums[i] = adds ? sums[i] + part : part;
     }
-    if (!task->errors) continue;
-    double error = recipe->packs ? qv_estimate_error(c, passenger, copy, answers) : 0;
-    task->errors[first + lane] = adds ? task->errors[first + lane] + error : error;
+    if (task->errors) task->errors[first + lane] = 0;
   }
 }
 
-void qv_collect_answers(qv_contractor *c, const qv_passenger *passenger, const char *answers) {
+void qv_collect_answers(const qv_contractor *c, const qv_passenger *passenger,
+                        const char *answers) {
   for (size_t copy = 0; copy < passenger->copies; copy++) collect_copy(c, passenger, copy, answers);
 }

@@ -51,12 +51,6 @@ typedef struct qv_tile_device {
 extern const qv_tile_device qv_cpu_tile_device;
 extern const qv_tile_device *const qv_gpu_tile_device; /* NULL in a build without the toolkit */
 
-/* What is known of a stage's inputs, for the error estimate. */
-typedef struct qv_noise_inputs {
-  double log_squares; /* of the product of their mean squares */
-  double noise_share; /* the sum of their noises' shares of those */
-} qv_noise_inputs;
-
 /* Where the leaves' entries lie in the cargo: the constants, rows one by one, and rows in groups.
  */
 typedef struct qv_entry_layout {
@@ -76,6 +70,8 @@ struct qv_contractor {
   size_t constant_count, varying_counts[2]; /* the second for groups of rows */
   size_t tile_bytes;
   bool has_products;
+  /* A second contractor repeats the contractions that pack, to measure their error. */
+  qv_contractor *check, *checked;
 
   /* What the memory limit allows. */
   size_t threads, chunk_rows;
@@ -85,13 +81,15 @@ struct qv_contractor {
   QV_ARRAY(char) cargo;
   QV_ARRAY(qv_passenger) passengers;
   QV_ARRAY(qv_tile_launch) launches;
-  QV_ARRAY(qv_noise_inputs) noise;
+  QV_ARRAY(qv_contraction_task) check_tasks;
+  QV_ARRAY(double) check_sums;
 
   /* The run under way. */
   const qv_contractor_run *run;
   qv_entry_layout entries;
+  double leaf_exponent; /* every leaf is multiplied by 2^this */
   uint64_t arena_bytes, unpacked_bytes, answer_bytes, item_count; /* of its next convoy */
-  double all_cycles, done_cycles, convoy_cycles;
+  double all_cycles, convoy_cycles;
   double launch_share[2]; /* of the run that is done before and after the launch under way */
 };
 
@@ -111,6 +109,10 @@ static inline uint64_t qv_notes_bytes(const qv_recipe *recipe, uint64_t copies) 
          copies * recipe->answer_bytes;
 }
 
+/* budget.c: raises the budgets to what one copy needs; and last, spends the rest of the limit. */
+void qv_budget_add_recipe(qv_contractor *c, const qv_recipe *recipe);
+void qv_budget_settle(qv_contractor *c);
+
 /* convoy.c: runs the passengers, and leaves none. */
 qv_status qv_run_convoy(qv_contractor *c);
 /* Calls the run's callback, if any, with this share of the launch under way done. */
@@ -119,10 +121,15 @@ qv_status qv_contractor_report(const qv_contractor *c, double share);
 /* entries.c: between the caller's numbers and the cargo. */
 qv_entry_layout qv_lay_out_entries(const qv_contractor *c, size_t first_row, size_t rows);
 void qv_pack_entries(qv_contractor *c);
-void qv_collect_answers(qv_contractor *c, const qv_passenger *passenger, const char *answers);
+void qv_collect_answers(const qv_contractor *c, const qv_passenger *passenger, const char *answers);
 
-/* noise.c: an estimate of the error in one copy's answer. */
-double qv_estimate_error(qv_contractor *c, const qv_passenger *passenger, size_t copy,
-                         const char *answers);
+/* check.c. It may lower the precision. */
+qv_packing qv_check_packing(qv_packing packing, qv_precision *precision);
+/* The check's run, which may have no tasks. */
+qv_status qv_check_prepare(qv_contractor *c, const qv_contractor_run *run,
+                           qv_contractor_run *out_run);
+/* After the first run, and after both. */
+double qv_check_leaf_exponent(const qv_contractor *c, const qv_contractor_run *run);
+void qv_check_compare(const qv_contractor *c, const qv_contractor_run *run);
 
 #endif

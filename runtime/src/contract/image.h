@@ -17,10 +17,11 @@
 
 enum { QV_TILE_THREAD_BITS = 8, QV_TILE_VECTOR_BYTES = 64 };
 
-/* A packed tensor is blocks of 32 entries. Each is a word of 32 bits with the high half of a double
- * that no part exceeds, and then the 64 parts as signed multiples of that over 2^(bits-1) - 1. */
+/* A packed tensor is blocks of 32 entries. Each is a word of 32 bits with a scale that no part
+ * exceeds, and then the 64 parts as signed multiples of that over 2^(bits-1) - 1. Each device
+ * orders their bits in its own way. */
 enum { QV_PACK_BLOCK_BITS = 5, QV_PACK_BLOCK = 32, QV_PACK_MAX_BITS = 28 };
-#define QV_PACK_LEAST_SCALE 0x08000000U /* its inverse is finite */
+#define QV_PACK_LEAST_SCALE 0x08000000U /* a double's high word; its inverse is finite */
 
 QV_TILE_FUNCTION uint32_t qv_pack_block_words(uint32_t bits) { return 2 * bits + 1; }
 QV_TILE_FUNCTION uint32_t qv_pack_levels(uint32_t bits) { return (1U << (bits - 1)) - 1; }
@@ -52,14 +53,8 @@ typedef struct qv_tile_op {
 
 /* Its ops follow it, and the last is the store. */
 typedef struct qv_tile_stage {
-  uint8_t summed_bits, outer_bits, measures, unused[5];
-  uint64_t tally; /* of a qv_tile_tally in the answer's space, if it measures */
+  uint32_t summed_bits, outer_bits;
 } qv_tile_stage;
-
-/* Summed over a tensor's entries. */
-typedef struct qv_tile_tally {
-  double squares, noise;
-} qv_tile_tally;
 
 /* Some copies of one contraction. */
 typedef struct qv_tile_passenger {

@@ -9,9 +9,7 @@ typedef struct qv_tile_task {
   const qv_tile_passenger *passenger;
   uint64_t copy, number;
   char *tile;
-  /* Added to, if the stage measures. The clocks count nanoseconds. */
-  qv_tile_tally tally;
-  qv_tile_clocks clocks;
+  qv_tile_clocks clocks; /* added to, in nanoseconds */
 } qv_tile_task;
 
 typedef void qv_tile_kernel(qv_tile_task *task);

@@ -36,7 +36,7 @@ static bool find_mask(builder *b, uint32_t number, uint64_t taken) {
 
 static bool suits_library(const qv_tile_planner *p, uint64_t out, uint64_t left, uint64_t right) {
   int side = QV_MIN(qv_rank(left & ~right), qv_rank(right & ~left));
-  return !p->pack_bits && !p->row_bits &&
+  return !p->packing.bits && !p->row_bits &&
          QV_MIN(side, qv_rank(left & right & ~out)) >= p->geometry->product_bits;
 }
 

@@ -25,7 +25,8 @@ static uint64_t aligned(uint64_t bytes) { return (bytes + ALIGNMENT - 1) / ALIGN
 uint64_t qv_stored_bytes(const qv_tile_planner *p, const qv_tree_node *node) {
   uint64_t entries = QV_BIT(qv_rank(node->mask));
   if (!qv_is_packed(p, node)) return entries * (uint64_t)p->geometry->entry_bytes;
-  return entries / QV_PACK_BLOCK * qv_pack_block_words((uint32_t)p->pack_bits) * sizeof(uint32_t);
+  return entries / QV_PACK_BLOCK * qv_pack_block_words((uint32_t)p->packing.bits) *
+         sizeof(uint32_t);
 }
 
 /* Unpacking reads a little past the last entry. */

@@ -42,7 +42,7 @@ typedef struct qv_tile_planner {
   const qv_contraction *contraction;
   const qv_tile_geometry *geometry;
   int row_bits;
-  int pack_bits, packed_rank;      /* stored tensors of at least this rank are packed */
+  qv_packing packing;
   QV_ARRAY(qv_tree_node *) nodes;  /* operands first */
   QV_ARRAY(qv_tree_node *) stored; /* the same */
   double work;
@@ -61,8 +61,8 @@ static inline qv_tree_node *qv_last_node(const qv_tile_planner *p) {
 }
 
 static inline bool qv_is_packed(const qv_tile_planner *p, const qv_tree_node *node) {
-  return p->pack_bits && !node->leaf && node != qv_last_node(p) &&
-         qv_rank(node->mask) >= p->packed_rank;
+  return p->packing.bits && !node->leaf && node != qv_last_node(p) &&
+         qv_rank(node->mask) >= p->packing.least_rank;
 }
 
 /* Appends the indices of `mask`, and returns the new end. */
@@ -132,10 +132,9 @@ uint64_t qv_stored_bytes(const qv_tile_planner *p, const qv_tree_node *node);
 /* encode.c: appends the ops that make a stored node, and describes them. */
 typedef struct qv_tile_code {
   QV_ARRAY(uint64_t) words, behind; /* the second is a stage's, after the loads that go first */
-  QV_ARRAY(qv_recipe_leaf) leaves;
 } qv_tile_code;
 
 qv_recipe_stage qv_encode_stage(const qv_tile_planner *p, const qv_tree_node *root,
-                                qv_tile_stage header, qv_tile_code *code);
+                                qv_tile_code *code);
 
 #endif

@@ -37,22 +37,16 @@ static const qv_tile_product *describe_product(const qv_tree_node *step, qv_aren
 static void keep_stages(qv_tile_planner *p, qv_arena *arena, qv_recipe *recipe) {
   size_t count = p->stored.count;
   qsort((void *)p->stored.data, count, sizeof *p->stored.data, by_wave);
-  for (size_t i = 0; i < count; i++) p->stored.data[i]->stage = (uint32_t)i;
   qv_recipe_stage *stages = QV_NEW(arena, qv_recipe_stage, count);
   qv_tile_code code = {0};
-  recipe->answer_bytes = QV_MAX(qv_stored_bytes(p, qv_last_node(p)), sizeof(qv_tile_tally));
+  recipe->answer_bytes = qv_stored_bytes(p, qv_last_node(p));
   for (size_t i = 0; i < count; i++) {
     const qv_tree_node *node = p->stored.data[i];
     qv_recipe_stage *stage = &stages[i];
-    qv_tile_stage header = {.measures = recipe->packs, .tally = recipe->answer_bytes};
-    if (recipe->packs) recipe->answer_bytes += sizeof(qv_tile_tally);
-    *stage = qv_encode_stage(p, node, header, &code);
+    *stage = qv_encode_stage(p, node, &code);
     stage->wave = node->wave;
-    stage->reader = (node->reader ? node->reader : node)->stage;
     stage->is_common = node->is_common;
-    stage->rank = qv_rank(node->mask);
     stage->cycles = node->cycles;
-    stage->result = node->address;
     if (node->is_product) stage->product = describe_product(node, arena);
     recipe->cycles += stage->cycles;
     recipe->tile_places = QV_MAX(recipe->tile_places, stage->tile_places);
@@ -61,7 +55,6 @@ static void keep_stages(qv_tile_planner *p, qv_arena *arena, qv_recipe *recipe) 
   recipe->stage_count = (uint32_t)count;
   recipe->code = QV_KEEP(arena, code.words);
   recipe->code_words = code.words.count;
-  if (recipe->packs) recipe->leaves = QV_KEEP(arena, code.leaves);
 }
 
 static int largest_stored_rank(const qv_tile_planner *p) {
@@ -71,36 +64,44 @@ static int largest_stored_rank(const qv_tile_planner *p) {
   return rank;
 }
 
-static void plan(qv_tile_planner *p, int pack_bits, qv_arena *arena, qv_recipe *recipe) {
-  qv_tile_planner packing = *p;
-  if (!qv_build_nodes(p)) return;
+static bool arrange(qv_tile_planner *p, qv_recipe *recipe) {
+  if (!qv_build_nodes(p)) return false;
   qv_choose_stages(p);
-  recipe->arena_bytes = recipe->unpacked_arena_bytes = qv_place_tensors(p);
-  int largest = largest_stored_rank(p), least = p->geometry->least_packed_bits;
-  if (pack_bits && !p->row_bits && largest >= least) {
-    packing.pack_bits = pack_bits;
-    packing.packed_rank = QV_MAX(largest - PACKED_SHARE_BITS, least);
-    (void)qv_build_nodes(&packing);
-    qv_choose_stages(&packing);
-    p = &packing;
-    recipe->arena_bytes = qv_place_tensors(p);
-    recipe->packs = largest_stored_rank(p) >= p->packed_rank;
+  recipe->arena_bytes = qv_place_tensors(p);
+  return true;
+}
+
+static void plan(qv_tile_planner *p, qv_packing packing, qv_arena *arena, qv_recipe *recipe) {
+  qv_tile_planner packer = *p;
+  if (!packing.most_rank) {
+    if (!arrange(p, recipe)) return;
+    recipe->unpacked_arena_bytes = recipe->arena_bytes;
+    packing.most_rank = largest_stored_rank(p);
+    packing.least_rank =
+        QV_MAX(packing.most_rank - PACKED_SHARE_BITS, p->geometry->least_packed_bits);
+    if (p->row_bits || packing.most_rank < packing.least_rank) packing.bits = 0;
+  }
+  if (packing.bits) {
+    p = &packer;
+    p->packing = packing;
+    if (!arrange(p, recipe)) return;
+    if (largest_stored_rank(p) >= packing.least_rank) recipe->packing = packing;
   }
   keep_stages(p, arena, recipe);
 }
 
-static qv_status plan_guarded(qv_tile_planner *p, int pack_bits, qv_arena *arena,
+static qv_status plan_guarded(qv_tile_planner *p, qv_packing packing, qv_arena *arena,
                               qv_recipe *recipe) {
   jmp_buf out_of_memory;
   if (setjmp(out_of_memory)) return qv_status_out_of_memory();
   arena->out_of_memory = p->arena->out_of_memory = &out_of_memory;
-  plan(p, pack_bits, arena, recipe);
+  plan(p, packing, arena, recipe);
   arena->out_of_memory = p->arena->out_of_memory = NULL;
   return QV_OK;
 }
 
 qv_status qv_recipe_create(const qv_contraction *contraction, const qv_tile_geometry *geometry,
-                           int pack_bits, qv_arena *arena, qv_recipe *out_recipe) {
+                           qv_packing packing, qv_arena *arena, qv_recipe *out_recipe) {
   *out_recipe = (qv_recipe){.contraction = contraction,
                             .row_bits = row_bits_of(contraction, geometry),
                             .varies = contraction->tensors[contraction->tensor_count - 1].varies};
@@ -114,7 +115,7 @@ qv_status qv_recipe_create(const qv_contraction *contraction, const qv_tile_geom
                        .contraction = contraction,
                        .geometry = geometry,
                        .row_bits = out_recipe->row_bits};
-  qv_status status = plan_guarded(&p, pack_bits, arena, out_recipe);
+  qv_status status = plan_guarded(&p, packing, arena, out_recipe);
   qv_arena_release(&scratch);
   return status;
 }

@@ -55,34 +55,33 @@ typedef struct qv_tile_traffic {
 typedef struct qv_recipe_stage {
   size_t code; /* in words */
   uint32_t wave;
-  uint32_t reader;                   /* a later stage; the last one's is itself */
-  bool is_common;                    /* the same for all copies */
-  int rank, outer_bits, summed_bits; /* the last over all its steps */
+  bool is_common; /* the same for all copies */
+  int outer_bits;
   size_t tile_places;
   double cycles;
   uint64_t multiply_adds;
   qv_tile_traffic all, packed, unpacked;
-  qv_tile_address result;
   const qv_tile_product *product; /* the same work, for a library */
 } qv_recipe_stage;
 
-typedef struct qv_recipe_leaf {
-  const qv_tensor *tensor;
-  uint32_t stage;
-} qv_recipe_leaf;
+/* Stored tensors from the least rank on are packed, and none should pass the most. Without ranks,
+ * the planner takes them from a plan that packs nothing. */
+typedef struct qv_packing {
+  int bits, least_rank, most_rank;
+} qv_packing;
 
 typedef struct qv_recipe {
   const qv_contraction *contraction;
   const qv_recipe_stage *stages; /* by wave; none if a step has too many indices */
   uint32_t stage_count;
-  const qv_recipe_leaf *leaves;
   const uint64_t *code;
   size_t code_words;
   int row_bits;
-  bool varies, packs;
+  bool varies;
+  qv_packing packing; /* no bits if it packs nothing */
   size_t tile_places;
   size_t constant_count, varying_count; /* of the entries that it reaches */
-  /* For one copy. The answer is followed by the stages' tallies, if it packs. */
+  /* For one copy. */
   uint64_t arena_bytes, unpacked_arena_bytes, answer_bytes;
   double cycles;
 } qv_recipe;
@@ -92,6 +91,6 @@ int qv_pack_bits_for(double bound, qv_precision precision);
 
 /* It lives in `arena`, whose `out_of_memory` this sets. */
 qv_status qv_recipe_create(const qv_contraction *contraction, const qv_tile_geometry *geometry,
-                           int pack_bits, qv_arena *arena, qv_recipe *out_recipe);
+                           qv_packing packing, qv_arena *arena, qv_recipe *out_recipe);
 
 #endif

@@ -71,21 +71,43 @@ static qv_status run_chunks(qv_contractor *c, size_t rows) {
   return QV_OK;
 }
 
+static double cycles_of(const qv_contractor *c, const qv_contractor_run *run) {
+  double cycles = 0;
+  for (const qv_contraction_task *task = run->tasks; task < run->tasks + run->task_count; task++) {
+    const qv_recipe *recipe = &c->recipes.data[task->contraction];
+    size_t groups = groups_of(recipe, recipe->varies ? run->entries.rows : 1);
+    cycles += recipe->cycles * (double)task->slice_count * (double)groups;
+  }
+  return cycles;
+}
+
+/* Its progress starts at `share`. */
+static qv_status run_part(qv_contractor *c, const qv_contractor_run *run, double share,
+                          double all_cycles) {
+  size_t rows = 1;
+  for (size_t i = 0; i < run->task_count; i++)
+    if (c->recipes.data[run->tasks[i].contraction].varies) rows = run->entries.rows;
+  c->run = run;
+  c->all_cycles = all_cycles;
+  c->launch_share[1] = share;
+  c->convoy_cycles = 0;
+  c->passengers.count = c->arena_bytes = c->unpacked_bytes = c->answer_bytes = c->item_count = 0;
+  QV_TRY(c->device->enter(c));
+  return c->device->leave(c, run_chunks(c, rows));
+}
+
 qv_status qv_contractor_run_tasks(qv_contractor *contractor, const qv_contractor_run *run) {
   qv_contractor *c = contractor;
   if (!run->task_count) return QV_OK;
-  size_t rows = 1;
-  c->run = run;
-  c->all_cycles = c->done_cycles = c->convoy_cycles = 0;
-  c->passengers.count = c->arena_bytes = c->unpacked_bytes = c->answer_bytes = c->item_count = 0;
-  for (const qv_contraction_task *task = run->tasks; task < run->tasks + run->task_count; task++) {
-    const qv_recipe *recipe = &c->recipes.data[task->contraction];
-    size_t own = recipe->varies ? run->entries.rows : 1;
-    rows = QV_MAX(rows, own);
-    c->all_cycles += recipe->cycles * (double)task->slice_count * (double)groups_of(recipe, own);
-  }
-  QV_TRY(c->device->enter(c));
-  return c->device->leave(c, run_chunks(c, rows));
+  qv_contractor_run second;
+  QV_TRY(qv_check_prepare(c, run, &second));
+  double cycles = cycles_of(c, run) + cycles_of(c->check, &second);
+  QV_TRY(run_part(c, run, 0, cycles));
+  if (!second.task_count) return QV_OK;
+  c->check->leaf_exponent = qv_check_leaf_exponent(c, run);
+  QV_TRY(run_part(c->check, &second, c->launch_share[1], cycles));
+  qv_check_compare(c, run);
+  return QV_OK;
 }
 
 qv_status qv_contractor_report(const qv_contractor *c, double share) {

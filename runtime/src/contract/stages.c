@@ -7,7 +7,8 @@ enum {
   PATIENCE = 4,   /* steps that a stage grows by without a gain, since a small tensor may follow */
   MAX_DEPTH = 200,
   ASSUMED_COPIES = 32,
-  TYPICAL_STEPS = 3, /* of a stage */
+  OVERSIZE_PASSES = 16, /* that are worth spending so that packing does not raise a rank */
+  TYPICAL_STEPS = 3,    /* of a stage */
 };
 
 static bool is_large(const qv_tile_planner *p, const qv_tree_node *node) {
@@ -25,8 +26,10 @@ static double transfer_cycles(const qv_tile_geometry *g, const qv_tree_node *nod
 static double stored_cycles(const qv_tile_planner *p, const qv_tree_node *node,
                             const qv_tree_node *reader) {
   if (node->leaf) return 0;
-  double cycles =
-      node->inner_cycles + transfer_cycles(p->geometry, node) + p->geometry->costs.stage;
+  bool is_too_large = p->packing.bits && qv_rank(node->mask) > p->packing.most_rank;
+  double cycles = node->inner_cycles +
+                  (is_too_large ? OVERSIZE_PASSES : 1) * transfer_cycles(p->geometry, node) +
+                  p->geometry->costs.stage;
   return node->is_common && !reader->is_common ? cycles / ASSUMED_COPIES : cycles;
 }
 

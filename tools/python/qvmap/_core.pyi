@@ -11,7 +11,7 @@ GATES: tuple[tuple[str, int, int, int], ...]
 
 # Name, size, whether it is indexed, and its physical number or -1.
 _Work: TypeAlias = tuple[int, float, int, int]
-_RunProfile: TypeAlias = tuple[_Work, _Work, _Work, int, int, int]
+_RunProfile: TypeAlias = tuple[_Work, _Work, _Work, float, int, int, int]
 _Register: TypeAlias = tuple[str, int, bool, int]
 
 # Whether it is f32 and whether it is MSB first, the shots, the prepared qubits, and the items.

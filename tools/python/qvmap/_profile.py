@@ -30,6 +30,8 @@ class Profile(NamedTuple):
     contract: Work = Work()
     compress: Work = Work()
     decompress: Work = Work()
+    estimate_seconds: float = 0.0
+    """Of the second contraction that measures compression's error."""
     multiply_adds: int = 0
     peak_stored_bytes: int = 0
     peak_uncompressed_bytes: int = 0
@@ -47,11 +49,12 @@ def _add(work: Work, more: "_core._Work") -> Work:
 
 
 def after_run(profile: Profile, run: "_core._RunProfile") -> Profile:
-    contract, compress, decompress, multiply_adds, stored, uncompressed = run
+    contract, compress, decompress, estimate, multiply_adds, stored, uncompressed = run
     return Profile(
         _add(profile.contract, contract),
         _add(profile.compress, compress),
         _add(profile.decompress, decompress),
+        profile.estimate_seconds + estimate,
         profile.multiply_adds + multiply_adds,
         max(profile.peak_stored_bytes, stored),
         max(profile.peak_uncompressed_bytes, uncompressed),

@@ -191,8 +191,9 @@ static PyObject *profile(PyObject *object, PyObject *unused) {
   const executable *self = (executable *)object;
   const qv_profile *last = &self->profile;
   if (!keeps_profile(self)) Py_RETURN_NONE;
-  return Py_BuildValue("NNNKKK", work_of(&last->contract), work_of(&last->compress),
-                       work_of(&last->decompress), (unsigned long long)last->multiply_adds,
+  return Py_BuildValue("NNNdKKK", work_of(&last->contract), work_of(&last->compress),
+                       work_of(&last->decompress), last->estimate_seconds,
+                       (unsigned long long)last->multiply_adds,
                        (unsigned long long)last->peak_stored_bytes,
                        (unsigned long long)last->peak_uncompressed_bytes);
 }

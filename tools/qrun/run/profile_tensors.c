@@ -18,6 +18,9 @@ void qv_tensors_profile_add_text(qv_prose *text, const qv_profile *totals) {
   add_line(text, "contract", &totals->contract);
   add_line(text, "compress", &totals->compress);
   add_line(text, "decompress", &totals->decompress);
+  if (totals->estimate_seconds > 0)
+    qv_prose_add(text, "%-12s %10.6f s  to measure the error\n", "estimate",
+                 totals->estimate_seconds);
   qv_prose_add(text, "%-12s %s at most", "stored",
                qv_phrase_bytes((double)totals->peak_stored_bytes).text);
   if (totals->compress.calls)
@@ -39,6 +42,7 @@ void qv_tensors_profile_add_json(qv_prose *text, const qv_profile *totals) {
   add_object(text, "contract", &totals->contract);
   add_object(text, "compress", &totals->compress);
   add_object(text, "decompress", &totals->decompress);
+  qv_prose_add(text, "\"estimate_seconds\": %.9f, ", totals->estimate_seconds);
   qv_prose_add(text,
                "\"multiply_adds\": %" PRIu64 ", \"peak_stored_bytes\": %" PRIu64
                ", \"peak_uncompressed_bytes\": %" PRIu64 ", ",

@@ -11,7 +11,7 @@ static void transfer_packed(qv_tile_task *task, const qv_tile_op *op, char *tens
   if (is_load)
     unpack_tensor(op, tensor, first, tile);
   else
-    task->tally.noise += pack_tensor(op, tile, tensor, first);
+    pack_tensor(op, tile, tensor, first);
   *(is_load ? &task->clocks.unpacking : &task->clocks.packing) +=
       (unsigned long long)(1e9 * (qv_trace_now() - start));
 }
@@ -22,10 +22,8 @@ INLINE void transfer(qv_tile_task *task, const qv_tile_op *op, uint64_t counter,
   place *tile = (place *)task->tile + op->place;
   if (op->pack_bits)
     transfer_packed(task, op, tensor, first);
-  else if (is_load)
-    load_tensor(op, (const real *)tensor + 2 * first, tile);
   else
-    store_tensor(op, tile, (real *)tensor + 2 * first);
+    transfer_tensor(op, (real *)tensor + 2 * first, tile, is_load);
 }
 
 void QV_TILE_KERNEL(qv_tile_task *task) {
@@ -42,6 +40,5 @@ void QV_TILE_KERNEL(qv_tile_task *task) {
       else
         sum_tensor(op, tile, op->accumulates && term);
   } while (!(++term >> stage->summed_bits));
-  if (stage->measures) task->tally.squares += sum_squares(op, tile + op->place);
   transfer(task, op, counter, false);
 }

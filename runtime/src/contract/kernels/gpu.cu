@@ -99,52 +99,26 @@ DEVICE void load(const qv_tile_op &op, const uint64_t *moves, const char *tensor
   }
 }
 
-/* A block's share of a stage's tally, and of the clocks. */
-struct account {
-  qv_tile_tally *tally;
-  double squares, noise;
-  unsigned long long packing, unpacking;
-};
-
 template <class T>
-DEVICE void store(const qv_tile_op &op, const uint64_t *moves, char *tensor, uint64_t first,
-                  account &own) {
+DEVICE void store(const qv_tile_op &op, const uint64_t *moves, char *tensor, uint64_t first) {
   loop l = start_loop(moves, op.bits);
   ROLLED for (uint32_t round = 0; round < l.rounds; round++) {
     advance(l, round);
     entry<T> z = tile_at<T>(op.place)[place_of(l.at)];
-    if (own.tally) own.squares += (double)z.re * z.re + (double)z.im * z.im;
     if (op.pack_bits)
-      own.noise += pack(z, op.pack_bits, (uint32_t *)tensor, first + entry_of(l.at));
+      pack(z, op.pack_bits, (uint32_t *)tensor, first + entry_of(l.at));
     else
       ((entry<T> *)tensor)[first + entry_of(l.at)] = z;
   }
 }
 
-DEVICE void settle(account &own, qv_tile_tally *next) {
-  if (own.tally == next) return;
-  if (own.tally) {
-    ROLLED for (int lanes = 16; lanes; lanes /= 2) {
-      own.squares += __shfl_xor_sync(ALL_LANES, own.squares, lanes);
-      own.noise += __shfl_xor_sync(ALL_LANES, own.noise, lanes);
-    }
-    if (threadIdx.x % 32 == 0) {
-      atomicAdd(&own.tally->squares, own.squares);
-      atomicAdd(&own.tally->noise, own.noise);
-    }
-  }
-  own.tally = next;
-  own.squares = own.noise = 0;
-}
-
-template <class T> DEVICE void run_tile(const qv_tile_item *item, uint64_t task, account &own) {
+template <class T>
+DEVICE void run_tile(const qv_tile_item *item, uint64_t task, qv_tile_clocks &own) {
   const qv_tile_stage *stage = (const qv_tile_stage *)qv_tile_pointer(item->stage);
   const qv_tile_passenger *passenger = (const qv_tile_passenger *)qv_tile_pointer(item->passenger);
   uint64_t copy = task >> stage->outer_bits, slice = passenger->first_slice + copy;
   uint64_t counter = (task - (copy << stage->outer_bits)) << stage->summed_bits;
   uint64_t term = 0, last_term = (UINT64_C(1) << stage->summed_bits) - 1;
-  char *answer = qv_tile_space(passenger, QV_SPACE_ANSWER, copy);
-  settle(own, stage->measures ? (qv_tile_tally *)(answer + stage->tally) : nullptr);
   bool follows_load = false;
   for (const qv_tile_op *at = (const qv_tile_op *)(stage + 1);;) {
     qv_tile_op op = read_op(at);
@@ -165,7 +139,7 @@ template <class T> DEVICE void run_tile(const qv_tile_item *item, uint64_t task,
       uint64_t first = threadIdx.x >> op.bits ? 0 : qv_tile_first_entry(at, counter | term, slice);
       unsigned long long start = op.pack_bits ? now() : 0;
       if (op.kind == QV_TILE_STORE) {
-        store<T>(op, moves, tensor, first, own);
+        store<T>(op, moves, tensor, first);
         if (op.pack_bits) own.packing += now() - start;
         return;
       }
@@ -181,13 +155,12 @@ template <class T> DEVICE void run_tile(const qv_tile_item *item, uint64_t task,
 }
 
 template <class T> DEVICE void run_wave(const qv_tile_wave &wave) {
-  account own = {};
+  qv_tile_clocks own = {};
   unsigned long long start = now();
   ROLLED for (uint64_t task = blockIdx.x; task < wave.task_count; task += gridDim.x) {
     const qv_tile_item *item = qv_tile_find_item(&wave, task);
     run_tile<T>(item, task - item->first_task, own);
   }
-  settle(own, nullptr);
   if (!wave.clocks || threadIdx.x) return;
   qv_tile_clocks *clocks = (qv_tile_clocks *)qv_tile_pointer(wave.clocks);
   atomicAdd(&clocks->all, now() - start);

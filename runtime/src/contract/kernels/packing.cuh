@@ -1,13 +1,11 @@
-/* Packed tensors, in image.h's blocks. A warp packs a block, and any thread unpacks any entry.
- * Bound by the integer units. */
+/* Packed tensors, with each block's levels one after another. A warp packs a block, and any thread
+ * unpacks any entry. Bound by the integer units. */
 #ifndef QV_CONTRACT_KERNELS_PACKING_CUH
 #define QV_CONTRACT_KERNELS_PACKING_CUH
 
 DEVICE uint32_t high_word(double x) { return (uint32_t)__double2hiint(x) & 0x7fffffff; }
 
-/* Returns the mean square of a uniform error in both parts. */
-template <class T>
-DEVICE double pack(entry<T> z, uint32_t bits, uint32_t *tensor, uint64_t number) {
+template <class T> DEVICE void pack(entry<T> z, uint32_t bits, uint32_t *tensor, uint64_t number) {
   enum { INFINITE = 0x7ff00000 };
   uint32_t re = high_word(z.re), im = high_word(z.im);
   uint32_t word = __reduce_max_sync(ALL_LANES, re > im ? re : im);
@@ -37,7 +35,6 @@ DEVICE double pack(entry<T> z, uint32_t bits, uint32_t *tensor, uint64_t number)
   } else if (lane == 31) {
     block[0] = word;
   }
-  return scale * scale * (1 / (6 * levels * levels));
 }
 
 DEVICE double level_of(uint32_t code, uint32_t bits) {

@@ -54,46 +54,95 @@ INLINE void scatter(const place *from, const uint64_t *entries, real *to) {
       memcpy(&to[2 * entries[lane]], &zipped[2 * lane], 2 * sizeof(real));
 }
 
-INLINE bool are_adjacent(const uint64_t *lane_bits) {
-  bool are = true;
-  UNROLL for (int i = 0; i < WIDTH_BITS; i++) are &= lane_bits[i] == 1U << i;
-  return are;
+typedef enum lane_order { LANES_ADJACENT, LANES_ABSENT, LANES_NEAR, LANES_APART } lane_order;
+
+/* Where each lane's entry lies, from the first one's. Near ones lie within a place's width. */
+typedef struct lane_map {
+  lane_order order;
+  uint64_t entries[WIDTH];
+} lane_map;
+
+INLINE void map_lanes(const uint64_t *lane_bits, lane_map *map) {
+  uint64_t all = 0, misplaced = 0;
+  UNROLL for (int i = 0; i < WIDTH_BITS; i++) {
+    all |= lane_bits[i];
+    misplaced |= lane_bits[i] ^ 1U << i;
+  }
+  map->order = !misplaced    ? LANES_ADJACENT
+               : !all        ? LANES_ABSENT
+               : all < WIDTH ? LANES_NEAR
+                             : LANES_APART;
+  if (misplaced) spread_lanes(lane_bits, map->entries);
 }
 
-static void load_tensor(const qv_tile_op *op, const real *from, place *tile) {
-  const uint64_t *lane_bits = qv_tile_words(op) + op->bits;
-  uint64_t any = 0, entries[WIDTH];
-  UNROLL for (int i = 0; i < WIDTH_BITS; i++) any |= lane_bits[i];
-  walk w;
-  start_walk(&w, qv_tile_words(op), op->bits);
-  if (are_adjacent(lane_bits)) {
-    FOR_WALK(at, w, op->bits) unzip(from + 2 * entry_of(at), &tile[place_of(at)]);
-  } else if (any) {
-    spread_lanes(lane_bits, entries);
-    FOR_WALK(at, w, op->bits) gather(from + 2 * entry_of(at), entries, &tile[place_of(at)]);
-  } else {
-    FOR_WALK(at, w, op->bits) {
+#if QV_VECTOR_BYTES == 64
+/* Its loads leave out what lies past the last lane's entry. */
+INLINE void load_near(const lane_map *map, const walk *w, int bits, const real *from, place *tile,
+                      uint32_t origin) {
+  ivec pattern = {0};
+  UNROLL for (int lane = 0; lane < WIDTH; lane++) pattern[lane] =
+      (lane_int)(2 * map->entries[lane]);
+  uint64_t wanted = (UINT64_C(4) << 2 * map->entries[WIDTH - 1]) - 1;
+  FOR_WALK(at, *w, bits) {
+    const real *first = from + 2 * entry_of(at);
+    place *to = &tile[origin ^ place_of(at)];
+#if QV_REAL_BYTES == 8
+    vec low = _mm512_maskz_loadu_pd((__mmask8)wanted, first);
+    vec high = _mm512_maskz_loadu_pd((__mmask8)(wanted >> WIDTH), first + WIDTH);
+    to->re[0] = _mm512_permutex2var_pd(low, (__m512i)pattern, high);
+    to->im[0] = _mm512_permutex2var_pd(low, (__m512i)(pattern + 1), high);
+#else
+    vec low = _mm512_maskz_loadu_ps((__mmask16)wanted, first);
+    vec high = _mm512_maskz_loadu_ps((__mmask16)(wanted >> WIDTH), first + WIDTH);
+    to->re[0] = _mm512_permutex2var_ps(low, (__m512i)pattern, high);
+    to->im[0] = _mm512_permutex2var_ps(low, (__m512i)(pattern + 1), high);
+#endif
+  }
+}
+#endif
+
+INLINE void load_places(const lane_map *map, const walk *w, int bits, const real *from, place *tile,
+                        uint32_t origin) {
+  if (map->order == LANES_ADJACENT) {
+    FOR_WALK(at, *w, bits) unzip(from + 2 * entry_of(at), &tile[origin ^ place_of(at)]);
+  } else if (map->order == LANES_ABSENT) {
+    FOR_WALK(at, *w, bits) {
       vec re = splat(from[2 * entry_of(at)]), im = splat(from[2 * entry_of(at) + 1]);
       UNROLL for (int part = 0; part < PARTS; part++) {
-        tile[place_of(at)].re[part] = re;
-        tile[place_of(at)].im[part] = im;
+        tile[origin ^ place_of(at)].re[part] = re;
+        tile[origin ^ place_of(at)].im[part] = im;
       }
     }
+#if QV_VECTOR_BYTES == 64
+  } else if (map->order == LANES_NEAR) {
+    load_near(map, w, bits, from, tile, origin);
+#endif
+  } else {
+    FOR_WALK(at, *w, bits)
+    gather(from + 2 * entry_of(at), map->entries, &tile[origin ^ place_of(at)]);
   }
 }
 
 /* Lanes without an index all hold the same. */
-static void store_tensor(const qv_tile_op *op, const place *tile, real *to) {
-  const uint64_t *lane_bits = qv_tile_words(op) + op->bits;
-  uint64_t entries[WIDTH];
+INLINE void store_places(const lane_map *map, const walk *w, int bits, const place *tile,
+                         uint32_t origin, real *to) {
+  if (map->order == LANES_ADJACENT) {
+    FOR_WALK(at, *w, bits) zip(&tile[origin ^ place_of(at)], to + 2 * entry_of(at));
+  } else {
+    FOR_WALK(at, *w, bits)
+    scatter(&tile[origin ^ place_of(at)], map->entries, to + 2 * entry_of(at));
+  }
+}
+
+INLINE void transfer_tensor(const qv_tile_op *op, real *tensor, place *tile, bool is_load) {
+  lane_map map;
+  map_lanes(qv_tile_words(op) + op->bits, &map);
   walk w;
   start_walk(&w, qv_tile_words(op), op->bits);
-  if (are_adjacent(lane_bits)) {
-    FOR_WALK(at, w, op->bits) zip(&tile[place_of(at)], to + 2 * entry_of(at));
-  } else {
-    spread_lanes(lane_bits, entries);
-    FOR_WALK(at, w, op->bits) scatter(&tile[place_of(at)], entries, to + 2 * entry_of(at));
-  }
+  if (is_load)
+    load_places(&map, &w, op->bits, tensor, tile, 0);
+  else
+    store_places(&map, &w, op->bits, tile, 0, tensor);
 }
 
 #endif
