@@ -2,7 +2,7 @@
 #include "contract/planner.h"
 
 static qv_tile_geometry cpu_geometry(int entry_bytes) {
-  enum { TILE_BYTES = 400 << 10 };
+  enum { TILE_BYTES = 650 << 10 };
   int lane_bits = __builtin_ctz((unsigned)(2 * QV_TILE_VECTOR_BYTES / entry_bytes));
   double width = entry_bytes / 16.0;
   return (qv_tile_geometry){
@@ -48,7 +48,7 @@ static qv_tile_geometry gpu_geometry(int entry_bytes) {
       .product_work = 0x1p37,
       .search_work = 0x1p28,
       .least_packed_bits = 10,
-      .costs = {.op = 200,
+      .costs = {.op = 400,
                 .stage = 4000,
                 .multiply_add = 0.08 * width,
                 .operand = 0.125 * width,

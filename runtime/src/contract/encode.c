@@ -40,10 +40,15 @@ typedef struct draft {
 static void add_word(draft *d, uint64_t word) { d->words[d->op.word_count++] = word; }
 
 static void finish(encoder *e, const draft *d, bool is_ahead) {
+  bool has_tables = e->p->geometry->thread_bits && d->op.bits >= QV_TILE_THREAD_BITS;
+  qv_tile_op op = d->op;
+  if (has_tables) op.word_count += QV_TILE_TABLE_WORDS;
   uint64_t header[OP_WORDS];
-  memcpy(header, &d->op, sizeof header);
+  memcpy(header, &op, sizeof header);
   __typeof__(e->code->words) *list = is_ahead ? &e->code->words : &e->code->behind;
   for (size_t i = 0; i < OP_WORDS; i++) QV_PUSH(e->p->arena, *list, header[i]);
+  for (uint64_t i = 0; has_tables && i < QV_TILE_TABLE_WORDS; i++)
+    QV_PUSH(e->p->arena, *list, qv_combine(d->words + 4 * (i / 16), i % 16));
   for (size_t i = 0; i < d->op.word_count; i++) QV_PUSH(e->p->arena, *list, d->words[i]);
 }
 

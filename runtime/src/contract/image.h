@@ -15,7 +15,7 @@
 #define QV_TILE_FUNCTION static inline
 #endif
 
-enum { QV_TILE_THREAD_BITS = 8, QV_TILE_VECTOR_BYTES = 64 };
+enum { QV_TILE_THREAD_BITS = 8, QV_TILE_TABLE_WORDS = 32, QV_TILE_VECTOR_BYTES = 64 };
 
 /* A packed tensor is blocks of 32 entries. Each is a word of 32 bits with a scale that no part
  * exceeds, and then the 64 parts as signed multiples of that over 2^(bits-1) - 1. Each device
@@ -42,7 +42,9 @@ enum {
  *
  * A load or store has `bits` moves of (entry << 16 | place), then the entries that each bit of a
  * lane's number adds, then the fields of its origin. A step has moves of (right << 32 | left << 16
- * | place): `bits` for its loop, `sum_bits` for the sum, and those of its block of registers. */
+ * | place): `bits` for its loop, `sum_bits` for the sum, and those of its block of registers.
+ * On a GPU, an op for all threads has two tables first: the sums of the moves of a thread's low
+ * four bits, and of its high four. */
 typedef struct qv_tile_op {
   uint8_t kind, bits, word_count;
   uint8_t sum_bits, left_bits, right_bits, accumulates;
@@ -95,16 +97,9 @@ QV_TILE_FUNCTION uint64_t qv_tile_field(int from, int count, int to, int is_of_s
   return (uint64_t)(from | count << 8 | to << 16 | is_of_slice << 24);
 }
 
-QV_TILE_FUNCTION uint64_t qv_tile_first_entry(const qv_tile_op *op, uint64_t counter,
-                                              uint64_t slice) {
-  const uint64_t *end = qv_tile_words(op) + op->word_count;
-  uint64_t entry = 0;
-  for (const uint64_t *word = end - op->field_count; word < end; word++) {
-    uint32_t field = (uint32_t)*word;
-    uint64_t bits = (field >> 24 ? slice : counter) >> (field & 63);
-    entry |= (bits & ~(~UINT64_C(0) << (field >> 8 & 63))) << (field >> 16 & 63);
-  }
-  return entry;
+QV_TILE_FUNCTION uint64_t qv_tile_field_entries(uint32_t field, uint64_t counter, uint64_t slice) {
+  uint64_t bits = (field >> 24 ? slice : counter) >> (field & 63);
+  return (bits & ~(~UINT64_C(0) << (field >> 8 & 63))) << (field >> 16 & 63);
 }
 
 QV_TILE_FUNCTION char *qv_tile_space(const qv_tile_passenger *passenger, int space, uint64_t copy) {

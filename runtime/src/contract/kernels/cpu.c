@@ -18,7 +18,10 @@ static void transfer_packed(qv_tile_task *task, const qv_tile_op *op, char *tens
 
 INLINE void transfer(qv_tile_task *task, const qv_tile_op *op, uint64_t counter, bool is_load) {
   char *tensor = qv_tile_space(task->passenger, op->space, task->copy) + op->address;
-  uint64_t first = qv_tile_first_entry(op, counter, task->passenger->first_slice + task->copy);
+  uint64_t first = 0, slice = task->passenger->first_slice + task->copy;
+  const uint64_t *end = qv_tile_words(op) + op->word_count;
+  _Pragma("GCC unroll 1") for (const uint64_t *field = end - op->field_count; field < end; field++)
+      first |= qv_tile_field_entries((uint32_t)*field, counter, slice);
   place *tile = (place *)task->tile + op->place;
   if (op->pack_bits)
     transfer_packed(task, op, tensor, first);

@@ -59,13 +59,33 @@ struct loop {
   uint32_t rounds; /* 0 for a thread that has no part */
 };
 
-DEVICE loop start_loop(const uint64_t *moves, uint32_t bits) {
-  loop l = {moves + THREAD_BITS, 0, bits > THREAD_BITS ? 1U << (bits - THREAD_BITS) : 1};
-  if (threadIdx.x >> bits) return {moves, 0, 0};
-  UNROLL for (uint32_t i = 0; i < THREAD_BITS; i++) {
-    if (threadIdx.x >> i & 1) l.at ^= word_at(moves + i);
+/* `words` follow the op's header. */
+DEVICE loop start_loop(const uint64_t *words, uint32_t bits) {
+  if (bits >= THREAD_BITS)
+    return {words + QV_TILE_TABLE_WORDS + THREAD_BITS,
+            word_at(words + threadIdx.x % 16) ^ word_at(words + 16 + threadIdx.x / 16),
+            1U << (bits - THREAD_BITS)};
+  loop l = {words + THREAD_BITS, 0, !(threadIdx.x >> bits)};
+  if (!l.rounds) return l;
+  UNROLL for (uint32_t i = 0; i < THREAD_BITS - 1; i++) {
+    if (threadIdx.x >> i & 1) l.at ^= word_at(words + i);
   }
   return l;
+}
+
+DEVICE const uint64_t *moves_after(const loop &l, uint32_t bits) {
+  return l.moves - THREAD_BITS + bits;
+}
+
+/* A warp's lanes take a field each. */
+DEVICE uint64_t first_entry(const qv_tile_op &op, const uint64_t *end, uint64_t counter,
+                            uint64_t slice) {
+  if (!op.field_count || (threadIdx.x & ~31U) >> op.bits) return 0;
+  uint64_t entries = 0;
+  ROLLED for (uint32_t i = threadIdx.x % 32; i < op.field_count; i += 32) entries |=
+      qv_tile_field_entries((uint32_t)word_at(end - 1 - i), counter, slice);
+  return (uint64_t)__reduce_add_sync(ALL_LANES, (uint32_t)(entries >> 32)) << 32 |
+         __reduce_add_sync(ALL_LANES, (uint32_t)entries);
 }
 
 DEVICE uint64_t gray_move(const uint64_t *moves, uint32_t step) {
@@ -89,27 +109,34 @@ template <class T> DEVICE entry<T> *tile_at(uint32_t place) {
 #include "contract/kernels/packing.cuh"
 #include "contract/kernels/steps.cuh"
 
-template <class T>
-DEVICE void load(const qv_tile_op &op, const uint64_t *moves, const char *tensor, uint64_t first) {
-  loop l = start_loop(moves, op.bits);
-  const entry<T> *from = (const entry<T> *)tensor + first;
-  ROLLED for (uint32_t round = 0; round < l.rounds; round++) {
-    advance(l, round);
-    start_copy(tile_at<T>(op.place) + place_of(l.at), from + entry_of(l.at));
+/* Rounds go in pairs, which differ by the same move. */
+template <class Visit> DEVICE void for_each_round(loop l, Visit visit) {
+  if (l.rounds <= 1) {
+    if (l.rounds) visit(l.at);
+    return;
+  }
+  uint64_t odd = word_at(l.moves);
+  ROLLED for (uint32_t pair = 0; pair < l.rounds / 2; pair++) {
+    if (pair) l.at ^= gray_move(l.moves + 1, pair);
+    visit(l.at);
+    visit(l.at ^ odd);
   }
 }
 
 template <class T>
-DEVICE void store(const qv_tile_op &op, const uint64_t *moves, char *tensor, uint64_t first) {
-  loop l = start_loop(moves, op.bits);
-  ROLLED for (uint32_t round = 0; round < l.rounds; round++) {
-    advance(l, round);
-    entry<T> z = tile_at<T>(op.place)[place_of(l.at)];
-    if (op.pack_bits)
-      pack(z, op.pack_bits, (uint32_t *)tensor, first + entry_of(l.at));
-    else
-      ((entry<T> *)tensor)[first + entry_of(l.at)] = z;
-  }
+DEVICE void load(const qv_tile_op &op, loop l, const char *tensor, uint64_t first) {
+  const entry<T> *from = (const entry<T> *)tensor + first;
+  entry<T> *tile = tile_at<T>(op.place);
+  for_each_round(l, [=](uint64_t at) { start_copy(tile + place_of(at), from + entry_of(at)); });
+}
+
+template <class T> DEVICE void store(const qv_tile_op &op, loop l, char *tensor, uint64_t first) {
+  const entry<T> *tile = tile_at<T>(op.place);
+  entry<T> *to = (entry<T> *)tensor + first;
+  if (op.pack_bits)
+    pack(op, l, tile, (uint32_t *)tensor, first);
+  else
+    for_each_round(l, [=](uint64_t at) { to[entry_of(at)] = tile[place_of(at)]; });
 }
 
 template <class T>
@@ -122,35 +149,37 @@ DEVICE void run_tile(const qv_tile_item *item, uint64_t task, qv_tile_clocks &ow
   bool follows_load = false;
   for (const qv_tile_op *at = (const qv_tile_op *)(stage + 1);;) {
     qv_tile_op op = read_op(at);
-    const uint64_t *moves = qv_tile_words(at);
     if (op.kind == QV_TILE_STORE && term != last_term) {
       term++;
       at = (const qv_tile_op *)(stage + 1);
       continue;
     }
-    if (op.kind != QV_TILE_LOAD || !follows_load) barrier();
-    follows_load = op.kind == QV_TILE_LOAD;
-    if (op.kind == QV_TILE_MULTIPLY) {
-      multiply<T>(op, moves, op.accumulates && term);
-    } else if (op.kind == QV_TILE_SUM) {
-      sum<T>(op, moves, op.accumulates && term);
-    } else {
-      char *tensor = qv_tile_space(passenger, op.space, copy) + op.address;
-      uint64_t first = threadIdx.x >> op.bits ? 0 : qv_tile_first_entry(at, counter | term, slice);
-      unsigned long long start = op.pack_bits ? now() : 0;
-      if (op.kind == QV_TILE_STORE) {
-        store<T>(op, moves, tensor, first);
-        if (op.pack_bits) own.packing += now() - start;
-        return;
-      }
-      if (op.pack_bits) {
-        unpack<T>(op, moves, (const uint32_t *)tensor, first);
-        own.unpacking += now() - start;
-      } else {
-        load<T>(op, moves, tensor, first);
-      }
+    loop l = start_loop(qv_tile_words(at), op.bits);
+    const uint64_t *end = qv_tile_words(at) + op.word_count;
+    at = (const qv_tile_op *)end;
+    if (op.kind == QV_TILE_MULTIPLY || op.kind == QV_TILE_SUM) {
+      barrier();
+      follows_load = false;
+      if (l.rounds && op.kind == QV_TILE_MULTIPLY) multiply<T>(op, l, op.accumulates && term);
+      if (op.kind == QV_TILE_SUM) sum<T>(op, l, op.accumulates && term);
+      continue;
     }
-    at = (const qv_tile_op *)(moves + op.word_count);
+    char *tensor = qv_tile_space(passenger, op.space, copy) + op.address;
+    uint64_t first = first_entry(op, end, counter | term, slice);
+    if (!follows_load) barrier();
+    follows_load = true;
+    unsigned long long start = op.pack_bits ? now() : 0;
+    if (op.kind == QV_TILE_STORE) {
+      store<T>(op, l, tensor, first);
+      if (op.pack_bits) own.packing += now() - start;
+      return;
+    }
+    if (op.pack_bits) {
+      unpack<T>(op, l, (const uint32_t *)tensor, first);
+      own.unpacking += now() - start;
+    } else {
+      load<T>(op, l, tensor, first);
+    }
   }
 }
 

@@ -153,6 +153,28 @@ static void packing_stays_within_its_estimate(int index) {
   finish(&e, &found);
 }
 
+/* The second contraction is in f32. */
+static void an_answer_beyond_the_range_of_f32_gets_a_close_estimate(int index) {
+  experiment e;
+  harvest plain, scaled;
+  start(&e, 8, 0, (forest_shape){.trees = 1, .rows = 1, .steps = 11, .width = 12});
+  e.options.compression = 1e-3;
+  e.geometry.narrow_width = 0;
+  check_run(&e, &plain);
+  int exponent = index ? 14 : -14;
+  const qv_leaf_entries *entries = &e.forest.entries;
+  for (size_t i = 0; i < 2 * entries->constant_count; i++)
+    ((double *)entries->constants)[i] = ldexp(entries->constants[i], exponent);
+  for (size_t i = 0; i < 2 * entries->varying_count; i++)
+    ((double *)entries->varying)[i] = ldexp(entries->varying[i], exponent);
+  harvest_plainly(&e.forest, &e.expected);
+  check_run(&e, &scaled);
+  double ratio = scaled.tasks[0].errors[0] / ldexp(plain.tasks[0].errors[0], 12 * exponent);
+  CHECK(ratio > 0.1 && ratio < 10, "the estimate changed %g times", ratio);
+  harvest_destroy(&scaled);
+  finish(&e, &plain);
+}
+
 typedef struct watcher {
   int calls, last_call;
   double fraction;
@@ -194,6 +216,7 @@ const test_case contraction_cases[] = {
     TEST_CASE(the_least_memory_gives_the_same_bits, 2),
     TEST_CASE(matrix_products_agree, 4),
     TEST_CASE(packing_stays_within_its_estimate, 14),
+    TEST_CASE(an_answer_beyond_the_range_of_f32_gets_a_close_estimate, 2),
     TEST_CASE(a_run_reports_and_can_be_cancelled, 1),
     {0},
 };

@@ -10,3 +10,5 @@ qv_add_test(runtime_tensor_test SOURCES tensor_test.c qaoa.c LINK qv_runtime_tes
 qv_add_test(runtime_tensor_conformance_test SOURCES ../../../tests/conformance_test.c
             LINK qv_runtime_test_support qv_conformance_cases qv_tensor_cases)
 target_compile_definitions(runtime_tensor_conformance_test PRIVATE TEST_CASES=tensor_cases)
+qv_add_test(runtime_tensor_compression_test SOURCES compression_test.c qaoa.c
+            LINK qv_runtime_test_support)
