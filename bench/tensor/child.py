@@ -1,12 +1,18 @@
 """Times one contender on one case. The arguments: CONTENDER SETTING RESULT NODES LAYERS SEED."""
 
 import json
+import resource
 import sys
-import time
 from dataclasses import replace
 
 from bench.tensor.contenders import CONTENDERS
 from bench.tensor.graphs import Case
+
+
+def _busy_seconds() -> float:
+    """Under a limit on the processor's time, time.process_time moves only by whole ticks."""
+    usage = resource.getrusage(resource.RUSAGE_SELF)
+    return usage.ru_utime + usage.ru_stime
 
 
 def main() -> None:
@@ -14,13 +20,13 @@ def main() -> None:
     case, run = Case(result, *map(int, sizes)), CONTENDERS[name].run
     # Imports, and code that a library compiles at its first call, are not timed.
     run(replace(case, nodes=8), setting)
-    start = time.process_time()
+    start = _busy_seconds()
     outcome = run(case, setting)
-    seconds, again = time.process_time() - start, None
+    seconds, again = _busy_seconds() - start, None
     if outcome.again:
-        start = time.process_time()
+        start = _busy_seconds()
         outcome.again()
-        again = time.process_time() - start
+        again = _busy_seconds() - start
     value = [outcome.value.real, outcome.value.imag]
     print(json.dumps({"value": value, "width": outcome.width, "seconds": seconds, "again": again}))
 

@@ -272,6 +272,28 @@ START_TEST(buffers_that_a_context_cannot_use_are_refused) {
 }
 END_TEST
 
+START_TEST(tensors_move_to_the_gpu_for_many_rows_and_back_for_few) {
+  qv_context *context = auto_context((qv_context_options){0});
+  qv_request *request;
+  CHECK_OK(qv_request_create(&request));
+  CHECK_OK(qv_request_set_method(request, QV_METHOD_TENSOR));
+  CHECK_OK(qv_request_set_qubits(request, (uint32_t[]){5}, 1));
+  qv_executable *executable = test_executable(context, test_layered_program(6, 3), request);
+  double *table = test_table(1), probs[2][2];
+  for (size_t i = 0; i < 2; i++) {
+    qv_executable_expect_rows(executable, i ? 0 : MANY_ROWS);
+    CHECK_OK(test_run(executable, table, 1, probs[i]));
+    qv_profile profile = qv_context_profile(context);
+    ck_assert(profile.gpu_rows == 1 && profile.cpu_rows == i);
+  }
+  ck_assert_double_eq_tol(probs[0][0], probs[1][0], 1e-13);
+  free(table);
+  qv_request_destroy(request);
+  qv_executable_destroy(executable);
+  qv_context_destroy(context);
+}
+END_TEST
+
 void test_register(TCase *tests) {
   fixture_install(tests);
   tcase_add_test(tests, small_work_never_reaches_the_driver);
@@ -284,6 +306,7 @@ void test_register(TCase *tests) {
                       5);
   tcase_add_loop_test(tests, a_run_with_a_buffer_on_a_gpu_runs_on_that_gpu, 1, 4);
   tcase_add_loop_test(tests, a_circuit_that_branches_takes_buffers_on_a_gpu, 1, 4);
+  tcase_add_test(tests, tensors_move_to_the_gpu_for_many_rows_and_back_for_few);
   tcase_add_test(tests, copies_reach_a_gpu_that_has_not_started);
   tcase_add_loop_test(tests, buffers_that_a_context_cannot_use_are_refused, 0, 3);
   tcase_add_test(tests, a_state_that_only_the_gpu_can_hold_runs_there);

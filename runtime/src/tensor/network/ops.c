@@ -93,7 +93,8 @@ size_t qv_loom_read_term(qv_loom *loom, const qv_observable_term *term, qv_loom_
   qv_loom_op *op = *out_ops = QV_NEW(scratch, qv_loom_op, term->pauli_count + term->matrix_count);
   for (const qv_pauli *p = term->paulis; p < term->paulis + term->pauli_count; p++, op++) {
     *op = (qv_loom_op){.targets = &p->qubit, .target_count = 1};
-    describe(loom, (qv_factor){.kind = (qv_gate_kind)(QV_GATE_X + (p->letter - 'X'))}, op);
+    qv_gate_kind kind = p->letter == 'X' ? QV_GATE_X : p->letter == 'Y' ? QV_GATE_Y : QV_GATE_Z;
+    describe(loom, (qv_factor){.kind = kind}, op);
   }
   for (const qv_hermitian *m = term->matrices; m < term->matrices + term->matrix_count; m++, op++) {
     uint32_t count = (uint32_t)qv_hermitian_reals(m), *entries = QV_NEW(scratch, uint32_t, count);

@@ -21,19 +21,19 @@ static void start_leaf(qv_loom *loom, uint32_t factor, bool is_conjugate) {
 }
 
 /* The caller adds the slots of the controls. */
-static void add_gate(qv_loom *loom, uint32_t factor, const uint32_t *targets) {
-  const qv_factor *f = &loom->stock->factors.data[factor];
+static void add_gate(qv_loom *loom, uint32_t factor, const uint32_t *targets, uint32_t count) {
+  uint32_t diagonal = loom->stock->factors.data[factor].diagonal;
   start_leaf(loom, factor, false);
-  for (uint32_t i = 0; i < f->target_count; i++) {
+  for (uint32_t i = 0; i < count; i++) {
     qv_loom_wire *wire = &loom->wires[targets[i]];
     uint32_t before = wire->slot;
-    if (!(f->diagonal >> i & 1)) add_slot(loom, wire->slot = new_index(loom));
+    if (!(diagonal >> i & 1)) add_slot(loom, wire->slot = new_index(loom));
     add_slot(loom, before);
   }
 }
 
 static void add_plain_gate(qv_loom *loom, qv_gate_kind kind, uint32_t qubit) {
-  add_gate(loom, qv_loom_add_factor(loom, (qv_factor){.kind = kind, .target_count = 1}), &qubit);
+  add_gate(loom, qv_loom_add_factor(loom, (qv_factor){.kind = kind, .target_count = 1}), &qubit, 1);
 }
 
 static qv_loom_wire *turn(qv_loom *loom, uint32_t qubit, char basis) {
@@ -56,7 +56,7 @@ static void add_switch(qv_loom *loom, qv_control control, uint32_t bond) {
   for (size_t i = 0; i < QV_LENGTH(entries); i++)
     entries[i] = constant(loom, i == (control.negated ? 0 : 6));
   qv_factor projector = {QV_GATE_MATRIX, entries, 8, 1, .control_count = 1, .diagonal = 1};
-  add_gate(loom, qv_loom_add_factor(loom, projector), &control.qubit);
+  add_gate(loom, qv_loom_add_factor(loom, projector), &control.qubit, 1);
   add_slot(loom, bond);
 }
 
@@ -74,7 +74,7 @@ static void add_controlled(qv_loom *loom, const qv_loom_op *op, uint32_t open_co
       slots[factor.control_count++] = loom->wires[c->qubit].slot;
     }
   }
-  add_gate(loom, qv_loom_add_factor(loom, factor), op->targets);
+  add_gate(loom, qv_loom_add_factor(loom, factor), op->targets, op->target_count);
   for (uint32_t i = 0; i < factor.control_count; i++) add_slot(loom, slots[i]);
 }
 
@@ -102,7 +102,7 @@ static void apply(qv_loom *loom, const qv_loom_op *op) {
   else if (kind == QV_GATE_X && qv_slot_is_fixed(loom->wires[op->targets[0]].slot))
     loom->wires[op->targets[0]].slot ^= 1;
   else
-    add_gate(loom, op->factor, op->targets);
+    add_gate(loom, op->factor, op->targets, op->target_count);
 }
 
 /* The state is kept whole: it may be entangled, and its norm scales every result. */
@@ -112,7 +112,7 @@ static void prepare(qv_loom *loom, const qv_preparation *preparation) {
                      .is_prepared = true};
   for (uint32_t i = 0; i < preparation->qubit_count; i++)
     qv_loom_touch(loom, preparation->qubits[i])->slot = new_index(loom);
-  add_gate(loom, qv_loom_add_factor(loom, state), preparation->qubits);
+  add_gate(loom, qv_loom_add_factor(loom, state), preparation->qubits, preparation->qubit_count);
 }
 
 void qv_loom_weave(qv_loom *loom) {

@@ -1,5 +1,6 @@
 /* The tensor method's plans and choices, on circuits that have no state vector. */
 #include "circuit.h"
+#include "host/tests/heap_watch.h"
 #include "program/request.h"
 #include "qaoa.h"
 #include "support.h"
@@ -300,6 +301,32 @@ START_TEST(chunks_keep_constant_answers_and_name_the_row_at_fault) {
 }
 END_TEST
 
+START_TEST(any_allocation_may_fail_and_a_warm_run_makes_none) {
+  cubic_graph graph = cubic_from_shifts(6, (int[]){3}, 1);
+  qv_context *context = test_context(1, 0);
+  qv_program *program = qaoa_program(&graph, 2);
+  qv_request *request = sliced_to(3, qaoa_amplitude(&graph, QV_METHOD_TENSOR));
+  double out[2];
+  const qv_table table = {angles[1], 1, 4, 0, 1};
+  const qv_slice slice = {out, 1, 2, 0};
+  qv_executable *executable = NULL;
+  for (size_t call = 1; test_heap.calls >= test_heap.failing_call; call++) {
+    qv_executable_destroy(executable);
+    test_heap = (test_heap_watch){.failing_call = call};
+    qv_status status = qv_executable_create(context, program, request, &executable);
+    if (status == QV_OK) status = qv_executable_probs(executable, table, slice);
+    if (status != QV_OK) CHECK_FAILS(status, QV_CODE_OUT_OF_MEMORY, "");
+  }
+  test_heap = (test_heap_watch){0};
+  CHECK_OK(qv_executable_probs(executable, table, slice));
+  CHECK(test_heap.calls == 0, "a warm run allocated %zu times", test_heap.calls);
+  qv_executable_destroy(executable);
+  qv_request_destroy(request);
+  qv_program_destroy(program);
+  qv_context_destroy(context);
+}
+END_TEST
+
 START_TEST(an_explanation_is_cut_to_its_buffer) {
   cubic_graph graph = cubic_from_shifts(6, (int[]){3}, 1);
   qv_context *context = test_context(1, 0);
@@ -330,5 +357,6 @@ void test_register(TCase *tests) {
   tcase_add_loop_test(tests, a_hopeless_width_is_refused_with_its_figures, 0, 2);
   tcase_add_test(tests, what_tensors_cannot_give_is_an_error);
   tcase_add_test(tests, chunks_keep_constant_answers_and_name_the_row_at_fault);
+  tcase_add_test(tests, any_allocation_may_fail_and_a_warm_run_makes_none);
   tcase_add_test(tests, an_explanation_is_cut_to_its_buffer);
 }
