@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { NO_BIT = 0xff, LOW_LAYOUT_BITS = 6 };
+enum { NO_BIT = 0xff, MAX_SIDE_BITS = 30 /* a library counts in int */, LOW_LAYOUT_BITS = 6 };
 
 /* A sum of fewer indices than these is not split. */
 enum { SHORT_SUM_BITS = 5, SHORT_PRODUCT_BITS = 10 };
@@ -35,9 +35,11 @@ static bool find_mask(builder *b, uint32_t number, uint64_t taken) {
 }
 
 static bool suits_library(const qv_tile_planner *p, uint64_t out, uint64_t left, uint64_t right) {
-  int side = QV_MIN(qv_rank(left & ~right), qv_rank(right & ~left));
-  return !p->packing.bits && !p->row_bits &&
-         QV_MIN(side, qv_rank(left & right & ~out)) >= p->geometry->product_bits;
+  const uint64_t sides[] = {left & ~right, right & ~left, left & right & ~out};
+  for (size_t i = 0; i < QV_LENGTH(sides); i++)
+    if (qv_rank(sides[i]) < p->geometry->product_bits || qv_rank(sides[i]) > MAX_SIDE_BITS)
+      return false;
+  return !p->packing.bits && !p->row_bits;
 }
 
 static bool find_masks(builder *b) {

@@ -56,3 +56,24 @@ def test_what_the_method_cannot_do_is_named():
 def test_a_bad_option_is_named(option):
     with pytest.raises((qvmap.InputError, qvmap.InputTypeError), match=f"^{next(iter(option))}: "):
         qvmap.compile(cat(2), **option)
+
+
+def test_compression_lowers_the_peak_and_each_program_has_its_own_profile():
+    ring = "for int i in [0:31] { rzz(a) q[i], q[(i + 1) % 32]; rzz(a) q[i], q[(i + 7) % 32]; }"
+    layers = f"for int layer in [1:2] {{ {ring} rx(layer) q; }}"
+    source = f'include "stdgates.inc"; input float a; qubit[32] q; h q; {layers}'
+    exact, rough = (qvmap.compile(source, "cpu", method="tensor", compress=b) for b in (None, 1e-3))
+    assert rough.profile == qvmap.Profile()
+    expected = exact.amplitudes([[0.7]], [0])
+    error = abs(rough.amplitudes([[0.7]], [0]) - expected)
+    assert 0 < error < rough.error_estimate < abs(expected)
+
+    first = rough.profile
+    assert exact.profile.compress == qvmap.Work() and exact.profile.contract.ratio == 1
+    assert first.compress.ratio == pytest.approx(64 / 10.5)
+    assert first.decompress.gigabytes_per_second > 0 and first.estimate_seconds > 0
+    assert first.peak_uncompressed_bytes == exact.profile.peak_stored_bytes
+    assert first.peak_stored_bytes < first.peak_uncompressed_bytes / 2
+    rough.amplitudes([[0.2]], [0])
+    assert rough.profile.compress.calls == 2 * first.compress.calls
+    assert rough.profile.peak_stored_bytes == first.peak_stored_bytes
