@@ -7,8 +7,8 @@ import argparse
 import time
 
 import numpy as np
-
 import qvmap
+
 from bench.machine import cpu_model
 from bench.markdown import number, table
 from bench.tensor.graphs import Case

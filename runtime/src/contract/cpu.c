@@ -28,12 +28,13 @@ typedef struct state {
 } state;
 
 typedef struct job {
+  _Atomic uint64_t next;
+  char apart[64]; /* from what all threads only read */
   qv_contractor *c;
   const qv_tile_launch *launch;
   uint64_t tasks, claim;
   qv_status status;
   pthread_mutex_t clocks_lock;
-  _Alignas(64) _Atomic uint64_t next;
 } job;
 
 static qv_tile_kernel *kernel_for(const char *instruction_set, bool is_single) {
@@ -47,7 +48,8 @@ static qv_tile_kernel *kernel_for(const char *instruction_set, bool is_single) {
 }
 
 static qv_status enter(qv_contractor *c) {
-  if (!c->state && !(c->state = calloc(1, sizeof(state)))) return qv_status_out_of_memory();
+  if (!c->state) c->state = calloc(1, sizeof(state));
+  if (!c->state) return qv_status_out_of_memory();
   state *s = c->state;
   s->kernel = kernel_for(c->options.context->options.instruction_set,
                          c->options.precision == QV_PRECISION_F32);

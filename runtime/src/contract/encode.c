@@ -187,7 +187,7 @@ typedef struct nest {
 /* A core keeps a block of the left operand while it passes the right one. A GPU's threads read
  * neighbours on the left, and share what they read on the right. */
 static nest nest_step(const encoder *e, const qv_step_shape *shape, const resident *out) {
-  uint8_t left[64], right[64];
+  uint8_t left[64] = {0}, right[64] = {0};
   list_in_order(left, out->order, out->rank, shape->of_left);
   list_in_order(right, out->order, out->rank, shape->of_right);
   uint64_t block = 0;

@@ -44,7 +44,8 @@ static qv_status install(qv_contractor *c, state *s) {
 static qv_status enter(qv_contractor *c) {
   qv_cuda_device *device = c->options.context->gpu;
   if (!c->state) {
-    if (!(c->state = calloc(1, sizeof(state)))) return qv_status_out_of_memory();
+    c->state = calloc(1, sizeof(state));
+    if (!c->state) return qv_status_out_of_memory();
     device->runners++;
   }
   state *s = c->state;

@@ -36,7 +36,7 @@ static const qv_tile_product *describe_product(const qv_tree_node *step, qv_aren
 
 static void keep_stages(qv_tile_planner *p, qv_arena *arena, qv_recipe *recipe) {
   size_t count = p->stored.count;
-  qsort((void *)p->stored.data, count, sizeof *p->stored.data, by_wave);
+  if (count > 1) qsort((void *)p->stored.data, count, sizeof *p->stored.data, by_wave);
   qv_recipe_stage *stages = QV_NEW(arena, qv_recipe_stage, count);
   qv_tile_code code = {0};
   recipe->answer_bytes = qv_stored_bytes(p, qv_last_node(p));

@@ -8,6 +8,7 @@
 typedef real loose_vec
     __attribute__((vector_size(QV_VECTOR_BYTES), aligned(QV_REAL_BYTES), may_alias));
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): lists of constants */
 #if LANES == 2
 #define EVENS(n) n, n + 2
 #define ZIPPED(n) n, n + 2
@@ -23,9 +24,10 @@ typedef real loose_vec
 #define EVENS(n) EIGHT_EVENS(n), EIGHT_EVENS(n + 16)
 #define ZIPPED(n) FOUR_ZIPPED(n), FOUR_ZIPPED(n + 4)
 #endif
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 INLINE void unzip(const real *from, place *to) {
-  UNROLL for (int part = 0; part < PARTS; part++) {
+  UNROLL for (size_t part = 0; part < PARTS; part++) {
     vec low = ((const loose_vec *)from)[2 * part], high = ((const loose_vec *)from)[2 * part + 1];
     to->re[part] = __builtin_shufflevector(low, high, EVENS(0));
     to->im[part] = __builtin_shufflevector(low, high, EVENS(1));
@@ -33,7 +35,7 @@ INLINE void unzip(const real *from, place *to) {
 }
 
 INLINE void zip(const place *from, real *to) {
-  UNROLL for (int part = 0; part < PARTS; part++) {
+  UNROLL for (size_t part = 0; part < PARTS; part++) {
     vec re = from->re[part], im = from->im[part];
     ((loose_vec *)to)[2 * part] = __builtin_shufflevector(re, im, ZIPPED(0));
     ((loose_vec *)to)[2 * part + 1] = __builtin_shufflevector(re, im, ZIPPED(LANES / 2));

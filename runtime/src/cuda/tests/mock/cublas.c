@@ -54,6 +54,7 @@ static int gemm(bool is_single, GEMM_PARAMETERS) {
   return SUCCESS;
 }
 
+/* NOLINTBEGIN(misc-use-internal-linkage): found by name */
 #pragma GCC visibility push(default)
 int cublasCreate_v2(library **out_handle);
 int cublasDestroy_v2(library *handle);
@@ -61,6 +62,7 @@ int cublasSetStream_v2(library *handle, CUstream stream);
 int cublasCgemmStridedBatched(GEMM_PARAMETERS);
 int cublasZgemmStridedBatched(GEMM_PARAMETERS);
 #pragma GCC visibility pop
+/* NOLINTEND(misc-use-internal-linkage) */
 
 int cublasCreate_v2(library **out_handle) {
   *out_handle = calloc(1, sizeof(library));
