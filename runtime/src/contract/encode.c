@@ -194,7 +194,7 @@ static nest nest_step(const encoder *e, const qv_step_shape *shape, const reside
   for (int i = 0; i < shape->left_bits; i++) block |= QV_BIT(left[i]);
   for (int i = 0; i < shape->right_bits; i++) block |= QV_BIT(right[i]);
   const uint64_t groups[] = {shape->of_right, shape->of_left, shape->batch, shape->of_right};
-  nest n;
+  nest n = {0};
   uint8_t *end = n.indices;
   for (int i = 0, first = e->p->geometry->thread_bits > 0; i < 3; i++)
     end = list_in_order(end, out->order, out->rank, groups[first + i] & ~block);
@@ -247,6 +247,7 @@ static void add_step(encoder *e, const qv_tree_node *step, qv_cut cut, stack s, 
                       .left = operands[0].place,
                       .right = operands[1].place};
   for (const uint8_t *i = n.indices; i < n.indices + n.all; i++)
+    /* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): no step has a sliced index */
     add_word(&d, (uint64_t)operands[1].moves[*i] << 32 | (uint64_t)operands[0].moves[*i] << 16 |
                      out->moves[*i]);
   finish(e, &d, false);

@@ -86,8 +86,7 @@ INLINE const char *get_plane(plane8 *fields, int width, const char *end) {
   return from;
 }
 
-INLINE void pack_block(const real *block, uint32_t bits, char *to) {
-  int32_t word = find_scale(block);
+INLINE void pack_block(const real *block, int32_t word, uint32_t bits, char *to) {
   memcpy(to, &word, sizeof word);
   to += sizeof word;
   real inverse = 1 / scale_of(word), most = (real)qv_pack_levels(bits);
