@@ -5,6 +5,6 @@ target_link_libraries(qvmap_worker PRIVATE qv_driver qv_mlir_static)
 # Exporting MLIR's symbols would keep all of MLIR in the link.
 target_link_options(qvmap_worker PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined)
 
-# ./dev start-bench links it with each circuit.
+# ./dev bench --only start links it with each circuit.
 add_library(bench_embedded STATIC EXCLUDE_FROM_ALL start/embedded.c)
 target_link_libraries(bench_embedded PRIVATE qvmap)

@@ -1,31 +1,37 @@
-"""The command line of ./dev bench."""
+"""The command line of the comparison on the CPU, which is what ./dev bench runs by default."""
 
 import argparse
 import os
 import sys
-from pathlib import Path
+import time
+from contextlib import closing
+from dataclasses import replace
 
-from bench import report
-from bench.cases import Case, select_cases
-from bench.command import announcer, positive
+from bench import plot, qasmbench, report
+from bench.cases import Case, select_among, standard_names
+from bench.child import allowed_cores
+from bench.command import add_common_options, announcer, positive_real, write_whole
 from bench.contenders import OURS, PEERS
 from bench.engine import BUILD, Options
+from bench.goals import Entry
+from bench.limits import Peaks, limit_of
 from bench.machine import cpu_model
-from bench.process import measure_process
-from bench.race import race
+from bench.notebook import Notebook
+from bench.peaks import Probe
+from bench.record import Record
 from bench.results import CaseResult
-from bench.train.contenders import QUBITS, TRAINERS
-from bench.train.experiments import measure_training
-from bench.vmap.experiments import measure_vmap
-from bench.vmap.plot import draw
+from bench.venue import Shape, Venue
+
+_QUICK = {"repeats": 3, "call_seconds": 0.12, "patience": 5.0, "minutes": 20.0}
+# A case takes about so many times the patience.
+_CASE_PATIENCES = 5
 
 _EXAMPLES = """examples:
-  ./dev bench                                  everything
-  ./dev bench --cases '*-12x*' --peers qsim    three cases, beside one peer
-  ./dev bench --cases brick-13x77 --peers      a case of any size, qvmap alone
-  ./dev bench --only qrun                      start-up, compile time and memory
-  ./dev bench --only vmap                      Catalyst's programs, with a plot
-  ./dev bench --only train --qubits 4 8        values and gradients of a mini-batch
+  ./dev bench --quick                          every case and peer, in about 20 minutes
+  ./dev bench --quick --resume                 the cases that an interrupted run left
+  ./dev bench --cases '*-12x*' --peers qsim    some cases, beside one peer
+  ./dev bench --cases qft-13x77 --peers        a case of any size, qvmap alone
+  ./dev bench --only PART --help               another part's options
 
 The exit status is 1 if a contender failed or its results differed from qvmap's."""
 
@@ -33,105 +39,120 @@ The exit status is 1 if a contender failed or its results differed from qvmap's.
 def _parse_arguments() -> tuple[argparse.Namespace, list[Case]]:
     parser = argparse.ArgumentParser(
         prog="./dev bench",
-        description="Times qvmap beside its peers, and measures the qrun process.",
+        description="Times qvmap beside its peers, and sets each case against its goal.",
         epilog=_EXAMPLES,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    peers = [peer.name for peer in [*PEERS, *TRAINERS] if peer.is_peer]
-    add = parser.add_argument
-    add(
-        "--cases",
-        nargs="+",
-        metavar="CASE",
-        help="globs over the standard cases, or WORKLOAD-QUBITSxROWS; implies --only calls",
-    )
+    peers, add = [peer.name for peer in PEERS], parser.add_argument
+    cases = "globs over the standard cases, FAMILY-QUBITSxROWS[-grad] or qasmbench-FILE"
+    add("--cases", nargs="+", default=["*"], metavar="CASE", help=cases)
     add("--peers", nargs="*", choices=peers, default=peers, help="default: all")
-    add("--only", choices=["calls", "qrun", "vmap", "train"], help="one of the four parts")
-    add(
-        "--qubits",
-        nargs="+",
-        type=positive,
-        default=QUBITS,
-        metavar="N",
-        help="of the training part",
-    )
-    add("--isa", choices=["avx512", "avx2", "portable"], help="hold qvmap and qsim to this")
-    add("--threads", type=positive, default=len(os.sched_getaffinity(0)), help="default: all")
-    add("--repeats", type=positive, default=Options.repeats, help="default: %(default)s")
-    add(
-        "--call-seconds",
-        type=float,
-        default=Options.call_seconds,
-        metavar="S",
-        help="time a slower peer on fewer rows; inf never does (default: %(default)s)",
-    )
-    add(
-        "--out",
-        type=Path,
-        default=BUILD / "bench",
-        metavar="FOLDER",
-        help="where results.md and results.json go (default: build/bench)",
-    )
+    add("--list", action="store_true", help="name the cases, and run nothing")
+    quick = " ".join(f"--{name.replace('_', '-')} {value:g}" for name, value in _QUICK.items())
+    add("--quick", action="store_true", help=f"changes the defaults to {quick}")
+    add_common_options(parser)
+    patience = "seconds for tuning and repeating the best peer on a case (default: %(default)s)"
+    add("--patience", type=positive_real, default=Options.patience, metavar="S", help=patience)
+    minutes = "lower the patience while the run is set to take longer"
+    add("--minutes", type=positive_real, default=float("inf"), metavar="M", help=minutes)
+    add("--jit", choices=["on", "off"], default="on", help="in qvmap's warm calls; default: on")
+    kept = parser.add_mutually_exclusive_group().add_argument
+    kept("--resume", action="store_true", help="keep the last results, and run the missing cases")
+    kept("--update", action="store_true", help="keep the last results, but for the chosen cases")
+    add("--retune", action="store_true", help="forget the peers' best settings")
+    if parser.parse_args().quick:
+        parser.set_defaults(**_QUICK)
     arguments = parser.parse_args()
-    arguments.only = arguments.only or ("calls" if arguments.cases else None)
-    if min(arguments.qubits) < 2:
-        parser.error("--qubits must be 2 or more")
-    if not arguments.call_seconds > 0:
-        parser.error("--call-seconds must be positive")
+    if arguments.cases == ["*"] and not qasmbench.large_files():
+        print(f"bench: skipping QASMBench, as {qasmbench.FOLDER} has none of it", file=sys.stderr)
     try:
-        races = arguments.only in (None, "calls")
-        return arguments, select_cases(arguments.cases or ["*"]) if races else []
+        return arguments, select_among(arguments.cases, standard_names())
     except ValueError as error:
         parser.error(str(error))
 
 
-def _facts(options: Options, load: float, results: list[CaseResult]) -> dict[str, str]:
-    setups = [timing.setup for result in results for timing in result.timings.values()]
-    facts = {"CPU": cpu_model(), "Threads": str(options.threads)}
-    # On a busy machine the peers' OpenMP barriers spin for whole time slices, which flatters qvmap.
-    facts["Load average before the run"] = f"{load:.1f}"
-    if results and (ours := results[0].timings.get(OURS[0].name)):
-        held = ", and qsim is held to it" if options.instruction_set else ""
-        facts["Instruction set"] = f"{ours.setup.settings['isa']}{held}"
-    if setups:
-        facts["Versions"] = "; ".join(dict.fromkeys(setup.version for setup in setups))
-    return facts
+def _open_record(arguments: argparse.Namespace, facts: dict[str, str]) -> Record:
+    path, load = arguments.out / "results.json", os.getloadavg()[0]
+    if load > len(allowed_cores()) / 2:
+        print(f"bench: warning: the load is {load:.1f}, which slows peers most", file=sys.stderr)
+    if not ((arguments.resume or arguments.update) and path.exists()):
+        cores = allowed_cores()[: arguments.threads]
+        return Record(facts, Probe(BUILD / "runtime").measure(cores, arguments.isa), load)
+    try:
+        record = Record.from_json(path.read_text())
+    except (KeyError, TypeError, ValueError) as error:
+        raise ValueError(f"{path} is not from this version of the benchmark: {error!r}") from None
+    if record.facts != facts:
+        raise ValueError(f"{path} is of {record.facts}, and this run of {facts}; use another --out")
+    return replace(record, load=max(load, record.load))
+
+
+def _entry(case: Case, result: CaseResult, peaks: Peaks) -> Entry:
+    limits = {
+        ours.name: limit_of(case, timing.setup.operations, peaks, ours.precision)
+        for ours in OURS
+        if (timing := result.timings.get(ours.name))
+    }
+    return Entry(Shape.of(case), result, limits)
+
+
+def _is_done(entry: Entry | None, peers: list[str]) -> bool:
+    if not entry or entry.result.failures:
+        return False
+    able = (
+        p.name for p in PEERS if p.name in peers and (p.has_gradients or not entry.shape.gradients)
+    )
+    return all(name in entry.result.timings or name in entry.result.skips for name in able)
+
+
+def _compare(arguments: argparse.Namespace, cases: list[Case], record: Record) -> None:
+    options = Options(arguments.threads, arguments.isa, arguments.repeats, arguments.call_seconds)
+    contenders = OURS + [peer for peer in PEERS if peer.name in arguments.peers]
+    machine = f"{cpu_model()}; {options.threads}; {options.instruction_set}"
+    notebook = Notebook(arguments.out / "settings.json", machine)
+    if arguments.retune:
+        notebook.forget()
+    announce, deadline = announcer(), time.monotonic() + 60 * arguments.minutes
+    with closing(Venue(notebook, ((e.shape, e.result) for e in record.entries.values()))) as venue:
+        for number, case in enumerate(cases):
+            announce(f"{case.name} ({number + 1} of {len(cases)})")
+            affordable = (deadline - time.monotonic()) / (len(cases) - number) / _CASE_PATIENCES
+            patience = min(arguments.patience, max(affordable, arguments.patience / 3))
+            own = replace(options, patience=patience, jit=arguments.jit)
+            result = venue.race(case, contenders, own)
+            for name, why in result.failures.items():
+                announce(f"{name} failed: {why}")
+            record.entries[case.name] = _entry(case, result, record.peaks)
+            write_whole(arguments.out / "results.json", record.as_json())
+            write_whole(arguments.out / "results.md", report.as_markdown(record))
 
 
 def main() -> int:
     arguments, cases = _parse_arguments()
-    options = Options(arguments.threads, arguments.isa, arguments.repeats, arguments.call_seconds)
-    contenders = OURS + [peer for peer in PEERS if peer.name in arguments.peers]
-    names = [contender.name for contender in contenders]
-    arguments.out.mkdir(parents=True, exist_ok=True)
-    announce, load = announcer(), os.getloadavg()[0]
-
-    process = None
-    if arguments.only in (None, "qrun"):
-        announce("the qrun process")
-        process = measure_process(options)
-    results = []
-    for number, case in enumerate(cases, 1):
-        announce(f"{case.name} ({number} of {len(cases)})")
-        results.append(race(case, contenders, options))
-    vmap = None
-    if arguments.only in (None, "vmap"):
-        vmap = measure_vmap(options, announce)
-        draw(vmap, arguments.out / "vmap.png")
-    train = []
-    if arguments.only in (None, "train"):
-        train = measure_training(arguments.qubits, arguments.peers, options, announce)
-
-    races = results + [result.warm for result in train]
-    facts = _facts(options, load, races)
-    text = report.as_markdown(facts, results, names, process, vmap, train)
-    (arguments.out / "results.json").write_text(
-        report.as_json(facts, results, names, process, vmap, train)
-    )
-    (arguments.out / "results.md").write_text(text)
-    print(text, end="")
-    announce(f"wrote results.md and results.json in {arguments.out}")
-    return 1 if any(result.failures for result in races) else 0
+    if arguments.list:
+        for shape in map(Shape.of, cases):
+            print(f"{shape.name:28}{shape.qubits:3} qubits{shape.gates:8,} gates")
+        return 0
+    facts = {"CPU": cpu_model(), "Threads": str(arguments.threads)}
+    facts |= {"Instruction set": arguments.isa or "each one's best", "Second tier": arguments.jit}
+    try:
+        arguments.out.mkdir(parents=True, exist_ok=True)
+        record = _open_record(arguments, facts)
+    except (OSError, ValueError) as error:
+        sys.exit(f"bench: error: {error}")
+    if arguments.resume:
+        cases = [c for c in cases if not _is_done(record.entries.get(c.name), arguments.peers)]
+    try:
+        _compare(arguments, cases, record)
+    except KeyboardInterrupt:
+        print(f"bench: interrupted; --resume goes on from {arguments.out}", file=sys.stderr)
+        return 130
+    print(report.as_markdown(record), end="")
+    title = f"{facts['CPU']}, {arguments.threads} threads"
+    drawn = plot.draw(list(record.entries.values()), title, arguments.out / "speed.png")
+    files = "results.md, results.json and speed.png" if drawn else "results.md and results.json"
+    print(f"bench: {files} are in {arguments.out}", file=sys.stderr)
+    return int(any(entry.result.failures for entry in record.entries.values()))
 
 
 if __name__ == "__main__":

@@ -1,23 +1,39 @@
-"""A case is a circuit and a table of rows, named WORKLOAD-QUBITSxROWS."""
+"""A case is a circuit and a table of rows.
+
+Its name is FAMILY-QUBITSxROWS, with -grad for values and gradients, or qasmbench-FILE.
+"""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 import numpy as np
 from numpy.typing import NDArray
 
+from bench import qasmbench
 from bench.circuit import Circuit
-from bench.workloads import WORKLOADS, generate
+from bench.workloads import FAMILIES, WORKLOADS, generate
 
 Table = NDArray[np.float64]
 
 CPU_SHAPES = [(4, 2**18), (8, 2**14), (12, 2**10), (16, 64), (20, 8), (24, 2)]
 GPU_SHAPES = [(8, 2**18), (12, 2**14), (16, 2**10), (20, 64), (24, 8), (28, 1)]
 
+_OTHERS = [
+    *["hea-4x1", "qaoa-10x1", "brick-15x1", "hea-21x1"],
+    *["qft-11x999", "qft-22x1", "qv-9x999", "qv-20x1", "uccsd-8x256", "uccsd-12x8"],
+    *["hea-4x256-grad", "brick-9x256-grad", "qaoa-12x64-grad", "hea-16x16-grad"],
+]
 
-def standard_names(shapes: list[tuple[int, int]]) -> list[str]:
+
+def workload_names(shapes: list[tuple[int, int]]) -> list[str]:
     return [f"{name}-{qubits}x{rows}" for qubits, rows in shapes for name in WORKLOADS]
+
+
+def standard_names() -> list[str]:
+    files = [f"qasmbench-{name}" for name in qasmbench.large_files()]
+    return [*workload_names(CPU_SHAPES), *_OTHERS, *files]
 
 
 @dataclass(frozen=True)
@@ -25,26 +41,47 @@ class Case:
     name: str
     circuit: Circuit
     rows: int
+    # In place of probabilities: the mean of the sum of Z on all qubits, and then its gradient.
+    gradients: bool = False
 
     def table(self, rows: int) -> Table:
         """The first `rows` rows, which are the same in every process and for every count."""
         return np.random.default_rng(0).uniform(-np.pi, np.pi, (rows, self.circuit.columns))
 
 
+def family(name: str) -> str:
+    return name.partition("-")[0]
+
+
 def parse_case(name: str) -> Case:
-    match = re.fullmatch(r"(\w+)-(\d+)x(\d+)", name)
-    if not match or match[1] not in WORKLOADS or int(match[2]) < 2 or int(match[3]) < 1:
+    if family(name) == "qasmbench":
+        path = qasmbench.FOLDER / f"{name.partition('-')[2]}.qasm"
+        if not path.exists():
+            raise ValueError(f"'{name}' matches no standard case, and there is no {path}")
+        return Case(name, qasmbench.read(path), 1)
+    match = re.fullmatch(r"(\w+)-(\d+)x(\d+)(-grad)?", name)
+    if not match or match[1] not in FAMILIES or int(match[2]) < 2 or int(match[3]) < 1:
         raise ValueError(
-            f"'{name}' matches no standard case, and is not WORKLOAD-QUBITSxROWS with one of "
-            f"{', '.join(WORKLOADS)}, 2 or more qubits and 1 or more rows"
+            f"'{name}' matches no standard case, and is not FAMILY-QUBITSxROWS[-grad] with one of "
+            f"{', '.join(FAMILIES)}, 2 or more qubits and 1 or more rows"
         )
-    return Case(name, generate(match[1], int(match[2])), int(match[3]))
+    circuit = generate(match[1], int(match[2]))
+    if not circuit.columns:
+        raise ValueError(f"'{name}' has too few qubits for its circuit to have a parameter")
+    return Case(name, circuit, int(match[3]), bool(match[4]))
 
 
-def select_cases(patterns: list[str], shapes: list[tuple[int, int]] = CPU_SHAPES) -> list[Case]:
+def select_among(patterns: Sequence[str], standard: Sequence[str]) -> list[Case]:
     """Each pattern is a glob over the standard cases, or else the name of a case of any size."""
-    standard = standard_names(shapes)
     names: list[str] = []
     for pattern in patterns:
         names += [name for name in standard if fnmatchcase(name, pattern)] or [pattern]
     return [parse_case(name) for name in dict.fromkeys(names)]
+
+
+def select_cases(patterns: list[str], shapes: list[tuple[int, int]] = CPU_SHAPES) -> list[Case]:
+    """For the parts that time only the workloads' probabilities, or choose another result."""
+    cases = select_among(patterns, workload_names(shapes))
+    if other := next((case.name for case in cases if case.gradients), None):
+        raise ValueError(f"'{other}': only the comparison on the CPU takes -grad")
+    return cases

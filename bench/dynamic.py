@@ -1,4 +1,4 @@
-"""Sweeps of dynamic circuits beside Aer: PYTHONPATH=build/python python -m bench.dynamic
+"""Sweeps of dynamic circuits beside Aer: ./dev bench --only dynamic
 
 Both run on one thread, and the times are the processor's, so other work disturbs them little.
 """

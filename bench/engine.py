@@ -29,6 +29,8 @@ class Options:
     instruction_set: str | None = None  # None leaves each engine its best
     repeats: int = 5
     call_seconds: float = 1.0  # a peer whose call would take longer gets fewer rows
+    patience: float = 40.0  # the seconds that the best peer may spend on a case; others get less
+    jit: str = "on"  # qvmap's second tier, in its warm calls
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,8 @@ class Job:
     run: Callable[[], None]  # the only thing that is timed
     results: Callable[[], Probabilities]  # of the last run; qubit 0 is the least significant bit
     close: Callable[[], None] = lambda: None
+    settle: Callable[[], None] = lambda: None  # between the first call and the warm ones
+    operations: float | None = None  # on an amplitude, if the simulator counts them
 
 
 class Engine(ABC):
@@ -52,7 +56,8 @@ class Engine(ABC):
     def choices(self, circuit: Circuit) -> Mapping[str, Sequence[int | str]]:
         """The settings to try, in the order to tune them, each with its likeliest value first.
 
-        By convention, "parallel" is "rows" for a row a thread and "state" for threads within a row.
+        A peer on the CPU is also given "parallel": "rows" for a row a thread, or "state" for
+        threads within a row. One that compiles for a number of rows calls that number "batch".
         """
 
     def likeliest_settings(self, circuit: Circuit) -> Settings:
@@ -61,3 +66,11 @@ class Engine(ABC):
     @abstractmethod
     def prepare(self, circuit: Circuit, table: Table, settings: Settings) -> Job:
         """Does all that the simulator lets a user do once, before the rows are known."""
+
+    def prepare_gradients(self, circuit: Circuit, table: Table, settings: Settings) -> Job:
+        """The same for a case with gradients."""
+        raise NotImplementedError(f"{self.version()} has no gradients")
+
+    def traced_gates(self, circuit: Circuit) -> int:
+        """Those that go through a compiler which takes milliseconds for each."""
+        return 0

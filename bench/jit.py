@@ -1,6 +1,6 @@
 """What the second tier gains on the CPU, and how well `auto` chooses.
 
-PYTHONPATH=build/python python -m bench.jit gain|auto|calls
+./dev bench --only jit gain|auto|calls
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """Tables and numbers, as the reports print them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from bench.results import CaseResult, Spread
 
@@ -8,6 +8,10 @@ from bench.results import CaseResult, Spread
 def table(header: list[str], rows: Iterable[list[str]]) -> str:
     lines = [header, ["---"] + ["--:"] * (len(header) - 1), *rows]
     return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+
+
+def facts_list(facts: Mapping[str, str]) -> str:
+    return "\n".join(f"- {name}: {value}" for name, value in facts.items())
 
 
 def number(value: float) -> str:
@@ -22,6 +26,8 @@ def milliseconds(seconds: Spread) -> str:
 
 def time_cell(result: CaseResult, name: str) -> str:
     if name not in result.timings:
+        if name in result.skips:
+            return "skipped"
         return "failed" if name in result.failures else "not run"
     timing = result.timings[name]
     return milliseconds(timing.seconds) + (" †" if timing.setup.timed_rows < result.rows else "")
@@ -34,6 +40,8 @@ def _settings_cell(result: CaseResult, name: str) -> str:
     words = [f"{setting}={value}" for setting, value in setup.settings.items()]
     if setup.timed_rows < result.rows:
         words.append(f"† {setup.timed_rows:,} rows")
+    if setup.untried:
+        words.append(f"{setup.untried} untried")
     return ", ".join(words)
 
 

@@ -1,4 +1,4 @@
-"""What the Python package adds to a run: PYTHONPATH=build/python python -m bench.overhead"""
+"""What the Python package adds to a run: ./dev bench --only overhead"""
 
 import subprocess
 import sys

@@ -1,4 +1,4 @@
-"""States in pieces beside resident ones: python -m bench.pieces [--qubits N] [--ranks 2]
+"""States in pieces beside resident ones: ./dev bench --only pieces [--qubits N] [--ranks 2]
 
 Each case is one row of the mean of ZZ on a ring plus X on each qubit, so no qubit is pruned. The
 seconds are those of qrun's `compute` stage, and the memory is the process's peak.

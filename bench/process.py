@@ -14,6 +14,7 @@ import numpy as np
 from bench.cases import Case, parse_case
 from bench.circuit import Angle, Circuit, Gate
 from bench.engine import BUILD, Options
+from bench.markdown import milliseconds, number, table
 from bench.results import Spread
 from bench.tuning import time_calls
 
@@ -131,3 +132,36 @@ def measure_process(options: Options) -> ProcessResult:
             [measure_compile(gates, folder, options) for gates in _GATE_COUNTS],
             [measure_memory(parse_case(case), folder, options) for case in _MEMORY_CASES],
         )
+
+
+def process_tables(result: ProcessResult) -> str:
+    start_up = (
+        f"A whole process on an empty {result.start_up_qubits}-qubit circuit, writing .npy: "
+        f"{milliseconds(result.start_up)} ms."
+    )
+    compiles = table(
+        ["Gates", "Parse and compile, ms", "µs a gate", "Plan, ms"],
+        (
+            [
+                f"{entry.gates:,}",
+                milliseconds(entry.parse_and_compile),
+                number(1e6 * entry.parse_and_compile.median / entry.gates),
+                milliseconds(entry.plan),
+            ]
+            for entry in result.compiles
+        ),
+    )
+    memory = table(
+        ["Case", "Result, MB", "States in flight, MB", "Chunk, MB", "Peak RSS, MB", "The rest, MB"],
+        (
+            [
+                entry.name,
+                *(
+                    number(size / 1e6)
+                    for size in (entry.result, entry.states, entry.chunk, entry.peak, entry.rest)
+                ),
+            ]
+            for entry in result.memory
+        ),
+    )
+    return f"{start_up}\n\n{compiles}\n\n{memory}"

@@ -8,9 +8,12 @@ from bench.cases import Case
 from bench.contenders import Contender
 from bench.engine import Options
 from bench.results import CaseResult, Setup, Spread, Timing
-from bench.trial import in_processes
 
 _SLOW_REPEATS = 3
+
+
+class SkippedError(Exception):
+    """A contender would take too long. That is reported, and is no failure."""
 
 
 class Trial(Protocol):
@@ -29,9 +32,7 @@ class Trial(Protocol):
 Venue = Callable[[Case, Options], AbstractContextManager[Callable[[Contender], Trial]]]
 
 
-def race(
-    case: Case, contenders: list[Contender], options: Options, venue: Venue = in_processes
-) -> CaseResult:
+def race(case: Case, contenders: list[Contender], options: Options, venue: Venue) -> CaseResult:
     """The first contender is the reference. One that fails, or differs from it, gets no time."""
     result = CaseResult(case.name, case.rows)
     trials: dict[str, Trial] = {}
@@ -42,6 +43,8 @@ def race(
     def dropped_on_failure(name: str) -> Iterator[None]:
         try:
             yield
+        except SkippedError as reason:
+            result.skips[name] = str(reason)
         except Exception as error:  # a peer may raise anything
             result.failures[name] = f"{type(error).__name__}: {error}"
             trials.pop(name, None)
@@ -55,7 +58,8 @@ def race(
 
         for turn in range(options.repeats):
             for name, trial in list(trials.items()):
-                if trial.setup.slow and turn >= _SLOW_REPEATS:
+                most = _SLOW_REPEATS if trial.setup.slow else trial.setup.most_repeats
+                if most and turn >= most:
                     continue
                 with dropped_on_failure(name):
                     seconds[name].append(trial.repeat() * case.rows / trial.setup.timed_rows)

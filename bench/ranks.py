@@ -1,4 +1,4 @@
-"""Ranks, and a checkpoint, beside one plain process on the same cores: python -m bench.ranks
+"""Ranks, and a checkpoint, beside one plain process on the same cores: ./dev bench --only ranks
 
 It needs qrun and mpirun on the PATH. Times are qrun's own totals, so they leave out the launcher's
 start, which is printed apart. It fails if any two files of a case differ.

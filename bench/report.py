@@ -1,141 +1,97 @@
-"""A run's results as Markdown and as JSON."""
+"""The comparison on the CPU, as Markdown."""
 
-import json
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from collections.abc import Callable
 
-from bench.contenders import FLOORS, Floor
-from bench.markdown import milliseconds, number, settings_table, table, time_cell
-from bench.process import ProcessResult
-from bench.results import CaseResult
-from bench.train.experiments import TrainResult
-from bench.train.report import train_sections
-from bench.vmap.experiments import VmapResult
-from bench.vmap.report import vmap_sections
+from bench.contenders import OURS, PEERS
+from bench.goals import AER_FLOOR, Entry, Standing, is_workload, standings
+from bench.limits import GOAL_SHARE
+from bench.markdown import facts_list, number, settings_table, table, time_cell
+from bench.record import Record
+from bench.results import CaseResult, Setup
 
 
-def _ratio_cell(result: CaseResult, floor: Floor) -> str:
-    ratio = result.ratio(floor.ours, floor.peer)
-    return "none" if ratio is None else number(ratio)
+def goals_table(entries: list[Entry]) -> str:
+    """The worst first."""
+
+    def cells(s: Standing) -> list[str]:
+        result = s.entry.result
+        row = [f"`{result.name}`", s.ours.precision, time_cell(result, s.ours.name)]
+        peer = [s.peer, time_cell(result, s.peer), number(s.ratio)] if s.peer and s.ratio else []
+        limit = [number(s.limit.operations_per_amplitude), f"{s.share:.0%} of {s.limit.binding}"]
+        return [*row, *(peer or [""] * 3), f"{s.goal:g}", *limit, s.verdict]
+
+    header = ["Case", "Precision", "qvmap, ms", "Best peer", "Its ms", "Ratio", "Goal"]
+    header += ["Least operations", "Share of the limit", "Verdict"]
+    return table(header, map(cells, sorted(standings(entries), key=lambda s: s.progress)))
 
 
-def floors_among(names: list[str], floors: list[Floor] = FLOORS) -> list[Floor]:
-    return [floor for floor in floors if floor.ours in names and floor.peer in names]
-
-
-def meets(result: CaseResult, floor: Floor) -> bool:
-    """A case without both times has not met its floor."""
-    return (result.ratio(floor.ours, floor.peer) or 0) >= floor.ratio
-
-
-def times_table(results: list[CaseResult], names: list[str], floors: list[Floor] = FLOORS) -> str:
-    floors = floors_among(names, floors)
-    header = ["Case", *names, *(f"{floor.peer} ÷ {floor.ours}" for floor in floors)]
-    rows = [
-        [
-            result.name,
-            *(time_cell(result, name) for name in names),
-            *(_ratio_cell(result, floor) for floor in floors),
-        ]
-        for result in results
-    ]
-    if floors:
-        header.append("Floor")
-        for row, result in zip(rows, results, strict=True):
-            row.append("met" if all(meets(result, floor) for floor in floors) else "**missed**")
-    is_scaled = any(t.setup.timed_rows < r.rows for r in results for t in r.timings.values())
-    notes = [
-        "Milliseconds for all rows: the median of the repeats, ± half their range.",
-        *["† Timed on the first rows only, and scaled up; the settings say how many."] * is_scaled,
-        *(
-            f"The floor for {floor.peer} ÷ {floor.ours} is {floor.ratio:g}: met in "
-            f"{sum(meets(result, floor) for result in results)} of {len(results)} cases."
-            for floor in floors
-        ),
-        *(f"{r.name}, {name}: {why}" for r in results for name, why in r.failures.items()),
-    ]
-    return table(header, rows) + "\n\n" + "\n".join(f"- {note}" for note in notes)
-
-
-def process_tables(result: ProcessResult) -> str:
-    start_up = (
-        f"A whole process on an empty {result.start_up_qubits}-qubit circuit, writing .npy: "
-        f"{milliseconds(result.start_up)} ms."
+def _summary(entries: list[Entry]) -> str:
+    judged = [standing for standing in standings(entries) if standing.ratio]
+    aer = [e.result.ratio(OURS[0].name, "aer") for e in entries if is_workload(e.shape)]
+    timed = [ratio for ratio in aer if ratio]
+    floor = (
+        f" The floor of {AER_FLOOR} times Aer holds in {sum(r >= AER_FLOOR for r in timed)} of the "
+        f"{len(timed)} workloads on which Aer has a time."
     )
-    compiles = table(
-        ["Gates", "Parse and compile, ms", "µs a gate", "Plan, ms"],
-        (
-            [
-                f"{entry.gates:,}",
-                milliseconds(entry.parse_and_compile),
-                number(1e6 * entry.parse_and_compile.median / entry.gates),
-                milliseconds(entry.plan),
-            ]
-            for entry in result.compiles
-        ),
+    return (
+        f"{sum(standing.progress >= 1 for standing in judged)} of {len(judged)} ratios meet their "
+        f"goal, or {GOAL_SHARE:.0%} of the limit that binds them.{floor if timed else ''}"
     )
-    memory = table(
-        ["Case", "Result, MB", "States in flight, MB", "Chunk, MB", "Peak RSS, MB", "The rest, MB"],
-        (
-            [
-                entry.name,
-                *(
-                    number(size / 1e6)
-                    for size in (entry.result, entry.states, entry.chunk, entry.peak, entry.rest)
-                ),
-            ]
-            for entry in result.memory
-        ),
-    )
-    return f"{start_up}\n\n{compiles}\n\n{memory}"
 
 
-def facts_list(facts: Mapping[str, str]) -> str:
-    return "\n".join(f"- {name}: {value}" for name, value in facts.items())
+def _cost_cell(cost: Callable[[Setup], float | None]) -> Callable[[CaseResult, str], str]:
+    def cell(result: CaseResult, name: str) -> str:
+        setup = result.timings[name].setup if name in result.timings else None
+        if not setup or (value := cost(setup)) is None:
+            return ""
+        return number(value) + " †" * (setup.timed_rows < result.rows)
+
+    return cell
 
 
-def as_markdown(
-    facts: Mapping[str, str],
-    results: list[CaseResult],
-    names: list[str],
-    process: ProcessResult | None,
-    vmap: VmapResult | None = None,
-    train: Sequence[TrainResult] = (),
-) -> str:
-    sections = [facts_list(facts)]
-    if results:
-        sections += ["## Warm calls", times_table(results, names)]
-        sections += ["## Settings", settings_table(results, names)]
-    if process:
-        sections += ["## qrun", process_tables(process)]
-    if vmap:
-        sections += ["## vmap", *vmap_sections(vmap)]
-    if train:
-        sections += ["## Training", *train_sections(train)]
-    return "\n\n".join(sections) + "\n"
-
-
-def as_json(
-    facts: Mapping[str, str],
-    results: list[CaseResult],
-    names: list[str],
-    process: ProcessResult | None,
-    vmap: VmapResult | None = None,
-    train: Sequence[TrainResult] = (),
-) -> str:
-    def verdict(result: CaseResult, floor: Floor) -> dict[str, object]:
-        measured = result.ratio(floor.ours, floor.peer)
-        return asdict(floor) | {"measured": measured, "met": meets(result, floor)}
-
-    cases = [
-        asdict(result) | {"floors": [verdict(result, floor) for floor in floors_among(names)]}
-        for result in results
-    ]
-    record = {
-        "facts": facts,
-        "cases": cases,
-        "qrun": process and asdict(process),
-        "vmap": vmap and asdict(vmap),
-        "train": [asdict(result) for result in train],
+def _facts(record: Record, results: list[CaseResult]) -> dict[str, str]:
+    versions = (timing.setup.version for r in results for timing in r.timings.values())
+    return record.facts | {
+        "Measured peak in f64": f"{number(record.peaks.fmas_per_second / 1e9)} G FMAs a second",
+        "Measured memory bandwidth": f"{number(record.peaks.bytes_per_second / 1e9)} GB/s",
+        # On a busy machine the peers' OpenMP barriers spin for whole time slices.
+        "Load average before the run": f"{record.load:.1f}",
+        "Versions": "; ".join(dict.fromkeys(versions)),
     }
-    return json.dumps(record, indent=1) + "\n"
+
+
+def as_markdown(record: Record) -> str:
+    entries = list(record.entries.values())
+    results = [entry.result for entry in entries]
+    known = {name for r in results for name in [*r.timings, *r.failures, *r.skips]}
+    names = [contender.name for contender in [*OURS, *PEERS] if contender.name in known]
+
+    def grid(cell: Callable[[CaseResult, str], str]) -> str:
+        rows = ([f"`{r.name}`", *(cell(r, name) for name in names)] for r in results)
+        return table(["Case", *names], rows)
+
+    sections = [
+        facts_list(_facts(record, results)),
+        "## Against the goals",
+        _summary(entries),
+        goals_table(entries),
+        "## Warm calls",
+        "Milliseconds for all rows: the median of the repeats, ± half their range if there were "
+        "several. † Timed on the first rows only, and scaled up; the settings say how many.",
+        grid(time_cell),
+        "## First calls",
+        "Milliseconds from the circuit to all rows' results, in a process that has run another "
+        "circuit. † The other rows are added at the warm rate.",
+        grid(_cost_cell(lambda setup: setup.first_seconds and 1e3 * setup.first_seconds)),
+        "## Peak memory",
+        "Resident MB above the idle process, results included. † For the timed rows only.",
+        grid(_cost_cell(lambda setup: setup.peak_bytes and setup.peak_bytes / 1e6)),
+        "## Settings",
+        settings_table(results, names),
+    ]
+    for title, reasons in ("Skipped", "skips"), ("Failures", "failures"):
+        lines = [
+            f"- `{r.name}`, {n}: {why}" for r in results for n, why in getattr(r, reasons).items()
+        ]
+        sections += [f"## {title}", "\n".join(lines)] if lines else []
+    return "\n\n".join(sections) + "\n"

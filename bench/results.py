@@ -33,6 +33,11 @@ class Setup:
     settings: Settings
     timed_rows: int
     slow: bool  # gets fewer repeats and no warm-up call
+    most_repeats: int | None = None
+    untried: int = 0  # settings that there was no time for
+    first_seconds: float | None = None  # from the circuit to the results of all the case's rows
+    peak_bytes: int | None = None  # for the timed rows, above the idle process
+    operations: float | None = None  # on an amplitude, by its own count
 
 
 @dataclass(frozen=True)
@@ -48,6 +53,7 @@ class CaseResult:
     rows: int
     timings: dict[str, Timing] = field(default_factory=dict)
     failures: dict[str, str] = field(default_factory=dict)  # these contenders have no timing
+    skips: dict[str, str] = field(default_factory=dict)  # nor have these, for lack of time
 
     def ratio(self, ours: str, peer: str) -> float | None:
         """How many times as long the peer takes."""

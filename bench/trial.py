@@ -1,91 +1,185 @@
-"""One contender on one case, in a process of its own.
+"""One contender on one case: the rows that it has time for, and the settings that suit it."""
 
-Peers bring their own OpenMP and LLVM, set floating-point modes, and may crash: none of that must
-reach another contender.
-"""
-
-import multiprocessing
-import statistics
-import tempfile
-from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
-from contextlib import ExitStack, contextmanager
+import math
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
-from bench.agreement import check_agreement
 from bench.cases import Case
 from bench.contenders import Contender
-from bench.engine import Job, Options, Precision
+from bench.crew import Crew, Crews
+from bench.engine import Options, Settings
+from bench.notebook import LARGE_QUBITS, Note, Notebook
+from bench.race import SkippedError
 from bench.results import Setup
-from bench.tuning import time_calls, tune
+from bench.tuning import descend, grow_rows
+from bench.worker import FirstCall
 
 _REPEAT_SECONDS = 0.2
-
-_job: Job  # set in the child, whose only job it is
-
-
-def _start(contender: Contender, case: Case, options: Options) -> Setup:
-    global _job
-    engine = contender.create_engine(options)
-    if contender.is_peer:
-        setup = tune(engine, case)
-    else:
-        settings = engine.likeliest_settings(case.circuit)
-        setup = Setup(engine.version(), settings, case.rows, slow=False)
-    _job = engine.prepare(case.circuit, case.table(setup.timed_rows), setup.settings)
-    if not setup.slow:
-        _job.run()
-    return setup
+# In a call this long on a large state, what only a first run does is lost in the noise.
+_LONG_SECONDS = 1.0
+# No peer gains from threads within a smaller state.
+_THREADED_QUBITS = 13
+# About what JAX and Catalyst compile in a second.
+_TRACED_GATES = 60
 
 
-def _repeat() -> float:
-    return statistics.median(time_calls(_job.run, _REPEAT_SECONDS))
-
-
-def _save(reference: Path) -> None:
-    np.save(reference, _job.results())
-
-
-def _check(reference: Path, rows: int, precision: Precision) -> float:
-    return check_agreement(_job.results(), np.load(reference, mmap_mode="r")[:rows], precision)
+def _balanced(batch: int, rows: int) -> int:
+    """The least batch that takes no more calls, so that the last call has little padding."""
+    return math.ceil(rows / math.ceil(rows / batch))
 
 
 class ProcessTrial:
-    """The parent's handle. Each method waits for the child, and raises what the child raised."""
+    """`rival` is the seconds that the best peer so far takes for the case, if there is one."""
+
+    _crew: Crew
 
     def __init__(
         self,
-        child: ProcessPoolExecutor,
+        crews: Crews,
         contender: Contender,
         case: Case,
         options: Options,
         reference: Path,
+        notebook: Notebook,
+        rival: float | None,
     ) -> None:
-        self._child = child
-        self._precision = contender.precision
+        self._crews, self._contender, self._case, self._options = crews, contender, case, options
         self._reference = reference
-        self.setup = child.submit(_start, contender, case, options).result()
+        self._ready: tuple[Settings, int] | None = None
+        self._firsts: dict[str, tuple[FirstCall, int]] = {}
+        self._limit = None if not contender.is_peer else options.patience * (4 if rival else 20)
+        if rival and self._limit:
+            fewest = min(case.rows, options.threads)
+            self._limit = max(self._limit, 1.5 * rival * fewest / case.rows)
+
+        choices = self._choices()
+        settings: Settings = {name: values[0] for name, values in choices.items()}
+        rows, allowance, untried = case.rows, math.inf, 0
+        if contender.is_peer:
+            note = notebook.read(self._crew.version, case)
+            choices = {
+                name: sorted(values, key=lambda value: value != note.best.get(name))
+                for name, values in choices.items()
+            }
+            settings = {name: values[0] for name, values in choices.items()}
+            try:
+                rows = self._rows_in_time(settings)
+                whole = self._row_seconds(settings, rows) * case.rows
+            except TimeoutError:
+                raise SkippedError(f"stopped after {self._limit:.3g} s") from None
+            # The further a peer is behind the best, the less time goes into it.
+            allowance = options.patience * min(1, (rival or whole) / whole)
+            untried = self._tune(choices, rows, note, allowance / 2)
+            notebook.write(self._crew.version, case, note)
+            settings, self._limit = note.best, None
+        self.seconds = self._row_seconds(settings, rows) * case.rows
+        self.setup = replace(self._describe(allowance), untried=untried)
         if not reference.exists():
-            child.submit(_save, reference).result()
+            self._crew.ask("save", reference)
+
+    def _choices(self) -> dict[str, Sequence[int | str]]:
+        case, options = self._case, self._options
+        is_large = case.circuit.qubits >= _THREADED_QUBITS and options.threads > 1
+        parallel = ["rows", "state"][: 1 + is_large][:: -1 if case.rows < options.threads else 1]
+        self._crew = self._crews.get(self._contender, options, parallel[0])
+        offered, traced = self._crew.ask("offer", case)[0]
+        if traced > _TRACED_GATES * options.patience:
+            raise SkippedError(f"it would have to compile {traced:,} gates")
+        choices = dict(offered)
+        if self._contender.is_peer:
+            choices["parallel"] = parallel
+        if "batch" in choices:
+            share = math.ceil(case.rows / options.threads)
+            choices["batch"] = list(
+                dict.fromkeys(_balanced(int(b), share) for b in offered["batch"])
+            )
+        return choices
+
+    def _row_seconds(self, settings: Settings, rows: int) -> float:
+        """Leaves the job ready. Its rows are rounded up to whole batches."""
+        step = int(settings.get("batch", 1)) * self._options.threads
+        rows = min(self._case.rows, step * math.ceil(rows / step))
+        if self._ready != (settings, rows):
+            self._ready = None
+            if not self._crew.is_closed:
+                self._crew.ask("release")
+            self._crew = self._crews.get(self._contender, self._options, settings.get("parallel"))
+            start = time.monotonic()
+            call = self._crew.prepare(self._case, settings, rows, self._limit)
+            # An engine may keep what it has compiled, so only this one is a first call.
+            self._firsts.setdefault(str(settings), (call, rows))
+            self._call_seconds = call.running
+            if call.running < _LONG_SECONDS or self._case.circuit.qubits < LARGE_QUBITS:
+                self._call_seconds = max(self._crew.ask("repeat", self._repeat_seconds / 8))
+            self._ready, self._attempt_seconds = (settings, rows), time.monotonic() - start
+        return self._call_seconds / rows
+
+    @property
+    def _repeat_seconds(self) -> float:
+        return min(_REPEAT_SECONDS, self._options.call_seconds / 2)
+
+    def _rows_in_time(self, settings: Settings) -> int:
+        return grow_rows(
+            self._options.call_seconds,
+            lambda rows: self._row_seconds(settings, rows) * rows,
+            self._case.rows,
+            self._options.threads,
+        )
+
+    def _tune(
+        self, choices: Mapping[str, Sequence[int | str]], rows: int, note: Note, seconds: float
+    ) -> int:
+        """Brings the note up to date. Returns how many settings there was no time to try."""
+        deadline = time.monotonic() - self._crews.starting_seconds + seconds
+        # Compiling counts, although the job that is ready may have found it done.
+        attempt = self._attempt_seconds + max(c.preparing for c, _ in self._firsts.values())
+        tried: list[Settings] = []
+        untried = 0
+
+        def cost(settings: Settings) -> float:
+            nonlocal untried
+            if tried and settings in note.beaten:
+                return math.inf
+            if tried and time.monotonic() - self._crews.starting_seconds + attempt > deadline:
+                untried += 1
+                return math.inf
+            tried.append(settings)
+            try:
+                return self._row_seconds(settings, rows)
+            except TimeoutError:
+                return math.inf
+
+        note.best, _ = descend(choices, cost)
+        note.beaten += [s for s in tried if s != note.best and s not in note.beaten]
+        return untried
+
+    def _describe(self, allowance: float) -> Setup:
+        assert self._ready
+        settings, rows = self._ready
+        call, first_rows = self._firsts[str(settings)]
+        others = self.seconds * (1 - first_rows / self._case.rows)
+        costs = self._crew.ask("costs")
+        self._is_spent = self._call_seconds > max(allowance, _LONG_SECONDS)
+        is_short = self._call_seconds < self._options.call_seconds * 1.5 or allowance == math.inf
+        return Setup(
+            self._crew.version,
+            settings,
+            rows,
+            slow=False,
+            most_repeats=None if is_short else max(1, int(allowance / self._call_seconds)),
+            first_seconds=call.preparing + call.running + others,
+            peak_bytes=sum(size for size, _ in costs),
+            operations=costs[0][1],
+        )
 
     def repeat(self) -> float:
-        return self._child.submit(_repeat).result()
+        if self._is_spent:  # the one call that there was time for
+            return self._call_seconds
+        seconds: float = max(self._crew.ask("repeat", self._repeat_seconds))
+        return seconds
 
     def check(self) -> float:
-        rows = self.setup.timed_rows
-        return self._child.submit(_check, self._reference, rows, self._precision).result()
-
-
-def fresh_process() -> ProcessPoolExecutor:
-    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
-
-
-@contextmanager
-def in_processes(case: Case, options: Options) -> Iterator[Callable[[Contender], ProcessTrial]]:
-    with ExitStack() as stack:
-        reference = Path(stack.enter_context(tempfile.TemporaryDirectory()), "reference.npy")
-        yield lambda contender: ProcessTrial(
-            stack.enter_context(fresh_process()), contender, case, options, reference
-        )
+        distance: float = max(self._crew.ask("check", self._reference))
+        return distance

@@ -2,19 +2,8 @@
 
 import time
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing
-from dataclasses import replace
-from functools import partial
 
-from bench.cases import Case
-from bench.circuit import Circuit
-from bench.engine import Engine, Settings
-from bench.results import Setup
-
-_SAMPLE_SECONDS = 0.3
-_SLOW_SECONDS = 5.0
-# A circuit too slow to try whole under every setting is judged by this share of its gates.
-_HEAD_SHARE = 4
+from bench.engine import Settings
 
 
 def time_calls(run: Callable[[], object], at_least_seconds: float) -> list[float]:
@@ -62,27 +51,3 @@ def grow_rows(
             return max(rows, more)
         rows = more
     return rows
-
-
-def tune(engine: Engine, case: Case) -> Setup:
-    """The best settings, and the rows to time with them."""
-    threads, budget = engine.options.threads, engine.options.call_seconds
-    choices = engine.choices(case.circuit)
-    likeliest = engine.likeliest_settings(case.circuit)
-
-    def seconds(circuit: Circuit, settings: Settings, rows: int) -> float:
-        with closing(engine.prepare(circuit, case.table(rows), settings)) as job:
-            return min(time_calls(job.run, _SAMPLE_SECONDS))
-
-    fewest = min(case.rows, threads)
-    gates = case.circuit.gates
-    head = replace(case.circuit, gates=gates[: -(-len(gates) // _HEAD_SHARE)])
-    if _HEAD_SHARE * seconds(head, likeliest, fewest) > 2 * budget:
-        best, least = descend(choices, lambda settings: seconds(head, settings, fewest))
-        return Setup(engine.version(), best, fewest, slow=_HEAD_SHARE * least > _SLOW_SECONDS)
-
-    whole = partial(seconds, case.circuit)
-    sample = grow_rows(_SAMPLE_SECONDS / 2, partial(whole, likeliest), case.rows, threads)
-    best, _ = descend(choices, lambda settings: whole(settings, sample))
-    rows = grow_rows(budget, partial(whole, best), case.rows, threads)
-    return Setup(engine.version(), best, rows, slow=False)

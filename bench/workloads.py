@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from itertools import count
 
+from bench.algorithms import qft, quantum_volume, uccsd
 from bench.circuit import Angle, Circuit, Gate
 
 HEA_LAYERS = 4
@@ -46,7 +47,8 @@ def brick(qubits: int) -> Iterator[Gate]:
 
 
 WORKLOADS: dict[str, Callable[[int], Iterator[Gate]]] = {"hea": hea, "qaoa": qaoa, "brick": brick}
+FAMILIES = WORKLOADS | {"qft": qft, "qv": quantum_volume, "uccsd": uccsd}
 
 
 def generate(workload: str, qubits: int) -> Circuit:
-    return Circuit(qubits, tuple(WORKLOADS[workload](qubits)))
+    return Circuit(qubits, tuple(FAMILIES[workload](qubits)))

@@ -1,6 +1,6 @@
 // Runs a table of rows through qsim's C++ library. qsim_build.py compiles it for each instruction
 // set. qsim's own runner would fuse the circuit again for each row; here the fusion is found once,
-// and a row only multiplies the matrices out.
+// and a row only multiplies out the matrices that depend on it.
 #include "fuser_mqubit.h"
 #include "gate_appl.h"
 #include "gates_qsim.h"
@@ -9,6 +9,7 @@
 #include "simmux.h"
 #include "util_cpu.h"
 
+#include <algorithm>
 #include <cmath>
 #include <memory>
 #include <vector>
@@ -21,13 +22,13 @@ using Simulator = qsim::Simulator<qsim::ParallelFor>;
 using StateSpace = Simulator::StateSpace;
 
 // qsim.py mirrors both of these.
-enum Kind : int { kH, kX, kRX, kRY, kRZ };
+enum Kind : int { kH, kX, kRX, kRY, kRZ, kZ, kPhase };
 struct GateSpec {
   Kind kind;
   int moment;
   int target;
-  int control; // or -1
-  int column;  // or -1
+  int controls; // a bit for each
+  int column;   // or -1, and then the factor is the angle
   double factor;
 };
 
@@ -48,15 +49,20 @@ Block target_block(Kind kind, float angle) {
     return {{{c, -s}, {s, c}}, {}};
   case kRZ:
     return {{{c, 0}, {0, c}}, {{-s, 0}, {0, s}}};
+  case kZ:
+    return {{{1, 0}, {0, -1}}, {}};
+  case kPhase:
+    return {{{1, 0}, {0, c * c - s * s}}, {{0, 0}, {0, 2 * s * c}}};
   }
   __builtin_unreachable();
 }
 
-// Overwrites the 2 x 2 block that acts on the target, where a control inside the matrix is 1.
+// Overwrites the 2 x 2 block that acts on the target, where controls inside the matrix are 1.
 void set_angle(Gate &gate, const GateSpec &spec, float angle) {
   const Block block = target_block(spec.kind, angle);
   const int side = 1 << gate.qubits.size();
-  const int target_bit = side == 4 && spec.target > spec.control ? 2 : 1;
+  const int target_bit =
+      side == 2 ? 1 : 1 << __builtin_popcount(spec.controls & ((1 << spec.target) - 1));
   const int control_bit = side - 1 - target_bit;
   for (int row = 0; row < 2; row++)
     for (int column = 0; column < 2; column++) {
@@ -66,14 +72,20 @@ void set_angle(Gate &gate, const GateSpec &spec, float angle) {
     }
 }
 
-// qsim fuses a dense two-qubit gate, such as its cnot and fsim, and never a controlled gate.
+// qsim fuses a dense gate, such as its cnot and fsim, and never a controlled gate.
 Gate make_gate(const GateSpec &spec, bool dense_controls) {
   Gate gate = qsim::GateId1<float>::Create(spec.moment, spec.target);
-  if (spec.control >= 0 && (dense_controls || spec.kind == kX))
-    gate = qsim::GateId2<float>::Create(spec.moment, spec.control, spec.target);
-  else if (spec.control >= 0)
-    qsim::MakeControlledGate({unsigned(spec.control)}, gate);
-  set_angle(gate, spec, 0);
+  std::vector<unsigned> controls;
+  for (unsigned qubit = 0; spec.controls >> qubit; qubit++)
+    if (spec.controls >> qubit & 1) controls.push_back(qubit);
+  if (dense_controls || (spec.kind == kX && controls.size() == 1)) {
+    gate.qubits.insert(gate.qubits.end(), controls.begin(), controls.end());
+    std::sort(gate.qubits.begin(), gate.qubits.end());
+    qsim::MatrixIdentity(1u << gate.qubits.size(), gate.matrix);
+  } else if (!controls.empty()) {
+    qsim::MakeControlledGate(std::move(controls), gate);
+  }
+  set_angle(gate, spec, float(spec.factor));
   return gate;
 }
 
@@ -81,6 +93,7 @@ Gate make_gate(const GateSpec &spec, bool dense_controls) {
 struct Lane {
   std::vector<Gate> gates;
   std::vector<Fuser::GateFused> fused;
+  std::vector<Fuser::GateFused *> varying; // those that depend on the row
   StateSpace::State state = StateSpace::Null();
 };
 
@@ -109,7 +122,7 @@ void run_row(const Batch &batch, Lane &lane, const double *row, float *out) {
     const GateSpec &spec = batch.specs[i];
     if (spec.column >= 0) set_angle(lane.gates[i], spec, float(spec.factor * row[spec.column]));
   }
-  qsim::CalculateFusedMatrices(lane.fused);
+  for (Fuser::GateFused *gate : lane.varying) qsim::CalculateFusedMatrix(*gate);
   const Simulator simulator(batch.threads_per_lane);
   StateSpace(batch.threads_per_lane).SetStateZero(lane.state);
   for (const auto &gate : lane.fused) qsim::ApplyFusedGate(simulator, gate, lane.state);
@@ -127,6 +140,10 @@ extern "C" void *batch_create(unsigned qubits, const GateSpec *specs, size_t gat
   for (Lane &lane : batch->lanes) {
     for (const GateSpec &spec : batch->specs) lane.gates.push_back(make_gate(spec, dense_controls));
     lane.fused = Fuser::FuseGates({fusion, 0}, qubits, lane.gates);
+    auto varies = [&](const Gate *gate) { return specs[gate - lane.gates.data()].column >= 0; };
+    for (Fuser::GateFused &fused : lane.fused)
+      if (std::any_of(fused.gates.begin(), fused.gates.end(), varies))
+        lane.varying.push_back(&fused);
     lane.state = StateSpace::Create(qubits);
     if (lane.fused.empty() || StateSpace::IsNull(lane.state)) return nullptr;
   }

@@ -3,13 +3,14 @@
 import ctypes
 import tempfile
 from collections.abc import Mapping, Sequence
-from ctypes import c_bool, c_char_p, c_size_t, c_uint32, c_void_p
+from ctypes import c_bool, c_char_p, c_double, c_int, c_size_t, c_uint32, c_void_p
 
 import numpy as np
 
 from bench.cases import Table
 from bench.circuit import Circuit
 from bench.engine import BUILD, DTYPES, Engine, Job, Options, Precision, Settings
+from bench.gpu.library import JIT_MODES
 from bench.native import bind
 
 
@@ -19,7 +20,9 @@ class Qvmap(Engine):
         library = ctypes.CDLL(str(BUILD / "bench" / "qvmap_worker.so"))
         self._version = bind(library.worker_version, c_char_p)
         self._default_instruction_set = bind(library.worker_default_instruction_set, c_char_p)
-        self._create = bind(library.worker_create, c_void_p, c_char_p, c_bool, c_uint32, c_char_p)
+        signature = c_char_p, c_bool, c_bool, c_uint32, c_char_p, c_int
+        self._create = bind(library.worker_create, c_void_p, *signature)
+        self._operations = bind(library.worker_operations, c_double, c_void_p)
         self._run = bind(library.worker_run, c_bool, c_void_p, c_void_p, c_size_t, c_void_p)
         self._destroy = bind(library.worker_destroy, None, c_void_p)
 
@@ -30,22 +33,48 @@ class Qvmap(Engine):
         """There is nothing to tune: the one choice only puts the instruction set on record."""
         return {"isa": [self.options.instruction_set or self._default_instruction_set().decode()]}
 
-    def prepare(self, circuit: Circuit, table: Table, settings: Settings) -> Job:
+    def _plan(self, circuit: Circuit, settings: Settings, gradients: bool, jit: str) -> int:
         with tempfile.NamedTemporaryFile("w", suffix=".qasm") as source:
             source.write(circuit.qasm())
             source.flush()
-            worker = self._create(
+            worker: int = self._create(
                 source.name.encode(),
                 self.precision == "f32",
+                gradients,
                 self.options.threads,
                 str(settings["isa"]).encode(),
+                JIT_MODES.index(jit),
             )
         if not worker:
             raise RuntimeError("qvmap could not plan the circuit; the cause is on stderr")
-        out = np.empty((len(table), 2**circuit.qubits), DTYPES[self.precision])
+        return worker
+
+    def _job(self, circuit: Circuit, table: Table, settings: Settings, gradients: bool) -> Job:
+        """The first call is a user's, who leaves the second tier to qvmap."""
+        workers = [self._plan(circuit, settings, gradients, "auto")]
+        columns = 1 + circuit.columns if gradients else 2**circuit.qubits
+        out = np.empty((len(table), columns), DTYPES[self.precision])
+        # These pointers keep their arrays alive.
+        arguments = table.ctypes.data_as(c_void_p), len(table), out.ctypes.data_as(c_void_p)
 
         def run() -> None:
-            if not self._run(worker, table.ctypes.data, len(table), out.ctypes.data):
+            if not self._run(workers[0], *arguments):
                 raise RuntimeError("qvmap's run failed; the cause is on stderr")
 
-        return Job(run, lambda: out, lambda: self._destroy(worker))
+        def close() -> None:
+            while workers:
+                self._destroy(workers.pop())
+
+        def settle() -> None:
+            close()
+            workers.append(self._plan(circuit, settings, gradients, self.options.jit))
+            out.fill(np.nan)
+            run()
+
+        return Job(run, lambda: out, close, settle, self._operations(workers[0]))
+
+    def prepare(self, circuit: Circuit, table: Table, settings: Settings) -> Job:
+        return self._job(circuit, table, settings, gradients=False)
+
+    def prepare_gradients(self, circuit: Circuit, table: Table, settings: Settings) -> Job:
+        return self._job(circuit, table, settings, gradients=True)

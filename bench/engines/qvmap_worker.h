@@ -2,7 +2,7 @@
 #ifndef QV_BENCH_QVMAP_WORKER_H
 #define QV_BENCH_QVMAP_WORKER_H
 
-#include "qvmap/api.h"
+#include "qvmap/jit.h"
 
 typedef struct worker worker;
 
@@ -11,12 +11,16 @@ QV_API const char *worker_version(void);
 /* The name lives until the next call. Empty if no context can be made. */
 QV_API const char *worker_default_instruction_set(void);
 
-/* NULL on failure. */
-QV_API worker *worker_create(const char *path, bool f32, uint32_t threads,
-                             const char *instruction_set);
+/* NULL on failure. With `gradients`, a row's results are the mean of the sum of Z on all qubits and
+ * then its derivatives, in f64. */
+QV_API worker *worker_create(const char *path, bool f32, bool gradients, uint32_t threads,
+                             const char *instruction_set, qv_jit jit);
+
+/* The plan's, on an amplitude of all the circuit's qubits. */
+QV_API double worker_operations(const worker *self);
 
 /* Both buffers are dense, a row after a row. */
-QV_API bool worker_run(const worker *self, const double *table, size_t rows, void *out_probs);
+QV_API bool worker_run(const worker *self, const double *table, size_t rows, void *out);
 
 QV_API void worker_destroy(worker *self);
 

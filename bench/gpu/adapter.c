@@ -1,5 +1,8 @@
 #include "adapter.h"
 
+#include "../sum_of_z.h"
+
+#include <math.h>
 #include <string.h>
 
 qv_status adapter_create_context(const char *device, qv_jit jit, qv_context **out_context) {
@@ -8,9 +11,10 @@ qv_status adapter_create_context(const char *device, qv_jit jit, qv_context **ou
   return qv_context_create(&options, out_context);
 }
 
-static qv_status add_angle(qv_program *program, uint32_t column, double factor,
+static qv_status add_angle(qv_program *program, int32_t column, double factor,
                            qv_value *out_angle) {
-  qv_status status = qv_program_add_parameter(program, column, out_angle);
+  if (column < 0) return qv_program_add_constant(program, factor, out_angle);
+  qv_status status = qv_program_add_parameter(program, (uint32_t)column, out_angle);
   if (status != QV_OK || factor == 1) return status;
   qv_value scale;
   status = qv_program_add_constant(program, factor, &scale);
@@ -18,18 +22,20 @@ static qv_status add_angle(qv_program *program, uint32_t column, double factor,
   return qv_program_add_operation(program, QV_OPERATOR_MUL, scale, *out_angle, out_angle);
 }
 
-qv_status adapter_add_gate(qv_program *program, const char *name, uint32_t target, int32_t control,
-                           int32_t column, double factor) {
+qv_status adapter_add_gate(qv_program *program, const char *name, uint32_t target,
+                           uint64_t controls, int32_t column, double factor) {
   qv_value angle = 0;
+  qv_control listed[64];
   qv_gate gate = {.targets = &target,
                   .target_count = 1,
-                  .controls = &(qv_control){.qubit = (uint32_t)control},
-                  .control_count = control >= 0,
+                  .controls = listed,
                   .operands = &angle,
-                  .operand_count = column >= 0};
+                  .operand_count = !isnan(factor)};
+  for (; controls; controls &= controls - 1)
+    listed[gate.control_count++] = (qv_control){.qubit = (uint32_t)__builtin_ctzll(controls)};
   if (!qv_gate_find(name, strlen(name), &gate.kind))
     return qv_status_create(QV_CODE_INVALID_ARGUMENT, "there is no gate '%s'", name);
-  qv_status status = column >= 0 ? add_angle(program, (uint32_t)column, factor, &angle) : QV_OK;
+  qv_status status = gate.operand_count ? add_angle(program, column, factor, &angle) : QV_OK;
   return status != QV_OK ? status : qv_program_add_gate(program, &gate);
 }
 
@@ -53,21 +59,10 @@ qv_status adapter_run(qv_executable *executable, const double *table, size_t row
 
 qv_status adapter_plan_sum(qv_context *context, const qv_program *program, bool f32,
                            uint32_t qubits, bool differentiates, qv_executable **out_executable) {
-  enum { MAX_QUBITS = 64 };
-  if (qubits > MAX_QUBITS)
-    return qv_status_create(QV_CODE_INVALID_ARGUMENT, "%u qubits are too many", qubits);
-  qv_pauli paulis[MAX_QUBITS];
-  qv_observable_term terms[MAX_QUBITS];
-  for (uint32_t i = 0; i < qubits; i++) {
-    paulis[i] = (qv_pauli){i, 'Z'};
-    terms[i] =
-        (qv_observable_term){.coefficient.constant = 1, .paulis = &paulis[i], .pauli_count = 1};
-  }
   qv_request *request = NULL;
   qv_status status = qv_request_create(&request);
   if (status == QV_OK && f32) status = qv_request_set_precision(request, QV_PRECISION_F32);
-  if (status == QV_OK) status = qv_request_add_expval(request, (qv_observable){terms, qubits});
-  if (status == QV_OK && differentiates) status = qv_request_add_jacobian(request, NULL, 0);
+  if (status == QV_OK) status = ask_sum_of_z(request, qubits, differentiates);
   if (status == QV_OK) status = qv_executable_create(context, program, request, out_executable);
   qv_request_destroy(request);
   return status;

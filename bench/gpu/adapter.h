@@ -8,9 +8,10 @@
 /* `device` is "cuda" or "cpu". */
 QV_API qv_status adapter_create_context(const char *device, qv_jit jit, qv_context **out_context);
 
-/* A gate on one target. `control` is negative if it has none, and `column` if it has no angle. */
+/* A gate on one target. `controls` has a bit for each. The angle is `factor` times a column, or
+ * just `factor` if `column` is negative; the factor of a gate without an angle is NaN. */
 QV_API qv_status adapter_add_gate(qv_program *program, const char *name, uint32_t target,
-                                  int32_t control, int32_t column, double factor);
+                                  uint64_t controls, int32_t column, double factor);
 
 /* Plans for all probabilities. */
 QV_API qv_status adapter_plan(qv_context *context, const qv_program *program, bool f32,

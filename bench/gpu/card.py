@@ -1,17 +1,12 @@
 """What the benchmark asks of a GPU. The tests put the host in its place."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
 from typing import Any
+
+from bench.limits import Peaks
 
 # An array of the card's module `xp`: CuPy's, or NumPy's in the tests.
 Array = Any
-
-
-@dataclass(frozen=True)
-class Peaks:
-    fmas_per_second: float  # in f64
-    bytes_per_second: float  # read and written, in a copy on the device
 
 
 class Card(ABC):

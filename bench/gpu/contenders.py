@@ -27,9 +27,6 @@ def _size_class(title: str, custatevec: float, jax: float, goal: float) -> SizeC
 SMALL = _size_class("Up to 12 qubits", custatevec=4, jax=25, goal=10)
 LARGE = _size_class("Above 12 qubits", custatevec=1.5, jax=10, goal=4)
 
-# A goal may lie past the hardware, so this share of the binding limit meets it too.
-GOAL_SHARE = 0.7
-
 
 def size_class(qubits: int) -> SizeClass:
     return SMALL if qubits <= 12 else LARGE

@@ -6,7 +6,8 @@ import cupy
 import cupyx
 from cupy.cuda import runtime
 
-from bench.gpu.card import Array, Card, Peaks, address
+from bench.gpu.card import Array, Card, address
+from bench.limits import Peaks
 from bench.tuning import time_calls
 
 _CHAINS, _STEPS = 8, 2**16

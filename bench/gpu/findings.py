@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass, field
 
-from bench.gpu.card import Peaks
-from bench.gpu.contenders import GOAL_SHARE, OURS, size_class
+from bench.cases import family
+from bench.gpu.contenders import OURS, size_class
 from bench.gpu.first_call import FirstCall
-from bench.gpu.limits import Limit
 from bench.gpu.transfers import Transfers
-from bench.report import meets
+from bench.limits import GOAL_SHARE, Limit, Peaks
 from bench.results import CaseResult
+from bench.workloads import WORKLOADS
 
 
 @dataclass(frozen=True)
@@ -23,8 +23,19 @@ class Race:
         return self.limit.share(self.result.timings[OURS.name].seconds.median) if self.limit else 0
 
     @property
-    def meets_goal(self) -> bool:
-        return meets(self.result, size_class(self.qubits).goal) or self.share >= GOAL_SHARE
+    def ratio(self) -> float | None:
+        goal = size_class(self.qubits).goal
+        return self.result.ratio(goal.ours, goal.peer)
+
+    @property
+    def goal(self) -> float:
+        """The goals are the workloads'. Any other circuit has only to be faster."""
+        return size_class(self.qubits).goal.ratio if family(self.result.name) in WORKLOADS else 1
+
+    @property
+    def progress(self) -> float:
+        """1 is the goal."""
+        return max((self.ratio or 0) / self.goal, self.share / GOAL_SHARE)
 
 
 @dataclass

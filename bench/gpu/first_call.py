@@ -1,6 +1,8 @@
 """The first call of a new process beside the second. Nothing else has touched the GPU there."""
 
+import multiprocessing
 import time
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,7 +10,6 @@ from pathlib import Path
 from bench.cases import Case
 from bench.gpu.card import address
 from bench.gpu.library import Context, Executable, Library
-from bench.trial import fresh_process
 
 EXTRA_SECONDS = 0.02  # the most that the first call may take beyond the second
 
@@ -47,5 +48,5 @@ def _measure(library_folder: Path, device: str, case: Case) -> FirstCall:
 
 
 def measure_first_call(library_folder: Path, device: str, case: Case) -> FirstCall:
-    with fresh_process() as child:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as child:
         return child.submit(_measure, library_folder, device, case).result()

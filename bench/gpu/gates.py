@@ -25,8 +25,12 @@ def rotation(xp: Any, axis: str, angles: Array) -> Array:
 def target_matrix(xp: Any, gate: Gate, table: Array) -> Array:
     """What the gate does to its target where its controls hold: one matrix, or one a row."""
     if not gate.angle:
-        return xp.asarray(_CONSTANTS[gate.name[-1]])
-    return rotation(xp, gate.name[-1], gate.angle.factor * table[..., gate.angle.column])
+        return xp.asarray(_CONSTANTS[gate.base])
+    column, factor = gate.angle
+    angles = factor * table[..., column] if gate.varies else xp.asarray(factor)
+    if gate.base == "p":
+        return xp.exp(0.5j * angles)[..., None, None] * rotation(xp, "z", angles)
+    return rotation(xp, gate.base[-1], angles)
 
 
 def apply(xp: Any, qubits: tuple[int, ...], matrix: Array, states: Array) -> Array:

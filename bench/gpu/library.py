@@ -1,6 +1,7 @@
 """libqvmap through its C API: a circuit becomes a program, and a program an executable."""
 
 import ctypes
+import math
 from collections.abc import Callable
 from ctypes import byref, c_bool, c_char_p, c_double, c_int, c_int32, c_size_t, c_uint32, c_uint64
 from ctypes import c_void_p as pointer
@@ -41,7 +42,7 @@ class Library:
         self.create_program = checked(c.qv_program_create, c_uint32, c_uint32, c_uint32, pointer)
         self.destroy_program = bind(c.qv_program_destroy, None, pointer)
         self.add_gate = checked(
-            c.adapter_add_gate, pointer, c_char_p, c_uint32, c_int32, c_int32, c_double
+            c.adapter_add_gate, pointer, c_char_p, c_uint32, c_uint64, c_int32, c_double
         )
         self.plan = checked(c.adapter_plan, pointer, pointer, c_bool, pointer)
         self.plan_sum = checked(
@@ -101,9 +102,9 @@ class Executable:
         library.create_program(circuit.qubits, 0, circuit.columns, byref(program))
         try:
             for name, (*controls, target), angle in circuit.gates:
-                [control] = controls or [-1]
+                mask = sum(1 << control for control in controls)
                 base = name[len(controls) :].encode()
-                library.add_gate(program, base, target, control, *(angle or (-1, 0.0)))
+                library.add_gate(program, base, target, mask, *(angle or (-1, math.nan)))
             head = context.handle, program, precision == "f32"
             if question == "probs":
                 library.plan(*head, byref(self._handle))

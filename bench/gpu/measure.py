@@ -9,13 +9,18 @@ from bench.engine import Options
 from bench.gpu.engine import Site
 from bench.gpu.findings import Findings, Race
 from bench.gpu.first_call import measure_first_call
-from bench.gpu.library import Context, Library
-from bench.gpu.limits import find_limit
+from bench.gpu.library import Context, Executable, Library
 from bench.gpu.transfers import measure_transfers
 from bench.gpu.venue import CardVenue
+from bench.limits import Limit, Peaks, limit_of
 from bench.race import race
 
 PARTS = ["calls", "transfers", "first-call"]
+
+
+def find_limit(context: Context, case: Case, peaks: Peaks) -> Limit:
+    with closing(Executable(context, case.circuit, "f64")) as executable:
+        return limit_of(case, executable.operations_per_amplitude, peaks)
 
 
 def measure(

@@ -3,13 +3,14 @@
 import json
 from dataclasses import asdict
 
-from bench.gpu.contenders import GOAL_SHARE, LARGE, SMALL, size_class
+from bench.floors import times_table
+from bench.gpu.contenders import LARGE, SMALL, size_class
 from bench.gpu.findings import Findings, Race
 from bench.gpu.first_call import EXTRA_SECONDS, FirstCall
 from bench.gpu.transfers import ORDINARY_SPEED_UP, PINNED_CHUNKS, PINNED_RATIO, Transfers
+from bench.limits import GOAL_SHARE
 from bench.machine import cpu_model
-from bench.markdown import milliseconds, number, settings_table, table
-from bench.report import facts_list, times_table
+from bench.markdown import facts_list, milliseconds, number, settings_table, table
 
 
 def _verdict(is_met: bool) -> str:
@@ -28,23 +29,25 @@ def _facts(findings: Findings) -> dict[str, str]:
 
 
 def limits_table(races: list[Race]) -> str:
-    header = ["Case", "Operations an amplitude", "Passes", "FMA, ms", "Memory, ms", "Binding"]
+    header = ["Case", "Ratio", "Goal", "Least operations", "FMA, ms", "Memory, ms", "Binding"]
     rows = (
         [
             race.result.name,
+            number(race.ratio) if race.ratio else "none",
+            f"{race.goal:g}",
             number(race.limit.operations_per_amplitude),
-            str(race.limit.passes),
             number(1e3 * race.limit.arithmetic_seconds),
             number(1e3 * race.limit.memory_seconds),
             race.limit.binding,
             f"{race.share:.0%}",
-            _verdict(race.meets_goal),
+            _verdict(race.progress >= 1),
         ]
-        for race in races
+        for race in sorted(races, key=lambda race: race.progress)
         if race.limit
     )
     return (
-        f"{table([*header, 'Share reached', 'Goal'], rows)}\n\nThe goal is {SMALL.goal.ratio:g} "
+        f"{table([*header, 'Share reached', 'Verdict'], rows)}\n\n"
+        f"A workload's goal is {SMALL.goal.ratio:g} "
         f"times {SMALL.goal.peer}'s speed {SMALL.title.lower()} and {LARGE.goal.ratio:g} times "
         f"above, or {GOAL_SHARE:.0%} of the binding limit."
     )
@@ -98,7 +101,7 @@ def as_markdown(findings: Findings) -> str:
         if results := [race.result for race in findings.races if size_class(race.qubits) is size]:
             sections += [f"## {size.title}", times_table(results, findings.names, size.floors)]
     if results := [race.result for race in findings.races]:
-        sections += ["## Limits", limits_table(findings.races)]
+        sections += ["## Against the goals", limits_table(findings.races)]
         if tuned := [n for n in findings.names if any(_is_tuned(r, n) for r in findings.races)]:
             sections += ["## Settings", settings_table(results, tuned)]
     if findings.transfers:

@@ -1,1 +1,1 @@
-"""How soon a new process has its first result. Run it as ./dev start-bench."""
+"""How soon a new process has its first result. Run it as ./dev bench --only start."""

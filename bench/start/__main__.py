@@ -1,4 +1,4 @@
-"""The command line of ./dev start-bench."""
+"""The command line of ./dev bench --only start."""
 
 import argparse
 import os
@@ -18,12 +18,12 @@ _PARTS = ["first", "embedded", "cache"]
 
 def _parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
-        prog="./dev start-bench",
+        prog="./dev bench --only start",
         description="Times whole processes: the first result beside the peers', an embedded "
         "program, and the cache. It fails if any result is wrong.",
     )
     add = parser.add_argument
-    add("--only", nargs="+", choices=_PARTS, default=_PARTS, help="default: all")
+    add("--tables", nargs="+", choices=_PARTS, default=_PARTS, help="default: all")
     add("--peers", nargs="*", choices=_PEERS, default=_PEERS, help="default: all")
     add("--rows", nargs="+", type=positive, default=[1, 1024], help="default: 1 1024")
     add("--repeats", type=positive, default=3, help="of a peer; default: %(default)s")
@@ -41,13 +41,13 @@ def main() -> int:
     with tempfile.TemporaryDirectory(dir=BUILD) as name:
         folder, repeats = Path(name), arguments.repeats
         try:
-            for rows in arguments.rows if "first" in arguments.only else []:
+            for rows in arguments.rows if "first" in arguments.tables else []:
                 case = parse_case(f"hea-12x{rows}")
                 times = first.measure(case, pythons, repeats, folder, announce)
                 print(first.report(case, times), end="\n\n", flush=True)
-            if "embedded" in arguments.only:
+            if "embedded" in arguments.tables:
                 print(embedded.report(7 * repeats, folder), end="\n\n", flush=True)
-            if "cache" in arguments.only:
+            if "cache" in arguments.tables:
                 print(cache.report(3 * repeats, pythons.get("Catalyst"), folder))
         except (RuntimeError, ValueError) as error:
             print(f"bench: error: {error}", file=sys.stderr)

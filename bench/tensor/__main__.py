@@ -71,7 +71,7 @@ def race(case: Case, names: list[str], seconds: int) -> tuple[list[list[str]], b
 
 def main() -> int:
     names, peers = [Case(*shape).name for shape in _SHAPES], list(CONTENDERS)[1:]
-    parser = argparse.ArgumentParser("./dev tensor-bench", description=__doc__)
+    parser = argparse.ArgumentParser("./dev bench --only tensor", description=__doc__)
     parser.add_argument("--cases", nargs="+", choices=names, default=names)
     parser.add_argument("--peers", nargs="*", choices=peers, default=peers)
     parser.add_argument("--seed", type=int, default=0, help="of the graphs")

@@ -1,6 +1,7 @@
-"""Engines that stand in for peers: a plain right one, and two that fail."""
+"""Engines that stand in for peers: a plain right one, and others with a fault each."""
 
 import os
+import time
 
 import numpy as np
 
@@ -12,14 +13,16 @@ PAULIS = {"x": [[0, 1], [1, 0]], "y": [[0, -1j], [1j, 0]], "z": [[1, 0], [0, -1]
 def target_matrix(name, angle):
     if name == "h":
         return np.array([[1, 1], [1, -1]]) / np.sqrt(2)
+    if name[-1] == "p":
+        return np.diag([1, np.exp(1j * angle)])
     pauli = np.array(PAULIS[name[-1]])
     return (
         pauli if "r" not in name else np.cos(angle / 2) * np.eye(2) - 1j * np.sin(angle / 2) * pauli
     )
 
 
-def simulate(circuit, row):
-    index = np.arange(2**circuit.qubits)
+def evolve(circuit, row):
+    index, row = np.arange(2**circuit.qubits), [*row, 1]
     state = (index == 0).astype(complex)
     for name, (*controls, target), angle in circuit.gates:
         low = index[index >> target & 1 == 0]
@@ -29,7 +32,25 @@ def simulate(circuit, row):
         state[pairs] = (
             target_matrix(name, angle and angle.factor * row[angle.column]) @ state[pairs]
         )
-    return abs(state) ** 2
+    return state
+
+
+def simulate(circuit, row):
+    return abs(evolve(circuit, row)) ** 2
+
+
+def value_and_gradient(circuit, row, step=2e-4):
+    """By differences of the fourth order."""
+    diagonal = circuit.qubits - 2.0 * np.bitwise_count(np.arange(2**circuit.qubits))
+
+    def slope(axis):
+        far, near = (
+            (simulate(circuit, row + by * axis) - simulate(circuit, row - by * axis)) @ diagonal
+            for by in (2 * step, step)
+        )
+        return (8 * near - far) / (12 * step)
+
+    return [simulate(circuit, row) @ diagonal, *map(slope, np.eye(len(row)))]
 
 
 class Plain(Engine):
@@ -43,9 +64,14 @@ class Plain(Engine):
         out = np.zeros((len(table), 2**circuit.qubits))
 
         def run():
+            time.sleep(settings.get("delay", 0) / 1000)
             out[:] = [simulate(circuit, row) for row in table]
 
         return Job(run, lambda: out)
+
+    def prepare_gradients(self, circuit, table, settings):
+        out = np.array([value_and_gradient(circuit, row) for row in table])
+        return Job(lambda: None, lambda: out)
 
 
 class Wrong(Plain):
@@ -56,3 +82,20 @@ class Wrong(Plain):
 class Crashing(Plain):
     def prepare(self, circuit, table, settings):
         os._exit(1)
+
+
+class Hanging(Plain):
+    def prepare(self, circuit, table, settings):
+        if len(table) > 1:  # not the circuit that warms a process
+            time.sleep(1000)
+        return super().prepare(circuit, table, settings)
+
+
+class Tracing(Plain):
+    def traced_gates(self, circuit):
+        return 10**6
+
+
+class Tunable(Plain):
+    def choices(self, circuit):
+        return {"delay": [200, 0]}

@@ -3,9 +3,10 @@
 import numpy as np
 
 from bench.engine import BUILD, Job
-from bench.gpu.card import Card, Peaks
+from bench.gpu.card import Card
 from bench.gpu.engine import CardEngine, Site
 from bench.gpu.fusion import fuse, partition
+from bench.limits import Peaks
 
 
 class Host(Card):

@@ -2,21 +2,20 @@ import json
 
 import pytest
 from gpu_stand_ins import SITE
-from test_report import timing
+from test_floors import timing
 
 from bench.cases import parse_case, select_cases
 from bench.circuit import Circuit, Gate
 from bench.contenders import Contender
 from bench.engine import BUILD, Options
 from bench.gpu import gradients, report, tiers
-from bench.gpu.card import Peaks
 from bench.gpu.contenders import OURS, OURS_F32
 from bench.gpu.findings import Findings, Race
 from bench.gpu.first_call import FirstCall
 from bench.gpu.library import Context, Executable, Library
-from bench.gpu.limits import Limit, limit_of
 from bench.gpu.measure import PARTS, measure
 from bench.gpu.transfers import Transfers
+from bench.limits import Limit, Peaks
 from bench.results import CaseResult, Spread
 
 
@@ -72,12 +71,6 @@ def test_a_status_becomes_an_error_with_its_message():
     context.close()
 
 
-def test_more_passes_do_not_loosen_the_limit():
-    case, peaks = parse_case("qaoa-10x2"), Peaks(fmas_per_second=2048, bytes_per_second=8)
-    assert limit_of(case, 50, 1, peaks) == Limit(50, 1, 50, 16 + 2048)
-    assert limit_of(case, 50, 7, peaks) == Limit(50, 7, 50, 16 + 2048)
-
-
 @pytest.mark.parametrize(
     ("qubits", "custatevec", "jax", "limit", "floor", "goal"),
     [
@@ -91,9 +84,9 @@ def test_more_passes_do_not_loosen_the_limit():
 )
 def test_floors_and_goals_depend_on_the_size(qubits, custatevec, jax, limit, floor, goal):
     timings = {"qvmap-f64": timing(1), "custatevec": timing(custatevec), "jax": timing(jax)}
-    race = Race(qubits, CaseResult("c", 100, timings), Limit(1, 1, limit, limit / 2))
+    race = Race(qubits, CaseResult("hea", 100, timings), Limit(1, limit, limit / 2))
     text = report.as_markdown(Findings("card", Peaks(1, 1), list(timings), [race]))
-    verdicts = [line.split()[-2] for line in text.splitlines() if line.startswith("| c |")]
+    verdicts = [line.split()[-2] for line in text.splitlines() if line.startswith("| hea |")]
     assert verdicts == [floor, goal]
 
 

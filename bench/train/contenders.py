@@ -1,12 +1,9 @@
 """Who is timed, the settings to try for each, and the goals."""
 
-import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from bench.contenders import Contender, Floor
-from bench.engine import BUILD
 
 QUBITS = [4, 8, 12, 16]
 ROWS = 256
@@ -16,12 +13,10 @@ ROWS = 256
 class Trainer(Contender):
     """`engine` names a function from a circuit and settings to a Step."""
 
-    python: Path = Path(sys.executable)
     # As for Engine.choices. "openmp" is "all" or "one" of the threads.
     choices: Mapping[str, Sequence[int | str]] = field(default_factory=dict)
     # For one that compiles for a number of rows: the most amplitudes that all of them may have.
     call_amplitudes: int | None = None
-    has_gradients: bool = True
     # The new processes in which each setting's first result is timed.
     starts: int = 1
 
@@ -43,7 +38,7 @@ TENSORCIRCUIT = Trainer(
     "TensorCircuit-NG",
     f"{_ENGINES}.tensorcircuit:value_and_grad",
     "f64",
-    python=BUILD / "venv" / "tensorcircuit" / "bin" / "python",
+    environment="tensorcircuit",
     choices={"contractor": ["greedy", "plain-experimental"], "layers": ["scan", "unrolled"]},
     # Backpropagation keeps a state for each contraction: too much for 256 rows of 16 qubits.
     call_amplitudes=2**18,

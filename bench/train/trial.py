@@ -1,17 +1,14 @@
 """One contender on one case: a new process for each setting, of which the fastest is kept."""
 
 import math
-import os
-import pickle
-import subprocess
 import time
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
-from typing import Any
 
 from bench.agreement import check_agreement
 from bench.cases import Case, Table
-from bench.engine import BUILD, Options, Settings
+from bench.child import Child, allowed_cores
+from bench.engine import Options, Settings
 from bench.results import Setup
 from bench.train.contenders import Trainer
 from bench.tuning import descend, rows_within
@@ -34,45 +31,25 @@ class FirstResult:
         return FirstResult(self.after_imports + seconds, self.whole_process + seconds, seconds > 0)
 
 
-class Process:
-    """The parent's handle on bench.train.child, which has had its first result on `rows` rows."""
+class Process(Child):
+    """A Trainee that has had its first result on `rows` rows."""
 
     def __init__(
         self, trainer: Trainer, case: Case, settings: Settings, rows: int, options: Options
     ) -> None:
         threads = options.threads
-        paths = [BUILD.parent, BUILD / "python", *filter(None, [os.getenv("PYTHONPATH")])]
-        environment = os.environ | {
-            "PYTHONPATH": os.pathsep.join(map(str, paths)),
-            "OMP_NUM_THREADS": str(1 if settings.get("openmp") == "one" else threads),
-            "JAX_PLATFORMS": "cpu",
-            "JAX_ENABLE_COMPILATION_CACHE": "false",
-        }
+        variables = {"OMP_NUM_THREADS": str(1 if settings.get("openmp") == "one" else threads)}
         if options.instruction_set:
-            environment["QVMAP_ISA"] = options.instruction_set
-        command = [str(trainer.python), "-P", "-m", "bench.train.child", str(threads)]
-        spawned = time.monotonic()
-        self._child = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment
-        )
-        self.version, imported, done = self.ask("start", trainer.engine, case.name, settings, rows)
-        self.first = FirstResult(done - imported, done - spawned, False)
-
-    def ask(self, method: str, *arguments: object) -> Any:
-        assert self._child.stdin and self._child.stdout
+            variables["QVMAP_ISA"] = options.instruction_set
+        spawned, cores = time.monotonic(), allowed_cores()[:threads]
+        super().__init__(trainer.python, "bench.train.trainee:Trainee", cores, variables)
         try:
-            pickle.dump((method, arguments), self._child.stdin)
-            self._child.stdin.flush()
-            return pickle.load(self._child.stdout)
-        except (EOFError, BrokenPipeError):
+            answer = self.ask("start", trainer.engine, case.name, settings, rows)
+        except BaseException:
             self.close()
-            status = self._child.returncode
-            raise RuntimeError(f"its process ended with {status}; the cause is on stderr") from None
-
-    def close(self) -> None:
-        if self._child.returncode is None:
-            self._child.kill()
-            self._child.communicate()
+            raise
+        self.version, imported, done = answer
+        self.first = FirstResult(done - imported, done - spawned, False)
 
 
 def first_rows(trainer: Trainer, case: Case) -> int:

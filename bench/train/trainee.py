@@ -1,13 +1,7 @@
-"""A contender's process. It reads pickled orders from stdin, and pickles its answers to stdout.
-
-Not multiprocessing, which would give a child of another environment the parent's sys.path.
-"""
+"""A contender's side of the training benchmark."""
 
 import importlib
-import os
-import pickle
 import statistics
-import sys
 import time
 from typing import Any
 
@@ -18,7 +12,7 @@ from bench.engine import Settings
 from bench.tuning import time_calls
 
 
-class Child:
+class Trainee:
     def start(self, engine: str, case: str, settings: Settings, rows: int) -> tuple[Any, ...]:
         """The version, and the machine's clock after the imports and at the first result."""
         name, _, function = engine.partition(":")
@@ -42,18 +36,3 @@ class Child:
         """Of the last run: each row's value, and then its gradient."""
         parts = map(np.concatenate, zip(*self._last, strict=True))
         return np.hstack([part.reshape(len(part), -1) for part in parts])
-
-
-def main() -> None:
-    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: int(sys.argv[1])])
-    orders, answers = os.fdopen(0, "rb"), os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # a peer may print
-    child = Child()
-    while orders.peek(1):
-        method, arguments = pickle.load(orders)
-        pickle.dump(getattr(child, method)(*arguments), answers)
-        answers.flush()
-
-
-if __name__ == "__main__":
-    main()
