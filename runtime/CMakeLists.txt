@@ -58,6 +58,11 @@ add_library(qvmap_objects OBJECT
   src/plan/prune.c
   src/plan/readout.c
   src/plan/results.c
+  src/plan/rewrite/bases.c
+  src/plan/rewrite/decompose.c
+  src/plan/rewrite/fuse.c
+  src/plan/rewrite/rewrite.c
+  src/plan/rewrite/turns.c
   src/plan/schedule.c
   src/plan/seeds.c
   src/plan/share.c

@@ -167,6 +167,8 @@ void qv_plan_values(qv_planner *planner);
 void qv_plan_lower(qv_planner *planner);
 /* Drops what cannot change the results, and returns how many qubits are left. */
 size_t qv_plan_prune(qv_planner *planner);
+/* Replaces ops by cheaper ones with the same product. */
+void qv_plan_rewrite(qv_planner *planner);
 /* Observables to Pauli words. It may add values. */
 qv_status qv_plan_paulis(qv_planner *planner);
 /* Marks the start that all rows share, if it is long enough to repay keeping a state. */

@@ -1,0 +1,87 @@
+/* The rewrites in their order, what they count as cost, and how they write an op. */
+#include "plan/rewrite/rewriter.h"
+
+double qv_wire_cost(const qv_wire_op *op) {
+  /* A matrix has a load and a store to itself. */
+  if (op->primitive == QV_PRIMITIVE_MATRIX) return 4 + 4 * (double)QV_BIT(op->target_count);
+  if (op->primitive == QV_PRIMITIVE_PHASE) return op->control_count ? QV_PHASE_COST : 0;
+  if (qv_wire_is_linear(op)) return 0;
+  return op->control_count ? qv_controlled_cost(op->control_count) : QV_ROTATION_COST;
+}
+
+void qv_emit_flip(const qv_rewriter *self, qv_wire_ops *out, int target, int control) {
+  QV_PUSH(self->planner->scratch, *out,
+          (qv_wire_op){.primitive = QV_PRIMITIVE_FLIP,
+                       .target_count = 1,
+                       .targets = &self->qubits[target],
+                       .control_count = control != QV_NO_POSITION,
+                       .controls = &self->controls[QV_MAX(control, 0)],
+                       .angle = qv_fixed_angle(0)});
+}
+
+void qv_emit_phase(const qv_rewriter *self, qv_wire_ops *out, int position, qv_angle angle) {
+  bool is_needless = position == QV_NO_POSITION && !self->planner->plan->has_amplitudes;
+  if (is_needless || (angle.value == QV_NO_VALUE && fabs(sin(angle.factor / 2)) < QV_REWRITE_ROUNDING))
+    return;
+  QV_PUSH(self->planner->scratch, *out,
+          (qv_wire_op){.primitive = QV_PRIMITIVE_PHASE,
+                       .control_count = position != QV_NO_POSITION,
+                       .controls = &self->controls[QV_MAX(position, 0)],
+                       .angle = angle});
+}
+
+void qv_emit_rotation(const qv_rewriter *self, qv_wire_ops *out, qv_primitive primitive, int target,
+                      qv_angle angle) {
+  double cosine = cos(angle.factor), sine = sin(angle.factor);
+  if (angle.value != QV_NO_VALUE || fabs(sine * cosine) >= QV_REWRITE_ROUNDING) {
+    QV_PUSH(self->planner->scratch, *out,
+            (qv_wire_op){.primitive = primitive,
+                         .target_count = 1,
+                         .targets = &self->qubits[target],
+                         .angle = angle});
+  } else if (fabs(sine) < fabs(cosine)) {
+    qv_emit_phase(self, out, QV_NO_POSITION, qv_fixed_angle(cosine < 0 ? M_PI : 0));
+  } else {
+    /* -iY is X after Z. */
+    bool about_y = primitive == QV_PRIMITIVE_ROTATE_Y;
+    if (about_y) qv_emit_phase(self, out, target, qv_fixed_angle(M_PI));
+    qv_emit_flip(self, out, target, QV_NO_POSITION);
+    qv_emit_phase(self, out, QV_NO_POSITION,
+                  qv_fixed_angle((sine < 0 ? M_PI : 0) - (about_y ? 0 : M_PI_2)));
+  }
+}
+
+static double cost_of(qv_wire_ops ops) {
+  double cost = 0;
+  for (size_t i = 0; i < ops.count; i++) cost += qv_wire_cost(&ops.data[i]);
+  return cost;
+}
+
+static qv_wire_ops fuse(const qv_rewriter *self, qv_wire_ops ops) {
+  qv_wire_ops singles = qv_fuse_singles(self, ops), pairs = qv_fuse_pairs(self, singles);
+  return pairs.data == singles.data ? singles : qv_fuse_singles(self, pairs);
+}
+
+void qv_plan_rewrite(qv_planner *planner) {
+  qv_rewriter *self = QV_NEW(planner->scratch, qv_rewriter, 1);
+  self->planner = planner;
+  for (uint32_t qubit = 0; qubit < planner->program->qubit_count; qubit++) {
+    int position = planner->positions[qubit];
+    if (position >= 0) self->qubits[position] = self->controls[position].qubit = qubit;
+  }
+  /* Fusing hides the changes of basis, and taking those out may widen the gates to fuse. */
+  qv_wire_ops turned = qv_rewrite_turns(self, planner->wire_ops);
+  qv_wire_ops best = fuse(self, planner->wire_ops);
+  if (turned.data != planner->wire_ops.data) {
+    turned = fuse(self, turned);
+    if (cost_of(turned) < cost_of(best)) best = turned;
+  }
+  planner->wire_ops = best;
+  planner->wire_ops.count = 0;
+  for (size_t i = 0; i < best.count; i++) {
+    if (qv_wire_width(&best.data[i]))
+      best.data[planner->wire_ops.count++] = best.data[i];
+    else
+      qv_omit_phase(planner, best.data[i].angle);
+  }
+}

@@ -1,0 +1,72 @@
+/* Rewrites the wire ops into cheaper ones with the same unitary. All that follows sees only the
+ * usual primitives, so every device and the derivatives gain alike. */
+#ifndef QV_PLAN_REWRITE_REWRITER_H
+#define QV_PLAN_REWRITE_REWRITER_H
+
+#include "plan/planner.h"
+
+#include <complex.h>
+#include <math.h>
+
+/* A sine or an entry this small is a rounded 0. */
+#define QV_REWRITE_ROUNDING 2e-15
+
+/* In operations on an amplitude. A phase mostly shares a table with a few others. */
+#define QV_ROTATION_COST 2.0
+#define QV_PHASE_COST 1.25
+
+enum { QV_NO_POSITION = -1 };
+
+/* Qubits go by their positions here. Until the end, a list may hold phases without a control. */
+typedef struct qv_rewriter {
+  qv_planner *planner;
+  uint32_t qubits[QV_MAX_DIMENSIONS];
+  qv_control controls[QV_MAX_DIMENSIONS];
+} qv_rewriter;
+
+static inline uint32_t qv_wire_width(const qv_wire_op *op) {
+  return op->target_count + op->control_count;
+}
+
+/* Of its targets, and then of its controls. */
+static inline int qv_wire_position(const qv_rewriter *self, const qv_wire_op *op, uint32_t i) {
+  uint32_t qubit = i < op->target_count ? op->targets[i] : op->controls[i - op->target_count].qubit;
+  return self->planner->positions[qubit];
+}
+
+/* X and CX, which cost nothing. */
+static inline bool qv_wire_is_linear(const qv_wire_op *op) {
+  return op->primitive == QV_PRIMITIVE_FLIP && op->control_count <= 1;
+}
+
+static inline qv_angle qv_fixed_angle(double angle) { return (qv_angle){QV_NO_VALUE, angle}; }
+
+static inline double qv_controlled_cost(uint32_t controls) {
+  return 1 + 2 * QV_ROTATION_COST / (double)QV_BIT(controls);
+}
+
+double qv_wire_cost(const qv_wire_op *op);
+
+/* The control of a flip and the qubit of a phase may be QV_NO_POSITION. Each leaves out what is the
+ * identity, and a rotation by a multiple of pi/2 becomes a flip and phases. */
+void qv_emit_flip(const qv_rewriter *self, qv_wire_ops *out, int target, int control);
+void qv_emit_phase(const qv_rewriter *self, qv_wire_ops *out, int position, qv_angle angle);
+void qv_emit_rotation(const qv_rewriter *self, qv_wire_ops *out, qv_primitive primitive, int target,
+                      qv_angle angle);
+
+/* Each returns `ops` itself if it finds nothing to gain. */
+qv_wire_ops qv_rewrite_turns(const qv_rewriter *self, qv_wire_ops ops);
+qv_wire_ops qv_fuse_pairs(const qv_rewriter *self, qv_wire_ops ops);
+qv_wire_ops qv_fuse_singles(const qv_rewriter *self, qv_wire_ops ops);
+
+/* By rows. On two qubits, the first is the low bit; on one, the top left corner holds it. */
+typedef struct qv_unitary {
+  double complex at[4][4];
+} qv_unitary;
+
+/* False, with nothing written, unless the ops would give the matrix to within rounding. */
+bool qv_emit_single(const qv_rewriter *self, qv_wire_ops *out, int position, const qv_unitary *u);
+bool qv_emit_pair(const qv_rewriter *self, qv_wire_ops *out, const int positions[2],
+                  const qv_unitary *u);
+
+#endif
