@@ -1,6 +1,6 @@
 # These two do without Check, as the GPU's conformance program does.
 add_library(qv_runtime_test_helpers STATIC EXCLUDE_FROM_ALL
-  circuit.c derivative.c helpers.c observable.c question.c reference.c thread_ranks.c)
+  circuit.c derivative.c families.c helpers.c observable.c question.c reference.c thread_ranks.c)
 target_include_directories(qv_runtime_test_helpers PUBLIC . ../src)
 target_link_libraries(qv_runtime_test_helpers PUBLIC qvmap_static m)
 add_library(qv_conformance_cases OBJECT EXCLUDE_FROM_ALL conformance.c conformance_cases.c cpu_trial.c gradient_cases.c)
@@ -15,7 +15,7 @@ endif()
 add_library(qv_runtime_test_support STATIC support.c)
 target_link_libraries(qv_runtime_test_support PUBLIC qv_runtime_test_helpers PkgConfig::Check)
 
-foreach(name allocation conformance executable gradient limits pauli_sum plan program random ranks results stream)
+foreach(name allocation conformance executable gradient limits pauli_sum plan plan_counts program random ranks results stream)
   qv_add_test(runtime_${name}_test SOURCES ${name}_test.c LINK qv_runtime_test_support)
 endforeach()
 qv_add_test(runtime_shots_test SOURCES shots_test.c LINK qv_runtime_test_support qv_shot_cases)

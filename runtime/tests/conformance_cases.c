@@ -1,5 +1,6 @@
 /* The circuits and requests that every back end must get right. A case's index is its seed. */
 #include "conformance.h"
+#include "families.h"
 #include "helpers.h"
 
 #include <math.h>
@@ -234,6 +235,17 @@ static void thousands_of_terms_and_a_result_for_each_qubit_agree(int index) {
   ask_and_destroy(&circuit, &q, (trial){.seed = seed, .rows = 1, .small_geometry = index >= 2});
 }
 
+static void circuits_that_the_planner_rewrites_agree(int index) {
+  uint64_t seed = seed_of(30, index);
+  uint32_t qubits = 3 + (uint32_t)index % 6;
+  test_circuit circuit = test_patchwork(&seed, qubits, 1 + test_random(&seed, 8));
+  if (test_random(&seed, 5) == 0) test_prepare(&circuit, &seed, 2);
+  question q = {0};
+  question_add(&q, &seed, qubits,
+               index % 5 < 3 ? QV_RESULT_STATE : (qv_result_kind)test_random(&seed, 4), 3);
+  ask_and_destroy(&circuit, &q, (trial){.seed = seed, .rows = 2, .small_geometry = true});
+}
+
 const test_case conformance_cases[] = {
     TEST_CASE(random_circuits_agree_across_small_tiles, TEST_ANY_COUNT),
     TEST_CASE(random_circuits_agree_at_every_size, 2 * 19),
@@ -250,6 +262,7 @@ const test_case conformance_cases[] = {
     TEST_CASE(hermitian_matrices_of_every_width_agree, QV_MATRIX_MAX_TARGETS),
     TEST_CASE(thousands_of_terms_and_a_result_for_each_qubit_agree, 4),
     TEST_CASE(deep_circuits_keep_their_precision, 3),
+    TEST_CASE(circuits_that_the_planner_rewrites_agree, 120),
     {0},
 };
 

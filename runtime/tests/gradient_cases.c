@@ -1,5 +1,6 @@
 /* The derivatives that every back end must get right. A case's index is its seed. */
 #include "conformance.h"
+#include "families.h"
 #include "helpers.h"
 
 #include <math.h>
@@ -178,6 +179,17 @@ static void derivatives_of_hundreds_of_terms_agree(int index) {
   ask_and_destroy(&circuit, &q, (trial){.seed = seed, .rows = 1, .small_geometry = index >= 2});
 }
 
+static void derivatives_of_circuits_that_the_planner_rewrites_agree(int index) {
+  uint64_t seed = seed_of(31, index);
+  uint32_t qubits = 3 + (uint32_t)index % 3;
+  test_circuit circuit = test_patchwork(&seed, qubits, 1 + test_random(&seed, 4));
+  if (test_random(&seed, 5) == 0) test_prepare(&circuit, &seed, 1);
+  question q = {0};
+  ask_for_value(&q, &seed, qubits, (qv_result_kind)(index / 2 % 4), either_kind(index));
+  question_differentiate(&q, &seed, &circuit, either_kind(index), true);
+  ask_and_destroy(&circuit, &q, (trial){.seed = seed, .rows = 1, .small_geometry = true});
+}
+
 const test_case gradient_cases[] = {
     TEST_CASE(derivatives_of_random_circuits_agree_across_small_tiles, TEST_ANY_COUNT),
     TEST_CASE(derivatives_of_each_gate_agree_with_any_controls, QV_GATE_KIND_COUNT),
@@ -187,5 +199,6 @@ const test_case gradient_cases[] = {
     TEST_CASE(derivatives_of_chosen_outcomes_agree, 8),
     TEST_CASE(derivatives_of_wide_matrices_agree, 2),
     TEST_CASE(derivatives_of_hundreds_of_terms_agree, 4),
+    TEST_CASE(derivatives_of_circuits_that_the_planner_rewrites_agree, 32),
     {0},
 };

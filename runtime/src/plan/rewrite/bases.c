@@ -46,7 +46,8 @@ static void move_before(qv_pauli_turn *turn, const qv_pauli_turn *basis) {
   if (turn->eighths > 0) turn->eighths = (int8_t)(8 - turn->eighths);
 }
 
-/* The earlier change of basis about the same word, if only plain turns are in its way; or `last`. */
+/* The earlier change of basis about the same word, if only plain turns are in its way; or `last`.
+ */
 static size_t find_partner(const draft *d, size_t last, int most_turned) {
   const qv_pauli_turn *closer = &d->turns[last];
   for (size_t i = last; i-- > last - QV_MIN(last, REACH);) {
@@ -163,7 +164,8 @@ static double cost_of(const qv_pauli_turn *turns, size_t count) {
   return cost;
 }
 
-/* Where no change spans a gap, the drafts agree on the state, so each stretch takes its cheapest. */
+/* Where no change spans a gap, the drafts agree on the state, so each stretch takes its cheapest.
+ */
 static bool take_cheapest(qv_pauli_turn *turns, const draft *drafts, size_t count) {
   const size_t *ends = drafts->ends;
   bool gains = false;

@@ -67,10 +67,10 @@ static qv_unitary transposed(qv_unitary a, bool conjugates) {
 
 /* In the basis of these columns, a product of two one-qubit gates is real up to a phase, and XX, YY
  * and ZZ are diagonal: (1, -1, 1, -1), (-1, 1, 1, -1) and (1, 1, -1, -1). */
-static const qv_unitary magic = {{{M_SQRT1_2, M_SQRT1_2 *I, 0, 0},
-                                  {0, 0, M_SQRT1_2 *I, M_SQRT1_2},
-                                  {0, 0, M_SQRT1_2 *I, -M_SQRT1_2},
-                                  {M_SQRT1_2, -M_SQRT1_2 *I, 0, 0}}};
+static const qv_unitary magic = {{{M_SQRT1_2, M_SQRT1_2 * I, 0, 0},
+                                  {0, 0, M_SQRT1_2 * I, M_SQRT1_2},
+                                  {0, 0, M_SQRT1_2 * I, -M_SQRT1_2},
+                                  {M_SQRT1_2, -M_SQRT1_2 * I, 0, 0}}};
 
 static void rotate(double complex *a, double complex *b, double c, double s) {
   double complex old = *a;

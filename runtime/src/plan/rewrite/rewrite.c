@@ -21,7 +21,8 @@ void qv_emit_flip(const qv_rewriter *self, qv_wire_ops *out, int target, int con
 
 void qv_emit_phase(const qv_rewriter *self, qv_wire_ops *out, int position, qv_angle angle) {
   bool is_needless = position == QV_NO_POSITION && !self->planner->plan->has_amplitudes;
-  if (is_needless || (angle.value == QV_NO_VALUE && fabs(sin(angle.factor / 2)) < QV_REWRITE_ROUNDING))
+  if (is_needless ||
+      (angle.value == QV_NO_VALUE && fabs(sin(angle.factor / 2)) < QV_REWRITE_ROUNDING))
     return;
   QV_PUSH(self->planner->scratch, *out,
           (qv_wire_op){.primitive = QV_PRIMITIVE_PHASE,

@@ -56,7 +56,8 @@ static qv_angle simplest(const qv_planner *planner, qv_angle angle) {
 static int8_t eighths_of(qv_angle angle) {
   if (angle.value != QV_NO_VALUE || !(fabs(angle.factor) < 16)) return -1;
   double nearest = nearbyint(angle.factor / M_PI_4);
-  return (int8_t)(fabs(angle.factor - nearest * M_PI_4) < QV_REWRITE_ROUNDING ? (int)nearest & 7 : -1);
+  return (int8_t)(fabs(angle.factor - nearest * M_PI_4) < QV_REWRITE_ROUNDING ? (int)nearest & 7
+                                                                              : -1);
 }
 
 static qv_pauli_turn other_turn(const qv_rewriter *self, const frame *f, const qv_wire_op *op) {

@@ -1,0 +1,28 @@
+/* Well-known kinds of circuit, in the gates that a framework would export. */
+#ifndef QV_TESTS_FAMILIES_H
+#define QV_TESTS_FAMILIES_H
+
+#include "circuit.h"
+
+/* The benchmark's workloads. */
+test_circuit test_hea(uint32_t qubits);
+test_circuit test_qaoa(uint32_t qubits);
+test_circuit test_brick(uint32_t qubits);
+
+/* Of an entangled state. */
+test_circuit test_qft(uint32_t qubits);
+/* Random pairs, each with three CX between general gates, or with a matrix. */
+test_circuit test_volume(uint32_t qubits);
+test_circuit test_volume_of_matrices(uint32_t qubits);
+/* The single and double excitations that keep the spin, as ladders of CX. */
+test_circuit test_uccsd(uint32_t qubits);
+/* Toffoli gates in H, T and CX, between general gates. */
+test_circuit test_toffolis(uint32_t qubits);
+/* The layers of `hea` with general gates, in RZ and SX. */
+test_circuit test_hea_for_hardware(uint32_t qubits);
+
+/* A random mix of the parts of those, and of runs of constant gates, with some gates out of place.
+ */
+test_circuit test_patchwork(uint64_t *seed, uint32_t qubits, size_t parts);
+
+#endif
