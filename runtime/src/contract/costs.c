@@ -48,7 +48,7 @@ static qv_tile_geometry gpu_geometry(int entry_bytes) {
       .product_work = 0x1p37,
       .search_work = 0x1p28,
       .least_packed_bits = 10,
-      .costs = {.op = 400,
+      .costs = {.op = 500,
                 .stage = 4000,
                 .multiply_add = 0.08 * width,
                 .operand = 0.125 * width,

@@ -41,7 +41,7 @@ typedef struct qv_tile_planner {
   qv_arena *arena; /* for what the recipe does not keep */
   const qv_contraction *contraction;
   const qv_tile_geometry *geometry;
-  int row_bits;
+  int row_bits, width;
   qv_packing packing;
   QV_ARRAY(qv_tree_node *) nodes;  /* operands first */
   QV_ARRAY(qv_tree_node *) stored; /* the same */

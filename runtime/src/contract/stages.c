@@ -7,7 +7,8 @@ enum {
   PATIENCE = 4,   /* steps that a stage grows by without a gain, since a small tensor may follow */
   MAX_DEPTH = 200,
   ASSUMED_COPIES = 32,
-  OVERSIZE_PASSES = 16, /* that are worth spending so that packing does not raise a rank */
+  PEAK_PASSES = 4,      /* that are worth spending so that the widest tensor is not stored */
+  OVERSIZE_PASSES = 16, /* and so that packing does not raise the largest rank */
   TYPICAL_STEPS = 3,    /* of a stage */
 };
 
@@ -22,14 +23,18 @@ static double transfer_cycles(const qv_tile_geometry *g, const qv_tree_node *nod
          qv_power(rank) * qv_entry_cycles(g, node, rank);
 }
 
+/* A store, and what the memory is worth: the largest tensors make the peak. */
+static double passes_for(const qv_tile_planner *p, int rank) {
+  if (p->packing.bits && rank > p->packing.most_rank) return OVERSIZE_PASSES;
+  return rank > p->geometry->cached_bits ? 1 + PEAK_PASSES / qv_power(p->width - rank) : 1;
+}
+
 /* To have it stored for a stage that makes `reader`. */
 static double stored_cycles(const qv_tile_planner *p, const qv_tree_node *node,
                             const qv_tree_node *reader) {
   if (node->leaf) return 0;
-  bool is_too_large = p->packing.bits && qv_rank(node->mask) > p->packing.most_rank;
-  double cycles = node->inner_cycles +
-                  (is_too_large ? OVERSIZE_PASSES : 1) * transfer_cycles(p->geometry, node) +
-                  p->geometry->costs.stage;
+  double cycles = node->inner_cycles + p->geometry->costs.stage +
+                  passes_for(p, qv_rank(node->mask)) * transfer_cycles(p->geometry, node);
   return node->is_common && !reader->is_common ? cycles / ASSUMED_COPIES : cycles;
 }
 
@@ -190,6 +195,8 @@ void qv_choose_stages(qv_tile_planner *p) {
   const qv_tile_geometry *g = p->geometry;
   /* A search plans the best stage for every large tensor, as if it were stored. */
   bool searches = p->work * qv_power((int)p->contraction->sliced_count) >= g->search_work;
+  for (size_t i = 0; i < p->nodes.count; i++)
+    p->width = QV_MAX(p->width, qv_rank(p->nodes.data[i]->mask));
   for (size_t i = 0; i < p->nodes.count; i++) {
     qv_tree_node *node = p->nodes.data[i];
     if (node->leaf) continue;

@@ -153,6 +153,46 @@ static void packing_stays_within_its_estimate(int index) {
   finish(&e, &found);
 }
 
+/* A leaf is multiplied by 1, packed, and multiplied by 1 again. Odd indices are in f32. */
+static void each_packed_part_is_within_the_bound_of_its_blocks_largest(int index) {
+  enum { RANK = 10, COUNT = 2 << RANK };
+  static const double bounds[] = {0.5, 1e-2, 1e-3, 2e-6, 1.6e-5, 1e-4, 1e-5, 0.2, 4e-9};
+  qv_precision precision = index % 2 ? QV_PRECISION_F32 : QV_PRECISION_F64;
+  qv_index indices[RANK];
+  for (qv_index i = 0; i < RANK; i++) indices[i] = i;
+  const qv_tensor tensors[] = {{indices, RANK, .first_entry = 1},
+                               {0},
+                               {0},
+                               {indices, RANK, .left = 0, .right = 1},
+                               {indices, RANK, .left = 3, .right = 2}};
+  const qv_contraction tree = {tensors, 3, 5, RANK, 0, indices, RANK};
+  double entries[2 + COUNT] = {1, 0}, sums[COUNT], error, largest = 0, worst = 0;
+  uint64_t seed = 7;
+  for (size_t i = 0; i < COUNT; i++) {
+    entries[2 + i] = i % 5 ? ldexp(test_uniform(&seed, -1, 1),
+                                   (index % 2 ? 40 : 300) - (int)test_random(&seed, 9))
+                           : 0;
+    largest = fmax(largest, fabs(entries[2 + i]));
+  }
+  qv_contractor_options options = options_for(contraction_context(), precision);
+  options.compression = bounds[index];
+  qv_tile_geometry geometry = qv_tile_geometry_of(options.device, precision);
+  geometry.costs.stage = -1e9; /* so that every step is a stage */
+  qv_contractor *c;
+  CHECK_OK(qv_contractor_create_with(&options, &geometry, &tree, 1, &c));
+  qv_contraction_task task = {.slice_count = 1, .sums = sums, .errors = &error};
+  CHECK_OK(qv_contractor_run_tasks(
+      c, &(qv_contractor_run){{entries, 1 + COUNT / 2, .rows = 1}, &task, .task_count = 1}));
+  for (size_t i = 0; i < COUNT; i++) {
+    worst = fmax(worst, fabs(sums[i] - entries[2 + i]));
+    CHECK(i % 5 || sums[i] == 0, "a zero became %g", sums[i]);
+  }
+  double share = worst / (bounds[index] * largest);
+  CHECK(share <= 1 && share > 0.25, "the worst error is %g of the bound", share);
+  CHECK(worst <= error, "the estimate is %g, below %g", error, worst);
+  qv_contractor_destroy(c);
+}
+
 /* The second contraction is in f32. */
 static void an_answer_beyond_the_range_of_f32_gets_a_close_estimate(int index) {
   experiment e;
@@ -216,6 +256,7 @@ const test_case contraction_cases[] = {
     TEST_CASE(the_least_memory_gives_the_same_bits, 2),
     TEST_CASE(matrix_products_agree, 4),
     TEST_CASE(packing_stays_within_its_estimate, 14),
+    TEST_CASE(each_packed_part_is_within_the_bound_of_its_blocks_largest, 9),
     TEST_CASE(an_answer_beyond_the_range_of_f32_gets_a_close_estimate, 2),
     TEST_CASE(a_run_reports_and_can_be_cancelled, 1),
     {0},

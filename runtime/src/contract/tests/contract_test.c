@@ -1,10 +1,8 @@
 /* The contractor on the CPU. */
-#include "circuit.h"
 #include "forest.h"
 #include "host/tests/heap_watch.h"
 #include "support.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 enum { RANDOM_SEEDS = 150 };
@@ -112,47 +110,6 @@ START_TEST(a_run_keeps_to_its_estimate_and_its_limit) {
 }
 END_TEST
 
-/* Two leaves, of which the first is copied, packed and read back: multiplied by 1 twice. */
-START_TEST(each_packed_part_is_within_the_bound_of_its_blocks_largest) {
-  enum { RANK = 10, COUNT = 2 << RANK };
-  static const double bounds[] = {0.5, 1e-2, 1e-3, 1e-5, 4e-9};
-  qv_index indices[RANK];
-  for (qv_index i = 0; i < RANK; i++) indices[i] = i;
-  const qv_tensor tensors[] = {{indices, RANK, .first_entry = 1},
-                               {0},
-                               {0},
-                               {indices, RANK, .left = 0, .right = 1},
-                               {indices, RANK, .left = 3, .right = 2}};
-  const qv_contraction tree = {tensors, 3, 5, RANK, 0, indices, RANK};
-  double entries[2 + COUNT] = {1, 0}, sums[COUNT], error, largest = 0, worst = 0;
-  uint64_t seed = 7;
-  for (size_t i = 0; i < COUNT; i++) {
-    entries[2 + i] =
-        i % 5 ? ldexp(test_uniform(&seed, -1, 1), 300 - (int)test_random(&seed, 9)) : 0;
-    largest = fmax(largest, fabs(entries[2 + i]));
-  }
-  qv_context *context = test_context(1, 0);
-  qv_contractor_options options = options_for(context, QV_PRECISION_F64);
-  options.compression = bounds[_i];
-  qv_tile_geometry geometry = qv_tile_geometry_of(QV_DEVICE_CPU, QV_PRECISION_F64);
-  geometry.costs.stage = -1e9; /* so that every step is a stage */
-  qv_contractor *c;
-  CHECK_OK(qv_contractor_create_with(&options, &geometry, &tree, 1, &c));
-  qv_contraction_task task = {.slice_count = 1, .sums = sums, .errors = &error};
-  CHECK_OK(qv_contractor_run_tasks(
-      c, &(qv_contractor_run){{entries, 1 + COUNT / 2, .rows = 1}, &task, .task_count = 1}));
-  for (size_t i = 0; i < COUNT; i++) {
-    worst = fmax(worst, fabs(sums[i] - entries[2 + i]));
-    CHECK(i % 5 || sums[i] == 0, "a zero became %g", sums[i]);
-  }
-  ck_assert_double_le(worst, bounds[_i] * largest);
-  ck_assert_double_ge(worst, bounds[_i] * largest / 4);
-  ck_assert_double_le(worst, error);
-  qv_contractor_destroy(c);
-  qv_context_destroy(context);
-}
-END_TEST
-
 START_TEST(a_bound_too_fine_to_save_memory_packs_nothing) {
   ck_assert_int_eq(qv_pack_bits_for(1e-3, QV_PRECISION_F64), 10);
   ck_assert_int_eq(qv_pack_bits_for(1e-9, QV_PRECISION_F64), 0);
@@ -167,6 +124,5 @@ void test_register(TCase *tests) {
   tcase_add_loop_test(tests, any_thread_count_gives_the_same_bits, 0, 2);
   tcase_add_test(tests, each_failed_allocation_is_an_error_and_a_warm_run_makes_none);
   tcase_add_loop_test(tests, a_run_keeps_to_its_estimate_and_its_limit, 0, 4);
-  tcase_add_loop_test(tests, each_packed_part_is_within_the_bound_of_its_blocks_largest, 0, 5);
   tcase_add_test(tests, a_bound_too_fine_to_save_memory_packs_nothing);
 }
