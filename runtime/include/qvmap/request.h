@@ -44,9 +44,9 @@ QV_API QV_MUST_USE qv_status qv_request_set_bit_order(qv_request *request, qv_bi
 QV_API QV_MUST_USE qv_status qv_request_set_method(qv_request *request, qv_method_kind method);
 
 /* Lets large tensors, and a state that passes the memory limit, be held compressed. Each stored
- * number may then be off by `bound` times the range of its tensor, or the root mean square of the
- * state's amplitudes. The bound is below 1, and 0 keeps all exact. The executable's info estimates
- * what that does to the results. */
+ * number may then be off by `bound` times the largest among its neighbours in a tensor, or the root
+ * mean square of the state's amplitudes. The bound is below 1, and 0 keeps all exact. The
+ * executable's info estimates what that does to the results. */
 QV_API QV_MUST_USE qv_status qv_request_set_compression(qv_request *request, double bound);
 
 /* How long the tensor method searches for an order of contraction, at most. The seconds are one

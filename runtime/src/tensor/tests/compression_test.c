@@ -4,6 +4,7 @@
 #include "support.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 enum { SEEDS = 12, MAX_COLUMNS = 4 };
@@ -53,7 +54,7 @@ START_TEST(the_estimate_covers_the_error_of_random_circuits_and_is_near_it) {
   static const double bounds[] = {1e-3, 1e-4, 3e-2, 1e-6, 1e-2};
   const char *wanted = getenv("QVMAP_TEST_SEEDS");
   uint64_t seeds = wanted ? strtoull(wanted, NULL, 10) : SEEDS, packed = 0;
-  double log_margins = 0;
+  double log_margins = 0, least_margin = INFINITY;
   for (uint64_t i = 0; i < seeds; i++) {
     uint32_t qubits;
     qv_program *program = random_program(i, &qubits);
@@ -75,13 +76,17 @@ START_TEST(the_estimate_covers_the_error_of_random_circuits_and_is_near_it) {
       CHECK(error > 0 && error <= rough.estimate, "seed %d is off by %g, and the estimate is %g",
             (int)i, error, rough.estimate);
       packed++;
+      least_margin = fmin(least_margin, rough.estimate / error);
       log_margins += log(rough.estimate / error);
     }
     qv_request_destroy(request);
     qv_program_destroy(program);
   }
   ck_assert_uint_ge(packed, seeds * 3 / 4);
-  ck_assert_double_lt(exp(log_margins / (double)packed), 100);
+  double mean_margin = exp(log_margins / (double)packed);
+  ck_assert_double_lt(mean_margin, 100);
+  if (wanted)
+    printf("estimate over error: least %.1f, geometric mean %.1f\n", least_margin, mean_margin);
 }
 END_TEST
 
