@@ -75,7 +75,7 @@ def main() -> int:
     parser.add_argument("--cases", nargs="+", choices=names, default=names)
     parser.add_argument("--peers", nargs="*", choices=peers, default=peers)
     parser.add_argument("--seed", type=int, default=0, help="of the graphs")
-    parser.add_argument("--seconds", type=int, default=180, help="that one run may take")
+    parser.add_argument("--seconds", type=int, default=300, help="that one run may take")
     parser.add_argument("--device", default="cpu", help="of the sliced amplitude")
     parser.add_argument("--memory-limit", default="8G", help="of the sliced amplitude")
     parser.add_argument("--whole", action="store_true", help="run all its slices, and not one")

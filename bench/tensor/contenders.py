@@ -33,26 +33,36 @@ def run_qvmap(case: Case, setting: str) -> Outcome:
     return Outcome(call(), int(function.explain().partition("width: ")[2].partition(",")[0]), call)
 
 
+def _qtensor_slicer() -> Any:
+    """Its randomised greedy search with its slicer, joined as it joins that to Tamaki's solver,
+    which PyPI's package lacks. It multiplies a whole bucket before it sums."""
+    from qtensor.optimisation.Optimizer import TreeTrimSplitter
+    from qtensor.optimisation.RGreedy import RGreedyOptimizer
+
+    slicer = type("Slicer", (RGreedyOptimizer, TreeTrimSplitter), {})
+    return slicer(temp=0.02, repeats=16, max_tw=MAX_WIDTH, tw_bias=0)
+
+
 def run_qtensor(case: Case, setting: str) -> Outcome:
     # QTensor imports the libraries of all its back ends. Only NumPy's runs here.
     for unused in "cupy", "torch":
         sys.modules.setdefault(unused, MagicMock())
     import networkx
     import qtensor
-    from qtensor.optimisation.RGreedy import RGreedyOptimizer
 
     graph = networkx.empty_graph(case.nodes)
     graph.add_edges_from(case.edges)
     # Its angles are half of ours, in units of pi.
     gammas = [-gamma / (2 * math.pi) for gamma, _ in case.angles]
     betas = [beta / math.pi for _, beta in case.angles]
-    optimizer = RGreedyOptimizer(temp=0.02, repeats=32) if setting == "rgreedy" else None
     if case.result == "energy":
-        simulator = qtensor.QAOAQtreeSimulator(qtensor.DefaultQAOAComposer, optimizer=optimizer)
+        simulator = qtensor.QAOAQtreeSimulator(qtensor.DefaultQAOAComposer)
         return Outcome(complex(simulator.energy_expectation(graph, gammas, betas)[0]), None)
     composer = qtensor.DefaultQAOAComposer(graph, gamma=gammas, beta=betas)
     composer.ansatz_state()
-    simulator = qtensor.QtreeSimulator(optimizer=optimizer, max_tw=MAX_WIDTH + 1)
+    simulator = qtensor.FeynmanSimulator(
+        optimizer=_qtensor_slicer(), pool_type="thread", n_processes=1
+    )
     amplitude = complex(simulator.simulate(composer.circuit)[0])
     # Its rotation about X has a phase of its own.
     angle = -math.pi * case.nodes * sum(betas)
@@ -75,6 +85,7 @@ def run_quimb(case: Case, setting: str) -> Outcome:
     import quimb
     import quimb.tensor
 
+    sys.setrecursionlimit(20000)  # cotengra walks its trees by recursion
     circuit = quimb.tensor.Circuit(case.nodes)
     for node in range(case.nodes):
         circuit.h(node)
@@ -107,6 +118,6 @@ class Contender(NamedTuple):
 
 CONTENDERS = {
     "qvmap": Contender(run_qvmap, {"energy": ("default",), "amplitude": ("default",)}),
-    "QTensor": Contender(run_qtensor, {"energy": ("greedy",), "amplitude": ("greedy", "rgreedy")}),
+    "QTensor": Contender(run_qtensor, {"energy": ("greedy",), "amplitude": ("rgreedy",)}),
     "quimb": Contender(run_quimb, {"energy": ("auto",), "amplitude": ("random-greedy", "hyper")}),
 }
