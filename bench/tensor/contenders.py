@@ -40,7 +40,7 @@ def _qtensor_slicer() -> Any:
     from qtensor.optimisation.RGreedy import RGreedyOptimizer
 
     slicer = type("Slicer", (RGreedyOptimizer, TreeTrimSplitter), {})
-    return slicer(temp=0.02, repeats=16, max_tw=MAX_WIDTH, tw_bias=0)
+    return slicer(temp=0.02, repeats=16, max_tw=MAX_WIDTH - 1, tw_bias=0)
 
 
 def run_qtensor(case: Case, setting: str) -> Outcome:
@@ -67,7 +67,7 @@ def run_qtensor(case: Case, setting: str) -> Outcome:
     # Its rotation about X has a phase of its own.
     angle = -math.pi * case.nodes * sum(betas)
     return Outcome(
-        amplitude * complex(math.cos(angle), math.sin(angle)), simulator.optimizer.treewidth - 1
+        amplitude * complex(math.cos(angle), math.sin(angle)), simulator.optimizer.treewidth
     )
 
 
