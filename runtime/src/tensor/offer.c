@@ -36,6 +36,8 @@ qv_status qv_request_check_method(const qv_request *request) {
 
 /* In nanoseconds of a core. 0 keeps it, and UINT64_MAX is for one that does not fit. */
 static uint64_t state_vector_cost(qv_status status, const qv_executable *executable) {
+  /* An allocation that happened to fail says nothing of the state's size. */
+  if (status == qv_status_out_of_memory()) return 0;
   if (status != QV_OK) return qv_status_code(status) == QV_CODE_OUT_OF_MEMORY ? UINT64_MAX : 0;
   const qv_executable_info *info = &executable->bound.info;
   double amplitudes = ldexp(1, (int)info->simulated_qubits);
