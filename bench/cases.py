@@ -20,6 +20,7 @@ Table = NDArray[np.float64]
 CPU_SHAPES = [(4, 2**18), (8, 2**14), (12, 2**10), (16, 64), (20, 8), (24, 2)]
 GPU_SHAPES = [(8, 2**18), (12, 2**14), (16, 2**10), (20, 64), (24, 8), (28, 1)]
 
+GPU_OTHERS = ["qft-11x32768", "qft-26x1", "qv-9x65536"]
 _OTHERS = [
     *["hea-4x1", "qaoa-10x1", "brick-15x1", "hea-21x1"],
     *["qft-11x999", "qft-22x1", "qv-9x999", "qv-20x1", "uccsd-8x256", "uccsd-12x8"],
@@ -79,9 +80,11 @@ def select_among(patterns: Sequence[str], standard: Sequence[str]) -> list[Case]
     return [parse_case(name) for name in dict.fromkeys(names)]
 
 
-def select_cases(patterns: list[str], shapes: list[tuple[int, int]] = CPU_SHAPES) -> list[Case]:
-    """For the parts that time only the workloads' probabilities, or choose another result."""
-    cases = select_among(patterns, workload_names(shapes))
+def select_cases(
+    patterns: list[str], shapes: list[tuple[int, int]] = CPU_SHAPES, others: Sequence[str] = ()
+) -> list[Case]:
+    """For the parts that time probabilities, or choose their result themselves."""
+    cases = select_among(patterns, [*workload_names(shapes), *others])
     if other := next((case.name for case in cases if case.gradients), None):
         raise ValueError(f"'{other}': only the comparison on the CPU takes -grad")
     return cases

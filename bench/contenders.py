@@ -51,8 +51,8 @@ OURS = [
 # Those that most often win come first, as the others get less time once they are behind.
 PEERS = [
     Contender("qsim", "bench.engines.qsim:Qsim", "f32", has_gradients=False),
-    _in_processes("qulacs", "qulacs:Qulacs", grad=True),
     _in_processes("catalyst", "catalyst:Catalyst", grad=True),
+    _in_processes("qulacs", "qulacs:Qulacs", grad=True),
     _in_processes("lightning", "lightning:Lightning", grad=True),
     _in_processes("tensorcircuit", "tensorcircuit:TensorCircuit", grad=True, venv="tensorcircuit"),
     Contender("aer", "bench.engines.aer:Aer", "f64", has_gradients=False),

@@ -42,6 +42,9 @@ class Job:
     close: Callable[[], None] = lambda: None
     settle: Callable[[], None] = lambda: None  # between the first call and the warm ones
     operations: float | None = None  # on an amplitude, if the simulator counts them
+    # For a simulator on a GPU that compiles ahead, or hides its memory in a pool.
+    compile_seconds: float = 0
+    peak_bytes: int | None = None
 
 
 class Engine(ABC):

@@ -1,6 +1,6 @@
 """Tables and numbers, as the reports print them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from bench.results import CaseResult, Spread
 
@@ -33,6 +33,21 @@ def time_cell(result: CaseResult, name: str) -> str:
     return milliseconds(timing.seconds) + (" †" if timing.setup.timed_rows < result.rows else "")
 
 
+def _cost_cell(result: CaseResult, name: str, field: str, unit: float) -> str:
+    setup = result.timings[name].setup if name in result.timings else None
+    if not setup or (value := getattr(setup, field)) is None:
+        return ""
+    return number(value / unit) + " †" * (setup.timed_rows < result.rows)
+
+
+def first_call_cell(result: CaseResult, name: str) -> str:
+    return _cost_cell(result, name, "first_seconds", 1e-3)
+
+
+def memory_cell(result: CaseResult, name: str) -> str:
+    return _cost_cell(result, name, "peak_bytes", 1e6)
+
+
 def _settings_cell(result: CaseResult, name: str) -> str:
     if name not in result.timings:
         return ""
@@ -45,6 +60,12 @@ def _settings_cell(result: CaseResult, name: str) -> str:
     return ", ".join(words)
 
 
-def settings_table(results: list[CaseResult], names: list[str]) -> str:
-    rows = ([r.name, *(_settings_cell(r, name) for name in names)] for r in results)
+def grid(
+    results: list[CaseResult], names: list[str], cell: Callable[[CaseResult, str], str]
+) -> str:
+    rows = ([f"`{result.name}`", *(cell(result, name) for name in names)] for result in results)
     return table(["Case", *names], rows)
+
+
+def settings_table(results: list[CaseResult], names: list[str]) -> str:
+    return grid(results, names, _settings_cell)

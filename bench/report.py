@@ -1,13 +1,20 @@
 """The comparison on the CPU, as Markdown."""
 
-from collections.abc import Callable
-
 from bench.contenders import OURS, PEERS
 from bench.goals import AER_FLOOR, Entry, Standing, is_workload, standings
 from bench.limits import GOAL_SHARE
-from bench.markdown import facts_list, number, settings_table, table, time_cell
+from bench.markdown import (
+    facts_list,
+    first_call_cell,
+    grid,
+    memory_cell,
+    number,
+    settings_table,
+    table,
+    time_cell,
+)
 from bench.record import Record
-from bench.results import CaseResult, Setup
+from bench.results import CaseResult
 
 
 def goals_table(entries: list[Entry]) -> str:
@@ -39,16 +46,6 @@ def _summary(entries: list[Entry]) -> str:
     )
 
 
-def _cost_cell(cost: Callable[[Setup], float | None]) -> Callable[[CaseResult, str], str]:
-    def cell(result: CaseResult, name: str) -> str:
-        setup = result.timings[name].setup if name in result.timings else None
-        if not setup or (value := cost(setup)) is None:
-            return ""
-        return number(value) + " †" * (setup.timed_rows < result.rows)
-
-    return cell
-
-
 def _facts(record: Record, results: list[CaseResult]) -> dict[str, str]:
     versions = (timing.setup.version for r in results for timing in r.timings.values())
     return record.facts | {
@@ -66,10 +63,6 @@ def as_markdown(record: Record) -> str:
     known = {name for r in results for name in [*r.timings, *r.failures, *r.skips]}
     names = [contender.name for contender in [*OURS, *PEERS] if contender.name in known]
 
-    def grid(cell: Callable[[CaseResult, str], str]) -> str:
-        rows = ([f"`{r.name}`", *(cell(r, name) for name in names)] for r in results)
-        return table(["Case", *names], rows)
-
     sections = [
         facts_list(_facts(record, results)),
         "## Against the goals",
@@ -78,14 +71,14 @@ def as_markdown(record: Record) -> str:
         "## Warm calls",
         "Milliseconds for all rows: the median of the repeats, ± half their range if there were "
         "several. † Timed on the first rows only, and scaled up; the settings say how many.",
-        grid(time_cell),
+        grid(results, names, time_cell),
         "## First calls",
         "Milliseconds from the circuit to all rows' results, in a process that has run another "
         "circuit. † The other rows are added at the warm rate.",
-        grid(_cost_cell(lambda setup: setup.first_seconds and 1e3 * setup.first_seconds)),
+        grid(results, names, first_call_cell),
         "## Peak memory",
         "Resident MB above the idle process, results included. † For the timed rows only.",
-        grid(_cost_cell(lambda setup: setup.peak_bytes and setup.peak_bytes / 1e6)),
+        grid(results, names, memory_cell),
         "## Settings",
         settings_table(results, names),
     ]

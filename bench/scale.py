@@ -117,9 +117,15 @@ def thread_rows(
     cases: list[Case], counts: list[int], folder: Path, repeats: int
 ) -> Iterator[list[str]]:
     probe, cores = Probe(folder), allowed_cores()
-    for name, rate in ("FMA peak", probe.fmas_per_second), ("Bandwidth", probe.bytes_per_second):
-        one, *more = (rate(cores[:count]) for count in counts)
-        yield [name, f"{number(one / 1e9)} G/s", *(number(own / one) for own in more), "", ""]
+    fmas = [probe.fmas_per_second(cores[:count]) for count in counts]
+    bandwidths = [probe.bytes_per_second(cores[:count]) for count in counts]
+    for name, unit, (one, *more) in ("FMA peak", "G", fmas), ("Bandwidth", "GB", bandwidths):
+        yield [
+            name,
+            f"{number(one / 1e9)} {unit}/s",
+            *(number(own / one) for own in more),
+            *[""] * 3,
+        ]
     for case in cases:
         found = in_turns([(case, count) for count in counts], folder, repeats)
         gains = [found[0][1].median / seconds.median for _, seconds in found]
@@ -129,6 +135,8 @@ def thread_rows(
             f"{milliseconds(found[0][1])} ms",
             *map(number, gains[1:]),
             "met" if gains[-1] >= _LEAST_EFFICIENCY * counts[-1] else "**missed**",
+            # A virtual machine's cores may be halves of real ones.
+            f"{gains[-1] * fmas[0] / fmas[-1]:.0%}",
             "no" if is_within else "**yes**",
         ]
 
@@ -136,7 +144,11 @@ def thread_rows(
 def threads_table(cases: list[Case], cores: int, folder: Path, repeats: int) -> str:
     counts = sorted({cores, *(2**power for power in range(cores.bit_length()))})
     header = ["Case", "1 core", *(f"Gain on {count}" for count in counts[1:])]
-    header += [f"At least {_LEAST_EFFICIENCY * cores:g}", "More threads than cores"]
+    header += [
+        f"At least {_LEAST_EFFICIENCY * cores:g}",
+        "Of the FMA peak's gain",
+        "More threads than cores",
+    ]
     return table(header, thread_rows(cases, counts, folder, repeats))
 
 

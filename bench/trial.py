@@ -112,7 +112,7 @@ class ProcessTrial:
             self._firsts.setdefault(str(settings), (call, rows))
             self._call_seconds = call.running
             if call.running < _LONG_SECONDS or self._case.circuit.qubits < LARGE_QUBITS:
-                self._call_seconds = max(self._crew.ask("repeat", self._repeat_seconds / 8))
+                self._call_seconds = max(self._crew.ask("repeat", self._repeat_seconds / 4))
             self._ready, self._attempt_seconds = (settings, rows), time.monotonic() - start
         return self._call_seconds / rows
 
@@ -148,7 +148,7 @@ class ProcessTrial:
             tried.append(settings)
             try:
                 return self._row_seconds(settings, rows)
-            except TimeoutError:
+            except (TimeoutError, RuntimeError):  # the first setting has run already
                 return math.inf
 
         note.best, _ = descend(choices, cost)

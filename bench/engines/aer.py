@@ -34,7 +34,7 @@ class Aer(Engine):
 
     def choices(self, circuit: Circuit) -> Mapping[str, Sequence[int | str]]:
         # Aer's own default is to fuse above 14 qubits, up to width 5. Here 0 turns fusion off.
-        widths = [5, 4, 3, 2, 0] if circuit.qubits > 14 else [0, 2, 3, 4, 5]
+        widths = [3, 4, 5, 2, 0] if circuit.qubits > 14 else [0, 2, 3, 4, 5]
         return {"fusion": widths}
 
     def prepare(self, circuit: Circuit, table: Table, settings: Settings) -> Job:

@@ -45,9 +45,8 @@ class Qsim(Engine):
 
     def choices(self, circuit: Circuit) -> Mapping[str, Sequence[int | str]]:
         has_controls = any(len(gate.qubits) > 1 and gate.name != "cx" for gate in circuit.gates)
-        widths = (3, 4, 2, 5) if circuit.qubits < 16 else (4, 3, 2, 5)
         return {
-            "fusion": [width for width in widths if width <= circuit.qubits],
+            "fusion": [width for width in (3, 4, 2, 5) if width <= circuit.qubits],
             "isa": list(self._libraries),
             "controls": ["dense", "controlled"] if has_controls else ["dense"],
         }

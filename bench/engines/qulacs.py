@@ -29,7 +29,7 @@ _GATES = {
 }
 _Y, _Z = 2, 3
 # The block optimiser's time grows faster than the gates.
-_MOST_GATES_IN_BLOCKS = 4000
+_MOST_GATES_IN_BLOCKS = 2000
 
 
 def _fixed_gate(step: Step, arguments: list[Any]) -> Any:
@@ -95,6 +95,8 @@ class Qulacs(Engine):
         each = [f"row-{optimiser}" for optimiser in ["light", *blocks]]
         if not circuit.columns or circuit.qubits < 12:
             return {"optimiser": once}
+        if circuit.qubits >= 14 and any(own.name == "cry" for own in circuit.gates):
+            return {"optimiser": [*each, *once]}  # its parametric form is two slow rotations
         return {"optimiser": [once[0], *each, *once[1:]]}
 
     def prepare(self, circuit: Circuit, table: Table, settings: Settings) -> Job:

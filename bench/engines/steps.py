@@ -85,6 +85,10 @@ class Steps:
         chosen = table[:, [angle.column for angle in self._angles]]
         return np.ascontiguousarray(chosen * [angle.factor for angle in self._angles])
 
+    def padded_angles(self, table: Table) -> Table:
+        """With a column of zeros if they have none, as not every compiler takes an empty array."""
+        return self.angles(table) if self._angles else np.zeros((len(table), 1))
+
     def by_columns(self, results: Table) -> Table:
         """From each row's value and derivatives by its angles, to those by its columns."""
         out = np.zeros((len(results), 1 + self._columns))

@@ -17,7 +17,7 @@ tc.set_backend("jax")
 tc.set_dtype("complex128")
 
 VERSION = f"TensorCircuit-NG {tc.__version__} on JAX {jax.__version__}"
-CONTRACTORS = ["greedy", "plain-experimental"]
+CONTRACTORS = ["plain-experimental", "greedy"]
 
 _NAMES = {"p": "phase", "cp": "cphase", "ccx": "toffoli", "matrix": "any"}
 

@@ -40,9 +40,7 @@ class TracedEngine(Engine):
 
     def _job(self, circuit: Circuit, table: Table, settings: Settings, gradients: bool) -> Job:
         steps, size = Steps(circuit), int(settings["batch"])
-        angles = steps.angles(table)
-        # Not every compiler takes an array without columns.
-        padded = np.pad(angles, ((0, -len(table) % size), (0, int(angles.size == 0))))
+        padded = np.pad(steps.padded_angles(table), ((0, -len(table) % size), (0, 0)))
         batches = np.split(padded, len(padded) // size)
         if circuit != self._circuit:
             self._circuit, self._compiled = circuit, {}

@@ -3,9 +3,11 @@
 import argparse
 import os
 import sys
+from dataclasses import replace
+from importlib.util import find_spec
 from pathlib import Path
 
-from bench.cases import GPU_SHAPES, Case, select_cases
+from bench.cases import GPU_OTHERS, GPU_SHAPES, Case, select_cases
 from bench.command import announcer, positive
 from bench.engine import BUILD, Options, Precision
 from bench.gpu import gradients, report, tiers
@@ -33,8 +35,9 @@ def _parse_arguments() -> tuple[argparse.Namespace, list[Case]]:
     )
     peers = [peer.name for peer in PEERS]
     add = parser.add_argument
-    add("--cases", nargs="+", default=["*"], metavar="CASE", help="globs, or WORKLOAD-QUBITSxROWS")
-    add("--peers", nargs="*", choices=peers, default=peers, help="default: all")
+    add("--cases", nargs="+", default=["*"], metavar="CASE", help="globs, or FAMILY-QUBITSxROWS")
+    usual = [name for name in peers if name != "tensorcircuit" or find_spec(name)]
+    add("--peers", nargs="*", choices=peers, default=usual, help="default: %(default)s")
     add("--only", nargs="+", choices=PARTS, default=PARTS, help="some of the parts")
     add("--gradients", action="store_true", help="time gradients, in place of the parts")
     add("--jit", choices=["on", "off"], default="off", help="for qvmap's warm calls; default: off")
@@ -61,7 +64,10 @@ def _parse_arguments() -> tuple[argparse.Namespace, list[Case]]:
         parser.error(f"{arguments.library} has no {ADAPTER}; build the target of that name")
     try:
         shapes = gradients.SHAPES if arguments.gradients else GPU_SHAPES
-        return arguments, select_cases(arguments.cases, shapes)
+        if arguments.gradients or arguments.tiers:
+            return arguments, select_cases(arguments.cases, shapes)
+        cases = select_cases(arguments.cases, shapes, GPU_OTHERS)
+        return arguments, [replace(c, circuit=c.circuit.without_resets()) for c in cases]
     except ValueError as error:
         parser.error(str(error))
 

@@ -9,6 +9,7 @@ OURS_F32 = Contender("qvmap-f32", "bench.gpu.engines.qvmap:Qvmap", "f32", is_pee
 PEERS = [
     Contender("custatevec", "bench.gpu.engines.custatevec:CuStateVec", "f64"),
     Contender("jax", "bench.gpu.engines.jax_vmap:JaxVmap", "f64"),
+    Contender("tensorcircuit", "bench.gpu.engines.tensorcircuit:TensorCircuit", "f64"),
 ]
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterator
 from contextlib import closing, contextmanager
 
-from bench.cases import Case
+from bench.cases import Case, family
 from bench.contenders import Contender
 from bench.engine import Options
 from bench.gpu.engine import Site
@@ -14,6 +14,7 @@ from bench.gpu.transfers import measure_transfers
 from bench.gpu.venue import CardVenue
 from bench.limits import Limit, Peaks, limit_of
 from bench.race import race
+from bench.workloads import WORKLOADS
 
 PARTS = ["calls", "transfers", "first-call"]
 
@@ -35,7 +36,8 @@ def measure(
     card = site.card
     findings = Findings(card.name, card.measure_peaks(), [c.name for c in contenders])
     # What these parts measure depends on the size, and hardly on the circuit.
-    samples = {(case.circuit.qubits, case.rows): case for case in reversed(cases)}
+    workloads = [case for case in cases if family(case.name) in WORKLOADS]
+    samples = {(case.circuit.qubits, case.rows): case for case in reversed(workloads or cases)}
     one_of_each_size = [samples[size] for size in sorted(samples)]
 
     @contextmanager

@@ -10,7 +10,16 @@ from bench.gpu.first_call import EXTRA_SECONDS, FirstCall
 from bench.gpu.transfers import ORDINARY_SPEED_UP, PINNED_CHUNKS, PINNED_RATIO, Transfers
 from bench.limits import GOAL_SHARE
 from bench.machine import cpu_model
-from bench.markdown import facts_list, milliseconds, number, settings_table, table
+from bench.markdown import (
+    facts_list,
+    first_call_cell,
+    grid,
+    memory_cell,
+    milliseconds,
+    number,
+    settings_table,
+    table,
+)
 
 
 def _verdict(is_met: bool) -> str:
@@ -102,6 +111,9 @@ def as_markdown(findings: Findings) -> str:
             sections += [f"## {size.title}", times_table(results, findings.names, size.floors)]
     if results := [race.result for race in findings.races]:
         sections += ["## Against the goals", limits_table(findings.races)]
+        sections += ["## From the circuit to the first results, in milliseconds"]
+        sections += [grid(results, findings.names, first_call_cell)]
+        sections += ["## The card's memory, in MB", grid(results, findings.names, memory_cell)]
         if tuned := [n for n in findings.names if any(_is_tuned(r, n) for r in findings.races)]:
             sections += ["## Settings", settings_table(results, tuned)]
     if findings.transfers:

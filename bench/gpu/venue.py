@@ -2,6 +2,7 @@
 
 import math
 import statistics
+import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pkgutil import resolve_name
@@ -33,16 +34,19 @@ def _best_settings(engine: CardEngine, case: Case, table: Table) -> Settings:
 
 
 class CardTrial:
-    def __init__(self, engine: CardEngine, job: Job, setup: Setup, reference: Array) -> None:
+    def __init__(
+        self, engine: CardEngine, job: Job, setup: Setup, reference: Array, gates: int
+    ) -> None:
         self._engine, self._job, self._reference = engine, job, reference
-        self.setup = setup
+        self.setup, self._gates = setup, gates
 
     def repeat(self) -> float:
         self._engine.card.wait()
         return statistics.median(time_calls(self._job.run, _REPEAT_SECONDS))
 
     def check(self) -> float:
-        return check_agreement(self._job.results(), self._reference, self._engine.precision)
+        found, precision = self._job.results(), self._engine.precision
+        return check_agreement(found, self._reference, precision, self._gates)
 
 
 class CardVenue:
@@ -70,13 +74,24 @@ class CardVenue:
             engine = self.engines[contender.name]
             settings = _best_settings(engine, case, table)
             self._card.release()
+            free, begun = self._card.free_bytes(), time.perf_counter()
             job = stack.enter_context(closing(engine.prepare(case.circuit, table, settings)))
+            self._card.wait()
+            preparing = job.compile_seconds + time.perf_counter() - begun
             self._card.release()
             [first] = time_calls(job.run, 0)
+            held = job.peak_bytes or max(0, free - self._card.free_bytes())
             if not reference:
                 reference.append(job.results().copy())
-            setup = Setup(engine.version(), settings, case.rows, slow=first > _SLOW_SECONDS)
-            return CardTrial(engine, job, setup, reference[0])
+            setup = Setup(
+                engine.version(),
+                settings,
+                case.rows,
+                slow=first > _SLOW_SECONDS,
+                first_seconds=preparing + first,
+                peak_bytes=held,
+            )
+            return CardTrial(engine, job, setup, reference[0], len(case.circuit.gates))
 
         with ExitStack() as stack:
             yield start

@@ -13,7 +13,7 @@ pytest.importorskip("jax")
 
 
 def test_jax_agrees_with_qvmap():
-    cases = select_cases(["qaoa-2x3", "brick-2x3"])
+    cases = select_cases(["qaoa-2x3", "qft-2x3"])
     contenders = [OURS, *(peer for peer in PEERS if peer.name == "jax")]
     *_, findings = measure(SITE, cases, contenders, Options(2, repeats=1), ["calls"], print)
     assert [race.result.failures for race in findings.races] == [{}, {}]

@@ -47,7 +47,7 @@ def test_a_record_reads_back_and_its_report_hides_no_skip_or_failure():
     record = Record({"CPU": "any"}, Peaks(1e9, 2e9), 0.5, {"hea-8x9": case})
     assert Record.from_json(record.as_json()) == record
     text = as_markdown(record)
-    assert "| `hea-8x9` | 1,000 | 1,000 | failed | skipped | 30,000 |" in text
+    assert "| `hea-8x9` | 1,000 | 1,000 | skipped | failed | 30,000 |" in text
     assert "| `hea-8x9` | 2,000 | 2,000 |  |  | 2,000 |" in text
     assert "| `hea-8x9` | 5 | 5 |  |  | 5 |" in text
     assert "catalyst: stopped after 5 s" in text

@@ -1,6 +1,6 @@
 """JAX's jit(vmap) of a simulator that applies one gate at a time."""
 
-import os
+import time
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
@@ -46,11 +46,14 @@ def _compile(circuit: Circuit, rows: int, function: Callable[..., Any] = _simula
     return jax.jit(jax.vmap(partial(function, circuit))).lower(table).compile()
 
 
+def _compile_and_time(circuit: Circuit, rows: int) -> tuple[Any, float]:
+    start = time.perf_counter()
+    return _compile(circuit, rows), time.perf_counter() - start
+
+
 class JaxVmap(CardEngine):
     def __init__(self, precision: Precision, options: Options, site: Site) -> None:
         super().__init__(precision, options, site)
-        # By default it would take most of the card's memory from the others.
-        os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
         jax.config.update("jax_enable_x64", True)
         jax.config.update("jax_platforms", site.card.device)
         self._compiled: dict[tuple[Circuit, int], Future[Any]] = {}
@@ -66,7 +69,7 @@ class JaxVmap(CardEngine):
         with ThreadPoolExecutor(self.options.threads) as pool:
             for case in sorted(cases, key=lambda case: -len(case.circuit.gates)):
                 key = (case.circuit, case.rows)
-                self._compiled[key] = pool.submit(_compile, *key)
+                self._compiled[key] = pool.submit(_compile_and_time, *key)
 
     def gradients(self, cases: list[Case]) -> Callable[[Case], Callable[[], Array]]:
         """A peer for bench.gpu.gradients, with all cases compiled."""
@@ -81,7 +84,10 @@ class JaxVmap(CardEngine):
         return prepare
 
     def prepare(self, circuit: Circuit, table: Table, settings: Settings) -> Job:
-        compiled = self._compiled[circuit, len(table)].result()
+        compiled, seconds = self._compiled[circuit, len(table)].result()
+        return self.job(compiled, seconds, table)
+
+    def job(self, compiled: Any, compile_seconds: float, table: Table) -> Job:
         rows = jax.device_put(table).block_until_ready()
         last: list[Array] = []
 
@@ -89,4 +95,12 @@ class JaxVmap(CardEngine):
             last.clear()
             last.append(compiled(rows).block_until_ready())
 
-        return Job(run, lambda: self.card.xp.from_dlpack(last[0]))
+        use = compiled.memory_analysis()
+        return Job(
+            run,
+            lambda: self.card.xp.from_dlpack(last[0]),
+            compile_seconds=compile_seconds,
+            peak_bytes=use.argument_size_in_bytes
+            + use.temp_size_in_bytes
+            + use.output_size_in_bytes,
+        )
