@@ -82,8 +82,9 @@ def _open_record(arguments: argparse.Namespace, facts: dict[str, str]) -> Record
         record = Record.from_json(path.read_text())
     except (KeyError, TypeError, ValueError) as error:
         raise ValueError(f"{path} is not from this version of the benchmark: {error!r}") from None
-    if record.facts != facts:
-        raise ValueError(f"{path} is of {record.facts}, and this run of {facts}; use another --out")
+    for name, value in facts.items():
+        if (old := record.facts.get(name)) != value:
+            raise ValueError(f"{path} has '{name}: {old}', and this run {value}; use another --out")
     return replace(record, load=max(load, record.load))
 
 
@@ -142,11 +143,7 @@ def main() -> int:
         sys.exit(f"bench: error: {error}")
     if arguments.resume:
         cases = [c for c in cases if not _is_done(record.entries.get(c.name), arguments.peers)]
-    try:
-        _compare(arguments, cases, record)
-    except KeyboardInterrupt:
-        print(f"bench: interrupted; --resume goes on from {arguments.out}", file=sys.stderr)
-        return 130
+    _compare(arguments, cases, record)
     print(report.as_markdown(record), end="")
     title = f"{facts['CPU']}, {arguments.threads} threads"
     drawn = plot.draw(list(record.entries.values()), title, arguments.out / "speed.png")
@@ -156,4 +153,8 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    try:
+        sys.exit(main())
+    except KeyboardInterrupt:
+        print("bench: interrupted; --resume goes on from the last whole case", file=sys.stderr)
+        sys.exit(130)

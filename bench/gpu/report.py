@@ -49,7 +49,7 @@ def limits_table(races: list[Race]) -> str:
             number(1e3 * race.limit.memory_seconds),
             race.limit.binding,
             f"{race.share:.0%}",
-            _verdict(race.progress >= 1),
+            _verdict(race.progress >= 1) if race.ratio or race.progress >= 1 else "no peer",
         ]
         for race in sorted(races, key=lambda race: race.progress)
         if race.limit

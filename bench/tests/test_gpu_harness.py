@@ -39,7 +39,7 @@ def test_every_part_runs_and_qvmap_agrees_with_a_peer():
         assert 0 < race.result.timings["qvmap-f32"].distance < 1e-4
         assert race.limit.operations_per_amplitude > 0
     assert [entry.name for entry in findings.transfers + findings.first_calls] == ["hea-5x7"] * 2
-    assert report.as_markdown(findings).count("| hea-5x7 |") == 5
+    assert report.as_markdown(findings).replace("`", "").count("| hea-5x7 |") == 7
     assert json.loads(report.as_json(findings))["transfers"][0]["result_bytes"] == 7 * 32 * 8
 
 
