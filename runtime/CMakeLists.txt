@@ -1,5 +1,6 @@
 # libqvmap. It may link the C library and threads, and never MLIR or CUDA.
 find_package(Threads REQUIRED)
+include(Kernels)
 
 add_library(qvmap_objects OBJECT
   src/auto/buffers.c
@@ -109,40 +110,22 @@ if(QV_HAS_VECTOR_TAN)
   list(PREPEND libraries mvec)
 endif()
 
-# Compiles the one kernel source for an instruction set, in both precisions.
-macro(add_kernels isa vector_bytes register_bits)
-  foreach(bits 64 32)
-    set(kernels qv_kernels_${isa}_f${bits})
-    math(EXPR real_bytes "${bits} / 8")
-    add_library(${kernels} OBJECT src/cpu/kernels/kernels.c)
-    target_include_directories(${kernels} PRIVATE include src)
-    target_compile_definitions(${kernels} PRIVATE
-      QV_KERNELS=${kernels} QV_VECTOR_BYTES=${vector_bytes} QV_REAL_BYTES=${real_bytes}
-      QV_REGISTER_BITS=${register_bits} $<$<BOOL:${QV_HAS_VECTOR_TAN}>:QV_HAS_VECTOR_TAN>)
-    # Vectors wider than a register pass only between inlined functions, where no ABI applies.
-    target_compile_options(${kernels} PRIVATE -ffp-contract=fast -fno-math-errno -Wno-psabi ${ARGN})
-    # UBSan makes the wide kernels slow to compile. The portable ones are the same source, and keep it.
-    if(QVMAP_SANITIZE AND NOT "${isa}" STREQUAL portable)
-      target_compile_options(${kernels} PRIVATE -fno-sanitize=undefined)
+# Vectors wider than a register pass only between inlined functions, where no ABI applies.
+qv_add_kernels(qv_kernels SOURCE src/cpu/kernels/kernels.c SYMBOL QV_KERNELS
+               OPTIONS -ffp-contract=fast -fno-math-errno -Wno-psabi)
+# An op takes AVX2 only four cycles, so each jumps straight to the next. Clang shares one jump
+# among so many cases unless told otherwise.
+set(own_jumps "-mllvm -tail-dup-pred-size=1000 -mllvm -tail-dup-succ-size=1000")
+check_c_compiler_flag("${own_jumps}" QV_HAS_TAIL_DUP_SIZES)
+foreach(isa IN LISTS qv_instruction_sets)
+  foreach(kernels qv_kernels_${isa}_f64 qv_kernels_${isa}_f32)
+    target_compile_definitions(${kernels} PRIVATE QV_REGISTER_BITS=$<IF:$<STREQUAL:${isa},avx512>,3,2>
+                               $<$<BOOL:${QV_HAS_VECTOR_TAN}>:QV_HAS_VECTOR_TAN>)
+    if(isa STREQUAL avx2 AND QV_HAS_TAIL_DUP_SIZES AND NOT QVMAP_SANITIZE)
+      target_compile_options(${kernels} PRIVATE "SHELL:${own_jumps}")
     endif()
-    list(APPEND objects $<TARGET_OBJECTS:${kernels}>)
   endforeach()
-endmacro()
-
-add_kernels(portable 16 2)
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  set(avx2 -mavx2 -mfma -mbmi -mbmi2)
-  # An op takes AVX2 only four cycles, so each jumps straight to the next. Clang shares one jump
-  # among so many cases unless told otherwise.
-  set(own_jumps "-mllvm -tail-dup-pred-size=1000 -mllvm -tail-dup-succ-size=1000")
-  check_c_compiler_flag("${own_jumps}" QV_HAS_TAIL_DUP_SIZES)
-  if(QV_HAS_TAIL_DUP_SIZES AND NOT QVMAP_SANITIZE)
-    add_kernels(avx2 32 2 ${avx2} "SHELL:${own_jumps}")
-  else()
-    add_kernels(avx2 32 2 ${avx2})
-  endif()
-  add_kernels(avx512 64 3 ${avx2} -mavx512f -mavx512dq -mavx512vl -mprefer-vector-width=512)
-endif()
+endforeach()
 
 add_library(qvmap SHARED ${objects})
 add_library(qvmap_static STATIC ${objects})
