@@ -5,33 +5,27 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from bench.tensor.graphs import Case
+
 Index: TypeAlias = tuple[int, int]  # a qubit and a layer
 Tensor: TypeAlias = tuple[NDArray[Any], list[Index]]
 
-NODES = 52
-# The fixed angles for MaxCut on 3-regular graphs at p = 3.
-GAMMAS, BETAS = (0.422, 0.798, 0.937), (0.609, 0.459, 0.235)
-
-
-def _regular_graph() -> list[list[int]]:
-    rng = np.random.default_rng(1)
-    while True:
-        edges: list[list[int]] = np.sort(rng.permutation(3 * NODES).reshape(-1, 2) // 3).tolist()
-        if len({(a, b) for a, b in edges if a != b}) == len(edges):
-            return edges
+CASE = Case("amplitude", nodes=52, layers=3)
 
 
 def _network() -> list[Tensor]:
     """QAOA's amplitude of all zeros, up to a constant factor."""
-    edges = _regular_graph()
+    edges = CASE.edges
     tensors: list[Tensor] = []
-    for layer, (gamma, beta) in enumerate(zip(GAMMAS, BETAS, strict=True)):
+    for layer, (gamma, beta) in enumerate(CASE.angles):
         phases = np.exp(1j * gamma * (1 - np.eye(2)))
         mixer = np.where(np.eye(2), np.cos(beta), 1j * np.sin(beta))
         tensors += [(phases, [(a, layer), (b, layer)]) for a, b in edges]
-        for qubit in range(NODES):
+        for qubit in range(CASE.nodes):
             here, after = (qubit, layer), (qubit, layer + 1)
-            tensors.append((mixer, [here, after]) if layer + 1 < len(BETAS) else (mixer[0], [here]))
+            tensors.append(
+                (mixer, [here, after]) if layer + 1 < CASE.layers else (mixer[0], [here])
+            )
     return tensors
 
 
