@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
+from weakref import WeakSet
 
 import numpy as np
 import pennylane as qml
@@ -81,10 +82,19 @@ class QubitDevice(Device):  # type: ignore[misc]
         )
         qvmap.check_options(**self._settings._asdict())
         self._random = _generator(seed)
+        # What JAX has traced runs later, without the device.
+        self._lossy_programs: WeakSet[qvmap.Program] = WeakSet()
+        self._error_estimate = 0.0
 
     @property
     def name(self) -> str:
         return NAME
+
+    @property
+    def error_estimate(self) -> float:
+        """The largest absolute error that `compress` may have put into a tape's result so far."""
+        estimates = (program.error_estimate for program in self._lossy_programs)
+        return max([self._error_estimate, *estimates])
 
     @property
     def qjit_capabilities(self) -> Any:
@@ -104,6 +114,9 @@ class QubitDevice(Device):  # type: ignore[misc]
             return False
         if execution_config is None:
             return True
+        # A compressed state has no adjoint either, but one that fits may still ask for it by name.
+        if self._settings.compress and execution_config.gradient_method == "best":
+            return False
         return (
             execution_config.gradient_method in _ADJOINT
             and derivative_order(execution_config, circuit) == 1
@@ -195,6 +208,9 @@ class QubitDevice(Device):  # type: ignore[misc]
                 batch = Batch([jobs[index] for index in indices], self._settings, xp)
                 for index, result in zip(indices, batch.share(call(batch)), strict=True):
                     results[index] = result
+                if self._settings.compress:
+                    self._lossy_programs.add(batch.prepared.program)
+                    self._error_estimate = self.error_estimate
         return tuple(results)
 
     def _call(self, batch: Batch) -> Sequence[Any]:

@@ -78,6 +78,7 @@ class Request(NamedTuple):
 
 
 class Prepared(NamedTuple):
+    program: qvmap.Program
     function: Differentiable
     # For each reading, its result, and its column there if it is a single number.
     places: tuple[tuple[int, int | None], ...]
@@ -138,7 +139,6 @@ def prepare(request: Request, settings: Settings) -> Prepared:
             measurements.append(qvmap.State())
         else:
             measurements.append((qvmap.Probs if kind == "probs" else qvmap.Samples)(qubits))
-    function = Differentiable(
-        _compile(request.structure, settings), measurements, shots=request.shots
-    )
-    return Prepared(function, tuple(places[index] for index in range(len(places))))
+    program = _compile(request.structure, settings)
+    function = Differentiable(program, measurements, shots=request.shots)
+    return Prepared(program, function, tuple(places[index] for index in range(len(places))))
