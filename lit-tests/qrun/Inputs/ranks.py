@@ -93,6 +93,14 @@ def test_a_state_too_large_for_one_rank_is_split():
         expect_close(np.load("out.npy"), expected)
 
 
+def test_many_rows_do_not_make_each_rank_compress_a_state_of_its_own():
+    job = [entangling_circuit(18), "--sweep=a=1:2:2", "--method=statevector", "--qubits=0,7,17"]
+    flags = ["--memory-limit=4M", "--compress=1e-3", "-o", "out.npy", "--profile=json"]
+    profile = profile_of(mpirun(2, *job, *flags))
+    assert (profile["shared"], profile["error_estimate"]) == ("state", 0), profile
+    expect_close(np.load("out.npy"), probabilities(*job))
+
+
 def test_a_function_runs_once():
     done = mpirun(2, identity((np.float64, ())), "--arg=2.5")
     assert done.stdout == qrun("same.mlir", "--arg=2.5").stdout

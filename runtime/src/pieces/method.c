@@ -55,7 +55,8 @@ static qv_status plan_journeys(pieces *self, qv_journey_order *order) {
                             "condition and no measurement before the end");
   if (qv_request_has_derivatives(order->request))
     return qv_status_create(QV_CODE_UNSUPPORTED,
-                            "a state that is compressed or split among ranks gives no derivatives");
+                            "a state that is compressed or split among ranks gives no derivatives, "
+                            "but rows of shifted parameters do");
   if (order->request->shots) QV_TRY(qv_piece_shots_create(&self->shots, order));
   size_t count = order->request->shots ? self->shots.sampling->plans.count : 1;
   self->journeys = calloc(count, sizeof *self->journeys);

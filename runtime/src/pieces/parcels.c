@@ -187,16 +187,18 @@ qv_status qv_parcels_blame(const qv_travel *travel) {
   const qv_depot *depot = &travel->space->depot;
   double ratio = (double)travel->given_bytes / fmax((double)travel->kept_bytes, 1);
   double room = ldexp(depot->page_count, depot->shape.page_bits);
-  /* By this leg's pieces so far, and a last page for each parcel. */
-  double reached = ldexp((double)qv_amplitude_bytes(journey),
-                         qv_count_bits(travel->leg->reached) - journey->rank_bits);
+  /* Of all that will be stored, by this leg's pieces so far, and a last page for each parcel. */
+  uint64_t qubits = journey->legs.data[journey->legs.count - 1].started;
+  double reached =
+      ldexp((double)qv_amplitude_bytes(journey), qv_count_bits(qubits) - journey->rank_bits);
   double needed = fmax(reached / fmax(ratio, 1), room) +
                   ldexp((double)depot->shape.parcels / 2, depot->shape.page_bits);
   qv_status status = qv_status_create(
       QV_CODE_OUT_OF_MEMORY,
-      "the state does not compress enough: after pass %td of %zu it shrinks %.3g times at a bound "
-      "of %g, to about %s%s, and the memory limit leaves %s beside %s for the pieces in flight; "
-      "raise the limit or the bound",
+      "the state does not compress enough; after pass %td of %zu it shrinks %.2f times at a bound "
+      "of %g, to about %s%s in the end, and the memory limit leaves %s beside %s for the pieces in "
+      "flight, "
+      "so raise the limit or the bound",
       travel->leg - journey->legs.data + 1, journey->legs.count, fmax(ratio, 1),
       journey->compression, qv_size_format(needed).text, journey->rank_bits ? " on each rank" : "",
       qv_size_format(room).text,

@@ -441,7 +441,8 @@ def compile(
 
     `method="tensor"` contracts tensor networks, after a search for their order of at most
     `search_time` seconds of one core; "auto" takes the method of the lower estimated cost.
-    `compress` lets large tensors and states be held to that share of their range.
+    `compress` lets large tensors be held to that share of their range, and a state that passes the
+    memory limit to that share of its amplitudes' root mean square.
     """
     options = Options(
         device,

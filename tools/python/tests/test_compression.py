@@ -92,3 +92,16 @@ def test_the_manuals_example_runs():
     exec(re.search(r"```python\n(.*?)```", manual.read_text(), re.DOTALL)[1], names)
     assert abs(names["restored"] - names["tensor"]).max() <= 1e-3
     assert_array_equal(names["part"], names["restored"].ravel()[5000:6000])
+
+
+def test_equal_amplitudes_round_alike_and_come_near_a_states_estimate():
+    ring = "for int i in [0:17] { cz q[i], q[(i + 1) % 18]; }"
+    there, back = (
+        f"for int i in [{steps}] {{ cx q[i], q[(i + 7) % 18]; }}" for steps in ("0:17", "17:-1:0")
+    )
+    source = f'include "stdgates.inc"; qubit[18] q; h q; {ring} {there} rz(0.7) q[3]; {back} {ring}'
+    mean = " + ".join(f"{1 / 18}*X{qubit}" for qubit in range(18))
+    exact = qvmap.compile(source, "cpu", method="statevector").expval(None, mean)
+    rough = qvmap.compile(source, "cpu", method="statevector", compress=1e-3, memory_limit="2M")
+    error = abs(rough.expval(None, mean) - exact).item()
+    assert rough.error_estimate / 50 < error <= rough.error_estimate

@@ -176,7 +176,7 @@ const char *qv_flag_parse_method(const char *text, qv_method_kind *out_method) {
 
 const char *qv_flag_parse_bound(const char *text, double *out_bound) {
   if (read_real(whole(text), out_bound) && *out_bound >= 0 && *out_bound < 1) return NULL;
-  return "expected an error bound below 1, as a share of the values' range, such as 1e-4";
+  return "expected an error bound below 1, relative to the size of the values, such as 1e-4";
 }
 
 const char *qv_flag_parse_seconds(const char *text, double *out_seconds) {

@@ -1,6 +1,7 @@
 #include "ranks/together.h"
 
 #include "base/heap.h"
+#include "run/budget.h"
 #include "run/packed.h"
 
 #include <stdlib.h>
@@ -37,14 +38,12 @@ static qv_status create(const planning *p) {
       p->team, qv_executable_create(p->device->context, p->program, p->request, p->executable));
 }
 
-/* With its results, which the runtime leaves to its caller. */
+/* Whole, and with its results. A state that must be compressed for one rank may be exact on all,
+ * and has more room there. */
 static bool holds_row(const planning *p) {
   qv_executable_info info = qv_executable_describe(*p->executable);
-  double bytes = (double)info.min_workspace_bytes;
-  for (size_t i = 0; i < info.result_count; i++)
-    bytes += (double)qv_executable_result_columns(*p->executable, i) *
-             (double)qv_executable_result_element_size(*p->executable, i);
-  return qv_team_least(p->team, bytes <= (double)p->options.memory_limit);
+  double bytes = (double)info.min_workspace_bytes + qv_budget_result_bytes(*p->executable);
+  return qv_team_least(p->team, !info.piece_qubits && bytes <= (double)p->options.memory_limit);
 }
 
 static qv_status create_with_room(planning *p, uint64_t rows) {

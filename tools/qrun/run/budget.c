@@ -4,10 +4,21 @@ static uint64_t round_down(uint64_t rows, uint64_t multiple) {
   return rows < multiple ? rows : rows - rows % multiple;
 }
 
+double qv_budget_result_bytes(const qv_executable *executable) {
+  size_t count = qv_executable_describe(executable).result_count;
+  double bytes = 0;
+  for (size_t i = 0; i < count; i++)
+    bytes += (double)qv_executable_result_columns(executable, i) *
+             (double)qv_executable_result_element_size(executable, i);
+  return bytes;
+}
+
 qv_budget qv_budget_share(uint64_t limit, const qv_executable_info *info, uint64_t row_bytes,
                           uint64_t rows) {
   if (limit < info->min_workspace_bytes || limit - info->min_workspace_bytes < row_bytes)
     return (qv_budget){0};
+  /* How much a compressed state needs shows only as it runs, and its rows run one by one. */
+  if (info->piece_qubits && info->is_compressed) return (qv_budget){1, false, limit - row_bytes, 0};
   uint64_t multiple = info->row_multiple ? info->row_multiple : 1;
   uint64_t target =
       info->device == QV_DEVICE_CUDA ? QV_GPU_CHUNK_TARGET_BYTES : QV_CHUNK_TARGET_BYTES;

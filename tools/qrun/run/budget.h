@@ -20,6 +20,9 @@ typedef struct qv_budget {
   size_t window_rows; /* that the leader holds of all ranks' chunks; 0 if none are dealt out */
 } qv_budget;
 
+/* Of one row. The runtime plans with room for these, and for nothing else of its caller's. */
+double qv_budget_result_bytes(const qv_executable *executable);
+
 /* `row_bytes` is what a row takes in a chunk: its inputs and its results. */
 qv_budget qv_budget_share(uint64_t limit, const qv_executable_info *info, uint64_t row_bytes,
                           uint64_t rows);

@@ -21,7 +21,13 @@ bool qv_explain_plan(const qv_executable *executable, uint64_t rows, qv_diagnost
 
 void qv_explain_error(const qv_command *command, const qv_executable_info *info,
                       qv_diagnostic_sink sink) {
-  if (info->error_estimate > 0 && !command->profile)
+  if (info->error_estimate == 0 || command->profile) return;
+  if (info->piece_qubits)
+    qv_say(sink, QV_SEVERITY_NOTE, QV_NOWHERE,
+           "compression has changed a result by at most %.2g; that is the worst case, and a second "
+           "run with a tighter bound shows about the real error",
+           info->error_estimate);
+  else
     qv_say(sink, QV_SEVERITY_NOTE, QV_NOWHERE,
            "compression leaves an estimated error of %.2g in a result", info->error_estimate);
 }

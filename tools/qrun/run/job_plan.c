@@ -26,7 +26,8 @@ static bool succeeded(const qv_job *j, qv_status status) {
            qv_selection_advice(j->selection));
   if (is_too_large && j->command->compression == 0 && !j->selection->gradient_count)
     qv_say(j->sink, QV_SEVERITY_NOTE, QV_NOWHERE,
-           "--compress lets a state pass the limit, and so do enough ranks under mpirun");
+           "--compress lets a state pass the limit, and so do enough ranks under mpirun, if the "
+           "circuit measures only at its end");
   if (is_too_large && j->device->options.local_ranks > 1 && !j->has_limit)
     qv_say(j->sink, QV_SEVERITY_NOTE, QV_NOWHERE,
            "the %" PRIu32 " ranks on this machine divide its memory; fewer would each have more",
@@ -69,6 +70,14 @@ static void let_choose(qv_job *j) {
                       QV_STAGE_PLAN, QV_STAGE_WAIT);
 }
 
+static bool plan_again(qv_job *j, qv_context_options options) {
+  qv_executable_destroy(j->executable);
+  j->executable = NULL;
+  if (!succeeded(j, qv_run_device_reopen(j->device, options)) || !qv_job_plan(j)) return false;
+  let_choose(j);
+  return true;
+}
+
 bool qv_job_choose_device(qv_job *j) {
   let_choose(j);
   /* With fewer threads or more, `auto` may choose otherwise than it did for the earlier run. */
@@ -76,13 +85,9 @@ bool qv_job_choose_device(qv_job *j) {
   if (!earlier || earlier->device == j->profile->executable.device ||
       j->profile->context.device != QV_DEVICE_AUTO)
     return true;
-  qv_executable_destroy(j->executable);
-  j->executable = NULL;
   qv_context_options options = j->device->options;
   options.device = earlier->device;
-  if (!succeeded(j, qv_run_device_reopen(j->device, options)) || !qv_job_plan(j)) return false;
-  let_choose(j);
-  return true;
+  return plan_again(j, options);
 }
 
 static qv_status keep_budget(qv_job *j, uint64_t row_bytes) {
@@ -96,8 +101,20 @@ static qv_status keep_budget(qv_job *j, uint64_t row_bytes) {
   return qv_team_order_prepare(j->team, order, budget.workspace_bytes, j->executable, j->hands);
 }
 
+/* A state that the runtime has kept whole may not fit beside all that qrun holds. Planned for what
+ * that leaves, it runs in pieces. */
+static bool leave_room(qv_job *j, double for_state) {
+  bool may_be_cut = j->command->compression > 0 || qv_team_is_many(j->team);
+  if (!may_be_cut || j->selection->gradient_count || for_state < 1 ||
+      (double)qv_executable_describe(j->executable).min_workspace_bytes <= for_state)
+    return true;
+  qv_context_options options = j->device->options;
+  options.memory_limit = (uint64_t)(for_state + qv_budget_result_bytes(j->executable));
+  options.gpu_memory_limit = j->profile->context.gpu_memory_limit;
+  return plan_again(j, options);
+}
+
 bool qv_job_share_memory(qv_job *j) {
-  qv_executable_info info = qv_executable_describe(j->executable);
   uint64_t limit = qv_context_describe(j->device->context).memory_limit;
   /* The default is all that is free, and the writers and the page tables need a little of it. */
   if (!j->has_limit) limit -= limit / 32;
@@ -105,6 +122,8 @@ bool qv_job_share_memory(qv_job *j) {
   double fixed = qv_row_layout_fixed_bytes(&j->layout) + qv_plot_bytes(&j->plot) +
                  (tallies ? qv_tally_bytes(&j->shape) : 0);
   double row = qv_row_layout_row_bytes(&j->layout);
+  if (!leave_room(j, (double)limit - fixed - row)) return false;
+  qv_executable_info info = qv_executable_describe(j->executable);
   uint32_t hands = info.ranks > 1 ? 1 : j->team->communicator.size;
   if (fixed + row < fmin((double)limit, 0x1p62)) {
     uint64_t left = limit - (uint64_t)fixed;
