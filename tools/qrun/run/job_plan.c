@@ -133,10 +133,12 @@ bool qv_job_share_memory(qv_job *j) {
   j->profile->chunk_rows = j->budget.chunk_rows;
   if (j->budget.chunk_rows) return succeeded(j, keep_budget(j, (uint64_t)row));
   return succeeded(
-      j, qv_status_create(QV_CODE_OUT_OF_MEMORY,
-                          "one row needs %s for its state and %s for its results%s, but the memory "
-                          "limit is %s",
-                          qv_phrase_bytes((double)info.min_workspace_bytes).text,
-                          qv_phrase_bytes(fixed + row).text, j->plot.shape ? " and the plot" : "",
-                          qv_phrase_bytes((double)limit).text));
+      j,
+      qv_status_create(QV_CODE_OUT_OF_MEMORY,
+                       "one row needs %s for its state and %s for its results%s%s, but the memory "
+                       "limit is %s",
+                       qv_phrase_bytes((double)info.min_workspace_bytes).text,
+                       qv_phrase_bytes(fixed + row).text,
+                       j->selection->prepared ? " and its initial state" : "",
+                       j->plot.shape ? " and the plot" : "", qv_phrase_bytes((double)limit).text));
 }
