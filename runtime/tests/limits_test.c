@@ -45,6 +45,10 @@ START_TEST(without_a_limit_the_machine_decides) {
   put("sys/fs/cgroup/cpu.max", "max 100000\n");
   ck_assert_uint_eq(qv_available_memory(root), 8192000);
   ck_assert_uint_eq(qv_available_cores(root), cores);
+  ck_assert_uint_eq(qv_core_quota(root), 0);
+  put("sys/fs/cgroup/cpu.max", "999950000 100000\n");
+  ck_assert_uint_eq(qv_available_cores(root), cores);
+  ck_assert_uint_eq(qv_core_quota(root), 10000);
 }
 END_TEST
 

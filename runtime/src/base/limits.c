@@ -83,12 +83,18 @@ static double least_in_groups(const char *root, const char *controller,
   return least;
 }
 
+uint32_t qv_core_quota(const char *root) {
+  double cores = ceil(least_in_groups(root, "cpu", cores_in));
+  return cores >= 1 && cores < UINT32_MAX ? (uint32_t)cores : 0;
+}
+
 uint32_t qv_available_cores(const char *root) {
-  cpu_set_t set;
-  double cores = sched_getaffinity(0, sizeof set, &set) == 0
-                     ? CPU_COUNT(&set)
-                     : (double)sysconf(_SC_NPROCESSORS_ONLN);
-  return (uint32_t)fmax(fmin(cores, ceil(least_in_groups(root, "cpu", cores_in))), 1);
+  /* The kernel refuses a set that is shorter than its own, and one holds only 1,024 CPUs. */
+  cpu_set_t sets[8];
+  long cpus = sched_getaffinity(0, sizeof sets, sets) == 0 ? CPU_COUNT_S(sizeof sets, sets)
+                                                           : sysconf(_SC_NPROCESSORS_ONLN);
+  uint32_t cores = (uint32_t)QV_MAX(cpus, 1), quota = qv_core_quota(root);
+  return quota ? QV_MIN(cores, quota) : cores;
 }
 
 uint64_t qv_available_memory(const char *root) {

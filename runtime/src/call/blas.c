@@ -1,9 +1,10 @@
-/* OpenBLAS starts its threads as it is loaded, so the first product that suits it loads it. */
+/* OpenBLAS is slow to load, so the first product that suits it loads it. */
 #include "call/product.h"
 
 #include <cblas.h>
 #include <dlfcn.h>
 #include <limits.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
 
@@ -26,13 +27,26 @@ static void *find(qv_blas *blas, void *library, const char *name) {
   return symbol;
 }
 
+/* It would start a spinning thread for each CPU that it sees, whatever the quota, the other ranks
+ * and the context's threads. Shown one CPU, it starts only those that it is later asked for. */
+static void *open_without_threads(void) {
+  cpu_set_t all[8], one[8] = {0};
+  int cpu = sched_getcpu();
+  bool is_bound = cpu >= 0 && sched_getaffinity(0, sizeof all, all) == 0;
+  if (is_bound) CPU_SET_S((size_t)cpu, sizeof one, one);
+  is_bound = is_bound && sched_setaffinity(0, sizeof one, one) == 0;
+  void *library = dlopen("libopenblas.so.0", RTLD_LAZY | RTLD_LOCAL);
+  if (!library) library = dlopen(QV_OPENBLAS_LIBRARY, RTLD_LAZY | RTLD_LOCAL);
+  if (is_bound) (void)sched_setaffinity(0, sizeof all, all);
+  return library;
+}
+
 /* It is never unloaded, since its threads may be running. */
 qv_blas *qv_blas_load(void) {
   qv_blas *blas = calloc(1, sizeof *blas);
   /* A static executable has no loader, and OpenBLAS would start threads in a second C library. */
   if (!blas || !getauxval(AT_BASE)) return blas;
-  void *library = dlopen("libopenblas.so.0", RTLD_LAZY | RTLD_LOCAL);
-  if (!library) library = dlopen(QV_OPENBLAS_LIBRARY, RTLD_LAZY | RTLD_LOCAL);
+  void *library = open_without_threads();
   if (!library) return blas;
   blas->is_loaded = true;
   blas->set_threads = find(blas, library, "openblas_set_num_threads");

@@ -12,6 +12,8 @@
 /* Some tens of microseconds: passes follow each other sooner than a sleeping thread wakes. */
 enum { SPINS = 2000 };
 
+enum { NAP_MICROSECONDS = 500 };
+
 /* A helper's state. The caller offers work and takes back an offer that nobody took in time. */
 enum { IDLE, OFFERED, WORKING, STOPPED };
 
@@ -49,13 +51,34 @@ static void set_state(helper *h, unsigned state) {
     syscall(SYS_futex, &h->state, FUTEX_WAKE_PRIVATE, 2, NULL, NULL, 0);
 }
 
+static struct {
+  atomic_size_t count, cores;
+  _Atomic pid_t process; /* a forked child has none of its parent's borrowers */
+} borrowers;
+
+void qv_pool_borrow_core(size_t cores) {
+  pid_t before = atomic_exchange(&borrowers.process, getpid());
+  if (before && before != getpid()) borrowers.count = 0;
+  borrowers.cores = cores;
+  borrowers.count++;
+}
+
+void qv_pool_return_core(void) { borrowers.count--; }
+
+static bool lacks_core(size_t number) {
+  size_t count = borrowers.count;
+  return count && number + count >= borrowers.cores && borrowers.process == getpid();
+}
+
 static void *help(void *argument) {
   helper *h = argument;
+  size_t number = (size_t)(h - h->pool->helpers) + 1;
   for (;;) {
     wait_while(h, IDLE);
+    while (lacks_core(number) && atomic_load(&h->state) != STOPPED) usleep(NAP_MICROSECONDS);
     unsigned state = OFFERED;
     if (atomic_compare_exchange_strong(&h->state, &state, WORKING)) {
-      h->pool->work(h->pool->argument, (size_t)(h - h->pool->helpers) + 1);
+      h->pool->work(h->pool->argument, number);
       set_state(h, IDLE);
     } else if (state == STOPPED) {
       return NULL;

@@ -15,4 +15,9 @@ void qv_pool_destroy(qv_pool *pool);
 void qv_pool_run(qv_pool *pool, size_t count, void (*work)(void *argument, size_t number),
                  void *argument);
 
+/* A thread of no pool, such as a compiler's, borrows one of the process's `cores` for its work.
+ * Meanwhile the helpers that would have none are late. */
+void qv_pool_borrow_core(size_t cores);
+void qv_pool_return_core(void);
+
 #endif

@@ -1,7 +1,9 @@
 #include "tier/errand.h"
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/thread.h"
+#include "cpu/pool.h"
 
 #include <linux/futex.h>
 #include <stdlib.h>
@@ -78,7 +80,9 @@ void qv_errand_run(qv_errand *errand) {
 
 static void *run_beside(void *argument) {
   qv_errand *errand = argument;
+  qv_pool_borrow_core(qv_available_cores(""));
   qv_errand_run(errand);
+  qv_pool_return_core();
   syscall(SYS_futex, &errand->is_done, FUTEX_WAKE_PRIVATE, 1, NULL, NULL, 0);
   leave(errand);
   return NULL;

@@ -1,0 +1,66 @@
+/* No more threads work than the process has cores. */
+#include "call/blas.h"
+#include "cpu/pool.h"
+#include "support.h"
+
+#include <dirent.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { SIZE = 4 };
+
+typedef struct roll {
+  atomic_uint present; /* a bit for each thread that has worked */
+  unsigned before_return;
+} roll;
+
+/* The caller sees who comes while a core is lent, and then waits for the last. */
+static void answer(void *argument, size_t number) {
+  roll *r = argument;
+  r->present |= 1U << number;
+  if (number) return;
+  while ((r->present & 7) != 7) usleep(100);
+  usleep(20000);
+  r->before_return = r->present;
+  qv_pool_return_core();
+  while (r->present != 15) usleep(100);
+}
+
+START_TEST(a_helper_yields_its_core_to_a_borrower_and_joins_the_same_run_afterwards) {
+  qv_pool *pool = qv_pool_create(SIZE);
+  roll r = {0};
+  qv_pool_borrow_core(SIZE);
+  qv_pool_run(pool, SIZE, answer, &r);
+  ck_assert_uint_eq(r.before_return, 7);
+  qv_pool_destroy(pool);
+}
+END_TEST
+
+static size_t count_threads(void) {
+  DIR *folder = opendir("/proc/self/task");
+  ck_assert_ptr_nonnull(folder);
+  size_t count = 0;
+  for (const struct dirent *entry; (entry = readdir(folder));) count += entry->d_name[0] != '.';
+  closedir(folder);
+  return count;
+}
+
+START_TEST(openblas_starts_only_the_threads_that_it_is_asked_for) {
+  cpu_set_t before, after;
+  ck_assert_int_eq(sched_getaffinity(0, sizeof before, &before), 0);
+  size_t threads = count_threads();
+  qv_blas *blas = qv_blas_load();
+  ck_assert_uint_eq(count_threads(), threads);
+  ck_assert_int_eq(sched_getaffinity(0, sizeof after, &after), 0);
+  ck_assert(CPU_EQUAL(&before, &after));
+  if (qv_blas_set_threads(blas, 3)) ck_assert_uint_le(count_threads(), threads + 2);
+  free(blas);
+}
+END_TEST
+
+void test_register(TCase *tests) {
+  tcase_add_test(tests, a_helper_yields_its_core_to_a_borrower_and_joins_the_same_run_afterwards);
+  tcase_add_test(tests, openblas_starts_only_the_threads_that_it_is_asked_for);
+}
