@@ -23,6 +23,7 @@ configure() {
   if [[ $folder == "$build" ]]; then
     set -- "-DCMAKE_C_COMPILER_LAUNCHER=$(compiler_launcher "$root")" "$@"
   fi
+  if is_configured "$folder" && has_gained_mpi "$folder"; then set -- '-UMPI_*' "$@"; fi
   nvcc=$(find_nvcc)
   cmake --log-level=WARNING --no-warn-unused-cli -S "$root" -B "$folder" "${first_time[@]}" \
     "-DQV_NVCC=$nvcc" -UQV_CUDA_INCLUDE_DIR "$@"
@@ -35,6 +36,13 @@ configure_runtime_only() {
     -DCMAKE_{EXE,SHARED,MODULE}_LINKER_FLAGS= "-DCMAKE_IGNORE_PATH=$llvm" "${@:2}"
 }
 
+# has_gained_mpi FOLDER: an MPI has been installed since that build looked for one.
+has_gained_mpi() {
+  grep -q '^MPI_C_HEADER_DIR:.*-NOTFOUND$' "$1/CMakeCache.txt" &&
+    grep -qx 'QVMAP_MPI:STRING=AUTO' "$1/CMakeCache.txt" &&
+    mpicc -E -x c - <<<'#include <mpi.h>' &>/dev/null
+}
+
 # build_release TARGET...: silent when there is nothing to do.
 build_release() {
   mkdir -p "$build"
@@ -42,6 +50,7 @@ build_release() {
   (
     flock 9 || exit
     is_configured "$build" || configure "$build" -DQVMAP_TESTS=OFF || exit
+    if has_gained_mpi "$build"; then configure "$build" || exit; fi
     [[ $(ninja -C "$build" -n "$@" 2>&1) == *"no work to do"* ]] || ninja -C "$build" "$@"
   ) 9>"$build/lock"
 }

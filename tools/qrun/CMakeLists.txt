@@ -61,6 +61,7 @@ add_library(qv_qrun_io STATIC
   output/numbers.c
   output/outputs.c
   output/pieces.c
+  output/printer.c
   output/result.c
   output/tally.c
   output/terminal.c
@@ -84,15 +85,18 @@ add_executable(qrun
   call/call.c
   main.c
   ranks/dealer.c
+  ranks/launch.c
   ranks/meeting.c
   ranks/orders.c
   ranks/own_hand.c
+  ranks/sent_shape.c
   ranks/team.c
   ranks/together.c
   ranks/worker.c
   resume/checkpoint.c
   resume/fingerprint.c
   resume/place.c
+  resume/slices.c
   run/cache.c
   run/chunk.c
   run/describe.c
@@ -123,7 +127,8 @@ if(QVMAP_MPI AND NOT SKBUILD)
     qv_fail_for_missing("MPI (Debian: libopenmpi-dev)")
   endif()
 endif()
-if(QVMAP_MPI AND TARGET MPI::MPI_C)
+# FindMPI makes its target even where it finds nothing.
+if(QVMAP_MPI AND MPI_C_FOUND)
   add_library(qvmap_mpi MODULE ranks/module.c)
   target_include_directories(qvmap_mpi PRIVATE . ../../runtime/include)
   target_link_libraries(qvmap_mpi PRIVATE MPI::MPI_C)

@@ -130,6 +130,14 @@ def entangling_circuit(qubits):
     )
 
 
+def sliced_job(qubits, limit):
+    """An amplitude that takes many slices. Its one input is a."""
+    edges = [(i, (i + step) % qubits) for step in (1, 3, 7) for i in range(qubits)]
+    layer = "".join(f"cp(a) q[{i}], q[{j}];" for i, j in edges) + "rx(a) q;"
+    circuit = write_circuit(f"input float a; qubit[{qubits}] q; h q; {layer} {layer}")
+    return [circuit, "--method=tensor", "--amplitude=0...", f"--memory-limit={limit}"]
+
+
 def tensor_type(dtype, shape):
     """An extent of None is dynamic."""
     dtype = np.dtype(dtype)

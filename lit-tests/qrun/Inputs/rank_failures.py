@@ -1,7 +1,10 @@
 """A rank that fails or is killed ends the job, with one message and no output."""
 
 import os
+import re
+import shutil
 import signal
+import subprocess
 from pathlib import Path
 
 from helpers import TWO, entangling_circuit, qrun, run_tests, write_circuit
@@ -57,6 +60,43 @@ def test_a_launcher_that_mpi_does_not_know_is_refused():
     foreign = {"PMI_RANK": "0", "PMI_SIZE": "2", "OMPI_MCA_ess_singleton_isolated": "1"}
     said = qrun(TWO, "--set=a=0", "--set=b=1", status=1, env=os.environ | foreign).said
     assert "2 ranks were started, but MPI finds 1" in said
+
+
+def test_a_launcher_that_ends_mpi_s_start_gets_a_way_out():
+    step = {"SLURM_PROCID": "0", "SLURM_STEP_NUM_TASKS": "2", "SLURM_JOBID": "1"}
+    step |= {"SLURM_STEP_ID": "0", "SLURM_NODELIST": "localhost"}
+    step |= {"OMPI_MCA_ess_singleton_isolated": "1"}
+    said = qrun(TWO, "--set=a=0", "--set=b=1", status=1, env=os.environ | step).said
+    assert "srun --mpi=pmix" in said
+    assert "QVMAP_NO_MPI=1" in said
+
+
+def test_what_is_typed_into_a_step_s_shell_runs_alone():
+    step = {"SLURM_PROCID": "0", "SLURM_STEP_NUM_TASKS": "2", "SLURM_PTY_PORT": "1"}
+    step |= {"OMPI_MCA_ess_singleton_isolated": "1"}
+    job = [TWO, "--set=a=0", "--set=b=1", "-o", "out.csv"]
+    ours, theirs = os.openpty()
+    shell = ["setsid", "--wait", "--ctty", "sh", "-c", 'qrun "$@" && true', "sh", *job]
+    subprocess.run(shell, stdin=theirs, env=os.environ | step, check=True)
+    os.close(ours)
+    os.close(theirs)
+    assert Path("out.csv").exists()
+    qrun(*job, status=1, env=os.environ | step, start_new_session=True)
+
+
+def test_ranks_of_different_builds_are_refused():
+    """The second differs in each digest that it holds as text, and so in that of its sources."""
+    own = Path(shutil.which("qrun")).resolve()
+    other = Path("bin/qrun")
+    other.parent.mkdir()
+    for folder in own.parent.parent.glob("lib*"):
+        Path(folder.name).symlink_to(folder)
+    other.write_bytes(re.sub(rb"(?<=\0)[0-9a-f]{64}\0", b"0" * 64 + b"\0", own.read_bytes()))
+    other.chmod(0o700)
+    words = ["mpirun", "-n", "1", own, "--version", ":", "-n", "1", other, "--version"]
+    done = subprocess.run(words, capture_output=True, input=b"", check=False)
+    assert done.returncode == 2
+    assert b"runs another build of qrun" in done.stderr
 
 
 def rank_of(launcher, rank):

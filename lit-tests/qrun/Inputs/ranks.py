@@ -14,6 +14,7 @@ from helpers import (
     probabilities,
     qrun,
     run_tests,
+    sliced_job,
     write_circuit,
 )
 from launch import expect_one_process_s_bytes, has_saved, mpirun, profile_of, running
@@ -67,16 +68,24 @@ def test_bars_from_one_state_for_all_rows_and_a_circuit_on_standard_input():
     expect_dealt(2, *job, "--outcome=011", "--outcome=100", input=circuit)
 
 
+def test_ranks_print_every_kind_of_text_as_one_process_does():
+    job = [write_circuit(MIXED), "--sweep=a=0:3:301", "--set=b=1"]
+    for flags in (
+        ["--expval=Z0", "--expval=X1", "--grad=b,a", "--format=json"],
+        ["--outcome=011", "--outcome=100", "--precision=f32", "--format=json"],
+        ["--shots=20", "--seed=1", "--format=csv"],
+    ):
+        assert expect_dealt(2, *job, *flags, "-o", "out")["printed_rows"] == 301
+    assert expect_dealt(2, *job, TIGHT, "--state", "-o", "out.csv")["printed_rows"] == 0
+
+
 def test_fewer_rows_than_ranks():
     job = [entangling_circuit(4), "--sweep=a=1:2:2", "--amplitude=0101", "-o", "out.csv"]
     assert expect_one_process_s_bytes(3, *job)["rows"] == 2
 
 
 def test_the_slices_of_a_few_rows():
-    edges = [(i, (i + step) % 16) for step in (1, 3, 7) for i in range(16)]
-    layer = "".join(f"cp(a) q[{i}], q[{j}];" for i, j in edges) + "rx(a) q;"
-    job = [write_circuit(f"input float a; qubit[16] q; h q; {layer} {layer}"), "--sweep=a=1:2:2"]
-    job += ["--method=tensor", "--amplitude=0...", "--memory-limit=256K", "-o", "out.npy"]
+    job = [*sliced_job(16, "256K"), "--sweep=a=1:2:2", "-o", "out.npy"]
     for ranks in (3, 4):
         profile = expect_one_process_s_bytes(ranks, *job)
         assert profile["shared"] == "slices", profile

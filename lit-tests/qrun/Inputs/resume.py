@@ -71,7 +71,7 @@ def test_damage_costs_only_rows():
         (kept[:-100], True, "cut short"),
         (flipped(HEAD_BYTES + 50), True, "damaged"),
         (flipped(20), False, "damaged beyond use"),
-        (flipped(0), False, "damaged beyond use"),
+        (bytes(len(kept)), False, "damaged beyond use"),
         (kept[:5], False, "damaged beyond use"),
         (b"", False, "no finished rows"),
     ):
@@ -100,12 +100,15 @@ def test_changed_inputs_are_refused_and_nothing_is_lost():
         ("state.npy", struct.pack("d", 0.6), struct.pack("d", -0.6), "the initial states"),
     ):
         content = Path(name).read_bytes()
+        before = Path(name).stat()
         Path(name).write_bytes(content.replace(old, new))
+        os.utime(name, ns=(before.st_atime_ns, before.st_mtime_ns))
         expect_refusal(f"the inputs have changed: {words}", *job, "--resume")
         Path(name).write_bytes(content)
     expect_refusal("the rows", job[0], job[2], job[1], *job[3:], "--resume")
     expect_refusal("the rows", job[0], job[1].replace(":3:", ":4:"), *job[2:], "--resume")
-    expect_refusal("the flags", *job, "--precision=f32", "--resume")
+    for flag in ("--precision=f32", "--method=statevector"):
+        expect_refusal("the flags", *job, flag, "--resume")
     expect_refusal("the flags", *job[:4], "--grad=a", *job[5:], "--resume")
     expect_refusal("is no checkpoint", *job, "--resume=turn.inc")
     expect_refusal("would overwrite the input", *job, "--resume=b.csv")
@@ -122,6 +125,21 @@ def test_the_kept_sample_and_its_seed():
     expect_refusal("the seed has changed: it was 11", *SAMPLE_JOB, "--seed=12", "--resume")
     assert resume(SAMPLE_JOB)[0] == 32
     assert Path("out.csv").read_bytes() == qrun(*SAMPLE_JOB, "--seed=11", "--format=csv").stdout
+
+
+def test_a_user_s_file_in_the_checkpoint_s_place_is_left_alone():
+    Path("out.csv.checkpoint").write_text("weights")
+    expect_refusal("is no checkpoint", *SAMPLE_JOB, "--resume")
+    qrun(*SAMPLE_JOB, "-o", "out.csv")
+    assert Path("out.csv.checkpoint").read_text() == "weights"
+
+
+def test_a_named_link_stays_and_its_checkpoint_goes():
+    shutil.copy(SAMPLE, "far")
+    Path("near").symlink_to("far")
+    qrun(*SAMPLE_JOB, "--resume=near")
+    assert Path("near").is_symlink()
+    assert not Path("far").exists()
 
 
 def test_a_newer_format_is_left_alone():

@@ -21,6 +21,7 @@ target_sources(qvmap_objects PRIVATE
   order/web.c
   plan.c
   refusal.c
+  rounds.c
   run.c
   summands.c
   transfer.c)

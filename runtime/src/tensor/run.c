@@ -10,9 +10,10 @@
 typedef struct deal {
   const qv_tensor_chunk *chunk;
   uint32_t ranks;
-  size_t *lengths; /* for each rank: the doubles of its tasks so far */
-  size_t contraction, number;
-  uint64_t next; /* of the contraction's tasks */
+  size_t *lengths;            /* for each rank: the doubles of its tasks so far */
+  size_t contraction, number; /* the number counts this round's tasks */
+  uint64_t passed;            /* the tasks of the contractions before */
+  uint64_t next;              /* of the contraction's tasks */
   /* The present task. Its sums, and then their errors, start at `offset` among its rank's. */
   uint64_t first_slice;
   uint32_t rank;
@@ -39,7 +40,12 @@ static bool next_task(deal *d) {
   for (; d->contraction < plan->contraction_count; d->contraction++, d->next = 0) {
     const qv_contraction *contraction = &plan->contractions[d->contraction];
     const qv_contraction_facts *facts = &plan->facts[d->contraction];
-    if (d->next == facts->task_count || !is_due(d->chunk, d->contraction)) continue;
+    if (!is_due(d->chunk, d->contraction)) continue;
+    if (d->passed + d->next < d->chunk->first_task) d->next = d->chunk->first_task - d->passed;
+    if (d->next >= facts->task_count || d->passed + d->next >= d->chunk->end_task) {
+      d->passed += facts->task_count;
+      continue;
+    }
     d->first_slice = facts->first_slice + d->next++ * facts->task_slices;
     d->rank = (uint32_t)(d->number++ % d->ranks);
     d->rows = qv_contraction_varies(contraction) ? d->chunk->rows : 1;
@@ -78,6 +84,11 @@ static qv_status list_own_tasks(const qv_tensor_chunk *chunk) {
 static bool report(void *user, double fraction) {
   const qv_tensor_chunk *chunk = user;
   const qv_run *run = chunk->run;
+  if (chunk->task_count) {
+    double first = (double)chunk->first_task;
+    double end = (double)QV_MIN(chunk->end_task, chunk->task_count);
+    fraction = (first + fraction * (end - first)) / (double)chunk->task_count;
+  }
   double rows = (double)chunk->first_row + fraction * (double)chunk->rows;
   return run->progress(run->progress_user, rows / (double)run->inputs.rows);
 }
@@ -112,7 +123,7 @@ static void add_tasks(const qv_tensor_chunk *chunk) {
   const qv_tensor_runner *runner = chunk->runner;
   const qv_tensor_plan *plan = runner->plan;
   for (size_t i = 0; i < plan->contraction_count; i++)
-    if (is_due(chunk, i))
+    if (is_due(chunk, i) && chunk->first_task == 0)
       memset(qv_answer_at(chunk, i, 0), 0,
              chunk->rows * qv_answer_length(&plan->contractions[i]) * sizeof(double));
   const double *all = runner->communicator ? runner->all_sums.data : runner->own_sums.data;
@@ -127,7 +138,7 @@ static void add_tasks(const qv_tensor_chunk *chunk) {
   }
 }
 
-static qv_status run_chunk(qv_tensor_chunk *chunk) {
+static qv_status run_round(qv_tensor_chunk *chunk) {
   qv_tensor_runner *runner = chunk->runner;
   const qv_communicator *ranks = runner->communicator;
   QV_TRY(qv_communicator_agree(ranks, contract_own_tasks(chunk)));
@@ -135,8 +146,19 @@ static qv_status run_chunk(qv_tensor_chunk *chunk) {
     QV_TRY(ranks->all_gather(ranks->user, runner->own_sums.data,
                              runner->own_sums.count * sizeof(double), runner->all_sums.data));
   add_tasks(chunk);
+  return QV_OK;
+}
+
+static qv_status run_chunk(qv_tensor_chunk *chunk) {
+  qv_tensor_rounds rounds;
+  QV_TRY(qv_tensor_rounds_begin(chunk, &rounds));
+  QV_TRY(run_round(chunk));
+  while (chunk->end_task != UINT64_MAX) {
+    QV_TRY(qv_tensor_rounds_advance(chunk, &rounds));
+    QV_TRY(run_round(chunk));
+  }
   qv_tensor_add_up(chunk);
-  return qv_communicator_agree(ranks, qv_tensor_write_results(chunk));
+  return qv_communicator_agree(chunk->runner->communicator, qv_tensor_write_results(chunk));
 }
 
 qv_status qv_tensor_run(qv_tensor_runner *runner, const qv_run *run) {

@@ -5,6 +5,7 @@
 
 #include "cpu/pool.h"
 #include "executable.h"
+#include "tensor/keeper.h"
 #include "tensor/plan.h"
 
 typedef QV_ARRAY(double) qv_reals;
@@ -20,6 +21,7 @@ typedef struct qv_tensor_runner {
   uint64_t expected_rows;
   const qv_communicator *communicator; /* NULL unless ranks share the tasks */
   qv_pool *own_pool;                   /* where the context has no CPU back end */
+  const qv_slice_keeper *keeper;
   size_t chunk_rows;
   uint64_t host_bytes; /* of a chunk */
 
@@ -39,6 +41,9 @@ typedef struct qv_tensor_chunk {
   const qv_run *run;
   size_t first_row, rows;
   size_t stride; /* the rows of the run's longest chunk, by which `answers` is laid out */
+  /* The tasks of the present round; the last round ends at UINT64_MAX. With several rounds, the
+   * count is that of all. */
+  uint64_t first_task, end_task, task_count;
 } qv_tensor_chunk;
 
 /* Row r of a contraction's answer. One that does not vary has only the first. */
@@ -51,6 +56,16 @@ static inline double *qv_answer_at(const qv_tensor_chunk *chunk, size_t contract
 
 /* run.c */
 qv_status qv_tensor_run(qv_tensor_runner *runner, const qv_run *run);
+
+/* rounds.c. All ranks call these, to set the chunk's first round and its next. */
+typedef struct qv_tensor_rounds {
+  qv_slice_sums kept;
+  uint64_t first_task, size;
+  double start;
+} qv_tensor_rounds;
+
+qv_status qv_tensor_rounds_begin(qv_tensor_chunk *chunk, qv_tensor_rounds *out_rounds);
+qv_status qv_tensor_rounds_advance(qv_tensor_chunk *chunk, qv_tensor_rounds *rounds);
 
 /* leaves.c. The second fills in the runner's values and entries, or blames a row. */
 qv_status qv_tensor_find_constants(qv_tensor_runner *runner);

@@ -60,7 +60,7 @@ const char qv_command_help[] =
     "  --memory-limit 8G              for states and buffered rows (default: what is free)\n"
     "  --jit auto|on|off              compile kernels for the circuit (default auto: if it "
     "repays)\n"
-    "  --resume[=CHECKPOINT]          go on from a killed run's finished rows (OUT.checkpoint)\n"
+    "  --resume[=CHECKPOINT]          go on from a killed run's rows or slices (OUT.checkpoint)\n"
     "  --no-checkpoint                do not save the finished rows of a long run\n"
     "  --passes A,B,...               run these passes in place of the compiler's pipeline\n"
     "  --no-cache                     compile anew, and keep nothing for later runs\n"

@@ -4,6 +4,7 @@
 #include "base/prose.h"
 #include "ranks/orders.h"
 #include "ranks/own_hand.h"
+#include "ranks/sent_shape.h"
 #include "run/feed.h"
 
 #include <inttypes.h>
@@ -135,6 +136,7 @@ static void drop_oldest(dealer *d) {
   d->oldest = t->next;
   if (!d->oldest) d->newest = &d->oldest;
   qv_status_destroy(t->fault);
+  qv_chunk_text_destroy(t->chunk.text);
   free(t);
 }
 
@@ -143,6 +145,7 @@ static qv_chunk join_finished(const dealer *d) {
   qv_chunk whole = d->oldest->chunk;
   for (const task *t = d->oldest->next; t && t->is_done && !t->fault; t = t->next) {
     if (t->chunk.is_restored != whole.is_restored || t->chunk.first % d->ledger.window == 0) break;
+    if (!t->chunk.text != !whole.text) break;
     whole.rows += t->chunk.rows;
     whole.error_estimate = fmax(whole.error_estimate, t->chunk.error_estimate);
   }
@@ -165,7 +168,12 @@ static void deliver(dealer *d) {
     return;
   d->last_move = d->last_delivery = now;
   d->delivered += whole.rows;
-  while (d->oldest && d->oldest->chunk.first < d->delivered) drop_oldest(d);
+  for (qv_chunk_text **end = &whole.text; d->oldest && d->oldest->chunk.first < d->delivered;) {
+    *end = d->oldest->chunk.text;
+    if (*end) end = &(*end)->next;
+    d->oldest->chunk.text = NULL;
+    drop_oldest(d);
+  }
   d->has_failed = !qv_outlet_write(d->outlet, &whole);
   qv_progress_bar_update(&d->outlet->progress, (double)d->delivered);
 }
@@ -189,6 +197,15 @@ static void deal_all(dealer *d) {
   drain(d);
 }
 
+static void order_printing(dealer *d) {
+  const qv_row_stream *s = d->stream;
+  qv_packed shape = qv_pack_shape(s->shape);
+  qv_order order = {.kind = QV_ORDER_PRINT, .print = {shape.size, s->printed_format}};
+  qv_order_all(s->team, &order, &(qv_message){0, shape.bytes, shape.size}, 1);
+  free(shape.bytes);
+  qv_printer_open(&d->own.printer, s->shape, s->printed_format, s->threads);
+}
+
 bool qv_deal_rows(const qv_row_stream *stream, const qv_chunk_room *room, qv_outlet *outlet) {
   uint32_t count = stream->team->communicator.size;
   dealer d = {.stream = stream,
@@ -207,6 +224,7 @@ bool qv_deal_rows(const qv_row_stream *stream, const qv_chunk_room *room, qv_out
   d.idle = qv_heap_zeroed(count, sizeof *d.idle);
   for (uint32_t rank = count; rank-- > 0;) d.idle[d.idle_count++] = rank;
   qv_run_profile_enter(stream->profile, QV_STAGE_COMPUTE);
+  if (stream->ranks_print) order_printing(&d);
   deal_all(&d);
   qv_run_profile_enter(stream->profile, QV_STAGE_WRITE);
   qv_own_hand_stop(&d.own);

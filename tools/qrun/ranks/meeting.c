@@ -1,7 +1,9 @@
 #include "ranks/meeting.h"
 
 #include "base/heap.h"
+#include "base/limits.h"
 #include "base/say.h"
+#include "ranks/launch.h"
 #include "ranks/shares.h"
 
 #include <inttypes.h>
@@ -9,6 +11,8 @@
 #include <string.h>
 #include <unistd.h>
 #include <zlib.h>
+
+extern const char qv_build_identity[];
 
 /* How many words from here on make a flag that ranks may differ in. */
 static size_t own_words(char *const *words) {
@@ -27,7 +31,7 @@ static uint32_t add_word(uint32_t sum, const char *word) {
 }
 
 static uint32_t sum_command(const qv_command *command, char **argv) {
-  uint32_t sum = add_word(command ? command->context.device + 1 : 0, qv_version());
+  uint32_t sum = command ? command->context.device + 1 : 0;
   for (char **word = argv + 1; *word;) {
     size_t skipped = own_words(word);
     if (!skipped) sum = add_word(sum, *word);
@@ -52,6 +56,7 @@ static void describe_self(const qv_team *team, qv_member *self) {
                    found.instruction_set);
   if (sched_getaffinity(0, sizeof self->cpus, &self->cpus) != 0) CPU_ZERO(&self->cpus);
   self->cores = found.threads;
+  self->quota = qv_core_quota("");
   self->free_bytes = found.memory_limit;
   qv_context_destroy(context);
 }
@@ -60,12 +65,31 @@ static bool check_commands(const qv_member *members, uint32_t count, qv_diagnost
   for (uint32_t rank = 1; rank < count; rank++)
     if (members[rank].command != members[0].command)
       return QV_SAY_ERROR(sink, QV_NOWHERE,
-                          "rank %" PRIu32 " on %s has another command or another qrun than rank 0; "
+                          "rank %" PRIu32 " on %s has another command than rank 0; "
                           "ranks share one run, and may differ only in --threads, --memory-limit, "
-                          "--jit and their GPUs; set QVMAP_NO_MPI=1 for runs that have nothing to "
-                          "do with each other",
+                          "--jit and their GPUs; " QV_ALONE_ADVICE,
                           rank, members[rank].host);
   return true;
+}
+
+/* Before anything else travels, since another build may lay that out otherwise. */
+static bool check_builds(const qv_team *team, qv_diagnostic_sink sink) {
+  struct {
+    char host[64];
+    uint32_t sum;
+  } self = {.sum = add_word(add_word(0, qv_version()), qv_build_identity)}, *all;
+  memcpy(self.host, team->host, sizeof self.host);
+  uint32_t count = team->communicator.size, rank = 0;
+  all = qv_heap_zeroed(count, sizeof self);
+  qv_team_gather(team, &self, sizeof self, all);
+  while (rank < count && all[rank].sum == all[0].sum) rank++;
+  bool ok = rank == count ||
+            QV_SAY_ERROR(sink, QV_NOWHERE,
+                         "rank %" PRIu32 " on %s runs another build of qrun than rank 0, whose "
+                         "results may differ; install one build on all machines",
+                         rank, all[rank].host);
+  free(all);
+  return ok;
 }
 
 /* By default, mpirun binds each of two ranks to a single core. */
@@ -100,6 +124,7 @@ bool qv_team_meet(const qv_team *team, const qv_command *command, char **argv,
                   qv_diagnostic_sink sink, qv_context_options *out_options) {
   *out_options = command ? command->context : (qv_context_options){0};
   if (!qv_team_is_many(team)) return true;
+  if (!check_builds(team, sink)) return false;
   uint32_t count = team->communicator.size, rank = team->communicator.rank;
   qv_member *self = qv_heap_zeroed(count + 1, sizeof *self), *members = self + 1;
   describe_self(team, self);

@@ -44,17 +44,19 @@ qv_chunk qv_take_rows(const qv_team *team, const qv_rows_order *order, const qv_
   return chunk;
 }
 
-void qv_answer_rows(const qv_team *team, const qv_chunk *chunk, qv_status status, double seconds) {
-  qv_answer answer = {status != QV_OK, seconds, chunk->error_estimate};
+void qv_answer_rows(const qv_team *team, const qv_chunk *chunk, qv_status status, double seconds,
+                    const char *text, size_t text_bytes) {
+  qv_answer answer = {status != QV_OK, seconds, chunk->error_estimate, text_bytes};
   qv_message messages[] = {{0, &answer, sizeof answer},
                            part_of(chunk, QV_CHUNK_VALUES, 0),
-                           part_of(chunk, QV_CHUNK_DERIVATIVES, 0)};
+                           part_of(chunk, QV_CHUNK_DERIVATIVES, 0),
+                           {0, (void *)text, text_bytes}};
   qv_status_parcel parcel;
   if (status != QV_OK) {
     qv_status_pack(status, &parcel);
     messages[1] = (qv_message){0, &parcel, sizeof parcel};
   }
-  qv_team_send(team, messages, status == QV_OK ? 3 : 2);
+  qv_team_send(team, messages, status == QV_OK ? 3 + (text_bytes > 0) : 2);
   qv_status_destroy(status);
 }
 
@@ -72,5 +74,8 @@ qv_status qv_take_answer(const qv_team *team, uint32_t worker, qv_chunk *chunk,
   qv_message results[] = {part_of(chunk, QV_CHUNK_VALUES, worker),
                           part_of(chunk, QV_CHUNK_DERIVATIVES, worker)};
   qv_team_receive(team, results, 2);
+  if (!answer.text_bytes) return QV_OK;
+  chunk->text = qv_chunk_text_create(answer.text_bytes);
+  qv_team_receive(team, &(qv_message){worker, chunk->text->bytes, answer.text_bytes}, 1);
   return QV_OK;
 }

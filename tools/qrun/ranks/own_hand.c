@@ -1,5 +1,15 @@
 #include "ranks/own_hand.h"
 
+#include <string.h>
+
+static void print(qv_own_hand *hand) {
+  qv_result_chunk result = qv_chunk_result(hand->chunk);
+  size_t bytes = qv_printer_print(&hand->printer, &result);
+  if (!bytes) return;
+  hand->chunk->text = qv_chunk_text_create(bytes);
+  memcpy(hand->chunk->text->bytes, hand->printer.view, bytes);
+}
+
 static void *work(void *user) {
   qv_own_hand *hand = user;
   for (;;) {
@@ -7,6 +17,7 @@ static void *work(void *user) {
     if (!hand->chunk) return NULL;
     double start = qv_trace_now();
     hand->status = qv_chunk_compute(hand->chunk, hand->room, hand->executable);
+    if (hand->status == QV_OK) print(hand);
     hand->seconds = qv_trace_now() - start;
     sem_post(&hand->finished);
   }
@@ -27,6 +38,7 @@ void qv_own_hand_give(qv_own_hand *hand, qv_chunk *chunk) {
 void qv_own_hand_stop(qv_own_hand *hand) {
   qv_own_hand_give(hand, NULL);
   pthread_join(hand->thread, NULL);
+  qv_printer_close(&hand->printer);
   sem_destroy(&hand->given);
   sem_destroy(&hand->finished);
 }

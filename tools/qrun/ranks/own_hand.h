@@ -2,6 +2,7 @@
 #ifndef QV_QRUN_RANKS_OWN_HAND_H
 #define QV_QRUN_RANKS_OWN_HAND_H
 
+#include "output/printer.h"
 #include "run/chunk.h"
 
 #include <pthread.h>
@@ -10,6 +11,7 @@
 typedef struct qv_own_hand {
   const qv_chunk_room *room;
   qv_executable *executable;
+  qv_printer printer; /* its owner may open it while the hand is idle */
   pthread_t thread;
   sem_t given, finished;
   qv_chunk *chunk; /* NULL ends the thread */

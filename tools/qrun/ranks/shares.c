@@ -23,10 +23,10 @@ static void deal_cpus(const qv_member **local, qv_share *share) {
     share->machine_cpus++;
   }
   const qv_member *me = local[share->local_rank];
-  uint32_t threads = dealt[share->local_rank], quota = me->cores / count;
-  /* A cgroup's quota is the machine's, and not each rank's. */
-  bool has_quota = me->cores != (uint32_t)CPU_COUNT(&me->cpus);
-  if (has_quota && (quota < threads || !CPU_COUNT(&me->cpus))) threads = quota;
+  uint32_t threads = CPU_COUNT(&me->cpus) ? dealt[share->local_rank] : me->cores / count;
+  /* A cgroup's quota is the machine's, and not each rank's, also where they are bound apart. */
+  uint32_t allowed = me->quota / count + (share->local_rank < me->quota % count);
+  if (me->quota && allowed < threads) threads = allowed;
   share->threads = threads ? threads : 1;
   free(dealt);
 }

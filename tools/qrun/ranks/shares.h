@@ -12,6 +12,7 @@ typedef struct qv_member {
   char instruction_set[16];
   cpu_set_t cpus;
   uint32_t cores;        /* that it may use, which a cgroup may make fewer than its CPUs */
+  uint32_t quota;        /* the cores of its cgroup, or 0 without a limit */
   uint32_t command;      /* a checksum of the words that all ranks must have in common */
   uint64_t free_bytes;   /* on its machine */
   uint64_t memory_limit; /* as typed, or 0 */

@@ -5,6 +5,7 @@
 #include "output/draft.h"
 #include "plugin/place.h"
 #include "qvmap/trace.h"
+#include "ranks/launch.h"
 
 #include <dlfcn.h>
 #include <inttypes.h>
@@ -15,38 +16,17 @@
 
 #define LONGEST_NAP_SECONDS 2e-3
 #define NAP_SHARE 0.1
-#define ALONE "set QVMAP_NO_MPI=1 for runs that have nothing to do with each other"
 
 enum { LEADER_SPEAKS_SECONDS = 2 };
 
-typedef struct launch {
-  unsigned long rank, size;
-} launch;
-
-/* The first counts: under Slurm, mpirun's ranks also inherit the step of its daemons. */
-static launch find_launch(void) {
-  static const struct {
-    const char *rank, *size;
-  } variables[] = {{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
-                   {"PMI_RANK", "PMI_SIZE"},
-                   {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"}};
-  const char *refusal = getenv("QVMAP_NO_MPI");
-  if (refusal && *refusal && strcmp(refusal, "0") != 0) return (launch){0, 1};
-  for (size_t i = 0; i < sizeof variables / sizeof *variables; i++) {
-    const char *rank = getenv(variables[i].rank), *size = getenv(variables[i].size);
-    if (rank && size) return (launch){strtoul(rank, NULL, 10), strtoul(size, NULL, 10)};
-  }
-  return (launch){0, 1};
-}
-
-static qv_status start_mpi(qv_team *team, launch launched) {
+static qv_status start_mpi(qv_team *team, qv_launch launched) {
   /* MPI's own plugins look for its symbols. */
   void *library = qv_plugin_open(QV_MPI_MODULE_FILE, RTLD_NOW | RTLD_GLOBAL);
   const qv_mpi_module *mpi = library ? dlsym(library, QV_MPI_MODULE_TABLE_NAME) : NULL;
   if (!mpi)
     return qv_status_create(QV_CODE_UNAVAILABLE,
                             "%lu ranks were started, but this qrun cannot use MPI (%s); build it "
-                            "with Open MPI installed, start one process, or " ALONE,
+                            "with Open MPI installed, start one process, or " QV_ALONE_ADVICE,
                             launched.size, dlerror());
   QV_TRY(mpi->start(qv_status_create, &team->communicator));
   if (team->communicator.size == launched.size) {
@@ -56,17 +36,19 @@ static qv_status start_mpi(qv_team *team, launch launched) {
   mpi->stop();
   return qv_status_create(QV_CODE_UNAVAILABLE,
                           "%lu ranks were started, but MPI finds %" PRIu32
-                          "; use the mpirun of the "
-                          "MPI that qrun was built with, or srun --mpi=pmix, or " ALONE,
+                          "; use the mpirun of the MPI that qrun was built with, or srun "
+                          "--mpi=pmix, or " QV_ALONE_ADVICE,
                           launched.size, team->communicator.size);
 }
 
 bool qv_team_join(qv_team *team, qv_diagnostic_sink sink) {
   *team = (qv_team){.communicator.size = 1, .sink = sink};
-  launch launched = find_launch();
+  qv_launch launched = qv_launch_find();
   if (launched.size < 2) return true;
   (void)gethostname(team->host, sizeof team->host - 1);
+  qv_launch_watch watch = qv_launch_watch_start(launched);
   qv_status status = start_mpi(team, launched);
+  qv_launch_watch_stop(watch);
   /* As a rule rank 0 fails alike, and the launcher then ends the others before they repeat it. */
   if (status != QV_OK && launched.rank != 0) sleep(LEADER_SPEAKS_SECONDS);
   return qv_say_status(sink, QV_NOWHERE, status);

@@ -1,7 +1,9 @@
 #include "ranks/worker.h"
 
 #include "base/heap.h"
+#include "output/printer.h"
 #include "qvmap/program_format.h"
+#include "ranks/sent_shape.h"
 #include "ranks/together.h"
 #include "run/packed.h"
 
@@ -14,6 +16,8 @@ typedef struct worker {
   qv_executable *executable;
   qv_row_layout layout;
   qv_chunk_room room;
+  qv_sent_shape result;
+  qv_printer printer;
 } worker;
 
 static void plan(worker *w, const qv_plan_order *order) {
@@ -42,10 +46,19 @@ static void prepare(worker *w, const qv_prepare_order *order) {
   qv_status_destroy(qv_team_prepare(w->team, order, status, w->executable, NULL));
 }
 
+static void start_printing(worker *w, const qv_print_order *order) {
+  qv_packed shape = {qv_heap_zeroed(order->shape_bytes, 1), order->shape_bytes};
+  qv_team_receive(w->team, &(qv_message){0, shape.bytes, shape.size}, 1);
+  w->result = qv_unpack_shape(shape);
+  qv_printer_open(&w->printer, &w->result.shape, order->format, w->profile.context.threads);
+}
+
 static void compute(worker *w, const qv_rows_order *order) {
   qv_chunk chunk = qv_take_rows(w->team, order, &w->room);
   double start = qv_trace_now();
   qv_status status = qv_chunk_compute(&chunk, &w->room, w->executable);
+  qv_result_chunk result = qv_chunk_result(&chunk);
+  size_t text_bytes = status == QV_OK ? qv_printer_print(&w->printer, &result) : 0;
   double seconds = qv_trace_now() - start;
   qv_run_profile_count(&w->profile, chunk.rows, seconds);
   /* Of a row that all share, the leader has the results, or the same failure. */
@@ -53,7 +66,8 @@ static void compute(worker *w, const qv_rows_order *order) {
     qv_status_destroy(status);
   else
     qv_answer_rows(w->team, &chunk,
-                   qv_status_row(status) < 0 ? qv_team_sign(w->team, status) : status, seconds);
+                   qv_status_row(status) < 0 ? qv_team_sign(w->team, status) : status, seconds,
+                   w->printer.view, text_bytes);
 }
 
 void qv_worker_serve(const qv_team *team, qv_context_options options) {
@@ -64,8 +78,11 @@ void qv_worker_serve(const qv_team *team, qv_context_options options) {
     qv_team_receive(team, &(qv_message){0, &order, sizeof order}, 1);
     if (order.kind == QV_ORDER_PLAN) plan(&w, &order.plan);
     if (order.kind == QV_ORDER_PREPARE) prepare(&w, &order.prepare);
+    if (order.kind == QV_ORDER_PRINT) start_printing(&w, &order.print);
     if (order.kind == QV_ORDER_ROWS) compute(&w, &order.rows);
   }
+  qv_printer_close(&w.printer);
+  qv_sent_shape_destroy(&w.result);
   qv_chunk_room_destroy(&w.room);
   qv_executable_destroy(w.executable);
   qv_run_device_close(&w.device);

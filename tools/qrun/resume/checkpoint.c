@@ -34,6 +34,11 @@ static bool fail(const qv_checkpoint *c, const char *action) {
   return QV_SAY_ERROR(c->sink, spot_of(c), "cannot %s the checkpoint: %s", action, cause);
 }
 
+static qv_phrase name_work(const qv_checkpoint *c) {
+  return c->journal.rows ? qv_phrase_count(c->journal.rows, "finished row")
+                         : (qv_phrase){"a row's finished slices"};
+}
+
 static void let_go(qv_checkpoint *c) {
   qv_drafts_set_last_words(NULL);
   if (c->fd >= 0) close(c->fd);
@@ -42,7 +47,7 @@ static void let_go(qv_checkpoint *c) {
 }
 
 static void remove_file(qv_checkpoint *c) {
-  unlink(c->path);
+  qv_checkpoint_remove(c->path, c->fd);
   let_go(c);
 }
 
@@ -55,9 +60,10 @@ static bool open_to_resume(qv_checkpoint *c) {
                         "the checkpoint is of format %" PRIu32 ", and this qrun reads up to %d; "
                         "resume with a newer one, or delete the file",
                         c->journal.head.version, QV_JOURNAL_VERSION);
-  return c->found != QV_JOURNAL_FOREIGN || !c->command->checkpoint ||
-         QV_SAY_ERROR(c->sink, spot_of(c),
-                      "this is no checkpoint of qrun's; give --resume= another name, or delete it");
+  return c->found != QV_JOURNAL_FOREIGN ||
+         QV_SAY_ERROR(
+             c->sink, spot_of(c),
+             "this is no checkpoint of qrun's; name another with --resume=FILE, or delete it");
 }
 
 bool qv_checkpoint_open(qv_checkpoint *checkpoint, const qv_command *command,
@@ -72,7 +78,7 @@ bool qv_checkpoint_open(qv_checkpoint *checkpoint, const qv_command *command,
 }
 
 const qv_journal_head *qv_checkpoint_earlier_run(const qv_checkpoint *c) {
-  return c->command->resumes && c->journal.entry_count ? &c->journal.head : NULL;
+  return c->command->resumes && c->journal.has_work ? &c->journal.head : NULL;
 }
 
 static bool take_digests(qv_checkpoint *c) {
@@ -90,7 +96,7 @@ static void start_saving(qv_checkpoint *c) {
 }
 
 static bool start_afresh(qv_checkpoint *c) {
-  if (c->found == QV_JOURNAL_DAMAGED || c->found == QV_JOURNAL_FOREIGN)
+  if (c->found == QV_JOURNAL_DAMAGED)
     qv_say(c->sink, QV_SEVERITY_WARNING, spot_of(c),
            "the checkpoint is damaged beyond use; starting from the first row");
   else
@@ -144,8 +150,7 @@ static void meet_leftover(qv_checkpoint *c) {
         take_digests(c) && !qv_describe_changes(&changes, &c->journal.head, &c->head);
     free(changes.text);
     qv_say(c->sink, QV_SEVERITY_WARNING, spot_of(c),
-           "this holds %s of an earlier run, so the present one saves none; %s",
-           qv_phrase_count(c->journal.rows, "finished row").text,
+           "this holds %s of an earlier run, so the present one saves none; %s", name_work(c).text,
            c->is_of_this_run ? "--resume would go on from them"
                              : "delete it, or --resume with that run's inputs and flags");
   }
@@ -183,13 +188,13 @@ bool qv_checkpoint_restore(const qv_checkpoint *c, qv_chunk *chunk) {
   return qv_journal_read(&c->journal, chunk) || fail(c, "read");
 }
 
-static double result_bytes(const qv_checkpoint *c, uint64_t rows) {
-  return (double)rows * (double)(c->head.value_bytes + c->head.derivative_bytes);
+static double result_bytes(const qv_checkpoint *c, double rows) {
+  return rows * (double)(c->head.value_bytes + c->head.derivative_bytes);
 }
 
-static bool is_worth_saving(const qv_checkpoint *c, uint64_t rows_done, double seconds) {
-  return rows_done < c->head.rows && seconds >= FIRST_SAVE_SECONDS &&
-         seconds * (double)c->head.rows >= LONG_RUN_SECONDS * (double)rows_done &&
+static bool is_worth_saving(const qv_checkpoint *c, double rows_done, double seconds) {
+  return rows_done < (double)c->head.rows && seconds >= FIRST_SAVE_SECONDS &&
+         seconds * (double)c->head.rows >= LONG_RUN_SECONDS * rows_done &&
          result_bytes(c, rows_done) <= MAX_BYTES_A_SECOND * seconds;
 }
 
@@ -198,7 +203,7 @@ static bool has_room(const qv_checkpoint *c) {
   struct statvfs disk;
   bool is_known = statvfs(folder, &disk) == 0 && disk.f_blocks;
   free(folder);
-  return !is_known || result_bytes(c, c->head.rows) <=
+  return !is_known || result_bytes(c, (double)c->head.rows) <=
                           MAX_DISK_SHARE * (double)disk.f_bavail * (double)disk.f_frsize;
 }
 
@@ -228,20 +233,37 @@ static void stop_saving(qv_checkpoint *c) {
          "cannot write the checkpoint: %s; the run goes on without saving", cause);
 }
 
-void qv_checkpoint_save(qv_checkpoint *c, const qv_chunk *chunk) {
-  if (!(c->is_waiting || c->is_saving) || chunk->is_restored) return;
-  double now = qv_trace_now(), seconds = now - c->last_save;
+/* Whether to save now. The seconds are those since the last time. */
+static bool begin_save(qv_checkpoint *c, double rows_done, double *out_seconds) {
+  if (!c->is_waiting && !c->is_saving) return false;
+  double now = qv_trace_now();
+  *out_seconds = now - c->last_save;
   c->last_save = now;
-  if (c->is_waiting && is_worth_saving(c, chunk->first + chunk->rows, now - c->started))
-    start_unasked(c);
-  if (!c->is_saving) return;
-  if (!qv_journal_append(&c->journal, chunk, seconds)) {
+  if (c->is_waiting && is_worth_saving(c, rows_done, now - c->started)) start_unasked(c);
+  return c->is_saving;
+}
+
+static void end_save(qv_checkpoint *c, bool is_written) {
+  if (!is_written) {
     stop_saving(c);
-  } else if (now - c->last_sync >= SYNC_SECONDS) {
+  } else if (c->last_save - c->last_sync >= SYNC_SECONDS) {
     /* The machine may go down too. */
     (void)fdatasync(c->fd);
     c->last_sync = qv_trace_now();
   }
+}
+
+void qv_checkpoint_save(qv_checkpoint *c, const qv_chunk *chunk) {
+  double seconds;
+  if (!chunk->is_restored && begin_save(c, (double)(chunk->first + chunk->rows), &seconds))
+    end_save(c, qv_journal_append(&c->journal, chunk, seconds));
+}
+
+void qv_checkpoint_save_partial(qv_checkpoint *c, uint64_t row, double share, const void *bytes,
+                                size_t size) {
+  double seconds;
+  if (begin_save(c, (double)row + share, &seconds))
+    end_save(c, qv_journal_append_partial(&c->journal, row, bytes, size, seconds));
 }
 
 void qv_checkpoint_finish(qv_checkpoint *c, int result_fd) {
@@ -254,9 +276,9 @@ void qv_checkpoint_finish(qv_checkpoint *c, int result_fd) {
 void qv_checkpoint_close(qv_checkpoint *c) {
   if (!c->command) return;
   if (c->is_of_this_run && c->last_words.text) {
-    if (c->journal.rows && (c->command->resumes || c->journal.seconds >= PRECIOUS_SECONDS))
+    if (c->journal.has_work && (c->command->resumes || c->journal.seconds >= PRECIOUS_SECONDS))
       qv_say(c->sink, QV_SEVERITY_NOTE, spot_of(c), "this keeps %s for --resume",
-             qv_phrase_count(c->journal.rows, "finished row").text);
+             name_work(c).text);
     else
       remove_file(c);
   }

@@ -48,6 +48,10 @@ bool qv_checkpoint_restore(const qv_checkpoint *checkpoint, qv_chunk *chunk);
 /* Takes every chunk, in order. It may run on another thread than the two above. */
 void qv_checkpoint_save(qv_checkpoint *checkpoint, const qv_chunk *chunk);
 
+/* Takes what is done of the next row, which is this share of it. */
+void qv_checkpoint_save_partial(qv_checkpoint *checkpoint, uint64_t row, double share,
+                                const void *bytes, size_t size);
+
 /* Removes the file, once the result in `result_fd` has taken its place. */
 void qv_checkpoint_finish(qv_checkpoint *checkpoint, int result_fd);
 

@@ -13,6 +13,9 @@
 
 #define MAGIC "QVRESUME"
 
+/* In a record's `rows`: the other bits count the bytes of what is done of one row. */
+#define PARTIAL (UINT64_C(1) << 63)
+
 enum { MAX_HEAD_BYTES = 4096, BLOCK_BYTES = 256 << 10 };
 
 /* The values of all its rows follow, and then their derivatives. */
@@ -38,6 +41,9 @@ static uint32_t record_checksum(const qv_journal *journal, const record *r) {
 /* Every version keeps the magic, the version, the size, and the checksum at the end. */
 static qv_journal_state judge_head(const char *bytes, size_t size, qv_journal_head *out_head) {
   if (size == 0) return QV_JOURNAL_EMPTY;
+  /* A crash may leave a file's length without its bytes. */
+  if (size >= sizeof *out_head && !*bytes && memcmp(bytes, bytes + 1, size - 1) == 0)
+    return QV_JOURNAL_DAMAGED;
   if (memcmp(bytes, MAGIC, size < strlen(MAGIC) ? size : strlen(MAGIC)) != 0)
     return QV_JOURNAL_FOREIGN;
   qv_journal_head head;
@@ -73,20 +79,28 @@ static bool scan_records(qv_journal *j, uint64_t size, char *block) {
   while (size - j->end >= sizeof r) {
     if (!qv_descriptor_read_at(j->fd, j->end, &r, sizeof r)) return false;
     uint64_t offset = j->end + sizeof r;
-    if (r.checksum != record_checksum(j, &r) || r.rows == 0 || r.first >= j->head.rows ||
-        r.rows > j->head.rows - r.first || r.rows > (size - offset) / row_bytes)
+    if (r.checksum != record_checksum(j, &r) || r.rows == 0 || r.first >= j->head.rows) break;
+    bool is_partial = r.rows & PARTIAL;
+    if (is_partial ? r.rows - PARTIAL > size - offset
+                   : r.rows > j->head.rows - r.first || r.rows > (size - offset) / row_bytes)
       break;
+    uint64_t bytes = is_partial ? r.rows - PARTIAL : r.rows * row_bytes;
     uint32_t sum;
-    if (!sum_results(j->fd, offset, r.rows * row_bytes, block, &sum)) return false;
-    j->end = offset + r.rows * row_bytes;
+    if (!sum_results(j->fd, offset, bytes, block, &sum)) return false;
+    j->end = offset + bytes;
     if (sum != r.results_checksum) {
-      j->lost_bytes += sizeof r + r.rows * row_bytes;
+      j->lost_bytes += sizeof r + bytes;
+      continue;
+    }
+    j->seconds += fmax(r.seconds, 0);
+    j->has_work = true;
+    if (is_partial) {
+      j->partial = (qv_journal_partial){r.first, offset, bytes};
       continue;
     }
     j->entries =
         qv_heap_reserve(j->entries, &j->entry_capacity, j->entry_count + 1, sizeof *j->entries);
     j->entries[j->entry_count++] = (qv_journal_entry){r.first, r.rows, offset, r.error_estimate};
-    j->seconds += fmax(r.seconds, 0);
   }
   j->lost_bytes += size - j->end;
   return true;
@@ -148,26 +162,32 @@ bool qv_journal_start(qv_journal *journal, int fd, const qv_journal_head *head) 
   return true;
 }
 
-bool qv_journal_append(qv_journal *journal, const qv_chunk *chunk, double seconds) {
-  const void *values = chunk->parts[QV_CHUNK_VALUES];
-  const void *derivatives = chunk->parts[QV_CHUNK_DERIVATIVES];
-  size_t value_bytes = chunk->rows * journal->head.value_bytes;
-  size_t derivative_bytes = chunk->rows * journal->head.derivative_bytes;
-  record r = {chunk->first,
-              chunk->rows,
-              seconds,
-              chunk->error_estimate,
-              checksum(checksum(0, values, value_bytes), derivatives, derivative_bytes),
-              0};
+static bool append(qv_journal *journal, record r, const void *head, size_t head_bytes,
+                   const void *tail, size_t tail_bytes) {
+  r.results_checksum = checksum(checksum(0, head, head_bytes), tail, tail_bytes);
   r.checksum = record_checksum(journal, &r);
   if (!cut_at_end(journal) || !qv_descriptor_write(journal->fd, &r, sizeof r) ||
-      !qv_descriptor_write(journal->fd, values, value_bytes) ||
-      !qv_descriptor_write(journal->fd, derivatives, derivative_bytes))
+      !qv_descriptor_write(journal->fd, head, head_bytes) ||
+      !qv_descriptor_write(journal->fd, tail, tail_bytes))
     return false;
-  journal->end += sizeof r + value_bytes + derivative_bytes;
-  journal->rows += chunk->rows;
-  journal->seconds += seconds;
+  journal->end += sizeof r + head_bytes + tail_bytes;
+  journal->seconds += r.seconds;
+  journal->has_work = true;
   return true;
+}
+
+bool qv_journal_append(qv_journal *journal, const qv_chunk *chunk, double seconds) {
+  record r = {chunk->first, chunk->rows, seconds, chunk->error_estimate, 0, 0};
+  if (!append(journal, r, chunk->parts[QV_CHUNK_VALUES], chunk->rows * journal->head.value_bytes,
+              chunk->parts[QV_CHUNK_DERIVATIVES], chunk->rows * journal->head.derivative_bytes))
+    return false;
+  journal->rows += chunk->rows;
+  return true;
+}
+
+bool qv_journal_append_partial(qv_journal *journal, uint64_t row, const void *bytes, size_t size,
+                               double seconds) {
+  return append(journal, (record){row, PARTIAL | size, seconds, 0, 0, 0}, bytes, size, NULL, 0);
 }
 
 /* The first entry that ends after the row, or the count. */

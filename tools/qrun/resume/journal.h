@@ -44,14 +44,21 @@ typedef struct qv_journal_entry {
   double error_estimate;
 } qv_journal_entry;
 
+/* What is done of a row that is not finished. */
+typedef struct qv_journal_partial {
+  uint64_t row, offset, bytes; /* no bytes for none */
+} qv_journal_partial;
+
 typedef struct qv_journal {
   int fd; /* borrowed */
   qv_journal_head head;
   qv_journal_entry *entries; /* that the scan found whole; ascending, and disjoint */
   size_t entry_count, entry_capacity;
-  uint64_t end;        /* of the last chunk that can be found */
-  uint64_t lost_bytes; /* in damaged chunks, and after the end */
-  uint64_t rows;       /* these two count what is appended too */
+  qv_journal_partial partial; /* the last that the scan found whole */
+  bool has_work;              /* a chunk or a partial row, found or appended */
+  uint64_t end;               /* of the last chunk that can be found */
+  uint64_t lost_bytes;        /* in damaged chunks, and after the end */
+  uint64_t rows;              /* these two count what is appended too */
   double seconds;
 } qv_journal;
 
@@ -65,6 +72,9 @@ bool qv_journal_start(qv_journal *journal, int fd, const qv_journal_head *head);
 
 /* `seconds` is the time that the chunk stands for. Another thread may read meanwhile. */
 bool qv_journal_append(qv_journal *journal, const qv_chunk *chunk, double seconds);
+
+bool qv_journal_append_partial(qv_journal *journal, uint64_t row, const void *bytes, size_t size,
+                               double seconds);
 
 /* How many rows from `first` on lie in one entry, or in none. */
 uint64_t qv_journal_stretch(const qv_journal *journal, uint64_t first, bool *out_is_held);

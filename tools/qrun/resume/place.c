@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -51,4 +52,13 @@ int qv_checkpoint_take(const char *path, const qv_command *command, bool may_cre
     errno = error;
     if (error != EWOULDBLOCK || qv_trace_now() >= end) return -1;
   }
+}
+
+void qv_checkpoint_remove(const char *path, int fd) {
+  char *target = realpath(path, NULL);
+  struct stat own, there;
+  if (target && fstat(fd, &own) == 0 && stat(target, &there) == 0 && own.st_dev == there.st_dev &&
+      own.st_ino == there.st_ino)
+    unlink(target);
+  free(target);
 }

@@ -13,4 +13,7 @@ char *qv_checkpoint_path(const qv_command *command);
 int qv_checkpoint_take(const char *path, const qv_command *command, bool may_create,
                        double patience);
 
+/* Removes the file that `fd` has open, and not a link to it or a later run's in its place. */
+void qv_checkpoint_remove(const char *path, int fd);
+
 #endif

@@ -31,6 +31,20 @@ double qv_row_layout_fixed_bytes(const qv_row_layout *layout) {
   return layout->has_many_states ? 0 : state_bytes(layout);
 }
 
+qv_chunk_text *qv_chunk_text_create(size_t size) {
+  size_t capacity = 0;
+  qv_chunk_text *text = qv_heap_reserve(NULL, &capacity, sizeof *text + size, 1);
+  *text = (qv_chunk_text){.size = size};
+  return text;
+}
+
+void qv_chunk_text_destroy(qv_chunk_text *text) {
+  for (qv_chunk_text *next; text; text = next) {
+    next = text->next;
+    free(text);
+  }
+}
+
 /* Faulting in small pages would cost more than computing the results of a simple circuit. */
 static void *allocate_pages(size_t size) {
   bool is_large = size >= HUGE_PAGE_BYTES;

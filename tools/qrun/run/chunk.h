@@ -2,6 +2,7 @@
 #ifndef QV_QRUN_RUN_CHUNK_H
 #define QV_QRUN_RUN_CHUNK_H
 
+#include "output/result.h"
 #include "qvmap/executable.h"
 
 typedef enum qv_chunk_part {
@@ -29,6 +30,17 @@ double qv_row_layout_part_bytes(const qv_row_layout *layout, qv_chunk_part part)
 double qv_row_layout_row_bytes(const qv_row_layout *layout);
 double qv_row_layout_fixed_bytes(const qv_row_layout *layout);
 
+/* Rows as the result's file shows them. */
+typedef struct qv_chunk_text {
+  struct qv_chunk_text *next;
+  size_t size;
+  char bytes[];
+} qv_chunk_text;
+
+/* Its bytes are not set. Destroying takes a whole list, or NULL. */
+qv_chunk_text *qv_chunk_text_create(size_t size);
+void qv_chunk_text_destroy(qv_chunk_text *text);
+
 typedef struct qv_chunk {
   const qv_row_layout *layout;
   uint64_t first;
@@ -36,11 +48,17 @@ typedef struct qv_chunk {
   void *parts[QV_CHUNK_PARTS];
   bool is_restored;      /* its results come from a checkpoint */
   double error_estimate; /* of compression, in these rows or earlier ones */
+  qv_chunk_text *text;   /* of all its rows, if a rank has printed them */
 } qv_chunk;
 
 /* 0 for a state that all rows share. */
 static inline size_t qv_chunk_bytes(const qv_chunk *chunk, qv_chunk_part part) {
   return chunk->rows * (size_t)qv_row_layout_part_bytes(chunk->layout, part);
+}
+
+static inline qv_result_chunk qv_chunk_result(const qv_chunk *chunk) {
+  return (qv_result_chunk){chunk->first, chunk->rows, chunk->parts[QV_CHUNK_INPUTS],
+                           chunk->parts[QV_CHUNK_VALUES], chunk->parts[QV_CHUNK_DERIVATIVES]};
 }
 
 /* Memory for some rows. Zero is a destroyed one. */

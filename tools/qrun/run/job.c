@@ -84,6 +84,8 @@ static bool write_result(qv_job *j) {
                           .team = j->team,
                           .window_rows = j->budget.window_rows,
                           .hands = j->hands,
+                          .ranks_print = j->ranks_print,
+                          .printed_format = command->outputs[0].format,
                           .chunk_rows = j->budget.chunk_rows,
                           .overlaps = j->budget.has_spare_chunk && has_idle_cores &&
                                       !command->context.synchronous,
@@ -111,6 +113,16 @@ static void tell_seed(const qv_job *j) {
       (format == QV_FORMAT_NPY || format == QV_FORMAT_CSV))
     qv_say(j->sink, QV_SEVERITY_NOTE, QV_NOWHERE, "--seed %" PRIu64 " repeats these shots",
            j->seed);
+}
+
+/* The default limit is a rank's share of what is free, and so not that of one process. */
+static void tell_limit(const qv_job *j) {
+  const qv_executable_info *info = &j->profile->executable;
+  if (j->device->options.local_ranks > 1 && !j->has_limit && info->slices > info->contractions)
+    qv_say(j->sink, QV_SEVERITY_NOTE, QV_NOWHERE,
+           "the slices follow the free memory; --memory-limit %" PRIu64
+           " repeats these bits on any number of ranks",
+           j->profile->context.memory_limit);
 }
 
 static bool run(qv_job *j) {
@@ -142,6 +154,7 @@ static bool run(qv_job *j) {
   if (!write_result(j)) return false;
   qv_checkpoint_finish(&j->checkpoint, j->destination.fd);
   tell_seed(j);
+  tell_limit(j);
   /* Other ranks' rows and an earlier run's count too. */
   double error_estimate = profile->executable.error_estimate;
   profile->executable = qv_executable_describe(j->executable);

@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 /* The declaration that does most to make the state large. */
 static qv_spot largest_register(const qv_job *j) {
@@ -90,6 +91,29 @@ bool qv_job_choose_device(qv_job *j) {
   return plan_again(j, options);
 }
 
+/* No less than a row takes as CSV or JSON. */
+static double row_text_bytes(const qv_result_shape *shape) {
+  const double number_bytes = 32;
+  double cells = (double)qv_result_cell_count(shape), keys = (double)qv_result_name_room(shape);
+  double inputs = number_bytes;
+  for (size_t i = 0; i < shape->input_count; i++)
+    inputs += number_bytes + (double)strlen(shape->inputs[i].name);
+  /* Counts may have a column for each of 4,096 outcomes, or repeat the inputs on each line. */
+  if (qv_result_is_counted(shape))
+    return 2 * 4096 + fmin(cells, (double)shape->shots) * (inputs + keys + number_bytes) +
+           (double)shape->outcome_count * (keys + number_bytes);
+  return inputs + cells * (keys + number_bytes);
+}
+
+/* Text takes several times the room of its numbers, so that is for a limit with room to spare. */
+static void let_ranks_print(qv_job *j, const qv_executable_info *info) {
+  qv_budget *budget = &j->budget;
+  qv_format format = j->command->outputs[0].format;
+  if (!budget->window_rows || (format != QV_FORMAT_CSV && format != QV_FORMAT_JSON)) return;
+  double bytes = (double)(budget->window_rows + budget->chunk_rows) * row_text_bytes(&j->shape);
+  j->ranks_print = bytes + (double)info->workspace_bytes <= (double)budget->workspace_bytes;
+}
+
 static qv_status keep_budget(qv_job *j, uint64_t row_bytes) {
   qv_budget budget = j->budget;
   if (!qv_team_is_many(j->team))
@@ -130,6 +154,7 @@ bool qv_job_share_memory(qv_job *j) {
     j->budget = hands > 1 ? qv_budget_deal(left, &info, (uint64_t)row, j->grid.rows, hands)
                           : qv_budget_share(left, &info, (uint64_t)row, j->grid.rows);
   }
+  let_ranks_print(j, &info);
   j->profile->chunk_rows = j->budget.chunk_rows;
   if (j->budget.chunk_rows) return succeeded(j, keep_budget(j, (uint64_t)row));
   return succeeded(

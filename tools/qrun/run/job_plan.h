@@ -24,7 +24,8 @@ typedef struct qv_job {
   uint64_t seed;
   bool has_limit; /* one that was typed, now or for the earlier run */
   qv_checkpoint checkpoint;
-  qv_hand *hands; /* of each rank */
+  qv_hand *hands;   /* of each rank */
+  bool ranks_print; /* the rows that they are dealt */
   qv_plot plot;
   qv_executable *executable;
   qv_budget budget;

@@ -1,5 +1,7 @@
 #include "run/outlet.h"
 
+#include "base/descriptor.h"
+
 #include <errno.h>
 #include <math.h>
 #include <unistd.h>
@@ -27,27 +29,32 @@ static void *write_finished(void *user) {
   const qv_chunk *chunk = &outlet->finished;
   double start = qv_trace_now();
   qv_checkpoint_save(s->checkpoint, chunk);
-  qv_result_chunk result = {chunk->first, chunk->rows, chunk->parts[QV_CHUNK_INPUTS],
-                            chunk->parts[QV_CHUNK_VALUES], chunk->parts[QV_CHUNK_DERIVATIVES]};
-  if (!s->format->write(&outlet->writer, &result)) outlet->error = errno;
+  qv_result_chunk result = qv_chunk_result(chunk);
+  if (!chunk->text && !s->format->write(&outlet->writer, &result)) outlet->error = errno;
+  for (const qv_chunk_text *text = chunk->text; text && !outlet->error; text = text->next)
+    if (!qv_descriptor_write(outlet->writer.fd, text->bytes, text->size)) outlet->error = errno;
+  qv_chunk_text_destroy(chunk->text);
   if (s->plot) qv_plot_add(s->plot, &result);
   /* Each chunk has a new thread, and they share one track. */
   if (s->overlaps) qv_trace_add(s->profile->trace, "writer", "write", start, qv_trace_now());
   return NULL;
 }
 
-static void join(qv_outlet *outlet) {
+void qv_outlet_wait(qv_outlet *outlet) {
   if (outlet->is_writing) pthread_join(outlet->thread, NULL);
   outlet->is_writing = false;
 }
 
 static bool wait_for_write(qv_outlet *outlet) {
-  join(outlet);
+  qv_outlet_wait(outlet);
   return !outlet->error || fail(outlet, outlet->error);
 }
 
 bool qv_outlet_write(qv_outlet *outlet, const qv_chunk *chunk) {
-  if (!wait_for_write(outlet)) return false;
+  if (!wait_for_write(outlet)) {
+    qv_chunk_text_destroy(chunk->text);
+    return false;
+  }
   qv_run_profile *profile = outlet->stream->profile;
   profile->executable.error_estimate =
       fmax(profile->executable.error_estimate, chunk->error_estimate);
@@ -55,6 +62,7 @@ bool qv_outlet_write(qv_outlet *outlet, const qv_chunk *chunk) {
     profile->resumed_rows += chunk->rows;
     outlet->progress.skipped += chunk->rows;
   }
+  if (chunk->text) profile->printed_rows += chunk->rows;
   outlet->finished = *chunk;
   outlet->is_writing = outlet->stream->overlaps &&
                        pthread_create(&outlet->thread, NULL, write_finished, outlet) == 0;
@@ -76,7 +84,7 @@ bool qv_outlet_finish(qv_outlet *outlet) {
 }
 
 void qv_outlet_close(qv_outlet *outlet) {
-  join(outlet);
+  qv_outlet_wait(outlet);
   qv_progress_bar_erase(&outlet->progress);
   if (outlet->stream) outlet->stream->format->destroy(outlet->writer.state);
 }

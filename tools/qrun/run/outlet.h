@@ -24,8 +24,11 @@ typedef struct qv_outlet {
 bool qv_outlet_open(qv_outlet *outlet, const qv_row_stream *stream);
 
 /* Waits for the chunk before. If the stream overlaps, this one is in use until the next wait, and
- * its failure shows then. */
+ * its failure shows then. It takes the chunk's text. */
 bool qv_outlet_write(qv_outlet *outlet, const qv_chunk *chunk);
+
+/* Waits until the last chunk is no longer in use. Its failure shows at the next write. */
+void qv_outlet_wait(qv_outlet *outlet);
 
 /* Whether the last chunk is no longer in use. It does not block. */
 bool qv_outlet_is_idle(qv_outlet *outlet);

@@ -48,7 +48,7 @@ typedef struct qv_run_profile {
   uint64_t rows;
   size_t chunk_rows;
   uint64_t shots, seed; /* the seed only with shots */
-  uint64_t resumed_rows;
+  uint64_t resumed_rows, printed_rows;
   qv_rank_report own;
   qv_rank_report *ranks; /* its owner frees them; NULL for a process on its own */
   uint32_t rank_count;

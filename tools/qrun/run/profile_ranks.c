@@ -38,7 +38,8 @@ void qv_ranks_profile_add_text(qv_prose *text, const qv_run_profile *profile) {
 
 void qv_ranks_profile_add_json(qv_prose *text, const qv_run_profile *profile) {
   if (!profile->rank_count) return;
-  qv_prose_add(text, "\"shared\": \"%s\", \"ranks\": [", what_is_shared(profile));
+  qv_prose_add(text, "\"shared\": \"%s\", \"printed_rows\": %" PRIu64 ", \"ranks\": [",
+               what_is_shared(profile), profile->printed_rows);
   for (uint32_t rank = 0; rank < profile->rank_count; rank++) {
     const qv_rank_report *r = &profile->ranks[rank];
     qv_prose_add(text, "%s{\"host\": ", rank ? ", " : "");

@@ -2,6 +2,7 @@
 
 #include "ranks/dealer.h"
 #include "ranks/orders.h"
+#include "resume/slices.h"
 #include "run/feed.h"
 
 /* A run that is estimated to be shorter keeps its large chunks, unless --resume is given. */
@@ -13,6 +14,7 @@ typedef struct pump {
   qv_outlet outlet;
   qv_chunk chunk; /* that is being computed */
   qv_pace pace;
+  qv_slice_keeper keeper;
   bool has_computed;
 } pump;
 
@@ -46,6 +48,18 @@ static qv_pace choose_pace(const qv_row_stream *s) {
                        info.row_seconds);
 }
 
+static void restore_slices(void *user, qv_slice_sums *sums) {
+  pump *p = user;
+  qv_outlet_wait(&p->outlet);
+  qv_progress_bar_erase(&p->outlet.progress);
+  qv_checkpoint_restore_slices(p->stream->checkpoint, p->chunk.first, sums);
+}
+
+static void save_slices(void *user, const qv_slice_sums *sums) {
+  pump *p = user;
+  qv_checkpoint_save_slices(p->stream->checkpoint, p->chunk.first, sums);
+}
+
 /* Here the ranks, if there are several, all work on each row. */
 static bool compute_chunk(pump *p) {
   const qv_row_stream *s = p->stream;
@@ -64,12 +78,17 @@ static bool compute_chunk(pump *p) {
 
 static bool pump_rows(pump *p) {
   const qv_row_stream *s = p->stream;
+  qv_executable_info info = qv_executable_describe(s->executable);
   p->pace = choose_pace(s);
+  p->keeper = (qv_slice_keeper){p, restore_slices, save_slices};
+  if (s->checkpoint->is_saving || s->checkpoint->is_waiting)
+    qv_tensor_set_keeper(s->executable, &p->keeper);
   if (p->outlet.progress.is_enabled) qv_executable_set_progress(s->executable, report_progress, p);
   for (uint64_t first = 0, turn = 0; first < s->shape->rows; first += p->chunk.rows, turn++) {
     bool is_restored;
     uint64_t rows = qv_checkpoint_stretch(s->checkpoint, first, &is_restored);
     size_t most = is_restored ? s->chunk_rows : p->pace.rows;
+    if (!is_restored && qv_checkpoint_wants_row_alone(s->checkpoint, first, &info)) most = 1;
     if (rows > s->shape->rows - first) rows = s->shape->rows - first;
     p->chunk = qv_chunk_at(&p->room, s->overlaps ? turn % 2 * s->chunk_rows : 0, first,
                            rows < most ? rows : most);
@@ -100,6 +119,7 @@ bool qv_row_stream_run(const qv_row_stream *stream) {
             qv_outlet_finish(&p.outlet);
   qv_outlet_close(&p.outlet);
   qv_executable_set_progress(stream->executable, NULL, NULL);
+  qv_tensor_set_keeper(stream->executable, NULL);
   qv_chunk_room_destroy(&p.room);
   return ok;
 }

@@ -24,6 +24,8 @@ typedef struct qv_row_stream {
   const qv_team *team;
   size_t window_rows; /* 0 unless the rows are dealt out to the team */
   qv_hand *hands;
+  bool ranks_print; /* their own rows, in this format: */
+  qv_format printed_format;
   const qv_result_shape *shape;
   const qv_result_format *format;
   const qv_destination *destination;

@@ -133,7 +133,7 @@ START_TEST(the_ranks_of_a_machine_divide_its_cores_and_its_memory) {
   qv_member members[] = {member('a', 0, 8),  member('b', 0, 4),  member('a', 0, 8),
                          member('b', 4, 12), member('a', 0, 8),  member('c', 0, 1),
                          member('c', 0, 1),  member('d', 0, 64), member('d', 0, 64)};
-  members[7].cores = members[8].cores = 6; /* a container's quota */
+  members[7].quota = members[8].quota = 6; /* a container's */
   const uint32_t threads[] = {3, 4, 3, 12, 2, 1, 1, 3, 3}, locals[] = {0, 0, 1, 1, 2, 0, 1, 0, 1};
   for (uint32_t rank = 0; rank < COUNT_OF(members); rank++) {
     qv_share share = qv_share_of(members, COUNT_OF(members), rank);
@@ -151,6 +151,18 @@ START_TEST(the_ranks_of_a_machine_divide_its_cores_and_its_memory) {
 }
 END_TEST
 
+START_TEST(ranks_that_are_bound_apart_divide_a_quota_too) {
+  qv_member members[] = {member('a', 0, 8), member('a', 8, 8), member('a', 16, 8)};
+  for (uint32_t quota = 3; quota <= 30; quota++) {
+    uint32_t threads = 0;
+    for (size_t i = 0; i < COUNT_OF(members); i++) members[i].quota = quota;
+    for (uint32_t i = 0; i < COUNT_OF(members); i++)
+      threads += qv_share_of(members, COUNT_OF(members), i).threads;
+    ck_assert_uint_eq(threads, quota < 24 ? quota : 24);
+  }
+}
+END_TEST
+
 TCase *dealing_tests(void) {
   TCase *tests = tcase_create("dealing");
   tcase_add_loop_test(tests, unequal_ranks_finish_together_within_the_window, 0,
@@ -159,5 +171,6 @@ TCase *dealing_tests(void) {
   tcase_add_test(tests,
                  the_window_and_the_states_keep_the_limit_and_each_rank_gets_a_row_if_it_fits);
   tcase_add_test(tests, the_ranks_of_a_machine_divide_its_cores_and_its_memory);
+  tcase_add_test(tests, ranks_that_are_bound_apart_divide_a_quota_too);
   return tests;
 }
