@@ -62,8 +62,11 @@ add_library(qvmap_objects OBJECT
   src/plan/rewrite/bases.c
   src/plan/rewrite/decompose.c
   src/plan/rewrite/fuse.c
+  src/plan/rewrite/implied.c
+  src/plan/rewrite/resets.c
   src/plan/rewrite/rewrite.c
   src/plan/rewrite/turns.c
+  src/plan/rewrite/wires.c
   src/plan/schedule.c
   src/plan/seeds.c
   src/plan/share.c

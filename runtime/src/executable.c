@@ -83,6 +83,11 @@ qv_status qv_executable_create(qv_context *context, const qv_program *program,
   QV_REQUIRE_POINTER(program);
   const qv_request everything = {0};
   if (!request) request = &everything;
+  bool resets_are_idle;
+  QV_TRY(qv_plan_check_resets(program, &resets_are_idle));
+  qv_program view = *program;
+  view.is_dynamic = false;
+  if (resets_are_idle) program = &view;
   qv_status status = qv_executable_create_with(context, program, request, NULL, out_executable);
   status = qv_tensor_offer(context, program, request, status, out_executable);
   return qv_pieces_offer(&(qv_pieces_order){context, program, request, NULL, 0}, status,

@@ -246,6 +246,22 @@ static void circuits_that_the_planner_rewrites_agree(int index) {
   ask_and_destroy(&circuit, &q, (trial){.seed = seed, .rows = 2, .small_geometry = true});
 }
 
+static void qubits_that_others_imply_agree(int index) {
+  uint64_t seed = seed_of(32, index);
+  uint32_t qubits = 3 + (uint32_t)index % 7;
+  test_circuit circuit = test_logic(&seed, qubits, 1 + test_random(&seed, 3));
+  if (test_random(&seed, 6) == 0) test_prepare(&circuit, &seed, 2);
+  question q = {0};
+  for (uint64_t left = index % 3 ? 1 + test_random(&seed, 2) : 0; left > 0; left--)
+    question_add(&q, &seed, qubits, (qv_result_kind)test_random(&seed, 4), 4);
+  check_and_destroy(&circuit, (trial){.seed = seed,
+                                      .rows = 2,
+                                      .small_geometry = true,
+                                      .random_request = true,
+                                      .question = index % 3 ? &q : NULL});
+  question_destroy(&q);
+}
+
 const test_case conformance_cases[] = {
     TEST_CASE(random_circuits_agree_across_small_tiles, TEST_ANY_COUNT),
     TEST_CASE(random_circuits_agree_at_every_size, 2 * 19),
@@ -262,7 +278,8 @@ const test_case conformance_cases[] = {
     TEST_CASE(hermitian_matrices_of_every_width_agree, QV_MATRIX_MAX_TARGETS),
     TEST_CASE(thousands_of_terms_and_a_result_for_each_qubit_agree, 4),
     TEST_CASE(deep_circuits_keep_their_precision, 3),
-    TEST_CASE(circuits_that_the_planner_rewrites_agree, 120),
+    TEST_CASE(circuits_that_the_planner_rewrites_agree, 100),
+    TEST_CASE(qubits_that_others_imply_agree, 100),
     {0},
 };
 

@@ -194,6 +194,40 @@ test_circuit test_hea_for_hardware(uint32_t qubits) {
   return c;
 }
 
+/* Appends the gates from `first` to `end`, each its own inverse, backwards. */
+static void uncompute(test_circuit *c, size_t first, size_t end) {
+  while (end-- > first) test_add(c, c->gates[end]);
+}
+
+test_circuit test_search(uint32_t qubits) {
+  test_circuit c = {.qubit_count = qubits};
+  uint32_t n = qubits / 3;
+  for (uint32_t q = 0; q < n; q++) add(&c, QV_GATE_H, q);
+  for (int round = 0; round < 3; round++) {
+    size_t first = c.gate_count;
+    for (uint32_t q = 0; q < n; q++) {
+      add_cx(&c, q, n + q);
+      if (q) add_cx(&c, q - 1, n + q);
+      test_add(&c, (test_gate){.kind = QV_GATE_X,
+                               .target_count = 1,
+                               .targets = {2 * n + q},
+                               .control_count = q ? 2 : 1,
+                               .controls = {{n + q, q % 3 == 0}, {2 * n + q - 1, false}}});
+    }
+    add(&c, QV_GATE_Z, 3 * n - 1);
+    uncompute(&c, first, c.gate_count - 1);
+    for (uint32_t q = 0; q < n; q++) test_add_simple(&c, QV_GATE_RY, q, -1, own_angle(&c));
+  }
+  return c;
+}
+
+test_circuit test_ghz(uint32_t qubits) {
+  test_circuit c = {.qubit_count = qubits};
+  add(&c, QV_GATE_H, 0);
+  for (uint32_t q = 1; q < qubits; q++) add_cx(&c, q - 1, q);
+  return c;
+}
+
 static qv_gate_kind random_kind(uint64_t *seed) {
   return (qv_gate_kind)test_random(seed, QV_GATE_KIND_COUNT);
 }
@@ -254,5 +288,33 @@ test_circuit test_patchwork(uint64_t *seed, uint32_t qubits, size_t parts) {
     c.gates[place] = stray;
   }
   if (test_random(seed, 2)) test_add_layer(&c, seed);
+  return c;
+}
+
+test_circuit test_logic(uint64_t *seed, uint32_t qubits, size_t rounds) {
+  uint32_t order[TEST_MAX_QUBITS], inputs = 1 + (uint32_t)test_random(seed, qubits / 2);
+  number_qubits(order);
+  test_circuit c = {.qubit_count = qubits};
+  for (size_t round = 0; round < rounds; round++) {
+    c.qubit_count = inputs;
+    test_add_layer(&c, seed);
+    c.qubit_count = qubits;
+    size_t first = c.gate_count;
+    for (uint64_t left = test_random(seed, 2 * (uint64_t)qubits); left > 0; left--) {
+      test_gate *gate = test_add_random(&c, seed, QV_GATE_X, 0, test_random(seed, 4));
+      /* Mostly from the lower qubits to the higher ones, as logic goes. */
+      for (size_t i = 0; gate && left % 5 && i < gate->control_count; i++) {
+        uint32_t control = gate->controls[i].qubit;
+        gate->controls[i].qubit = QV_MIN(control, gate->targets[0]);
+        gate->targets[0] = QV_MAX(control, gate->targets[0]);
+      }
+    }
+    size_t end = c.gate_count;
+    for (uint64_t left = test_random(seed, 4); left > 0; left--)
+      test_add_random(&c, seed, left < 3 ? QV_GATE_P : random_kind(seed), 1, test_random(seed, 3));
+    test_shuffle(seed, order, qubits);
+    if (test_random(seed, 4) == 0) add_toffoli(&c, order);
+    if (test_random(seed, 4)) uncompute(&c, first + (test_random(seed, 4) == 0), end);
+  }
   return c;
 }

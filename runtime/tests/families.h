@@ -21,6 +21,14 @@ test_circuit test_toffolis(uint32_t qubits);
 /* The layers of `hea` with general gates, in RZ and SX. */
 test_circuit test_hea_for_hardware(uint32_t qubits);
 
+/* Grover's search for a pattern of parities. It computes those and their products in two more
+ * qubits for each that it searches, and uncomputes them. */
+test_circuit test_search(uint32_t qubits);
+test_circuit test_ghz(uint32_t qubits);
+
+/* Reversible logic on a few qubits in a superposition, of which some is undone. */
+test_circuit test_logic(uint64_t *seed, uint32_t qubits, size_t rounds);
+
 /* A random mix of the parts of those, and of runs of constant gates, with some gates out of place.
  */
 test_circuit test_patchwork(uint64_t *seed, uint32_t qubits, size_t parts);

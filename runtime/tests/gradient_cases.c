@@ -182,7 +182,8 @@ static void derivatives_of_hundreds_of_terms_agree(int index) {
 static void derivatives_of_circuits_that_the_planner_rewrites_agree(int index) {
   uint64_t seed = seed_of(31, index);
   uint32_t qubits = 3 + (uint32_t)index % 3;
-  test_circuit circuit = test_patchwork(&seed, qubits, 1 + test_random(&seed, 4));
+  test_circuit circuit =
+      (index / 8 % 2 ? test_logic : test_patchwork)(&seed, qubits, 1 + test_random(&seed, 4));
   if (test_random(&seed, 5) == 0) test_prepare(&circuit, &seed, 1);
   question q = {0};
   ask_for_value(&q, &seed, qubits, (qv_result_kind)(index / 2 % 4), either_kind(index));

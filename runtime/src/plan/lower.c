@@ -102,7 +102,6 @@ static void lower_step(qv_planner *planner, const qv_gate *gate, const qv_gate_s
   emit(planner, op);
 }
 
-/* A variance applies its observable, which may flip a qubit that no gate did. */
 static void enter_flipped_qubits(qv_planner *planner, const qv_observable_term *term) {
   for (size_t i = 0; i < term->pauli_count; i++)
     if (term->paulis[i].letter != 'Z') enter_state(planner, &term->paulis[i].qubit);
@@ -111,19 +110,40 @@ static void enter_flipped_qubits(qv_planner *planner, const qv_observable_term *
       enter_state(planner, &term->matrices[i].qubits[j]);
 }
 
-void qv_plan_lower(qv_planner *planner) {
-  const qv_program *program = planner->program;
-  planner->qubit_values = QV_NEW(planner->scratch, uint8_t, program->qubit_count);
-  for (uint32_t i = 0; i < program->preparation.qubit_count; i++)
-    enter_state(planner, &program->preparation.qubits[i]);
-  for (size_t i = 0; i < program->gates.count; i++) {
-    qv_gate gate = qv_program_gate(program, i);
-    for (const qv_gate_step *step = qv_gate_steps(gate.kind); step->primitive; step++)
-      lower_step(planner, &gate, step);
-  }
+void qv_enter_flipped_qubits(qv_planner *planner) {
   for (size_t i = 0; i < planner->wanted_count; i++) {
     const qv_requested *wanted = &planner->wanted[i];
     for (size_t j = 0; wanted->kind == QV_RESULT_VARIANCE && j < wanted->observable.term_count; j++)
       enter_flipped_qubits(planner, &wanted->observable.terms[j]);
   }
+}
+
+/* Takes the events from `next` on that come before the gate, and returns the first that does not.
+ */
+static size_t lower_resets(qv_planner *planner, size_t next, size_t gate) {
+  const qv_program *program = planner->program;
+  for (; next < program->events.count && program->events.data[next].gates_before <= gate; next++) {
+    const qv_program_event *event = &program->events.data[next];
+    if (program->is_dynamic && event->kind == QV_EVENT_RESET &&
+        planner->qubit_values[event->qubit] != QV_QUBIT_ZERO)
+      emit(
+          planner,
+          (qv_wire_op){.primitive = QV_PRIMITIVE_END, .target_count = 1, .targets = &event->qubit});
+  }
+  return next;
+}
+
+void qv_plan_lower(qv_planner *planner) {
+  const qv_program *program = planner->program;
+  planner->qubit_values = QV_NEW(planner->scratch, uint8_t, program->qubit_count);
+  for (uint32_t i = 0; i < program->preparation.qubit_count; i++)
+    enter_state(planner, &program->preparation.qubits[i]);
+  size_t event = lower_resets(planner, 0, 0);
+  for (size_t i = 0; i < program->gates.count; i++) {
+    qv_gate gate = qv_program_gate(program, i);
+    for (const qv_gate_step *step = qv_gate_steps(gate.kind); step->primitive; step++)
+      lower_step(planner, &gate, step);
+    event = lower_resets(planner, event, i + 1);
+  }
+  qv_enter_flipped_qubits(planner);
 }

@@ -74,8 +74,7 @@ static qv_status run_steps(qv_planner *planner, uint64_t memory_limit) {
   if (planner->gradient) make_room_for_pairs(&plan->geometry);
   qv_plan_values(planner);
   qv_plan_lower(planner);
-  QV_TRY(shape_state(plan, qv_plan_prune(planner), memory_limit));
-  qv_plan_rewrite(planner);
+  QV_TRY(shape_state(plan, qv_plan_rewrite(planner, qv_plan_prune(planner)), memory_limit));
   QV_TRY(qv_plan_paulis(planner));
   if (planner->gradient) QV_TRY(prepare_derivatives(planner));
   plan->values = QV_KEEP(&plan->arena, planner->values);

@@ -214,6 +214,10 @@ double qv_gradient_operations(const qv_plan *plan);
 qv_status qv_plan_create(const qv_program *program, const qv_request *request,
                          const qv_geometry *geometry, uint64_t memory_limit, qv_plan **out_plan);
 
+/* Whether a dynamic program is so only through resets, and each provably finds its qubit at 0. It
+ * then runs as a static one. */
+qv_status qv_plan_check_resets(const qv_program *program, bool *out_are_idle);
+
 void qv_plan_destroy(qv_plan *plan);
 
 #endif

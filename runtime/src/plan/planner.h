@@ -131,6 +131,7 @@ typedef struct qv_planner {
   qv_memo value_memo;
   const uint32_t *node_values; /* the plan's value for a program's node */
   uint8_t *qubit_values;       /* a qv_qubit_value for each, at the end */
+  uint32_t *originals;         /* NULL, or for each qubit 0 or one more than the one it copies */
   int *positions;              /* each qubit's bit in an index, or -1 if it is not in the state */
   int measured_qubits;         /* of the lead; they have the lowest positions */
   int max_stage_bits;          /* of any stage but the last */
@@ -163,12 +164,15 @@ typedef struct qv_planner {
 qv_status qv_plan_results(qv_planner *planner, uint64_t memory_limit);
 /* The arithmetic from parameters to operands, with each distinct value once. */
 void qv_plan_values(qv_planner *planner);
-/* Gates to primitives. Qubits that stay in a basis state never enter the state. */
+/* Gates to primitives. Qubits that stay in a basis state never enter the state.
+ * In a dynamic program, a reset that may change something becomes a QV_PRIMITIVE_END. */
 void qv_plan_lower(qv_planner *planner);
+/* Its last step: a variance applies its observable, which may flip a qubit that no gate did. */
+void qv_enter_flipped_qubits(qv_planner *planner);
 /* Drops what cannot change the results, and returns how many qubits are left. */
 size_t qv_plan_prune(qv_planner *planner);
-/* Replaces ops by cheaper ones with the same product. */
-void qv_plan_rewrite(qv_planner *planner);
+/* Replaces ops by cheaper ones with the same product. It takes and returns the number of qubits. */
+size_t qv_plan_rewrite(qv_planner *planner, size_t qubits);
 /* Observables to Pauli words. It may add values. */
 qv_status qv_plan_paulis(qv_planner *planner);
 /* Marks the start that all rows share, if it is long enough to repay keeping a state. */

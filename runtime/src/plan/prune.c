@@ -5,6 +5,7 @@
 typedef enum need { NOTHING, ITS_VALUE, ITS_PHASE_TOO } need;
 
 static bool keep(const qv_wire_op *op, uint8_t *needs) {
+  if (!op->target_count && !op->control_count) return true;
   uint8_t of_targets = NOTHING, of_controls = NOTHING;
   for (uint32_t i = 0; i < op->target_count; i++)
     of_targets = QV_MAX(of_targets, needs[op->targets[i]]);
@@ -21,7 +22,12 @@ static bool keep(const qv_wire_op *op, uint8_t *needs) {
   return true;
 }
 
+static uint32_t original_of(const qv_planner *planner, uint32_t qubit) {
+  return planner->originals && planner->originals[qubit] ? planner->originals[qubit] - 1 : qubit;
+}
+
 static void require(qv_planner *planner, uint8_t *needs, uint32_t qubit, bool phase) {
+  qubit = original_of(planner, qubit);
   if (planner->qubit_values[qubit] != QV_QUBIT_UNKNOWN) return;
   needs[qubit] = QV_MAX(needs[qubit], phase ? ITS_PHASE_TOO : ITS_VALUE);
   planner->keeps_phases |= phase;
@@ -41,8 +47,10 @@ static void require_for_result(qv_planner *planner, uint8_t *needs, const qv_req
 }
 
 static void place(qv_planner *planner, const uint8_t *needs, uint32_t qubit, int *count) {
-  if (needs[qubit] != NOTHING && planner->positions[qubit] < 0)
-    planner->positions[qubit] = (*count)++;
+  uint32_t original = original_of(planner, qubit);
+  if (needs[original] != NOTHING && planner->positions[original] < 0)
+    planner->positions[original] = (*count)++;
+  planner->positions[qubit] = planner->positions[original];
 }
 
 /* The lead's qubits take the lowest positions, in the columns' order, so that the last pass writes

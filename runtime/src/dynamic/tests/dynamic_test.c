@@ -60,6 +60,32 @@ START_TEST(too_many_branches_are_refused_early_with_the_place_and_the_way_out) {
 }
 END_TEST
 
+/* Qubit 1 copies qubit 0, and is uncomputed: rightly, to 1, after its source has turned, or not. */
+START_TEST(only_a_reset_that_provably_finds_zero_leaves_a_program_static) {
+  qv_program *p = dynamic_program(2, 2);
+  dynamic_turn(p, QV_GATE_RY, 0, test_constant(p, 1));
+  dynamic_gate(p, QV_GATE_X, 1, 0);
+  if (_i == 1) dynamic_gate(p, QV_GATE_X, 1, -1);
+  if (_i == 2) dynamic_gate(p, QV_GATE_H, 0, -1);
+  if (_i != 3) dynamic_gate(p, QV_GATE_X, 1, 0);
+  dynamic_reset(p, 1);
+  dynamic_turn(p, QV_GATE_RY, 0, test_constant(p, -1));
+  for (uint32_t q = 0; q < 2; q++) CHECK_OK(qv_program_add_measure(p, q, q));
+  qv_executable *chosen;
+  CHECK_OK(qv_executable_create(shot_context(false), p, NULL, &chosen));
+  qv_executable *branched = dynamic_executable(p, NULL, QV_WAY_BRANCHED);
+  ck_assert_int_eq(chosen->method == branched->method, _i != 0);
+  shot_results found = dynamic_run(chosen, shot_same_rows(1));
+  shot_results expected = dynamic_run(branched, shot_same_rows(1));
+  for (size_t i = 0; i < 4; i++)
+    CHECK_NEAR(shot_real(&found, 0, 0, i), shot_real(&expected, 0, 0, i), 1e-14);
+  shot_results_destroy(&found);
+  shot_results_destroy(&expected);
+  qv_executable_destroy(chosen);
+  qv_executable_destroy(branched);
+}
+END_TEST
+
 /* The last measurement is read from the last state, so 21 make 2^20 branches. */
 START_TEST(the_most_branches_are_taken) {
   qv_request *request = shot_request(0);
@@ -429,6 +455,7 @@ void test_register(TCase *tests) {
   tcase_add_loop_test(tests, known_cases, 0, count_cases(dynamic_cases));
   tcase_add_loop_test(tests, random_cases, 0, count_cases(dynamic_random_cases));
   tcase_add_test(tests, too_many_branches_are_refused_early_with_the_place_and_the_way_out);
+  tcase_add_loop_test(tests, only_a_reset_that_provably_finds_zero_leaves_a_program_static, 0, 4);
   tcase_add_test(tests, the_most_branches_are_taken);
   tcase_add_test(tests, repeating_until_success_takes_a_branch_for_each_attempt);
   tcase_add_test(tests, shots_take_no_more_branches_than_there_are_of_either);

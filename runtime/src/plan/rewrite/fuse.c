@@ -119,8 +119,8 @@ static void close_single(fuser *self, run *r) {
 
 qv_wire_ops qv_fuse_singles(const qv_rewriter *self, qv_wire_ops ops) {
   fuser f = start_fusing(self, ops);
-  run runs[QV_MAX_DIMENSIONS];
-  for (int i = 0; i < QV_MAX_DIMENSIONS; i++) runs[i] = (run){.positions = {i, QV_NO_POSITION}};
+  run runs[QV_MAX_WIRES];
+  for (int i = 0; i < QV_MAX_WIRES; i++) runs[i] = (run){.positions = {i, QV_NO_POSITION}};
   for (size_t place = 0; place < ops.count; place++) {
     const qv_wire_op *op = &ops.data[place];
     bool joins = qv_wire_width(op) == 1 && is_constant(self->planner, op);
@@ -130,7 +130,7 @@ qv_wire_ops qv_fuse_singles(const qv_rewriter *self, qv_wire_ops ops) {
       if (joins) append(&f, r, place);
     }
   }
-  for (int i = 0; i < QV_MAX_DIMENSIONS; i++) close_single(&f, &runs[i]);
+  for (int i = 0; i < QV_MAX_WIRES; i++) close_single(&f, &runs[i]);
   return finish_fusing(&f);
 }
 
@@ -180,7 +180,7 @@ static void extend_pair(fuser *self, wire *wires, int low, int high, size_t plac
 
 qv_wire_ops qv_fuse_pairs(const qv_rewriter *self, qv_wire_ops ops) {
   fuser f = start_fusing(self, ops);
-  wire wires[QV_MAX_DIMENSIONS] = {0};
+  wire wires[QV_MAX_WIRES] = {0};
   for (size_t place = 0; place < ops.count; place++) {
     const qv_wire_op *op = &ops.data[place];
     uint32_t width = qv_wire_width(op);
@@ -198,6 +198,6 @@ qv_wire_ops qv_fuse_pairs(const qv_rewriter *self, qv_wire_ops ops) {
       append(&f, &wires[a].tail, place);
     }
   }
-  for (int i = 0; i < QV_MAX_DIMENSIONS; i++) close_pair(&f, wires, wires[i].open);
+  for (int i = 0; i < QV_MAX_WIRES; i++) close_pair(&f, wires, wires[i].open);
   return finish_fusing(&f);
 }

@@ -63,13 +63,33 @@ static qv_wire_ops fuse(const qv_rewriter *self, qv_wire_ops ops) {
   return pairs.data == singles.data ? singles : qv_fuse_singles(self, pairs);
 }
 
-void qv_plan_rewrite(qv_planner *planner) {
+const qv_rewriter *qv_rewriter_create(qv_planner *planner) {
   qv_rewriter *self = QV_NEW(planner->scratch, qv_rewriter, 1);
   self->planner = planner;
   for (uint32_t qubit = 0; qubit < planner->program->qubit_count; qubit++) {
     int position = planner->positions[qubit];
-    if (position >= 0) self->qubits[position] = self->controls[position].qubit = qubit;
+    if (position < 0) continue;
+    self->qubits[position] = self->controls[position].qubit = qubit;
+    self->count++;
   }
+  return self;
+}
+
+static void omit_bare_phases(qv_planner *planner) {
+  qv_wire_ops *ops = &planner->wire_ops;
+  size_t kept = 0;
+  for (size_t i = 0; i < ops->count; i++) {
+    if (qv_wire_width(&ops->data[i]))
+      ops->data[kept++] = ops->data[i];
+    else
+      qv_omit_phase(planner, ops->data[i].angle);
+  }
+  ops->count = kept;
+}
+
+size_t qv_plan_rewrite(qv_planner *planner, size_t qubits) {
+  if (qubits > QV_MAX_WIRES) return qubits;
+  const qv_rewriter *self = qv_rewriter_create(planner);
   /* Fusing hides the changes of basis, and taking those out may widen the gates to fuse. */
   qv_wire_ops turned = qv_rewrite_turns(self, planner->wire_ops);
   qv_wire_ops best = fuse(self, planner->wire_ops);
@@ -78,11 +98,7 @@ void qv_plan_rewrite(qv_planner *planner) {
     if (cost_of(turned) < cost_of(best)) best = turned;
   }
   planner->wire_ops = best;
-  planner->wire_ops.count = 0;
-  for (size_t i = 0; i < best.count; i++) {
-    if (qv_wire_width(&best.data[i]))
-      best.data[planner->wire_ops.count++] = best.data[i];
-    else
-      qv_omit_phase(planner, best.data[i].angle);
-  }
+  qubits = qv_drop_implied(self);
+  omit_bare_phases(planner);
+  return qubits;
 }

@@ -15,14 +15,21 @@
 #define QV_ROTATION_COST 2.0
 #define QV_PHASE_COST 1.25
 
-enum { QV_NO_POSITION = -1 };
+enum {
+  QV_NO_POSITION = -1,
+  QV_MAX_WIRES = 63, /* a form has a bit for each; some may never enter the state */
+};
 
 /* Qubits go by their positions here. Until the end, a list may hold phases without a control. */
 typedef struct qv_rewriter {
   qv_planner *planner;
-  uint32_t qubits[QV_MAX_DIMENSIONS];
-  qv_control controls[QV_MAX_DIMENSIONS];
+  int count;
+  uint32_t qubits[QV_MAX_WIRES];
+  qv_control controls[QV_MAX_WIRES];
 } qv_rewriter;
+
+/* For the qubits that have positions. */
+const qv_rewriter *qv_rewriter_create(qv_planner *planner);
 
 static inline uint32_t qv_wire_width(const qv_wire_op *op) {
   return op->target_count + op->control_count;
@@ -58,6 +65,11 @@ void qv_emit_rotation(const qv_rewriter *self, qv_wire_ops *out, qv_primitive pr
 qv_wire_ops qv_rewrite_turns(const qv_rewriter *self, qv_wire_ops ops);
 qv_wire_ops qv_fuse_pairs(const qv_rewriter *self, qv_wire_ops ops);
 qv_wire_ops qv_fuse_singles(const qv_rewriter *self, qv_wire_ops ops);
+
+/* Takes qubits out of the state that the others imply, and returns how many are left. */
+size_t qv_drop_implied(const qv_rewriter *rewriter);
+/* Whether the resets among the ops, each a QV_PRIMITIVE_END, are all of qubits that are 0. */
+bool qv_resets_find_zeros(const qv_rewriter *rewriter, qv_wire_ops ops);
 
 /* By rows. On two qubits, the first is the low bit; on one, the top left corner holds it. */
 typedef struct qv_unitary {

@@ -1,27 +1,7 @@
 /* From wire ops to turns, and back. */
 #include "plan/rewrite/turns.h"
 
-/* Each qubit in terms of the starting index. */
-typedef struct frame {
-  int count;
-  qv_form values[QV_MAX_DIMENSIONS];
-  uint64_t flips[QV_MAX_DIMENSIONS];
-} frame;
-
-static frame first_frame(const qv_rewriter *self) {
-  frame f = {.count = self->planner->plan->live_qubits};
-  for (int i = 0; i < f.count; i++) f.values[i] = f.flips[i] = QV_BIT(i);
-  return f;
-}
-
-static void follow(const qv_rewriter *self, frame *f, const qv_wire_op *linear) {
-  int target = qv_wire_position(self, linear, 0);
-  if (!linear->control_count || linear->controls[0].negated) f->values[target] ^= QV_FORM_NOT;
-  if (!linear->control_count) return;
-  int control = qv_wire_position(self, linear, 1);
-  f->values[target] ^= f->values[control];
-  f->flips[control] ^= f->flips[target];
-}
+#include "plan/rewrite/wires.h"
 
 static bool is_power_of_two(double x) { return fabs(frexp(x, &(int){0})) == 0.5; }
 
@@ -60,7 +40,8 @@ static int8_t eighths_of(qv_angle angle) {
                                                                               : -1);
 }
 
-static qv_pauli_turn other_turn(const qv_rewriter *self, const frame *f, const qv_wire_op *op) {
+static qv_pauli_turn other_turn(const qv_rewriter *self, const qv_wire_frame *f,
+                                const qv_wire_op *op) {
   bool reads_targets =
       op->primitive == QV_PRIMITIVE_ROTATE_Y || op->primitive == QV_PRIMITIVE_MATRIX;
   uint64_t *masks = QV_NEW(self->planner->scratch, uint64_t, op->target_count + qv_wire_width(op));
@@ -72,7 +53,8 @@ static qv_pauli_turn other_turn(const qv_rewriter *self, const frame *f, const q
   return turn;
 }
 
-static qv_pauli_turn plain_turn(const qv_rewriter *self, const frame *f, const qv_wire_op *op) {
+static qv_pauli_turn plain_turn(const qv_rewriter *self, const qv_wire_frame *f,
+                                const qv_wire_op *op) {
   int position = qv_wire_position(self, op, 0);
   bool is_phase = op->primitive == QV_PRIMITIVE_PHASE;
   qv_form form = op->primitive == QV_PRIMITIVE_ROTATE_X ? 0 : f->values[position];
@@ -86,14 +68,14 @@ static qv_pauli_turn plain_turn(const qv_rewriter *self, const frame *f, const q
 
 qv_pauli_turns qv_turns_of_wires(const qv_rewriter *self, qv_wire_ops ops) {
   qv_pauli_turns turns = {0};
-  frame f = first_frame(self);
+  qv_wire_frame f = qv_first_frame(self);
   uint64_t entangled = qv_is_prepared(self->planner) ? UINT64_MAX : 0;
   for (const qv_wire_op *op = ops.data; op != ops.data + ops.count; op++) {
     bool is_single = qv_wire_width(op) == 1 && op->primitive != QV_PRIMITIVE_MATRIX;
     for (uint32_t i = 0; !is_single && i < qv_wire_width(op); i++)
       entangled |= QV_BIT(qv_wire_position(self, op, i));
     if (qv_wire_is_linear(op)) {
-      follow(self, &f, op);
+      qv_frame_follow(self, &f, op);
       continue;
     }
     qv_pauli_turn turn = is_single ? plain_turn(self, &f, op) : other_turn(self, &f, op);
@@ -103,99 +85,63 @@ qv_pauli_turns qv_turns_of_wires(const qv_rewriter *self, qv_wire_ops ops) {
   return turns;
 }
 
-/* A turn on the wires, and the CX that have narrowed it so far. Its forms are the conditions, and
- * then its word's z. */
-typedef struct narrower {
-  const qv_rewriter *rewriter;
-  qv_wire_ops *out;
-  int count;
-  qv_form forms[QV_MAX_TURN_CONDITIONS + 1];
-} narrower;
-
-static qv_form form_on_wires(const frame *f, qv_form form) {
-  qv_form wires = form & QV_FORM_NOT;
-  for (int i = 0; i < f->count; i++)
-    if (qv_parity(form & f->flips[i])) wires ^= QV_BIT(i) | (f->values[i] & QV_FORM_NOT);
-  return wires;
-}
-
-static void add_cx(narrower *self, int target, int control) {
-  qv_emit_flip(self->rewriter, self->out, target, control);
-  for (int i = 0; i < self->count; i++) self->forms[i] ^= (self->forms[i] >> target & 1) << control;
-}
-
-/* Leaves the form's parity on one of its qubits. */
-static void gather(narrower *self, qv_form form, int position) {
-  for (form &= ~(QV_FORM_NOT | QV_BIT(position)); form; form &= form - 1)
-    add_cx(self, position, __builtin_ctzll(form));
-}
-
-/* Gives each condition a qubit, and puts the value that it has there into the word's z. */
-static const qv_control *narrow_conditions(narrower *self) {
-  int count = self->count - 1;
-  qv_control *controls = QV_NEW(self->rewriter->planner->scratch, qv_control, (size_t)count);
-  uint64_t taken = 0;
-  for (int i = 0; i < count; i++) {
-    int position = __builtin_ctzll(self->forms[i] & ~taken);
-    gather(self, self->forms[i], position);
-    taken |= QV_BIT(position);
-    controls[i] = (qv_control){self->rewriter->qubits[position], self->forms[i] >> 63};
+/* A half turn about X is a flip, which may then imply its target. */
+static void emit_controlled(const qv_rewriter *self, qv_wire_ops *out, qv_wire_op op) {
+  int8_t eighths = eighths_of(op.angle);
+  if (op.primitive == QV_PRIMITIVE_ROTATE_X && eighths % 4 == 2) {
+    qv_wire_op phase = op;
+    phase.primitive = QV_PRIMITIVE_PHASE;
+    phase.target_count = 0;
+    phase.angle = qv_fixed_angle(eighths == 2 ? -M_PI_2 : M_PI_2);
+    QV_PUSH(self->planner->scratch, *out, phase);
+    op.primitive = QV_PRIMITIVE_FLIP;
   }
-  for (int i = 0; i < count; i++)
-    if (self->forms[count] & self->forms[i] & ~QV_FORM_NOT)
-      self->forms[count] ^= self->forms[i] ^ QV_FORM_NOT;
-  return controls;
+  QV_PUSH(self->planner->scratch, *out, op);
 }
 
 /* CX narrow the word to one qubit, and are undone after its rotation. */
-static void emit_turn(const qv_rewriter *self, const frame *f, const qv_pauli_turn *turn,
+static void emit_turn(const qv_rewriter *self, const qv_wire_frame *f, const qv_pauli_turn *turn,
                       qv_wire_ops *out) {
-  narrower n = {.rewriter = self, .out = out, .count = turn->form_count + 1};
-  for (int i = 0; i < turn->form_count; i++) n.forms[i] = form_on_wires(f, turn->masks[i]);
-  qv_form *z = &n.forms[turn->form_count];
-  *z = form_on_wires(f, turn->z);
+  qv_narrower n;
+  qv_narrower_start(&n, self, out, f, turn->masks, turn->form_count);
+  n.z = qv_form_on_wires(f, turn->z);
   uint64_t x = 0;
   for (int i = 0; i < f->count; i++) x |= (uint64_t)qv_parity(turn->x & f->values[i]) << i;
 
-  size_t first = out->count;
-  int target = __builtin_ctzll(x ? x : *z);
+  int target = __builtin_ctzll(x ? x : n.z);
   for (uint64_t rest = x & (x - 1); rest; rest &= rest - 1)
-    add_cx(&n, __builtin_ctzll(rest), target);
-  const qv_control *controls = narrow_conditions(&n);
+    qv_narrower_cx(&n, __builtin_ctzll(rest), target);
+  const qv_control *controls = qv_narrower_controls(&n);
   /* X with a sign from other qubits is no primitive, but S makes it a Y. */
-  if (*z & ~QV_FORM_NOT && !(*z >> target & 1)) {
+  if (n.z & ~QV_FORM_NOT && !(n.z >> target & 1)) {
     qv_emit_phase(self, out, target, qv_fixed_angle(M_PI_2));
-    *z |= QV_BIT(target);
+    n.z |= QV_BIT(target);
   }
-  gather(&n, *z, target);
+  qv_narrower_gather(&n, n.z, target);
   size_t end = out->count;
 
-  qv_angle angle = qv_scaled_times(turn->angle, *z & QV_FORM_NOT ? -1 : 1);
-  qv_primitive primitive = *z & ~QV_FORM_NOT ? QV_PRIMITIVE_ROTATE_Y : QV_PRIMITIVE_ROTATE_X;
+  qv_angle angle = qv_scaled_times(turn->angle, n.z & QV_FORM_NOT ? -1 : 1);
+  qv_primitive primitive = n.z & ~QV_FORM_NOT ? QV_PRIMITIVE_ROTATE_Y : QV_PRIMITIVE_ROTATE_X;
   if (!x) {
     qv_emit_phase(self, out, target, qv_scaled_times(angle, 2));
     qv_emit_phase(self, out, QV_NO_POSITION, qv_scaled_times(angle, -1));
   } else if (!turn->form_count) {
     qv_emit_rotation(self, out, primitive, target, angle);
   } else {
-    QV_PUSH(self->planner->scratch, *out,
-            (qv_wire_op){.primitive = primitive,
-                         .target_count = 1,
-                         .targets = &self->qubits[target],
-                         .control_count = turn->form_count,
-                         .controls = controls,
-                         .angle = angle});
+    emit_controlled(self, out,
+                    (qv_wire_op){.primitive = primitive,
+                                 .target_count = 1,
+                                 .targets = &self->qubits[target],
+                                 .control_count = turn->form_count,
+                                 .controls = controls,
+                                 .angle = angle});
   }
-  while (end-- > first) {
-    qv_wire_op undo = out->data[end];
-    undo.angle.factor *= -1;
-    QV_PUSH(self->planner->scratch, *out, undo);
-  }
+  qv_narrower_undo(&n, end);
 }
 
 /* A multiple of pi/2 gives the word itself, or nothing: that needs no S, and no CX for its X. */
-static void emit_whole_word(const qv_rewriter *self, const frame *f, const qv_pauli_turn *turn,
-                            qv_wire_ops *out) {
+static void emit_whole_word(const qv_rewriter *self, const qv_wire_frame *f,
+                            const qv_pauli_turn *turn, qv_wire_ops *out) {
   double phase = -turn->eighths * M_PI_4;
   if (turn->eighths % 4) {
     phase += qv_parity(turn->x & turn->z) ? M_PI_2 : 0;
@@ -211,10 +157,10 @@ static void emit_whole_word(const qv_rewriter *self, const frame *f, const qv_pa
 qv_wire_ops qv_wires_of_turns(const qv_rewriter *self, qv_wire_ops ops,
                               const qv_pauli_turn *turns) {
   qv_wire_ops out = {0};
-  frame f = first_frame(self);
+  qv_wire_frame f = qv_first_frame(self);
   for (const qv_wire_op *op = ops.data; op != ops.data + ops.count; op++) {
     const qv_pauli_turn *turn = qv_wire_is_linear(op) ? NULL : turns++;
-    if (!turn) follow(self, &f, op);
+    if (!turn) qv_frame_follow(self, &f, op);
     if (!turn || !turn->is_changed) {
       QV_PUSH(self->planner->scratch, out, *op);
       continue;
