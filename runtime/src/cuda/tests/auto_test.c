@@ -215,7 +215,9 @@ static qv_executable *branching_executable(qv_context *context) {
     qv_value outcome;
     CHECK_OK(qv_program_add_outcome(program, 0, (qv_location){0}, &outcome));
     qv_value angle = test_operation(program, QV_OPERATOR_MUL, outcome, test_parameter(program, 2));
-    CHECK_OK(test_rotate(program, QV_GATE_RZ, 0, angle, (qv_location){0}));
+    /* The planner does not see that this is 0, or it would take all outcomes for copies. */
+    qv_value nothing = test_operation(program, QV_OPERATOR_SUB, angle, angle);
+    CHECK_OK(test_rotate(program, QV_GATE_RX, 0, nothing, (qv_location){0}));
     CHECK_OK(test_rotate(program, QV_GATE_RY, 1, angle, (qv_location){0}));
   }
   return test_executable(context, program, NULL);
