@@ -118,7 +118,8 @@ static void tell_seed(const qv_job *j) {
 /* The default limit is a rank's share of what is free, and so not that of one process. */
 static void tell_limit(const qv_job *j) {
   const qv_executable_info *info = &j->profile->executable;
-  if (j->device->options.local_ranks > 1 && !j->has_limit && info->slices > info->contractions)
+  if (j->device->options.local_ranks > 1 && !j->has_limit && info->device == QV_DEVICE_CPU &&
+      info->slices > info->contractions)
     qv_say(j->sink, QV_SEVERITY_NOTE, QV_NOWHERE,
            "the slices follow the free memory; --memory-limit %" PRIu64
            " repeats these bits on any number of ranks",

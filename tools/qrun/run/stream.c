@@ -81,7 +81,8 @@ static bool pump_rows(pump *p) {
   qv_executable_info info = qv_executable_describe(s->executable);
   p->pace = choose_pace(s);
   p->keeper = (qv_slice_keeper){p, restore_slices, save_slices};
-  if (s->checkpoint->is_saving || s->checkpoint->is_waiting)
+  /* Between rounds, ranks also learn that one of them has failed. */
+  if (s->checkpoint->is_saving || s->checkpoint->is_waiting || qv_team_is_many(s->team))
     qv_tensor_set_keeper(s->executable, &p->keeper);
   if (p->outlet.progress.is_enabled) qv_executable_set_progress(s->executable, report_progress, p);
   for (uint64_t first = 0, turn = 0; first < s->shape->rows; first += p->chunk.rows, turn++) {
