@@ -59,16 +59,36 @@ static qv_status spread(const qv_communicator *c, uint32_t root, qv_status_parce
   return QV_OK;
 }
 
-qv_status qv_communicator_agree(const qv_communicator *communicator, qv_status status) {
+static qv_status sign(qv_status status, uint32_t rank) {
+  qv_status named = qv_status_locate(
+      qv_status_create(qv_status_code(status), "rank %u: %s", rank, qv_status_message(status)),
+      qv_status_location(status), qv_status_row(status));
+  qv_status_destroy(status);
+  return named;
+}
+
+static qv_status agree(const qv_communicator *communicator, qv_status status, bool names_rank) {
   if (!communicator || communicator->size < 2) return status;
   uint64_t first;
   qv_status broken = qv_communicator_least(
       communicator, status == QV_OK ? UINT64_MAX : communicator->rank, &first);
   if (broken != QV_OK || first == UINT64_MAX) return qv_status_first(status, broken);
+  uint64_t all_have_failed = true;
+  if (names_rank) broken = qv_communicator_least(communicator, status != QV_OK, &all_have_failed);
+  if (broken != QV_OK) return qv_status_first(status, broken);
+  if (!all_have_failed && first == communicator->rank) status = sign(status, communicator->rank);
   qv_status_parcel packed;
   qv_status_pack(status, &packed);
   broken = spread(communicator, (uint32_t)first, &packed);
   if (broken != QV_OK || first == communicator->rank) return qv_status_first(status, broken);
   qv_status_destroy(status);
   return qv_status_unpack(&packed);
+}
+
+qv_status qv_communicator_agree(const qv_communicator *communicator, qv_status status) {
+  return agree(communicator, status, false);
+}
+
+qv_status qv_communicator_agree_by_name(const qv_communicator *communicator, qv_status status) {
+  return agree(communicator, status, true);
 }

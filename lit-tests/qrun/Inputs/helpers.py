@@ -130,9 +130,9 @@ def entangling_circuit(qubits):
     )
 
 
-def sliced_job(qubits, limit):
+def sliced_job(qubits, limit, steps=(1, 3, 7)):
     """An amplitude that takes many slices. Its one input is a."""
-    edges = [(i, (i + step) % qubits) for step in (1, 3, 7) for i in range(qubits)]
+    edges = [(i, (i + step) % qubits) for step in steps for i in range(qubits)]
     layer = "".join(f"cp(a) q[{i}], q[{j}];" for i, j in edges) + "rx(a) q;"
     circuit = write_circuit(f"input float a; qubit[{qubits}] q; h q; {layer} {layer}")
     return [circuit, "--method=tensor", "--amplitude=0...", f"--memory-limit={limit}"]

@@ -7,7 +7,7 @@ import signal
 import subprocess
 from pathlib import Path
 
-from helpers import TWO, entangling_circuit, qrun, run_tests, write_circuit
+from helpers import TWO, entangling_circuit, qrun, run_tests, sliced_job, write_circuit
 from launch import files, has_saved, launch, mpirun, running
 
 
@@ -44,6 +44,14 @@ def test_a_rank_that_fails_does_not_wait_for_another_s_long_row():
     said = expect_failure([([], []), (["prlimit", "--as=1000000000"], [])], *job)
     assert "error: rank 1 on " in said
     assert "the system refused 1 GiB" in said
+
+
+def test_a_rank_that_fails_does_not_wait_for_another_s_slices():
+    """Rank 1 cannot have the 512 MiB of a slice. Rank 0's would take minutes."""
+    job = [*sliced_job(48, "1G", (1, 5, 12)), "--set=a=1", "--threads=1", "--search-time=0.05"]
+    said = expect_failure([([], []), (["prlimit", "--as=550000000"], [])], *job, "--no-checkpoint")
+    assert said.count("error") == 1, said
+    assert "error: rank 1: the system refused" in said, said
 
 
 def test_bad_usage_is_said_once():

@@ -3,6 +3,7 @@
 #include "auto/auto.h"
 #include "base/error.h"
 #include "base/memo.h"
+#include "base/parcel.h"
 #include "pieces/pieces.h"
 #include "pieces/shots.h"
 
@@ -190,7 +191,7 @@ static qv_status run_rows(qv_executable *executable, const qv_run *run) {
   bool is_gpu = context->backend->gpu, is_warm = ((pieces *)executable->state)->space.depot_memory;
   qv_trace_span span = qv_trace_begin(context->options.trace, is_gpu ? "run" : "compute");
   qv_status status =
-      qv_communicator_agree(context->options.communicator, prepare_run(executable, run));
+      qv_communicator_agree_by_name(context->options.communicator, prepare_run(executable, run));
   for (size_t row = 0; row < run->inputs.rows && status == QV_OK; row++)
     status = run_row(executable, run, row);
   double seconds = qv_trace_end(span);

@@ -2,6 +2,7 @@
 #include "pieces/travel.h"
 
 #include "base/error.h"
+#include "base/parcel.h"
 #include "pieces/draws.h"
 
 #include <math.h>
@@ -75,7 +76,7 @@ static qv_status visit(qv_travel *travel, uint64_t piece) {
 /* No rank waits for one that has failed. */
 static qv_status agree(const qv_travel *travel, qv_status status) {
   if (status == QV_OK && travel->is_full) status = qv_parcels_blame(travel);
-  return qv_communicator_agree(qv_travel_ranks(travel), status);
+  return qv_communicator_agree_by_name(qv_travel_ranks(travel), status);
 }
 
 static qv_status visit_all(qv_travel *travel) {

@@ -1,6 +1,7 @@
 /* Deals a chunk's tasks to the ranks in turn, and adds their sums in the order of the slices. So
  * the bits of an answer do not depend on how many ranks there are. */
 #include "base/error.h"
+#include "base/parcel.h"
 #include "tensor/runner.h"
 
 #include <stdlib.h>
@@ -141,7 +142,7 @@ static void add_tasks(const qv_tensor_chunk *chunk) {
 static qv_status run_round(qv_tensor_chunk *chunk) {
   qv_tensor_runner *runner = chunk->runner;
   const qv_communicator *ranks = runner->communicator;
-  QV_TRY(qv_communicator_agree(ranks, contract_own_tasks(chunk)));
+  QV_TRY(qv_communicator_agree_by_name(ranks, contract_own_tasks(chunk)));
   if (ranks)
     QV_TRY(ranks->all_gather(ranks->user, runner->own_sums.data,
                              runner->own_sums.count * sizeof(double), runner->all_sums.data));
