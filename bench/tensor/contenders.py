@@ -34,13 +34,28 @@ def run_qvmap(case: Case, setting: str) -> Outcome:
 
 
 def _qtensor_slicer() -> Any:
-    """Its randomised greedy search with its slicer, joined as it joins that to Tamaki's solver,
-    which PyPI's package lacks. It multiplies a whole bucket before it sums."""
+    """Its simulator of slices, with its randomised greedy search and its slicer. It joins the last
+    to Tamaki's solver in the same way, but PyPI's package lacks that."""
+    from qtensor import FeynmanSimulator
     from qtensor.optimisation.Optimizer import TreeTrimSplitter
     from qtensor.optimisation.RGreedy import RGreedyOptimizer
 
-    slicer = type("Slicer", (RGreedyOptimizer, TreeTrimSplitter), {})
-    return slicer(temp=0.02, repeats=16, max_tw=MAX_WIDTH - 1, tw_bias=0)
+    # It multiplies a whole bucket before it sums, which takes one more index.
+    optimizer = type("Slicer", (RGreedyOptimizer, TreeTrimSplitter), {})(
+        temp=0.02, repeats=16, max_tw=MAX_WIDTH - 1, tw_bias=0
+    )
+    simulator = FeynmanSimulator(optimizer=optimizer, pool_type="thread", n_processes=1)
+    contract_slice = simulator._parallel_unit
+
+    def keep_network(number: int) -> Any:
+        """Version 0.1.2 replaces the network by its first slice, and fails at the second."""
+        buckets = simulator.tn.buckets
+        result = contract_slice(number)
+        simulator.tn.buckets = buckets
+        return result
+
+    simulator._parallel_unit = keep_network
+    return simulator
 
 
 def run_qtensor(case: Case, setting: str) -> Outcome:
@@ -60,9 +75,7 @@ def run_qtensor(case: Case, setting: str) -> Outcome:
         return Outcome(complex(simulator.energy_expectation(graph, gammas, betas)[0]), None)
     composer = qtensor.DefaultQAOAComposer(graph, gamma=gammas, beta=betas)
     composer.ansatz_state()
-    simulator = qtensor.FeynmanSimulator(
-        optimizer=_qtensor_slicer(), pool_type="thread", n_processes=1
-    )
+    simulator = _qtensor_slicer()
     amplitude = complex(simulator.simulate(composer.circuit)[0])
     # Its rotation about X has a phase of its own.
     angle = -math.pi * case.nodes * sum(betas)
@@ -119,5 +132,5 @@ class Contender(NamedTuple):
 CONTENDERS = {
     "qvmap": Contender(run_qvmap, {"energy": ("default",), "amplitude": ("default",)}),
     "QTensor": Contender(run_qtensor, {"energy": ("greedy",), "amplitude": ("rgreedy",)}),
-    "quimb": Contender(run_quimb, {"energy": ("auto",), "amplitude": ("random-greedy", "hyper")}),
+    "quimb": Contender(run_quimb, {"energy": ("auto",), "amplitude": ("hyper",)}),
 }
