@@ -5,7 +5,17 @@
 #include <math.h>
 #include <stdlib.h>
 
-static qv_status shape_state(qv_plan *plan, size_t qubits, uint64_t memory_limit) {
+/* Where no row differs from the first, only that one runs, and the other lanes would idle. */
+static bool has_rows_in_lanes(const qv_planner *planner) {
+  const qv_plan *plan = planner->plan;
+  const qv_geometry *geometry = &plan->geometry;
+  bool has_one_row = plan->input_count == 0 && !qv_is_prepared(planner);
+  if (has_one_row && plan->live_qubits >= geometry->lane_bits + geometry->register_bits) return false;
+  return plan->live_qubits <= QV_MIN(geometry->max_row_qubits, geometry->whole_bits);
+}
+
+static qv_status shape_state(qv_planner *planner, size_t qubits, uint64_t memory_limit) {
+  qv_plan *plan = planner->plan;
   const qv_geometry *geometry = &plan->geometry;
   int amplitude_bits = geometry->vector_byte_bits - geometry->lane_bits;
   if (qubits > QV_MAX_DIMENSIONS)
@@ -19,8 +29,7 @@ static qv_status shape_state(qv_plan *plan, size_t qubits, uint64_t memory_limit
                             "a state of %zu qubits takes %s, and the memory limit is %s", qubits,
                             qv_size_format(bytes).text, qv_size_format((double)memory_limit).text);
   plan->live_qubits = (int)qubits;
-  bool lanes_are_rows = plan->live_qubits <= QV_MIN(geometry->max_row_qubits, geometry->whole_bits);
-  plan->lane_qubits = lanes_are_rows ? 0 : geometry->lane_bits;
+  plan->lane_qubits = has_rows_in_lanes(planner) ? 0 : geometry->lane_bits;
   plan->vector_bits = QV_MAX(plan->live_qubits - plan->lane_qubits, geometry->register_bits);
   return QV_OK;
 }
@@ -74,7 +83,7 @@ static qv_status run_steps(qv_planner *planner, uint64_t memory_limit) {
   if (planner->gradient) make_room_for_pairs(&plan->geometry);
   qv_plan_values(planner);
   qv_plan_lower(planner);
-  QV_TRY(shape_state(plan, qv_plan_rewrite(planner, qv_plan_prune(planner)), memory_limit));
+  QV_TRY(shape_state(planner, qv_plan_rewrite(planner, qv_plan_prune(planner)), memory_limit));
   QV_TRY(qv_plan_paulis(planner));
   if (planner->gradient) QV_TRY(prepare_derivatives(planner));
   plan->values = QV_KEEP(&plan->arena, planner->values);
