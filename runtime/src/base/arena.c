@@ -1,4 +1,5 @@
 #include "base/arena.h"
+#include "base/arena_block.h"
 
 #include <stdint.h>
 #include <stdlib.h>
@@ -53,6 +54,18 @@ void *qv_arena_grow(qv_arena *arena, void *data, size_t *capacity, size_t size) 
   *(moved->previous ? &moved->previous->next : &arena->blocks) = moved;
   if (moved->next) moved->next->previous = moved;
   return moved + 1;
+}
+
+void *qv_arena_allocate_block(qv_arena *arena, size_t count, size_t size) {
+  return add_block(arena, checked_bytes(arena, count, size));
+}
+
+void qv_arena_free_block(qv_arena *arena, void *data) {
+  if (!data) return;
+  block *gone = (block *)data - 1;
+  *(gone->previous ? &gone->previous->next : &arena->blocks) = gone->next;
+  if (gone->next) gone->next->previous = gone->previous;
+  free(gone);
 }
 
 void qv_arena_release(qv_arena *arena) {

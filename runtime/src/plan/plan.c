@@ -10,7 +10,8 @@ static bool has_rows_in_lanes(const qv_planner *planner) {
   const qv_plan *plan = planner->plan;
   const qv_geometry *geometry = &plan->geometry;
   bool has_one_row = plan->input_count == 0 && !qv_is_prepared(planner);
-  if (has_one_row && plan->live_qubits >= geometry->lane_bits + geometry->register_bits) return false;
+  if (has_one_row && plan->live_qubits >= geometry->lane_bits + geometry->register_bits)
+    return false;
   return plan->live_qubits <= QV_MIN(geometry->max_row_qubits, geometry->whole_bits);
 }
 

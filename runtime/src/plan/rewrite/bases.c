@@ -183,7 +183,8 @@ static bool take_cheapest(qv_pauli_turn *turns, const draft *drafts, size_t coun
 }
 
 static draft copy_of(draft d) {
-  d.turns = qv_arena_copy(d.arena, d.turns, d.count, sizeof *d.turns);
+  d.turns =
+      memcpy(QV_NEW_BLOCK(d.arena, qv_pauli_turn, d.count), d.turns, d.count * sizeof *d.turns);
   return d;
 }
 
@@ -193,11 +194,15 @@ qv_wire_ops qv_rewrite_turns(const qv_rewriter *self, qv_wire_ops ops) {
   if (turns.count == 0) return ops;
   /* A pair around one turn nearly always gains. A wider one may make many phases rotations. */
   draft drafts[2] = {
-      copy_of((draft){arena, turns.data, turns.count, QV_NEW(arena, size_t, turns.count)})};
+      copy_of((draft){arena, turns.data, turns.count, QV_NEW_BLOCK(arena, size_t, turns.count)})};
   cancel_bases(&drafts[0], 1);
   drafts[1] = copy_of(drafts[0]);
   cancel_bases(&drafts[1], MAX_TURNED);
   for (size_t i = 0; i < QV_LENGTH(drafts); i++) merge_families(&drafts[i]);
   bool gains = take_cheapest(turns.data, drafts, QV_LENGTH(drafts));
-  return gains ? qv_wires_of_turns(self, ops, turns.data) : ops;
+  for (size_t i = 0; i < QV_LENGTH(drafts); i++) qv_arena_free_block(arena, drafts[i].turns);
+  qv_arena_free_block(arena, drafts->ends);
+  if (gains) ops = qv_wires_of_turns(self, ops, turns.data);
+  qv_arena_free_block(arena, turns.data);
+  return ops;
 }

@@ -95,19 +95,25 @@ static bool replace(fuser *self, const run *r, double bound) {
 static fuser start_fusing(const qv_rewriter *rewriter, qv_wire_ops ops) {
   return (fuser){.rewriter = rewriter,
                  .ops = ops,
-                 .links = QV_NEW(rewriter->planner->scratch, struct link, ops.count)};
+                 .links = QV_NEW_BLOCK(rewriter->planner->scratch, struct link, ops.count)};
 }
 
-static qv_wire_ops finish_fusing(const fuser *self) {
-  if (!self->gains) return self->ops;
+static qv_wire_ops splice(const fuser *self) {
   qv_arena *arena = self->rewriter->planner->scratch;
-  qv_wire_ops out = {.data = QV_NEW(arena, qv_wire_op, self->ops.count + self->fused.count),
+  qv_wire_ops out = {.data = QV_NEW_BLOCK(arena, qv_wire_op, self->ops.count + self->fused.count),
                      .capacity = self->ops.count + self->fused.count};
   for (size_t i = 0; i < self->ops.count; i++) {
     if (!self->links[i].is_replaced) out.data[out.count++] = self->ops.data[i];
     for (size_t j = self->links[i].first_fused; j < self->links[i].end_fused; j++)
       out.data[out.count++] = self->fused.data[j];
   }
+  return out;
+}
+
+static qv_wire_ops finish_fusing(const fuser *self) {
+  qv_wire_ops out = self->gains ? splice(self) : self->ops;
+  qv_arena_free_block(self->rewriter->planner->scratch, self->links);
+  qv_arena_free_block(self->rewriter->planner->scratch, self->fused.data);
   return out;
 }
 

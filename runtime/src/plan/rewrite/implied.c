@@ -207,13 +207,17 @@ size_t qv_drop_implied(const qv_rewriter *rewriter) {
   qv_planner trial = *rewriter->planner;
   for (size_t i = 0; i < trial.wire_ops.count && self->outside; i++)
     follow(self, &trial.wire_ops.data[i]);
-  if (!self->outside) return (size_t)rewriter->count;
-  settle(self, &trial);
-  trial.wire_ops = self->out;
-  qv_enter_flipped_qubits(&trial);
-  size_t count = qv_plan_prune(&trial);
+  size_t count = (size_t)rewriter->count;
+  if (self->outside) {
+    settle(self, &trial);
+    trial.wire_ops = self->out;
+    qv_enter_flipped_qubits(&trial);
+    count = qv_plan_prune(&trial);
+    self->out = trial.wire_ops;
+  }
   /* Otherwise it has only moved gates, and given some of them more controls. */
-  if (count >= (size_t)rewriter->count) return (size_t)rewriter->count;
-  *rewriter->planner = trial;
-  return count;
+  bool gains = count < (size_t)rewriter->count;
+  qv_arena_free_block(trial.scratch, gains ? rewriter->planner->wire_ops.data : self->out.data);
+  if (gains) *rewriter->planner = trial;
+  return QV_MIN(count, (size_t)rewriter->count);
 }

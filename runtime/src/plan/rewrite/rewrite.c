@@ -58,9 +58,20 @@ static double cost_of(qv_wire_ops ops) {
   return cost;
 }
 
+/* Frees the list that the new one replaces, unless that is the planner's own. */
+static void replace(qv_planner *planner, qv_wire_ops *ops, qv_wire_ops by) {
+  if (ops->data != by.data && ops->data != planner->wire_ops.data)
+    qv_arena_free_block(planner->scratch, ops->data);
+  *ops = by;
+}
+
 static qv_wire_ops fuse(const qv_rewriter *self, qv_wire_ops ops) {
-  qv_wire_ops singles = qv_fuse_singles(self, ops), pairs = qv_fuse_pairs(self, singles);
-  return pairs.data == singles.data ? singles : qv_fuse_singles(self, pairs);
+  replace(self->planner, &ops, qv_fuse_singles(self, ops));
+  qv_wire_ops pairs = qv_fuse_pairs(self, ops);
+  if (pairs.data == ops.data) return ops;
+  replace(self->planner, &ops, pairs);
+  replace(self->planner, &ops, qv_fuse_singles(self, ops));
+  return ops;
 }
 
 const qv_rewriter *qv_rewriter_create(qv_planner *planner) {
@@ -91,12 +102,19 @@ size_t qv_plan_rewrite(qv_planner *planner, size_t qubits) {
   if (qubits > QV_MAX_WIRES) return qubits;
   const qv_rewriter *self = qv_rewriter_create(planner);
   /* Fusing hides the changes of basis, and taking those out may widen the gates to fuse. */
-  qv_wire_ops turned = qv_rewrite_turns(self, planner->wire_ops);
-  qv_wire_ops best = fuse(self, planner->wire_ops);
-  if (turned.data != planner->wire_ops.data) {
-    turned = fuse(self, turned);
-    if (cost_of(turned) < cost_of(best)) best = turned;
+  qv_wire_ops best = qv_rewrite_turns(self, planner->wire_ops);
+  bool has_turned = best.data != planner->wire_ops.data;
+  best = fuse(self, best);
+  if (has_turned) {
+    qv_wire_ops other = fuse(self, planner->wire_ops), turned = best;
+    if (cost_of(other) <= cost_of(turned)) {
+      best = other;
+      other = turned;
+    }
+    replace(planner, &other, best);
   }
+  if (best.data != planner->wire_ops.data)
+    qv_arena_free_block(planner->scratch, planner->wire_ops.data);
   planner->wire_ops = best;
   qubits = qv_drop_implied(self);
   omit_bare_phases(planner);

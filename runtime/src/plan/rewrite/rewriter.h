@@ -3,6 +3,7 @@
 #ifndef QV_PLAN_REWRITE_REWRITER_H
 #define QV_PLAN_REWRITE_REWRITER_H
 
+#include "base/arena_block.h"
 #include "plan/planner.h"
 
 #include <complex.h>
@@ -61,7 +62,7 @@ void qv_emit_phase(const qv_rewriter *self, qv_wire_ops *out, int position, qv_a
 void qv_emit_rotation(const qv_rewriter *self, qv_wire_ops *out, qv_primitive primitive, int target,
                       qv_angle angle);
 
-/* Each returns `ops` itself if it finds nothing to gain. */
+/* Each returns `ops` itself if it finds nothing to gain, and else a block of its own. */
 qv_wire_ops qv_rewrite_turns(const qv_rewriter *self, qv_wire_ops ops);
 qv_wire_ops qv_fuse_pairs(const qv_rewriter *self, qv_wire_ops ops);
 qv_wire_ops qv_fuse_singles(const qv_rewriter *self, qv_wire_ops ops);
