@@ -1,5 +1,6 @@
-/* The second tier: kernels that are compiled for one plan. The library has no compiler, so a
- * context is given one as a callback. docs/jit.md has the method. */
+/* The second tier: kernels that are compiled for one plan. A GPU's driver compiles them.
+ * The library has no compiler for the CPU, so a context is given one as a callback. docs/jit.md has
+ * the method. */
 #ifndef QVMAP_JIT_H
 #define QVMAP_JIT_H
 

@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "cuda/special.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -30,8 +31,19 @@ typedef struct compiler {
   const qv_holding *held;
   const qv_kernel_order *order;
   qv_gpu_image image;
+  atomic_size_t next;   /* of the jobs of each GPU in turn */
+  pthread_mutex_t lock; /* of the rest */
   QV_ARRAY(char) code;
+  qv_status status;
+  bool has_stopped;
 } compiler;
+
+/* The first of the GPUs that runs the same machine code as this one. */
+static size_t first_alike(const qv_holding *held, size_t gpu) {
+  size_t first = 0;
+  while (held->gpus[first].capability != held->gpus[gpu].capability) first++;
+  return first;
+}
 
 static qv_cubin *cubin_of(const compiler *self, size_t gpu, size_t job) {
   return (qv_cubin *)self->code.data + gpu * self->held->job_count + job;
@@ -50,14 +62,16 @@ static qv_status link_text(compiler *self, size_t gpu, size_t job, CUlinkState l
   const struct qv_held_gpu *own = &self->held->gpus[gpu];
   const char *action = "compile a plan's kernels";
   void *bytes;
-  size_t size, offset = self->code.count;
+  size_t size;
   QV_HELD_TRY(self->held, own, action,
               cuLinkAddData(link, CU_JIT_INPUT_PTX, text, strlen(text) + 1, "plan", 0, NULL, NULL));
   QV_HELD_TRY(self->held, own, action, cuLinkComplete(link, &bytes, &size));
-  QV_TRY(append(self, bytes, size));
   qv_ptx_block block = qv_ptx_choose_block(self->image, job);
-  *cubin_of(self, gpu, job) = (qv_cubin){offset, size, block.joined, block.shared_bytes};
-  return QV_OK;
+  pthread_mutex_lock(&self->lock);
+  *cubin_of(self, gpu, job) = (qv_cubin){self->code.count, size, block.joined, block.shared_bytes};
+  qv_status status = append(self, bytes, size);
+  pthread_mutex_unlock(&self->lock);
+  return status;
 }
 
 /* The first line of the driver's log says what it did not take, such as a newer PTX than its own.
@@ -75,6 +89,8 @@ static qv_status compile_job(compiler *self, size_t gpu, size_t job) {
   CUjit_option options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
   void *values[] = {log, qv_gpu_pointer(sizeof log - 1)};
   CUlinkState link;
+  QV_HELD_TRY(self->held, &self->held->gpus[gpu], "be selected",
+              cuCtxSetCurrent(self->held->gpus[gpu].context));
   QV_HELD_TRY(self->held, &self->held->gpus[gpu], "start its compiler",
               cuLinkCreate(QV_LENGTH(options), options, values, &link));
   qv_status status = qv_ptx_write(self->image, job, &text);
@@ -84,23 +100,35 @@ static qv_status compile_job(compiler *self, size_t gpu, size_t job) {
   return status;
 }
 
-/* False if the order was abandoned. */
-static qv_status compile_jobs(compiler *self, bool *out_is_whole) {
+static void take_jobs(void *opaque, size_t thread) {
+  (void)thread;
+  compiler *self = opaque;
+  const qv_holding *held = self->held;
+  for (size_t i; (i = self->next++) < held->gpu_count * held->job_count;) {
+    size_t gpu = i / held->job_count, job = i % held->job_count;
+    if (first_alike(held, gpu) < gpu || !qv_ptx_estimate(self->image, job)) continue;
+    bool is_abandoned = self->order->is_abandoned(self->order);
+    qv_status status = is_abandoned ? QV_OK : compile_job(self, gpu, job);
+    if (status == QV_OK && !is_abandoned) continue;
+    self->next = held->gpu_count * held->job_count;
+    pthread_mutex_lock(&self->lock);
+    self->status = qv_status_first(self->status, status);
+    self->has_stopped = true;
+    pthread_mutex_unlock(&self->lock);
+  }
+}
+
+static qv_status compile_jobs(compiler *self) {
   const qv_holding *held = self->held;
   QV_TRY(append(self, NULL, held->gpu_count * held->job_count * sizeof(qv_cubin)));
-  for (size_t gpu = 0; gpu < held->gpu_count; gpu++) {
-    size_t first = qv_first_alike(held, gpu);
-    QV_HELD_TRY(held, &held->gpus[gpu], "be selected", cuCtxSetCurrent(held->gpus[gpu].context));
-    for (size_t job = 0; job < held->job_count; job++) {
-      if (self->order->is_abandoned(self->order)) return QV_OK;
-      if (first < gpu)
-        *cubin_of(self, gpu, job) = *cubin_of(self, first, job);
-      else if (qv_ptx_estimate(self->image, job))
-        QV_TRY(compile_job(self, gpu, job));
-    }
-  }
-  *out_is_whole = true;
-  return QV_OK;
+  qv_pool *pool = qv_pool_create(held->threads);
+  if (!pool) return qv_status_out_of_memory();
+  qv_pool_run(pool, QV_MIN(held->threads, held->job_count), take_jobs, self);
+  qv_pool_destroy(pool);
+  for (size_t gpu = 0; gpu < held->gpu_count; gpu++)
+    for (size_t job = 0; job < held->job_count; job++)
+      *cubin_of(self, gpu, job) = *cubin_of(self, first_alike(held, gpu), job);
+  return self->status;
 }
 
 qv_status qv_cuda_special_compile(void *holding, const qv_kernel_order *order,
@@ -112,14 +140,16 @@ qv_status qv_cuda_special_compile(void *holding, const qv_kernel_order *order,
   QV_TRY(source.status);
   char *aligned = malloc(size);
   if (!aligned) return qv_status_out_of_memory();
-  compiler self = {.held = holding, .order = order, .image = {memcpy(aligned, bytes, size), size}};
+  compiler self = {.held = holding,
+                   .order = order,
+                   .image = {memcpy(aligned, bytes, size), size},
+                   .lock = PTHREAD_MUTEX_INITIALIZER};
   CUcontext before = NULL;
-  bool is_whole = false;
   (void)self.held->driver.cuCtxGetCurrent(&before);
-  qv_status status = compile_jobs(&self, &is_whole);
+  qv_status status = compile_jobs(&self);
   (void)self.held->driver.cuCtxSetCurrent(before);
   free(aligned);
-  if (is_whole)
+  if (status == QV_OK && !self.has_stopped)
     *out_code = (qv_kernel_code){self.code.data, self.code.count, true};
   else
     free(self.code.data);

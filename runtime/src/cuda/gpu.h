@@ -140,7 +140,7 @@ typedef struct qv_cuda_runner {
   qv_precision precision;
   CUdeviceptr images[QV_MAX_GPUS];
   qv_tier tier;
-  qv_tier_costs costs;
+  double compile_seconds; /* an estimate */
   /* Room for one run's description, kept so that the next allocates nothing. */
   QV_ARRAY(qv_operand) operands;
   QV_ARRAY(qv_table) tables;

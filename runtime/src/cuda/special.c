@@ -3,17 +3,23 @@
 
 #include "base/error.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 /* Fitted to the workloads on an H100 and its host. */
-#define SAVED_SHARE 0.25
 #define MODULE_SECONDS 0.04
-#define INSTRUCTION_SECONDS 50e-6
+#define INSTRUCTION_SECONDS 130e-6
 #define RECALL_SECONDS 0.01
+
+enum { MAX_THREADS = 8 };
 
 /* The tier's kernels are one of these for each GPU and then each job. */
 typedef qv_cuda_special_kernel kernel;
+
+static size_t count_threads(const qv_cuda_runner *runner) {
+  return QV_MIN(runner->device->context->options.threads, MAX_THREADS);
+}
 
 static void release(void *holding) {
   qv_holding *held = holding;
@@ -29,6 +35,7 @@ static void *hold(void *owner) {
   if (!held) return NULL;
   *held = (qv_holding){.driver = device->driver,
                        .process = device->process,
+                       .threads = count_threads(runner),
                        .job_count = qv_outline_of(qv_image_of(runner))->job_count,
                        .shared_bytes = (int)device->card.shared_bytes};
   for (; held->gpu_count < device->gpu_count; held->gpu_count++) {
@@ -107,20 +114,33 @@ static const qv_tier_calls calls = {.write_plan = qv_cuda_special_write_order,
 qv_tier qv_cuda_special_create_tier(qv_cuda_runner *runner) {
   qv_tier tier = qv_tier_create(runner->device->context, &calls, runner);
   size_t jobs = runner->plan->sampling ? 0 : qv_outline_of(qv_image_of(runner))->job_count;
-  qv_tier_costs *costs = &runner->costs;
+  double total = 0, longest = 0;
   for (size_t job = 0; job < jobs && qv_tier_is_open(&tier); job++) {
     size_t instructions = qv_ptx_estimate(qv_image_of(runner), job);
-    if (instructions) costs->compile += MODULE_SECONDS + INSTRUCTION_SECONDS * (double)instructions;
+    double seconds = instructions ? MODULE_SECONDS + INSTRUCTION_SECONDS * (double)instructions : 0;
+    total += seconds;
+    longest = fmax(longest, seconds);
   }
-  costs->saved_per_row = SAVED_SHARE * runner->info.row_seconds / (double)runner->device->gpu_count;
-  costs->recall = tier.source.supply ? RECALL_SECONDS : costs->compile;
-  if (costs->compile == 0) tier.stage = QV_TIER_SETTLED;
+  runner->compile_seconds = fmax(longest, total / (double)count_threads(runner));
+  if (total == 0) tier.stage = QV_TIER_SETTLED;
   return tier;
 }
 
+/* A compile takes nothing from the GPU, so it pays if it ends before the work does: all of a row's
+ * time counts. The engine's estimate is low for tiny states, and for a batch that leaves room. */
+static double row_seconds(const qv_cuda_runner *runner, const qv_run *run) {
+  double factor = runner->plan->live_qubits < 6 ? 5 : 1.5;
+  double room = (double)runner->info.row_multiple /
+                (double)QV_MAX(QV_MAX(run->inputs.rows, run->rows_to_come), 1);
+  return runner->info.row_seconds * factor * fmax(room, 1 / (double)runner->device->gpu_count);
+}
+
 qv_status qv_cuda_special_begin_run(qv_cuda_runner *runner, const qv_run *run) {
-  return qv_tier_is_open(&runner->tier) ? qv_tier_begin_run(&runner->tier, run, runner->costs)
-                                        : QV_OK;
+  qv_tier *tier = &runner->tier;
+  if (!qv_tier_is_open(tier)) return QV_OK;
+  double recall = tier->source.supply ? RECALL_SECONDS : runner->compile_seconds;
+  return qv_tier_begin_run(
+      tier, run, (qv_tier_costs){row_seconds(runner, run), runner->compile_seconds, recall});
 }
 
 const qv_cuda_special_kernel *qv_cuda_special_find(const qv_cuda_runner *runner,

@@ -9,7 +9,7 @@
 typedef struct qv_holding {
   qv_driver driver;
   pid_t process;
-  size_t job_count, gpu_count;
+  size_t job_count, gpu_count, threads;
   int shared_bytes;
   struct qv_held_gpu {
     int number, capability;
@@ -20,13 +20,6 @@ typedef struct qv_holding {
 
 #define QV_HELD_TRY(held, gpu, action, call)                                                       \
   QV_TRY(qv_driver_status(&(held)->driver, (held)->driver.call, (gpu)->number, action))
-
-/* The first of the GPUs that runs the same machine code as this one. */
-static inline size_t qv_first_alike(const qv_holding *held, size_t gpu) {
-  size_t first = 0;
-  while (held->gpus[first].capability != held->gpus[gpu].capability) first++;
-  return first;
-}
 
 /* The code starts with one of these for each GPU and then each job. */
 typedef struct qv_cubin {

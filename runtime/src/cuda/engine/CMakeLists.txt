@@ -33,7 +33,7 @@ endif()
 add_library(qv_cuda_engine OBJECT backward.c cells.c chain.c course.c engine.c enqueue.c fatbin.c
             fuse.c image.c launch.c measure.c ops.c readout.c seed.c shape.c shots.c tasks.c
             undo_ops.c undo_passes.c "${fatbin}" ptx/bind.c ptx/estimate.c ptx/group.c ptx/linear.c ptx/measure.c ptx/module.c
-            ptx/ops.c ptx/parts.c ptx/round.c ptx/seat.c ptx/table.c ptx/taps.c ptx/text.c "${parts}")
+            ptx/ops.c ptx/parts.c ptx/round.c ptx/seat.c ptx/seed.c ptx/table.c ptx/taps.c ptx/text.c "${parts}")
 set_source_files_properties(ptx/parts.c PROPERTIES OBJECT_DEPENDS "${parts}"
                             COMPILE_DEFINITIONS QV_PARTS="${parts}")
 target_include_directories(qv_cuda_engine PRIVATE ${includes})

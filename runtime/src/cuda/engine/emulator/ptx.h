@@ -11,22 +11,43 @@
 extern "C" {
 #endif
 
-/* X(number, the first word of the opcode) */
-#define QV_PTX_VERBS(X)                                                                            \
-  X(PTX_ABS, "abs")                                                                                \
-  X(PTX_ADD, "add")                                                                                \
-  X(PTX_AND, "and") X(PTX_BAR, "bar") X(PTX_BRA, "bra") X(PTX_CALL, "call")                        \
-      X(PTX_COPYSIGN, "copysign") X(PTX_CVT, "cvt") X(PTX_CVTA, "cvta") X(PTX_DIV, "div")          \
-          X(PTX_EXIT, "exit") X(PTX_FMA, "fma") X(PTX_LD, "ld") X(PTX_MAD, "mad")                  \
-              X(PTX_MAX, "max") X(PTX_MIN, "min") X(PTX_MOV, "mov") X(PTX_MUL, "mul")              \
-                  X(PTX_NEG, "neg") X(PTX_NOT, "not") X(PTX_OR, "or") X(PTX_POPC, "popc")          \
-                      X(PTX_RET, "ret") X(PTX_RSQRT, "rsqrt") X(PTX_SELP, "selp")                  \
-                          X(PTX_SETP, "setp") X(PTX_SHFL, "shfl") X(PTX_SHL, "shl")                \
-                              X(PTX_SHR, "shr") X(PTX_ST, "st") X(PTX_SUB, "sub")                  \
-                                  X(PTX_TESTP, "testp") X(PTX_XOR, "xor")
-
-#define QV_PTX_VERB_NUMBER(number, word) number,
-typedef enum qv_ptx_verb { QV_PTX_VERBS(QV_PTX_VERB_NUMBER) PTX_VERB_COUNT } qv_ptx_verb;
+/* An opcode's first word, in the order of the alphabet. */
+typedef enum qv_ptx_verb {
+  PTX_ABS,
+  PTX_ADD,
+  PTX_AND,
+  PTX_BAR,
+  PTX_BRA,
+  PTX_CALL,
+  PTX_COPYSIGN,
+  PTX_CVT,
+  PTX_CVTA,
+  PTX_DIV,
+  PTX_EXIT,
+  PTX_FMA,
+  PTX_LD,
+  PTX_MAD,
+  PTX_MAX,
+  PTX_MIN,
+  PTX_MOV,
+  PTX_MUL,
+  PTX_NEG,
+  PTX_NOT,
+  PTX_OR,
+  PTX_POPC,
+  PTX_RET,
+  PTX_RSQRT,
+  PTX_SELP,
+  PTX_SETP,
+  PTX_SHFL,
+  PTX_SHL,
+  PTX_SHR,
+  PTX_ST,
+  PTX_SUB,
+  PTX_TESTP,
+  PTX_XOR,
+  PTX_VERB_COUNT
+} qv_ptx_verb;
 
 /* Every operand is one of a thread's values: these first, and then registers and constants. */
 enum {

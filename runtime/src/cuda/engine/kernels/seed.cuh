@@ -107,7 +107,7 @@ DEVICE void apply_words(const seed_context<T> &s, const qv_gpu_term &term, compl
     auto add = [&](int k, complex<T> p) {
       p = times(p, scale);
       if (word.flags & QV_WORD_IMAGINARY) p = {p.im, -p.re};
-      sums[k] = {fma(factors[k], p.re, sums[k].re), fma(factors[k], p.im, sums[k].im)};
+      sums[k] = {fused(factors[k], p.re, sums[k].re), fused(factors[k], p.im, sums[k].im)};
       factors[k] = 0;
     };
     if (word.flags & QV_WORD_IS_FAR) {

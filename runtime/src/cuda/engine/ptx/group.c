@@ -70,14 +70,9 @@ static void bring_slots(qv_ptx_writer *w, const qv_gpu_step *step) {
   }
 }
 
-static qv_ptx read_scale(qv_ptx_writer *w) {
-  qv_ptx scale = qv_ptx_read_cell(w, w->outline->binding.norm_cell).re;
-  return w->real == QV_PTX_F32 ? QV_REAL(w, "cvt.rn.f32.f64", scale) : scale;
-}
-
 static void write_probabilities(qv_ptx_group *g, const qv_gpu_step *step) {
   qv_ptx_writer *w = g->w;
-  qv_ptx scale = read_scale(w), scale_squared = QV_REAL(w, "mul.rn.$", scale, scale);
+  qv_ptx scale = qv_ptx_read_scale(w), scale_squared = QV_REAL(w, "mul.rn.$", scale, scale);
   qv_ptx_addresses far =
       by_map(w, step->columns, qv_ptx_buffer_row(w, step->result, qv_ptx_real_bytes(w)));
   if (w->real == QV_PTX_F32) qv_ptx_scale(g, scale);
@@ -149,7 +144,7 @@ void qv_ptx_write_group(qv_ptx_writer *w, const qv_gpu_step *step, bool is_first
   wait_if(w, waits);
 
   g.slots = qv_ptx_slots(w);
-  if (flags & QV_STEP_NORMALISES) qv_ptx_scale(&g, read_scale(w));
+  if (flags & QV_STEP_NORMALISES) qv_ptx_scale(&g, qv_ptx_read_scale(w));
   if (is_backward(step)) {
     /* All of a warp's lanes flush, and other warps may need the tally until they have. */
     qv_ptx_group before = g;

@@ -3,18 +3,27 @@
 
 enum { REGISTERS = QV_GPU_REGISTERS };
 
-static qv_ptx scaled_cell(qv_ptx_writer *w, double factor, uint32_t cell) {
+qv_ptx qv_ptx_scaled_cell(qv_ptx_writer *w, double factor, uint32_t cell) {
   if (cell == QV_GPU_NONE) return QV_F64(w, "mov.f64", DOUBLE(factor));
   return QV_F64(w, "mul.rn.f64", qv_ptx_read_cell(w, cell).re, DOUBLE(factor));
 }
 
-static void read_tile(qv_ptx_writer *w, const qv_gpu_step *step, uint64_t partner,
+qv_ptx qv_ptx_signed_weight(qv_ptx_writer *w, const qv_gpu_word *word) {
+  return qv_ptx_signed(w, QV_PTX_F64, word->form, qv_ptx_scaled_cell(w, word->factor, word->cell));
+}
+
+void qv_ptx_read_tile(qv_ptx_writer *w, const qv_gpu_step *step, uint64_t partner,
                       qv_ptx_complex *out) {
   qv_ptx_addresses near = qv_ptx_in_tile(w, step, step->first, partner);
-  for (int k = 0; k < REGISTERS; k++) {
+  for (int k = 0; k < REGISTERS; k++)
     out[k] =
         qv_ptx_load(w, "ld.shared", w->real, qv_ptx_address(w, &near, k, w->shape.tile_offset));
-    if (w->real == QV_PTX_F64) continue;
+}
+
+static void read_in_f64(qv_ptx_writer *w, const qv_gpu_step *step, uint64_t partner,
+                        qv_ptx_complex *out) {
+  qv_ptx_read_tile(w, step, partner, out);
+  for (int k = 0; w->real == QV_PTX_F32 && k < REGISTERS; k++) {
     out[k].re = QV_F64(w, "cvt.f64.f32", out[k].re);
     out[k].im = QV_F64(w, "cvt.f64.f32", out[k].im);
   }
@@ -24,7 +33,7 @@ static qv_ptx_sums find_products(qv_ptx_writer *w, const qv_gpu_step *step, cons
                                  const qv_ptx_complex *own) {
   qv_ptx_sums sums = {.type = QV_PTX_F64, .order = {8, 4, 2, 1}};
   qv_ptx_complex partners[REGISTERS];
-  if (word->partner) read_tile(w, step, word->partner, partners);
+  if (word->partner) read_in_f64(w, step, word->partner, partners);
   for (int k = 0; k < REGISTERS; k++) {
     qv_ptx_complex v = own[k], p = word->partner ? partners[k] : v;
     bool is_imaginary = word->flags & QV_WORD_IMAGINARY;
@@ -68,11 +77,10 @@ void qv_ptx_add_means(qv_ptx_writer *w, const qv_gpu_step *step) {
   qv_ptx total = DOUBLE(0);
   uint64_t part = step->measure.first_part;
   QV_DO(w, "bar.sync", "0");
-  read_tile(w, step, 0, v);
+  read_in_f64(w, step, 0, v);
   for (const qv_gpu_word *word = words; word < words + step->count; word++) {
     if (word->flags & QV_WORD_STARTS) sums = find_products(w, step, word, v);
-    qv_ptx weight =
-        qv_ptx_signed(w, QV_PTX_F64, word->form, scaled_cell(w, word->factor, word->cell));
+    qv_ptx weight = qv_ptx_signed_weight(w, word);
     qv_ptx sum = qv_ptx_signed_sum(w, &sums, QV_GPU_REGISTER_BITS, word->register_form);
     total = QV_F64(w, "fma.rn.f64", weight, sum, total);
     if (!(word->flags & QV_WORD_ENDS)) continue;
@@ -95,8 +103,8 @@ void qv_ptx_write_observables(qv_ptx_writer *w, const qv_gpu_step *step) {
     for (uint32_t i = 0; i < o->count; i++)
       mean = QV_F64(w, "add.rn.f64", QV_F64(w, "ld.global.f64", sum_address(w, NULL, numbers[i])),
                     mean);
-    mean = QV_F64(w, "add.rn.f64", scaled_cell(w, o->factor, o->cell), mean);
-    if (w->real == QV_PTX_F32) mean = QV_REAL(w, "cvt.rn.f32.f64", mean);
+    mean = QV_F64(w, "add.rn.f64", qv_ptx_scaled_cell(w, o->factor, o->cell), mean);
+    mean = qv_ptx_narrow(w, mean);
     QV_DO(w, "st.global.$", qv_ptx_at(w, qv_ptx_buffer_row(w, o->result, qv_ptx_real_bytes(w)), 0),
           mean);
   }

@@ -24,10 +24,14 @@ static void write_steps(qv_ptx_writer *w) {
     const qv_gpu_step *step = qv_ptx_in_image(w, offset);
     if (step->kind == QV_GPU_STEP_GROUP || step->kind == QV_GPU_STEP_UNDO)
       qv_ptx_write_group(w, step, offset == w->job->first_step && !w->outline->binds_in_place);
-    else if (qv_ptx_estimate_step(w->image, step))
-      (step->kind == QV_GPU_STEP_MEANS ? qv_ptx_add_means : qv_ptx_write_observables)(w, step);
+    else if (!qv_ptx_estimate_step(w->image, step))
+      qv_ptx_call(w, parts[step->kind], NUMBER(offset));
+    else if (step->kind == QV_GPU_STEP_MEANS)
+      qv_ptx_add_means(w, step);
+    else if (step->kind == QV_GPU_STEP_SEED)
+      qv_ptx_write_seed(w, step);
     else
-      qv_ptx_call(w, parts[step->kind], qv_ptx_number(w, offset));
+      qv_ptx_write_observables(w, step);
     offset = step->next;
   }
 }

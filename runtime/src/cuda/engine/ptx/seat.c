@@ -87,6 +87,10 @@ qv_ptx_complex qv_ptx_read_cell(qv_ptx_writer *w, uint32_t number) {
                      qv_ptx_at(w, qv_ptx_row_cells(w), byte));
 }
 
+qv_ptx qv_ptx_read_scale(qv_ptx_writer *w) {
+  return qv_ptx_narrow(w, qv_ptx_read_cell(w, w->outline->binding.norm_cell).re);
+}
+
 qv_ptx qv_ptx_is_among(qv_ptx_writer *w, uint32_t count) {
   if (count >= QV_BIT(w->shape.team_bits)) return NULL;
   return QV_TEST(w, "setp.lt.u32", w->member, NUMBER(count));

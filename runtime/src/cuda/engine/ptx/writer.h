@@ -106,6 +106,8 @@ qv_ptx qv_ptx_buffer_row(qv_ptx_writer *w, uint32_t buffer, uint32_t element_byt
 qv_ptx qv_ptx_in_record(qv_ptx_writer *w, size_t offset);
 qv_ptx qv_ptx_row_cells(qv_ptx_writer *w);
 qv_ptx_complex qv_ptx_read_cell(qv_ptx_writer *w, uint32_t number);
+/* What gives the state a norm of 1, in its type. */
+qv_ptx qv_ptx_read_scale(qv_ptx_writer *w);
 /* NULL if all of a team are among its first `count`. */
 qv_ptx qv_ptx_is_among(qv_ptx_writer *w, uint32_t count);
 void qv_ptx_call(qv_ptx_writer *w, qv_gpu_part part, qv_ptx number);
@@ -141,7 +143,12 @@ typedef struct qv_ptx_sums {
 /* In `key`, the first `depth` of those bits are the form's, and the others the register's. */
 qv_ptx qv_ptx_signed_sum(qv_ptx_writer *w, qv_ptx_sums *sums, int depth, uint32_t key);
 
-/* measure.c */
+/* measure.c and seed.c */
+qv_ptx qv_ptx_scaled_cell(qv_ptx_writer *w, double factor, uint32_t cell);
+qv_ptx qv_ptx_signed_weight(qv_ptx_writer *w, const qv_gpu_word *word);
+void qv_ptx_read_tile(qv_ptx_writer *w, const qv_gpu_step *step, uint64_t partner,
+                      qv_ptx_complex *out);
+void qv_ptx_write_seed(qv_ptx_writer *w, const qv_gpu_step *step);
 void qv_ptx_add_means(qv_ptx_writer *w, const qv_gpu_step *step);
 void qv_ptx_write_observables(qv_ptx_writer *w, const qv_gpu_step *step);
 
@@ -191,6 +198,11 @@ static inline const void *qv_ptx_in_image(const qv_ptx_writer *w, uint32_t offse
 static inline qv_ptx qv_ptx_address(qv_ptx_writer *w, const qv_ptx_addresses *addresses, int k,
                                     uint64_t more) {
   return qv_ptx_at(w, addresses->bases[k], addresses->offsets[k] + more);
+}
+
+/* From f64 to the state's type. */
+static inline qv_ptx qv_ptx_narrow(qv_ptx_writer *w, qv_ptx value) {
+  return w->real == QV_PTX_F32 ? QV_REAL(w, "cvt.rn.f32.f64", value) : value;
 }
 
 static inline uint32_t qv_ptx_real_bytes(const qv_ptx_writer *w) {

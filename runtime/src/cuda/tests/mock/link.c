@@ -22,9 +22,11 @@ static bool has_news(const char *text) {
     line++;
     if (*line == '@') line = strchr(line, ' ') + 1;
     if (*line == 'L') continue;
+    /* A part counts once for both precisions. */
+    size_t length =
+        strncmp(line, "call qv", 7) == 0 ? strcspn(line, ",") - 2 : strcspn(line, " \n");
     char kind[64];
-    (void)snprintf(kind, sizeof kind, "<%.*s>",
-                   (int)strcspn(line, strncmp(line, "call", 4) == 0 ? "," : " \n"), line);
+    (void)snprintf(kind, sizeof kind, "<%.*s>", (int)length, line);
     if (!strstr(seen, kind)) strncat(seen, kind, sizeof seen - strlen(seen) - 1);
   }
   return strlen(seen) > before;
