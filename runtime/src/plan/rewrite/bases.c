@@ -183,8 +183,9 @@ static bool take_cheapest(qv_pauli_turn *turns, const draft *drafts, size_t coun
 }
 
 static draft copy_of(draft d) {
-  d.turns =
-      memcpy(QV_NEW_BLOCK(d.arena, qv_pauli_turn, d.count), d.turns, d.count * sizeof *d.turns);
+  qv_pauli_turn *copy = QV_NEW_BLOCK(d.arena, qv_pauli_turn, d.count);
+  for (size_t i = 0; i < d.count; i++) copy[i] = d.turns[i];
+  d.turns = copy;
   return d;
 }
 
@@ -193,10 +194,10 @@ qv_wire_ops qv_rewrite_turns(const qv_rewriter *self, qv_wire_ops ops) {
   qv_pauli_turns turns = qv_turns_of_wires(self, ops);
   if (turns.count == 0) return ops;
   /* A pair around one turn nearly always gains. A wider one may make many phases rotations. */
-  draft drafts[2] = {
-      copy_of((draft){arena, turns.data, turns.count, QV_NEW_BLOCK(arena, size_t, turns.count)})};
-  cancel_bases(&drafts[0], 1);
-  drafts[1] = copy_of(drafts[0]);
+  draft narrow =
+      copy_of((draft){arena, turns.data, turns.count, QV_NEW_BLOCK(arena, size_t, turns.count)});
+  cancel_bases(&narrow, 1);
+  draft drafts[] = {narrow, copy_of(narrow)};
   cancel_bases(&drafts[1], MAX_TURNED);
   for (size_t i = 0; i < QV_LENGTH(drafts); i++) merge_families(&drafts[i]);
   bool gains = take_cheapest(turns.data, drafts, QV_LENGTH(drafts));

@@ -43,12 +43,12 @@ void qv_emit_rotation(const qv_rewriter *self, qv_wire_ops *out, qv_primitive pr
   } else if (fabs(sine) < fabs(cosine)) {
     qv_emit_phase(self, out, QV_NO_POSITION, qv_fixed_angle(cosine < 0 ? M_PI : 0));
   } else {
-    /* -iY is X after Z. */
+    /* -iY is Z after X, negated. */
     bool about_y = primitive == QV_PRIMITIVE_ROTATE_Y;
-    if (about_y) qv_emit_phase(self, out, target, qv_fixed_angle(M_PI));
     qv_emit_flip(self, out, target, QV_NO_POSITION);
+    if (about_y) qv_emit_phase(self, out, target, qv_fixed_angle(M_PI));
     qv_emit_phase(self, out, QV_NO_POSITION,
-                  qv_fixed_angle((sine < 0 ? M_PI : 0) - (about_y ? 0 : M_PI_2)));
+                  qv_fixed_angle((sine < 0 ? M_PI : 0) - (about_y ? M_PI : M_PI_2)));
   }
 }
 
