@@ -45,7 +45,7 @@ typedef struct qv_profile {
   qv_codec_totals compress, decompress;
   /* Passes over tensors: the bytes that they read and wrote, at full size and as stored. */
   qv_codec_totals contract;
-  uint64_t multiply_adds; /* complex ones, in those passes */
+  uint64_t multiply_adds;  /* complex ones, in those passes */
   double estimate_seconds; /* of the second contraction that measures compression's error */
   /* The most that a run's tensors or compressed tiles took, and would have without compression. */
   uint64_t peak_stored_bytes, peak_uncompressed_bytes;
