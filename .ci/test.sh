@@ -60,7 +60,8 @@ test_fuzz() { check_sanitized fuzzers fuzz; }
 
 test_runtime() {
   build_shared_kernels
-  configure_runtime_only "$build/runtime-only" "$shared_kernels"
+  # Nothing of this build runs, and optimising would be most of its time.
+  configure_runtime_only "$build/runtime-only" "$shared_kernels" -DCMAKE_C_FLAGS_RELEASE=-DNDEBUG
   # MLIR and Check are on this machine, so a build that works does not prove that it needs neither.
   if grep -E "(INCLUDES|LIBRARIES|FLAGS) = .*(/llvm|MLIR|libcheck|-lcheck)" \
     "$build/runtime-only/build.ninja"; then
