@@ -11,7 +11,10 @@ enum { MAX_SLICE_WIDTH = 30 };
 /* A contraction's slices are added up in at most so many tasks, which is what ranks share. */
 enum { MAX_TASKS = 4096 };
 
+/* The most that a search takes unasked. Shared among a thousand outlines, the first figure would
+ * leave each with its first order. */
 #define SEARCH_SECONDS 6.0
+#define SECONDS_AN_OUTLINE 0.1
 
 double qv_tensor_row_bytes(const qv_tensor_plan *plan) {
   const qv_plan *base = &plan->base;
@@ -148,6 +151,8 @@ static qv_status run_steps(qv_tensor_planner *planner) {
   qv_search *search = &planner->search;
   if (!search->pool) return qv_status_out_of_memory();
   QV_TRY(find_networks(planner));
+  if (!search->persists)
+    search->seconds = fmax(search->seconds, SECONDS_AN_OUTLINE * (double)search->puzzles.count);
   if (planner->limits->seconds > 0 && !search->persists)
     search->seconds = fmin(search->seconds, planner->limits->seconds - planner->loom.effort);
   if (!qv_search_improve(search)) return qv_refuse_width(planner);

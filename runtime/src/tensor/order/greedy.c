@@ -50,7 +50,9 @@ typedef struct eliminator {
 static void score(eliminator *self, qv_index number) {
   const qv_web_index *index = &self->web.indices[number];
   double value = number;
-  if (!self->greed.follows_numbers) {
+  if (!self->greed.follows_numbers && index->holder_count > QV_MAX_SCANNED) {
+    value = index->holder_count; /* a crowd waits until its neighbours have thinned it */
+  } else if (!self->greed.follows_numbers) {
     uint32_t largest = 0;
     for (uint32_t i = 0; i < index->holder_count; i++)
       largest = QV_MAX(largest, self->web.tensors[index->holders[i]].rank);
@@ -63,14 +65,14 @@ static void score(eliminator *self, qv_index number) {
   self->web.visits += 6;
 }
 
-/* Moves the smallest of the bucket's first `count` tensors to the last of those places. */
+/* Takes the smallest of the bucket's first `count` tensors, or of the last few of a crowd. */
 static uint32_t take_smallest(eliminator *self, uint32_t count) {
-  uint32_t *bucket = self->bucket, at = 0;
-  for (uint32_t i = 1; i < count; i++)
+  uint32_t *bucket = self->bucket, scanned = QV_MIN(count, QV_MAX_SCANNED), at = count - scanned;
+  for (uint32_t i = at + 1; i < count; i++)
     if (self->web.tensors[bucket[i]].rank < self->web.tensors[bucket[at]].rank) at = i;
   uint32_t smallest = bucket[at];
   bucket[at] = bucket[count - 1];
-  self->web.visits += count;
+  self->web.visits += scanned;
   return smallest;
 }
 

@@ -26,6 +26,22 @@ typedef struct round_of_trials {
   atomic_bool lacks_memory;
 } round_of_trials;
 
+/* After so many sweeps or seconds, more search may cut the exponent of the cost to this share. */
+static const struct {
+  double sweeps, seconds, share;
+} stages[] = {{20000, 1.5, 0.96}, {2000, 0.4, 0.92}, {200, 0.08, 0.8}, {0, 0, 0.58}};
+
+/* The least search that is likely to bring a first order below the ceiling. */
+static double seconds_owed(const qv_search *search, const qv_puzzle *puzzle) {
+  if (puzzle->best.cost <= search->ceiling) return 0;
+  double sweep = qv_sweep_seconds(&puzzle->core.outline), seconds = MIN_SWEEPS * sweep;
+  const size_t last = QV_LENGTH(stages) - 1;
+  for (size_t i = last; i-- > 0;)
+    if (pow(puzzle->best.cost, stages[last].share / stages[i].share) > search->ceiling)
+      seconds = fmax(seconds, fmin(stages[i].seconds, stages[i].sweeps * sweep));
+  return puzzle->effort + seconds;
+}
+
 qv_puzzle *qv_search_add(qv_search *search, qv_searcher *searcher, const qv_outline *network) {
   double start = searcher->effort;
   qv_puzzle puzzle = {.core = qv_core_find(searcher, network, search->arena)};
@@ -38,6 +54,7 @@ qv_puzzle *qv_search_add(qv_search *search, qv_searcher *searcher, const qv_outl
   puzzle.best = qv_order_copy(search->arena, is_better ? &second : &first, outline);
   puzzle.whole_width = puzzle.best.width;
   puzzle.effort = searcher->effort - start;
+  search->owed += seconds_owed(search, &puzzle);
   qv_arena_release(&searcher->kept);
   QV_PUSH(search->arena, search->puzzles, puzzle);
   return &search->puzzles.data[search->puzzles.count - 1];
@@ -46,9 +63,6 @@ qv_puzzle *qv_search_add(qv_search *search, qv_searcher *searcher, const qv_outl
 /* The lowest cost that more search is likely to reach. It cuts the exponent of a greedy order's by
  * up to two fifths, and that of an annealed one by ever less. */
 static double hope_for(const qv_search *search, const qv_puzzle *puzzle) {
-  static const struct {
-    double sweeps, seconds, share;
-  } stages[] = {{20000, 1.5, 0.96}, {2000, 0.4, 0.92}, {200, 0.08, 0.8}, {0, 0, 0.58}};
   if (puzzle->best.is_abandoned) return INFINITY;
   double effort = search->persists ? 0 : puzzle->effort;
   size_t i = 0;
@@ -59,7 +73,8 @@ static double hope_for(const qv_search *search, const qv_puzzle *puzzle) {
 }
 
 bool qv_search_despairs_of(const qv_search *search, const qv_puzzle *puzzle) {
-  return hope_for(search, puzzle) > search->ceiling;
+  return hope_for(search, puzzle) > search->ceiling ||
+         (search->puzzles.count > 1 && search->owed > search->seconds);
 }
 
 double qv_search_cost(const qv_search *search) {

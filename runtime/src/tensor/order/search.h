@@ -23,6 +23,7 @@ typedef struct qv_search {
   size_t threads;
   QV_ARRAY(qv_puzzle) puzzles;
   double seconds; /* the whole budget */
+  double owed;    /* the least of it that brings the first orders below the ceiling */
   double ceiling; /* of a row's cost: it stops when there is no hope of getting below */
   bool persists;  /* it spends the budget, and only a first order can take that hope away */
 } qv_search;
@@ -30,7 +31,7 @@ typedef struct qv_search {
 /* Adds a puzzle with a first order, and returns it. */
 qv_puzzle *qv_search_add(qv_search *search, qv_searcher *searcher, const qv_outline *network);
 
-/* Whether more search is unlikely to bring it below the ceiling. */
+/* Whether more search is unlikely to bring it, and those before it, below the ceiling. */
 bool qv_search_despairs_of(const qv_search *search, const qv_puzzle *puzzle);
 
 /* Of one row. */

@@ -16,16 +16,21 @@ qv_web qv_web_create(qv_arena *arena, const qv_outline *outline, const qv_index 
   for (uint32_t i = 0; i < sliced_count; i++) web.indices[sliced[i]].is_sliced = true;
   for (const qv_outline_tensor *t = outline->tensors; t < outline->tensors + count; t++)
     for (uint32_t i = 0; i < t->rank; i++) web.indices[t->indices[i]].tally++;
-  for (qv_web_index *index = web.indices; index < web.indices + outline->index_count; index++)
+  for (qv_web_index *index = web.indices; index < web.indices + outline->index_count; index++) {
     index->holders = QV_NEW(arena, uint32_t, index->tally);
+    if (index->tally > QV_MAX_SCANNED && !web.places)
+      web.places = QV_NEW(arena, uint32_t *, 2 * (size_t)count);
+  }
 
   for (uint32_t t = 0; t < count; t++) {
     qv_outline_tensor leaf = outline->tensors[t];
     qv_index *kept = QV_NEW(arena, qv_index, leaf.rank);
+    if (web.places) web.places[t] = QV_NEW(arena, uint32_t, leaf.rank);
     uint32_t rank = 0;
     for (uint32_t i = 0; i < leaf.rank; i++) {
       qv_web_index *index = &web.indices[leaf.indices[i]];
       if (index->is_sliced) continue;
+      if (web.places) web.places[t][rank] = index->holder_count;
       index->holders[index->holder_count++] = t;
       kept[rank++] = leaf.indices[i];
     }
@@ -54,8 +59,33 @@ uint32_t qv_web_rank_of(qv_web *web, const uint32_t *tensors, uint32_t count) {
   return rank;
 }
 
+/* NULL if the tensor lacks the index. */
+static uint32_t *find_place(qv_web *web, uint32_t tensor, qv_index number) {
+  qv_outline_tensor own = web->tensors[tensor];
+  web->visits += own.rank;
+  for (uint32_t i = 0; i < own.rank; i++)
+    if (own.indices[i] == number) return &web->places[tensor][i];
+  return NULL;
+}
+
+static void leave_crowd(qv_web *web, uint32_t tensor, qv_index number) {
+  const uint32_t *place = find_place(web, tensor, number);
+  if (!place) return;
+  qv_web_index *index = &web->indices[number];
+  uint32_t last = index->holders[*place] = index->holders[--index->holder_count];
+  uint32_t *moved = find_place(web, last, number);
+  if (moved) *moved = *place;
+}
+
 /* Takes both operands from the index's holders. False if that leaves it to be summed. */
-static bool release(qv_web_index *index, qv_merge step) {
+static bool release(qv_web *web, qv_index number, qv_merge step) {
+  qv_web_index *index = &web->indices[number];
+  if (web->places && index->holder_count > QV_MAX_SCANNED) {
+    leave_crowd(web, step.left, number);
+    leave_crowd(web, step.right, number);
+    return true;
+  }
+  web->visits += index->holder_count;
   uint32_t kept = 0;
   for (uint32_t i = 0; i < index->holder_count; i++)
     if (index->holders[i] != step.left && index->holders[i] != step.right)
@@ -69,14 +99,15 @@ uint32_t qv_web_merge(qv_web *web, uint32_t left, uint32_t right) {
   qv_merge step = web->steps[result - web->leaf_count] = (qv_merge){left, right};
   qv_outline_tensor a = web->tensors[left], b = web->tensors[right];
   qv_index *kept = QV_NEW(web->arena, qv_index, a.rank + b.rank);
+  if (web->places) web->places[result] = QV_NEW(web->arena, uint32_t, a.rank + b.rank);
   for (uint32_t i = 0; i < a.rank + b.rank; i++) {
     qv_index number = i < a.rank ? a.indices[i] : b.indices[i - a.rank];
     qv_web_index *index = &web->indices[number];
     if (index->stamp == stamp) continue;
     index->stamp = stamp;
     span++;
-    web->visits += index->holder_count;
-    if (!release(index, step)) continue;
+    if (!release(web, number, step)) continue;
+    if (web->places) web->places[result][rank] = index->holder_count;
     index->holders[index->holder_count++] = result;
     kept[rank++] = number;
   }

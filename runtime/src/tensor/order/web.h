@@ -4,6 +4,10 @@
 
 #include "tensor/order/order.h"
 
+/* An index with more holders is a *crowd*, as where thousands of gates share a control. No step may
+ * look at all of those, or planning would be quadratic. */
+enum { QV_MAX_SCANNED = 256 };
+
 typedef struct qv_web_index {
   uint32_t *holders, holder_count; /* the tensors that are left with it */
   bool is_output, is_sliced;       /* a sliced one is on no tensor */
@@ -17,6 +21,7 @@ typedef struct qv_web {
   uint32_t leaf_count, tensor_count;
   qv_merge *steps;
   qv_web_index *indices;
+  uint32_t **places; /* with crowds: where each tensor stands among each of its indices' holders */
   uint32_t stamp;
   double shared_weight;
   /* Of the steps so far. `visits` counts the indices that were looked at. */

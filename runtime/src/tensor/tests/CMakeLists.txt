@@ -16,3 +16,4 @@ qv_add_test(runtime_tensor_conformance_test SOURCES ../../../tests/conformance_t
 target_compile_definitions(runtime_tensor_conformance_test PRIVATE TEST_CASES=tensor_cases)
 qv_add_test(runtime_tensor_compression_test SOURCES compression_test.c qaoa.c
             LINK qv_runtime_test_support)
+qv_add_test(runtime_tensor_order_test SOURCES order_test.c LINK qv_runtime_test_support)
