@@ -141,15 +141,8 @@ const char *qv_flag_parse_qubits(const char *text, uint32_t **out_qubits, size_t
   return NULL;
 }
 
-const char *qv_flag_parse_outcome(const char *text, char **out_bits) {
-  char *bits = *out_bits = qv_heap_zeroed(strlen(text) + 1, 1);
-  if (strncmp(text, "0b", 2) == 0) text += 2;
-  for (; *text && strchr("01 _", *text); text++)
-    if (isdigit((unsigned char)*text)) *bits++ = *text;
-  return *text || bits == *out_bits ? "expected a string of 0s and 1s, such as 0110" : NULL;
-}
-
-const char *qv_flag_parse_amplitude(const char *text, char **out_bits) {
+/* Three dots become one. */
+static bool parse_bits(const char *text, char **out_bits) {
   char *bits = *out_bits = qv_heap_zeroed(strlen(text) + 1, 1);
   if (strncmp(text, "0b", 2) == 0) text += 2;
   for (; *text && strchr("01 _.", *text); text++) {
@@ -159,8 +152,16 @@ const char *qv_flag_parse_amplitude(const char *text, char **out_bits) {
     }
     if (!strchr(" _", *text)) *bits++ = *text;
   }
-  return *text || bits == *out_bits ? "expected a 0 or 1 for each qubit, such as 0110 or 0...01"
-                                    : NULL;
+  return !*text && bits != *out_bits;
+}
+
+const char *qv_flag_parse_outcome(const char *text, char **out_bits) {
+  return parse_bits(text, out_bits) ? NULL : "expected a string of 0s and 1s, such as 0110";
+}
+
+const char *qv_flag_parse_amplitude(const char *text, char **out_bits) {
+  return parse_bits(text, out_bits) ? NULL
+                                    : "expected a 0 or 1 for each qubit, such as 0110 or 0...01";
 }
 
 const char *qv_flag_parse_method(const char *text, qv_method_kind *out_method) {

@@ -1,6 +1,7 @@
 #include "run/job_plan.h"
 
 #include "base/heap.h"
+#include "plan/span.h"
 #include "ranks/together.h"
 
 #include <inttypes.h>
@@ -25,7 +26,13 @@ static bool succeeded(const qv_job *j, qv_status status) {
   if (is_too_large)
     qv_say(j->sink, QV_SEVERITY_NOTE, QV_NOWHERE, "--memory-limit sets the limit; %s",
            qv_selection_advice(j->selection));
-  if (is_too_large && j->command->compression == 0 && !j->selection->gradient_count)
+  bool is_beyond_states = qv_program_qubit_count(qv_job_program(j)) > QV_MAX_DIMENSIONS;
+  if (is_too_large && is_beyond_states && (j->command->shots || j->selection->gradient_count))
+    qv_say(j->sink, QV_SEVERITY_NOTE, QV_NOWHERE,
+           "%s needs a state vector; without it, the tensor method may serve",
+           j->command->shots ? "--shots" : "--grad");
+  if (is_too_large && !is_beyond_states && j->command->method != QV_METHOD_TENSOR &&
+      j->command->compression == 0 && !j->selection->gradient_count)
     qv_say(j->sink, QV_SEVERITY_NOTE, QV_NOWHERE,
            "--compress lets a state pass the limit, and so do enough ranks under mpirun, if the "
            "circuit measures only at its end");

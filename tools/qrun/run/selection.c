@@ -7,6 +7,7 @@
 #include "input/observable.h"
 #include "input/qubits.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -122,16 +123,28 @@ static bool is_new(const qv_selection *selection, const char *digits, const char
   return true;
 }
 
+/* A dot repeats the digit before it, until there are `count`. */
+static char *fill_up(const char *typed, size_t count) {
+  const char *dot = strchr(typed, '.');
+  if (!dot) return qv_heap_text(typed, strlen(typed));
+  size_t head = (size_t)(dot - typed), tail = strlen(dot + 1);
+  if (count < head + tail) count = head + tail;
+  char *digits = memset(qv_heap_zeroed(count + 1, 1), dot[-1], count);
+  memcpy(digits, typed, head);
+  memcpy(digits + count - tail, dot + 1, tail);
+  return digits;
+}
+
 static bool add_outcome(qv_selection *selection, const char *typed, const qv_lowered *circuit,
                         qv_diagnostic_sink sink) {
   size_t count = selection->bit_count;
-  size_t length = strlen(typed);
-  char *digits = selection->outcomes[selection->outcome_count++] = qv_heap_text(typed, length);
+  char *digits = selection->outcomes[selection->outcome_count++] = fill_up(typed, count);
+  size_t length = strlen(digits);
   if (length != count) {
     if (selection->is_of_qubits || length != qv_program_bit_count(circuit->program))
       return QV_SAY_ERROR(sink, QV_NOWHERE,
                           "--outcome %s has %s, but the result has %zu; --describe lists them",
-                          qv_phrase_text(typed).text, qv_phrase_count(length, "bit").text, count);
+                          qv_phrase_text(digits).text, qv_phrase_count(length, "bit").text, count);
     if (!drop_unwritten_bits(digits, circuit, sink)) return false;
   }
   return is_new(selection, digits, "--outcome", sink);
@@ -207,17 +220,13 @@ static bool select_outcomes(qv_selection *selection, const qv_command *command,
 }
 
 static bool add_amplitude(qv_selection *selection, const char *typed, qv_diagnostic_sink sink) {
-  const char *dot = strchr(typed, '.');
-  size_t count = selection->bit_count, length = strlen(typed) - (dot != NULL);
-  if (dot ? length > count : length != count)
+  size_t count = selection->bit_count;
+  char *digits = selection->outcomes[selection->outcome_count++] = fill_up(typed, count);
+  size_t length = strlen(digits);
+  if (length != count)
     return QV_SAY_ERROR(sink, QV_NOWHERE,
                         "--amplitude has %s, but the circuit has %s; 0...01 fills up with 0s",
                         qv_phrase_count(length, "bit").text, qv_phrase_count(count, "qubit").text);
-  char *digits = selection->outcomes[selection->outcome_count++] = qv_heap_zeroed(count + 1, 1);
-  size_t head = dot ? (size_t)(dot - typed) : length;
-  memset(digits, typed[head - 1], count);
-  memcpy(digits, typed, head);
-  if (dot) memcpy(digits + count - (length - head), dot + 1, length - head);
   return is_new(selection, digits, "--amplitude", sink) && request_outcome(selection, digits, sink);
 }
 
@@ -298,6 +307,17 @@ static bool choose_method(qv_request *request, const qv_command *command, qv_dia
           succeeded(qv_request_set_part(request, command->part, command->part_count), sink));
 }
 
+/* A typical probability of n bits is 2^-n, and an amplitude is its root. */
+static void warn_of_underflow(const qv_selection *selection, const qv_command *command,
+                              qv_diagnostic_sink sink) {
+  bool is_root = selection->quantity == QV_QUANTITY_AMPLITUDES;
+  if (command->precision == QV_PRECISION_F32 && selection->outcome_count && !command->shots &&
+      selection->bit_count >> is_root > -FLT_MIN_EXP)
+    qv_say(sink, QV_SEVERITY_WARNING, QV_NOWHERE,
+           "a typical %s of %zu bits is too small for f32, and comes out as 0; use --precision f64",
+           is_root ? "amplitude" : "probability", selection->bit_count);
+}
+
 bool qv_selection_create(qv_selection *selection, const qv_command *command,
                          const qv_lowered *circuit, qv_diagnostic_sink sink) {
   *selection = (qv_selection){0};
@@ -310,6 +330,7 @@ bool qv_selection_create(qv_selection *selection, const qv_command *command,
       !choose_method(selection->request, command, sink) ||
       !select_result(selection, command, circuit, sink))
     return false;
+  warn_of_underflow(selection, command, sink);
   if (order == QV_BIT_ORDER_LSB) reverse(selection->bit_names, selection->bit_count);
   return (!command->wants_gradient || select_gradient(selection, command, circuit, sink)) &&
          (!command->initial_state || prepare(selection, command, circuit, sink));
