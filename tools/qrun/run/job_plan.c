@@ -2,6 +2,7 @@
 
 #include "base/heap.h"
 #include "plan/span.h"
+#include "program/program.h"
 #include "ranks/together.h"
 
 #include <inttypes.h>
@@ -17,25 +18,37 @@ static qv_spot largest_register(const qv_job *j) {
   return largest ? qv_spot_at(largest->location) : qv_spot_file(j->command->program);
 }
 
+static void note(const qv_job *j, const char *text) {
+  qv_say(j->sink, QV_SEVERITY_NOTE, QV_NOWHERE, "%s", text);
+}
+
+/* Names only the remedies that this run can take. */
+static void advise(const qv_job *j) {
+  const qv_command *command = j->command;
+  const qv_program *program = qv_job_program(j);
+  qv_say(j->sink, QV_SEVERITY_NOTE, QV_NOWHERE, "--memory-limit sets the limit; %s",
+         qv_selection_advice(j->selection));
+  if (command->method == QV_METHOD_TENSOR) return;
+  bool is_beyond_states = qv_program_qubit_count(program) > QV_MAX_DIMENSIONS;
+  if (!is_beyond_states && command->compression == 0 && !command->wants_gradient)
+    note(j, "--compress lets a state pass the limit, and so do enough ranks under mpirun, if the "
+            "circuit measures only at its end");
+  if (is_beyond_states && command->shots)
+    note(j, "--shots needs a state vector; without it, the tensor method may serve");
+  else if (is_beyond_states && command->wants_gradient)
+    note(j, "--grad needs a state vector; without it, the tensor method may serve");
+  else if (program->is_dynamic && !command->shots && !command->wants_gradient)
+    note(j, "a circuit that measures before its end goes to tensor networks only with --method "
+            "tensor");
+}
+
 static bool succeeded(const qv_job *j, qv_status status) {
   if (status == QV_OK) return true;
   qv_spot spot = qv_spot_at(qv_status_location(status));
   bool is_too_large = qv_status_code(status) == QV_CODE_OUT_OF_MEMORY && j->device->context;
   qv_say(j->sink, QV_SEVERITY_ERROR, is_too_large ? largest_register(j) : spot, "%s",
          qv_status_message(status));
-  if (is_too_large)
-    qv_say(j->sink, QV_SEVERITY_NOTE, QV_NOWHERE, "--memory-limit sets the limit; %s",
-           qv_selection_advice(j->selection));
-  bool is_beyond_states = qv_program_qubit_count(qv_job_program(j)) > QV_MAX_DIMENSIONS;
-  if (is_too_large && is_beyond_states && (j->command->shots || j->selection->gradient_count))
-    qv_say(j->sink, QV_SEVERITY_NOTE, QV_NOWHERE,
-           "%s needs a state vector; without it, the tensor method may serve",
-           j->command->shots ? "--shots" : "--grad");
-  if (is_too_large && !is_beyond_states && j->command->method != QV_METHOD_TENSOR &&
-      j->command->compression == 0 && !j->selection->gradient_count)
-    qv_say(j->sink, QV_SEVERITY_NOTE, QV_NOWHERE,
-           "--compress lets a state pass the limit, and so do enough ranks under mpirun, if the "
-           "circuit measures only at its end");
+  if (is_too_large) advise(j);
   if (is_too_large && j->device->options.local_ranks > 1 && !j->has_limit)
     qv_say(j->sink, QV_SEVERITY_NOTE, QV_NOWHERE,
            "the %" PRIu32 " ranks on this machine divide its memory; fewer would each have more",
