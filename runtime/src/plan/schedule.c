@@ -29,7 +29,30 @@ static void add_task(scheduler *self, const qv_frame_op *gate) {
                     .stage = self->stage});
 }
 
+enum { MAX_SORTED = 96 };
+
+/* Runs every gate that needs no new table before the next table, which then takes more phases. */
+static void sort_by_tables(const qv_frame_op **ops, size_t count) {
+  /* Odd for phases. An op is never below one that it must follow. */
+  unsigned levels[MAX_SORTED];
+  for (size_t i = 0; i < count; i++) {
+    const qv_frame_op *op = ops[i];
+    size_t place = i;
+    while (place > 0 && !qv_ops_conflict(op, ops[place - 1])) place--;
+    unsigned level = place ? levels[place - 1] : 0;
+    level += level % 2 != (op->primitive == QV_PRIMITIVE_PHASE);
+    for (place = i; place > 0 && levels[place - 1] > level; place--) {
+      ops[place] = ops[place - 1];
+      levels[place] = levels[place - 1];
+    }
+    ops[place] = op;
+    levels[place] = level;
+  }
+}
+
 static void add_group(scheduler *self, qv_part group) {
+  for (size_t i = 0; !self->planner->is_backward && i < group.op_count; i += MAX_SORTED)
+    sort_by_tables(group.ops + i, QV_MIN(group.op_count - i, MAX_SORTED));
   for (size_t i = 0; i < group.op_count; i++) {
     if (group.ops[i]->primitive != QV_PRIMITIVE_PHASE) {
       add_task(self, group.ops[i]);
