@@ -131,6 +131,12 @@ static inline bool qv_context_chooses(const qv_context *context) {
   return context->options.device == QV_DEVICE_AUTO;
 }
 
+/* Refuses options that set a field which only a later library has. */
+#define QV_REQUIRE_KNOWN(options)                                                                  \
+  QV_TRY(qv_check_reserved(__func__, (options).reserved, sizeof((options).reserved)))
+
+qv_status qv_check_reserved(const char *function, const uint64_t *words, size_t bytes);
+
 /* A thread that has the turn may take it again. */
 static inline void qv_context_begin_turn(qv_context *context) {
   pthread_mutex_lock(&context->turn);

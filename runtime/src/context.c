@@ -7,6 +7,16 @@
 
 enum { MAX_THREADS = 4096 };
 
+qv_status qv_check_reserved(const char *function, const uint64_t *words, size_t bytes) {
+  for (size_t i = 0; i < bytes / sizeof *words; i++)
+    if (words[i])
+      return qv_status_create(QV_CODE_UNSUPPORTED,
+                              "%s: the options' reserved[%zu] is not 0; they are uninitialised, or "
+                              "need a later library than %s",
+                              function, i, qv_version());
+  return QV_OK;
+}
+
 static void fill_in_defaults(qv_context_options *options, bool may_have_gpu) {
   if (options->device == QV_DEVICE_AUTO && !may_have_gpu) options->device = QV_DEVICE_CPU;
   if (options->gpus == 0) options->gpus = 1;
@@ -20,6 +30,7 @@ qv_status qv_context_create(const qv_context_options *options, qv_context **out_
   QV_REQUIRE_POINTER(out_context);
   *out_context = NULL;
   qv_context_options chosen = options ? *options : (qv_context_options){0};
+  QV_REQUIRE_KNOWN(chosen);
   QV_REQUIRE((unsigned)chosen.device <= QV_DEVICE_CUDA, "there is no device %d",
              (int)chosen.device);
   QV_REQUIRE(chosen.threads <= MAX_THREADS, "%u threads are too many; the most is %d",

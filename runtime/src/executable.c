@@ -246,6 +246,7 @@ qv_status qv_executable_submit(qv_executable *executable, const qv_table *tables
              executable->results.count, result_count);
   QV_REQUIRE_POINTER(out_results);
   if (table_count > 0) QV_REQUIRE_POINTER(tables);
+  if (options) QV_REQUIRE_KNOWN(*options);
   qv_context *context = executable->context;
   qv_run run = {.inputs = {tables, table_count ? tables->rows : out_results->rows},
                 .table_count = table_count,

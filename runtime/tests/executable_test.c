@@ -329,6 +329,8 @@ START_TEST(a_context_fills_in_its_defaults_and_refuses_what_is_not_there) {
               QV_CODE_UNAVAILABLE, "CUDA");
   CHECK_FAILS(qv_context_create(&(qv_context_options){.threads = 1 << 20}, &context),
               QV_CODE_INVALID_ARGUMENT, "too many");
+  CHECK_FAILS(qv_context_create(&(qv_context_options){.reserved[15] = 1}, &context),
+              QV_CODE_UNSUPPORTED, "reserved[15] is not 0");
 }
 END_TEST
 

@@ -107,8 +107,12 @@ thread_traffic run_on_thread_ranks(uint32_t size, void (*body)(const qv_communic
              .user = user};
   if (!w.members || pthread_barrier_init(&w.barrier, NULL, size) != 0) abort();
   for (uint32_t rank = 0; rank < size; rank++)
-    w.members[rank] =
-        (member){.world = &w, .communicator = {rank, size, &w.members[rank], exchange, all_gather}};
+    w.members[rank] = (member){.world = &w,
+                               .communicator = {.rank = rank,
+                                                .size = size,
+                                                .user = &w.members[rank],
+                                                .exchange = exchange,
+                                                .all_gather = all_gather}};
   for (uint32_t rank = 0; rank < size; rank++)
     if (pthread_create(&w.members[rank].thread, NULL, run_member, &w.members[rank]) != 0) abort();
   for (uint32_t rank = 0; rank < size; rank++) pthread_join(w.members[rank].thread, NULL);

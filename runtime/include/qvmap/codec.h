@@ -30,6 +30,7 @@ typedef struct qv_compress_options {
   double bound;
   qv_bound_kind bound_kind;
   qv_stream *stream; /* Its earlier work comes first. Default: the context's own. */
+  uint64_t reserved[4];
 } qv_compress_options;
 
 typedef struct qv_compressed_info {
@@ -37,6 +38,7 @@ typedef struct qv_compressed_info {
   size_t elements;
   double bound; /* absolute */
   uint32_t format_version;
+  uint64_t reserved[4];
 } qv_compressed_info;
 
 /* The room with which qv_compress cannot run out: about 0.3% more than the array. It is 0 for a

@@ -25,6 +25,7 @@ typedef struct qv_communicator {
                         const qv_message *receives, size_t receive_count);
   /* All ranks call it with the same `bytes`, and each gets rank r's at out_all + r * bytes. */
   qv_status (*all_gather)(void *user, const void *mine, size_t bytes, void *out_all);
+  uint64_t reserved[4]; /* zero, for optional functions */
 } qv_communicator;
 
 /* All ranks call it, and it takes `status`. Each gets QV_OK if all gave that, and else the failure

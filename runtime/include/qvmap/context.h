@@ -16,7 +16,8 @@ typedef enum qv_device { QV_DEVICE_AUTO, QV_DEVICE_CPU, QV_DEVICE_CUDA } qv_devi
 
 #define QV_ALL_GPUS UINT64_MAX
 
-/* Zero is the default of every field. */
+/* Zero is the default of every field. Here and in other structs, later fields take the place of
+ * `reserved`, so the size stays. Options that set such a word are QV_CODE_UNSUPPORTED. */
 typedef struct qv_context_options {
   qv_device device;
   /* The most threads that a run uses, the caller's included. Default: the cores that the process's
@@ -52,6 +53,7 @@ typedef struct qv_context_options {
    * count. They take the GPUs in turn, and share them if there are too few. If `gpus` names none,
    * each takes one of all there are. */
   uint32_t local_rank, local_ranks;
+  uint64_t reserved[16];
 } qv_context_options;
 
 /* `options` may be NULL. A device or instruction set that is not there is QV_CODE_UNAVAILABLE. */

@@ -15,6 +15,7 @@ typedef struct qv_gpu_info {
   int driver_version;     /* the CUDA version that it supports: 13000 for 13.0 */
   int multiprocessors;
   uint64_t memory_bytes;
+  uint64_t reserved[8];
 } qv_gpu_info;
 
 /* Describes the context's GPUs, from index 0 on. False past the last, and for a context that has

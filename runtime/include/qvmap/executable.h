@@ -69,6 +69,7 @@ typedef struct qv_executable_info {
   uint32_t piece_qubits;
   bool is_compressed;
   size_t exchanges;
+  uint64_t reserved[16];
 } qv_executable_info;
 
 /* Called now and then on the thread that started the run, with the share that is done, from 0 to 1.

@@ -87,8 +87,8 @@ static inline qv_status qv_communicator_from_mpi(MPI_Comm *world,
   int rank = 0, size = 0;
   int code = MPI_Comm_rank(*world, &rank);
   if (code == MPI_SUCCESS) code = MPI_Comm_size(*world, &size);
-  qv_communicator filled = {(uint32_t)rank, (uint32_t)size, (void *)world, qv_mpi_exchange,
-                            qv_mpi_all_gather};
+  qv_communicator filled = {(uint32_t)rank,  (uint32_t)size,    (void *)world,
+                            qv_mpi_exchange, qv_mpi_all_gather, {0}};
   *out_communicator = filled;
   return qv_mpi_status(code);
 }

@@ -52,9 +52,10 @@ typedef struct qv_profile {
 
   /* The second tier: kernels that were compiled, found in a cache or an object file, and refused or
    * not to be had; the time for all that, mostly beside the runs; and the runs that used any. */
-  uint64_t jit_compiles, jit_hits, jit_failures;
+  uint64_t jit_compiles, jit_cache_hits, jit_failures;
   double jit_seconds;
   uint64_t jit_runs;
+  uint64_t reserved[32];
 } qv_profile;
 
 /* Of the work that has finished: synchronise first to count it all. */

@@ -40,6 +40,7 @@ typedef struct qv_submit_options {
   qv_stream *stream; /* Default: the context's own, which qv_context_synchronize waits for. */
   bool synchronous;  /* wait for this run, and return its fault */
   qv_randomness randomness;
+  uint64_t reserved[4];
 } qv_submit_options;
 
 /* As qv_executable_run, but it may return before the work is done. `options` may be NULL. Buffers

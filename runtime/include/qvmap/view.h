@@ -54,6 +54,7 @@ typedef struct qv_work_counts {
   uint64_t runs; /* of an executable, each on any number of rows */
   uint64_t allocations, bytes_allocated;
   uint64_t copies, bytes_copied;
+  uint64_t reserved[4];
 } qv_work_counts;
 
 /* Runs a row for each point of a batch with `batch_rank` axes, or one row if that is 0. Inputs are

@@ -101,6 +101,7 @@ qv_status qv_compress(qv_context *context, const qv_dense_type *type, const void
   QV_REQUIRE_POINTER(context);
   QV_REQUIRE_POINTER(type);
   qv_compress_options chosen = options ? *options : (qv_compress_options){0};
+  QV_REQUIRE_KNOWN(chosen);
   QV_REQUIRE(isfinite(chosen.bound) && chosen.bound >= 0,
              "the error bound is %g; it must be finite, and 0 or more", chosen.bound);
   QV_REQUIRE((unsigned)chosen.bound_kind <= QV_BOUND_RELATIVE, "there is no kind of bound %d",

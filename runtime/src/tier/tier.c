@@ -38,7 +38,7 @@ static qv_status collect(qv_tier *tier) {
   qv_status status = errand->status;
   errand->status = QV_OK;
   profile->jit_compiles += errand->has_compiled;
-  profile->jit_hits += errand->kernels && !errand->has_compiled;
+  profile->jit_cache_hits += errand->kernels && !errand->has_compiled;
   profile->jit_failures += status != QV_OK;
   profile->jit_seconds += errand->end - errand->start;
   qv_trace_add(tier->context->options.trace, "jit",

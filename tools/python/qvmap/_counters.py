@@ -18,9 +18,9 @@ class Counters(NamedTuple):
     """Arrays that had to be converted or rearranged, on their way in or out."""
     cache_hits: int = 0
     """Compiles that the cache saved."""
-    kernel_compiles: int = 0
+    jit_compiles: int = 0
     """Plans that had kernels of their own compiled."""
-    kernel_cache_hits: int = 0
+    jit_cache_hits: int = 0
     """Plans that found theirs in the cache."""
 
 

@@ -10,18 +10,18 @@ class Work(NamedTuple):
 
     calls: int = 0
     seconds: float = 0.0
-    bytes: int = 0
-    """Of the arrays at their full size."""
+    array_bytes: int = 0
+    """At their full size."""
     compressed_bytes: int = 0
     """Of the same, as they lay in memory."""
 
     @property
     def ratio(self) -> float:
-        return self.bytes / self.compressed_bytes if self.compressed_bytes else 0.0
+        return self.array_bytes / self.compressed_bytes if self.compressed_bytes else 0.0
 
     @property
     def gigabytes_per_second(self) -> float:
-        return 1e-9 * self.bytes / self.seconds if self.seconds else 0.0
+        return 1e-9 * self.array_bytes / self.seconds if self.seconds else 0.0
 
 
 class Profile(NamedTuple):
@@ -43,7 +43,7 @@ def _add(work: Work, more: "_core._Work") -> Work:
     return Work(
         work.calls + calls,
         work.seconds + seconds,
-        work.bytes + full,
+        work.array_bytes + full,
         work.compressed_bytes + compressed,
     )
 

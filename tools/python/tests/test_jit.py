@@ -54,8 +54,8 @@ except KeyboardInterrupt:
 def kernel_work(before):
     now = qvmap.counters()
     return (
-        now.kernel_compiles - before.kernel_compiles,
-        now.kernel_cache_hits - before.kernel_cache_hits,
+        now.jit_compiles - before.jit_compiles,
+        now.jit_cache_hits - before.jit_cache_hits,
     )
 
 
@@ -140,12 +140,12 @@ if (fork := os.fork()) == 0:
     program.expval([0.3], 'Z0')
     del program
     deep(4, 2, jit='on').probs([0.3])
-    os._exit(qvmap.counters().kernel_compiles)
+    os._exit(qvmap.counters().jit_compiles)
 print(os.waitstatus_to_exitcode(os.waitpid(fork, 0)[1]))
 del program
 while children():
     time.sleep(0.002)
-print(qvmap.counters().kernel_compiles)
+print(qvmap.counters().jit_compiles)
 """
     assert python(f"JIT = 'auto'{IN_FLIGHT}{script}") == ["1", "0"]
 
@@ -158,6 +158,6 @@ try:
 except qvmap.Error as error:
     print('without an answer' in str(error))
 program.expval([0.3], 'Z0')
-print(qvmap.counters().kernel_compiles)
+print(qvmap.counters().jit_compiles)
 """
     assert python(f"JIT = 'on'{IN_FLIGHT}{script}") == ["True", "1"]

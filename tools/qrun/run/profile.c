@@ -147,7 +147,7 @@ static size_t count_compiles(const qv_run_profile *profile) {
 }
 
 static size_t count_cache_hits(const qv_run_profile *profile) {
-  return profile->cache_hits + profile->totals.jit_hits;
+  return profile->cache_hits + profile->totals.jit_cache_hits;
 }
 
 static void add_kernels(qv_prose *text, const qv_profile *totals) {
@@ -200,7 +200,7 @@ void qv_run_profile_print_json(const qv_run_profile *profile, FILE *stream) {
   qv_prose_add(&text,
                "\"jit\": {\"compiles\": %" PRIu64 ", \"cache_hits\": %" PRIu64
                ", \"failures\": %" PRIu64 ", \"runs\": %" PRIu64 ", \"seconds\": %.9f}, ",
-               totals->jit_compiles, totals->jit_hits, totals->jit_failures, totals->jit_runs,
+               totals->jit_compiles, totals->jit_cache_hits, totals->jit_failures, totals->jit_runs,
                totals->jit_seconds);
   qv_prose_add(&text, "\"device\": \"%s\", \"instruction_set\": \"%s\", \"threads\": %" PRIu32 ", ",
                device_name(profile), instruction_set(profile), profile->context.threads);

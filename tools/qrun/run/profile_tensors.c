@@ -30,7 +30,8 @@ void qv_tensors_profile_add_text(qv_prose *text, const qv_profile *totals) {
 }
 
 static void add_object(qv_prose *text, const char *name, const qv_codec_totals *work) {
-  qv_prose_add(text, "\"%s\": {\"calls\": %" PRIu64 ", \"seconds\": %.9f, \"bytes\": %" PRIu64 ", ",
+  qv_prose_add(text,
+               "\"%s\": {\"calls\": %" PRIu64 ", \"seconds\": %.9f, \"array_bytes\": %" PRIu64 ", ",
                name, work->calls, work->seconds, work->array_bytes);
   qv_prose_add(
       text, "\"compressed_bytes\": %" PRIu64 ", \"ratio\": %.6f, \"gigabytes_per_second\": %.6f}, ",

@@ -222,6 +222,7 @@ START_TEST(bad_arguments_are_named_and_an_empty_array_is_not_one) {
   qv_compress(context, type, array, &(qv_compress_options){__VA_ARGS__}, room, sizeof room, &size)
   CHECK_FAILS(COMPRESS(&type, x, .bound = -1), invalid, "bound is -1");
   CHECK_FAILS(COMPRESS(&type, x, .bound = NAN), invalid, "must be finite");
+  CHECK_FAILS(COMPRESS(&type, x, .reserved = {1}), QV_CODE_UNSUPPORTED, "a later library");
   CHECK_FAILS(COMPRESS(&type, NULL, 0), invalid, "the array is NULL");
   CHECK_FAILS(COMPRESS(&type, room + 8, 0), invalid, "overlap");
   CHECK_FAILS(COMPRESS((&(qv_dense_type){QV_DTYPE_INT32, 1, {4}}), x, 0), invalid, "not int32");

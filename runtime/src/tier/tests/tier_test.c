@@ -94,7 +94,7 @@ START_TEST(auto_looks_and_then_compiles_as_the_runs_add_up) {
   }
   qv_profile profile = close_tier(&tier);
   ck_assert_uint_eq(profile.jit_compiles, 1);
-  ck_assert_uint_eq(profile.jit_hits, 0);
+  ck_assert_uint_eq(profile.jit_cache_hits, 0);
   ck_assert_uint_eq(profile.jit_runs, 21);
 }
 END_TEST
@@ -116,7 +116,7 @@ START_TEST(kept_code_serves_the_run_that_asks) {
   qv_tier tier = open_tier(_i ? QV_JIT_ON : QV_JIT_AUTO);
   CHECK_OK(begin(&tier, 1000, 0));
   ck_assert_str_eq(qv_tier_kernels(&tier), "code");
-  ck_assert_uint_eq(close_tier(&tier).jit_hits, 1);
+  ck_assert_uint_eq(close_tier(&tier).jit_cache_hits, 1);
   ck_assert_int_eq(world.compiles, 0);
   ck_assert_int_eq(world.unloads, 1);
 }

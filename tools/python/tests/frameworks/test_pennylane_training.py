@@ -294,8 +294,8 @@ def test_jit_reaches_the_device_and_changes_no_bit():
 
         return circuit(np.linspace(0, 1, 5)).tobytes()
 
-    before = qvmap.counters().kernel_compiles
+    before = qvmap.counters().jit_compiles
     assert probs("on") == probs("off")
-    assert qvmap.counters().kernel_compiles == before + 1
+    assert qvmap.counters().jit_compiles == before + 1
     with pytest.raises(qvmap.InputError, match="jit"):
         probs("always")
