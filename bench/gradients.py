@@ -4,8 +4,6 @@ The observable is the sum of Z on all qubits. docs/gradients.md has the command.
 """
 
 import argparse
-import time
-from collections.abc import Callable
 from functools import partial
 from statistics import median
 
@@ -16,18 +14,13 @@ from bench import markdown
 from bench.circuit import Circuit
 from bench.engine import Precision
 from bench.machine import cpu_model
+from bench.timing import processor_seconds
 from bench.workloads import WORKLOADS, generate
 
 # Enough rows that a state which fits a cache is found there.
 _AMPLITUDES = 2**21
 _MAX_ROWS = 4096
 _MIN_PAIRS = 7
-
-
-def _processor_seconds(run: Callable[[], object]) -> float:
-    start = time.process_time()
-    run()
-    return time.process_time() - start
 
 
 def _ratio(circuit: Circuit, precision: Precision, seconds: float) -> str:
@@ -41,7 +34,7 @@ def _ratio(circuit: Circuit, precision: Precision, seconds: float) -> str:
         run()
     pairs: list[list[float]] = []
     while len(pairs) < _MIN_PAIRS or sum(map(sum, pairs)) < seconds:
-        pairs.append([_processor_seconds(run) for run in runs])
+        pairs.append([processor_seconds(run) for run in runs])
     ratio = median(both / value for value, both in pairs)
     fastest = min(both for _, both in pairs)
     return f"{ratio:.1f} ({markdown.number(1e6 * fastest / rows)} µs)"

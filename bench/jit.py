@@ -5,10 +5,8 @@
 
 import argparse
 import shutil
-import statistics
 import subprocess
 import tempfile
-import time
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from os import environ
@@ -22,6 +20,7 @@ from bench import markdown
 from bench.cases import Case, select_cases
 from bench.command import positive
 from bench.engine import BUILD, Precision
+from bench.timing import in_turns, seconds
 
 Mode = Literal["off", "on", "auto"]
 MODES: tuple[Mode, ...] = ("off", "on", "auto")
@@ -32,15 +31,9 @@ DEFAULT_CASES = {
 }
 
 
-def seconds(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
-
-
-def in_turns(works: Mapping[Mode, Callable[[], float]], repeats: int) -> dict[Mode, float]:
-    times = [[work() for work in works.values()] for _ in range(repeats)]
-    return dict(zip(works, map(statistics.median, zip(*times, strict=True)), strict=True))
+def medians(works: Mapping[Mode, Callable[[], float]], repeats: int) -> dict[Mode, float]:
+    spreads = in_turns(works.values(), repeats)
+    return {mode: spread.median for mode, spread in zip(works, spreads, strict=True)}
 
 
 def one_call(case: Case, jit: Mode, options: argparse.Namespace) -> Callable[[], object]:
@@ -73,7 +66,7 @@ def compared(times: Mapping[Mode, float]) -> list[str]:
 def gain(case: Case, options: argparse.Namespace) -> Iterator[list[str]]:
     calls = {mode: one_call(case, mode, options) for mode in MODES[:2]}
     first = {mode: seconds(call) for mode, call in calls.items()}
-    warm = in_turns({mode: partial(seconds, call) for mode, call in calls.items()}, options.repeats)
+    warm = medians({mode: partial(seconds, call) for mode, call in calls.items()}, options.repeats)
     compiling = first["on"] - warm["on"] - (first["off"] - warm["off"])
     ratio = f"{warm['off'] / warm['on']:.2f}"
     yield [case.name, *milliseconds(*warm.values()), ratio, *milliseconds(compiling)]
@@ -100,7 +93,7 @@ def auto(case: Case, options: argparse.Namespace) -> Iterator[list[str]]:
             if state == "warm":
                 run("on", is_cold=False)
             runs = {mode: partial(run, mode, state == "cold") for mode in MODES}
-            yield [case.name, state, *compared(in_turns(runs, options.repeats))]
+            yield [case.name, state, *compared(medians(runs, options.repeats))]
 
 
 def calls(case: Case, options: argparse.Namespace) -> Iterator[list[str]]:
@@ -110,7 +103,7 @@ def calls(case: Case, options: argparse.Namespace) -> Iterator[list[str]]:
 
     for count in options.calls:
         loops = {mode: partial(loop, mode, count) for mode in MODES}
-        yield [case.name, str(count), *compared(in_turns(loops, options.repeats))]
+        yield [case.name, str(count), *compared(medians(loops, options.repeats))]
 
 
 def main() -> None:

@@ -10,10 +10,12 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+from bench import timing
 from bench.agreement import TOLERANCES
 from bench.cases import Case, select_cases
 from bench.child import Child, allowed_cores
@@ -81,8 +83,7 @@ def in_turns(
         footprints = [
             c.ask("start", folder, case) for c, (case, _) in zip(children, runs, strict=True)
         ]
-        turns = [[child.ask("repeat") for child in children] for _ in range(repeats)]
-    spreads = (Spread.of(list(own)) for own in zip(*turns, strict=True))
+        spreads = timing.in_turns((partial(child.ask, "repeat") for child in children), repeats)
     return list(zip(footprints, spreads, strict=True))
 
 

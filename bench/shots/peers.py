@@ -1,6 +1,5 @@
 """Times the peers' samplers on the first cases of main.c: python -m bench.shots.peers."""
 
-import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -11,6 +10,7 @@ import qiskit
 import qiskit_aer
 
 from bench.cases import Table
+from bench.timing import processor_seconds
 from bench.workloads import generate
 
 # Qubits, the rows of the table, the rows that are timed, and shots.
@@ -44,18 +44,14 @@ def lightning(qubits: int, table: Table, shots: int) -> Callable[[], object]:
     return partial(qml.device("lightning.qubit", wires=qubits).execute, [*map(tape, table)])
 
 
-def seconds(run: Callable[[], object]) -> float:
-    start = time.process_time()
-    run()
-    return time.process_time() - start
-
-
 def main() -> None:
     print("| Qubits | Rows | Shots | Aer, ms | lightning, ms |\n|---|---|---|---|---|")
     for qubits, rows, timed_rows, shots in CASES:
         table = np.random.default_rng(0).uniform(0, 6, (timed_rows, 8 * qubits))
         runs = [peer(qubits, table, shots) for peer in (aer, lightning)]
-        times = [min(seconds(run), seconds(run)) * 1e3 * rows / timed_rows for run in runs]
+        times = [
+            min(processor_seconds(run) for _ in range(2)) * 1e3 * rows / timed_rows for run in runs
+        ]
         print(f"| {qubits} | {rows} | {shots} | {times[0]:.0f} | {times[1]:.0f} |", flush=True)
 
 

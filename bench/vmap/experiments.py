@@ -15,6 +15,7 @@ from bench.agreement import check_agreement
 from bench.cases import CPU_SHAPES
 from bench.engine import BUILD, Options
 from bench.results import Spread
+from bench.timing import in_turns
 from bench.vmap import ours, peer
 from bench.vmap.programs import Program, per_element_loop, triple_copy
 
@@ -87,11 +88,6 @@ class VmapResult:
     warm: list[Pair]  # beside Catalyst
     first: list[Pair]
     first_in_file: list[Pair]
-
-
-def in_turns(contenders: list[Callable[[], float]], repeats: int) -> list[Spread]:
-    turns = [[contender() for contender in contenders] for _ in range(repeats)]
-    return [Spread.of(list(seconds)) for seconds in zip(*turns, strict=True)]
 
 
 class Laboratory:
