@@ -38,6 +38,8 @@ class Options(NamedTuple):
         """Checks the method's options, and gives them as a request takes them."""
         methods = ["auto", "statevector", "tensor"]
         choice(self.method, "method", methods)
+        if self.search_time and self.method == "statevector":
+            raise InputError("search_time: it is for the tensor method, not for 'statevector'")
         return (
             methods.index(self.method),
             0.0 if self.compress is None else real_below(self.compress, "compress", 1),

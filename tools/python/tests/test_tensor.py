@@ -51,7 +51,14 @@ def test_what_the_method_cannot_do_is_named():
 
 
 @pytest.mark.parametrize(
-    "option", [{"method": "mps"}, {"compress": 1}, {"compress": True}, {"search_time": np.nan}]
+    "option",
+    [
+        {"method": "mps"},
+        {"compress": 1},
+        {"compress": True},
+        {"search_time": np.nan},
+        {"search_time": 1, "method": "statevector"},
+    ],
 )
 def test_a_bad_option_is_named(option):
     with pytest.raises((qvmap.InputError, qvmap.InputTypeError), match=f"^{next(iter(option))}: "):
