@@ -4,6 +4,7 @@ include(Kernels)
 
 add_library(qvmap_objects OBJECT
   src/auto/buffers.c
+  src/auto/host_memory.c
   src/auto/choice.c
   src/auto/copy.c
   src/auto/estimate.c

@@ -21,6 +21,10 @@ bool qv_is_beyond_host(const qv_context *context, const void *data);
 qv_status qv_auto_reach(qv_context *context, const void *data, const char *name);
 qv_status qv_auto_find_buffers(qv_context *context, size_t result_count, qv_run *run);
 
+/* host_memory.c. True for the main program's variables, the heap below the break, and the frames of
+ * this thread's callers. */
+bool qv_is_plainly_on_host(const void *data);
+
 /* Whether a run on any kind of context would take that address for a GPU's. */
 bool qv_context_finds_on_gpu(qv_context *context, const void *data);
 

@@ -18,7 +18,7 @@ static bool host_can_read(const void *data) {
 }
 
 bool qv_is_beyond_host(const qv_context *context, const void *data) {
-  return context->probes_buffers && !host_can_read(data);
+  return context->probes_buffers && !qv_is_plainly_on_host(data) && !host_can_read(data);
 }
 
 bool qv_context_finds_on_gpu(qv_context *context, const void *data) {
