@@ -11,6 +11,6 @@ endforeach()
 # The example's program in a static library, which only hands it on, and with the static libqvmap.
 add_library(programs STATIC)
 set_target_properties(programs PROPERTIES LINKER_LANGUAGE C)
-qvmap_add_program(programs "two words.qasm" NAME ansatz STATIC)
+qvmap_add_program(programs "two words.qasm" NAME ansatz KERNELS STATIC)
 add_executable(with_programs embed/optimise.c)
 target_link_libraries(with_programs programs)

@@ -25,7 +25,7 @@ set_target_properties(qvmap_compiler PROPERTIES
   INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS qvmap_compiler LIBRARY DESTINATION "${plugin_folder}")
 
-add_library(qv_plugin_loader STATIC plugin/load.c)
+add_library(qv_plugin_loader STATIC plugin/load.c plugin/trust.c)
 target_include_directories(qv_plugin_loader PUBLIC .)
 target_link_libraries(qv_plugin_loader PUBLIC qv_session qv_contract ${CMAKE_DL_LIBS})
 add_dependencies(qv_plugin_loader qvmap_compiler)

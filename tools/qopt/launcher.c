@@ -3,12 +3,11 @@
 #include "options.h"
 #include "plugin/plugin.h"
 
-#include <dlfcn.h>
 #include <stdio.h>
 
 int main(int argc, char **argv) {
   __typeof__(&qopt_main) run = qv_plugin_symbol("qopt_main");
   if (run) return run(argc, argv);
-  fprintf(stderr, "qopt: error: cannot load qvmap's compiler plugin: %s\n", dlerror());
+  fprintf(stderr, "qopt: error: cannot load qvmap's compiler plugin: %s\n", qv_plugin_error());
   return QOPT_FAILED;
 }

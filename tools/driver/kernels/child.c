@@ -47,6 +47,10 @@ static qv_status start(int file, const char *library_path, pid_t *out_child) {
   qv_plugin_find(plugin);
   snprintf(program, sizeof program, "%.*s" QV_GENERATOR_PROGRAM,
            (int)(strrchr(plugin, '/') + 1 - plugin), plugin);
+  const char *objection = qv_plugin_objection(program);
+  if (objection) return FAILED("cannot start %s: %s", program, objection);
+  objection = qv_plugin_objection(plugin);
+  if (objection) return FAILED("cannot load %s: %s", plugin, objection);
   snprintf(parent, sizeof parent, "%d", getpid());
   int error = spawn((char *[]){program, plugin, parent, NULL},
                     (char *[]){(char *)library_path, NULL}, file, out_child);
@@ -85,16 +89,30 @@ static qv_status read_answer(int file, off_t at, int end, qv_kernel_code *out_co
 static qv_status converse(int file, const qv_kernel_order *order, const char *library_path,
                           qv_kernel_code *out_code) {
   errno = ENOSPC;
-  if (write(file, order->plan, order->plan_size) != (ssize_t)order->plan_size)
+  if (pwrite(file, order->plan, order->plan_size, 0) != (ssize_t)order->plan_size)
     return FAILED("cannot hand it to the generator: %s", strerror(errno));
   pid_t child = 0;
   QV_TRY(start(file, library_path, &child));
   return read_answer(file, (off_t)order->plan_size, wait_for(child, order), out_code);
 }
 
+/* Where the program has closed a standard stream, a new file would take its number, and what the
+ * program then prints would land in the code. Its offset at the limit fails any write on the way.
+ */
+static int create_file(void) {
+  int first = memfd_create("qvmap plan", MFD_CLOEXEC);
+  if (first < 0 || first > STDERR_FILENO) return first;
+  lseek(first, INT64_MAX, SEEK_SET);
+  int moved = ftruncate(first, 0) == 0 ? fcntl(first, F_DUPFD_CLOEXEC, STDERR_FILENO + 1) : -1;
+  int error = errno;
+  close(first);
+  errno = error;
+  return moved;
+}
+
 qv_status qv_generate_in_child(const qv_kernel_order *order, const char *library_path,
                                qv_kernel_code *out_code) {
-  int file = memfd_create("qvmap plan", MFD_CLOEXEC);
+  int file = create_file();
   if (file < 0) return FAILED("cannot make a file in memory: %s", strerror(errno));
   qv_status status = converse(file, order, library_path, out_code);
   close(file);

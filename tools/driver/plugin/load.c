@@ -1,6 +1,7 @@
 /* Finds the plugin from the place of the binary that holds this code. */
 #include "plugin/place.h"
 #include "plugin/plugin.h"
+#include "plugin/trust.h"
 
 #include <dlfcn.h>
 #include <glob.h>
@@ -9,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <unistd.h>
 
 #define PLUGIN "qvmap_compiler.so"
 /* Several Pythons may share bin/, so the way leads through the record of this very version. */
@@ -28,18 +30,27 @@ static const char *const places[] = {
 #endif
 };
 
-/* The main program's entry among the loaded objects has no name. */
-static void find_own_folder(char out_path[PATH_MAX]) {
+/* The main program's entry among the loaded objects has no name. A binary that has since been
+ * removed keeps its place if that is known, and else gets one below which nothing can lie. */
+static void find_own_file(char out_path[PATH_MAX]) {
   static const char anchor = 0;
   Dl_info info;
   struct link_map *object = NULL;
   bool is_library =
       dladdr1(&anchor, &info, (void **)&object, RTLD_DL_LINKMAP) && object && *object->l_name;
+  const char *name = is_library ? object->l_name : "/proc/self/exe";
+  if (realpath(name, out_path)) return;
+  ssize_t length = is_library ? -1 : readlink(name, out_path, PATH_MAX - 1);
+  out_path[length > 0 ? length : 0] = '\0';
+  if (*out_path == '/') return;
   /* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel gives an address */
   const char *as_started = (const char *)getauxval(AT_EXECFN); /* for a chroot without /proc */
-  if (!realpath(is_library ? object->l_name : "/proc/self/exe", out_path) &&
-      !realpath(as_started, out_path))
-    memcpy(out_path, "./", sizeof "./");
+  if (!is_library && realpath(as_started, out_path)) return;
+  snprintf(out_path, PATH_MAX, "%s", is_library && *name == '/' ? name : "/dev/null/");
+}
+
+static void find_own_folder(char out_path[PATH_MAX]) {
+  find_own_file(out_path);
   strrchr(out_path, '/')[1] = '\0';
 }
 
@@ -72,13 +83,27 @@ void qv_plugin_find(char out_path[PATH_SIZE]) {
     snprintf(out_path, PATH_SIZE, "%s%s", folder, places[0]);
 }
 
+const char *qv_plugin_objection(const char *path) {
+  char own[PATH_MAX];
+  find_own_file(own);
+  return qv_distrust(path, own);
+}
+
+static _Thread_local char refusal[PATH_SIZE + 64];
+
+const char *qv_plugin_error(void) { return *refusal ? refusal : dlerror(); }
+
 void *qv_plugin_open(const char *file, int flags) {
   char path[PATH_SIZE];
   qv_plugin_find(path);
   /* All lie beside the compiler's, which is always there. */
   char *name = strrchr(path, '/') + 1;
   snprintf(name, sizeof path - (size_t)(name - path), "%s", file);
-  return dlopen(path, flags);
+  *refusal = '\0';
+  const char *objection = qv_plugin_objection(path);
+  if (!objection) return dlopen(path, flags);
+  snprintf(refusal, sizeof refusal, "%s: %s", path, objection);
+  return NULL;
 }
 
 void *qv_plugin_symbol(const char *name) {
@@ -91,7 +116,7 @@ const qv_plugin *qv_plugin_load(const char *file, qv_diagnostic_sink sink) {
   if (plugin) return plugin;
   char message[2 * PATH_MAX];
   snprintf(message, sizeof message, "cannot load qvmap's compiler plugin, which MLIR needs: %s",
-           dlerror());
+           qv_plugin_error());
   sink.report(sink.user, &(qv_diagnostic){.location.file = file, .message = message});
   return NULL;
 }

@@ -5,4 +5,7 @@
 /* As dlopen, for the file of that name in the plugins' folder. */
 void *qv_plugin_open(const char *file, int flags);
 
+/* As dlerror, after that call or a dlsym. */
+const char *qv_plugin_error(void);
+
 #endif

@@ -6,6 +6,7 @@
 #include "compiled/image.h"
 #include "driver/driver.h"
 #include "driver/module.h"
+#include "plugin/place.h"
 
 /* The name holds the version of this table and of all that it passes. */
 #define QV_PLUGIN_TABLE qv_plugin_2
@@ -52,7 +53,10 @@ enum { QV_PLUGIN_PATH_SIZE = PATH_MAX + 256 };
 /* Where the plugin is, or else should be. */
 void qv_plugin_find(char out_path[QV_PLUGIN_PATH_SIZE]);
 
-/* What the plugin exports under `name`, or NULL, and then dlerror() says why. */
+/* Why a file from the plugin's folder must not be loaded or started, or NULL. */
+const char *qv_plugin_objection(const char *path);
+
+/* What the plugin exports under `name`, or NULL, and then qv_plugin_error() says why. */
 void *qv_plugin_symbol(const char *name);
 
 /* It stays loaded. NULL after an error about `file`, which has then gone to `sink`. */

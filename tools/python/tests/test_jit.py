@@ -117,6 +117,83 @@ def test_without_the_generator_only_on_fails(tmp_path):
     assert qrun(program=alone)[0] == qrun("--jit=off")[0]
 
 
+def install(folder):
+    """A qrun with a generator that only leaves a mark, and an empty plugin."""
+    _, _, missing = fail_with_on(shutil.copy(QRUN, make_folder(folder / "bin"))).partition("start ")
+    generator = Path(missing.partition(": ")[0]).resolve()
+    make_folder(generator.parent.parent)
+    (make_folder(generator.parent) / "qvmap_compiler.so").touch(0o644)
+    generator.write_text(f"#!/bin/sh\n: > '{folder}/started'\n")
+    generator.chmod(0o755)
+    return generator
+
+
+def make_folder(path):
+    path.mkdir(0o755, parents=True, exist_ok=True)
+    return path
+
+
+def fail_with_on(program):
+    command = [program, *SWEEP, "--set=gamma=1", "--jit=on", "--no-cache"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 1
+    return done.stderr
+
+
+@pytest.mark.parametrize("part", ["qvmap_generator", "qvmap_compiler.so", ".", ".."])
+def test_nothing_runs_from_where_others_can_write(tmp_path, part):
+    exposed, program = install(tmp_path).parent / part, tmp_path / "bin" / "qrun"
+    exposed.chmod(0o777)
+    assert "another user can replace it" in fail_with_on(program)
+    assert not (tmp_path / "started").exists()
+    module = tmp_path / "empty.mlir"
+    module.write_text("func.func @main() { return }")
+    errors = subprocess.run([program, module], capture_output=True, text=True).stderr
+    assert ("another user can replace it" in errors) == (part != "qvmap_generator")
+    exposed.chmod(0o775)
+    tmp_path.chmod(0o777)  # who can write here can replace qrun too
+    assert "without an answer" in fail_with_on(program)
+    assert (tmp_path / "started").exists()
+
+
+def test_a_removed_package_looks_for_no_generator_elsewhere(tmp_path):
+    shutil.copytree(Path(_core.__file__).parent, tmp_path / "qvmap")
+    script = f"""
+import os, sys
+sys.path.insert(0, {str(tmp_path)!r})
+import qvmap
+from test_process import deep
+os.remove(qvmap._core.__file__)
+try:
+    deep(4, 2, jit='on', cache=False).probs([0.3])
+except qvmap.Error as error:
+    print({str(tmp_path)!r} in str(error))
+"""
+    assert python(script) == ["True"]
+
+
+def test_a_host_may_close_its_streams_and_ignore_its_children():
+    script = """
+import contextlib, os, signal, threading
+from test_process import deep
+
+def chatter():
+    while not done.wait(0.0005):
+        for stream in 0, 2:
+            with contextlib.suppress(OSError):
+                os.write(stream, b'a line for a stream that is closed')
+
+expected, done = deep(4, 2, jit='off').probs([0.3]), threading.Event()
+signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+os.close(0)
+os.close(2)
+threading.Thread(target=chatter, daemon=True).start()
+print((deep(4, 2, jit='on', cache=False).probs([0.3]) == expected).all())
+done.set()
+"""
+    assert python(script) == ["True"]
+
+
 def has_ended(pid):
     try:
         return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2].startswith("Z")

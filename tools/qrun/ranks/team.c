@@ -27,7 +27,7 @@ static qv_status start_mpi(qv_team *team, qv_launch launched) {
     return qv_status_create(QV_CODE_UNAVAILABLE,
                             "%lu ranks were started, but this qrun cannot use MPI (%s); build it "
                             "with Open MPI installed, start one process, or " QV_ALONE_ADVICE,
-                            launched.size, dlerror());
+                            launched.size, qv_plugin_error());
   QV_TRY(mpi->start(qv_status_create, &team->communicator));
   if (team->communicator.size == launched.size) {
     team->mpi = mpi;
