@@ -12,6 +12,7 @@
 #include "mlir-c/RegisterEverything.h"
 #include "mlir-c/Target/LLVMIR.h"
 #include "llvm-c/Core.h"
+#include "llvm-c/Support.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -98,6 +99,22 @@ static qv_status compile(MlirModule module, qv_sketch_target target, size_t coun
   /* This ends the module too. */
   LLVMContextDispose(context);
   return status;
+}
+
+void qv_skip_needless_llvm_passes(void) {
+  static const char *const options[] = {"qvmap",
+                                        "-disable-block-placement",
+                                        "-disable-branch-fold",
+                                        "-disable-cgp",
+                                        "-disable-copyprop",
+                                        "-disable-early-taildup",
+                                        "-disable-lsr",
+                                        "-disable-machine-cse",
+                                        "-disable-machine-sink",
+                                        "-disable-peephole",
+                                        "-disable-post-ra",
+                                        "-disable-tail-duplicate"};
+  LLVMParseCommandLineOptions((int)QV_LENGTH(options), options, "");
 }
 
 qv_status qv_generate_cpu_kernels(const void *plan, size_t size, qv_kernel_code *out_code) {

@@ -8,4 +8,8 @@
  * describes both. */
 qv_status qv_generate_cpu_kernels(const void *plan, size_t size, qv_kernel_code *out_code);
 
+/* Turns off the passes of LLVM's code generator that make no kernel faster. That holds for all that
+ * the process then compiles, so call it only where kernels are all. */
+void qv_skip_needless_llvm_passes(void);
+
 #endif

@@ -114,6 +114,7 @@ static void add_all(TCase *tests, const test_case *cases) {
 }
 
 void test_register(TCase *tests) {
+  qv_skip_needless_llvm_passes();
   register_takeover_tests(tests);
   if (!takes_all()) {
     tcase_add_test(tests, every_kind_of_op_agrees_with_the_first_tier);

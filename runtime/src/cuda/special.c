@@ -139,8 +139,10 @@ qv_status qv_cuda_special_begin_run(qv_cuda_runner *runner, const qv_run *run) {
   qv_tier *tier = &runner->tier;
   if (!qv_tier_is_open(tier)) return QV_OK;
   double recall = tier->source.supply ? RECALL_SECONDS : runner->compile_seconds;
-  return qv_tier_begin_run(
-      tier, run, (qv_tier_costs){row_seconds(runner, run), runner->compile_seconds, recall});
+  return qv_tier_begin_run(tier, run,
+                           (qv_tier_costs){.saved_per_row = row_seconds(runner, run),
+                                           .compile = runner->compile_seconds,
+                                           .recall = recall});
 }
 
 const qv_cuda_special_kernel *qv_cuda_special_find(const qv_cuda_runner *runner,

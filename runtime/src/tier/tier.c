@@ -72,11 +72,22 @@ static qv_status wait_for_kernels(qv_tier *tier, const qv_run *run) {
   return collect(tier);
 }
 
+static double certain_seconds(const qv_run *run, qv_tier_costs costs) {
+  return costs.saved_per_row * (double)QV_MAX(run->inputs.rows, run->rows_to_come);
+}
+
 /* The past stands for the future: runs that have forgone as much as a step costs will likely go on
  * for as long again. */
 static double foreseen_seconds(const qv_tier *tier, const qv_run *run, qv_tier_costs costs) {
-  return tier->forgone_seconds +
-         costs.saved_per_row * (double)QV_MAX(run->inputs.rows, run->rows_to_come);
+  return tier->forgone_seconds + certain_seconds(run, costs);
+}
+
+/* Rows that are sure to come need only repay what a compile holds them up. Half-way from there to
+ * its whole time, either estimate may err the most before the choice is wrong. Runs that may end at
+ * any time wait until the loss against never compiling equals that against compiling at once. */
+static bool is_compile_repaid(const qv_tier *tier, const qv_run *run, qv_tier_costs costs) {
+  return foreseen_seconds(tier, run, costs) >= costs.compile * (1 - costs.overlap / 4) ||
+         certain_seconds(run, costs) >= costs.compile * (1 - costs.overlap / 2);
 }
 
 bool qv_tier_will_ask(const qv_tier *tier, const qv_run *run, qv_tier_costs costs) {
@@ -86,8 +97,8 @@ bool qv_tier_will_ask(const qv_tier *tier, const qv_run *run, qv_tier_costs cost
 static void order_if_repaid(qv_tier *tier, const qv_run *run, qv_tier_costs costs) {
   if (!(costs.saved_per_row > 0)) return;
   double saved = foreseen_seconds(tier, run, costs);
+  bool repays_compile = is_compile_repaid(tier, run, costs);
   tier->forgone_seconds += costs.saved_per_row * (double)run->inputs.rows;
-  bool repays_compile = saved >= costs.compile;
   if (tier->stage == QV_TIER_UNASKED && saved >= costs.recall)
     qv_status_destroy(order(tier, repays_compile && tier->calls->loads_slowly));
   if (tier->stage == QV_TIER_NOT_KEPT && repays_compile) qv_status_destroy(order(tier, true));

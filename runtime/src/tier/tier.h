@@ -26,7 +26,8 @@ typedef struct qv_tier_calls {
 typedef struct qv_tier_costs {
   double saved_per_row; /* 0 or less where the kernels do not win, and then AUTO leaves them */
   double compile;
-  double recall; /* writing the plan, finding its code in a cache, and loading that */
+  double recall;  /* writing the plan, finding its code in a cache, and loading that */
+  double overlap; /* the share of its speed that a run keeps during a compile; 0 is cautious */
 } qv_tier_costs;
 
 typedef enum qv_tier_stage {

@@ -11,9 +11,9 @@
 #define VALUE_CYCLES 30
 #define FORMULA_CYCLES 35
 #define LEAST_GAIN 0.04
-#define START_SECONDS 0.035
+#define START_SECONDS 0.014
 #define SKETCH_SECONDS 4.5e-3
-#define OP_SECONDS 3.5e-4
+#define OP_SECONDS 1.6e-4
 #define RECALL_SECONDS 2e-4
 #define RECALL_SECONDS_AN_OP 3e-7
 
@@ -79,5 +79,6 @@ qv_tier_costs qv_special_costs(qv_cpu_runner *runner, const qv_run *run) {
   return (qv_tier_costs){
       .saved_per_row = cycles * CYCLE_SECONDS * batches / threads / rows,
       .compile = portfolio ? START_SECONDS + portfolio->compile_seconds : INFINITY,
+      .overlap = 1 - 1 / threads,
       .recall = RECALL_SECONDS + RECALL_SECONDS_AN_OP * (double)special->op_count};
 }

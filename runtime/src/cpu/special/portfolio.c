@@ -7,7 +7,7 @@
 
 /* The least gainful kernels are left out, as long as they hold no more of the gain than this. */
 #define SPARED_GAIN 0.03
-#define MAX_COMPILE_SECONDS 3.0
+#define MAX_COMPILE_SECONDS 2.0
 
 typedef struct candidate {
   qv_sketch sketch;

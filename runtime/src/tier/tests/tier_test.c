@@ -9,7 +9,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static const qv_tier_costs costs = {.saved_per_row = 1, .compile = 100, .recall = 10};
+static const qv_tier_costs costs = {
+    .saved_per_row = 1, .compile = 100, .overlap = 0.5, .recall = 10};
 
 static struct {
   bool has_kept, is_held, fails, was_abandoned;
@@ -89,13 +90,13 @@ START_TEST(auto_looks_and_then_compiles_as_the_runs_add_up) {
     CHECK_OK(begin(&tier, 1, 0));
     wait_for_errand(&tier);
     ck_assert_int_eq(world.looks, rows >= 10);
-    ck_assert_int_eq(world.compiles, rows >= 100);
+    ck_assert_int_eq(world.compiles, rows >= 88);
     qv_tier_end_run(&tier, qv_tier_kernels(&tier) != NULL);
   }
   qv_profile profile = close_tier(&tier);
   ck_assert_uint_eq(profile.jit_compiles, 1);
   ck_assert_uint_eq(profile.jit_cache_hits, 0);
-  ck_assert_uint_eq(profile.jit_runs, 21);
+  ck_assert_uint_eq(profile.jit_runs, 33);
 }
 END_TEST
 
@@ -108,6 +109,15 @@ START_TEST(announced_rows_start_a_compile_that_the_run_does_not_wait_for) {
   wait_for_errand(&tier);
   ck_assert_str_eq(qv_tier_kernels(&tier), "code");
   ck_assert_uint_eq(close_tier(&tier).jit_compiles, 1);
+}
+END_TEST
+
+START_TEST(rows_that_are_sure_to_come_repay_a_compile_sooner) {
+  qv_tier tier = open_tier(QV_JIT_AUTO);
+  CHECK_OK(begin(&tier, 1, 74 + (uint64_t)_i));
+  wait_for_errand(&tier);
+  close_tier(&tier);
+  ck_assert_int_eq(world.compiles, _i);
 }
 END_TEST
 
@@ -217,6 +227,7 @@ END_TEST
 void test_register(TCase *tests) {
   tcase_add_test(tests, auto_looks_and_then_compiles_as_the_runs_add_up);
   tcase_add_test(tests, announced_rows_start_a_compile_that_the_run_does_not_wait_for);
+  tcase_add_loop_test(tests, rows_that_are_sure_to_come_repay_a_compile_sooner, 0, 2);
   tcase_add_loop_test(tests, kept_code_serves_the_run_that_asks, 0, 2);
   tcase_add_test(tests, off_asks_for_nothing);
   tcase_add_test(tests, a_failure_is_silent_and_final_in_auto);
