@@ -97,13 +97,17 @@ def auto(case: Case, options: argparse.Namespace) -> Iterator[list[str]]:
 
 
 def calls(case: Case, options: argparse.Namespace) -> Iterator[list[str]]:
-    def loop(mode: Mode, count: int) -> float:
-        call = one_call(case, mode, options)
-        return sum(seconds(call) for _ in range(count))
+    """A short loop is the start of a long one, so one loop gives the times of all."""
 
+    def loop(mode: Mode) -> list[float]:
+        call = one_call(case, mode, options)
+        return [seconds(call) for _ in range(max(options.calls))]
+
+    loops = [[loop(mode) for mode in MODES] for _ in range(options.repeats)]
+    totals = np.median(np.cumsum(loops, axis=2), axis=0)
     for count in options.calls:
-        loops = {mode: partial(loop, mode, count) for mode in MODES}
-        yield [case.name, str(count), *compared(medians(loops, options.repeats))]
+        times = dict(zip(MODES, totals[:, count - 1].tolist(), strict=True))
+        yield [case.name, str(count), *compared(times)]
 
 
 def main() -> None:

@@ -54,7 +54,8 @@ static bool is_in_callers_frames(uintptr_t address) {
   static _Thread_local unsigned questions;
   uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
   if (address < frame) return false;
-  if (questions < PATIENCE && ++questions == PATIENCE) stack = find_stack();
+  questions += questions <= PATIENCE;
+  if (questions == PATIENCE) stack = find_stack();
   return holds(stack, frame) && holds(stack, address);
 }
 
