@@ -34,6 +34,9 @@ START_TEST(a_submission_is_done_when_it_returns) {
   CHECK_OK(qv_executable_submit(
       executable, &(qv_table){rows, ROWS, TEST_PARAMETERS, TEST_PARAMETERS, 1}, 1,
       &(qv_slice){results, ROWS, COLUMNS, COLUMNS}, 1, &(qv_submit_options){.stream = stream}));
+  CHECK_FAILS(qv_executable_submit(executable, NULL, 0, &(qv_slice){got, ROWS, COLUMNS, COLUMNS}, 1,
+                                   &(qv_submit_options){.reserved[3] = 1}),
+              QV_CODE_UNSUPPORTED, "qv_executable_submit: the options' reserved[3]");
   CHECK_OK(qv_memory_copy(context, got, results, sizeof got, stream));
   CHECK_OK(qv_event_record(after, stream));
   bool happened;
