@@ -113,7 +113,7 @@ void check_conformance(trial t) {
 
   size_t stride = q->columns + test_random(&t.seed, 3);
   qv_request *request = question_request(q, program);
-  if (t.by_tensors) CHECK_OK(qv_request_set_method(request, QV_METHOD_TENSOR));
+  CHECK_OK(qv_request_set_method(request, t.by_tensors ? QV_METHOD_TENSOR : QV_METHOD_STATEVECTOR));
   request->approach.max_width = t.slice_width;
   for (qv_precision precision = QV_PRECISION_F64; precision <= QV_PRECISION_F32; precision++) {
     CHECK_OK(qv_request_set_precision(request, precision));

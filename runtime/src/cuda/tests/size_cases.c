@@ -100,6 +100,7 @@ static void check_chain(uint32_t qubits, qv_precision precision) {
   qv_request *request;
   CHECK_OK(qv_request_create(&request));
   CHECK_OK(qv_request_set_precision(request, precision));
+  CHECK_OK(qv_request_set_method(request, QV_METHOD_STATEVECTOR));
   for (size_t i = 0; i < SAMPLES; i++) {
     outcomes[i] = i < 2 ? i * all : test_random(&seed, all);
     bool bits[64];
