@@ -12,6 +12,8 @@
 MlirContext qv_dialect_context_create(void) {
   /* A module has one large function, so MLIR's threads would add only locks and start-up time. */
   MlirContext context = mlirContextCreateWithThreading(false);
+  /* Only this tells the uniquers, which else lock and keep each attribute in a second table. */
+  mlirContextEnableMultithreading(context, false);
   mlirContextSetAllowUnregisteredDialects(context, true);
   const MlirDialectHandle upstream[] = {
       mlirGetDialectHandle__arith__(),  mlirGetDialectHandle__func__(),
