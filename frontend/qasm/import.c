@@ -80,14 +80,18 @@ static void destroy_attempt(attempt *run) {
 }
 
 qv_qasm_options qv_qasm_default_options(void) {
-  return (qv_qasm_options){
-      .reads_files = true, .steps = QV_QASM_MAX_STEPS, .trusted_bytes = (size_t)32 << 20};
+  return (qv_qasm_options){.reads_files = true,
+                           .steps = QV_QASM_MAX_STEPS,
+                           .trusted_bytes = (size_t)32 << 20,
+                           .trusted_per_byte = 8};
 }
 
 MlirModule qv_qasm_import_with(MlirContext context, const char *path, const char *text,
                                size_t length, qv_diagnostic_sink sink, qv_qasm_options options) {
   if (!path) path = "<text>";
+  options.trusted_bytes += options.trusted_per_byte * length;
   for (bool is_repeat = false;; is_repeat = true) {
+    if (options.readings) ++*options.readings;
     attempt *run = create_attempt(sink, options, is_repeat);
     if (!run) {
       if (sink.report)

@@ -9,6 +9,9 @@ typedef struct qv_qasm_options {
   int64_t steps;
   /* A circuit that grows past this is only counted at first, and built once it is known to fit. */
   size_t trusted_bytes;
+  /* More for each byte of text, so that a circuit whose gates are written out is read once. */
+  size_t trusted_per_byte;
+  size_t *readings; /* optional: counts the times that the text is read */
   void (*on_include)(void *user, const char *path); /* optional */
   void *user;
 } qv_qasm_options;

@@ -98,14 +98,31 @@ START_TEST(a_circuit_that_is_counted_first_is_still_built_whole) {
       "for int i in [1:200] inv @ g(t * i + 1 / 2) q[0], q[1];";
   outcome direct = compile(text);
   qv_qasm_options options = qv_qasm_default_options();
+  size_t readings = 0;
   options.trusted_bytes = 100;
+  options.readings = &readings;
   outcome counted = compile_with(text, strlen(text), options);
+  ck_assert_uint_eq(readings, 2);
   ck_assert_uint_ge(qv_program_gate_count(direct.lowered->program), 400);
   ck_assert_uint_eq(qv_program_gate_count(counted.lowered->program),
                     qv_program_gate_count(direct.lowered->program));
   ck_assert_uint_eq(counted.warnings, 1);
   qv_lowered_destroy(direct.lowered);
   qv_lowered_destroy(counted.lowered);
+}
+END_TEST
+
+START_TEST(a_circuit_that_is_written_out_is_read_once) {
+  static const pattern written = {"qubit[2] r; input float t;\n",
+                                  "CX r[0], r[1];\nU(0.25 * t, 0, 0) r[0];\n", "", "", ""};
+  qv_qasm_options options = qv_qasm_default_options();
+  size_t readings = 0;
+  options.trusted_bytes = 0;
+  options.readings = &readings;
+  outcome result = compile_pattern(written, 500, options);
+  ck_assert_uint_ge(qv_program_gate_count(result.lowered->program), 1000);
+  ck_assert_uint_eq(readings, 1);
+  qv_lowered_destroy(result.lowered);
 }
 END_TEST
 
@@ -124,6 +141,7 @@ TCase *limit_tests(void) {
   tcase_add_loop_test(tests, length_costs_neither_depth_nor_the_budget, 0, COUNT(flat));
   tcase_add_loop_test(tests, every_kind_of_work_spends_the_budget, 0, COUNT(runaways));
   tcase_add_test(tests, a_circuit_that_is_counted_first_is_still_built_whole);
+  tcase_add_test(tests, a_circuit_that_is_written_out_is_read_once);
   tcase_add_test(tests, includes_can_be_turned_off);
   return tests;
 }
