@@ -26,6 +26,9 @@ typedef struct simplifier {
   qv_wires wires;
   qv_conditions conditions;
   bool may_find_more;
+  bool has_ended_run;  /* one that was not empty */
+  bool has_late_value; /* one that may have to stay behind a gate or an event */
+  bool knows_values;   /* `angles` holds them all, from the sweep before */
 } simplifier;
 
 static void take_gate(simplifier *self, MlirOperation op, qv_gate_kind kind);
@@ -43,9 +46,15 @@ static qv_gate_kind family_of(const simplifier *self, const qv_node *node) {
   return self->phases.is_phase[node->kind] ? QV_GATE_P : node->kind;
 }
 
-static qv_term term_of(const simplifier *self, const qv_node *node) {
-  if (qv_operand_count(node->op)) return qv_angles_term(&self->angles, qv_operand(node->op, 0));
-  return (qv_term){self->phases.fixed_angle[node->kind], {0}};
+static qv_term term_of(const simplifier *self, const qv_circuit_gate *gate) {
+  if (gate->operand_count) return qv_angles_term(&self->angles, gate->operands[0]);
+  return (qv_term){self->phases.fixed_angle[gate->kind], {0}};
+}
+
+/* Needs no look at the ops, which a gate would else repeat for each one that it passes. */
+static bool may_be_inverse(const qv_node *a, const qv_node *b) {
+  return qv_same(a->term.base, b->term.base) &&
+         (!a->term.base.ptr || a->kind == QV_GATE_MATRIX || a->term.scale == -b->term.scale);
 }
 
 static MlirValue build_angle(simplifier *self, const qv_node *node) {
@@ -59,7 +68,7 @@ static MlirValue build_angle(simplifier *self, const qv_node *node) {
 static bool cancel(simplifier *self, uint32_t earlier, uint32_t later) {
   const qv_node *first = node_at(self, earlier);
   const qv_node *second = node_at(self, later);
-  if (first->merged ||
+  if (first->merged || !may_be_inverse(first, second) ||
       !qv_gates_are_inverse(&self->angles, first->op, first->kind, second->op, second->kind))
     return false;
   qv_wires_remove(&self->wires, later);
@@ -75,9 +84,9 @@ static bool merge(simplifier *self, uint32_t earlier, uint32_t later) {
   if (family != family_of(self, second) ||
       !(qv_gate_describe(family)->traits & QV_GATE_IS_ADDITIVE))
     return false;
-  qv_term added = term_of(self, second);
+  qv_term added = second->term;
   if (qv_stages_of(&self->angles.stages, added.base) > first->stage) return false;
-  if (first->sum == QV_NONE) first->sum = qv_sums_start(&self->sums, term_of(self, first));
+  if (first->sum == QV_NONE) first->sum = qv_sums_start(&self->sums, first->term);
   if (!qv_sums_add(&self->sums, first->sum, added)) return false;
   first->merged = true;
   /* A run reports a non-finite angle at the gate's place, which must be where that angle is. */
@@ -163,8 +172,9 @@ static void take_gate(simplifier *self, MlirOperation op, qv_gate_kind kind) {
   uint32_t node = qv_wires_append(&self->wires, op, &gate, self->phases.is_phase[kind]);
   node_at(self, node)->scope = self->conditions.scope;
   node_at(self, node)->stage = self->angles.stages.current;
+  node_at(self, node)->term = term_of(self, &gate);
   parity_rotation match;
-  if (qv_gate_is_identity(&self->angles, &gate))
+  if (!node_at(self, node)->term.base.ptr && qv_gate_is_identity(&self->angles, &gate))
     qv_wires_remove(&self->wires, node);
   else if (match_parity_rotation(self, node, &match))
     rewrite_parity_rotation(self, &match);
@@ -194,6 +204,10 @@ static void end_run(simplifier *self) {
   for (size_t i = 0; i < self->wires.nodes.count; i++)
     if (nodes[i].merged || nodes[i].removed) mlirOperationDestroy(nodes[i].op);
   self->may_find_more |= self->wires.left_a_gap;
+  if (self->angles.stages.starts.count) {
+    self->has_late_value |= self->has_ended_run || self->angles.stages.current;
+    self->has_ended_run = true;
+  }
   qv_wires_clear(&self->wires);
   qv_sums_clear(&self->sums);
   qv_stages_end_run(&self->angles.stages);
@@ -219,6 +233,8 @@ static void take_op(simplifier *self, MlirOperation op) {
   case QV_OP_ELEMENT:
   case QV_OP_CONSTANT:
   case QV_OP_ARITHMETIC:
+    if (self->knows_values) break;
+    self->has_late_value |= self->has_ended_run;
     qv_stages_hoist(stages, op);
     if (kind.op_class == QV_OP_CONSTANT || kind.op_class == QV_OP_ARITHMETIC)
       qv_angles_adopt(&self->angles, op);
@@ -237,18 +253,27 @@ static void take_op(simplifier *self, MlirOperation op) {
   }
 }
 
-/* Returns whether another sweep may find more. */
-static bool sweep(qv_ops *ops, MlirBlock block) {
-  simplifier self = {.ops = ops, .phases = qv_phases_find(), .angles.ops = ops};
-  self.sums.angles = &self.angles;
+static void sweep(simplifier *self, MlirBlock block) {
+  self->may_find_more = self->has_ended_run = self->has_late_value = false;
+  self->conditions = (qv_conditions){0};
   /* The terminator ends the last run. */
   for (MlirOperation op = mlirBlockGetFirstOperation(block), next; op.ptr; op = next) {
     next = mlirOperationGetNextInBlock(op);
-    take_op(&self, op);
+    take_op(self, op);
   }
-  qv_conditions_finish(&self.conditions, &self.angles);
-  qv_angles_finish(&self.angles);
-  return self.may_find_more;
+  qv_conditions_finish(&self->conditions, &self->angles);
+  qv_angles_erase_unused(&self->angles);
+  /* Values that stand before all gates can serve any gate, so the next sweep keeps their tables. */
+  self->knows_values = !self->has_late_value;
+  if (!self->knows_values) qv_angles_clear(&self->angles);
+}
+
+static void simplify_block(qv_ops *ops, MlirBlock block) {
+  simplifier self = {
+      .ops = ops, .phases = qv_phases_find(), .angles.ops = ops, .may_find_more = true};
+  self.sums.angles = &self.angles;
+  for (int i = 0; self.may_find_more && i < MAX_SWEEPS; i++) sweep(&self, block);
+  qv_angles_clear(&self.angles);
 }
 
 bool qv_simplify_run(MlirOperation module) {
@@ -257,8 +282,7 @@ bool qv_simplify_run(MlirOperation module) {
     if (!qv_is_circuit(function)) continue;
     MlirBlock body = qv_body(function);
     qv_map collapses = qv_find_collapses(ops, body);
-    bool again = true;
-    for (int i = 0; again && i < MAX_SWEEPS; i++) again = sweep(ops, body);
+    simplify_block(ops, body);
     qv_keep_collapses(ops, body, &collapses);
     qv_map_clear(&collapses);
   }

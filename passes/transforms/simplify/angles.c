@@ -59,13 +59,13 @@ static MlirValue recall(const qv_angles *angles, qv_key key) {
 static MlirValue remember(qv_angles *angles, qv_key key, MlirValue value, bool finite) {
   qv_map_set(&angles->by_definition, key, (uint32_t)angles->values.count);
   QV_PUSH(angles->values, value);
-  if (!finite) qv_map_set(&angles->fallible, qv_key_pointer(value.ptr), 0);
+  if (!finite) qv_map_set(&angles->fallible, qv_key_pointer(value.ptr), 1);
   return value;
 }
 
 bool qv_angles_may_fail(const qv_angles *angles, MlirValue value) {
   return qv_ops_classify(angles->ops, qv_definition(value)).op_class == QV_OP_OTHER ||
-         qv_map_get(&angles->fallible, qv_key_pointer(value.ptr)) != QV_NONE;
+         qv_map_get(&angles->fallible, qv_key_pointer(value.ptr)) == 1;
 }
 
 static bool is_finite(const qv_angles *angles, expression e) {
@@ -171,11 +171,21 @@ qv_term qv_angles_term(const qv_angles *angles, MlirValue value) {
   return term.scale == 0 ? (qv_term){0} : term;
 }
 
-void qv_angles_finish(qv_angles *angles) {
-  for (size_t i = angles->values.count; i-- > 0;)
-    if (qv_is_unused(angles->values.items[i]))
-      mlirOperationDestroy(qv_definition(angles->values.items[i]));
+void qv_angles_erase_unused(qv_angles *angles) {
+  for (size_t i = angles->values.count; i-- > 0;) {
+    MlirValue value = angles->values.items[i];
+    if (!value.ptr || !qv_is_unused(value)) continue;
+    /* A new value may get its address. */
+    if (qv_angles_may_fail(angles, value))
+      qv_map_set(&angles->fallible, qv_key_pointer(value.ptr), 0);
+    mlirOperationDestroy(qv_definition(value));
+    angles->values.items[i] = (MlirValue){0};
+  }
+}
+
+void qv_angles_clear(qv_angles *angles) {
   qv_map_clear(&angles->by_definition);
   qv_map_clear(&angles->fallible);
   free(angles->values.items);
+  *angles = (qv_angles){.ops = angles->ops};
 }

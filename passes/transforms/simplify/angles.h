@@ -9,8 +9,8 @@ typedef struct qv_angles {
   qv_ops *ops;
   qv_stages stages; /* where new arithmetic goes */
   qv_map by_definition;
-  qv_map fallible;            /* those of the values that qv_angles_may_fail is true of */
-  QV_ARRAY(MlirValue) values; /* each after its operands */
+  qv_map fallible;            /* 1 for the values that qv_angles_may_fail is true of */
+  QV_ARRAY(MlirValue) values; /* each after its operands, and null once erased */
 } qv_angles;
 
 /* scale * base, or the constant `scale` if `base` is null. */
@@ -35,7 +35,9 @@ bool qv_angles_may_fail(const qv_angles *angles, MlirValue value);
 /* Takes constant factors out of a value. One that may fail is its own base. */
 qv_term qv_angles_term(const qv_angles *angles, MlirValue value);
 
-/* Erases the unused arithmetic, and frees the tables. */
-void qv_angles_finish(qv_angles *angles);
+void qv_angles_erase_unused(qv_angles *angles);
+
+/* Forgets every value, and frees the tables. */
+void qv_angles_clear(qv_angles *angles);
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef QV_PASSES_TRANSFORMS_SIMPLIFY_WIRES_H
 #define QV_PASSES_TRANSFORMS_SIMPLIFY_WIRES_H
 
-#include "dialect/ops.h"
+#include "transforms/simplify/angles.h"
 
 /* How many gates on one qubit a gate may pass. This bound keeps the pass linear. */
 #define QV_LOOK_BACK 64
@@ -21,6 +21,7 @@ typedef struct qv_pin {
 
 typedef struct qv_node {
   MlirOperation op;
+  qv_term term; /* its op's first operand, or else the angle of a fixed phase */
   qv_gate_kind kind;
   uint32_t first_pin, pin_count; /* by ascending qubit */
   uint32_t sum;                  /* QV_NONE while its angle is its op's */
