@@ -23,6 +23,7 @@ run_steps() {
     set +e
     (
       set -e
+      background_jobs=()
       "${prefix}_$name"
     )
     status=$?
@@ -88,15 +89,22 @@ test_python() { run_pytest; }
 test_catalyst() { run_pytest frontend/catalyst/tests bench/vmap/tests; }
 
 # PennyLane's own suite. Without --skip-ops, an operation that the device refuses is a failure.
+run_device_suite() {
+  PATH=$build/venv/frameworks/bin:$PATH PYTHONPATH=$build/python pl-device-test \
+    --device qvmap.qubit --shots "$1" -q -rsf --benchmark-disable -p no:cacheprovider
+}
+
+# Each run of the suite takes one core.
 test_pennylane() {
-  local shots status=0
+  local sampled status=0
   require_frameworks
   build_release qvmap_python
   cd "$build"
-  for shots in None 10000; do
-    PATH=$build/venv/frameworks/bin:$PATH PYTHONPATH=$build/python pl-device-test \
-      --device qvmap.qubit --shots "$shots" -q -rsf --benchmark-disable -p no:cacheprovider || status=1
-  done
+  in_background run_device_suite 10000 >pennylane.log 2>&1
+  sampled=$!
+  run_device_suite None || status=1
+  wait "$sampled" || status=1
+  cat pennylane.log
   return "$status"
 }
 
