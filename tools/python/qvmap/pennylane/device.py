@@ -86,6 +86,13 @@ class QubitDevice(Device):  # type: ignore[misc]
         self._lossy_programs: WeakSet[qvmap.Program] = WeakSet()
         self._error_estimate = 0.0
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Weak references cannot be copied, so a copy takes only their programs' error."""
+        return {**vars(self), "_lossy_programs": None, "_error_estimate": self.error_estimate}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _lossy_programs=WeakSet())
+
     @property
     def name(self) -> str:
         return NAME
