@@ -1,11 +1,14 @@
 """No test uses the user's cache, or depends on what an earlier one has compiled."""
 
 import os
+import signal
 from pathlib import Path
 
 import pytest
 
 os.environ["QVMAP_NO_CACHE"] = "1"
+# A shell's background job ignores Ctrl-C, and so would the children that tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture

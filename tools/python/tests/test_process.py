@@ -190,7 +190,9 @@ def growth(act, count):
     def after(calls):
         for i in calls:
             act(i)
-        gc.collect()
+        # One collection's finalizers and callbacks may leave garbage for the next.
+        while gc.collect():
+            pass
         heap = mallinfo()
         return np.array([sys.getallocatedblocks(), heap.used + heap.mapped])
 

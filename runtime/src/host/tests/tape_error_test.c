@@ -139,9 +139,11 @@ END_TEST
 
 START_TEST(a_state_that_cannot_fit_names_the_circuit) {
   CHECK_OK(qv_tape_begin(tape, 40, AT(7)));
-  for (int64_t i = 0; i < 80; i++)
-    CHECK_OK(
-        add_gate(i % 2 ? QV_GATE_RXX : QV_GATE_RYY, QUBITS(i % 40, (i + 1) % 40), 2, 0, 1, NULL));
+  /* Every pair meets, twice, so the network is too wide as well. */
+  for (int64_t distance = 1; distance < 40; distance++)
+    for (int64_t i = 0; i < 40; i++)
+      CHECK_OK(add_gate(distance % 2 ? QV_GATE_RXX : QV_GATE_RYY, QUBITS(i, (i + distance) % 40), 2,
+                        0, 1, NULL));
   CHECK_OK(qv_tape_add_result(tape, QV_RESULT_PROBS, QUBITS(0, 39), 2, AT(8)));
   CHECK_AT(7, qv_tape_run(tape, &probs_view, 1, NULL), QV_CODE_OUT_OF_MEMORY, "limit");
 }

@@ -27,7 +27,7 @@ static double complex at(matrix m, bool is_single, int batch, long long row, lon
 }
 
 #define GEMM_PARAMETERS                                                                            \
-  library *handle, int a_operation, int b_operation, int m, int n, int k, const void *alpha,       \
+  void *handle, int a_operation, int b_operation, int m, int n, int k, const void *alpha,          \
       const void *a, int lda, long long a_stride, const void *b, int ldb, long long b_stride,      \
       const void *beta, void *c, int ldc, long long c_stride, int count
 #define GEMM_ARGUMENTS                                                                             \
@@ -38,7 +38,7 @@ static int gemm(bool is_single, GEMM_PARAMETERS) {
   if (a_operation > 1 || b_operation > 1 || lda < (a_operation ? k : m) ||
       ldb < (b_operation ? n : k) || ldc < m || entry(beta, is_single, 0) != 0)
     return INVALID_VALUE;
-  if (cuStreamSynchronize(handle->stream) != CUDA_SUCCESS) return EXECUTION_FAILED;
+  if (cuStreamSynchronize(((library *)handle)->stream) != CUDA_SUCCESS) return EXECUTION_FAILED;
   matrix left = {a, a_operation, lda, a_stride}, right = {b, b_operation, ldb, b_stride};
   for (int batch = 0; batch < count; batch++)
     for (long long i = 0; i < (long long)m * n; i++) {
@@ -56,26 +56,26 @@ static int gemm(bool is_single, GEMM_PARAMETERS) {
 
 /* NOLINTBEGIN(misc-use-internal-linkage): found by name */
 #pragma GCC visibility push(default)
-int cublasCreate_v2(library **out_handle);
-int cublasDestroy_v2(library *handle);
-int cublasSetStream_v2(library *handle, CUstream stream);
+int cublasCreate_v2(void **out_handle);
+int cublasDestroy_v2(void *handle);
+int cublasSetStream_v2(void *handle, CUstream stream);
 int cublasCgemmStridedBatched(GEMM_PARAMETERS);
 int cublasZgemmStridedBatched(GEMM_PARAMETERS);
 #pragma GCC visibility pop
 /* NOLINTEND(misc-use-internal-linkage) */
 
-int cublasCreate_v2(library **out_handle) {
+int cublasCreate_v2(void **out_handle) {
   *out_handle = calloc(1, sizeof(library));
   return *out_handle ? SUCCESS : EXECUTION_FAILED;
 }
 
-int cublasDestroy_v2(library *handle) {
+int cublasDestroy_v2(void *handle) {
   free(handle);
   return SUCCESS;
 }
 
-int cublasSetStream_v2(library *handle, CUstream stream) {
-  handle->stream = stream;
+int cublasSetStream_v2(void *handle, CUstream stream) {
+  ((library *)handle)->stream = stream;
   return SUCCESS;
 }
 
