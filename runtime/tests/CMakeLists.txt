@@ -22,8 +22,10 @@ qv_add_test(runtime_shots_test SOURCES shots_test.c LINK qv_runtime_test_support
 qv_add_test(runtime_gradient_conformance_test SOURCES conformance_test.c LINK qv_runtime_test_support)
 target_link_libraries(runtime_conformance_test PRIVATE qv_conformance_cases)
 target_link_libraries(runtime_gradient_conformance_test PRIVATE qv_conformance_cases)
-target_compile_definitions(runtime_conformance_test PRIVATE TEST_CASES=conformance_cases)
-target_compile_definitions(runtime_gradient_conformance_test PRIVATE TEST_CASES=gradient_cases)
+# Under the sanitizers, every seventh trial: the cases choose their variants by smaller divisors.
+set(step TEST_STEP=$<IF:$<BOOL:${QVMAP_SANITIZE}>,7,1>)
+target_compile_definitions(runtime_conformance_test PRIVATE TEST_CASES=conformance_cases ${step})
+target_compile_definitions(runtime_gradient_conformance_test PRIVATE TEST_CASES=gradient_cases ${step})
 
 foreach(function malloc calloc realloc aligned_alloc posix_memalign pthread_create)
   target_link_options(runtime_allocation_test PRIVATE LINKER:--wrap=${function})

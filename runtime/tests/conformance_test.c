@@ -1,6 +1,6 @@
 /* The CPU back end against the reference simulator, on every instruction set. It also demands the
  * same bits for other thread counts, memory limits and places in the table. TEST_CASES names
- * the list to run. */
+ * the list to run, and TEST_STEP says which of each case's trials. */
 #include "cpu_trial.h"
 
 #include "base/array.h"
@@ -8,6 +8,10 @@
 
 #include <stdlib.h>
 #include <string.h>
+
+#ifndef TEST_STEP
+#define TEST_STEP 1
+#endif
 
 static unsigned char *run(const setup *s, uint32_t threads, bool least_memory, size_t first_row) {
   return run_on_cpu(s, (qv_context_options){.threads = threads}, least_memory, first_row);
@@ -45,9 +49,11 @@ void check_on_device(setup s) {
 void test_register(TCase *tests) {
   enum { MAX_CASES = 64 };
   static TTest wrapped[MAX_CASES];
+  int step = getenv("QVMAP_TEST_SEEDS") ? 1 : TEST_STEP;
   for (size_t i = 0; i < MAX_CASES && TEST_CASES[i].run; i++) {
     const test_case *test = &TEST_CASES[i];
     wrapped[i] = (TTest){test->name, test->run, __FILE__, __LINE__};
-    tcase_add_loop_test(tests, &wrapped[i], 0, test_case_count(test));
+    for (int index = 0; index < test_case_count(test); index += step)
+      tcase_add_loop_test(tests, &wrapped[i], index, index + 1);
   }
 }
