@@ -36,6 +36,10 @@ static const instruction_set instruction_sets[] = {
     {"portable", NULL, &qv_kernels_portable_f64, &qv_kernels_portable_f32},
 };
 
+static bool runs_here(const instruction_set *set) {
+  return set->f64 && (!set->is_present || set->is_present());
+}
+
 static qv_status choose_instruction_set(const char *option, const instruction_set **out_set) {
   const char *name = option ? option : getenv("QVMAP_ISA");
   const char *source = option ? "the instruction set" : "QVMAP_ISA";
@@ -43,7 +47,7 @@ static qv_status choose_instruction_set(const char *option, const instruction_se
   for (size_t i = 0; i < QV_LENGTH(instruction_sets); i++) {
     *out_set = &instruction_sets[i];
     if (!any && strcmp(name, instruction_sets[i].name) != 0) continue;
-    if ((*out_set)->f64 && (!(*out_set)->is_present || (*out_set)->is_present())) return QV_OK;
+    if (runs_here(*out_set)) return QV_OK;
     if (!any)
       return qv_status_create(QV_CODE_UNAVAILABLE, "%s is '%s', which this processor lacks", source,
                               name);
@@ -53,8 +57,8 @@ static qv_status choose_instruction_set(const char *option, const instruction_se
 }
 
 const char *qv_cpu_best_instruction_set(void) {
-  const instruction_set *set = instruction_sets;
-  while (!set->f64 || (set->is_present && !set->is_present())) set++;
+  const instruction_set *set = instruction_sets, *portable = set + QV_LENGTH(instruction_sets) - 1;
+  while (set < portable && !runs_here(set)) set++;
   return set->name;
 }
 
