@@ -49,7 +49,8 @@ void check_on_device(setup s) {
 void test_register(TCase *tests) {
   enum { MAX_CASES = 64 };
   static TTest wrapped[MAX_CASES];
-  int step = getenv("QVMAP_TEST_SEEDS") ? 1 : TEST_STEP;
+  int step = TEST_STEP;
+  if (getenv("QVMAP_TEST_SEEDS")) step = 1;
   for (size_t i = 0; i < MAX_CASES && TEST_CASES[i].run; i++) {
     const test_case *test = &TEST_CASES[i];
     wrapped[i] = (TTest){test->name, test->run, __FILE__, __LINE__};
