@@ -91,7 +91,7 @@ class QubitDevice(Device):  # type: ignore[misc]
         return {**vars(self), "_lossy_programs": None, "_error_estimate": self.error_estimate}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _lossy_programs=WeakSet())
+        self.__dict__ = {**state, "_lossy_programs": WeakSet()}
 
     @property
     def name(self) -> str:
