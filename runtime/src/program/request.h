@@ -76,4 +76,7 @@ static inline size_t qv_hermitian_reals(const qv_hermitian *matrix) {
   return (size_t)2 << (2 * matrix->qubit_count);
 }
 
+/* Adds a result of another request, with the checks of the public function for its kind. */
+qv_status qv_request_add_like(qv_request *request, const qv_requested *result);
+
 #endif

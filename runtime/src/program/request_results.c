@@ -160,3 +160,26 @@ qv_status qv_request_omit_values(qv_request *request) {
   request->omits_values = true;
   return QV_OK;
 }
+
+qv_status qv_request_add_like(qv_request *request, const qv_requested *result) {
+  static const uint32_t no_qubit;
+  const uint32_t *qubits = result->qubit_count ? result->qubits : &no_qubit;
+  if (!result->has_qubits) qubits = NULL;
+  switch (result->kind) {
+  case QV_RESULT_PROBS:
+    return qv_request_add_probs(request, qubits, result->qubit_count);
+  case QV_RESULT_SAMPLES:
+    return qv_request_add_samples(request, qubits, result->qubit_count);
+  case QV_RESULT_STATE:
+    return qv_request_add_state(request);
+  case QV_RESULT_EXPVAL:
+    return qv_request_add_expval(request, result->observable);
+  case QV_RESULT_VARIANCE:
+    return qv_request_add_variance(request, result->observable);
+  case QV_RESULT_JACOBIAN:
+    return qv_request_add_jacobian(request, result->parameters, result->parameter_count);
+  case QV_RESULT_VJP:
+    return qv_request_add_vjp(request, result->parameters, result->parameter_count);
+  }
+  return qv_status_create(QV_CODE_UNSUPPORTED, "an unknown kind of result");
+}

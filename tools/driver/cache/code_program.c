@@ -46,27 +46,6 @@ static void code_observable(qv_codec *codec, qv_observable *observable) {
   }
 }
 
-static qv_status add_result(qv_request *request, const qv_requested *result) {
-  const uint32_t *qubits = result->has_qubits ? result->qubits : NULL;
-  switch (result->kind) {
-  case QV_RESULT_PROBS:
-    return qv_request_add_probs(request, qubits, result->qubit_count);
-  case QV_RESULT_SAMPLES:
-    return qv_request_add_samples(request, qubits, result->qubit_count);
-  case QV_RESULT_STATE:
-    return qv_request_add_state(request);
-  case QV_RESULT_EXPVAL:
-    return qv_request_add_expval(request, result->observable);
-  case QV_RESULT_VARIANCE:
-    return qv_request_add_variance(request, result->observable);
-  case QV_RESULT_JACOBIAN:
-    return qv_request_add_jacobian(request, result->parameters, result->parameter_count);
-  case QV_RESULT_VJP:
-    return qv_request_add_vjp(request, result->parameters, result->parameter_count);
-  }
-  return qv_status_create(QV_CODE_UNSUPPORTED, "an unknown kind of result");
-}
-
 void qv_code_request(qv_codec *codec, qv_request **request) {
   uint8_t exists = *request != NULL;
   QV_CODE(codec, exists);
@@ -87,6 +66,6 @@ void qv_code_request(qv_codec *codec, qv_request **request) {
   qv_codec_check(codec, qv_request_set_bit_order(*request, head.bit_order));
   qv_codec_check(codec, qv_request_set_shots(*request, head.shots));
   for (size_t i = 0; results && i < head.results.count; i++)
-    qv_codec_check(codec, add_result(*request, &results[i]));
+    qv_codec_check(codec, qv_request_add_like(*request, &results[i]));
   if (head.omits_values) qv_codec_check(codec, qv_request_omit_values(*request));
 }
