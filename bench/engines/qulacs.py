@@ -30,6 +30,8 @@ _GATES = {
 _Y, _Z = 2, 3
 # The block optimiser's time grows faster than the gates.
 _MOST_GATES_IN_BLOCKS = 2000
+# Above this, trying an optimiser on a row takes too long.
+_MOST_QUBITS_TO_TRY = 16
 
 
 def _fixed_gate(step: Step, arguments: list[Any]) -> Any:
@@ -84,6 +86,23 @@ def _binder(circuit: Any) -> Callable[[list[float]], Any]:
     return bind
 
 
+def _survives_light(circuit: Circuit) -> bool:
+    """On some parametric circuits the light optimiser changes the results."""
+    if not circuit.columns:
+        return True
+    if circuit.qubits > _MOST_QUBITS_TO_TRY:
+        return False
+    steps, vectors = Steps(circuit), []
+    angles = steps.angles(np.random.default_rng(0).uniform(size=(1, circuit.columns)))
+    for optimiser in ["none", "light"]:
+        parametric, shares = _parametric(steps)
+        state = qulacs.QuantumState(circuit.qubits)
+        bind = _binder(_optimised(parametric, optimiser))
+        bind((angles @ shares)[0].tolist()).update_quantum_state(state)
+        vectors.append(state.get_vector())
+    return bool(np.allclose(vectors[0], vectors[1]))
+
+
 class Qulacs(Engine):
     def version(self) -> str:
         return f"Qulacs {qulacs.__version__}"
@@ -91,7 +110,8 @@ class Qulacs(Engine):
     def choices(self, circuit: Circuit) -> Mapping[str, Sequence[int | str]]:
         """WHEN-OPTIMISER, where a number is the size of the optimiser's blocks."""
         blocks = ["2", "3", "4"] if len(circuit.gates) <= _MOST_GATES_IN_BLOCKS else []
-        once = [f"once-{optimiser}" for optimiser in ["none", "light", *blocks]]
+        light = ["light"] if _survives_light(circuit) else []
+        once = [f"once-{optimiser}" for optimiser in ["none", *light, *blocks]]
         each = [f"row-{optimiser}" for optimiser in ["light", *blocks]]
         if not circuit.columns or circuit.qubits < 12:
             return {"optimiser": once}
