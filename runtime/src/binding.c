@@ -1,4 +1,5 @@
 /* Plans the work for one back end, runs it there, and counts the run in the profile. */
+#include "auto/auto.h"
 #include "base/error.h"
 #include "executable.h"
 #include "shots/sampling.h"
@@ -61,7 +62,10 @@ qv_status qv_binding_create(const qv_binding_order *order, qv_binding *out_bindi
   qv_status status = make_plan(order, out_binding);
   qv_context_begin_turn(context);
   if (status == QV_OK) status = make_runner(order, out_binding);
-  if (status != QV_OK) qv_binding_destroy(out_binding);
+  if (status == QV_OK)
+    out_binding->row_seconds = qv_estimate_row(out_binding, context);
+  else
+    qv_binding_destroy(out_binding);
   qv_context_end_turn(context, QV_OK);
   qv_trace_end(span);
   return status;
@@ -73,6 +77,7 @@ qv_status qv_binding_borrow(qv_context *context, qv_plan *plan, qv_binding *out_
                               .info = describe_plan(plan, QV_PRECISION_F64),
                               .borrows_plan = true};
   out_binding->info.device = context->backend->device;
+  out_binding->row_seconds = qv_estimate_row(out_binding, context);
   return make_runner(&(qv_binding_order){.device = context->device,
                                          .request = &(qv_request){.precision = QV_PRECISION_F64},
                                          .memory_limit = context->options.memory_limit},

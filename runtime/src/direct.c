@@ -34,7 +34,7 @@ static void destroy(qv_executable *executable) {
 
 static qv_executable_info describe(const qv_executable *executable) {
   qv_executable_info info = executable->bound.info;
-  info.row_seconds = qv_estimate_row(executable);
+  info.row_seconds = executable->bound.row_seconds;
   return info;
 }
 

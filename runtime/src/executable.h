@@ -11,6 +11,7 @@ typedef struct qv_binding {
   void *runner;
   qv_executable_info info;
   bool has_run, borrows_plan;
+  double row_seconds; /* estimated once, since warm calls describe their executable */
 } qv_binding;
 
 /* What QV_DEVICE_AUTO keeps on a machine that may have a GPU. */

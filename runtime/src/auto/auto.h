@@ -33,8 +33,8 @@ bool qv_context_finds_on_gpu(qv_context *context, const void *data);
 double qv_estimate_on_cpu(const qv_binding *cpu, uint32_t threads, double rows);
 double qv_estimate_on_gpu(const qv_binding *cpu, size_t constants, qv_gpu_traits gpu, double rows);
 
-/* One row among many, on the device that an executable of the direct method is bound to. */
-double qv_estimate_row(const qv_executable *executable);
+/* One row among many, on the binding's device. */
+double qv_estimate_row(const qv_binding *binding, const qv_context *context);
 
 /* copy.c. On a failure, the caller destroys what was made. */
 qv_status qv_request_copy(const qv_request *request, qv_request **out_copy);

@@ -92,12 +92,10 @@ double qv_estimate_on_gpu(const qv_binding *cpu, size_t constants, qv_gpu_traits
          rows * fmax(compute, w.bus_bytes / BUS_BYTES);
 }
 
-double qv_estimate_row(const qv_executable *executable) {
+double qv_estimate_row(const qv_binding *binding, const qv_context *context) {
   enum { MANY = 1024 };
-  const qv_context *context = executable->context;
-  const qv_binding *bound = &executable->bound;
-  double rows = bound->plan->rows_agree ? 1 : MANY;
-  if (bound->info.device != QV_DEVICE_CUDA)
-    return qv_estimate_on_cpu(bound, context->options.threads, rows) / rows;
-  return qv_estimate_on_gpu(bound, 0, qv_cuda_backend->gpu->traits(context->gpu), rows) / rows;
+  double rows = binding->plan->rows_agree ? 1 : MANY;
+  if (binding->info.device != QV_DEVICE_CUDA)
+    return qv_estimate_on_cpu(binding, context->options.threads, rows) / rows;
+  return qv_estimate_on_gpu(binding, 0, qv_cuda_backend->gpu->traits(context->gpu), rows) / rows;
 }
