@@ -2,6 +2,7 @@ include(Mlir)
 
 add_library(qv_passes STATIC
   dialect/circuit_builder.c
+  dialect/circuit_module.c
   dialect/context.c
   dialect/ops.c
   dialect/text.c
@@ -25,6 +26,8 @@ add_library(qv_passes STATIC
   support/inline.c
   support/ir.c
   support/map.c
+  support/near.c
+  support/places.c
   support/types.c
   support/upstream.c
   support/window.c
@@ -50,7 +53,7 @@ add_subdirectory(kernels)
 
 qv_add_test(passes_test
   SOURCES tests/builder_test.c tests/dynamic_test.c tests/main.c tests/map_test.c
-          tests/random_circuit.c tests/simplify_test.c tests/unitary.c
+          tests/places_test.c tests/random_circuit.c tests/simplify_test.c tests/unitary.c
   LINK qv_passes qv_mlir_static)
 if(QVMAP_TESTS)
   target_include_directories(passes_test PRIVATE .)

@@ -1,32 +1,10 @@
-/* Builds the module that a front end yields: a circuit, and the loop that calls it for each row. */
+/* Builds a circuit's body for a front end. */
+#include "dialect/circuit_module.h"
 #include "dialect/ops.h"
+#include "passes/places.h"
+#include "support/near.h"
 
 #include <stdio.h>
-
-/* The columns are a value and not part of the type, since 2^k need not fit in an index. */
-static const char skeleton[] =
-    "!table = tensor<?x%1$uxf64>\n"
-    "!row = tensor<%1$uxf64>\n"
-    "func.func private @circuit(%%row: !row) -> tensor<?xf64> attributes {qv.circuit} {\n"
-    "  %%probs = \"qv.probs\"() : () -> tensor<?xf64>\n"
-    "  return %%probs : tensor<?xf64>\n"
-    "}\n"
-    "func.func @main(%%table: !table) -> tensor<?x?xf64> {\n"
-    "  %%zero = arith.constant 0 : index\n"
-    "  %%one = arith.constant 1 : index\n"
-    "  %%rows = tensor.dim %%table, %%zero : !table\n"
-    "  %%columns = \"qv.columns\"() {callee = @circuit} : () -> index\n"
-    "  %%empty = tensor.empty(%%rows, %%columns) : tensor<?x?xf64>\n"
-    "  %%all = scf.for %%r = %%zero to %%rows step %%one iter_args(%%out = %%empty)\n"
-    "      -> tensor<?x?xf64> {\n"
-    "    %%row = tensor.extract_slice %%table[%%r, %2$s] [1, %1$u] [1, 1] : !table to !row\n"
-    "    %%probs = func.call @circuit(%%row) : (!row) -> tensor<?xf64>\n"
-    "    %%next = tensor.insert_slice %%probs into %%out[%%r, 0] [1, %%columns] [1, 1]\n"
-    "        : tensor<?xf64> into tensor<?x?xf64>\n"
-    "    scf.yield %%next : tensor<?x?xf64>\n"
-    "  }\n"
-    "  return %%all : tensor<?x?xf64>\n"
-    "}\n";
 
 typedef struct physical_qubit {
   uint32_t number, qubit;
@@ -42,7 +20,7 @@ struct qv_circuit_builder {
   MlirOperation last_declaration;
   uint32_t input_count, qubit_count;
   QV_ARRAY(physical_qubit) physical;
-  qv_map constant_by_bits;
+  qv_near_map constant_by_number;
   QV_ARRAY(MlirValue) constants;
 };
 
@@ -59,7 +37,7 @@ void qv_circuit_builder_destroy(qv_circuit_builder *builder) {
   if (!builder) return;
   if (builder->block.ptr) mlirBlockDestroy(builder->block);
   qv_ops_destroy(builder->ops);
-  qv_map_clear(&builder->constant_by_bits);
+  qv_near_clear(&builder->constant_by_number);
   free(builder->constants.items);
   free(builder->physical.items);
   free(builder);
@@ -70,7 +48,7 @@ static qv_cursor at_end(const qv_circuit_builder *builder) {
 }
 
 static MlirLocation locate(const qv_circuit_builder *builder, qv_location location) {
-  return qv_location_to_mlir(builder->ops->context, location);
+  return qv_places_location(builder->ops->context, location);
 }
 
 static MlirNamedAttribute integer(const qv_circuit_builder *builder, const char *name, int64_t n) {
@@ -82,12 +60,25 @@ static MlirNamedAttribute string(const qv_circuit_builder *builder, const char *
   return qv_named(name, qv_string_attribute(builder->ops->context, text));
 }
 
+static MlirOperation build_at(const qv_circuit_builder *builder, qv_cursor cursor,
+                              qv_location location, qv_op_parts parts) {
+  parts.location = locate(builder, location);
+  MlirOperation op = qv_build(cursor, parts);
+  qv_places_note(op, location);
+  return op;
+}
+
+static MlirOperation append(const qv_circuit_builder *builder, qv_location location,
+                            qv_op_parts parts) {
+  return build_at(builder, at_end(builder), location, parts);
+}
+
 /* Declarations gather at the top, where no pass has to look past them. */
-static MlirOperation declare(qv_circuit_builder *builder, qv_op_parts parts) {
+static MlirOperation declare(qv_circuit_builder *builder, qv_location location, qv_op_parts parts) {
   MlirOperation next = builder->last_declaration.ptr
                            ? mlirOperationGetNextInBlock(builder->last_declaration)
                            : mlirBlockGetFirstOperation(builder->block);
-  builder->last_declaration = qv_build((qv_cursor){builder->block, next}, parts);
+  builder->last_declaration = build_at(builder, (qv_cursor){builder->block, next}, location, parts);
   return builder->last_declaration;
 }
 
@@ -98,28 +89,30 @@ MlirValue qv_circuit_builder_declare_input(qv_circuit_builder *builder, const ch
   builder->input_count++;
   MlirNamedAttribute attributes[2] = {string(builder, "name", name)};
   size_t count = 1;
-  char spelling[32];
-  (void)snprintf(spelling, sizeof spelling, width ? "%s[%u]" : "%s", qv_input_type_name(type),
-                 width);
-  if (type != QV_INPUT_FLOAT) attributes[count++] = string(builder, "type", spelling);
-  return qv_result(declare(builder, (qv_op_parts){.name = "qv.input",
-                                                  .location = locate(builder, location),
-                                                  .operands = &row,
-                                                  .operand_count = 1,
-                                                  .attributes = attributes,
-                                                  .attribute_count = count,
-                                                  .results = &builder->ops->f64,
-                                                  .result_count = 1}));
+  if (type != QV_INPUT_FLOAT) {
+    char spelling[32];
+    (void)snprintf(spelling, sizeof spelling, width ? "%s[%u]" : "%s", qv_input_type_name(type),
+                   width);
+    attributes[count++] = string(builder, "type", spelling);
+  }
+  return qv_result(declare(builder, location,
+                           (qv_op_parts){.name = "qv.input",
+                                         .operands = &row,
+                                         .operand_count = 1,
+                                         .attributes = attributes,
+                                         .attribute_count = count,
+                                         .results = &builder->ops->f64,
+                                         .result_count = 1}));
 }
 
 static void declare_register(qv_circuit_builder *builder, const char *op_name, const char *name,
                              uint32_t count, bool indexed, qv_location location) {
   MlirNamedAttribute attributes[] = {string(builder, "name", name),
                                      integer(builder, "size", count)};
-  declare(builder, (qv_op_parts){.name = op_name,
-                                 .location = locate(builder, location),
-                                 .attributes = attributes,
-                                 .attribute_count = indexed || count != 1 ? 2 : 1});
+  declare(builder, location,
+          (qv_op_parts){.name = op_name,
+                        .attributes = attributes,
+                        .attribute_count = indexed || count != 1 ? 2 : 1});
 }
 
 void qv_circuit_builder_declare_qubits(qv_circuit_builder *builder, const char *name,
@@ -136,91 +129,93 @@ void qv_circuit_builder_declare_bits(qv_circuit_builder *builder, const char *na
 void qv_circuit_builder_declare_physical_qubit(qv_circuit_builder *builder, uint32_t number,
                                                qv_location location) {
   MlirNamedAttribute attribute = integer(builder, "number", number);
-  physical_qubit qubit = {number, builder->qubit_count++, locate(builder, location), {0}};
-  qubit.op = declare(builder, (qv_op_parts){.name = "qv.physical_qubit",
-                                            .location = qubit.location,
-                                            .attributes = &attribute,
-                                            .attribute_count = 1});
+  physical_qubit qubit = {
+      number, builder->qubit_count++, qv_location_to_mlir(builder->ops->context, location), {0}};
+  qubit.op = declare(
+      builder, location,
+      (qv_op_parts){.name = "qv.physical_qubit", .attributes = &attribute, .attribute_count = 1});
   QV_PUSH(builder->physical, qubit);
 }
 
 MlirValue qv_circuit_builder_constant(qv_circuit_builder *builder, double constant) {
-  qv_key key = qv_key_double(constant);
-  uint32_t index = qv_map_get(&builder->constant_by_bits, key);
+  MlirAttribute number = qv_ops_number(builder->ops, constant);
+  uint32_t index = qv_near_get(&builder->constant_by_number, qv_near_float(number));
   if (index != QV_NONE) return builder->constants.items[index];
-  MlirValue value =
-      qv_ops_build_constant(builder->ops, at_end(builder), constant, builder->location);
-  qv_map_set(&builder->constant_by_bits, key, (uint32_t)builder->constants.count);
+  MlirValue value = qv_ops_build_constant(builder->ops, at_end(builder), number, builder->location);
+  qv_near_set(&builder->constant_by_number, qv_near_float(number),
+              (uint32_t)builder->constants.count);
   QV_PUSH(builder->constants, value);
   return value;
 }
 
 MlirValue qv_circuit_builder_operation(qv_circuit_builder *builder, qv_operator op, MlirValue a,
                                        MlirValue b, qv_location location) {
-  return qv_ops_build_arithmetic(builder->ops, at_end(builder), op, a, b,
-                                 locate(builder, location));
+  MlirValue value =
+      qv_ops_build_arithmetic(builder->ops, at_end(builder), op, a, b, locate(builder, location));
+  qv_places_note(qv_definition(value), location);
+  return value;
 }
 
 void qv_circuit_builder_gate(qv_circuit_builder *builder, const qv_circuit_gate *gate) {
-  qv_ops_build_gate(builder->ops, at_end(builder), gate, locate(builder, gate->location));
+  qv_places_note(
+      qv_ops_build_gate(builder->ops, at_end(builder), gate, locate(builder, gate->location)),
+      gate->location);
 }
 
 void qv_circuit_builder_measure(qv_circuit_builder *builder, uint32_t qubit, uint32_t bit,
                                 qv_location location) {
   MlirNamedAttribute attributes[] = {integer(builder, "bit", bit),
                                      integer(builder, "qubit", qubit)};
-  qv_build(at_end(builder), (qv_op_parts){.name = "qv.measure",
-                                          .location = locate(builder, location),
-                                          .attributes = attributes,
-                                          .attribute_count = QV_COUNT_OF(attributes)});
+  append(builder, location,
+         (qv_op_parts){.name = "qv.measure",
+                       .attributes = attributes,
+                       .attribute_count = QV_COUNT_OF(attributes)});
 }
 
 MlirValue qv_circuit_builder_outcome(qv_circuit_builder *builder, uint32_t qubit,
                                      qv_location location) {
   MlirNamedAttribute attribute = integer(builder, "qubit", qubit);
-  return qv_result(qv_build(at_end(builder), (qv_op_parts){.name = "qv.outcome",
-                                                           .location = locate(builder, location),
-                                                           .attributes = &attribute,
-                                                           .attribute_count = 1,
-                                                           .results = &builder->ops->f64,
-                                                           .result_count = 1}));
+  return qv_result(append(builder, location,
+                          (qv_op_parts){.name = "qv.outcome",
+                                        .attributes = &attribute,
+                                        .attribute_count = 1,
+                                        .results = &builder->ops->f64,
+                                        .result_count = 1}));
 }
 
 void qv_circuit_builder_reset(qv_circuit_builder *builder, uint32_t qubit, qv_location location) {
   MlirNamedAttribute attribute = integer(builder, "qubit", qubit);
-  qv_build(at_end(builder), (qv_op_parts){.name = "qv.reset",
-                                          .location = locate(builder, location),
-                                          .attributes = &attribute,
-                                          .attribute_count = 1});
+  append(builder, location,
+         (qv_op_parts){.name = "qv.reset", .attributes = &attribute, .attribute_count = 1});
 }
 
 MlirValue qv_circuit_builder_read_bit(qv_circuit_builder *builder, uint32_t bit,
                                       qv_location location) {
-  return qv_ops_build_read_bit(builder->ops, at_end(builder), bit, locate(builder, location));
+  MlirValue value =
+      qv_ops_build_read_bit(builder->ops, at_end(builder), bit, locate(builder, location));
+  qv_places_note(qv_definition(value), location);
+  return value;
 }
 
 void qv_circuit_builder_write_bit(qv_circuit_builder *builder, uint32_t bit, MlirValue value,
                                   qv_location location) {
   MlirNamedAttribute attribute = integer(builder, "bit", bit);
-  qv_build(at_end(builder), (qv_op_parts){.name = "qv.write_bit",
-                                          .location = locate(builder, location),
-                                          .operands = &value,
-                                          .operand_count = 1,
-                                          .attributes = &attribute,
-                                          .attribute_count = 1});
+  append(builder, location,
+         (qv_op_parts){.name = "qv.write_bit",
+                       .operands = &value,
+                       .operand_count = 1,
+                       .attributes = &attribute,
+                       .attribute_count = 1});
 }
 
 void qv_circuit_builder_begin_if(qv_circuit_builder *builder, MlirValue condition,
                                  qv_location location) {
-  qv_build(at_end(builder), (qv_op_parts){.name = "qv.begin_if",
-                                          .location = locate(builder, location),
-                                          .operands = &condition,
-                                          .operand_count = 1});
+  append(builder, location,
+         (qv_op_parts){.name = "qv.begin_if", .operands = &condition, .operand_count = 1});
 }
 
 void qv_circuit_builder_end_if(qv_circuit_builder *builder, qv_location location) {
-  qv_build(at_end(builder),
-           (qv_op_parts){.name = "qv.end_if", .location = locate(builder, location)});
+  append(builder, location, (qv_op_parts){.name = "qv.end_if"});
 }
 
 static void set_number(MlirOperation op, const char *name, int64_t n) {
@@ -278,31 +273,9 @@ static void sort_physical_qubits(qv_circuit_builder *builder) {
   free(sorted);
 }
 
-static MlirLocation same_location(MlirLocation old, void *location) {
-  (void)old;
-  return *(MlirLocation *)location;
-}
-
 MlirModule qv_circuit_builder_finish(qv_circuit_builder *builder) {
   sort_physical_qubits(builder);
-  /* MLIR rejects a literal offset into an axis of length 0, even for a slice of length 0. */
-  const char *first_column = builder->input_count ? "0" : "%zero";
-  char text[sizeof skeleton + 64];
-  (void)snprintf(text, sizeof text, skeleton, builder->input_count, first_column);
-  MlirModule module = mlirModuleCreateParse(builder->ops->context, qv_ref(text));
-  qv_relocate(mlirModuleGetOperation(module), same_location, &builder->location);
-
-  /* The built block takes the place and the ending of the skeleton's, so no gate has to move. */
-  MlirBlock stub = qv_body(mlirBlockGetFirstOperation(mlirModuleGetBody(module)));
-  mlirBlockArgumentSetType(mlirBlockGetArgument(builder->block, 0),
-                           mlirValueGetType(mlirBlockGetArgument(stub, 0)));
-  for (MlirOperation op; (op = mlirBlockGetFirstOperation(stub)).ptr;) {
-    mlirOperationRemoveFromParent(op);
-    mlirBlockAppendOwnedOperation(builder->block, op);
-  }
-  mlirRegionAppendOwnedBlock(mlirBlockGetParentRegion(stub), builder->block);
+  MlirBlock body = builder->block;
   builder->block = (MlirBlock){0};
-  mlirBlockDetach(stub);
-  mlirBlockDestroy(stub);
-  return module;
+  return qv_circuit_module_create(body, builder->input_count, builder->location);
 }

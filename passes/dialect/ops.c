@@ -1,7 +1,5 @@
 #include "dialect/ops.h"
 
-#include <stdio.h>
-
 static const char *const class_names[] = {
     [QV_OP_INPUT] = "qv.input",
     [QV_OP_QUBITS] = "qv.qubits",
@@ -66,12 +64,46 @@ static const char *const input_type_names[] = {
     [QV_INPUT_UINT] = "uint",   [QV_INPUT_BOOL] = "bool",
 };
 
-/* Returns the context's copy of the name. */
-static const char *learn(qv_ops *ops, const char *name, qv_op_kind kind) {
-  MlirIdentifier identifier = mlirIdentifierGet(ops->context, qv_ref(name));
-  qv_map_set(&ops->kind_by_name, qv_key_pointer(identifier.ptr), (uint32_t)ops->kinds.count);
-  QV_PUSH(ops->kinds, kind);
-  return mlirIdentifierStr(identifier).data;
+#define GATE_PREFIX "qv."
+
+enum { RECENT_NAMES = 64, KEPT_QUBITS = 64 };
+
+typedef struct known_name {
+  const void *identifier;
+  qv_op_kind kind;
+  bool is_upstream;
+} known_name;
+
+/* A circuit has few of the names, so each is looked for in the tables when an op first has it. */
+struct qv_op_memory {
+  known_name recent[RECENT_NAMES]; /* by a hash of the identifier */
+  qv_map index_by_name;
+  QV_ARRAY(known_name) names;
+  MlirAttribute lone_qubits[KEPT_QUBITS];
+};
+
+static qv_op_kind kind_of_name(const char *name) {
+  size_t prefix = strlen(GATE_PREFIX);
+  qv_gate_kind gate;
+  if (strncmp(name, GATE_PREFIX, prefix) == 0 &&
+      qv_gate_find(name + prefix, strlen(name) - prefix, &gate))
+    return (qv_op_kind){.op_class = QV_OP_GATE, .gate = gate};
+  for (qv_op_class c = QV_OP_INPUT; c < QV_COUNT_OF(class_names); c++)
+    if (strcmp(name, class_names[c]) == 0) return (qv_op_kind){.op_class = c};
+  for (qv_operator op = 0; op < QV_OPERATOR_COUNT; op++)
+    if (strcmp(name, operator_names[op]) == 0)
+      return (qv_op_kind){.op_class = QV_OP_ARITHMETIC, .arithmetic = op};
+  return (qv_op_kind){.op_class = QV_OP_OTHER};
+}
+
+static known_name learn(struct qv_op_memory *memory, MlirOperation op, const void *identifier) {
+  uint32_t index = qv_map_get(&memory->index_by_name, qv_key_pointer(identifier));
+  if (index != QV_NONE) return memory->names.items[index];
+  known_name name = {identifier, kind_of_name(qv_op_name(op)),
+                     mlirOperationGetTypeID(op).ptr != NULL};
+  qv_map_set(&memory->index_by_name, qv_key_pointer(identifier), (uint32_t)memory->names.count);
+  QV_PUSH(memory->names, name);
+  return name;
 }
 
 qv_ops *qv_ops_create(MlirContext context) {
@@ -81,21 +113,14 @@ qv_ops *qv_ops_create(MlirContext context) {
   ops->targets = mlirIdentifierGet(context, qv_ref("targets"));
   ops->controls = mlirIdentifierGet(context, qv_ref("controls"));
   ops->negcontrols = mlirIdentifierGet(context, qv_ref("negcontrols"));
-  for (qv_op_class c = QV_OP_INPUT; c < QV_COUNT_OF(class_names); c++)
-    learn(ops, class_names[c], (qv_op_kind){.op_class = c});
-  for (qv_operator op = 0; op < QV_OPERATOR_COUNT; op++)
-    learn(ops, operator_names[op], (qv_op_kind){.op_class = QV_OP_ARITHMETIC, .arithmetic = op});
-  for (qv_gate_kind kind = 0; kind < QV_GATE_KIND_COUNT; kind++) {
-    char name[64];
-    (void)snprintf(name, sizeof name, "qv.%s", qv_gate_describe(kind)->name);
-    ops->gate_names[kind] = learn(ops, name, (qv_op_kind){.op_class = QV_OP_GATE, .gate = kind});
-  }
+  ops->memory = qv_allocate(1, sizeof *ops->memory);
   return ops;
 }
 
 void qv_ops_destroy(qv_ops *ops) {
-  qv_map_clear(&ops->kind_by_name);
-  free(ops->kinds.items);
+  qv_map_clear(&ops->memory->index_by_name);
+  free(ops->memory->names.items);
+  free(ops->memory);
   free(ops->read_targets.items);
   free(ops->read_controls.items);
   free(ops->read_operands.items);
@@ -106,13 +131,18 @@ void qv_ops_destroy(qv_ops *ops) {
 qv_op_kind qv_ops_classify(const qv_ops *ops, MlirOperation op) {
   qv_op_kind other = {.op_class = QV_OP_OTHER};
   if (!op.ptr) return other;
-  uint32_t index = qv_map_get(&ops->kind_by_name, qv_key_pointer(mlirOperationGetName(op).ptr));
-  if (index == QV_NONE) return other;
-  qv_op_kind kind = ops->kinds.items[index];
-  if (kind.op_class != QV_OP_CONSTANT && kind.op_class != QV_OP_ARITHMETIC) return kind;
+  const void *identifier = mlirOperationGetName(op).ptr;
+  known_name *name =
+      &ops->memory->recent[((uintptr_t)identifier * 0x9e3779b97f4a7c15U >> 40) % RECENT_NAMES];
+  if (name->identifier != identifier) *name = learn(ops->memory, op, identifier);
   /* MLIR has checked upstream's ops, and ours are only on f64. */
-  if (!mlirOperationGetTypeID(op).ptr) return kind;
-  return mlirValueGetType(qv_result(op)).ptr == ops->f64.ptr ? kind : other;
+  if (!name->is_upstream || name->kind.op_class == QV_OP_OTHER) return name->kind;
+  return mlirValueGetType(qv_result(op)).ptr == ops->f64.ptr ? name->kind : other;
+}
+
+/* Our ops have no properties, and qv_attribute would look among those first. */
+static MlirAttribute own_attribute(MlirOperation op, const char *name) {
+  return mlirOperationGetDiscardableAttributeByName(op, qv_ref(name));
 }
 
 static void read_controls(qv_ops *ops, MlirAttribute list, bool negated) {
@@ -124,11 +154,11 @@ static void read_controls(qv_ops *ops, MlirAttribute list, bool negated) {
 
 qv_circuit_gate qv_ops_read_gate(qv_ops *ops, MlirOperation op, qv_gate_kind kind) {
   ops->read_targets.count = ops->read_controls.count = ops->read_operands.count = 0;
-  MlirAttribute targets = qv_attribute(op, "targets");
+  MlirAttribute targets = own_attribute(op, "targets");
   for (intptr_t i = 0, n = mlirDenseArrayGetNumElements(targets); i < n; i++)
     QV_PUSH(ops->read_targets, (uint32_t)mlirDenseI32ArrayGetElement(targets, i));
-  read_controls(ops, qv_attribute(op, "controls"), false);
-  read_controls(ops, qv_attribute(op, "negcontrols"), true);
+  read_controls(ops, own_attribute(op, "controls"), false);
+  read_controls(ops, own_attribute(op, "negcontrols"), true);
   for (size_t i = 0, n = qv_operand_count(op); i < n; i++)
     QV_PUSH(ops->read_operands, qv_operand(op, i));
   return (qv_circuit_gate){.kind = kind,
@@ -144,8 +174,12 @@ qv_circuit_gate qv_ops_read_gate(qv_ops *ops, MlirOperation op, qv_gate_kind kin
 static MlirNamedAttribute take_qubits(qv_ops *ops, MlirIdentifier name) {
   intptr_t count = (intptr_t)ops->written_qubits.count;
   ops->written_qubits.count = 0;
-  return mlirNamedAttributeGet(
-      name, mlirDenseI32ArrayGet(ops->context, count, ops->written_qubits.items));
+  const int32_t *qubits = ops->written_qubits.items;
+  MlirAttribute unkept = {0};
+  MlirAttribute *list =
+      count == 1 && (uint32_t)*qubits < KEPT_QUBITS ? &ops->memory->lone_qubits[*qubits] : &unkept;
+  if (!list->ptr) *list = mlirDenseI32ArrayGet(ops->context, count, qubits);
+  return mlirNamedAttributeGet(name, *list);
 }
 
 MlirOperation qv_ops_build_gate(qv_ops *ops, qv_cursor cursor, const qv_circuit_gate *gate,
@@ -162,7 +196,9 @@ MlirOperation qv_ops_build_gate(qv_ops *ops, qv_cursor cursor, const qv_circuit_
   for (size_t i = 0; i < gate->target_count; i++)
     QV_PUSH(ops->written_qubits, (int32_t)gate->targets[i]);
   attributes[count++] = take_qubits(ops, ops->targets);
-  return qv_build(cursor, (qv_op_parts){.name = ops->gate_names[gate->kind],
+  char name[64] = GATE_PREFIX;
+  strncat(name, qv_gate_describe(gate->kind)->name, sizeof name - sizeof GATE_PREFIX);
+  return qv_build(cursor, (qv_op_parts){.name = name,
                                         .location = location,
                                         .operands = gate->operands,
                                         .operand_count = gate->operand_count,
@@ -170,15 +206,14 @@ MlirOperation qv_ops_build_gate(qv_ops *ops, qv_cursor cursor, const qv_circuit_
                                         .attribute_count = count});
 }
 
-MlirValue qv_ops_build_constant(const qv_ops *ops, qv_cursor cursor, double constant,
+MlirValue qv_ops_build_constant(const qv_ops *ops, qv_cursor cursor, MlirAttribute number,
                                 MlirLocation location) {
   MlirOperation op = qv_build(cursor, (qv_op_parts){.name = class_names[QV_OP_CONSTANT],
                                                     .location = location,
                                                     .results = &ops->f64,
                                                     .result_count = 1});
   /* Given at creation, it would first go into a dictionary that the context keeps for good. */
-  mlirOperationSetInherentAttributeByName(op, qv_ref("value"),
-                                          mlirFloatAttrDoubleGet(ops->context, ops->f64, constant));
+  mlirOperationSetInherentAttributeByName(op, qv_ref("value"), number);
   return qv_result(op);
 }
 

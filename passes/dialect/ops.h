@@ -82,9 +82,7 @@ typedef struct qv_ops {
   MlirContext context;
   MlirType f64;
   MlirIdentifier targets, controls, negcontrols;
-  const char *gate_names[QV_GATE_KIND_COUNT];
-  qv_map kind_by_name;
-  QV_ARRAY(qv_op_kind) kinds;
+  struct qv_op_memory *memory; /* of the names and lists of qubits that it has met */
   /* What qv_ops_read_gate returns points into these. */
   QV_ARRAY(uint32_t) read_targets;
   QV_ARRAY(qv_control) read_controls;
@@ -103,7 +101,11 @@ qv_circuit_gate qv_ops_read_gate(qv_ops *ops, MlirOperation op, qv_gate_kind kin
 /* `location` stands in for the gate's own. */
 MlirOperation qv_ops_build_gate(qv_ops *ops, qv_cursor cursor, const qv_circuit_gate *gate,
                                 MlirLocation location);
-MlirValue qv_ops_build_constant(const qv_ops *ops, qv_cursor cursor, double constant,
+/* Equal bits give the same attribute. */
+static inline MlirAttribute qv_ops_number(const qv_ops *ops, double constant) {
+  return mlirFloatAttrDoubleGet(ops->context, ops->f64, constant);
+}
+MlirValue qv_ops_build_constant(const qv_ops *ops, qv_cursor cursor, MlirAttribute number,
                                 MlirLocation location);
 /* A unary operator ignores `b`. */
 MlirValue qv_ops_build_arithmetic(const qv_ops *ops, qv_cursor cursor, qv_operator op, MlirValue a,

@@ -30,10 +30,10 @@ bool qv_lower_event(qv_lowering *self, MlirOperation op, qv_op_class op_class) {
                             .qubit = number_or_zero(op, "qubit"),
                             .bit = number_or_zero(op, "bit"),
                             .value = qv_operand_count(op) ? qv_operand_value(self, op, 0) : 0};
-  qv_location location = qv_location_from_mlir(mlirOperationGetLocation(op));
+  qv_location location = qv_place_of(op);
   if (!qv_accepted(op, add_event(self->program, &event, location))) return false;
   if (mlirOperationGetNumResults(op))
-    qv_map_set(&self->values, qv_key_pointer(qv_result(op).ptr), event.value);
+    qv_near_set(&self->values, qv_near_value(qv_result(op)), event.value);
   qv_list_event(self->listing, &event);
   return true;
 }

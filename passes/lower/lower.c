@@ -23,7 +23,7 @@ static const char *keep_string(qv_lowering *self, const char *text) {
 }
 
 static qv_location keep_location(qv_lowering *self, MlirOperation op) {
-  qv_location location = qv_location_from_mlir(mlirOperationGetLocation(op));
+  qv_location location = qv_place_of(op);
   if (!location.file) return location;
   if (location.file != self->last_file) {
     self->last_file = location.file;
@@ -86,7 +86,7 @@ static bool lower_value(qv_lowering *self, MlirOperation op, qv_op_kind kind) {
                           : qv_operand_value(self, op, 0) + qv_number(op, "index");
     if (!qv_accepted(op, qv_program_add_parameter(program, column, &value))) return false;
     qv_list_parameter(self->listing, value, column);
-  } else if (qv_match_f64(qv_result(op), &constant)) {
+  } else if (kind.op_class == QV_OP_CONSTANT && qv_match_f64(qv_result(op), &constant)) {
     if (!qv_accepted(op, qv_program_add_constant(program, constant, &value))) return false;
     qv_list_constant(self->listing, value, constant);
   } else {
@@ -96,7 +96,7 @@ static bool lower_value(qv_lowering *self, MlirOperation op, qv_op_kind kind) {
       return false;
     qv_list_operation(self->listing, value, kind.arithmetic, a, b);
   }
-  qv_map_set(&self->values, qv_key_pointer(qv_result(op).ptr), value);
+  qv_near_set(&self->values, qv_near_value(qv_result(op)), value);
   return true;
 }
 
@@ -112,7 +112,7 @@ static bool lower_gate(qv_lowering *self, MlirOperation op, qv_gate_kind kind) {
                   .control_count = read.control_count,
                   .operands = self->operands.items,
                   .operand_count = self->operands.count,
-                  .location = qv_location_from_mlir(mlirOperationGetLocation(op))};
+                  .location = qv_place_of(op)};
   qv_list_gate(self->listing, &gate);
   return qv_accepted(op, qv_program_add_gate(self->program, &gate));
 }
@@ -121,9 +121,8 @@ static bool lower_prepare(qv_lowering *self, MlirOperation op) {
   qv_circuit_gate read = qv_ops_read_gate(self->ops, op, QV_GATE_MATRIX);
   uint32_t first_column = qv_operand_value(self, op, 0);
   qv_list_prepare(self->listing, read.targets, read.target_count, first_column);
-  return qv_accepted(
-      op, qv_program_prepare_state(self->program, read.targets, read.target_count, first_column,
-                                   qv_location_from_mlir(mlirOperationGetLocation(op))));
+  return qv_accepted(op, qv_program_prepare_state(self->program, read.targets, read.target_count,
+                                                  first_column, qv_place_of(op)));
 }
 
 static bool lower_op(qv_lowering *self, MlirOperation op) {
@@ -169,7 +168,7 @@ static uint32_t place_arguments(qv_lowering *self, MlirBlock body) {
   uint32_t columns = 0;
   for (intptr_t i = 0; i < mlirBlockGetNumArguments(body); i++) {
     MlirValue argument = mlirBlockGetArgument(body, i);
-    qv_map_set(&self->values, qv_key_pointer(argument.ptr), columns);
+    qv_near_set(&self->values, qv_near_value(argument), columns);
     columns += (uint32_t)qv_column_count(argument);
   }
   return columns - qv_cotangent_columns(self, body);
@@ -195,7 +194,7 @@ qv_lowered *qv_lower_circuit(MlirOperation circuit, FILE *listing) {
   qv_lowered *lowered = &self.out->lowered;
   lowered->program = self.program;
   lowered->request = self.request;
-  qv_map_clear(&self.values);
+  qv_near_clear(&self.values);
   free(self.operands.items);
   free(self.terms.items);
   qv_ops_destroy(self.ops);

@@ -4,6 +4,8 @@
 
 #include "dialect/ops.h"
 #include "passes/lower.h"
+#include "passes/places.h"
+#include "support/near.h"
 
 typedef struct qv_lowering {
   qv_ops *ops;
@@ -13,13 +15,13 @@ typedef struct qv_lowering {
   FILE *listing;
   uint32_t qubit_count, bit_count, next_column;
   const char *last_file, *last_file_copy;
-  qv_map values; /* from MLIR's to the program's, and from an argument to its first column */
+  qv_near_map values; /* from MLIR's to the program's, and from an argument to its first column */
   QV_ARRAY(qv_value) operands;
   QV_ARRAY(MlirOperation) terms; /* since the last result */
 } qv_lowering;
 
 static inline qv_value qv_operand_value(const qv_lowering *self, MlirOperation op, size_t index) {
-  return qv_map_get(&self->values, qv_key_pointer(qv_operand(op, index).ptr));
+  return qv_near_get(&self->values, qv_near_value(qv_operand(op, index)));
 }
 
 /* Reports the runtime's refusal at `op`. */

@@ -1,6 +1,7 @@
 #include "support/ir.h"
 
 #include "mlir-c/Diagnostics.h"
+#include "passes/places.h"
 #include "support/array.h"
 
 #include <stdarg.h>
@@ -39,7 +40,8 @@ MlirBlock qv_body(MlirOperation op) {
 }
 
 MlirOperation qv_last_op(MlirBlock block) {
-  MlirOperation last = {0};
+  MlirOperation last = mlirBlockGetTerminator(block);
+  if (last.ptr) return last;
   QV_EACH_OP(op, block) last = op;
   return last;
 }
@@ -164,7 +166,7 @@ bool qv_fail(MlirOperation op, const char *format, ...) {
   va_start(arguments, format);
   if (vasprintf(&message, format, arguments) < 0) message = NULL;
   va_end(arguments);
-  mlirEmitError(mlirOperationGetLocation(op), message ? message : format);
+  mlirEmitError(qv_location_of(op), message ? message : format);
   free(message);
   return false;
 }

@@ -5,6 +5,7 @@ int main(void) {
   suite_add_tcase(suite, builder_tests());
   suite_add_tcase(suite, dynamic_tests());
   suite_add_tcase(suite, map_tests());
+  suite_add_tcase(suite, places_tests());
   suite_add_tcase(suite, simplify_tests());
   SRunner *runner = srunner_create(suite);
   srunner_run_all(runner, CK_ENV);

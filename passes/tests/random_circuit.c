@@ -30,9 +30,12 @@ typedef struct generator {
   uint32_t collapses, open_conditions;
   MlirValue truths[2]; /* few, so that the same condition comes again */
   random_circuit circuit;
+  uint32_t places;
 } generator;
 
 static const qv_location nowhere;
+
+static qv_location next_place(generator *g) { return (qv_location){"other", 1, ++g->places}; }
 
 static uint32_t below(generator *g, size_t limit) {
   g->state = (g->state * 6364136223846793005U) + 1442695040888963407U;
@@ -46,7 +49,7 @@ static angle constant(generator *g, double number) {
 }
 
 static angle apply(generator *g, qv_operator op, angle a, angle b) {
-  return (angle){qv_circuit_builder_operation(g->builder, op, a.value, b.value, nowhere),
+  return (angle){qv_circuit_builder_operation(g->builder, op, a.value, b.value, next_place(g)),
                  qv_operator_evaluate(op, a.number, b.number)};
 }
 
@@ -132,7 +135,7 @@ static void emit(generator *g, gate in) {
   if (g->is_dynamic && in.operand_count == 1 && below(g, 6) == 0)
     in.operands[0] = apply(g, QV_OPERATOR_MUL, in.operands[0], (angle){random_truth(g), 1});
   bool is_conditional = g->is_dynamic && below(g, 8) == 0;
-  if (is_conditional) qv_circuit_builder_begin_if(g->builder, random_truth(g), nowhere);
+  if (is_conditional) qv_circuit_builder_begin_if(g->builder, random_truth(g), next_place(g));
   qv_control controls[UNITARY_QUBITS];
   MlirValue values[MAX_OPERANDS];
   double numbers[MAX_OPERANDS];
@@ -146,7 +149,7 @@ static void emit(generator *g, gate in) {
   qv_circuit_gate out = {in.kind,          in.qubits, in.target_count,  controls,
                          in.control_count, values,    in.operand_count, location};
   qv_circuit_builder_gate(g->builder, &out);
-  if (is_conditional) qv_circuit_builder_end_if(g->builder, nowhere);
+  if (is_conditional) qv_circuit_builder_end_if(g->builder, next_place(g));
   unitary_apply(&g->circuit.expected, &out, numbers);
 }
 
@@ -176,24 +179,24 @@ static void emit_event(generator *g, int depth) {
   uint32_t choice = below(g, 8), qubit = below(g, g->width), bit = below(g, RANDOM_BITS);
   if (choice < 4 && g->collapses++ >= MOST_COLLAPSES) return;
   if (choice < 2) {
-    qv_circuit_builder_measure(builder, qubit, bit, nowhere);
+    qv_circuit_builder_measure(builder, qubit, bit, next_place(g));
   } else if (choice == 2) {
-    qv_circuit_builder_reset(builder, qubit, nowhere);
+    qv_circuit_builder_reset(builder, qubit, next_place(g));
   } else if (choice == 3) {
-    MlirValue outcome = qv_circuit_builder_outcome(builder, qubit, nowhere);
+    MlirValue outcome = qv_circuit_builder_outcome(builder, qubit, next_place(g));
     /* Where a condition skips it, its value is either. */
     if (!g->open_conditions) g->truths[bit] = outcome;
   } else if (choice == 4) {
-    g->truths[below(g, 2)] = qv_circuit_builder_read_bit(builder, bit, nowhere);
+    g->truths[below(g, 2)] = qv_circuit_builder_read_bit(builder, bit, next_place(g));
   } else if (choice == 5) {
-    qv_circuit_builder_write_bit(builder, bit, random_truth(g), nowhere);
+    qv_circuit_builder_write_bit(builder, bit, random_truth(g), next_place(g));
   } else if (depth) {
-    qv_circuit_builder_begin_if(builder, random_truth(g), nowhere);
+    qv_circuit_builder_begin_if(builder, random_truth(g), next_place(g));
     g->open_conditions++;
     emit_step(g, depth - 1);
     emit_between(g, depth);
     g->open_conditions--;
-    qv_circuit_builder_end_if(builder, nowhere);
+    qv_circuit_builder_end_if(builder, next_place(g));
   }
 }
 
@@ -216,15 +219,16 @@ static void emit_step(generator *g, int depth) {
 
 /* Superpositions to measure, and a first value in each bit. */
 static void start_dynamic(generator *g) {
-  qv_circuit_builder_declare_bits(g->builder, "c", RANDOM_BITS, true, nowhere);
+  qv_circuit_builder_declare_bits(g->builder, "c", RANDOM_BITS, true, next_place(g));
   for (uint32_t i = 0; i < g->width; i++)
     emit(g, (gate){.kind = QV_GATE_U,
                    .qubits = {i},
                    .target_count = 1,
                    .operand_count = 3,
                    .operands = {constant(g, 1 + i), g->inputs[0], g->inputs[1]}});
-  for (uint32_t i = 0; i < RANDOM_BITS; i++) qv_circuit_builder_measure(g->builder, i, i, nowhere);
-  g->truths[0] = qv_circuit_builder_read_bit(g->builder, 0, nowhere);
+  for (uint32_t i = 0; i < RANDOM_BITS; i++)
+    qv_circuit_builder_measure(g->builder, i, i, next_place(g));
+  g->truths[0] = qv_circuit_builder_read_bit(g->builder, 0, next_place(g));
   g->truths[1] = apply(g, QV_OPERATOR_LESS, g->inputs[0], g->inputs[1]).value;
   g->is_dynamic = true;
 }

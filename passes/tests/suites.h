@@ -7,6 +7,7 @@
 TCase *builder_tests(void);
 TCase *dynamic_tests(void);
 TCase *map_tests(void);
+TCase *places_tests(void);
 TCase *simplify_tests(void);
 
 #endif

@@ -9,6 +9,7 @@
  * start. */
 #include "transforms/transforms.h"
 
+#include "passes/places.h"
 #include "transforms/simplify/algebra.h"
 #include "transforms/simplify/collapse.h"
 #include "transforms/simplify/conditions.h"
@@ -58,7 +59,7 @@ static bool may_be_inverse(const qv_node *a, const qv_node *b) {
 }
 
 static MlirValue build_angle(simplifier *self, const qv_node *node) {
-  MlirLocation location = mlirOperationGetLocation(node->op);
+  MlirLocation location = qv_location_of(node->op);
   if (node->merged) return qv_sums_build(&self->sums, node->sum, location);
   if (qv_operand_count(node->op)) return qv_operand(node->op, 0);
   return qv_angles_constant(&self->angles, self->phases.fixed_angle[node->kind], location);
@@ -91,7 +92,7 @@ static bool merge(simplifier *self, uint32_t earlier, uint32_t later) {
   first->merged = true;
   /* A run reports a non-finite angle at the gate's place, which must be where that angle is. */
   if (added.base.ptr && qv_angles_may_fail(&self->angles, added.base))
-    mlirOperationSetLocation(first->op, mlirOperationGetLocation(second->op));
+    mlirOperationSetLocation(first->op, qv_location_of(second->op));
   qv_wires_remove(&self->wires, later);
 
   double angle = 0;
@@ -152,7 +153,7 @@ static void take_new_rotation(simplifier *self, qv_cursor cursor, qv_gate_kind k
 static void rewrite_parity_rotation(simplifier *self, const parity_rotation *match) {
   const qv_node *rotation = node_at(self, match->rotation);
   bool has_phase = self->phases.is_phase[rotation->kind];
-  MlirLocation location = mlirOperationGetLocation(rotation->op);
+  MlirLocation location = qv_location_of(rotation->op);
   MlirValue angle = build_angle(self, rotation);
   qv_cursor cursor =
       qv_cursor_before(mlirOperationGetNextInBlock(node_at(self, match->closing)->op));
@@ -193,7 +194,7 @@ static void build_merged_gate(simplifier *self, const qv_node *node) {
   MlirValue angle = gate.operand_count ? build_angle(self, node) : (MlirValue){0};
   gate.operands = &angle;
   qv_ops_build_gate(self->ops, qv_cursor_before(mlirOperationGetNextInBlock(node->op)), &gate,
-                    mlirOperationGetLocation(node->op));
+                    qv_location_of(node->op));
 }
 
 /* Old ops go only now, since new arithmetic is placed by the first of each stage. */

@@ -36,7 +36,7 @@ target_compile_definitions(qv_plugin_loader PRIVATE
 
 add_subdirectory(cache)
 
-add_library(qv_driver STATIC driver.c)
+add_library(qv_driver STATIC driver.c workshop.c)
 # It makes functions with the runtime's call/frame.h.
 target_include_directories(qv_driver PUBLIC include PRIVATE . ../../runtime/src)
 target_link_libraries(qv_driver PUBLIC qv_session
@@ -48,4 +48,6 @@ add_subdirectory(kernels)
 qv_add_test(function_test
   SOURCES tests/function_harness.c tests/function_memory_test.c tests/function_test.c
   LINK qv_driver qv_mlir_static)
-qv_add_test(driver_test SOURCES tests/driver_test.c LINK qv_driver qv_mlir_static)
+qv_add_test(driver_test
+  SOURCES tests/driver_test.c tests/workshop_test.c
+  LINK qv_driver qv_plugin_loader qv_mlir_static)

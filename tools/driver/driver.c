@@ -7,24 +7,25 @@
 #include "passes/pipeline.h"
 #include "passes/verify.h"
 #include "plugin/plugin.h"
+#include "workshop.h"
 
 #include <malloc.h>
 #include <stdlib.h>
 
-/* Ends the module and its session. The module is null after an error. */
-static void lower_circuit(qv_plugin_job *job, qv_session *session, MlirModule module) {
+/* Ends the module and its workshop. The module is null after an error. */
+static void lower_circuit(qv_plugin_job *job, qv_workshop *workshop, MlirModule module) {
   job->parsed_at = qv_now();
   if (module.ptr && job->outline) qv_outline_built(module, job->outline);
   if (module.ptr && !(job->outline && job->recall(job)) && qv_pipeline_run_on_tensors(module))
     job->circuit = qv_lower(module, NULL);
   if (module.ptr) mlirModuleDestroy(module);
-  qv_session_end(session);
+  qv_workshop_close(workshop);
 }
 
 static void compile_circuit(qv_plugin_job *job) {
-  qv_session session;
-  qv_session_begin(job->source, job->sink, &session);
-  lower_circuit(job, &session, qv_session_parse(&session, QV_LANGUAGE_QASM));
+  qv_workshop workshop;
+  qv_workshop_open(job->source, job->sink, &workshop);
+  lower_circuit(job, &workshop, qv_session_parse(&workshop.session, QV_LANGUAGE_QASM));
 }
 
 static void report_no_memory(const char *path, qv_diagnostic_sink sink) {
@@ -88,17 +89,17 @@ qv_compiled *qv_driver_compile_source(const qv_source *source, qv_language langu
 }
 
 static void build_circuit(qv_plugin_job *job, qv_circuit_author author, void *user) {
-  qv_session session;
-  qv_session_begin(job->source, job->sink, &session);
+  qv_workshop workshop;
+  qv_workshop_open(job->source, job->sink, &workshop);
   qv_circuit_builder *builder =
-      qv_circuit_builder_create(session.context, (qv_location){.file = job->source->name});
+      qv_circuit_builder_create(workshop.session.context, (qv_location){.file = job->source->name});
   MlirModule module = author(user, builder) ? qv_circuit_builder_finish(builder) : (MlirModule){0};
   qv_circuit_builder_destroy(builder);
   if (module.ptr && !qv_verify(module)) {
     mlirModuleDestroy(module);
     module.ptr = NULL;
   }
-  lower_circuit(job, &session, module);
+  lower_circuit(job, &workshop, module);
 }
 
 qv_compiled *qv_driver_compile_built_with(const char *name, qv_circuit_author author, void *user,
@@ -128,8 +129,8 @@ qv_compiled *qv_driver_compile_file_with(const char *path, const qv_compile_opti
   qv_compiled *compiled = qv_driver_compile_source(&source, language, options, sink);
   free(source.text);
   if (!compiled) return NULL;
-  /* The IR was many small blocks, which the C library would keep while the states are mapped. */
-  malloc_trim(0);
+  /* The plugin's IR was many small blocks, which the C library would keep beside the states. */
+  if (language == QV_LANGUAGE_MLIR) malloc_trim(0);
   compiled->parse_seconds += read_seconds;
   compiled->compile_seconds = qv_now() - started_at - compiled->parse_seconds;
   return compiled;

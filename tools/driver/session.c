@@ -36,10 +36,18 @@ static MlirLogicalResult handle(MlirDiagnostic diagnostic, void *session) {
   return mlirLogicalResultSuccess();
 }
 
+void qv_session_attach(MlirContext context, const qv_source *source, qv_diagnostic_sink sink,
+                       qv_session *out_session) {
+  *out_session = (qv_session){.context = context, .source = source, .sink = sink};
+  out_session->handler = mlirContextAttachDiagnosticHandler(context, handle, out_session, NULL);
+}
+
+void qv_session_detach(qv_session *session) {
+  mlirContextDetachDiagnosticHandler(session->context, session->handler);
+}
+
 void qv_session_begin(const qv_source *source, qv_diagnostic_sink sink, qv_session *out_session) {
-  *out_session =
-      (qv_session){.context = qv_dialect_context_create(), .source = source, .sink = sink};
-  mlirContextAttachDiagnosticHandler(out_session->context, handle, out_session, NULL);
+  qv_session_attach(qv_dialect_context_create(), source, sink, out_session);
 }
 
 void qv_session_end(qv_session *session) { mlirContextDestroy(session->context); }

@@ -67,7 +67,8 @@ static MlirValue value_of(const circuit_builder *self, qv_formula formula) {
 static MlirValue build_formula(const circuit_builder *self, qv_formula_entry entry,
                                qv_input_column place) {
   if (entry.kind == QV_FORMULA_CONSTANT)
-    return qv_ops_build_constant(self->ops, self->cursor, entry.constant, entry.location);
+    return qv_ops_build_constant(self->ops, self->cursor, qv_ops_number(self->ops, entry.constant),
+                                 entry.location);
   if (entry.kind == QV_FORMULA_OPERATION)
     return qv_ops_build_arithmetic(self->ops, self->cursor, entry.op,
                                    value_of(self, entry.operands[0]),

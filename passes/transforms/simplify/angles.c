@@ -1,5 +1,7 @@
 #include "transforms/simplify/angles.h"
 
+#include "passes/places.h"
+
 #include <math.h>
 
 /* How many constant factors qv_angles_term looks through. */
@@ -38,12 +40,6 @@ static bool is_constant(MlirValue value, double wanted) {
          qv_key_double(constant).first == qv_key_double(wanted).first;
 }
 
-static qv_key constant_key(double constant) {
-  qv_key key = qv_key_double(constant);
-  key.tag = QV_OPERATOR_COUNT;
-  return key;
-}
-
 static qv_key expression_key(expression e) {
   uintptr_t a = (uintptr_t)e.a.ptr;
   uintptr_t b = (uintptr_t)e.b.ptr;
@@ -51,16 +47,40 @@ static qv_key expression_key(expression e) {
   return commutes && b < a ? (qv_key){b, a, e.op} : (qv_key){a, b, e.op};
 }
 
-static MlirValue recall(const qv_angles *angles, qv_key key) {
-  uint32_t index = qv_map_get(&angles->by_definition, key);
+static MlirValue value_at(const qv_angles *angles, uint32_t index) {
   return index == QV_NONE ? (MlirValue){0} : angles->values.items[index];
 }
 
-static MlirValue remember(qv_angles *angles, qv_key key, MlirValue value, bool finite) {
-  qv_map_set(&angles->by_definition, key, (uint32_t)angles->values.count);
+static bool computes(const qv_angles *angles, MlirValue value, qv_key key) {
+  expression e;
+  if (!value.ptr || !match_expression(angles, value, &e)) return false;
+  qv_key own = expression_key(e);
+  return own.first == key.first && own.second == key.second && own.tag == key.tag;
+}
+
+/* The operands in an order that a commuted expression shares, and the likelier to be new first. */
+static size_t list_operands(expression e, uint64_t out_numbers[2]) {
+  uint64_t a = qv_near_value(e.a), b = qv_near_value(e.b);
+  out_numbers[0] = a > b ? a : b;
+  out_numbers[1] = a > b ? b : a;
+  return e.b.ptr ? 2 : 1;
+}
+
+static MlirValue recall(const qv_angles *angles, expression e) {
+  qv_key key = expression_key(e);
+  uint64_t operands[2];
+  for (size_t i = 0, count = list_operands(e, operands); i < count; i++) {
+    uint32_t index = qv_near_get(&angles->by_operand, operands[i]);
+    if (index == QV_NONE || computes(angles, value_at(angles, index), key))
+      return value_at(angles, index);
+  }
+  return value_at(angles, qv_map_get(&angles->by_definition, key));
+}
+
+static uint32_t keep(qv_angles *angles, MlirValue value, bool finite) {
   QV_PUSH(angles->values, value);
   if (!finite) qv_map_set(&angles->fallible, qv_key_pointer(value.ptr), 1);
-  return value;
+  return (uint32_t)angles->values.count - 1;
 }
 
 bool qv_angles_may_fail(const qv_angles *angles, MlirValue value) {
@@ -90,27 +110,54 @@ static MlirValue unchanged_operand(const qv_angles *angles, expression e) {
   return (MlirValue){0};
 }
 
-/* A value that makes a new op for `e` needless, or null. */
-static MlirValue fold(qv_angles *angles, expression e, MlirLocation location) {
+static void remember(qv_angles *angles, expression e, MlirValue value) {
+  uint32_t index = keep(angles, value, is_finite(angles, e));
+  uint64_t operands[2];
+  for (size_t i = 0, count = list_operands(e, operands); i < count; i++) {
+    if (qv_near_get(&angles->by_operand, operands[i]) != QV_NONE) continue;
+    qv_near_set(&angles->by_operand, operands[i], index);
+    return;
+  }
+  qv_map_set(&angles->by_definition, expression_key(e), index);
+}
+
+static MlirValue recall_constant(const qv_angles *angles, MlirAttribute number) {
+  return value_at(angles, qv_near_get(&angles->by_number, qv_near_float(number)));
+}
+
+static void remember_constant(qv_angles *angles, MlirAttribute number, MlirValue value) {
+  qv_near_set(&angles->by_number, qv_near_float(number),
+              keep(angles, value, isfinite(mlirFloatAttrGetValueDouble(number))));
+}
+
+static bool match_constant_result(expression e, double *out_result) {
   double a = 0;
   double b = 0;
-  if (qv_match_f64(e.a, &a) && (!e.b.ptr || qv_match_f64(e.b, &b)))
-    return qv_angles_constant(angles, qv_operator_evaluate(e.op, a, b), location);
+  if ((e.b.ptr && !qv_match_f64(e.b, &b)) || !qv_match_f64(e.a, &a)) return false;
+  *out_result = qv_operator_evaluate(e.op, a, b);
+  return true;
+}
+
+/* A value that makes a new op for `e` needless, or null. */
+static MlirValue find_equal(const qv_angles *angles, expression e) {
   MlirValue operand = unchanged_operand(angles, e);
-  return operand.ptr ? operand : recall(angles, expression_key(e));
+  return operand.ptr ? operand : recall(angles, e);
 }
 
 void qv_angles_adopt(qv_angles *angles, MlirOperation op) {
   MlirValue value = qv_result(op);
-  MlirValue known = {0};
+  MlirValue known;
   double constant = 0;
   expression e;
-  if (match_expression(angles, value, &e)) {
-    known = fold(angles, e, mlirOperationGetLocation(op));
-    if (!known.ptr) remember(angles, expression_key(e), value, is_finite(angles, e));
-  } else if (qv_match_f64(value, &constant)) {
-    known = recall(angles, constant_key(constant));
-    if (!known.ptr) remember(angles, constant_key(constant), value, isfinite(constant));
+  if (!match_expression(angles, value, &e)) {
+    MlirAttribute number = qv_attribute(op, "value");
+    known = recall_constant(angles, number);
+    if (!known.ptr) remember_constant(angles, number, value);
+  } else if (match_constant_result(e, &constant)) {
+    known = qv_angles_constant(angles, constant, qv_location_of(op));
+  } else {
+    known = find_equal(angles, e);
+    if (!known.ptr) remember(angles, e, value);
   }
   if (!known.ptr) return;
   mlirValueReplaceAllUsesOfWith(value, known);
@@ -118,23 +165,28 @@ void qv_angles_adopt(qv_angles *angles, MlirOperation op) {
 }
 
 MlirValue qv_angles_constant(qv_angles *angles, double constant, MlirLocation location) {
-  MlirValue known = recall(angles, constant_key(constant));
+  MlirAttribute number = qv_ops_number(angles->ops, constant);
+  MlirValue known = recall_constant(angles, number);
   if (known.ptr) return known;
   MlirValue value = qv_ops_build_constant(angles->ops, qv_cursor_before(angles->stages.at_hand),
-                                          constant, location);
+                                          number, location);
   qv_stages_hoist(&angles->stages, qv_definition(value));
-  return remember(angles, constant_key(constant), value, isfinite(constant));
+  remember_constant(angles, number, value);
+  return value;
 }
 
 MlirValue qv_angles_apply(qv_angles *angles, qv_operator op, MlirValue a, MlirValue b,
                           MlirLocation location) {
   expression e = {op, a, qv_operator_arity(op) == 2 ? b : (MlirValue){0}};
-  MlirValue known = fold(angles, e, location);
+  double constant = 0;
+  if (match_constant_result(e, &constant)) return qv_angles_constant(angles, constant, location);
+  MlirValue known = find_equal(angles, e);
   if (known.ptr) return known;
   MlirValue value = qv_ops_build_arithmetic(angles->ops, qv_cursor_before(angles->stages.at_hand),
                                             op, a, b, location);
   qv_stages_hoist(&angles->stages, qv_definition(value));
-  return remember(angles, expression_key(e), value, is_finite(angles, e));
+  remember(angles, e, value);
+  return value;
 }
 
 MlirValue qv_angles_scale(qv_angles *angles, double scale, MlirValue base, MlirLocation location) {
@@ -184,6 +236,8 @@ void qv_angles_erase_unused(qv_angles *angles) {
 }
 
 void qv_angles_clear(qv_angles *angles) {
+  qv_near_clear(&angles->by_number);
+  qv_near_clear(&angles->by_operand);
   qv_map_clear(&angles->by_definition);
   qv_map_clear(&angles->fallible);
   free(angles->values.items);

@@ -2,12 +2,16 @@
 #ifndef QV_PASSES_TRANSFORMS_SIMPLIFY_ANGLES_H
 #define QV_PASSES_TRANSFORMS_SIMPLIFY_ANGLES_H
 
+#include "support/near.h"
 #include "transforms/simplify/stages.h"
 
 /* Starts zeroed but for `ops`. */
 typedef struct qv_angles {
   qv_ops *ops;
   qv_stages stages; /* where new arithmetic goes */
+  /* These lead into `values`. An expression is listed under an operand that has none yet, and only
+   * where both have is it hashed. */
+  qv_near_map by_number, by_operand;
   qv_map by_definition;
   qv_map fallible;            /* 1 for the values that qv_angles_may_fail is true of */
   QV_ARRAY(MlirValue) values; /* each after its operands, and null once erased */

@@ -1,5 +1,7 @@
 #include "transforms/simplify/collapse.h"
 
+#include "passes/places.h"
+
 static bool holds(const qv_map *set, qv_key key) { return qv_map_get(set, key) != QV_NONE; }
 
 static void add_qubits(qv_map *qubits, qv_circuit_gate gate) {
@@ -37,7 +39,7 @@ void qv_keep_collapses(qv_ops *ops, MlirBlock block, const qv_map *before) {
     MlirOperation next = mlirOperationGetNextInBlock(op);
     uint32_t bit = qv_number(op, "bit");
     if (qv_ops_classify(ops, next).op_class != QV_OP_READ_BIT || qv_number(next, "bit") != bit)
-      qv_ops_build_read_bit(ops, qv_cursor_before(next), bit, mlirOperationGetLocation(op));
+      qv_ops_build_read_bit(ops, qv_cursor_before(next), bit, qv_location_of(op));
   }
   qv_map_clear(&after);
 }

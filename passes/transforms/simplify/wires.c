@@ -31,6 +31,16 @@ static int compare_qubits(const void *a, const void *b) {
   return (left > right) - (left < right);
 }
 
+static void sort_pins(qv_pin *pins, size_t count) {
+  if (count > 2) {
+    qsort(pins, count, sizeof *pins, compare_qubits);
+  } else if (pins[0].qubit > pins[count - 1].qubit) {
+    qv_pin first = pins[0];
+    pins[0] = pins[1];
+    pins[1] = first;
+  }
+}
+
 uint32_t qv_wires_append(qv_wires *wires, MlirOperation op, const qv_circuit_gate *gate,
                          bool is_phase) {
   const qv_gate_info *info = qv_gate_describe(gate->kind);
@@ -46,7 +56,7 @@ uint32_t qv_wires_append(qv_wires *wires, MlirOperation op, const qv_circuit_gat
              gate->controls[i].negated ? QV_ROLE_NEGATED_CONTROL : QV_ROLE_CONTROL);
   if (wires->pins.count == first) push_pin(wires, NO_QUBIT, node, 'z', QV_ROLE_CONTROL);
   uint32_t count = (uint32_t)wires->pins.count - first;
-  qsort(wires->pins.items + first, count, sizeof(qv_pin), compare_qubits);
+  sort_pins(wires->pins.items + first, count);
   for (uint32_t i = 0; i < count; i++) link_last(wires, first + i);
   QV_PUSH(
       wires->nodes,

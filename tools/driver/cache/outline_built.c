@@ -2,14 +2,19 @@
  * properties, so this is only for modules that are known to have none. */
 #include "cache/outline.h"
 
+#include "passes/places.h"
 #include "support/ir.h"
+#include "support/near.h"
 
 enum { BUFFER_WORDS = 4096 };
 
 typedef struct walker {
   qv_outline *outline;
   qv_hasher hasher;
-  qv_map values, known; /* to numbers, in the order of first appearance */
+  /* Both give numbers, in the order of first appearance. */
+  qv_near_map values;
+  qv_map known;
+  uint32_t value_count;
   MlirIdentifier name;
   bool ok;
   size_t word_count;
@@ -89,7 +94,7 @@ static void add_attributes(walker *self, MlirOperation op) {
 }
 
 static void define(walker *self, MlirValue value) {
-  qv_map_set(&self->values, qv_key_pointer(value.ptr), (uint32_t)self->values.count);
+  qv_near_set(&self->values, qv_near_value(value), self->value_count++);
   add_type(self, mlirValueGetType(value));
 }
 
@@ -113,13 +118,12 @@ static void add_region(walker *self, MlirRegion region) {
 
 static void add_op(walker *self, MlirOperation op) {
   add_identifier(self, mlirOperationGetName(op));
-  add(self,
-      qv_outline_place(self->outline, qv_location_from_mlir(mlirOperationGetLocation(op)), true));
+  add(self, qv_outline_place(self->outline, qv_place_of(op), true));
   add_attributes(self, op);
   size_t operands = qv_operand_count(op);
   add(self, (uint32_t)operands);
   for (size_t i = 0; i < operands; i++) {
-    uint32_t number = qv_map_get(&self->values, qv_key_pointer(qv_operand(op, i).ptr));
+    uint32_t number = qv_near_get(&self->values, qv_near_value(qv_operand(op, i)));
     self->ok &= number != QV_NONE;
     add(self, number);
   }
@@ -140,6 +144,6 @@ void qv_outline_built(MlirModule module, qv_outline *out_outline) {
   flush(&self);
   out_outline->shape = qv_hasher_end(&self.hasher);
   out_outline->is_whole = self.ok;
-  qv_map_clear(&self.values);
+  qv_near_clear(&self.values);
   qv_map_clear(&self.known);
 }

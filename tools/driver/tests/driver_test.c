@@ -1,4 +1,5 @@
 #include "driver/driver.h"
+#include "workshop_test.h"
 
 #include <check.h>
 #include <stdlib.h>
@@ -151,6 +152,7 @@ int main(void) {
   tcase_add_test(tests, a_missing_source_line_comes_from_the_file);
   Suite *suite = suite_create("driver");
   suite_add_tcase(suite, tests);
+  suite_add_tcase(suite, workshop_tests());
   SRunner *runner = srunner_create(suite);
   srunner_run_all(runner, CK_ENV);
   int failed = srunner_ntests_failed(runner);

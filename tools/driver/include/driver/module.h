@@ -31,11 +31,17 @@ typedef struct qv_session {
   /* If set before parsing, it gets the path of each file that the source includes. */
   void (*on_include)(void *user, const char *path);
   void *include_user;
+  MlirDiagnosticHandlerID handler;
 } qv_session;
 
 /* The context points back at `out_session`, which must stay in place until qv_session_end. */
 void qv_session_begin(const qv_source *source, qv_diagnostic_sink sink, qv_session *out_session);
 void qv_session_end(qv_session *session);
+
+/* The same on a context that outlives the session. */
+void qv_session_attach(MlirContext context, const qv_source *source, qv_diagnostic_sink sink,
+                       qv_session *out_session);
+void qv_session_detach(qv_session *session);
 
 /* The source as a valid module, which the caller owns. Null after an error. */
 MlirModule qv_session_parse(qv_session *session, qv_language language);
