@@ -1,7 +1,6 @@
-"""qvmap, by the path that qrun takes: QASM text, the driver, an executable, the caller's buffer."""
+"""qvmap, as the package runs it: QASM text, the driver, an executable, the caller's buffer."""
 
 import ctypes
-import tempfile
 from collections.abc import Mapping, Sequence
 from ctypes import c_bool, c_char_p, c_double, c_int, c_size_t, c_uint32, c_void_p
 
@@ -20,8 +19,9 @@ class Qvmap(Engine):
         library = ctypes.CDLL(str(BUILD / "bench" / "qvmap_worker.so"))
         self._version = bind(library.worker_version, c_char_p)
         self._default_instruction_set = bind(library.worker_default_instruction_set, c_char_p)
-        signature = c_char_p, c_bool, c_bool, c_uint32, c_char_p, c_int
-        self._create = bind(library.worker_create, c_void_p, *signature)
+        self._open_context = bind(library.worker_open_context, c_void_p, c_uint32, c_char_p, c_int)
+        self._contexts: dict[tuple[str, str], int] = {}
+        self._create = bind(library.worker_create, c_void_p, c_void_p, c_char_p, c_bool, c_bool)
         self._operations = bind(library.worker_operations, c_double, c_void_p)
         self._run = bind(library.worker_run, c_bool, c_void_p, c_void_p, c_size_t, c_void_p)
         self._destroy = bind(library.worker_destroy, None, c_void_p)
@@ -33,18 +33,21 @@ class Qvmap(Engine):
         """There is nothing to tune: the one choice only puts the instruction set on record."""
         return {"isa": [self.options.instruction_set or self._default_instruction_set().decode()]}
 
+    def _context(self, instruction_set: str, jit: str) -> int:
+        """Circuits share it and its threads, as in the package, and as a peer's share OpenMP."""
+        key = instruction_set, jit
+        if key not in self._contexts:
+            mode = JIT_MODES.index(jit)
+            context = self._open_context(self.options.threads, instruction_set.encode(), mode)
+            if not context:
+                raise RuntimeError("qvmap could not open the CPU; the cause is on stderr")
+            self._contexts[key] = context
+        return self._contexts[key]
+
     def _plan(self, circuit: Circuit, settings: Settings, gradients: bool, jit: str) -> int:
-        with tempfile.NamedTemporaryFile("w", suffix=".qasm") as source:
-            source.write(circuit.qasm())
-            source.flush()
-            worker: int = self._create(
-                source.name.encode(),
-                self.precision == "f32",
-                gradients,
-                self.options.threads,
-                str(settings["isa"]).encode(),
-                JIT_MODES.index(jit),
-            )
+        context = self._context(str(settings["isa"]), jit)
+        source = circuit.qasm().encode()
+        worker: int = self._create(context, source, self.precision == "f32", gradients)
         if not worker:
             raise RuntimeError("qvmap could not plan the circuit; the cause is on stderr")
         return worker

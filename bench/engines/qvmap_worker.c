@@ -7,9 +7,9 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 struct worker {
-  qv_context *context;
   qv_executable *executable;
   size_t parameter_count;
   size_t outcome_count;
@@ -29,24 +29,29 @@ const char *worker_default_instruction_set(void) {
   return name;
 }
 
-worker *worker_create(const char *path, bool f32, bool gradients, uint32_t threads,
-                      const char *instruction_set, qv_jit jit) {
+qv_context *worker_open_context(uint32_t threads, const char *instruction_set, qv_jit jit) {
   qv_context_options options = {.device = QV_DEVICE_CPU,
                                 .threads = threads,
                                 .instruction_set = instruction_set,
                                 .host_buffers_only = true,
                                 .jit = jit};
+  qv_context *context = NULL;
+  bool ok = succeeded(qv_driver_kernel_source(NULL, &options.kernel_source)) &&
+            succeeded(qv_context_create(&options, &context));
+  return ok ? context : NULL;
+}
+
+worker *worker_create(qv_context *context, const char *qasm, bool f32, bool gradients) {
   worker *self = calloc(1, sizeof *self);
-  qv_compiled *compiled =
-      qv_driver_compile_file(path, (qv_diagnostic_sink){print_diagnostic, stderr});
+  qv_source source = {.name = "<circuit>", .text = (char *)qasm, .length = strlen(qasm)};
+  qv_compiled *compiled = qv_driver_compile_source(&source, QV_LANGUAGE_QASM, NULL,
+                                                   (qv_diagnostic_sink){print_diagnostic, stderr});
   const qv_program *program = compiled ? compiled->circuit->program : NULL;
   qv_request *request = NULL;
-  if (self && program && succeeded(qv_driver_kernel_source(NULL, &options.kernel_source)) &&
-      succeeded(qv_context_create(&options, &self->context)) &&
-      succeeded(qv_request_create(&request)) &&
+  if (self && program && succeeded(qv_request_create(&request)) &&
       succeeded(qv_request_set_precision(request, f32 ? QV_PRECISION_F32 : QV_PRECISION_F64)) &&
       (!gradients || succeeded(ask_sum_of_z(request, qv_program_qubit_count(program), true))) &&
-      succeeded(qv_executable_create(self->context, program, request, &self->executable))) {
+      succeeded(qv_executable_create(context, program, request, &self->executable))) {
     self->parameter_count = qv_program_parameter_count(program);
     self->outcome_count = qv_executable_describe(self->executable).columns;
     self->qubits = qv_program_qubit_count(program);
@@ -80,6 +85,5 @@ bool worker_run(const worker *self, const double *table, size_t rows, void *out)
 void worker_destroy(worker *self) {
   if (!self) return;
   qv_executable_destroy(self->executable);
-  qv_context_destroy(self->context);
   free(self);
 }

@@ -2,7 +2,7 @@
 #ifndef QV_BENCH_QVMAP_WORKER_H
 #define QV_BENCH_QVMAP_WORKER_H
 
-#include "qvmap/jit.h"
+#include "qvmap/context.h"
 
 typedef struct worker worker;
 
@@ -11,10 +11,12 @@ QV_API const char *worker_version(void);
 /* The name lives until the next call. Empty if no context can be made. */
 QV_API const char *worker_default_instruction_set(void);
 
+/* NULL on failure. It lasts as long as the process, as the Python package's contexts do. */
+QV_API qv_context *worker_open_context(uint32_t threads, const char *instruction_set, qv_jit jit);
+
 /* NULL on failure. With `gradients`, a row's results are the mean of the sum of Z on all qubits and
  * then its derivatives, in f64. */
-QV_API worker *worker_create(const char *path, bool f32, bool gradients, uint32_t threads,
-                             const char *instruction_set, qv_jit jit);
+QV_API worker *worker_create(qv_context *context, const char *qasm, bool f32, bool gradients);
 
 /* The plan's, on an amplitude of all the circuit's qubits. */
 QV_API double worker_operations(const worker *self);
