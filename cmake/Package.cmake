@@ -4,7 +4,7 @@ include(CMakePackageConfigHelpers)
 set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/qvmap")
 install(EXPORT qvmap NAMESPACE qvmap:: FILE qvmap-targets.cmake DESTINATION "${package_dir}")
 write_basic_package_version_file("${PROJECT_BINARY_DIR}/qvmap-config-version.cmake"
-                                 COMPATIBILITY SameMajorVersion)
+                                 COMPATIBILITY AnyNewerVersion)
 install(FILES cmake/qvmap-config.cmake cmake/qvmap-add-program.cmake
               "${PROJECT_BINARY_DIR}/qvmap-config-version.cmake"
         DESTINATION "${package_dir}")

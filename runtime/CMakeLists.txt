@@ -85,6 +85,7 @@ add_library(qvmap_objects OBJECT
   src/program/program.c
   src/program/request.c
   src/program/request_results.c
+  src/program/traits.c
   src/stream.c
   src/trace.c)
 target_include_directories(qvmap_objects PRIVATE include src)
@@ -133,7 +134,8 @@ endforeach()
 
 add_library(qvmap SHARED ${objects})
 add_library(qvmap_static STATIC ${objects})
-set_target_properties(qvmap PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+# No release breaks a program that is linked with an earlier one, so the soname never changes.
+set_target_properties(qvmap PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 set_target_properties(qvmap_static PROPERTIES OUTPUT_NAME qvmap)
 foreach(library qvmap qvmap_static)
   target_include_directories(${library} PUBLIC

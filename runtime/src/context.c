@@ -38,6 +38,7 @@ qv_status qv_context_create(const qv_context_options *options, qv_context **out_
   const qv_communicator *ranks = chosen.communicator;
   QV_REQUIRE(!ranks || ranks->rank < ranks->size, "a communicator of %u ranks has no rank %u",
              ranks->size, ranks->rank);
+  if (ranks) QV_TRY(qv_check_reserved("the communicator", ranks->reserved, sizeof ranks->reserved));
   QV_REQUIRE(!ranks || (ranks->exchange && ranks->all_gather), "the communicator lacks a function");
   QV_REQUIRE(chosen.local_rank < QV_MAX(chosen.local_ranks, 1),
              "there is no local rank %u among %u", chosen.local_rank, chosen.local_ranks);

@@ -51,6 +51,8 @@ START_TEST(a_context_refuses_a_rank_that_cannot_be) {
   CHECK_FAILS(qv_context_create(&options, &context), QV_CODE_INVALID_ARGUMENT, "has no rank 2");
   options.communicator = &(qv_communicator){.size = 2};
   CHECK_FAILS(qv_context_create(&options, &context), QV_CODE_INVALID_ARGUMENT, "lacks a function");
+  options.communicator = &(qv_communicator){.size = 2, .reserved[1] = 1};
+  CHECK_FAILS(qv_context_create(&options, &context), QV_CODE_UNSUPPORTED, "reserved[1] is not 0");
   options = (qv_context_options){.local_rank = 1};
   CHECK_FAILS(qv_context_create(&options, &context), QV_CODE_INVALID_ARGUMENT, "no local rank 1");
 }

@@ -1,5 +1,6 @@
 /* A qv_communicator over MPI. It is all inline, so the program that includes it brings the MPI of
- * its choice, and libqvmap links none. qvmap/qvmap.h leaves it out. */
+ * its choice, and libqvmap links none. qvmap/qvmap.h leaves it out. The functions whose names start
+ * with qv_mpi_ are private, and may change. */
 #ifndef QVMAP_MPI_COMMUNICATOR_H
 #define QVMAP_MPI_COMMUNICATOR_H
 

@@ -133,7 +133,9 @@ static qv_status read_image(reader self, qv_image *image) {
   return source->status ? QV_OK : qv_image_check(image);
 }
 
-static qv_status read_guarded(qv_byte_source *source, taken_image *taken) {
+/* Inlined, it would put its caller's variables within reach of the longjmp. */
+__attribute__((noinline)) static qv_status read_guarded(qv_byte_source *source,
+                                                        taken_image *taken) {
   jmp_buf out_of_memory;
   taken->arena.out_of_memory = &out_of_memory;
   if (setjmp(out_of_memory)) {

@@ -9,6 +9,8 @@ size_t qv_begin_sketches(qv_sink *sink, qv_sketch_target target, size_t count,
                          size_t *out_section) {
   size_t frame = qv_begin_frame(sink, &qv_cpu_plan_format);
   *out_section = qv_begin_section(sink, SECTION_SKETCHES);
+  /* Object files keep code under these bytes, and another release may mean other code by them. */
+  qv_put_text(sink, qv_version());
   qv_put_number(sink, target.vector_bytes == 64);
   qv_put_number(sink, target.real_bytes == 8);
   qv_put_number(sink, target.fetches_forward);
@@ -20,6 +22,7 @@ size_t qv_begin_sketches(qv_sink *sink, qv_sketch_target target, size_t count,
 qv_sketch_target qv_take_sketch_target(qv_byte_source *source, size_t *out_count) {
   qv_sketch_target target;
   qv_open_section(source, SECTION_SKETCHES);
+  (void)qv_take_text(source);
   target.vector_bytes = qv_take_flag(source) ? 64 : 32;
   target.real_bytes = qv_take_flag(source) ? 8 : 4;
   target.fetches_forward = qv_take_flag(source);

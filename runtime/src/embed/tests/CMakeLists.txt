@@ -10,4 +10,5 @@ if(QVMAP_TESTS)
 endif()
 
 qv_add_fuzzer(runtime_package_fuzzer SEEDS "${samples}" RUNS 10000
-  SOURCES package_fuzzer.c LINK qv_contract qv_runtime_test_helpers ARGS -max_len=2048)
+  SOURCES package_fuzzer.c ../../format/tests/round_trip.c
+  LINK qv_contract qv_runtime_test_helpers ARGS -max_len=2048)

@@ -6,4 +6,4 @@ if(QVMAP_TESTS)
 endif()
 
 qv_add_fuzzer(runtime_program_fuzzer SEEDS "${CMAKE_CURRENT_SOURCE_DIR}/samples" RUNS 10000
-  SOURCES program_fuzzer.c LINK qv_runtime_test_helpers ARGS -max_len=1024)
+  SOURCES program_fuzzer.c round_trip.c LINK qv_runtime_test_helpers ARGS -max_len=1024)
