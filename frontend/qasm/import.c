@@ -55,6 +55,7 @@ static attempt *create_attempt(qv_diagnostic_sink sink, qv_qasm_options options,
   attempt *run = calloc(1, sizeof *run);
   if (!run) return NULL;
   run->unit.sink = sink;
+  run->unit.includes = options.includes;
   run->unit.steps_left = options.steps;
   run->unit.mute_warnings = is_repeat;
   run->circuit.unit = &run->unit;
@@ -103,9 +104,10 @@ MlirModule qv_qasm_import_with(MlirContext context, const char *path, const char
     run_guarded(run, context, path, text, length);
     MlirModule module = run->module;
     bool must_repeat = run->must_repeat;
-    for (size_t i = 1; module.ptr && options.on_include && i < run->unit.sources.count; i++) {
+    for (size_t i = 1; module.ptr && options.includes.note && i < run->unit.sources.count; i++) {
       const qv_qasm_source *source = run->unit.sources.items[i];
-      if (source->is_file) options.on_include(options.user, source->path);
+      if (source->is_file)
+        options.includes.note(options.includes.user, source->path, source->text, source->length);
     }
     destroy_attempt(run);
     if (!must_repeat) return module;
@@ -118,10 +120,8 @@ MlirModule qv_qasm_import(MlirContext context, const char *path, const char *tex
 }
 
 MlirModule qv_qasm_import_noting(MlirContext context, const char *path, const char *text,
-                                 size_t length, qv_diagnostic_sink sink,
-                                 void (*on_include)(void *user, const char *path), void *user) {
+                                 size_t length, qv_diagnostic_sink sink, qv_includes includes) {
   qv_qasm_options options = qv_qasm_default_options();
-  options.on_include = on_include;
-  options.user = user;
+  options.includes = includes;
   return qv_qasm_import_with(context, path, text, length, sink, options);
 }

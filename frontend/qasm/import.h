@@ -12,8 +12,7 @@ typedef struct qv_qasm_options {
   /* More for each byte of text, so that a circuit whose gates are written out is read once. */
   size_t trusted_per_byte;
   size_t *readings; /* optional: counts the times that the text is read */
-  void (*on_include)(void *user, const char *path); /* optional */
-  void *user;
+  qv_includes includes;
 } qv_qasm_options;
 
 qv_qasm_options qv_qasm_default_options(void);

@@ -397,3 +397,19 @@ func.func @circuit(%row: tensor<0xf64>) -> tensor<?xf64> attributes {qv.circuit}
   %probs = "qv.probs"() : () -> tensor<?xf64>
   return %probs : tensor<?xf64>
 }
+
+// -----
+
+module attributes {qv.version = 1} {}
+
+// -----
+
+// expected-error @below {{of version 2 of the qv dialect, and this qvmap reads up to 1}}
+module attributes {qv.version = 2} {
+  "qv.later"() : () -> ()
+}
+
+// -----
+
+// expected-error @below {{'qv.version' must be a positive i64}}
+module attributes {qv.version = "1"} {}

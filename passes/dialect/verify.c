@@ -3,6 +3,8 @@
 
 #include "dialect/verifier.h"
 
+enum { DIALECT_VERSION = 1 };
+
 typedef struct verifier {
   qv_ops *ops;
   MlirSymbolTable symbols;
@@ -49,7 +51,25 @@ static MlirWalkResult visit(MlirOperation op, void *user) {
   return self->ok ? MlirWalkResultAdvance : MlirWalkResultInterrupt;
 }
 
+/* A module without the attribute is of version 1. A release writes it once an op changes. */
+static bool check_version(MlirOperation module) {
+  MlirAttribute version = qv_attribute(module, "qv.version");
+  if (!version.ptr) return true;
+  if (!mlirAttributeIsAInteger(version) ||
+      !mlirTypeEqual(mlirAttributeGetType(version),
+                     mlirIntegerTypeGet(mlirOperationGetContext(module), 64)) ||
+      mlirIntegerAttrGetValueInt(version) < 1)
+    return qv_fail(module, "'qv.version' must be a positive i64");
+  long long number = mlirIntegerAttrGetValueInt(version);
+  return number <= DIALECT_VERSION ||
+         qv_fail(module,
+                 "the module is of version %lld of the qv dialect, and this qvmap reads up to %d; "
+                 "use a newer one",
+                 number, DIALECT_VERSION);
+}
+
 bool qv_verify(MlirModule module) {
+  if (!check_version(mlirModuleGetOperation(module))) return false;
   verifier self = {.ops = qv_ops_create(mlirModuleGetContext(module)),
                    .symbols = mlirSymbolTableCreate(mlirModuleGetOperation(module)),
                    .ok = true};

@@ -5,7 +5,7 @@ endif()
 # What both the driver and its plugin need.
 add_library(qv_session STATIC print_diagnostic.c session.c source.c)
 target_include_directories(qv_session PUBLIC include)
-target_link_libraries(qv_session PUBLIC qv_contract qv_passes PRIVATE qv_frontend)
+target_link_libraries(qv_session PUBLIC qv_contract qv_frontend qv_passes)
 
 # The plugin lies at the same place from bin/, in the build tree and once installed.
 set(plugin_folder "${CMAKE_INSTALL_LIBDIR}/qvmap")

@@ -25,6 +25,7 @@ static void lower_circuit(qv_plugin_job *job, qv_workshop *workshop, MlirModule 
 static void compile_circuit(qv_plugin_job *job) {
   qv_workshop workshop;
   qv_workshop_open(job->source, job->sink, &workshop);
+  workshop.session.includes = job->options->includes;
   lower_circuit(job, &workshop, qv_session_parse(&workshop.session, QV_LANGUAGE_QASM));
 }
 
@@ -123,6 +124,8 @@ qv_compiled *qv_driver_compile_file_with(const char *path, const qv_compile_opti
   double started_at = qv_now();
   qv_source source;
   if (!qv_source_read(path, sink, &source)) return NULL;
+  if (options && options->includes.note)
+    options->includes.note(options->includes.user, source.name, source.text, source.length);
   double read_seconds = qv_now() - started_at;
   qv_language language = QV_LANGUAGE_QASM;
   qv_language_of_path(path, &language);

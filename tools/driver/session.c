@@ -57,5 +57,5 @@ MlirModule qv_session_parse(qv_session *session, qv_language language) {
   if (language == QV_LANGUAGE_MLIR)
     return qv_text_parse(session->context, source->name, source->text, source->length);
   return qv_qasm_import_noting(session->context, source->name, source->text, source->length,
-                               session->sink, session->on_include, session->include_user);
+                               session->sink, session->includes);
 }

@@ -21,11 +21,20 @@ void qopt_depfile_begin(qopt_depfile *depfile, const char *target) {
   fputc(':', depfile->stream);
 }
 
-void qopt_depfile_add(void *depfile, const char *path) {
-  FILE *stream = ((qopt_depfile *)depfile)->stream;
+void qopt_depfile_add(qopt_depfile *depfile, const char *path) {
+  FILE *stream = depfile->stream;
   if (!stream) return;
   fputc(' ', stream);
   put_path(stream, path);
+}
+
+static void note(void *depfile, const char *path, const char *text, size_t length) {
+  (void)text, (void)length;
+  qopt_depfile_add(depfile, path);
+}
+
+qv_includes qopt_depfile_includes(qopt_depfile *depfile) {
+  return (qv_includes){.note = note, .user = depfile};
 }
 
 bool qopt_depfile_end(qopt_depfile *depfile, const char *path) {

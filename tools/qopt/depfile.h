@@ -2,6 +2,8 @@
 #ifndef QOPT_DEPFILE_H
 #define QOPT_DEPFILE_H
 
+#include "frontend/includes.h"
+
 #include <stdbool.h>
 #include <stdio.h>
 
@@ -14,8 +16,10 @@ typedef struct qopt_depfile {
 /* It must stay in place until its end. */
 void qopt_depfile_begin(qopt_depfile *depfile, const char *target);
 
-/* Takes a qopt_depfile, and suits a session's `on_include`. */
-void qopt_depfile_add(void *depfile, const char *path);
+void qopt_depfile_add(qopt_depfile *depfile, const char *path);
+
+/* For a session, whose included files are then added. */
+qv_includes qopt_depfile_includes(qopt_depfile *depfile);
 
 /* Writes the rule unless `path` is NULL, and frees it. False after a message. */
 bool qopt_depfile_end(qopt_depfile *depfile, const char *path);

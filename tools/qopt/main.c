@@ -83,8 +83,7 @@ static int process(const qv_source *source, const qopt_options *options, qopt_de
   qv_session session;
   qv_session_begin(
       source, options->verify_diagnostics ? qopt_expectations_sink(&expected) : printer, &session);
-  session.on_include = qopt_depfile_add;
-  session.include_user = depfile;
+  session.includes = qopt_depfile_includes(depfile);
   qv_dialect_add_upstream(session.context);
   MlirOpPrintingFlags flags = mlirOpPrintingFlagsCreate();
   mlirOpPrintingFlagsEnableDebugInfo(flags, options->print_locations, false);

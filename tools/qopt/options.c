@@ -187,16 +187,18 @@ static int parse(int argc, char **argv, struct option *table, qopt_options *opti
   int status = QOPT_GO_ON;
   while (status == QOPT_GO_ON) {
     const char *word = argv[optind];
-    int index = 0;
+    int index = -1;
     /* As in mlir-opt, a long option may have one dash. */
     int code = getopt_long_only(argc, argv, "-:o:h", table, &index);
     if (code < 0) break;
-    if (code >= SWITCH)
+    const char *name = index < 0 ? NULL : table[index].name;
+    /* getopt takes any unique start of a name, which a later release could make ambiguous. */
+    if (name && strcspn(word + strspn(word, "-"), "=") != strlen(name))
+      status = bad_usage("unknown option '%s'", word);
+    else if (code >= SWITCH)
       *switches[code - SWITCH].field = true;
-    else if (code == PASS && strcmp(word + strspn(word, "-"), table[index].name) != 0)
-      status = bad_usage("unknown option '%s'", word); /* getopt took it for an abbreviation */
     else
-      status = apply(options, code, table[index].name, word);
+      status = apply(options, code, name, word);
   }
   for (; status == QOPT_GO_ON && optind < argc; optind++) {
     optarg = argv[optind];

@@ -6,6 +6,7 @@
 #include "call/signature.h"
 #include "ranks/meeting.h"
 #include "ranks/worker.h"
+#include "resume/fingerprint.h"
 #include "run/cache.h"
 #include "run/describe.h"
 #include "run/job.h"
@@ -50,7 +51,7 @@ static bool print(const char *text) {
 }
 
 static bool use_circuit(const qv_command *command, const qv_lowered *circuit,
-                        qv_run_device *device) {
+                        const qv_hasher *sources, qv_run_device *device) {
   qv_selection selection;
   qv_prose description = {0};
   bool ok = qv_selection_create(&selection, command, circuit, sink);
@@ -58,7 +59,7 @@ static bool use_circuit(const qv_command *command, const qv_lowered *circuit,
     qv_describe_circuit(&description, command, circuit, &selection);
     ok = print(description.text);
   } else if (ok) {
-    ok = qv_job_run(command, circuit, &selection, &team, device, sink);
+    ok = qv_job_run(command, circuit, sources, &selection, &team, device, sink);
   }
   free(description.text);
   qv_selection_destroy(&selection);
@@ -77,12 +78,13 @@ static bool describe_function(const qv_function *function) {
 static int exit_status(bool ok) { return ok ? EXIT_SUCCESS : EXIT_FAILURE; }
 
 static qv_compiled *compile(const qv_command *command, const qv_cache *cache,
-                            qv_run_profile *profile) {
+                            qv_run_profile *profile, qv_hasher *out_sources) {
   qv_compile_options options = {.entry = command->entry,
                                 .wants_function = command->argument_count > 0,
                                 .passes = command->passes,
                                 .cache = cache,
-                                .precision = command->precision};
+                                .precision = command->precision,
+                                .includes = qv_fingerprint_sources(command, out_sources)};
   qv_run_profile_enter(profile, QV_STAGE_COMPILE);
   qv_compiled *compiled = qv_driver_compile_file_with(command->program, &options, sink);
   if (!compiled) return NULL;
@@ -106,13 +108,14 @@ static bool call_function(const qv_command *command, qv_compiled *compiled, qv_r
 }
 
 static int use_program(const qv_command *command, const qv_cache *cache, qv_run_device *device) {
-  qv_compiled *compiled = compile(command, cache, device->profile);
+  qv_hasher sources;
+  qv_compiled *compiled = compile(command, cache, device->profile, &sources);
   if (!compiled) return EXIT_FAILURE;
   int status;
   if (!qv_command_suits(command, !compiled->circuit, sink)) {
     status = EXIT_BAD_USAGE;
   } else if (compiled->circuit) {
-    status = exit_status(use_circuit(command, compiled->circuit, device));
+    status = exit_status(use_circuit(command, compiled->circuit, &sources, device));
   } else if (command->action == QV_ACTION_DESCRIBE) {
     status = exit_status(describe_function(compiled->function));
   } else {

@@ -2,6 +2,7 @@
 #ifndef QV_FRONTEND_QASM_H
 #define QV_FRONTEND_QASM_H
 
+#include "frontend/includes.h"
 #include "passes/dialect.h"
 
 /* `path` names the text in diagnostics, and includes are sought beside it. The caller owns the
@@ -9,9 +10,8 @@
 MlirModule qv_qasm_import(MlirContext context, const char *path, const char *text, size_t length,
                           qv_diagnostic_sink sink);
 
-/* The same, and after a success it gives `on_include` the path of each file that was included. */
+/* The same, with a say in the files that it includes. */
 MlirModule qv_qasm_import_noting(MlirContext context, const char *path, const char *text,
-                                 size_t length, qv_diagnostic_sink sink,
-                                 void (*on_include)(void *user, const char *path), void *user);
+                                 size_t length, qv_diagnostic_sink sink, qv_includes includes);
 
 #endif

@@ -60,11 +60,36 @@ static _Noreturn void fail_to_read(qv_qasm_unit *unit, const char *path, qv_qasm
   qv_qasm_fail(unit, place, "cannot include '%s': %s", path, why);
 }
 
-static qv_qasm_source *read_source(qv_qasm_unit *unit, const char *path, const struct stat *file,
-                                   qv_qasm_place place) {
+static void check_room(qv_qasm_unit *unit, const char *path, qv_qasm_place place) {
   if (unit->sources.count == QV_QASM_MAX_FILES)
     fail_to_read(unit, path, place,
                  qv_qasm_format(unit, "a program may have %d files", QV_QASM_MAX_FILES));
+}
+
+static qv_qasm_source *include_again(qv_qasm_unit *unit, qv_qasm_source *known, const char *path,
+                                     qv_qasm_place place) {
+  if (known->is_open) fail_to_read(unit, path, place, "the includes form a cycle");
+  /* Files that include each other twice over multiply as calls do; the constant is for stat. */
+  qv_qasm_spend(unit, 500 + known->index + known->length);
+  return known;
+}
+
+/* The caller's own copy of the file, or NULL. */
+static qv_qasm_source *find_copy(qv_qasm_unit *unit, const char *path, qv_qasm_place place) {
+  size_t length = 0;
+  const char *text =
+      unit->includes.find ? unit->includes.find(unit->includes.user, path, &length) : NULL;
+  if (!text) return NULL;
+  for (size_t i = 0; i < unit->sources.count; i++)
+    if (strcmp(unit->sources.items[i]->path, path) == 0)
+      return include_again(unit, unit->sources.items[i], path, place);
+  check_room(unit, path, place);
+  return add_source(unit, qv_qasm_format(unit, "%s", path), text, length, NULL);
+}
+
+static qv_qasm_source *read_source(qv_qasm_unit *unit, const char *path, const struct stat *file,
+                                   qv_qasm_place place) {
+  check_room(unit, path, place);
   if (file->st_size > QV_QASM_MAX_FILE_BYTES)
     fail_to_read(
         unit, path, place,
@@ -82,6 +107,8 @@ static qv_qasm_source *read_source(qv_qasm_unit *unit, const char *path, const s
 qv_qasm_source *qv_qasm_source_from_include(qv_qasm_unit *unit, const char *name,
                                             qv_qasm_place place) {
   const char *path = path_beside(unit, unit->sources.items[place.source]->path, name);
+  qv_qasm_source *copy = find_copy(unit, path, place);
+  if (copy) return copy;
   struct stat file;
   if (stat(path, &file) != 0)
     fail_to_read(unit, path, place,
@@ -94,11 +121,8 @@ qv_qasm_source *qv_qasm_source_from_include(qv_qasm_unit *unit, const char *name
   if (!S_ISREG(file.st_mode)) fail_to_read(unit, path, place, "it is not a regular file");
   for (size_t i = 0; i < unit->sources.count; i++) {
     qv_qasm_source *known = unit->sources.items[i];
-    if (!known->is_file || known->device != file.st_dev || known->inode != file.st_ino) continue;
-    if (known->is_open) fail_to_read(unit, path, place, "the includes form a cycle");
-    /* Files that include each other twice over multiply as calls do; the constant is for stat. */
-    qv_qasm_spend(unit, 500 + i + known->length);
-    return known;
+    if (known->is_file && known->device == file.st_dev && known->inode == file.st_ino)
+      return include_again(unit, known, path, place);
   }
   return read_source(unit, path, &file, place);
 }

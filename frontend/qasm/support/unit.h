@@ -5,6 +5,7 @@
 #ifndef QV_QASM_UNIT_H
 #define QV_QASM_UNIT_H
 
+#include "frontend/includes.h"
 #include "passes/diagnostic.h"
 #include "support/arena.h"
 #include "support/bounds.h"
@@ -48,6 +49,7 @@ typedef struct qv_qasm_unit {
   qv_qasm_arena lasting; /* lives as long as the import */
   qv_qasm_arena syntax;  /* a top-level statement's tree; a definition's stays */
   qv_qasm_arena scratch; /* a statement's temporaries; a declaration's stay for its scope */
+  qv_includes includes;
   QV_QASM_VECTOR(struct qv_qasm_source *) sources;
   struct qv_qasm_name **names; /* an open-addressed hash table */
   size_t name_count, name_capacity;

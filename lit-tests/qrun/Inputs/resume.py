@@ -14,7 +14,7 @@ from launch import files, has_saved, profile_of, running, size_of
 
 SAMPLE = TWO.with_name("sweep_1.checkpoint")
 SAMPLE_JOB = [TWO, "--sweep=a=0:3:50", "--set=b=1", "--shots=4"]
-HEAD_BYTES = 192
+HEAD_BYTES = 208
 ROWS = 6000
 
 
@@ -127,6 +127,31 @@ def test_the_kept_sample_and_its_seed():
     assert Path("out.csv").read_bytes() == qrun(*SAMPLE_JOB, "--seed=11", "--format=csv").stdout
 
 
+def compiled_otherwise(kept):
+    """The head and first chunk, from a release whose passes make another circuit of the sources."""
+    head, chunk = bytearray(kept[: HEAD_BYTES - 4]), kept[HEAD_BYTES:]
+    head[64] ^= 1
+    head_sum = zlib.crc32(head)
+    sums = [struct.pack("<I", n) for n in (head_sum, zlib.crc32(chunk[:36], head_sum))]
+    return head + sums[0] + chunk[:36] + sums[1] + chunk[40:]
+
+
+def test_a_kept_sample_of_every_input_outlives_a_change_of_the_compiler():
+    job = write_job()
+    kept = SAMPLE.with_name("inputs_1.checkpoint").read_bytes()
+    qrun(*job, "-o", "whole.npy")
+    for sample in (kept, compiled_otherwise(kept)):
+        Path("out.npy.checkpoint").write_bytes(sample)
+        resumed, said = resume(job, out="out.npy")
+        assert resumed == 16
+        np.testing.assert_allclose(np.load("out.npy"), np.load("whole.npy"), rtol=0, atol=1e-13)
+    assert "may round differently" in said
+    Path("out.csv.checkpoint").write_bytes(sample)
+    expect_refusal("the circuit", *job[:-1], "--initial-qubits=0", "--resume")
+    Path("turn.inc").write_text("gate turn(t) q { rx(t) q; }")
+    expect_refusal("the circuit", *job, "--resume")
+
+
 def test_a_user_s_file_in_the_checkpoint_s_place_is_left_alone():
     Path("out.csv.checkpoint").write_text("weights")
     expect_refusal("is no checkpoint", *SAMPLE_JOB, "--resume")
@@ -185,7 +210,9 @@ def test_few_results_of_slow_rows_are_saved_long_before_the_end():
     job = [entangling_circuit(16), "--sweep=a=0:1:1e5", "--outcome", "0" * 16, "-o", "out.npy"]
     Path("out.npy").write_text("old")
     Path("out.npy").chmod(0o600)
-    with running(command(*job, "--resume"), has_saved("out.npy.checkpoint", 232)) as process:
+    with running(
+        command(*job, "--resume"), has_saved("out.npy.checkpoint", HEAD_BYTES + 40)
+    ) as process:
         process.send_signal(signal.SIGSTOP)
         assert "another run is using it" in qrun(*job, "--resume", status=1).said
         process.kill()

@@ -8,7 +8,7 @@ from pathlib import Path
 from helpers import qrun, run_tests, sliced_job
 from launch import mpirun
 
-HEAD_BYTES = 192
+HEAD_BYTES = 208
 RECORD_BYTES = 40
 
 

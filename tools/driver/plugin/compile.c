@@ -97,6 +97,7 @@ static void compile(qv_plugin_job *job) {
   MlirModule module = parse_export(job, &session);
   if (!module.ptr) {
     qv_session_begin(job->source, job->sink, &session);
+    session.includes = job->options->includes;
     qv_dialect_add_upstream(session.context);
     module = qv_session_parse(&session, job->language);
   }

@@ -9,8 +9,8 @@
 #include "plugin/place.h"
 
 /* The name holds the version of this table and of all that it passes. */
-#define QV_PLUGIN_TABLE qv_plugin_2
-#define QV_PLUGIN_TABLE_NAME "qv_plugin_2"
+#define QV_PLUGIN_TABLE qv_plugin_3
+#define QV_PLUGIN_TABLE_NAME "qv_plugin_3"
 
 typedef struct qv_plugin_job {
   const qv_source *source;

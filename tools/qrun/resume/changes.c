@@ -10,12 +10,23 @@ static const char *const aspects[QV_ASPECT_COUNT] = {
     [QV_ASPECT_RESULT] = "the observables or the flags that choose the result",
 };
 
+static bool differs(const qv_journal_head *earlier, const qv_journal_head *now,
+                    qv_run_aspect aspect) {
+  return memcmp(earlier->digests[aspect], now->digests[aspect], QV_ASPECT_DIGEST_BYTES) != 0;
+}
+
+bool qv_arithmetic_differs(const qv_journal_head *earlier, const qv_journal_head *now) {
+  return strcmp(earlier->arithmetic, now->arithmetic) != 0 ||
+         differs(earlier, now, QV_ASPECT_CIRCUIT);
+}
+
 static bool describe_inputs(qv_prose *text, const qv_journal_head *earlier,
                             const qv_journal_head *now) {
   const char *changed[QV_ASPECT_COUNT];
   size_t count = 0;
-  for (qv_run_aspect aspect = 0; aspect < QV_ASPECT_COUNT; aspect++)
-    if (memcmp(earlier->digests[aspect], now->digests[aspect], QV_ASPECT_DIGEST_BYTES) != 0)
+  for (qv_run_aspect aspect = 0; aspect < QV_ASPECT_SOURCES; aspect++)
+    if (differs(earlier, now, aspect) &&
+        (aspect != QV_ASPECT_CIRCUIT || differs(earlier, now, QV_ASPECT_SOURCES)))
       changed[count++] = aspects[aspect];
   if (!count && (earlier->rows != now->rows || earlier->value_bytes != now->value_bytes ||
                  earlier->derivative_bytes != now->derivative_bytes))
@@ -37,8 +48,7 @@ bool qv_describe_changes(qv_prose *text, const qv_journal_head *earlier,
   } else if (earlier->device != now->device) {
     qv_prose_add(text, "the device has changed from %s to %s, which rounds differently",
                  device_name(earlier->device), device_name(now->device));
-  } else if (earlier->plan_digest != now->plan_digest &&
-             strcmp(earlier->arithmetic, now->arithmetic) == 0) {
+  } else if (earlier->plan_digest != now->plan_digest && !qv_arithmetic_differs(earlier, now)) {
     qv_prose_add(text,
                  "the plan has changed, and with it the results' bits: it was made under "
                  "--memory-limit %" PRIu64,

@@ -119,7 +119,7 @@ static bool go_on(qv_checkpoint *c) {
     free(changes.text);
     return false;
   }
-  if (strcmp(journal->head.arithmetic, c->head.arithmetic) != 0)
+  if (qv_arithmetic_differs(&journal->head, &c->head))
     qv_say(c->sink, QV_SEVERITY_WARNING, spot_of(c),
            "its rows are from %s, and the rest will be from %s, which may round differently",
            qv_phrase_text(journal->head.arithmetic).text, c->head.arithmetic);

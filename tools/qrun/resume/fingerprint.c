@@ -1,7 +1,6 @@
 #include "resume/fingerprint.h"
 
 #include "base/heap.h"
-#include "cache/digest.h"
 #include "run/packed.h"
 
 #include <stdlib.h>
@@ -15,6 +14,22 @@ static void add_reals(qv_hasher *hasher, const double *values, size_t count) {
 
 static void add_count(qv_hasher *hasher, uint64_t count) {
   llvm_blake3_hasher_update(hasher, &count, sizeof count);
+}
+
+static void add_file(void *sources, const char *path, const char *text, size_t length) {
+  (void)path;
+  qv_hasher_add(sources, text, length);
+}
+
+qv_includes qv_fingerprint_sources(const qv_command *command, qv_hasher *out_sources) {
+  qv_hasher_begin(out_sources, "sources");
+  qv_hasher_add_text(out_sources, command->entry);
+  qv_hasher_add_text(out_sources, command->passes);
+  /* These two place an initial state. */
+  add_count(out_sources, command->bit_order);
+  qv_hasher_add(out_sources, command->initial_qubits,
+                command->initial_qubit_count * sizeof *command->initial_qubits);
+  return (qv_includes){.note = command->skips_checkpoint ? NULL : add_file, .user = out_sources};
 }
 
 static bool add_table(qv_hasher *hasher, const qv_table_file *table) {
@@ -107,8 +122,9 @@ bool qv_fingerprint_take(const qv_run_subject *subject, qv_journal_head *head,
   for (qv_run_aspect aspect = 0; aspect < QV_ASPECT_COUNT; aspect++) {
     qv_hasher hasher;
     qv_hasher_begin(&hasher, "checkpoint");
-    if (!add_aspect(&hasher, subject, aspect, sink)) return false;
-    qv_digest digest = qv_hasher_end(&hasher);
+    bool is_of_sources = aspect == QV_ASPECT_SOURCES;
+    if (!is_of_sources && !add_aspect(&hasher, subject, aspect, sink)) return false;
+    qv_digest digest = qv_hasher_end(is_of_sources ? subject->sources : &hasher);
     memcpy(head->digests[aspect], digest.bytes, QV_ASPECT_DIGEST_BYTES);
   }
   return true;

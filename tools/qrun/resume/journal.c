@@ -26,7 +26,7 @@ typedef struct record {
   uint32_t checksum; /* goes on from the head's, so that no other run's chunk passes */
 } record;
 
-static_assert(sizeof(qv_journal_head) == 192 && sizeof(record) == 40 &&
+static_assert(sizeof(qv_journal_head) == 208 && sizeof(record) == 40 &&
                   __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
               "files hold these structs, so a change needs a new QV_JOURNAL_VERSION");
 

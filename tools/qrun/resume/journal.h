@@ -13,6 +13,9 @@ typedef enum qv_run_aspect {
   QV_ASPECT_ROWS,
   QV_ASPECT_STATES,
   QV_ASPECT_RESULT,
+  /* What the circuit was compiled from. It vouches for one that a later release compiles otherwise.
+   */
+  QV_ASPECT_SOURCES,
   QV_ASPECT_COUNT
 } qv_run_aspect;
 

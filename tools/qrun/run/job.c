@@ -60,8 +60,8 @@ static bool write_plot(qv_job *j) {
 }
 
 static bool begin_checkpoint(qv_job *j) {
-  qv_run_subject subject = {qv_job_program(j), j->selection->request, &j->grid, states_of(j),
-                            &j->shape};
+  qv_run_subject subject = {j->sources, qv_job_program(j), j->selection->request,
+                            &j->grid,   states_of(j),      &j->shape};
   qv_executable_info info = qv_executable_describe(j->executable);
   return qv_checkpoint_begin(&j->checkpoint, subject, &j->layout, &info, &j->profile->context);
 }
@@ -164,10 +164,12 @@ static bool run(qv_job *j) {
   return true;
 }
 
-bool qv_job_run(const qv_command *command, const qv_lowered *circuit, const qv_selection *selection,
-                const qv_team *team, qv_run_device *device, qv_diagnostic_sink sink) {
+bool qv_job_run(const qv_command *command, const qv_lowered *circuit, const qv_hasher *sources,
+                const qv_selection *selection, const qv_team *team, qv_run_device *device,
+                qv_diagnostic_sink sink) {
   qv_job j = {.command = command,
               .circuit = circuit,
+              .sources = sources,
               .selection = selection,
               .team = team,
               .seed = command->seed,

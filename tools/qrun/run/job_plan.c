@@ -1,8 +1,7 @@
 #include "run/job_plan.h"
 
 #include "base/heap.h"
-#include "plan/span.h"
-#include "program/program.h"
+#include "program/traits.h"
 #include "ranks/together.h"
 
 #include <inttypes.h>
@@ -29,7 +28,7 @@ static void advise(const qv_job *j) {
   qv_say(j->sink, QV_SEVERITY_NOTE, QV_NOWHERE, "--memory-limit sets the limit; %s",
          qv_selection_advice(j->selection));
   if (command->method == QV_METHOD_TENSOR) return;
-  bool is_beyond_states = qv_program_qubit_count(program) > QV_MAX_DIMENSIONS;
+  bool is_beyond_states = qv_program_exceeds_states(program);
   if (!is_beyond_states && command->compression == 0 && !command->wants_gradient)
     note(j, "--compress lets a state pass the limit, and so do enough ranks under mpirun, if the "
             "circuit measures only at its end");
@@ -37,7 +36,7 @@ static void advise(const qv_job *j) {
     note(j, "--shots needs a state vector; without it, the tensor method may serve");
   else if (is_beyond_states && command->wants_gradient)
     note(j, "--grad needs a state vector; without it, the tensor method may serve");
-  else if (program->is_dynamic && !command->shots && !command->wants_gradient)
+  else if (qv_program_is_dynamic(program) && !command->shots && !command->wants_gradient)
     note(j, "a circuit that measures before its end goes to tensor networks only with --method "
             "tensor");
 }

@@ -9,6 +9,7 @@
 typedef struct qv_job {
   const qv_command *command;
   const qv_lowered *circuit;
+  const qv_hasher *sources;
   const qv_selection *selection;
   const qv_team *team;
   qv_run_device *device;

@@ -165,8 +165,11 @@ void qv_run_profile_print_text(const qv_run_profile *profile, FILE *stream) {
     qv_prose_add(&text, "%-12s %10.6f s  %5.1f%%\n", stage_names[i], profile->seconds[i],
                  100 * profile->seconds[i] / total);
   qv_prose_add(&text, "%-12s %10.6f s\n", "total", total);
-  add_device(&text, profile);
-  (profile->is_of_function ? add_call : add_rows)(&text, profile);
+  /* A description opens no device, and runs nothing. */
+  if (profile->context.threads) {
+    add_device(&text, profile);
+    (profile->is_of_function ? add_call : add_rows)(&text, profile);
+  }
   qv_tensors_profile_add_text(&text, &profile->totals);
   qv_ranks_profile_add_text(&text, profile);
   add_kernels(&text, &profile->totals);

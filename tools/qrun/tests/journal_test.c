@@ -12,7 +12,7 @@ enum {
   CHUNKS = 3,
   RECORD_BYTES = 40,
   ROW_BYTES = 24,
-  FILE_BYTES = 192 + 3 * 40 + 7 * 24
+  FILE_BYTES = 208 + 3 * 40 + 7 * 24
 };
 
 /* Out of order, and with gaps. */
@@ -158,11 +158,24 @@ START_TEST(another_plan_or_device_is_a_change_but_another_limit_or_processor_is_
 }
 END_TEST
 
+START_TEST(a_circuit_has_changed_only_if_its_sources_and_its_compiled_form_both_have) {
+  qv_journal_head now = head;
+  now.digests[QV_ASPECT_SOURCES][0]++;
+  expect_change(now, NULL);
+  now.digests[QV_ASPECT_CIRCUIT][0]++;
+  expect_change(now, "the circuit");
+  now.digests[QV_ASPECT_SOURCES][0]--;
+  now.plan_digest++;
+  expect_change(now, NULL);
+}
+END_TEST
+
 TCase *journal_tests(void) {
   TCase *tests = tcase_create("journal");
   tcase_add_test(tests, a_file_that_is_cut_at_any_byte_keeps_its_whole_chunks);
   tcase_add_test(tests, damaged_results_cost_their_chunk_and_a_damaged_record_the_rest);
   tcase_add_test(tests, the_chunks_of_another_run_do_not_pass_under_this_head);
   tcase_add_test(tests, another_plan_or_device_is_a_change_but_another_limit_or_processor_is_none);
+  tcase_add_test(tests, a_circuit_has_changed_only_if_its_sources_and_its_compiled_form_both_have);
   return tests;
 }

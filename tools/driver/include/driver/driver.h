@@ -39,6 +39,8 @@ typedef struct qv_compile_options {
   const qv_cache *cache;
   /* That of the runs to come. It is part of the cache's key. */
   qv_precision precision;
+  /* Compiling a file also notes that file itself, first. */
+  qv_includes includes;
 } qv_compile_options;
 
 /* The same, with options. */

@@ -2,6 +2,7 @@
 #ifndef QV_DRIVER_MODULE_H
 #define QV_DRIVER_MODULE_H
 
+#include "frontend/includes.h"
 #include "mlir-c/Diagnostics.h"
 #include "passes/dialect.h"
 
@@ -28,9 +29,7 @@ typedef struct qv_session {
   MlirContext context;
   const qv_source *source;
   qv_diagnostic_sink sink;
-  /* If set before parsing, it gets the path of each file that the source includes. */
-  void (*on_include)(void *user, const char *path);
-  void *include_user;
+  qv_includes includes; /* may be set before parsing */
   MlirDiagnosticHandlerID handler;
 } qv_session;
 
