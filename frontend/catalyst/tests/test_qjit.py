@@ -39,7 +39,7 @@ def cosine(angle):
 def spent(action):
     before = qvmap.counters()
     action()
-    return qvmap.Counters(*np.subtract(qvmap.counters(), before).tolist())
+    return qvmap.counters() - before
 
 
 def test_the_vmap_example_is_one_run_and_copies_nothing():

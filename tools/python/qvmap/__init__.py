@@ -12,7 +12,7 @@ from . import _core
 from ._cache import CacheInfo, cache_clear, cache_info
 from ._counters import Counters, counters
 from ._profile import Profile, Work
-from .circuit import GATES, Circuit
+from .circuit import GATES, Circuit, Gate
 from .compression import CompressedInfo, compress, compress_capacity, compressed_info, decompress
 from .errors import (
     CompileError,
@@ -49,6 +49,7 @@ __all__ = [
     "Error",
     "Expval",
     "Function",
+    "Gate",
     "Hermitian",
     "InputError",
     "InputTypeError",

@@ -14,6 +14,7 @@ import numpy as np
 import qvmap
 from qvmap._arrays import refusal
 from qvmap._differentiable import Differentiable, as_columns
+from qvmap._stored import Stored
 
 _MEASUREMENTS = qvmap.Probs, qvmap.Expval, qvmap.Variance, qvmap.State
 
@@ -69,12 +70,11 @@ def fold_axis(
     return folded
 
 
-class Bridge:
+class Bridge(Stored):
     """Turns a user's call into tables, and their results into the call's."""
 
     def __init__(self, program: Any, measurements: Any) -> None:
         self._program = program if isinstance(program, qvmap.Program) else qvmap.compile(program)
-        self._measurements = measurements
         many = isinstance(measurements, list | tuple)
         each = list(measurements) if many else [measurements]
         if any(isinstance(m, qvmap.Samples) for m in each):
@@ -86,13 +86,19 @@ class Bridge:
             each = [m if isinstance(m, _MEASUREMENTS) else qvmap.Expval(m) for m in each]
         else:
             each = [qvmap.Expval(*each)]
+        self._measurements = each
         self._function = functools.cache(
             lambda has_state: Differentiable(self._program, each, initial_state=has_state)
         )
         self._function(self._program.takes_state)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Bridge, (self._program, self._measurements)
+    def _store(self) -> dict[str, Any]:
+        """These measurements hold what their files held, where a user's own may only name them."""
+        measurements = self._measurements if self._gives_tuple else self._measurements[0]
+        return {"program": self._program, "measurements": measurements}
+
+    def _restore(self, fields: dict[str, Any]) -> None:
+        Bridge.__init__(self, **fields)
 
     def _named(self, named: Mapping[str, Any]) -> dict[str, Any]:
         """In the order of their columns, each with an axis for them."""

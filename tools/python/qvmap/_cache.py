@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Hashable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from . import _core
+from ._fields import Fields
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -14,7 +15,7 @@ traces: dict[Hashable, Any] = {}
 shared_traces = 0
 
 
-class CacheInfo(NamedTuple):
+class CacheInfo(Fields):
     """Sizes and limits are in bytes."""
 
     enabled: bool
@@ -36,7 +37,15 @@ def cache_info() -> CacheInfo:
 
     enabled, folder, problem, *sizes = _core.cache_info()
     return CacheInfo(
-        enabled, Path(os.fsdecode(folder)) if folder else None, problem or None, *sizes
+        enabled=enabled,
+        folder=Path(os.fsdecode(folder)) if folder else None,
+        problem=problem or None,
+        disk_entries=sizes[0],
+        disk_bytes=sizes[1],
+        disk_limit=sizes[2],
+        memory_entries=sizes[3],
+        memory_bytes=sizes[4],
+        memory_limit=sizes[5],
     )
 
 

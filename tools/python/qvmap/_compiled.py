@@ -1,7 +1,7 @@
 """A compiled circuit with its names and options, which a Program shares with its Functions."""
 
 import functools
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from . import _core
@@ -9,6 +9,7 @@ from ._checks import choice, listed, no_such, real_below
 from ._devices import Contexts, contexts
 from ._inputs import Inputs
 from ._profile import Profile
+from ._stored import Stored
 from .circuit import Preparation, Recording
 from .errors import InputError
 from .observables import File
@@ -23,11 +24,13 @@ def _element_names(registers: "Iterable[_core._Register]") -> tuple[str, ...]:
 
 
 class Options(NamedTuple):
-    device: str
-    precision: str
-    threads: int | None
-    memory_limit: int | str | None
-    bit_order: str
+    """Those of qvmap.compile. A pickle that is older than one of them takes its default."""
+
+    device: str = "auto"
+    precision: str = "f64"
+    threads: int | None = None
+    memory_limit: int | str | None = None
+    bit_order: str = "lsb"
     cache: bool = True
     method: str = "auto"
     compress: float | None = None
@@ -56,9 +59,13 @@ class Options(NamedTuple):
         return shared
 
 
-class Compiled:
-    def __init__(self, source: File | Recording, options: Options) -> None:
+class Compiled(Stored):
+    def __init__(
+        self, source: File | Recording, options: Options, included: Mapping[bytes, bytes] = {}
+    ) -> None:
         self._source, self._options = source, options
+        # These texts stand for the files of their paths. Compiling adds those that it reads.
+        self._included = dict(included)
         self.contexts = options.open()
         self.precision, self.bit_order = options.precision, options.bit_order
         self.approach = options.approach()
@@ -69,7 +76,7 @@ class Compiled:
         if isinstance(source, Recording):
             self.program = _core.compile_circuit(*source.steps, *settings)
         else:
-            self.program = _core.compile_text(*source, *settings)
+            self.program = _core.compile_text(*source, self._included, *settings)
         inputs, self._qubit_registers, self._bit_registers, self.is_written = (
             self.program.describe()
         )
@@ -82,8 +89,15 @@ class Compiled:
             if number >= 0
         }
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Compiled, (self._source, self._options)
+    def _store(self) -> dict[str, Any]:
+        return {
+            "source": self._source,
+            "options": self._options._asdict(),
+            "included": self._included,
+        }
+
+    def _restore(self, fields: dict[str, Any]) -> None:
+        Compiled.__init__(self, fields["source"], Options(**fields["options"]), fields["included"])
 
     @functools.cached_property
     def qubits(self) -> tuple[str, ...]:

@@ -1,11 +1,10 @@
 """Where a program's contractions and compression spent their time and memory."""
 
-from typing import NamedTuple
-
 from . import _core
+from ._fields import Fields
 
 
-class Work(NamedTuple):
+class Work(Fields):
     """One kind of work on tensors or tiles."""
 
     calls: int = 0
@@ -24,7 +23,7 @@ class Work(NamedTuple):
         return 1e-9 * self.array_bytes / self.seconds if self.seconds else 0.0
 
 
-class Profile(NamedTuple):
+class Profile(Fields):
     """Totals over a program's runs, and the largest of their peaks."""
 
     contract: Work = Work()
@@ -41,21 +40,21 @@ class Profile(NamedTuple):
 def _add(work: Work, more: "_core._Work") -> Work:
     calls, seconds, full, compressed = more
     return Work(
-        work.calls + calls,
-        work.seconds + seconds,
-        work.array_bytes + full,
-        work.compressed_bytes + compressed,
+        calls=work.calls + calls,
+        seconds=work.seconds + seconds,
+        array_bytes=work.array_bytes + full,
+        compressed_bytes=work.compressed_bytes + compressed,
     )
 
 
 def after_run(profile: Profile, run: "_core._RunProfile") -> Profile:
     contract, compress, decompress, estimate, multiply_adds, stored, uncompressed = run
     return Profile(
-        _add(profile.contract, contract),
-        _add(profile.compress, compress),
-        _add(profile.decompress, decompress),
-        profile.estimate_seconds + estimate,
-        profile.multiply_adds + multiply_adds,
-        max(profile.peak_stored_bytes, stored),
-        max(profile.peak_uncompressed_bytes, uncompressed),
+        contract=_add(profile.contract, contract),
+        compress=_add(profile.compress, compress),
+        decompress=_add(profile.decompress, decompress),
+        estimate_seconds=profile.estimate_seconds + estimate,
+        multiply_adds=profile.multiply_adds + multiply_adds,
+        peak_stored_bytes=max(profile.peak_stored_bytes, stored),
+        peak_uncompressed_bytes=max(profile.peak_uncompressed_bytes, uncompressed),
     )

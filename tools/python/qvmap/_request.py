@@ -9,6 +9,8 @@ from .errors import InputError, InputTypeError, warn
 from .measurements import Amplitudes, Expval, Measurement, Probs, Samples, State, Variance
 from .observables import File, Settled
 
+_F32_EXPONENTS = 125  # below 1
+
 
 class Request:
     def __init__(
@@ -56,14 +58,14 @@ class Request:
             return name.encode(), observable.encode(errors="replace")
         if isinstance(observable, File):
             return observable
-        last = max((term[1] for term in observable.terms), default=-1)
+        last = max((term[1] for term in observable._terms), default=-1)
         if last >= len(self._compiled.inputs.names):
             raise InputError(f"{name}: a coefficient is column {last}, an input of another circuit")
         numbers = sorted(observable.qubits())
         qubits = self._compiled.find_qubits(numbers, name)
         if self._compiled.physical:
-            observable = observable.renumbered(dict(zip(numbers, qubits, strict=True)))
-        return name.encode(), observable.terms
+            observable = observable._renumbered(dict(zip(numbers, qubits, strict=True)))
+        return name.encode(), observable._terms
 
     def _bits(self, numbers: tuple[int, ...] | None) -> tuple[tuple[int, ...] | None, int]:
         """The qubits of a result, or None for the default, and how many bits it has."""
@@ -94,6 +96,15 @@ class Request:
 
     def _pick(self, item: str, outcomes: Sequence[str | int], count: int, is_default: bool) -> int:
         """Adds an item for each outcome, and returns how many they are."""
+        # A typical probability of n bits is 2^-n, and an amplitude is its root.
+        noun, exponent = (
+            ("amplitude", count // 2) if item == "amplitude" else ("probability", count)
+        )
+        if self.real == "float32" and not self._shots and exponent > _F32_EXPONENTS:
+            warn(
+                f"a typical {noun} of {count} bits is too small for f32, and comes out as 0; "
+                "use precision='f64'"
+            )
         seen: set[str] = set()
         for outcome in outcomes:
             digits = self._digits(outcome, count, is_default)

@@ -10,14 +10,16 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._checks import counted, distinct_qubits, no_such, several, type_name, whole_number
+from ._fields import Fields
+from ._stored import Stored
 from .errors import InputError, InputTypeError
 from .values import CONSTANT_BIT, STEPS, ComplexInput, Number, Record, Value, checked_matrix
 
 Qubits: TypeAlias = int | Iterable[int]
 
 
-class Gate(NamedTuple):
-    """A row of the gate table."""
+class Gate(Fields):
+    """A row of the gate table. Its kinds are the numbers of qv_gate_kind."""
 
     kind: int
     targets: int
@@ -25,7 +27,10 @@ class Gate(NamedTuple):
     inverse: int  # the kind that undoes it, with its angles negated
 
 
-GATES = {name: Gate(kind, *row) for kind, (name, *row) in enumerate(_core.GATES)}
+GATES = {
+    name: Gate(kind=kind, targets=targets, angles=angles, inverse=inverse)
+    for kind, (name, targets, angles, inverse) in enumerate(_core.GATES)
+}
 """The gates by name. Their matrices are Qiskit's, global phase included."""
 
 _MATRIX = GATES.pop("matrix").kind
@@ -42,6 +47,8 @@ class Modifiers(TypedDict, total=False):
 
 
 class Preparation(NamedTuple):
+    """Pickles name it, as they do the next."""
+
     qubits: tuple[int, ...]
     amplitudes: NDArray[np.complex128] | None
 
@@ -54,7 +61,7 @@ class Recording(NamedTuple):
     preparation: Preparation | None
 
 
-class Circuit:
+class Circuit(Stored):
     """Gates on numbered qubits, whose angles are numbers or Values. qvmap.compile takes it.
 
     In a matrix or a prepared state, the first qubit is the least significant bit of an index.

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from itertools import count
 from numbers import Real
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from ._arrays import Array, Destination, refusal
 from ._checks import type_name, whole_number
 from ._core import View
 from ._devices import contexts
+from ._fields import Fields
 from ._kinds import NUMPY, Kind, kind_of
 from .errors import InputError, InputTypeError
 
@@ -20,7 +21,7 @@ _DTYPES = ("float64", "float32", "complex128", "complex64")
 _Result = TypeVar("_Result")
 
 
-class CompressedInfo(NamedTuple):
+class CompressedInfo(Fields):
     """What a compressed array's header says."""
 
     shape: tuple[int, ...]
@@ -140,7 +141,8 @@ def compress(
 
 def compressed_info(data: Array | bytes) -> CompressedInfo:
     """Reads and checks the header alone."""
-    return CompressedInfo(*_compressed(data).call(None, _core.describe_compressed))
+    shape, dtype, bound, version = _compressed(data).call(None, _core.describe_compressed)
+    return CompressedInfo(shape=shape, dtype=dtype, bound=bound, format_version=version)
 
 
 def decompress(

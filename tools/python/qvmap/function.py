@@ -14,6 +14,7 @@ from ._devices import Plans
 from ._kinds import NUMPY
 from ._profile import after_run
 from ._request import Request
+from ._stored import Stored
 from ._tables import read_array
 from .errors import Error, InputError, InputTypeError
 from .measurements import Measurement
@@ -40,7 +41,7 @@ def _column_count(result: ResultType) -> int:
     return math.prod(result.shape) * (2 if result.dtype.startswith("complex") else 1)
 
 
-class Function:
+class Function(Stored):
     """What Program.prepare returns. Any number of threads may call it at once."""
 
     columns: int
@@ -80,16 +81,16 @@ class Function:
             raise InputError("derivative: wrt and values=False need 'jacobian' or 'vjp'")
         self._has_work = values or bool(self.wrt)
         by = self.wrt if derivative else None
-        self._arguments = (
-            compiled,
-            measurements,
-            shots,
-            derivative,
-            by,
-            values,
-            initial_state,
-            bit_order,
-        )
+        self._arguments = {
+            "compiled": compiled,
+            "measurements": measurements,
+            "shots": shots,
+            "derivative": derivative,
+            "wrt": by,
+            "values": values,
+            "initial_state": initial_state,
+            "bit_order": bit_order,
+        }
 
         description = (request.real == "float32", is_msb, self._shots, prepared, (*request.items,))
         self._plans = Plans(compiled.contexts, compiled.program, description)
@@ -130,8 +131,11 @@ class Function:
             if not values:
                 request.items.append(("omit_values", None))
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Function, self._arguments
+    def _store(self) -> dict[str, Any]:
+        return self._arguments
+
+    def _restore(self, fields: dict[str, Any]) -> None:
+        Function.__init__(self, **fields)
 
     @property
     def shapes(self) -> tuple[tuple[int, ...], ...]:

@@ -184,6 +184,7 @@ def _real(name: str, value: Any) -> Any:
     return array if jnp.issubdtype(array.dtype, jnp.floating) else array.astype(float)
 
 
+# Pickles of `function`'s results name it.
 def _call(bridge: _bridge.Bridge, /, *given: Any, initial_state: Any = None, **named: Any) -> Any:
     arrays, named = _bridge.by_name(given, named)
     positional = [_real(f"argument {index + 1}", array) for index, array in enumerate(arrays)]

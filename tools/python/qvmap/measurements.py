@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from ._checks import distinct_qubits, several, whole_number
+from ._stored import Stored
 from .errors import InputError
 from .observables import ObservableLike, settle
 
@@ -24,7 +25,7 @@ def settle_outcomes(outcomes: Any) -> tuple[str | int, ...] | None:
     return settled
 
 
-class Measurement:
+class Measurement(Stored):
     """The base of the others. Equal measurements have equal hashes."""
 
     __slots__ = ()

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._checks import distinct_qubits, is_from_qiskit, several, type_name
+from ._stored import Stored
 from .errors import InputError, InputTypeError
 from .values import ComplexInput, Value, checked_matrix
 
@@ -56,34 +57,37 @@ def _product(a: Term, b: Term) -> Term:
     return a[0] * b[0], max(a[1], b[1]), a[2] + b[2], a[3] + b[3], a[4] + b[4]
 
 
-class Observable:
+class Observable(Stored):
     """An immutable sum of terms, as PauliSum and Hermitian make them.
 
     It adds, subtracts and scales; @ is the product of two that share no qubit.
     """
 
-    __slots__ = ("_hash", "terms")
+    __slots__ = ("_hash", "_terms")
     __array_ufunc__ = None  # so that NumPy's scalars leave the arithmetic to this class
 
     def __init__(self, terms: Iterable[Term]) -> None:
-        self.terms = tuple(terms)
-        self._hash = hash(self.terms)
+        self._terms = tuple(terms)
+        self._hash = hash(self._terms)
 
     def __hash__(self) -> int:
         return self._hash
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Observable) and self.terms == other.terms
+        return isinstance(other, Observable) and self._terms == other._terms
 
-    def __reduce__(self) -> tuple[type[Observable], tuple[tuple[Term, ...]]]:
+    def _store(self) -> dict[str, Any]:
         # The hash of a str differs between processes.
-        return Observable, (self.terms,)
+        return {"terms": self._terms}
+
+    def _restore(self, fields: dict[str, Any]) -> None:
+        Observable.__init__(self, fields["terms"])
 
     def __repr__(self) -> str:
-        return f"<{type(self).__name__} of {len(self.terms)} term(s)>"
+        return f"<{type(self).__name__} of {len(self._terms)} term(s)>"
 
     def __add__(self, other: Observable | float | Value) -> Observable:
-        return Observable(self.terms + _as_sum(other).terms)
+        return Observable(self._terms + _as_sum(other)._terms)
 
     def __radd__(self, other: float) -> Observable:
         return self if type(other) is int and other == 0 else self + other
@@ -108,13 +112,13 @@ class Observable:
     def __matmul__(self, other: Observable) -> Observable:
         if not isinstance(other, Observable):
             return NotImplemented
-        return Observable(_product(a, b) for a in self.terms for b in other.terms)
+        return Observable(_product(a, b) for a in self._terms for b in other._terms)
 
     def qubits(self) -> set[int]:
         """Those that it acts on."""
-        return set().union(*(_qubits_of(term) if term[4] else term[3] for term in self.terms))
+        return set().union(*(_qubits_of(term) if term[4] else term[3] for term in self._terms))
 
-    def renumbered(self, numbers: Mapping[int, int]) -> Observable:
+    def _renumbered(self, numbers: Mapping[int, int]) -> Observable:
         """The same operator, with numbers[q] in place of each qubit q."""
 
         def moved(qubits: tuple[int, ...]) -> tuple[int, ...]:
@@ -122,7 +126,7 @@ class Observable:
 
         return Observable(
             (factor, column, letters, moved(qubits), tuple((moved(q), *m) for q, *m in matrices))  # type: ignore[misc]
-            for factor, column, letters, qubits, matrices in self.terms
+            for factor, column, letters, qubits, matrices in self._terms
         )
 
 
@@ -216,7 +220,10 @@ class Hermitian(Observable):
 
 
 class File(NamedTuple):
-    """What a file held when it was named, so that a changed file is another observable."""
+    """What a file held when it was named, so that a changed file is another observable.
+
+    Pickles name it.
+    """
 
     name: bytes
     text: bytes

@@ -13,6 +13,7 @@ from ._checks import choice, counted, is_from_qiskit, several, type_name, whole_
 from ._compiled import Compiled, Options
 from ._kinds import kind_of
 from ._profile import Profile
+from ._stored import Stored
 from ._tables import Table, read_state, read_table
 from .circuit import Circuit, Recording
 from .errors import InputError, InputTypeError
@@ -45,7 +46,7 @@ def _prepare_one(
     return Function(compiled, [measurement(*fields)], *options)
 
 
-class Program:
+class Program(Stored):
     """A compiled circuit; qvmap.compile makes one. Any number of threads may use it at once.
 
     A `table` is an array of the shape (rows, inputs), one row, or a mapping of the inputs' names
@@ -61,9 +62,12 @@ class Program:
             functools.partial(_prepare_one, compiled)
         )
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def _store(self) -> dict[str, Any]:
         """A copy compiles the source again."""
-        return Program, (self._compiled,)
+        return {"compiled": self._compiled}
+
+    def _restore(self, fields: dict[str, Any]) -> None:
+        Program.__init__(self, **fields)
 
     @property
     def inputs(self) -> tuple[str, ...]:
@@ -389,32 +393,11 @@ def _read_source(source: object) -> File | Recording:
     )
 
 
-def check_options(
-    device: str = "auto",
-    *,
-    precision: Literal["f64", "f32"] = "f64",
-    threads: int | None = None,
-    memory_limit: int | str | None = None,
-    bit_order: BitOrder = "lsb",
-    cache: bool = True,
-    method: Method = "auto",
-    compress: float | None = None,
-    search_time: float | None = None,
-    jit: Literal["auto", "on", "off"] = "auto",
-) -> None:
+def check_options(device: str = "auto", **options: Any) -> None:
     """Raises what `compile` would for these options, also if the device is not there."""
-    Options(
-        device,
-        precision,
-        threads,
-        memory_limit,
-        bit_order,
-        cache,
-        method,
-        compress,
-        search_time,
-        jit,
-    ).open()
+    for name in options.keys() - Options._fields:
+        raise TypeError(f"check_options() got an unexpected keyword argument {name!r}")
+    Options(device, **options).open()
 
 
 def compile(

@@ -97,6 +97,7 @@ def _apply(dtype: Any, function: Differentiable, tables: Sequence[Any], rows: in
     return [result.to(complex_dtype if result.is_complex() else dtype) for result in results]
 
 
+# Pickles of `function`'s results name it.
 def _call(bridge: _bridge.Bridge, /, *given: Any, initial_state: Any = None, **named: Any) -> Any:
     arrays, named = _bridge.by_name(given, named)
     tensors = [a for a in (*arrays, *named.values(), initial_state) if torch.is_tensor(a)]

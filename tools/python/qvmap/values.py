@@ -10,6 +10,7 @@ import numpy as np
 
 from . import _core
 from ._checks import type_name
+from ._stored import Stored
 from .errors import InputError, InputTypeError
 
 STEPS = {name: number for number, name in enumerate(_core.STEPS)}
@@ -17,7 +18,7 @@ _OPERATORS = {name: number for number, name in enumerate(_core.OPERATORS)}
 CONSTANT_BIT = 1 << 31
 
 
-class Record:
+class Record(Stored):
     """A circuit in the form that src/circuit.c describes."""
 
     __slots__ = ("_unread", "constants", "value_count", "words")
@@ -62,7 +63,7 @@ def _is_constant(number: Any) -> bool:
     return is_scalar and "complex" not in str(number.dtype)
 
 
-class Value:
+class Value(Stored):
     """An input, a bit, or arithmetic on them. NumPy's functions of the same names work on it.
 
     Comparisons give 0 or 1. So do ~, &, | and ^, which take all but 0 as true.
@@ -103,7 +104,7 @@ class Value:
 
     def __mul__(self, other: Number) -> Value:
         # An observable scales itself by an input.
-        return NotImplemented if hasattr(other, "terms") else self._binary("mul", self, other)
+        return NotImplemented if hasattr(other, "_terms") else self._binary("mul", self, other)
 
     def __rmul__(self, other: Number) -> Value:
         return self._binary("mul", other, self)
@@ -252,7 +253,7 @@ class Value:
 Number: TypeAlias = Value | SupportsFloat
 
 
-class ComplexInput:
+class ComplexInput(Stored):
     """A complex array that each row gives. Each element is two columns, the real part first."""
 
     __slots__ = ("column", "parts", "shape")

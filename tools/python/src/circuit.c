@@ -13,6 +13,7 @@
 
 #define CIRCUIT_NAME "<circuit>"
 
+/* Pickles hold these numbers, so new steps go at the end. */
 typedef enum step {
   INPUT,      /* makes a value, under the next name */
   OPERATION,  /* operator, a, b; makes a value */

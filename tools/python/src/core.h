@@ -67,6 +67,9 @@ typedef struct qv_py_messages {
 /* The sink does not need the GIL. */
 qv_diagnostic_sink qv_py_messages_sink(qv_py_messages *messages);
 
+/* Ends the messages unread. */
+void qv_py_messages_drop(qv_py_messages *messages);
+
 /* Ends the messages. They become a CompileError if `failed`, and else a CompileWarning. */
 bool qv_py_messages_report(qv_py_messages *messages, bool failed);
 

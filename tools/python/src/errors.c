@@ -42,14 +42,19 @@ qv_diagnostic_sink qv_py_messages_sink(qv_py_messages *messages) {
   return (qv_diagnostic_sink){keep_diagnostic, messages};
 }
 
+void qv_py_messages_drop(qv_py_messages *messages) {
+  if (messages->stream) (void)fclose(messages->stream);
+  free(messages->text);
+  *messages = (qv_py_messages){0};
+}
+
 bool qv_py_messages_report(qv_py_messages *messages, bool failed) {
   if (!messages->stream) {
     if (failed) PyErr_NoMemory();
     return !failed;
   }
-  (void)fclose(messages->stream);
+  (void)fflush(messages->stream);
   PyObject *arguments = Py_BuildValue("NN", decode(messages->text), PyBool_FromLong(failed));
-  free(messages->text);
-  *messages = (qv_py_messages){0};
+  qv_py_messages_drop(messages);
   return call_reporter("report_diagnostics", arguments);
 }

@@ -15,16 +15,49 @@ PyObject *qv_py_program_create(qv_compiled *compiled, qv_py_messages *messages) 
   return (PyObject *)self;
 }
 
+/* The compile runs without the GIL, and calls the two functions on the thread that gave it up. */
+typedef struct included_files {
+  PyObject *texts; /* of the included files, by their paths; both are bytes */
+  PyThreadState *thread;
+} included_files;
+
+static void note_file(void *user, const char *path, const char *text, size_t length) {
+  included_files *self = user;
+  PyEval_RestoreThread(self->thread);
+  PyObject *bytes = PyErr_Occurred() ? NULL : PyBytes_FromStringAndSize(text, (Py_ssize_t)length);
+  PyObject *key = bytes ? PyBytes_FromString(path) : NULL;
+  if (key) (void)PyDict_SetItem(self->texts, key, bytes);
+  Py_XDECREF(key);
+  Py_XDECREF(bytes);
+  self->thread = PyEval_SaveThread();
+}
+
+static const char *find_file(void *user, const char *path, size_t *out_length) {
+  included_files *self = user;
+  PyEval_RestoreThread(self->thread);
+  PyObject *key = PyErr_Occurred() ? NULL : PyBytes_FromString(path);
+  PyObject *bytes = key ? PyDict_GetItemWithError(self->texts, key) : NULL;
+  const char *text = bytes ? PyBytes_AsString(bytes) : NULL;
+  if (text) *out_length = (size_t)PyBytes_Size(bytes);
+  Py_XDECREF(key);
+  self->thread = PyEval_SaveThread();
+  return text;
+}
+
 PyObject *qv_py_compile_text(PyObject *module, PyObject *arguments) {
   (void)module;
   qv_source source;
   PyObject *text;
   int is_f32, uses_cache;
   qv_cache cache;
-  if (!PyArg_ParseTuple(arguments, "ySpp", &source.name, &text, &is_f32, &uses_cache) ||
+  PyObject *included;
+  if (!PyArg_ParseTuple(arguments, "ySO!pp", &source.name, &text, &PyDict_Type, &included, &is_f32,
+                        &uses_cache) ||
       !qv_py_cache_find(uses_cache, &cache))
     return NULL;
+  included_files files = {.texts = included};
   qv_compile_options options = {.cache = &cache,
+                                .includes = {note_file, find_file, &files},
                                 .precision = is_f32 ? QV_PRECISION_F32 : QV_PRECISION_F64};
   source.text = PyBytes_AsString(text);
   source.length = (size_t)PyBytes_Size(text);
@@ -32,7 +65,7 @@ PyObject *qv_py_compile_text(PyObject *module, PyObject *arguments) {
   qv_language_of_path(source.name, &language);
   qv_py_messages messages = {0};
   qv_diagnostic_sink sink = qv_py_messages_sink(&messages);
-  PyThreadState *thread = PyEval_SaveThread();
+  files.thread = PyEval_SaveThread();
   qv_compiled *compiled = qv_driver_compile_source(&source, language, &options, sink);
   if (compiled && !compiled->circuit) {
     sink.report(sink.user,
@@ -42,7 +75,12 @@ PyObject *qv_py_compile_text(PyObject *module, PyObject *arguments) {
     qv_compiled_destroy(compiled);
     compiled = NULL;
   }
-  PyEval_RestoreThread(thread);
+  PyEval_RestoreThread(files.thread);
+  if (PyErr_Occurred()) {
+    qv_compiled_destroy(compiled);
+    qv_py_messages_drop(&messages);
+    return NULL;
+  }
   return qv_py_program_create(compiled, &messages);
 }
 

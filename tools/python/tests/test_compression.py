@@ -18,7 +18,9 @@ def test_an_array_keeps_its_shape_its_type_and_the_bound(rng, dtype, shape):
     array = noise(rng, shape, dtype)
     data = qvmap.compress(array, absolute=1e-2)
     restored = qvmap.decompress(data.tobytes())
-    assert qvmap.compressed_info(data) == (shape, array.dtype.name, 1e-2, 1)
+    assert qvmap.compressed_info(data) == qvmap.CompressedInfo(
+        shape=shape, dtype=array.dtype.name, bound=1e-2, format_version=1
+    )
     assert (restored.shape, restored.dtype.name) == (shape, array.dtype.name)
     assert np.all(abs(restored - array) <= 1e-2)
     assert array.size < 2 or data.nbytes < array.nbytes / 3

@@ -174,7 +174,7 @@ def test_one_simulation_gives_several_results(pair, table):
     assert function.dtypes == ("float64", "float64", "complex128", "float64")
     before = qvmap.counters()
     probs, means, state, variance = function(table[:, :1], 0.25)
-    assert np.subtract(qvmap.counters(), before).tolist() == [0, 0, 1, 0, 0, 0, 0]
+    assert qvmap.counters() - before == qvmap.Counters(runs=1)
     table[:, 1] = 0.25
     assert_allclose(probs, [[np.cos(0.125) ** 2, np.sin(0.125) ** 2]] * 5)
     assert_allclose(means, np.cos(table))

@@ -1,4 +1,5 @@
 import pickle
+import warnings
 
 import numpy as np
 import pytest
@@ -25,6 +26,16 @@ def test_hundreds_of_qubits_give_each_kind_of_result(method):
     assert_allclose(program.expval(ANGLES, "Z299"), np.cos(ANGLES))
     assert_allclose(program.variance(ANGLES, "Z0 + Z299"), 4 * np.sin(ANGLES) ** 2)
     assert program.error_estimate == 0
+
+
+def test_f32_warns_where_a_typical_result_underflows():
+    with pytest.warns(qvmap.CompileWarning, match="amplitude of 252 bits is too small for f32"):
+        qvmap.compile(cat(252), precision="f32").amplitudes(ANGLES, 0)
+    with pytest.warns(qvmap.CompileWarning, match="probability of 126 bits"):
+        qvmap.compile(cat(126), precision="f32").probs(ANGLES, outcomes=0)
+    with warnings.catch_warnings(action="error"):
+        qvmap.compile(cat(251), precision="f32").amplitudes(ANGLES, 0)
+        qvmap.compile(cat(252)).amplitudes(ANGLES, 0)
 
 
 @pytest.mark.parametrize("method", ["statevector", "tensor"])

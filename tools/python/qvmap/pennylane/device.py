@@ -13,6 +13,7 @@ from pennylane.math import Interface
 from pennylane.measurements import SampleMeasurement
 
 import qvmap
+from qvmap import _stored
 from qvmap.pennylane import exact, sampling
 from qvmap.pennylane.batch import Batch, group, one_or_all
 from qvmap.pennylane.coefficients import split_trained_sums
@@ -86,12 +87,15 @@ class QubitDevice(Device):  # type: ignore[misc]
         self._lossy_programs: WeakSet[qvmap.Program] = WeakSet()
         self._error_estimate = 0.0
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> _stored.State:
         """Weak references cannot be copied, so a copy takes only their programs' error."""
-        return {**vars(self), "_lossy_programs": None, "_error_estimate": self.error_estimate}
+        own = {"_settings": self._settings._asdict(), "_error_estimate": self.error_estimate}
+        return _stored.VERSION, {**vars(self), **own, "_lossy_programs": None}
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__ = {**state, "_lossy_programs": WeakSet()}
+    def __setstate__(self, state: _stored.State) -> None:
+        fields = _stored.read_state(self, state)
+        own = {"_settings": Settings(**fields["_settings"]), "_lossy_programs": WeakSet()}
+        self.__dict__ = {**fields, **own}
 
     @property
     def name(self) -> str:
