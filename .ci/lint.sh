@@ -1,9 +1,11 @@
 # shellcheck shell=bash
 # The checks of ./dev lint, and ./dev format.
 
-# find_sources TEST...: the project's files that pass find's tests, each ended by a NUL.
+# find_sources TEST...: the project's files that pass find's tests, each ended by a NUL. What a
+# release has left for the tests stays as it is.
 find_sources() {
-  find "$root" \( -path "$root/build*" -o -name .git \) -prune -o -type f \( "$@" \) -print0
+  find "$root" \( -path "$root/build*" -o -name .git -o -path '*/released/Inputs/*.*/*' \) \
+    -prune -o -type f \( "$@" \) -print0
 }
 
 clang_format() {

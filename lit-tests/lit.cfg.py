@@ -1,7 +1,7 @@
 """What a test may use.
 
 Commands: qopt, qrun, FileCheck, not, count, split-file and mlir-opt, on PATH, through bash.
-Substitutions: %python, %root (the checkout), and %shared (the folder of that name beside it);
+Substitutions: %python, %root (the checkout), %build, and %shared (the folder beside the checkout);
 %cc and %libqvmap compile and link a user's C program.
 Features: `shared` if that folder exists, `sanitize` in a build with sanitizers, `avx2` on a
 processor that has it.
@@ -50,5 +50,6 @@ config.substitutions += [
     ("%libqvmap", f"{shlex.quote(library)} -lm -pthread -fuse-ld=lld"),
     ("%python", shlex.quote(config.python)),
     ("%root", shlex.quote(config.qvmap_source)),
+    ("%build", shlex.quote(config.qvmap_build)),
     ("%shared", shlex.quote(shared)),
 ]

@@ -1,0 +1,16 @@
+OPENQASM 3.0;
+include "stdgates.inc";
+input float a;
+input angle b;
+input uint[2] n;
+input bool flip;
+qubit[2] q;
+bit[2] c;
+h q; s q[0]; t q[1]; sx q[0]; rx(a / 3) q[1]; sdg q[1]; ry(sin(a) * n) q[0]; tdg q[0];
+inv @ sx q[1]; p(b) q[0]; U(a, 0.2, exp(-a)) q[1]; rz(sqrt(a) - b) q[0]; y q[1]; swap q[0], q[1];
+negctrl @ h q[0], q[1]; z q[1]; gphase(a);
+c[0] = measure q[0];
+if (c[0] != flip) x q[1];
+reset q[0];
+ry(a) q[0]; cx q[0], q[1];
+c[1] = measure q[1];
