@@ -16,6 +16,7 @@ add_library(qvmap_objects OBJECT
   src/binding.c
   src/communicator.c
   src/context.c
+  src/cpu/beacon.c
   src/cpu/blame.c
   src/cpu/device.c
   src/cpu/fill.c
@@ -23,6 +24,7 @@ add_library(qvmap_objects OBJECT
   src/cpu/pool.c
   src/cpu/results.c
   src/cpu/run.c
+  src/cpu/share.c
   src/cpu/steps.c
   src/cpu/workspace.c
   src/direct.c

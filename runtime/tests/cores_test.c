@@ -1,9 +1,11 @@
 /* No more threads work than the process has cores. */
 #include "call/blas.h"
+#include "cpu/beacon.h"
 #include "cpu/pool.h"
 #include "support.h"
 
 #include <dirent.h>
+#include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -38,6 +40,27 @@ START_TEST(a_helper_yields_its_core_to_a_borrower_and_joins_the_same_run_afterwa
 }
 END_TEST
 
+static void *wait_for_change(void *beacon) {
+  qv_beacon_wait(beacon, 0);
+  return NULL;
+}
+
+START_TEST(waiters_stop_spinning_and_a_change_wakes_them) {
+  qv_beacon beacon = {0};
+  pthread_t threads[SIZE];
+  for (size_t i = 0; i < SIZE; i++)
+    ck_assert_int_eq(pthread_create(&threads[i], NULL, wait_for_change, &beacon), 0);
+  for (int naps = 0; beacon.sleepers < SIZE; naps++) {
+    CHECK(naps < 60000, "only %u went to sleep", beacon.sleepers);
+    usleep(1000);
+  }
+  beacon.value = 1;
+  qv_beacon_wake(&beacon, SIZE_MAX);
+  for (size_t i = 0; i < SIZE; i++) pthread_join(threads[i], NULL);
+  ck_assert_uint_eq(beacon.sleepers, 0);
+}
+END_TEST
+
 static size_t count_threads(void) {
   DIR *folder = opendir("/proc/self/task");
   ck_assert_ptr_nonnull(folder);
@@ -62,5 +85,6 @@ END_TEST
 
 void test_register(TCase *tests) {
   tcase_add_test(tests, a_helper_yields_its_core_to_a_borrower_and_joins_the_same_run_afterwards);
+  tcase_add_test(tests, waiters_stop_spinning_and_a_change_wakes_them);
   tcase_add_test(tests, openblas_starts_only_the_threads_that_it_is_asked_for);
 }

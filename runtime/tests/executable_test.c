@@ -225,8 +225,8 @@ static bool watch(void *user, double fraction) {
 
 START_TEST(progress_rises_and_can_cancel_a_run) {
   uint32_t qubits = _i ? 20 : 10;
-  size_t rows = _i ? 1 : 2048;
-  qv_context *context = test_context(1, 0);
+  size_t rows = _i == 0 ? 2048 : _i == 1 ? 1 : 8;
+  qv_context *context = test_context(_i == 2 ? 3 : 1, 0);
   qv_executable *executable = test_executable(context, test_layered_program(qubits, 24), NULL);
   double *table = test_table(rows), *out = test_allocate(rows << qubits, sizeof *out);
   watcher w = {.patience = 2, .thread = pthread_self()};
@@ -343,7 +343,7 @@ void test_register(TCase *tests) {
   tcase_add_test(tests, what_cannot_fit_is_refused_with_its_size);
   tcase_add_loop_test(tests, many_threads_take_little_memory_beyond_their_states, 0, 5);
   tcase_add_test(tests, a_thousand_qubits_run_when_few_are_in_superposition);
-  tcase_add_loop_test(tests, progress_rises_and_can_cancel_a_run, 0, 2);
+  tcase_add_loop_test(tests, progress_rises_and_can_cancel_a_run, 0, 3);
   tcase_add_test(tests, threads_and_forked_children_may_share_a_context);
   tcase_add_test(tests, a_run_leaves_the_floating_point_mode_as_it_was);
   tcase_add_test(tests, a_context_fills_in_its_defaults_and_refuses_what_is_not_there);

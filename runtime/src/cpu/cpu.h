@@ -7,6 +7,8 @@
 #include "cpu/pool.h"
 #include "cpu/special/special.h"
 
+#include <stdatomic.h>
+
 typedef struct qv_cpu_device {
   const qv_kernels *kernels[2]; /* by precision */
   size_t threads;
@@ -15,6 +17,15 @@ typedef struct qv_cpu_device {
   qv_context *context;
   const struct qv_plan_visitor *visitor; /* NULL but in qv_foresee_plans */
 } qv_cpu_device;
+
+/* One pass of a batch. The forward passes come first. Each round of a derivative then has its
+ * seed's passes and the backward ones. */
+typedef struct qv_turn {
+  const qv_pass *pass; /* NULL after the last */
+  size_t number;       /* through all of them */
+  const qv_seed *seed; /* NULL for a forward pass */
+  size_t round, step;  /* within the seed, and within the round */
+} qv_turn;
 
 /* A state in flight. */
 typedef struct qv_seat {
@@ -32,6 +43,9 @@ typedef struct qv_seat {
   /* For derivatives. The spare state is psi if there are several rounds, and helps a variance. */
   char *lambda, *spare;
   double *adjoints; /* as the values */
+  /* Where threads share it: the pass that it is in, and how many of its tasks are not done. */
+  qv_turn turn;
+  atomic_size_t unfinished;
 } qv_seat;
 
 /* What one thread works with. */
@@ -41,7 +55,8 @@ typedef struct qv_worker {
   double *scratch; /* a readout's totals, a sweep's bins, or the taps' scales and bins */
   qv_cursor *cursors;
   const qv_pass *bound_pass;
-  bool rescales; /* a backward pass that is bound does */
+  bool rescales;         /* a backward pass that is bound does */
+  _Atomic uint64_t held; /* tasks that others may steal; see share.c */
 } qv_worker;
 
 typedef struct qv_cpu_runner {
@@ -57,7 +72,7 @@ typedef struct qv_cpu_runner {
   size_t element_size, state_bytes, parts_bytes, scratch_bytes;
   size_t batch_rows;
   size_t rounds, states; /* of backward passes for a batch, and in a seat */
-  uint64_t tiles;        /* in a pass with tiles of the usual size */
+  uint64_t tiles;        /* in the pass that has the most */
 
   /* What the memory limit allows. */
   size_t max_seats, max_workers;
@@ -84,9 +99,6 @@ qv_status qv_cpu_limit_memory(void *opaque, uint64_t bytes, qv_executable_info *
 /* Aligned, and in huge pages if it is large. NULL if the system refuses. */
 char *qv_cpu_acquire(size_t bytes);
 qv_status qv_cpu_reserve(qv_cpu_runner *runner, size_t seats, size_t workers, bool start);
-
-/* Whether each thread is better off with a state of its own than with a share of one. */
-bool qv_cpu_prefers_own_states(const qv_cpu_runner *runner);
 
 /* run.c: sharing a run among threads. */
 qv_status qv_cpu_run(void *opaque, const qv_run *run);

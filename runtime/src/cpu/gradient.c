@@ -57,11 +57,11 @@ static void seed_tile(const qv_job *job, const qv_seat *seat, const qv_pass *pas
 }
 
 void qv_job_run_backward(const qv_job *job, qv_worker *worker, qv_seat *seat, const qv_turn *turn,
-                         uint64_t first, uint64_t end) {
+                         qv_tasks tasks) {
   const qv_cpu_runner *runner = job->runner;
   const qv_pass *pass = turn->pass;
   if (pass->seeding) {
-    for (uint64_t tile = first; tile < end; tile++)
+    for (uint64_t tile = tasks.first; tile < tasks.end; tile++)
       seed_tile(job, seat, pass, turn->round, tile, worker->scratch);
     return;
   }
@@ -80,18 +80,19 @@ void qv_job_run_backward(const qv_job *job, qv_worker *worker, qv_seat *seat, co
                        .lanes_are_qubits = runner->plan->lane_qubits};
   int tile_bits = qv_task_tile_bits(pass);
   size_t length = qv_part_length(runner, pass);
-  for (uint64_t task = first; task < end; task++) {
+  for (uint64_t task = tasks.first; task < tasks.end; task++) {
     if (qv_has_parts(pass))
       pair.sums = memset(seat->parts + task * length, 0, length * sizeof *pair.sums);
     for (work.tile = task << tile_bits; work.tile < (task + 1) << tile_bits; work.tile++) {
       if (joined) seed_tile(job, seat, joined, turn->round, work.tile, pair.bins);
       if (copies) runner->kernels->copy_tile(&work, seat->state, &seat->state_scale);
-      work.fetches_next = work.tile + 1 < end << tile_bits && qv_cpu_fetches(runner, 2);
+      work.fetches_next =
+          work.tile + 1 < (tasks.end + tasks.continues) << tile_bits && qv_cpu_fetches(runner, 2);
       qv_special_choose(runner, &work);
       runner->kernels->run_pair_tile(&work, &pair);
     }
   }
-  if (first == 0) seat->norms[(backward_step(turn) + 1) % 2] = worker->norms;
+  if (tasks.first == 0) seat->norms[(backward_step(turn) + 1) % 2] = worker->norms;
 }
 
 static void add_parts(const qv_cpu_runner *runner, qv_seat *seat, const qv_pass *pass) {

@@ -1,10 +1,12 @@
-/* One run in progress. steps.c does its pieces, and run.c shares them among threads. */
+/* One run in progress. steps.c does its pieces, and run.c and share.c divide them among threads. */
 #ifndef QV_CPU_JOB_H
 #define QV_CPU_JOB_H
 
 #include "cpu/cpu.h"
 
-#include <stdatomic.h>
+#if defined(__x86_64__)
+#include <xmmintrin.h>
+#endif
 
 /* More than this would leave the caches before it is read, so its stores pass them. */
 enum { QV_STREAMING_BYTES = 16 << 20 };
@@ -16,14 +18,31 @@ static inline void qv_finish_streaming(void) {
 #endif
 }
 
-/* One pass of a batch. The forward passes come first. Each round of a derivative then has its
- * seed's passes and the backward ones. */
-typedef struct qv_turn {
-  const qv_pass *pass; /* NULL after the last */
-  size_t number;       /* through all of them */
-  const qv_seed *seed; /* NULL for a forward pass */
-  size_t round, step;  /* within the seed, and within the round */
-} qv_turn;
+/* Denormals are far below any precision here, and some processors take a hundred cycles on one. */
+static inline unsigned qv_enter_kernel_mode(void) {
+#if defined(__x86_64__)
+  unsigned mode = _mm_getcsr();
+  _mm_setcsr(_MM_MASK_MASK | _MM_FLUSH_ZERO_ON);
+  return mode;
+#else
+  return 0;
+#endif
+}
+
+static inline void qv_leave_kernel_mode(unsigned mode) {
+  qv_finish_streaming();
+#if defined(__x86_64__)
+  _mm_setcsr(mode);
+#else
+  (void)mode;
+#endif
+}
+
+/* Loads and stores count as four operations, and a formula as ten. */
+static inline double qv_pass_operations(const qv_pass *pass) {
+  return (pass->operations + 4) * (double)QV_BIT(pass->state_bits) +
+         10 * (double)pass->formula_count;
+}
 
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): each atomic has a line to itself. */
 typedef struct qv_job {
@@ -34,9 +53,6 @@ typedef struct qv_job {
   size_t end_turn;
   bool streams;
   bool clears; /* each batch writes its own zeros */
-  /* For threads that share states: the seats in use, and the pass that they are in. */
-  size_t seats, first_batch;
-  qv_turn turn;
   /* The caller's floating-point mode, and the work that it has done since it last reported. */
   unsigned caller_mode;
   double unreported, reported_fraction;
@@ -45,6 +61,17 @@ typedef struct qv_job {
   _Alignas(64) atomic_size_t next;
   _Alignas(64) atomic_bool stopped;
 } qv_job;
+
+static inline void qv_job_stop(qv_job *job) { atomic_store(&job->stopped, true); }
+static inline bool qv_job_is_stopped(qv_job *job) {
+  return atomic_load_explicit(&job->stopped, memory_order_relaxed);
+}
+
+/* run.c: the caller's thread has done more work, and the run is about `batches_done` far. */
+void qv_job_report(qv_job *job, double operations, double batches_done);
+
+/* share.c: runs all batches through so many seats, which are no more than the workers. */
+void qv_job_share_tiles(qv_job *job, size_t seats);
 
 /* Gives a seat a batch and its values. False if one that is in use is not finite. */
 bool qv_job_evaluate(const qv_job *job, qv_seat *seat, size_t batch);
@@ -58,9 +85,14 @@ qv_status qv_job_blame(const qv_job *job, qv_seat *seat);
 /* Computes a pass's coefficients for a seat. Tasks of that pass and seat may follow. */
 void qv_job_bind(const qv_job *job, qv_worker *worker, const qv_seat *seat, const qv_turn *turn);
 
+typedef struct qv_tasks {
+  uint64_t first, end;
+  bool continues; /* task `end` is likely the worker's next, and worth fetching ahead */
+} qv_tasks;
+
 /* False if a prepared amplitude is not finite. */
 bool qv_job_run_tasks(const qv_job *job, qv_worker *worker, qv_seat *seat, const qv_turn *turn,
-                      uint64_t first, uint64_t end);
+                      qv_tasks tasks);
 
 /* After all of a pass's tasks. */
 void qv_job_finish_pass(const qv_job *job, qv_seat *seat, const qv_turn *turn);
@@ -76,7 +108,7 @@ void qv_job_start_backward(const qv_job *job, qv_seat *seat);
 void qv_job_bind_backward(const qv_job *job, qv_worker *worker, const qv_seat *seat,
                           const qv_turn *turn);
 void qv_job_run_backward(const qv_job *job, qv_worker *worker, qv_seat *seat, const qv_turn *turn,
-                         uint64_t first, uint64_t end);
+                         qv_tasks tasks);
 void qv_job_finish_backward(const qv_job *job, qv_seat *seat, const qv_turn *turn);
 
 #endif

@@ -1,16 +1,10 @@
 #include "cpu/pool.h"
 
 #include "base/thread.h"
+#include "cpu/beacon.h"
 
-#include <linux/futex.h>
-#include <stdatomic.h>
-#include <stdbool.h>
 #include <stdlib.h>
-#include <sys/syscall.h>
 #include <unistd.h>
-
-/* Some tens of microseconds: passes follow each other sooner than a sleeping thread wakes. */
-enum { SPINS = 2000 };
 
 enum { NAP_MICROSECONDS = 500 };
 
@@ -18,8 +12,7 @@ enum { NAP_MICROSECONDS = 500 };
 enum { IDLE, OFFERED, WORKING, STOPPED };
 
 typedef struct helper {
-  _Alignas(64) atomic_uint state;
-  atomic_uint sleepers;
+  _Alignas(64) qv_beacon state;
   pthread_t thread;
   qv_pool *pool;
 } helper;
@@ -32,23 +25,9 @@ struct qv_pool {
   void *argument;
 };
 
-static void wait_while(helper *h, unsigned state) {
-  for (int spin = 0; spin < SPINS && atomic_load(&h->state) == state; spin++) {
-#if defined(__x86_64__)
-    __builtin_ia32_pause();
-#endif
-  }
-  while (atomic_load(&h->state) == state) {
-    atomic_fetch_add(&h->sleepers, 1);
-    syscall(SYS_futex, &h->state, FUTEX_WAIT_PRIVATE, state, NULL, NULL, 0);
-    atomic_fetch_sub(&h->sleepers, 1);
-  }
-}
-
 static void set_state(helper *h, unsigned state) {
-  atomic_store(&h->state, state);
-  if (atomic_load(&h->sleepers))
-    syscall(SYS_futex, &h->state, FUTEX_WAKE_PRIVATE, 2, NULL, NULL, 0);
+  atomic_store(&h->state.value, state);
+  qv_beacon_wake(&h->state, 2);
 }
 
 static struct {
@@ -65,19 +44,23 @@ void qv_pool_borrow_core(size_t cores) {
 
 void qv_pool_return_core(void) { borrowers.count--; }
 
-static bool lacks_core(size_t number) {
+bool qv_pool_yield_core(size_t number) {
   size_t count = borrowers.count;
-  return count && number + count >= borrowers.cores && borrowers.process == getpid();
+  bool lacks_core =
+      number && count && number + count >= borrowers.cores && borrowers.process == getpid();
+  if (lacks_core) usleep(NAP_MICROSECONDS);
+  return lacks_core;
 }
 
 static void *help(void *argument) {
   helper *h = argument;
   size_t number = (size_t)(h - h->pool->helpers) + 1;
   for (;;) {
-    wait_while(h, IDLE);
-    while (lacks_core(number) && atomic_load(&h->state) != STOPPED) usleep(NAP_MICROSECONDS);
+    qv_beacon_wait(&h->state, IDLE);
+    while (atomic_load(&h->state.value) != STOPPED && qv_pool_yield_core(number)) {
+    }
     unsigned state = OFFERED;
-    if (atomic_compare_exchange_strong(&h->state, &state, WORKING)) {
+    if (atomic_compare_exchange_strong(&h->state.value, &state, WORKING)) {
       h->pool->work(h->pool->argument, number);
       set_state(h, IDLE);
     } else if (state == STOPPED) {
@@ -134,7 +117,7 @@ void qv_pool_run(qv_pool *pool, size_t count, void (*work)(void *argument, size_
   work(argument, 0);
   for (size_t i = 0; i < helpers; i++) {
     unsigned offered = OFFERED;
-    if (!atomic_compare_exchange_strong(&pool->helpers[i].state, &offered, IDLE))
-      wait_while(&pool->helpers[i], WORKING);
+    if (!atomic_compare_exchange_strong(&pool->helpers[i].state.value, &offered, IDLE))
+      qv_beacon_wait(&pool->helpers[i].state, WORKING);
   }
 }

@@ -2,6 +2,7 @@
 #ifndef QV_CPU_POOL_H
 #define QV_CPU_POOL_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 typedef struct qv_pool qv_pool;
@@ -19,5 +20,8 @@ void qv_pool_run(qv_pool *pool, size_t count, void (*work)(void *argument, size_
  * Meanwhile the helpers that would have none are late. */
 void qv_pool_borrow_core(size_t cores);
 void qv_pool_return_core(void);
+
+/* For long work: naps and returns true if the thread of this number has lost its core since. */
+bool qv_pool_yield_core(size_t number);
 
 #endif

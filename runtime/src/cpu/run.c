@@ -1,49 +1,20 @@
-/* Shares a run among threads: whole batches where states are small, and else each pass's tiles.
- * Neither changes what is computed, or in which order it is summed. */
+/* Shares a run among threads: whole batches where a state is one tile, and else the tiles, as
+ * share.c does. Neither changes what is computed, or in which order it is summed. */
 #include "base/error.h"
 #include "cpu/job.h"
 
 #include <math.h>
 #include <string.h>
 
-#if defined(__x86_64__)
-#include <xmmintrin.h>
-#endif
-
 /* In operations on a vector, each about a cycle. */
 #define WORTH_A_THREAD 5e4
-#define WORTH_A_CLAIM 1e5
+#define SHORTEST_CLAIM 1e4
+#define LONGEST_CLAIM 4e5
 #define WORTH_A_REPORT 3e7
-
-/* Denormals are far below any precision here, and some processors take a hundred cycles on one. */
-static unsigned enter_kernel_mode(void) {
-#if defined(__x86_64__)
-  unsigned mode = _mm_getcsr();
-  _mm_setcsr(_MM_MASK_MASK | _MM_FLUSH_ZERO_ON);
-  return mode;
-#else
-  return 0;
-#endif
-}
-
-static void leave_kernel_mode(unsigned mode) {
-  qv_finish_streaming();
-#if defined(__x86_64__)
-  _mm_setcsr(mode);
-#else
-  (void)mode;
-#endif
-}
-
-/* Loads and stores count as four operations, and a formula as ten. */
-static double pass_operations(const qv_pass *pass) {
-  return (pass->operations + 4) * (double)QV_BIT(pass->state_bits) +
-         10 * (double)pass->formula_count;
-}
 
 static double sum_operations(const qv_pass *passes, size_t count) {
   double sum = 0;
-  for (size_t i = 0; i < count; i++) sum += pass_operations(&passes[i]);
+  for (size_t i = 0; i < count; i++) sum += qv_pass_operations(&passes[i]);
   return sum;
 }
 
@@ -59,22 +30,16 @@ static void add_rounds(qv_job *job, const qv_gradient *gradient) {
   }
 }
 
-static void stop(qv_job *job) { atomic_store(&job->stopped, true); }
-static bool is_stopped(qv_job *job) {
-  return atomic_load_explicit(&job->stopped, memory_order_relaxed);
-}
-
-/* The caller's thread has done more work, and the run is about `batches_done` far. */
-static void report(qv_job *job, double operations, double batches_done) {
+void qv_job_report(qv_job *job, double operations, double batches_done) {
   job->unreported += operations;
   if (!job->run->progress || job->unreported < WORTH_A_REPORT) return;
   job->unreported = 0;
   if (job->end_pass == job->runner->plan->pass_count)
     job->reported_fraction = fmax(job->reported_fraction, batches_done / (double)job->batches);
-  leave_kernel_mode(job->caller_mode);
+  qv_leave_kernel_mode(job->caller_mode);
   job->cancelled = !job->run->progress(job->run->progress_user, job->reported_fraction);
-  enter_kernel_mode();
-  if (job->cancelled) stop(job);
+  qv_enter_kernel_mode();
+  if (job->cancelled) qv_job_stop(job);
 }
 
 static double passes_done(const qv_job *job, double pass) {
@@ -84,81 +49,34 @@ static double passes_done(const qv_job *job, double pass) {
 static void run_batch(qv_job *job, size_t number, size_t batch) {
   qv_worker *worker = &job->runner->workers[number];
   qv_seat *seat = &job->runner->seats[number];
-  if (!qv_job_seat_batch(job, seat, batch)) stop(job);
+  if (!qv_job_seat_batch(job, seat, batch)) qv_job_stop(job);
   for (qv_turn turn = qv_job_first_turn(job); turn.pass; qv_job_next_turn(job, &turn)) {
-    if (is_stopped(job)) return;
+    if (qv_job_is_stopped(job)) return;
     qv_job_bind(job, worker, seat, &turn);
-    if (!qv_job_run_tasks(job, worker, seat, &turn, 0, qv_task_count(turn.pass))) {
-      stop(job);
+    if (!qv_job_run_tasks(job, worker, seat, &turn, (qv_tasks){.end = qv_task_count(turn.pass)})) {
+      qv_job_stop(job);
       return;
     }
     qv_job_finish_pass(job, seat, &turn);
     if (number == 0 && job->run->progress)
-      report(job, pass_operations(turn.pass),
-             (double)batch + passes_done(job, (double)turn.number + 1));
+      qv_job_report(job, qv_pass_operations(turn.pass),
+                    (double)batch + passes_done(job, (double)turn.number + 1));
   }
 }
 
+/* Claims shrink towards the end: long ones are seldom contested, and short ones even it out. */
 static void work_on_batches(void *argument, size_t number) {
   qv_job *job = argument;
-  unsigned mode = enter_kernel_mode();
-  size_t fair = job->batches / (4 * job->workers);
-  size_t claim = QV_MIN((size_t)(WORTH_A_CLAIM / job->batch_operations), fair) + 1;
-  for (size_t first;
-       !is_stopped(job) && (first = atomic_fetch_add(&job->next, claim)) < job->batches;)
-    for (size_t batch = first; batch < QV_MIN(first + claim, job->batches); batch++)
-      run_batch(job, number, batch);
-  leave_kernel_mode(mode);
-}
-
-/* Claims shrink towards the end: long ones let a thread fetch ahead, and short ones even it out. */
-static bool claim_tasks(qv_job *job, size_t per_seat, size_t *out_first, size_t *out_end) {
-  enum { MAX_CLAIM = 64 };
-  size_t total = per_seat * job->seats;
-  *out_first = atomic_load(&job->next);
-  do {
-    if (*out_first >= total || is_stopped(job)) return false;
-    size_t claim = QV_MIN((total - *out_first) / (2 * job->workers) + 1, MAX_CLAIM);
-    *out_end = *out_first + QV_MIN(claim, per_seat - *out_first % per_seat);
-  } while (!atomic_compare_exchange_weak(&job->next, out_first, *out_end));
-  return true;
-}
-
-static void work_on_tiles(void *argument, size_t number) {
-  qv_job *job = argument;
-  qv_worker *worker = &job->runner->workers[number];
-  unsigned mode = enter_kernel_mode();
-  size_t per_seat = qv_task_count(job->turn.pass), first, end;
-  for (const qv_seat *bound = NULL; claim_tasks(job, per_seat, &first, &end);) {
-    qv_seat *seat = &job->runner->seats[first / per_seat];
-    if (seat != bound) qv_job_bind(job, worker, seat, &job->turn);
-    bound = seat;
-    if (!qv_job_run_tasks(job, worker, seat, &job->turn, first % per_seat,
-                          (end - 1) % per_seat + 1))
-      stop(job);
-    if (number > 0) continue;
-    double pass = (double)job->turn.number + (double)end / (double)(per_seat * job->seats);
-    report(job, pass_operations(job->turn.pass) * (double)(end - first) / (double)per_seat,
-           (double)job->first_batch + (double)job->seats * passes_done(job, pass));
+  unsigned mode = qv_enter_kernel_mode();
+  size_t least = (size_t)(SHORTEST_CLAIM / job->batch_operations);
+  size_t most = (size_t)(LONGEST_CLAIM / job->batch_operations);
+  for (size_t first = atomic_load(&job->next); first < job->batches && !qv_job_is_stopped(job);) {
+    size_t left = job->batches - first, fair = QV_MIN(left / (3 * job->workers), most);
+    size_t end = first + QV_MIN(QV_MAX(fair, least) + 1, left);
+    if (!atomic_compare_exchange_weak(&job->next, &first, end)) continue;
+    for (; first < end; first++) run_batch(job, number, first);
   }
-  leave_kernel_mode(mode);
-}
-
-static void run_on_shared_states(qv_job *job, size_t seats) {
-  qv_cpu_runner *runner = job->runner;
-  for (job->first_batch = 0; job->first_batch < job->batches; job->first_batch += seats) {
-    job->seats = QV_MIN(seats, job->batches - job->first_batch);
-    for (size_t i = 0; i < job->seats; i++)
-      if (!qv_job_seat_batch(job, &runner->seats[i], job->first_batch + i)) stop(job);
-    for (job->turn = qv_job_first_turn(job); job->turn.pass && !is_stopped(job);
-         qv_job_next_turn(job, &job->turn)) {
-      atomic_store(&job->next, 0);
-      qv_pool_run(runner->device->pool, job->workers, work_on_tiles, job);
-      for (size_t i = 0; i < job->seats && !is_stopped(job); i++)
-        qv_job_finish_pass(job, &runner->seats[i], &job->turn);
-    }
-    if (is_stopped(job)) return;
-  }
+  qv_leave_kernel_mode(mode);
 }
 
 /* Zeros are written first, by all threads, if a batch's rows outgrow the cache or other results
@@ -200,20 +118,21 @@ static qv_status run_passes(qv_cpu_runner *runner, const qv_run *run, size_t bat
   double worthwhile = job.batch_operations * (double)batches / WORTH_A_THREAD + 1;
   job.workers =
       (size_t)fmin((double)QV_MIN(runner->max_workers, seats * runner->tiles), worthwhile);
-  bool own_states = qv_cpu_prefers_own_states(runner) && seats >= job.workers;
-  if (own_states) seats = job.workers;
+  bool shares_tiles = runner->tiles > 1 && end_pass > 0;
+  seats = QV_MIN(seats, job.workers);
+  if (!shares_tiles) job.workers = seats;
   QV_TRY(qv_cpu_reserve(runner, seats, job.workers, end_pass > 0 && !writes));
   job.clears = writes && clear_ahead(runner, run);
 
-  job.caller_mode = enter_kernel_mode();
-  if (own_states)
-    qv_pool_run(runner->device->pool, job.workers, work_on_batches, &job);
+  job.caller_mode = qv_enter_kernel_mode();
+  if (shares_tiles)
+    qv_job_share_tiles(&job, seats);
   else
-    run_on_shared_states(&job, seats);
+    qv_pool_run(runner->device->pool, job.workers, work_on_batches, &job);
   qv_status status = job.cancelled ? qv_status_create(QV_CODE_CANCELLED, "the run was cancelled")
-                     : is_stopped(&job) ? qv_job_blame(&job, &runner->seats[0])
-                                        : QV_OK;
-  leave_kernel_mode(job.caller_mode);
+                     : qv_job_is_stopped(&job) ? qv_job_blame(&job, &runner->seats[0])
+                                               : QV_OK;
+  qv_leave_kernel_mode(job.caller_mode);
   return status;
 }
 

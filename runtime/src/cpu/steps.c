@@ -125,9 +125,9 @@ static void read_tile(const qv_job *job, qv_worker *worker, const qv_seat *seat,
 }
 
 bool qv_job_run_tasks(const qv_job *job, qv_worker *worker, qv_seat *seat, const qv_turn *turn,
-                      uint64_t first, uint64_t end) {
+                      qv_tasks tasks) {
   if (turn->seed) {
-    qv_job_run_backward(job, worker, seat, turn, first, end);
+    qv_job_run_backward(job, worker, seat, turn, tasks);
     return true;
   }
   const qv_cpu_runner *runner = job->runner;
@@ -139,7 +139,7 @@ bool qv_job_run_tasks(const qv_job *job, qv_worker *worker, qv_seat *seat, const
   int tile_bits = qv_task_tile_bits(pass);
   size_t length = qv_part_length(runner, pass);
   bool has_parts = qv_has_parts(pass), has_sections = !has_parts && pass->readout && length;
-  for (uint64_t task = first; task < end; task++) {
+  for (uint64_t task = tasks.first; task < tasks.end; task++) {
     double *sums = has_parts      ? seat->parts + task * length
                    : has_sections ? worker->scratch
                                   : seat->sums;
@@ -147,14 +147,14 @@ bool qv_job_run_tasks(const qv_job *job, qv_worker *worker, qv_seat *seat, const
     for (work.tile = task << tile_bits; work.tile < (task + 1) << tile_bits; work.tile++) {
       if (source && !runner->kernels->load_tile(source, &work, &job->run->inputs, seat->batch))
         return false;
-      run_tile(job, number, &work, end << tile_bits);
+      run_tile(job, number, &work, (tasks.end + tasks.continues) << tile_bits);
       read_tile(job, worker, seat, &work, sums);
     }
     if (!has_sections) continue;
     qv_destination destination = qv_job_destination(job, seat, pass->readout->result);
     qv_cpu_write_section(runner, pass->readout, task, sums, &destination);
   }
-  if (first == 0 && (number + 1 < runner->plan->pass_count || runner->plan->gradient))
+  if (tasks.first == 0 && (number + 1 < runner->plan->pass_count || runner->plan->gradient))
     seat->norms[(number + 1) % 2] = worker->norms;
   return true;
 }

@@ -75,7 +75,12 @@ static void *allocate_zeroed(size_t bytes) {
   return data ? memset(data, 0, bytes) : NULL;
 }
 
+static void count_tiles(qv_cpu_runner *runner, const qv_pass *pass) {
+  runner->tiles = QV_MAX(runner->tiles, QV_BIT(pass->state_bits - pass->tile_bits));
+}
+
 static void make_room_for(qv_cpu_runner *runner, const qv_pass *pass) {
+  count_tiles(runner, pass);
   const qv_measurement *measurement = pass->measurement;
   size_t part = qv_part_length(runner, pass) * sizeof(double), scratch = part;
   if (measurement) {
@@ -97,6 +102,7 @@ static void make_room_for_gradient(qv_cpu_runner *runner, const qv_gradient *gra
   for (const qv_seed *seed = gradient->seeds; seed < gradient->seeds + gradient->seed_count;
        seed++) {
     for (size_t i = 0; i < qv_seed_passes(seed); i++) {
+      count_tiles(runner, &seed->passes[i]);
       bins = QV_MAX(bins, seed->passes[i].seeding->max_bins);
       has_variance |= seed->passes[i].seeding->to_spare;
     }
@@ -130,7 +136,6 @@ qv_status qv_cpu_create_runner(void *opaque, const qv_plan *plan, qv_precision p
       .element_size = (size_t)1 << (kernels->vector_byte_bits - kernels->lane_bits - 1),
       .state_bytes = (size_t)1 << (plan->vector_bits + kernels->vector_byte_bits),
       .batch_rows = plan->lane_qubits ? 1 : (size_t)1 << kernels->lane_bits,
-      .tiles = QV_BIT(plan->vector_bits - plan->passes[plan->pass_count - 1].tile_bits),
       .states = 1,
       .seats = seats,
       .workers = workers,
@@ -156,7 +161,8 @@ void qv_cpu_destroy_runner(void *opaque) {
   free(runner);
 }
 
-bool qv_cpu_prefers_own_states(const qv_cpu_runner *runner) {
+/* Whether each thread is better off with a state of its own than with a share of one. */
+static bool prefers_own_states(const qv_cpu_runner *runner) {
   return runner->tiles == 1 || runner->state_bytes <= 2 * runner->device->second_cache_bytes;
 }
 
@@ -178,10 +184,12 @@ qv_status qv_cpu_limit_memory(void *opaque, uint64_t bytes, qv_executable_info *
         qv_size_format((double)bytes).text);
   release_all(runner);
 
-  /* Threads that share states need a few tiles each, to finish a pass together. */
-  size_t wanted = qv_cpu_prefers_own_states(runner)
-                      ? threads
-                      : QV_MIN((4 * threads + runner->tiles - 1) / runner->tiles, threads);
+  /* Threads that share states need several tiles each, to fetch ahead and to even out. */
+  enum { TILES_A_THREAD = 8 };
+  size_t wanted =
+      prefers_own_states(runner)
+          ? threads
+          : QV_MIN((TILES_A_THREAD * threads + runner->tiles - 1) / runner->tiles, threads);
   size_t start = runner->plan->shared_pass_count ? runner->state_bytes : 0;
   size_t padded = wanted * seat_bytes(runner, true);
   runner->pads_to_huge_pages = padded + threads * worker + start <= bytes &&
