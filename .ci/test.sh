@@ -61,14 +61,22 @@ test_fuzz() { check_sanitized fuzzers fuzz; }
 
 test_runtime() {
   build_shared_kernels
-  # Nothing of this build runs, and optimising would be most of its time.
-  configure_runtime_only "$build/runtime-only" "$shared_kernels" -DCMAKE_C_FLAGS_RELEASE=-DNDEBUG
+  # Optimising would be most of this build's time.
+  configure_runtime_only "$build/runtime-only" "$shared_kernels" -DCMAKE_C_FLAGS_RELEASE=-DNDEBUG \
+    -DQVMAP_CUDA=ON
   # MLIR and Check are on this machine, so a build that works does not prove that it needs neither.
   if grep -E "(INCLUDES|LIBRARIES|FLAGS) = .*(/llvm|MLIR|libcheck|-lcheck)" \
     "$build/runtime-only/build.ninja"; then
     die "the runtime alone uses MLIR or Check, in the lines above"
   fi
   ninja -C "$build/runtime-only"
+  # The same folder keeps the CPU's kernels, which take the longest.
+  configure_runtime_only "$build/runtime-only" -DQVMAP_CUDA=OFF
+  ninja -C "$build/runtime-only" qvmap
+  cd "$build/runtime-only"
+  gcc "-I$root/runtime/include" "$root/.ci/install-check/consumer.c" -Lruntime -lqvmap -o consumer
+  [[ $(LD_LIBRARY_PATH=runtime ./consumer) == "0.750000 0.250000 0.500000 0.500000" ]] ||
+    die "the library without CUDA gave wrong probabilities"
 }
 
 test_install() {

@@ -133,16 +133,16 @@ static qv_status read_image(reader self, qv_image *image) {
   return source->status ? QV_OK : qv_image_check(image);
 }
 
-/* Inlined, it would put its caller's variables within reach of the longjmp. */
-__attribute__((noinline)) static qv_status read_guarded(qv_byte_source *source,
-                                                        taken_image *taken) {
+/* Apart from its caller, so that no local that the jump could clobber is read after it. */
+static __attribute__((noinline)) qv_status guard_reading(const reader *self, qv_image *image) {
+  if (setjmp(*self->arena->out_of_memory)) return qv_status_out_of_memory();
+  return read_image(*self, image);
+}
+
+static qv_status read_guarded(qv_byte_source *source, taken_image *taken) {
   jmp_buf out_of_memory;
   taken->arena.out_of_memory = &out_of_memory;
-  if (setjmp(out_of_memory)) {
-    taken->arena.out_of_memory = NULL;
-    return qv_status_out_of_memory();
-  }
-  qv_status status = read_image((reader){source, &taken->arena}, &taken->image);
+  qv_status status = guard_reading(&(reader){source, &taken->arena}, &taken->image);
   taken->arena.out_of_memory = NULL;
   return status;
 }

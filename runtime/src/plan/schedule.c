@@ -39,14 +39,14 @@ static void sort_by_tables(const qv_frame_op **ops, size_t count) {
     const qv_frame_op *op = ops[i];
     size_t place = i;
     while (place > 0 && !qv_ops_conflict(op, ops[place - 1])) place--;
-    unsigned level = place ? levels[place - 1] : 0;
-    level += level % 2 != (op->primitive == QV_PRIMITIVE_PHASE);
-    for (place = i; place > 0 && levels[place - 1] > level; place--) {
+    unsigned own = place ? levels[place - 1] : 0;
+    own += own % 2 != (op->primitive == QV_PRIMITIVE_PHASE);
+    for (place = i; place > 0 && levels[place - 1] > own; place--) {
       ops[place] = ops[place - 1];
       levels[place] = levels[place - 1];
     }
     ops[place] = op;
-    levels[place] = level;
+    levels[place] = own;
   }
 }
 
