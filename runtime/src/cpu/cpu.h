@@ -120,6 +120,14 @@ void qv_cpu_add_parts(double *sums, const double *parts, size_t count, size_t le
 void qv_cpu_write_observable(const qv_cpu_runner *runner, const qv_result *result,
                              const qv_seat *seat, const qv_destination *to);
 
+/* Gives a worker's slots to a pass. The caller fills them. */
+static inline qv_coefficients qv_take_slots(qv_worker *worker, const qv_seat *seat,
+                                            const qv_pass *pass) {
+  bool has_shared = worker->bound_pass == pass;
+  worker->bound_pass = pass;
+  return (qv_coefficients){seat->values, seat->batch.rows, worker->slots, has_shared};
+}
+
 /* A task is 2^this tiles: all that add into one part. */
 static inline int qv_task_tile_bits(const qv_pass *pass) {
   if (pass->taps) return pass->state_bits - pass->tile_bits - pass->taps->part_bits;

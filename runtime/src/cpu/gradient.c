@@ -28,10 +28,9 @@ void qv_job_bind_backward(const qv_job *job, qv_worker *worker, const qv_seat *s
   const qv_pass *pass = turn->pass;
   if (!pass->taps) return;
   worker->norms = seat->norms[backward_step(turn) % 2];
-  worker->rescales = job->runner->kernels->bind_pair(
-      pass, worker->bound_pass == pass ? pass->shared_formula_count : 0, seat->values,
-      worker->slots, &worker->norms, &seat->tap_scale, worker->scratch);
-  worker->bound_pass = pass;
+  qv_coefficients work = qv_take_slots(worker, seat, pass);
+  worker->rescales = job->runner->kernels->bind_pair(pass, &work, &worker->norms, &seat->tap_scale,
+                                                     worker->scratch);
 }
 
 static void seed_tile(const qv_job *job, const qv_seat *seat, const qv_pass *pass, size_t round,

@@ -21,6 +21,14 @@ typedef struct qv_batch {
   size_t first_row, rows;
 } qv_batch;
 
+/* Where a pass's coefficients come from, and where they go. */
+typedef struct qv_coefficients {
+  const double *values;
+  size_t rows; /* of the batch */
+  char *slots;
+  bool has_shared; /* the slots already hold those that are the same for all rows */
+} qv_coefficients;
+
 /* What the second tier has for a group. Its kernel does not rescale, so the first tier runs the
  * group for a batch that needs one of these slots. */
 typedef struct qv_special_group {
@@ -86,9 +94,8 @@ typedef struct qv_kernels {
   bool fuses; /* its ops round exactly as the generator's do */
   /* Fills `values`, a double for each value and lane. False if one in use is not finite. */
   bool (*evaluate)(const qv_plan *plan, const qv_inputs *inputs, qv_batch batch, double *values);
-  /* Fills the slots, from formula `first` on, and advances `norms` past the pass. */
-  void (*bind)(const qv_pass *pass, size_t first, const double *values, char *slots,
-               qv_norms *norms);
+  /* Fills the slots, and advances `norms` past the pass. */
+  void (*bind)(const qv_pass *pass, const qv_coefficients *work, qv_norms *norms);
   void (*find_phase)(const qv_global_phase *phase, const double *values, qv_slot_room *out);
   /* Fills a tile with a prepared state. False if an amplitude is not finite. */
   bool (*load_tile)(const qv_source *source, const qv_tile_work *work, const qv_inputs *inputs,
@@ -106,8 +113,8 @@ typedef struct qv_kernels {
   void (*measure_tile)(const qv_tile_work *work, const qv_norms *norms, const qv_tally *tally);
   void (*seed_tile)(const qv_tile_work *work, const qv_seed_work *seed);
   /* As `bind`. It also gives `tap_scale` over the norm at each step, and whether any rescales. */
-  bool (*bind_pair)(const qv_pass *pass, size_t first, const double *values, char *slots,
-                    qv_norms *norms, const qv_norms *tap_scale, double *out_scales);
+  bool (*bind_pair)(const qv_pass *pass, const qv_coefficients *work, qv_norms *norms,
+                    const qv_norms *tap_scale, double *out_scales);
   /* Fills a tile from another state or its own, times a factor for each lane. */
   void (*copy_tile)(const qv_tile_work *work, const char *from, const qv_norms *factors);
   void (*run_pair_tile)(const qv_tile_work *work, const qv_pair_work *pair);

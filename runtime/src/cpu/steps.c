@@ -77,9 +77,8 @@ void qv_job_bind(const qv_job *job, qv_worker *worker, const qv_seat *seat, cons
   const qv_pass *pass = turn->pass;
   worker->norms = seat->norms[turn->number % 2];
   if (pass->formula_count == 0) return;
-  job->runner->kernels->bind(pass, worker->bound_pass == pass ? pass->shared_formula_count : 0,
-                             seat->values, worker->slots, &worker->norms);
-  worker->bound_pass = pass;
+  qv_coefficients work = qv_take_slots(worker, seat, pass);
+  job->runner->kernels->bind(pass, &work, &worker->norms);
 }
 
 static void copy_start(const qv_cpu_runner *runner, const qv_tile_work *work) {

@@ -59,6 +59,10 @@ typedef struct qv_formula {
   double x, y;
 } qv_formula;
 
+static inline bool qv_is_angle(const qv_formula *f) {
+  return f->kind == QV_FORMULA_TANGENT || f->kind == QV_FORMULA_CIS;
+}
+
 /* Rotations leave their cosines out. Before some of them, a power of two in `slot` takes back what
  * would overflow: the state is multiplied twice by the real part, if the imaginary part is not 0.
  */
@@ -125,7 +129,9 @@ typedef struct qv_spread {
 } qv_spread;
 
 typedef struct qv_pass {
-  const qv_formula *formulas; /* those that are the same for all rows come first */
+  /* Those that are the same for all rows come first. With blocks, both parts start with their
+   * angles, kind by kind. */
+  const qv_formula *formulas;
   size_t formula_count, shared_formula_count;
   const qv_rescale *rescales;
   size_t rescale_count;

@@ -44,16 +44,26 @@ void qv_slots_start_pass(qv_slots *slots) {
   qv_slot_constant(slots, 1, 0);
 }
 
+enum { KINDS = 3 };
+
+/* Angles read no slot, so they can stand together, and a vector takes several at once. */
+static size_t rank_of(const qv_plan *plan, const qv_slot_info *info) {
+  bool leads = qv_is_angle(&info->formula) && !plan->geometry.lists_actions;
+  return (info->varies ? KINDS : 0) + (leads ? info->formula.kind == QV_FORMULA_CIS : KINDS - 1);
+}
+
 void qv_slots_finish_pass(qv_slots *slots, qv_pass *pass) {
   qv_plan *plan = slots->planner->plan;
-  qv_formula *formulas = QV_NEW(&plan->arena, qv_formula, slots->all.count);
-  size_t count = 0;
-  for (int varies = 0; varies <= 1; varies++) {
-    pass->shared_formula_count = count;
-    for (size_t i = 0; i < slots->all.count; i++)
-      if (slots->all.data[i].varies == varies && !slots->all.data[i].reserved)
-        formulas[count++] = slots->all.data[i].formula;
-  }
+  const qv_slot_info *all = slots->all.data, *end = all + slots->all.count;
+  size_t places[2 * KINDS + 1] = {0};
+  for (const qv_slot_info *info = all; info < end; info++)
+    places[rank_of(plan, info) + 1] += !info->reserved;
+  for (size_t i = 1; i < QV_LENGTH(places); i++) places[i] += places[i - 1];
+  size_t count = places[QV_LENGTH(places) - 1];
+  pass->shared_formula_count = places[KINDS];
+  qv_formula *formulas = QV_NEW(&plan->arena, qv_formula, count);
+  for (const qv_slot_info *info = all; info < end; info++)
+    if (!info->reserved) formulas[places[rank_of(plan, info)]++] = info->formula;
   pass->formulas = formulas;
   pass->formula_count = count;
   pass->slot_count = slots->all.count;

@@ -21,7 +21,7 @@
 /* Of the squared norm, where a pass leaves room for a prepared state's own. */
 #define HEADROOM 0x1p128
 
-INLINE wide operate(qv_operator op, wide a, wide b) {
+INLINE wide operate(qv_operator op, wide a, wide b, size_t rows) {
   switch (op) {
   case QV_OPERATOR_ADD:
     return a + b;
@@ -40,7 +40,8 @@ INLINE wide operate(qv_operator op, wide a, wide b) {
   case QV_OPERATOR_KEEP:
     return (wide)((b != 0.0) & (wide_bits)a);
   default:
-    for (int lane = 0; lane < LANES; lane++) a[lane] = qv_operator_evaluate(op, a[lane], b[lane]);
+    for (size_t lane = 0; lane < LANES; lane++)
+      a[lane] = lane < rows ? qv_operator_evaluate(op, a[lane], b[lane]) : a[rows - 1];
     return a;
   }
 }
@@ -66,18 +67,29 @@ INLINE size_t read_table(const qv_plan *plan, size_t i, const qv_table *table, s
   return i;
 }
 
+INLINE size_t read_row(const qv_plan *plan, size_t i, const qv_table *table, size_t first_column,
+                       size_t row, wide *out) {
+  for (size_t end = plan->input_count; i < end; i++) {
+    size_t number = plan->values[i].a - first_column;
+    if (number >= table->columns) break;
+    out[i] = splat_wide(*qv_table_entry(table, row, number));
+  }
+  return i;
+}
+
 static bool evaluate(const qv_plan *plan, const qv_inputs *inputs, qv_batch batch, double *out) {
   wide *values = (wide *)out;
   size_t i = 0, first_column = 0;
   for (const qv_table *table = inputs->tables; i < plan->input_count; table++) {
-    i = read_table(plan, i, table, first_column, batch, out);
+    i = batch.rows == 1 ? read_row(plan, i, table, first_column, batch.first_row, values)
+                        : read_table(plan, i, table, first_column, batch, out);
     first_column += table->columns;
   }
   for (; i < plan->value_count; i++) {
     const qv_node *node = &plan->values[i];
     values[i] = node->kind == QV_NODE_CONSTANT
                     ? splat_wide(node->constant)
-                    : operate(node->op, values[node->a], values[node->b]);
+                    : operate(node->op, values[node->a], values[node->b], batch.rows);
   }
   wide_bits poison = {0};
   for (size_t use = 0; use < plan->use_count; use++)
@@ -98,6 +110,28 @@ INLINE cvec cis_slot(wide angle) {
   return (cvec){narrow(scale - 1.0), narrow(half * scale)};
 }
 
+/* For formulas whose angle is the same in all lanes: takes a run of one kind from `f` on, with a
+ * gate to a lane, and returns its end. Each lane rounds as it would in `compute`. */
+static __attribute__((noinline)) const qv_formula *
+fill_angles(const qv_formula *f, const qv_formula *end, const double *values, cvec *slots) {
+  enum { VECTORS = 64 / LANES, MOST = VECTORS * LANES };
+  _Alignas(wide) double angles[MOST + LANES];
+  size_t count = 0;
+  for (size_t most = QV_MIN((size_t)(end - f), MOST); count < most && f[count].kind == f->kind;
+       count++)
+    angles[count] = f[count].x * (f[count].a == QV_NO_VALUE ? 1 : values[f[count].a * LANES]);
+  memset(angles + count, 0, sizeof(wide));
+  _Alignas(vec) real re[MOST], im[MOST];
+  for (size_t i = 0; i < count; i += LANES) {
+    wide angle = *(const wide *)(angles + i);
+    cvec slot = f->kind == QV_FORMULA_CIS ? cis_slot(angle) : tangent_slot(tan_wide(angle));
+    *(vec *)(re + i) = slot.re;
+    *(vec *)(im + i) = slot.im;
+  }
+  for (size_t i = 0; i < count; i++) slots[f[i].slot] = (cvec){splat(re[i]), splat(im[i])};
+  return f + count;
+}
+
 INLINE cvec compute(const qv_formula *f, const wide *values, const cvec *slots) {
   switch ((qv_formula_kind)f->kind) {
   case QV_FORMULA_VALUES:
@@ -105,7 +139,6 @@ INLINE cvec compute(const qv_formula *f, const wide *values, const cvec *slots) 
   case QV_FORMULA_CIS:
     return cis_slot(values[f->a] * f->x);
   case QV_FORMULA_TANGENT:
-    if (f->a == QV_NO_VALUE) return tangent_slot(tan_wide(splat_wide(f->x)));
     return tangent_slot(tan_wide(values[f->a] * f->x));
   case QV_FORMULA_CONJUGATE:
     return (cvec){slots[f->a].re, -slots[f->a].im};
@@ -138,15 +171,22 @@ static __attribute__((noinline)) void choose_rescale(const wide *growth, double 
   }
 }
 
-static void fill_slots(const qv_pass *pass, size_t first, const double *values, cvec *slots) {
-  for (const qv_formula *f = pass->formulas + first; f < pass->formulas + pass->formula_count; f++)
-    slots[f->slot] = compute(f, (const wide *)values, slots);
+static void fill_formulas(const qv_formula *f, const qv_formula *end, bool lanes_agree,
+                          const double *values, cvec *slots) {
+  while (lanes_agree && f < end && qv_is_angle(f)) f = fill_angles(f, end, values, slots);
+  for (; f < end; f++) slots[f->slot] = compute(f, (const wide *)values, slots);
 }
 
-static void bind(const qv_pass *pass, size_t first, const double *values, char *slot_bytes,
-                 qv_norms *out_norms) {
-  cvec *slots = (cvec *)slot_bytes;
-  fill_slots(pass, first, values, slots);
+static void fill_slots(const qv_pass *pass, const qv_coefficients *work) {
+  const qv_formula *own = pass->formulas + pass->shared_formula_count;
+  cvec *slots = (cvec *)work->slots;
+  if (!work->has_shared) fill_formulas(pass->formulas, own, true, work->values, slots);
+  fill_formulas(own, pass->formulas + pass->formula_count, work->rows == 1, work->values, slots);
+}
+
+static void bind(const qv_pass *pass, const qv_coefficients *work, qv_norms *out_norms) {
+  cvec *slots = (cvec *)work->slots;
+  fill_slots(pass, work);
 
   wide *norms = (wide *)out_norms->lanes;
   double limit = pass->leaves_headroom ? MAX_NORM / HEADROOM : MAX_NORM;

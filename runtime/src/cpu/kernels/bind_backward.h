@@ -24,11 +24,11 @@ INLINE void rescale_pair(wide *norms, double limit, cvec *slot) {
   *slot = (cvec){narrow(factor), splat(1)};
 }
 
-static bool bind_pair(const qv_pass *pass, size_t first, const double *values, char *slot_bytes,
-                      qv_norms *out_norms, const qv_norms *tap_scale, double *out_scales) {
+static bool bind_pair(const qv_pass *pass, const qv_coefficients *work, qv_norms *out_norms,
+                      const qv_norms *tap_scale, double *out_scales) {
   enum { STEPS_A_LOOK = 16 };
-  cvec *slots = (cvec *)slot_bytes;
-  fill_slots(pass, first, values, slots);
+  cvec *slots = (cvec *)work->slots;
+  fill_slots(pass, work);
   wide norms = *(wide *)out_norms->lanes, scale = *(const wide *)tap_scale->lanes;
   wide *scales = (wide *)out_scales;
   bool rescales = false;
