@@ -23,6 +23,7 @@ GPU_SHAPES = [(8, 2**18), (12, 2**14), (16, 2**10), (20, 64), (24, 8), (28, 1)]
 GPU_OTHERS = ["qft-11x32768", "qft-26x1", "qv-9x65536"]
 _OTHERS = [
     *["hea-4x1", "qaoa-10x1", "brick-15x1", "hea-21x1"],
+    *["qv-11x1", "qv-8x3", "hea-9x1-grad"],
     *["qft-11x999", "qft-22x1", "qv-9x999", "qv-20x1", "uccsd-8x256", "uccsd-12x8"],
     *["hea-4x256-grad", "brick-9x256-grad", "qaoa-12x64-grad", "hea-16x16-grad"],
 ]

@@ -30,6 +30,7 @@ add_library(qvmap_objects OBJECT
   src/direct.c
   src/executable.c
   src/explain.c
+  src/layouts.c
   src/memory.c
   src/pauli/grammar.c
   src/pauli/pauli_sum.c

@@ -21,7 +21,8 @@ class Qvmap(Engine):
         self._default_instruction_set = bind(library.worker_default_instruction_set, c_char_p)
         self._open_context = bind(library.worker_open_context, c_void_p, c_uint32, c_char_p, c_int)
         self._contexts: dict[tuple[str, str], int] = {}
-        self._create = bind(library.worker_create, c_void_p, c_void_p, c_char_p, c_bool, c_bool)
+        signature = c_void_p, c_char_p, c_size_t, c_bool, c_bool
+        self._create = bind(library.worker_create, c_void_p, *signature)
         self._operations = bind(library.worker_operations, c_double, c_void_p)
         self._run = bind(library.worker_run, c_bool, c_void_p, c_void_p, c_size_t, c_void_p)
         self._destroy = bind(library.worker_destroy, None, c_void_p)
@@ -44,17 +45,19 @@ class Qvmap(Engine):
             self._contexts[key] = context
         return self._contexts[key]
 
-    def _plan(self, circuit: Circuit, settings: Settings, gradients: bool, jit: str) -> int:
+    def _plan(
+        self, circuit: Circuit, rows: int, settings: Settings, gradients: bool, jit: str
+    ) -> int:
         context = self._context(str(settings["isa"]), jit)
         source = circuit.qasm().encode()
-        worker: int = self._create(context, source, self.precision == "f32", gradients)
+        worker: int = self._create(context, source, rows, self.precision == "f32", gradients)
         if not worker:
             raise RuntimeError("qvmap could not plan the circuit; the cause is on stderr")
         return worker
 
     def _job(self, circuit: Circuit, table: Table, settings: Settings, gradients: bool) -> Job:
         """The first call is a user's, who leaves the second tier to qvmap."""
-        workers = [self._plan(circuit, settings, gradients, "auto")]
+        workers = [self._plan(circuit, len(table), settings, gradients, "auto")]
         columns = 1 + circuit.columns if gradients else 2**circuit.qubits
         out = np.empty((len(table), columns), DTYPES[self.precision])
         # These pointers keep their arrays alive.
@@ -70,7 +73,7 @@ class Qvmap(Engine):
 
         def settle() -> None:
             close()
-            workers.append(self._plan(circuit, settings, gradients, self.options.jit))
+            workers.append(self._plan(circuit, len(table), settings, gradients, self.options.jit))
             out.fill(np.nan)
             run()
 

@@ -41,7 +41,8 @@ qv_context *worker_open_context(uint32_t threads, const char *instruction_set, q
   return ok ? context : NULL;
 }
 
-worker *worker_create(qv_context *context, const char *qasm, bool f32, bool gradients) {
+worker *worker_create(qv_context *context, const char *qasm, size_t rows, bool f32,
+                      bool gradients) {
   worker *self = calloc(1, sizeof *self);
   qv_source source = {.name = "<circuit>", .text = (char *)qasm, .length = strlen(qasm)};
   qv_compiled *compiled = qv_driver_compile_source(&source, QV_LANGUAGE_QASM, NULL,
@@ -50,6 +51,7 @@ worker *worker_create(qv_context *context, const char *qasm, bool f32, bool grad
   qv_request *request = NULL;
   if (self && program && succeeded(qv_request_create(&request)) &&
       succeeded(qv_request_set_precision(request, f32 ? QV_PRECISION_F32 : QV_PRECISION_F64)) &&
+      succeeded(qv_request_set_batch_rows(request, rows)) &&
       (!gradients || succeeded(ask_sum_of_z(request, qv_program_qubit_count(program), true))) &&
       succeeded(qv_executable_create(context, program, request, &self->executable))) {
     self->parameter_count = qv_program_parameter_count(program);

@@ -16,7 +16,8 @@ QV_API qv_context *worker_open_context(uint32_t threads, const char *instruction
 
 /* NULL on failure. With `gradients`, a row's results are the mean of the sum of Z on all qubits and
  * then its derivatives, in f64. */
-QV_API worker *worker_create(qv_context *context, const char *qasm, bool f32, bool gradients);
+QV_API worker *worker_create(qv_context *context, const char *qasm, size_t rows, bool f32,
+                             bool gradients);
 
 /* The plan's, on an amplitude of all the circuit's qubits. */
 QV_API double worker_operations(const worker *self);

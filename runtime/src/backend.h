@@ -45,6 +45,7 @@ typedef struct qv_run {
   bool waits;
   bool has_gpu_buffers; /* looked for only by QV_DEVICE_AUTO */
   qv_randomness randomness;
+  uint64_t batch_rows;   /* of the whole that this run is a part of */
   uint64_t rows_to_come; /* these included, if the caller has announced more */
 } qv_run;
 

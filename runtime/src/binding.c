@@ -34,6 +34,7 @@ static qv_status make_plan(const qv_binding_order *order, qv_binding *binding) {
   qv_precision precision = order->request->precision;
   qv_geometry geometry =
       order->geometry ? *order->geometry : order->backend->geometry(order->device, precision);
+  if (order->batch_rows) geometry.batch_rows = order->batch_rows;
   uint64_t limit = state_limit(order);
   QV_TRY((order->request->shots ? qv_sampling_create : qv_plan_create)(
       order->program, order->request, &geometry, limit, &binding->plan));

@@ -18,16 +18,19 @@ static qv_status create(qv_executable *executable, const qv_program *program,
                             .request = request,
                             .geometry = geometry,
                             .memory_limit = executable->memory_limit};
+  if (executable->follows_batches)
+    order.batch_rows = request->batch_rows ? request->batch_rows : request->likely_rows;
   QV_TRY(qv_context_chooses(context) ? qv_auto_create(executable, &order)
                                      : qv_binding_create(&order, &executable->bound));
   const qv_plan *plan = executable->bound.plan;
   executable->parameter_count = plan->parameter_count;
   for (const qv_result *r = plan->results; r < plan->results + plan->result_count; r++)
     QV_TRY(qv_executable_add_result(executable, r->kind, r->columns, request->precision));
-  return QV_OK;
+  return qv_layouts_create(executable, program, request);
 }
 
 static void destroy(qv_executable *executable) {
+  qv_layouts_destroy(executable->layouts);
   qv_auto_destroy(&executable->choice);
   qv_binding_destroy(&executable->bound);
 }
@@ -40,7 +43,9 @@ static qv_executable_info describe(const qv_executable *executable) {
 
 static qv_status limit_memory(qv_executable *executable, uint64_t bytes) {
   qv_binding *bound = &executable->bound;
-  return bound->backend->limit_memory(bound->runner, bytes, &bound->info);
+  QV_TRY(bound->backend->limit_memory(bound->runner, bytes, &bound->info));
+  qv_layouts_release(executable->layouts);
+  return QV_OK;
 }
 
 static void expect_rows(qv_executable *executable, uint64_t rows, bool at_least) {
@@ -49,7 +54,7 @@ static void expect_rows(qv_executable *executable, uint64_t rows, bool at_least)
 
 static qv_status run_rows(qv_executable *executable, const qv_run *run) {
   if (qv_context_chooses(executable->context)) return qv_auto_run(executable, run);
-  return qv_binding_run(&executable->bound, executable->context, run);
+  return qv_layouts_run(executable, run);
 }
 
 const qv_method qv_direct_method = {takes,        create,      destroy, describe,

@@ -35,21 +35,29 @@ qv_executable *qv_executable_start(qv_context *context, const qv_method *method)
   return executable;
 }
 
-qv_status qv_executable_create_with(qv_context *context, const qv_program *program,
-                                    const qv_request *request, const qv_geometry *geometry,
-                                    qv_executable **out_executable) {
+static qv_status create(qv_context *context, const qv_program *program, const qv_request *request,
+                        const qv_geometry *geometry, bool is_callers,
+                        qv_executable **out_executable) {
   QV_TRY(qv_request_check_shots(request));
   QV_TRY(qv_request_check_method(request));
   QV_TRY(qv_context_wait_until_started(context));
   qv_executable *executable = qv_executable_start(context, method_for(program, request));
   if (!executable) return qv_status_out_of_memory();
   executable->shots = request->shots;
+  /* A seed gives the same shots however the rows are cut, so their probabilities have one plan. */
+  executable->follows_batches = is_callers && !request->shots;
   qv_status status = executable->method->create(executable, program, request, geometry);
   if (status == QV_OK)
     *out_executable = executable;
   else
     qv_executable_destroy(executable);
   return status;
+}
+
+qv_status qv_executable_create_with(qv_context *context, const qv_program *program,
+                                    const qv_request *request, const qv_geometry *geometry,
+                                    qv_executable **out_executable) {
+  return create(context, program, request, geometry, false, out_executable);
 }
 
 qv_plan *qv_executable_plan_for_cpu(const qv_executable *executable) {
@@ -88,7 +96,7 @@ qv_status qv_executable_create(qv_context *context, const qv_program *program,
   qv_program view = *program;
   view.is_dynamic = false;
   if (resets_are_idle) program = &view;
-  qv_status status = qv_executable_create_with(context, program, request, NULL, out_executable);
+  qv_status status = create(context, program, request, NULL, true, out_executable);
   status = qv_tensor_offer(context, program, request, status, out_executable);
   return qv_pieces_offer(&(qv_pieces_order){context, program, request, NULL, 0}, status,
                          out_executable);
@@ -237,26 +245,35 @@ static qv_status run_in_turn(qv_executable *executable, qv_run *run) {
   return executable->method->run(executable, run);
 }
 
-qv_status qv_executable_submit(qv_executable *executable, const qv_table *tables,
-                               size_t table_count, const qv_slice *out_results, size_t result_count,
-                               const qv_submit_options *options) {
+qv_status qv_executable_submit_part(qv_executable *executable, uint64_t batch_rows,
+                                    const qv_table *tables, size_t table_count,
+                                    const qv_slice *out_results, size_t result_count,
+                                    const qv_submit_options *options) {
   QV_REQUIRE_POINTER(executable);
   QV_REQUIRE(result_count == executable->results.count,
              "the request has %zu result(s), and the run has room for %zu",
              executable->results.count, result_count);
   QV_REQUIRE_POINTER(out_results);
   if (table_count > 0) QV_REQUIRE_POINTER(tables);
-  if (options) QV_REQUIRE_KNOWN(*options);
   qv_context *context = executable->context;
   qv_run run = {.inputs = {tables, table_count ? tables->rows : out_results->rows},
                 .table_count = table_count,
                 .results = out_results,
                 .stream = options ? options->stream : NULL,
                 .waits = context->options.synchronous || (options && options->synchronous)};
+  run.batch_rows = QV_MAX(batch_rows, run.inputs.rows);
   if (options) run.randomness = options->randomness;
   QV_TRY(qv_stream_resolve(context, &run.stream));
   qv_context_begin_turn(context);
   return qv_context_end_turn(context, run_in_turn(executable, &run));
+}
+
+qv_status qv_executable_submit(qv_executable *executable, const qv_table *tables,
+                               size_t table_count, const qv_slice *out_results, size_t result_count,
+                               const qv_submit_options *options) {
+  if (options) QV_REQUIRE_KNOWN(*options);
+  return qv_executable_submit_part(executable, 0, tables, table_count, out_results, result_count,
+                                   options);
 }
 
 qv_status qv_executable_run(qv_executable *executable, const qv_table *tables, size_t table_count,

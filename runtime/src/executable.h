@@ -2,6 +2,7 @@
 #ifndef QV_EXECUTABLE_H
 #define QV_EXECUTABLE_H
 
+#include "layouts.h"
 #include "method.h"
 
 /* The work, planned for one back end. */
@@ -40,6 +41,8 @@ struct qv_executable {
   void *state;      /* the method's own */
   qv_binding bound; /* with the choice, the direct method's */
   qv_choice choice;
+  bool follows_batches; /* its runs are a caller's batches, and not another method's pieces */
+  qv_layouts *layouts;  /* NULL if the CPU has one plan for all of them */
   uint64_t memory_limit, rows_to_come;
   double error_estimate; /* a method that compresses raises it */
   qv_progress_callback progress;
@@ -62,6 +65,7 @@ typedef struct qv_binding_order {
   const qv_program *program;
   const qv_request *request;
   const qv_geometry *geometry;
+  uint64_t batch_rows; /* 0 for many */
   uint64_t memory_limit;
 } qv_binding_order;
 
@@ -84,6 +88,12 @@ qv_status qv_run_count_end(qv_run_count count, const qv_run *run, bool *has_run,
 
 /* For callers that cut a batch into runs: has QV_DEVICE_AUTO choose for the whole. */
 void qv_executable_expect_at_least(qv_executable *executable, uint64_t rows);
+
+/* As qv_executable_submit, for some of a batch's rows. */
+qv_status qv_executable_submit_part(qv_executable *executable, uint64_t batch_rows,
+                                    const qv_table *tables, size_t table_count,
+                                    const qv_slice *out_results, size_t result_count,
+                                    const qv_submit_options *options);
 
 /* Of an executable of the direct method, without shots; NULL if it is planned only for a GPU. */
 qv_plan *qv_executable_plan_for_cpu(const qv_executable *executable);

@@ -135,9 +135,10 @@ END_TEST
 
 /* LeakSanitizer adds that none of these failures leaks. */
 START_TEST(any_allocation_may_fail) {
-  enum { QUBITS = 12, ROWS = 8 };
-  qv_program *program = test_layered_program(QUBITS, 3);
-  double *table = test_table(ROWS), *out = test_allocate((size_t)ROWS << QUBITS, sizeof *out);
+  enum { ROWS = 8 };
+  uint32_t qubits = _i ? 11 : 12; /* so few rows of 11 need a second plan */
+  qv_program *program = test_layered_program(qubits, 3);
+  double *table = test_table(ROWS), *out = test_allocate((size_t)ROWS << qubits, sizeof *out);
   size_t failures = 0;
   for (size_t failing = 0, made = 1; failing < made; failing++) {
     qv_context *context = NULL;
@@ -216,6 +217,6 @@ void test_register(TCase *tests) {
   tcase_add_loop_test(tests, a_list_of_results_on_a_prepared_state_is_counted_and_warm_too, 0, 3);
   tcase_add_loop_test(tests, derivatives_are_counted_and_warm_too, 0, 3);
   tcase_add_test(tests, a_result_that_finds_no_memory_is_not_added);
-  tcase_add_test(tests, any_allocation_may_fail);
+  tcase_add_loop_test(tests, any_allocation_may_fail, 0, 2);
   tcase_add_loop_test(tests, shots_are_warm_keep_the_limit_and_survive_any_failed_allocation, 0, 2);
 }

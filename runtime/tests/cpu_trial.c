@@ -32,6 +32,8 @@ unsigned char *run_on_cpu(const setup *s, qv_context_options options, bool least
   CHECK_OK(status);
   qv_geometry geometry = context->backend->geometry(context->device, s->precision);
   if (s->trial->small_geometry) shrink(&geometry, s->trial->seed);
+  /* Some trials take the plan for a few rows, whatever theirs are. */
+  geometry.batch_rows = (s->trial->seed >> 20) % 3 == 0;
   qv_executable *executable;
   CHECK_OK(qv_executable_create_with(context, s->program, s->request, &geometry, &executable));
   if (least_memory)

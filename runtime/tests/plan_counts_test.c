@@ -76,6 +76,13 @@ static const pin pins[] = {
   {test_search, 24, {{1.0, 10.0, 48.3}, {1.0, 10.0, 48.2}, {1.0, 4.0, 48.0}}},
   {test_ghz, 23, {{1.0, 1.0, 3.0}, {1.0, 1.0, 2.0}, {1.0, 1.0, 4.0}}},
 };
+
+/* For a batch of one row. */
+static const pin lone_pins[] = {
+  {test_hea, 8, {{1.0, 4.0, 64.0}, {1.0, 8.0, 72.0}, {1.0, 5.0, 72.0}}},
+  {test_qaoa, 10, {{1.0, 6.0, 124.0}, {1.2, 9.5, 122.5}, {1.0, 7.0, 112.0}}},
+  {test_volume, 11, {{1.4, 13.9, 516.3}, {1.4, 25.9, 543.4}, {2.2, 13.2, 542.0}}},
+};
 /* clang-format on */
 
 static counts count(const qv_program *program, const qv_geometry *geometry) {
@@ -101,26 +108,34 @@ static bool is_near(double found, double pinned) {
   return fabs(found - pinned) <= 0.02 * pinned + 0.05;
 }
 
-START_TEST(a_plan_costs_what_it_did) {
-  test_circuit circuit = pins[_i].make(pins[_i].qubits);
+static void check_pin(const pin *list, int index, uint64_t rows) {
+  const pin *p = &list[index];
+  test_circuit circuit = p->make(p->qubits);
   qv_program *program = test_program(&circuit);
   counts c[DEVICES];
   bool agrees = true;
   for (int i = 0; i < DEVICES; i++) {
-    c[i] = count(program, &geometries[i]);
-    agrees &= is_near(c[i].passes, pins[_i].on[i].passes) &&
-              is_near(c[i].groups, pins[_i].on[i].groups) &&
-              is_near(c[i].operations, pins[_i].on[i].operations);
+    qv_geometry geometry = geometries[i];
+    geometry.batch_rows = rows;
+    c[i] = count(program, &geometry);
+    agrees &= is_near(c[i].passes, p->on[i].passes) && is_near(c[i].groups, p->on[i].groups) &&
+              is_near(c[i].operations, p->on[i].operations);
   }
   qv_program_destroy(program);
   test_circuit_destroy(&circuit);
   ck_assert_msg(agrees,
-                "pin %d is now {{%.1f, %.1f, %.1f}, {%.1f, %.1f, %.1f}, {%.1f, %.1f, %.1f}}", _i,
+                "pin %d is now {{%.1f, %.1f, %.1f}, {%.1f, %.1f, %.1f}, {%.1f, %.1f, %.1f}}", index,
                 c[0].passes, c[0].groups, c[0].operations, c[1].passes, c[1].groups,
                 c[1].operations, c[2].passes, c[2].groups, c[2].operations);
 }
+
+START_TEST(a_plan_costs_what_it_did) { check_pin(pins, _i, 0); }
+END_TEST
+
+START_TEST(a_plan_for_one_row_costs_what_it_did) { check_pin(lone_pins, _i, 1); }
 END_TEST
 
 void test_register(TCase *tests) {
   tcase_add_loop_test(tests, a_plan_costs_what_it_did, 0, (int)QV_LENGTH(pins));
+  tcase_add_loop_test(tests, a_plan_for_one_row_costs_what_it_did, 0, (int)QV_LENGTH(lone_pins));
 }

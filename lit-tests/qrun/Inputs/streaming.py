@@ -11,7 +11,9 @@ def profile_of(*arguments):
 
 
 def test_results_are_the_same_bit_for_bit():
-    for qubits, rows, limits in ((5, 9001, ["1M", "3M"]), (15, 37, ["3M", "7M"])):
+    # At 11 qubits, a chunk alone would be few enough rows for another plan.
+    shapes = (5, 9001, ["1M", "3M"]), (11, 70, ["600K"]), (15, 37, ["3M", "7M"])
+    for qubits, rows, limits in shapes:
         for precision in ("f64", "f32"):
             job = [entangling_circuit(qubits), f"--sweep=a=0:3:{rows}", "--precision", precision]
             expected = probabilities(*job, "--threads", 1)

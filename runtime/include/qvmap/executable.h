@@ -60,7 +60,8 @@ typedef struct qv_executable_info {
   double row_operations, row_seconds;
   double shared_seconds; /* for what a run does once for all rows, which `row_seconds` leaves out */
   /* Of the choices that depend on the memory limit and change the bits of results; 0 without any.
-   * Runs of one program and request with equal digests agree bit for bit on one device. */
+   * Runs of one program and request with equal digests agree bit for bit on one device, in batches
+   * of one size. */
   uint64_t plan_digest;
   /* The largest absolute error that compression may have put into a result of any run so far. */
   double error_estimate;
@@ -108,9 +109,10 @@ QV_API void qv_executable_set_progress(qv_executable *executable, qv_progress_ca
 
 /* Writes each row's probabilities to its row of `out_probs`. The caller owns both buffers. A row's
  * result on one device is the same, bit for bit, for any thread count and wherever the row stands
- * in a table. A non-finite angle is QV_CODE_NON_FINITE, with the first such row and its gate; after
- * any failure `out_probs` holds no meaning. Only a run with more rows than those before it
- * allocates, or one that branches on measurements or fetches specialised kernels. */
+ * in a table; for tables of other sizes, see qv_request_set_batch_rows. A non-finite angle is
+ * QV_CODE_NON_FINITE, with the first such row and its gate; after any failure `out_probs` holds no
+ * meaning. Only a run with more rows than those before it allocates, or the first with only a few,
+ * or one that branches on measurements or fetches specialised kernels. */
 QV_API QV_MUST_USE qv_status qv_executable_probs(qv_executable *executable, qv_table params,
                                                  qv_slice out_probs);
 

@@ -43,6 +43,12 @@ QV_API QV_MUST_USE qv_status qv_request_set_bit_order(qv_request *request, qv_bi
 
 QV_API QV_MUST_USE qv_status qv_request_set_method(qv_request *request, qv_method_kind method);
 
+/* Takes every run as a part of a batch of this many rows. On the CPU, a few rows of 5 to 11 qubits
+ * have a plan of their own, which rounds differently. With 0, the default, each run chooses by its
+ * own rows. With any other number there is one plan, and cutting a table into runs changes no bit.
+ */
+QV_API QV_MUST_USE qv_status qv_request_set_batch_rows(qv_request *request, uint64_t rows);
+
 /* Lets large tensors, and a state that passes the memory limit, be held compressed. Each stored
  * number may then be off by `bound` times the largest among its neighbours in a tensor, or the root
  * mean square of the state's amplitudes. The bound is below 1, and 0 keeps all exact. The

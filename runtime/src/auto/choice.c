@@ -152,7 +152,7 @@ qv_status qv_auto_run(qv_executable *executable, const qv_run *run) {
   if (run->has_gpu_buffers) return run_on_gpu(executable, run);
   if (!choice->expected_rows) choose(executable, run->inputs.rows);
   choice->expected_rows -= QV_MIN(choice->expected_rows, run->inputs.rows);
-  qv_status status = qv_binding_run(&executable->bound, executable->context, run);
+  qv_status status = qv_layouts_run(executable, run);
   qv_code code = qv_status_code(status);
   if (!is_on_gpu(executable) ||
       (code != QV_CODE_OUT_OF_MEMORY && code != QV_CODE_UNAVAILABLE && code != QV_CODE_DEVICE))
@@ -161,5 +161,5 @@ qv_status qv_auto_run(qv_executable *executable, const qv_run *run) {
   choice->has_given_up = true;
   if (!change_device(executable) || code == QV_CODE_DEVICE) return status;
   qv_status_destroy(status);
-  return qv_binding_run(&executable->bound, executable->context, run);
+  return qv_layouts_run(executable, run);
 }

@@ -8,6 +8,7 @@ qv_status qv_request_copy(const qv_request *request, qv_request **out_copy) {
   copy->precision = request->precision;
   copy->bit_order = request->bit_order;
   copy->shots = request->shots;
+  copy->batch_rows = request->batch_rows;
   copy->approach = request->approach;
   copy->omits_values = request->omits_values;
   if (request->has_qubits)

@@ -1,13 +1,16 @@
 /* The sites that run circuits: batches, and the ops of a tape. */
 #include "call/frame.h"
+#include "program/request.h"
 
 #include <string.h>
 #include <sys/random.h>
 
-static qv_status plan(qv_function *function, size_t index) {
+static qv_status plan(qv_function *function, size_t index, uint64_t rows) {
   const qv_image_circuit *circuit = &function->image->circuits[index];
+  qv_request request = circuit->request ? *circuit->request : (qv_request){0};
+  request.likely_rows = rows;
   double started_at = qv_now();
-  QV_TRY(qv_executable_create(function->context, circuit->program, circuit->request,
+  QV_TRY(qv_executable_create(function->context, circuit->program, &request,
                               &function->executables[index]));
   function->report.plan_seconds += qv_now() - started_at;
   function->report.counts.plans++;
@@ -55,16 +58,18 @@ static qv_status begin_run(qv_function *function, const qv_site *site) {
 
 qv_status qv_perform_batch(qv_function *function, const qv_site *site) {
   QV_TRY(begin_run(function, site));
-  if (!function->executables[site->index]) QV_TRY(plan(function, site->index));
-  qv_executable *executable = function->executables[site->index];
-  if (function->heap.live_bytes) QV_TRY(share_memory(&function->heap, executable));
-  qv_executable_set_progress(executable, function->call->progress, function->call->progress_user);
   qv_mapped_view *mapped = function->mapped;
   for (size_t i = 0; i < site->array_count; i++)
     mapped[i] = (qv_mapped_view){&function->views[i], site->axes + (i * site->loop_count)};
+  uint64_t rows =
+      site->count < site->array_count ? count_rows(&mapped[site->count], site->loop_count) : 0;
+  if (!function->executables[site->index]) QV_TRY(plan(function, site->index, rows));
+  qv_executable *executable = function->executables[site->index];
+  if (function->heap.live_bytes) QV_TRY(share_memory(&function->heap, executable));
+  qv_executable_set_progress(executable, function->call->progress, function->call->progress_user);
   qv_randomness randomness = {0};
   if (function->image->circuits[site->index].has_shots)
-    QV_TRY(take_rows(function, count_rows(&mapped[site->count], site->loop_count), &randomness));
+    QV_TRY(take_rows(function, rows, &randomness));
   return qv_executable_map_seeded(executable, site->loop_count, mapped, site->count,
                                   mapped + site->count, site->array_count - site->count, randomness,
                                   &function->report.counts);

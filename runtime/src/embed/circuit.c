@@ -1,6 +1,7 @@
 /* The calls of an embedded circuit. */
 #include "base/error.h"
 #include "embed/embedded.h"
+#include "program/request.h"
 #include "qvmap/executable.h"
 
 #include <math.h>
@@ -52,10 +53,11 @@ static qv_status check_apart(qv_table table, qv_slice out) {
   return QV_OK;
 }
 
-static qv_status plan_circuit(qv_embedded *embedded) {
+static qv_status plan_circuit(qv_embedded *embedded, size_t rows) {
   qv_embedded_offer_kernels(embedded);
-  qv_status status = qv_executable_create(embedded->context, embedded->package.program, NULL,
-                                          &embedded->executable);
+  qv_status status =
+      qv_executable_create(embedded->context, embedded->package.program,
+                           &(qv_request){.likely_rows = rows}, &embedded->executable);
   qv_embedded_withdraw_kernels(embedded);
   return status;
 }
@@ -65,7 +67,7 @@ static qv_status run_circuit(qv_embedded *embedded, size_t rows, const double *p
   QV_TRY(qv_embedded_load(embedded));
   const qv_package *package = &embedded->package;
   QV_REQUIRE(package->program, "%s", no_circuit);
-  if (!embedded->executable) QV_TRY(plan_circuit(embedded));
+  if (!embedded->executable) QV_TRY(plan_circuit(embedded, rows));
   size_t inputs = qv_program_parameter_count(package->program);
   size_t outputs = package->result_bits < 63 ? (size_t)1 << package->result_bits : 0;
   qv_table table = {params, rows, inputs, (ptrdiff_t)inputs, 1};

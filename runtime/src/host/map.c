@@ -101,8 +101,9 @@ static qv_status run_bound(mapping *m, size_t first, size_t step) {
   map->counts->runs++;
   qv_submit_options options = {.synchronous = true, .randomness = map->randomness};
   options.randomness.first_row += first;
-  qv_status status = qv_executable_submit(map->executable, m->tables, map->input_count, m->slices,
-                                          map->result_count, &options);
+  qv_status status =
+      qv_executable_submit_part(map->executable, map->batch.rows, m->tables, map->input_count,
+                                m->slices, map->result_count, &options);
   int64_t row = qv_status_row(status);
   return row < 0 ? status : qv_status_with_row(status, (int64_t)(first + (size_t)row * step));
 }

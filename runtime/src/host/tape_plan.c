@@ -149,6 +149,7 @@ qv_status qv_structure_plan(const qv_structure *structure, qv_context *context,
                             qv_executable **out_executable) {
   builder b = {.structure = structure};
   qv_status status = build_in_arena(&b);
+  if (status == QV_OK) status = qv_request_set_batch_rows(b.request, 1);
   if (status == QV_OK) status = qv_executable_create(context, b.program, b.request, out_executable);
   qv_request_destroy(b.request);
   qv_program_destroy(b.program);

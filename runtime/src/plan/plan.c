@@ -6,13 +6,32 @@
 #include <stdlib.h>
 
 /* Where no row differs from the first, only that one runs, and the other lanes would idle. */
-static bool has_rows_in_lanes(const qv_planner *planner) {
+static bool may_have_rows_in_lanes(const qv_planner *planner) {
   const qv_plan *plan = planner->plan;
   const qv_geometry *geometry = &plan->geometry;
   bool has_one_row = plan->input_count == 0 && !qv_is_prepared(planner);
   if (has_one_row && plan->live_qubits >= geometry->lane_bits + geometry->register_bits)
     return false;
   return plan->live_qubits <= QV_MIN(geometry->max_row_qubits, geometry->whole_bits);
+}
+
+/* With qubits in the lanes, a row takes from a third of a full batch's time at 6 qubits down to
+ * little more than its share at 11, in any circuit. From 9 qubits on it also pays that such rows
+ * spread over more threads than their few batches would. */
+static uint64_t count_few_rows(const qv_plan *plan) {
+  enum { FULL_VECTOR_QUBITS = 9, ONE_ROW_QUBITS = 5 };
+  if (plan->live_qubits < ONE_ROW_QUBITS || plan->geometry.lists_actions) return 0;
+  uint64_t many = QV_BIT(plan->geometry.lane_bits + plan->live_qubits) >> FULL_VECTOR_QUBITS;
+  return QV_MAX(many, (uint64_t)plan->live_qubits - ONE_ROW_QUBITS + 2) - 1;
+}
+
+static void choose_lanes(qv_planner *planner) {
+  qv_plan *plan = planner->plan;
+  uint64_t rows = plan->geometry.batch_rows;
+  bool has_rows = may_have_rows_in_lanes(planner);
+  if (has_rows && plan->input_count + qv_is_prepared(planner))
+    plan->few_rows = count_few_rows(plan);
+  plan->lane_qubits = has_rows && (!rows || rows > plan->few_rows) ? 0 : plan->geometry.lane_bits;
 }
 
 static qv_status shape_state(qv_planner *planner, size_t qubits, uint64_t memory_limit) {
@@ -30,7 +49,7 @@ static qv_status shape_state(qv_planner *planner, size_t qubits, uint64_t memory
                             "a state of %zu qubits takes %s, and the memory limit is %s", qubits,
                             qv_size_format(bytes).text, qv_size_format((double)memory_limit).text);
   plan->live_qubits = (int)qubits;
-  plan->lane_qubits = has_rows_in_lanes(planner) ? 0 : geometry->lane_bits;
+  choose_lanes(planner);
   plan->vector_bits = QV_MAX(plan->live_qubits - plan->lane_qubits, geometry->register_bits);
   return QV_OK;
 }

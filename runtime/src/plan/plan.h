@@ -30,6 +30,7 @@ typedef struct qv_geometry {
   int run_bits;                                /* adjacent in memory, within a tile */
   int block_set_bits, tile_set_bits; /* of an address, that choose a set in those caches */
   int max_row_qubits;                /* up to here, lanes are rows */
+  uint64_t batch_rows;               /* if not 0 and only a few, lanes are qubits there too */
   size_t slots_per_pass;             /* a pass ends once it has more coefficients */
   double pass_operations;            /* on a vector, that take as long as starting a pass */
   /* For a device without lanes that chooses its own registers and addresses: passes have actions in
@@ -185,8 +186,9 @@ typedef struct qv_plan {
   qv_geometry geometry;
   uint32_t parameter_count; /* with a VJP's cotangents */
   int live_qubits;
-  int lane_qubits;                       /* 0 where lanes are rows */
-  int vector_bits;                       /* of a state */
+  int lane_qubits;   /* 0 where lanes are rows */
+  uint64_t few_rows; /* if not 0, lanes are qubits only for a batch of up to so many */
+  int vector_bits;   /* of a state */
   uint64_t addresses[QV_MAX_DIMENSIONS]; /* the byte address of each bit of a vector's index */
   const qv_node *values;
   size_t value_count, input_count; /* the first `input_count` are parameters, by column */

@@ -56,6 +56,12 @@ qv_status qv_request_set_compression(qv_request *request, double bound) {
   return QV_OK;
 }
 
+qv_status qv_request_set_batch_rows(qv_request *request, uint64_t rows) {
+  QV_REQUIRE_POINTER(request);
+  request->batch_rows = rows;
+  return QV_OK;
+}
+
 qv_status qv_request_set_search_time(qv_request *request, double seconds) {
   QV_REQUIRE_POINTER(request);
   QV_REQUIRE(seconds >= 0 && seconds <= 1e6,

@@ -29,6 +29,8 @@ struct qv_request {
   qv_precision precision;
   qv_bit_order bit_order;
   uint64_t shots;
+  uint64_t batch_rows;
+  uint64_t likely_rows; /* of the first batch, or 0; it spares a plan, and changes no result */
   qv_approach approach;
   bool has_qubits;
   QV_ARRAY(uint32_t) qubits;

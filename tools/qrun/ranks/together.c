@@ -1,6 +1,7 @@
 #include "ranks/together.h"
 
 #include "base/heap.h"
+#include "program/request.h"
 #include "run/budget.h"
 #include "run/packed.h"
 
@@ -12,7 +13,7 @@
 typedef struct planning {
   const qv_team *team;
   const qv_program *program;
-  const qv_request *request;
+  qv_request request;
   qv_run_device *device;
   qv_context_options options;
   qv_executable **executable;
@@ -35,7 +36,7 @@ static qv_status create(const planning *p) {
   status = qv_team_agree(p->team, status);
   if (status != QV_OK) return status;
   return qv_team_agree(
-      p->team, qv_executable_create(p->device->context, p->program, p->request, p->executable));
+      p->team, qv_executable_create(p->device->context, p->program, &p->request, p->executable));
 }
 
 /* Whole, and with its results. A state that must be compressed for one rank may be exact on all,
@@ -64,7 +65,9 @@ static qv_status create_with_room(planning *p, uint64_t rows) {
 qv_status qv_team_plan(const qv_team *team, const qv_plan_order *order, const qv_program *program,
                        const qv_request *request, qv_status so_far, qv_run_device *device,
                        qv_executable **out_executable) {
-  planning p = {team, program, request, device, device->options, out_executable};
+  planning p = {team,   program,         request ? *request : (qv_request){0},
+                device, device->options, out_executable};
+  p.request.batch_rows = order->rows;
   p.options.device = order->device;
   p.options.memory_limit = order->memory_limit;
   qv_status status = qv_team_agree(team, so_far);

@@ -1,6 +1,8 @@
 #include "run/job_plan.h"
 
 #include "base/heap.h"
+#include "layouts.h"
+#include "program/request.h"
 #include "program/traits.h"
 #include "ranks/together.h"
 
@@ -70,8 +72,17 @@ bool qv_job_follow_earlier_run(qv_job *j) {
   return succeeded(j, qv_run_device_reopen(j->device, options));
 }
 
+/* 0 while a table has not been read. */
+static uint64_t known_rows(const qv_grid *grid) {
+  uint64_t rows = 1;
+  for (const qv_axis *axis = grid->axes; axis < grid->axes + grid->axis_count; axis++)
+    if (axis->table || __builtin_mul_overflow(rows, axis->count, &rows)) return grid->rows;
+  return rows;
+}
+
 bool qv_job_plan(qv_job *j) {
-  const qv_request *request = j->selection->request;
+  qv_request *request = j->selection->request;
+  request->likely_rows = known_rows(&j->grid);
   qv_run_profile_enter(j->profile, QV_STAGE_PLAN);
   j->profile->counts.plans++;
   if (qv_team_is_many(j->team))
@@ -83,23 +94,23 @@ bool qv_job_plan(qv_job *j) {
 }
 
 /* The rows decide which device `auto` takes, and the device what a run needs. */
-static void let_choose(qv_job *j) {
+static bool let_choose(qv_job *j) {
+  if (!succeeded(j, qv_executable_set_batch_rows(j->executable, j->grid.rows))) return false;
   if (!qv_team_is_many(j->team)) qv_executable_expect_rows(j->executable, j->grid.rows);
   j->profile->executable = qv_executable_describe(j->executable);
   qv_run_profile_move(j->profile, qv_context_profile(j->device->context).start_wait_seconds,
                       QV_STAGE_PLAN, QV_STAGE_WAIT);
+  return true;
 }
 
 static bool plan_again(qv_job *j, qv_context_options options) {
   qv_executable_destroy(j->executable);
   j->executable = NULL;
-  if (!succeeded(j, qv_run_device_reopen(j->device, options)) || !qv_job_plan(j)) return false;
-  let_choose(j);
-  return true;
+  return succeeded(j, qv_run_device_reopen(j->device, options)) && qv_job_plan(j) && let_choose(j);
 }
 
 bool qv_job_choose_device(qv_job *j) {
-  let_choose(j);
+  if (!let_choose(j)) return false;
   /* With fewer threads or more, `auto` may choose otherwise than it did for the earlier run. */
   const qv_journal_head *earlier = qv_checkpoint_earlier_run(&j->checkpoint);
   if (!earlier || earlier->device == j->profile->executable.device ||

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "cpu/cpu.h"
+#include "layouts.h"
 
 #include <stdlib.h>
 
@@ -43,6 +44,8 @@ qv_status qv_foresee_plans(const qv_program *program, const qv_request *request,
     device->kernels[QV_PRECISION_F32] = sets[i][1];
     qv_executable *executable;
     status = qv_executable_create(context, program, request, &executable);
+    /* A small state has a second plan. */
+    if (status == QV_OK) status = qv_executable_set_batch_rows(executable, 1);
     qv_executable_destroy(executable);
   }
   qv_context_destroy(context);

@@ -31,6 +31,8 @@ static fixture create_fixture(uint32_t qubits, qv_precision precision, size_t re
   qv_request *request;
   CHECK_OK(qv_request_create(&request));
   CHECK_OK(qv_request_set_precision(request, precision));
+  /* A single row then has the bits that it has in a batch. */
+  CHECK_OK(qv_request_set_batch_rows(request, UINT64_MAX));
   CHECK_OK(qv_request_add_probs(request, NULL, 0));
   if (result_count > 1) {
     CHECK_OK(qv_request_add_state(request));
