@@ -55,9 +55,10 @@ double peaks_fmas(uint32_t lanes, size_t steps) {
   return (double)lanes * CHAINS * (double)steps;
 }
 
-void peaks_update(double *data, size_t count) {
+void peaks_update(double *data, size_t count, size_t sweeps) {
   /* One element brings its whole line in, and sends it back. */
-  for (size_t i = 0; i < count; i += 8) data[i] += 1;
+  for (size_t sweep = 0; sweep < sweeps; sweep++)
+    for (size_t i = 0; i < count; i += 8) data[i] += 1;
 }
 
 void peaks_fill(double *data, size_t count) {

@@ -115,6 +115,10 @@ class Executable:
         self.operations_per_amplitude = float(library.operations(self._handle))
         self.passes = int(library.passes(self._handle))
 
+    @property
+    def handle(self) -> pointer:
+        return self._handle
+
     def run(self, table: int, rows: int, out: int) -> None:
         """Takes the addresses of dense arrays, and waits for the results."""
         self._library.run(self._handle, table, rows, out)

@@ -4,7 +4,8 @@ from bench.cases import parse_case
 from bench.circuit import Angle, Circuit, Gate
 from bench.engine import BUILD
 from bench.limits import Limit, Peaks, least_operations, limit_of
-from bench.scale import in_turns
+from bench.scale.runner import in_turns
+from bench.scale.threads import verdict
 from bench.workloads import generate
 
 
@@ -44,3 +45,11 @@ def test_a_process_on_one_core_has_one_thread_and_its_results_are_in_its_memory(
     [(footprint, _)] = in_turns([(parse_case("qft-10x1000"), 1)], BUILD / "runtime", repeats=1)
     assert footprint.threads == 1
     assert 8 * 1000 * 1024 < footprint.peak_bytes < 4 * 8 * 1000 * 1024
+
+
+@pytest.mark.parametrize(
+    ("many", "memory", "expected"),
+    [(1, 0, "met"), (1, 1, "met"), (1.1, 0.69, "**missed**"), (1.1, 0.71, "bound by memory")],
+)
+def test_memory_excuses_a_miss_only_if_the_goal_would_need_most_of_it(many, memory, expected):
+    assert verdict(12, many, memory, cores=16) == expected

@@ -1,0 +1,1 @@
+"""How time and memory grow. Run it as ./dev bench --only scale."""
