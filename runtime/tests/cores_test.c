@@ -1,4 +1,5 @@
 /* No more threads work than the process has cores. */
+#include "base/limits.h"
 #include "call/blas.h"
 #include "cpu/beacon.h"
 #include "cpu/pool.h"
@@ -41,7 +42,7 @@ START_TEST(a_helper_yields_its_core_to_a_borrower_and_joins_the_same_run_afterwa
 END_TEST
 
 static void *wait_for_change(void *beacon) {
-  qv_beacon_wait(beacon, 0);
+  qv_beacon_wait(beacon, 0, true);
   return NULL;
 }
 
@@ -58,6 +59,19 @@ START_TEST(waiters_stop_spinning_and_a_change_wakes_them) {
   qv_beacon_wake(&beacon, SIZE_MAX);
   for (size_t i = 0; i < SIZE; i++) pthread_join(threads[i], NULL);
   ck_assert_uint_eq(beacon.sleepers, 0);
+}
+END_TEST
+
+static void do_nothing(void *argument, size_t number) { (void)argument, (void)number; }
+
+START_TEST(a_pool_with_more_threads_than_cores_does_not_spin) {
+  size_t cores = qv_available_cores("");
+  qv_pool *pool = qv_pool_create(cores + 1);
+  qv_pool_run(pool, cores, do_nothing, NULL);
+  ck_assert(qv_pool_may_spin(pool));
+  qv_pool_run(pool, cores + 1, do_nothing, NULL);
+  ck_assert(!qv_pool_may_spin(pool));
+  qv_pool_destroy(pool);
 }
 END_TEST
 
@@ -86,5 +100,6 @@ END_TEST
 void test_register(TCase *tests) {
   tcase_add_test(tests, a_helper_yields_its_core_to_a_borrower_and_joins_the_same_run_afterwards);
   tcase_add_test(tests, waiters_stop_spinning_and_a_change_wakes_them);
+  tcase_add_test(tests, a_pool_with_more_threads_than_cores_does_not_spin);
   tcase_add_test(tests, openblas_starts_only_the_threads_that_it_is_asked_for);
 }

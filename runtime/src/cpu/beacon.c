@@ -5,7 +5,6 @@
 
 #include <limits.h>
 #include <linux/futex.h>
-#include <stdbool.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -40,11 +39,14 @@ static bool is_crowded(double now) {
   return now < until;
 }
 
-void qv_beacon_wait(qv_beacon *beacon, unsigned seen) {
-  if (atomic_load(&beacon->value) != seen) return;
+static void spin(qv_beacon *beacon, unsigned seen) {
   double start = qv_trace_now();
-  if (changes_by(beacon, seen, start + SHORT_SPIN)) return;
-  if (!is_crowded(start) && changes_by(beacon, seen, start + LONG_SPIN)) return;
+  if (!changes_by(beacon, seen, start + SHORT_SPIN) && !is_crowded(start))
+    changes_by(beacon, seen, start + LONG_SPIN);
+}
+
+void qv_beacon_wait(qv_beacon *beacon, unsigned seen, bool may_spin) {
+  if (may_spin && atomic_load(&beacon->value) == seen) spin(beacon, seen);
   while (atomic_load(&beacon->value) == seen) {
     atomic_fetch_add(&beacon->sleepers, 1);
     syscall(SYS_futex, &beacon->value, FUTEX_WAIT_PRIVATE, seen, NULL, NULL, 0);

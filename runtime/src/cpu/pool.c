@@ -1,5 +1,6 @@
 #include "cpu/pool.h"
 
+#include "base/limits.h"
 #include "base/thread.h"
 #include "cpu/beacon.h"
 
@@ -19,6 +20,7 @@ typedef struct helper {
 
 struct qv_pool {
   size_t size, started;
+  atomic_bool outnumbers_cores;
   pid_t process;
   helper *helpers;
   void (*work)(void *argument, size_t number);
@@ -52,11 +54,13 @@ bool qv_pool_yield_core(size_t number) {
   return lacks_core;
 }
 
+bool qv_pool_may_spin(const qv_pool *pool) { return !pool->outnumbers_cores; }
+
 static void *help(void *argument) {
   helper *h = argument;
   size_t number = (size_t)(h - h->pool->helpers) + 1;
   for (;;) {
-    qv_beacon_wait(&h->state, IDLE);
+    qv_beacon_wait(&h->state, IDLE, qv_pool_may_spin(h->pool));
     while (atomic_load(&h->state.value) != STOPPED && qv_pool_yield_core(number)) {
     }
     unsigned state = OFFERED;
@@ -77,6 +81,7 @@ static void forget_lost_helpers(qv_pool *pool) {
 }
 
 static void start_helpers(qv_pool *pool, size_t count) {
+  pool->outnumbers_cores = count >= qv_available_cores("");
   for (; pool->started < count; pool->started++) {
     helper *h = &pool->helpers[pool->started];
     *h = (helper){.pool = pool};
@@ -118,6 +123,6 @@ void qv_pool_run(qv_pool *pool, size_t count, void (*work)(void *argument, size_
   for (size_t i = 0; i < helpers; i++) {
     unsigned offered = OFFERED;
     if (!atomic_compare_exchange_strong(&pool->helpers[i].state.value, &offered, IDLE))
-      qv_beacon_wait(&pool->helpers[i].state, WORKING);
+      qv_beacon_wait(&pool->helpers[i].state, WORKING, qv_pool_may_spin(pool));
   }
 }

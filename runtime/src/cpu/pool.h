@@ -16,6 +16,9 @@ void qv_pool_destroy(qv_pool *pool);
 void qv_pool_run(qv_pool *pool, size_t count, void (*work)(void *argument, size_t number),
                  void *argument);
 
+/* False once it has started more threads than the process has cores. */
+bool qv_pool_may_spin(const qv_pool *pool);
+
 /* A thread of no pool, such as a compiler's, borrows one of the process's `cores` for its work.
  * Meanwhile the helpers that would have none are late. */
 void qv_pool_borrow_core(size_t cores);

@@ -126,7 +126,7 @@ static void work_on_tiles(void *argument, size_t number) {
     else if (is_ending)
       break;
     else if (!qv_job_is_stopped(job))
-      qv_beacon_wait(&s->news, seen);
+      qv_beacon_wait(&s->news, seen, qv_pool_may_spin(job->runner->device->pool));
   }
   if (qv_job_is_stopped(job)) announce(s, job->workers);
   qv_leave_kernel_mode(mode);
