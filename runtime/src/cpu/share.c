@@ -117,11 +117,9 @@ static void work_on_tiles(void *argument, size_t number) {
   while (!qv_job_is_stopped(job)) {
     unsigned seen = atomic_load(&s->news.value);
     bool is_ending = atomic_load(&s->turns_left) == 0;
-    if (atomic_load(&worker->held))
-      work_through_hold(s, number);
-    else if (!is_ending && qv_pool_yield_core(number))
-      continue;
-    else if (steal(job, number))
+    bool has_tasks = atomic_load(&worker->held);
+    if (!has_tasks && !is_ending && qv_pool_yield_core(number)) continue;
+    if (has_tasks || steal(job, number))
       work_through_hold(s, number);
     else if (is_ending)
       break;
