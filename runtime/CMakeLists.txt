@@ -39,6 +39,7 @@ add_library(qvmap_objects OBJECT
   src/plan/actions.c
   src/plan/backward.c
   src/plan/chain.c
+  src/plan/conflicts.c
   src/plan/derivatives.c
   src/plan/either_end.c
   src/plan/encode.c

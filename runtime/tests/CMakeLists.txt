@@ -15,7 +15,7 @@ endif()
 add_library(qv_runtime_test_support STATIC support.c)
 target_link_libraries(qv_runtime_test_support PUBLIC qv_runtime_test_helpers PkgConfig::Check)
 
-foreach(name allocation conformance cores executable gradient host_memory layouts limits pauli_sum plan plan_counts program random ranks results sharing stream)
+foreach(name allocation conflicts conformance cores executable gradient host_memory layouts limits pauli_sum plan plan_counts program random ranks results sharing stream)
   qv_add_test(runtime_${name}_test SOURCES ${name}_test.c LINK qv_runtime_test_support)
 endforeach()
 qv_add_test(runtime_shots_test SOURCES shots_test.c LINK qv_runtime_test_support qv_shot_cases)
@@ -27,7 +27,7 @@ set(step TEST_STEP=$<IF:$<BOOL:${QVMAP_SANITIZE}>,7,1>)
 target_compile_definitions(runtime_conformance_test PRIVATE TEST_CASES=conformance_cases ${step})
 target_compile_definitions(runtime_gradient_conformance_test PRIVATE TEST_CASES=gradient_cases ${step})
 
-foreach(function malloc calloc realloc aligned_alloc posix_memalign pthread_create)
+foreach(function malloc calloc realloc aligned_alloc posix_memalign madvise pthread_create)
   target_link_options(runtime_allocation_test PRIVATE LINKER:--wrap=${function})
 endforeach()
 

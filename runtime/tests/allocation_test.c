@@ -5,8 +5,9 @@
 #include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
-static size_t calls, failing_call = SIZE_MAX, aligned_bytes;
+static size_t calls, failing_call = SIZE_MAX, aligned_bytes, huge_bytes;
 
 static bool is_refused(void) { return calls++ == failing_call; }
 
@@ -23,6 +24,12 @@ WRAP(void *, aligned_alloc, NULL, (size_t a, size_t n), (a, n))
 WRAP(int, posix_memalign, ENOMEM, (void **p, size_t a, size_t n), (p, a, (aligned_bytes += n, n)))
 WRAP(int, pthread_create, EAGAIN,
      (pthread_t * t, const pthread_attr_t *a, void *(*f)(void *), void *p), (t, a, f, p))
+int __real_madvise(void *data, size_t bytes, int advice);
+int __wrap_madvise(void *data, size_t bytes, int advice);
+int __wrap_madvise(void *data, size_t bytes, int advice) {
+  if (advice == MADV_HUGEPAGE) huge_bytes += bytes;
+  return __real_madvise(data, bytes, advice);
+}
 /* NOLINTEND(bugprone-reserved-identifier,bugprone-macro-parentheses,misc-use-internal-linkage) */
 
 START_TEST(a_warm_run_allocates_nothing_and_a_cold_one_keeps_the_limit) {
@@ -41,6 +48,27 @@ START_TEST(a_warm_run_allocates_nothing_and_a_cold_one_keeps_the_limit) {
   qv_executable_info info = qv_executable_describe(executable);
   ck_assert_uint_ge(aligned_bytes, info.state_bytes);
   ck_assert_uint_le(aligned_bytes, info.workspace_bytes);
+  free(table);
+  free(out);
+  qv_executable_destroy(executable);
+  qv_context_destroy(context);
+}
+END_TEST
+
+START_TEST(a_small_state_takes_a_huge_page_only_once_its_runs_repay_it) {
+  enum { QUBITS = 14, RUNS = 1000 };
+  qv_context *context = test_context(1, 0);
+  qv_executable *executable = test_executable(context, test_layered_program(QUBITS, 3), NULL);
+  double *table = test_table(1), *out = test_allocate((size_t)2 << QUBITS, sizeof *out);
+  double *later = out + ((size_t)1 << QUBITS);
+  huge_bytes = 0;
+  CHECK_OK(test_run(executable, table, 1, out));
+  ck_assert_uint_eq(huge_bytes, 0);
+  for (int run = 0; run < RUNS && !huge_bytes; run++)
+    CHECK_OK(test_run(executable, table, 1, later));
+  CHECK_OK(test_run(executable, table, 1, later));
+  ck_assert_uint_eq(huge_bytes, 2 << 20);
+  ck_assert_mem_eq(out, later, sizeof *out << QUBITS);
   free(table);
   free(out);
   qv_executable_destroy(executable);
@@ -214,6 +242,7 @@ END_TEST
 
 void test_register(TCase *tests) {
   tcase_add_loop_test(tests, a_warm_run_allocates_nothing_and_a_cold_one_keeps_the_limit, 0, 3);
+  tcase_add_test(tests, a_small_state_takes_a_huge_page_only_once_its_runs_repay_it);
   tcase_add_loop_test(tests, a_list_of_results_on_a_prepared_state_is_counted_and_warm_too, 0, 3);
   tcase_add_loop_test(tests, derivatives_are_counted_and_warm_too, 0, 3);
   tcase_add_test(tests, a_result_that_finds_no_memory_is_not_added);

@@ -19,24 +19,28 @@ static size_t checked_bytes(qv_arena *arena, size_t count, size_t size) {
   return (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
 }
 
-static void *add_block(qv_arena *arena, size_t bytes) {
-  block *added = calloc(1, sizeof *added + bytes);
+static void *enlist(qv_arena *arena, block *added) {
   if (!added) longjmp(*arena->out_of_memory, 1);
-  added->next = arena->blocks;
+  *added = (block){.next = arena->blocks};
   if (arena->blocks) arena->blocks->previous = added;
   arena->blocks = added;
   return added + 1;
+}
+
+static void *add_block(qv_arena *arena, size_t bytes) {
+  return enlist(arena, calloc(1, sizeof(block) + bytes));
 }
 
 void *qv_arena_allocate(qv_arena *arena, size_t count, size_t size) {
   size_t bytes = checked_bytes(arena, count, size);
   if (bytes > CHUNK_BYTES / 4) return add_block(arena, bytes);
   if (!arena->next || bytes > (size_t)(arena->end - arena->next)) {
-    arena->next = add_block(arena, CHUNK_BYTES);
+    /* It is zeroed as it is used, since a small plan would else fault in pages for nothing. */
+    arena->next = enlist(arena, malloc(sizeof(block) + CHUNK_BYTES));
     arena->end = arena->next + CHUNK_BYTES;
   }
   arena->next += bytes;
-  return arena->next - bytes;
+  return memset(arena->next - bytes, 0, bytes);
 }
 
 void *qv_arena_copy(qv_arena *arena, const void *data, size_t count, size_t size) {

@@ -77,6 +77,7 @@ typedef struct qv_cpu_runner {
   /* What the memory limit allows. */
   size_t max_seats, max_workers;
   bool may_keep_start, pads_to_huge_pages;
+  double operations; /* of its runs, until they repay that padding */
 
   qv_seat *seats; /* as many as threads; so are the workers */
   qv_worker *workers;
@@ -98,6 +99,8 @@ void qv_cpu_destroy_runner(void *opaque);
 qv_status qv_cpu_limit_memory(void *opaque, uint64_t bytes, qv_executable_info *info);
 /* Aligned, and in huge pages if it is large. NULL if the system refuses. */
 char *qv_cpu_acquire(size_t bytes);
+/* Of a job that is about to start. Small states move into huge pages once the work repays it. */
+void qv_cpu_count_work(qv_cpu_runner *runner, double operations);
 qv_status qv_cpu_reserve(qv_cpu_runner *runner, size_t seats, size_t workers, bool start);
 
 /* run.c: sharing a run among threads. */

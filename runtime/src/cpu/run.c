@@ -121,6 +121,7 @@ static qv_status run_passes(qv_cpu_runner *runner, const qv_run *run, size_t bat
   bool shares_tiles = runner->tiles > 1 && end_pass > 0;
   seats = QV_MIN(seats, job.workers);
   if (!shares_tiles) job.workers = seats;
+  qv_cpu_count_work(runner, job.batch_operations * (double)batches);
   QV_TRY(qv_cpu_reserve(runner, seats, job.workers, end_pass > 0 && !writes));
   job.clears = writes && clear_ahead(runner, run);
 

@@ -8,6 +8,14 @@
 
 #define HUGE_PAGE ((size_t)1 << 21)
 
+/* A few milliseconds of operations. A shorter job would spend more on clearing a huge page that its
+ * state does not fill than it gains from it. */
+#define WORTH_PADDING 1e7
+
+#ifndef MADV_COLLAPSE
+#define MADV_COLLAPSE 25
+#endif
+
 enum { ALIGNMENT = 128, MAX_PADDING = 32 << 20 };
 
 static size_t round_up(size_t bytes, size_t unit) { return (bytes + unit - 1) / unit * unit; }
@@ -45,12 +53,30 @@ static size_t worker_bytes(const qv_cpu_runner *runner) {
   return round_up(slots_bytes(runner) + runner->scratch_bytes + cursors, ALIGNMENT);
 }
 
-char *qv_cpu_acquire(size_t bytes) {
+static char *acquire(size_t bytes, bool in_huge_pages) {
   void *data;
   if (posix_memalign(&data, bytes >= HUGE_PAGE ? HUGE_PAGE : ALIGNMENT, bytes)) return NULL;
   /* Only advice: small pages work too. */
-  if (bytes >= HUGE_PAGE) (void)madvise(data, bytes / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+  if (in_huge_pages) (void)madvise(data, bytes / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
   return data;
+}
+
+char *qv_cpu_acquire(size_t bytes) { return acquire(bytes, bytes >= HUGE_PAGE); }
+
+static bool is_padded(const qv_cpu_runner *runner) {
+  return seat_bytes(runner, runner->pads_to_huge_pages) > seat_bytes(runner, false);
+}
+
+void qv_cpu_count_work(qv_cpu_runner *runner, double operations) {
+  if (runner->operations >= WORTH_PADDING) return;
+  runner->operations += operations;
+  if (runner->operations < WORTH_PADDING || !is_padded(runner)) return;
+  for (qv_seat *seat = runner->seats; seat < runner->seats + runner->max_seats; seat++) {
+    if (!seat->state) continue;
+    /* Before Linux 6.1 the second fails, and the kernel merges the pages in its own time. */
+    (void)madvise(seat->state, HUGE_PAGE, MADV_HUGEPAGE);
+    (void)madvise(seat->state, HUGE_PAGE, MADV_COLLAPSE);
+  }
 }
 
 static qv_status refused(size_t bytes) {
@@ -211,7 +237,8 @@ qv_status qv_cpu_reserve(qv_cpu_runner *runner, size_t seats, size_t workers, bo
   for (qv_seat *seat = runner->seats; seat < runner->seats + seats; seat++) {
     if (seat->state) continue;
     size_t bytes = seat_bytes(runner, runner->pads_to_huge_pages);
-    seat->state = qv_cpu_acquire(bytes);
+    bool stays_small = is_padded(runner) && runner->operations < WORTH_PADDING;
+    seat->state = acquire(bytes, bytes >= HUGE_PAGE && !stays_small);
     if (!seat->state) return refused(bytes);
     if (runner->states > 1) seat->lambda = seat->state + state_stride(runner);
     if (runner->states > 2) seat->spare = seat->lambda + state_stride(runner);

@@ -1,6 +1,6 @@
 /* Greedy choice of subspaces: add the dimension that lets the most gates run, until none is left.
  * Only a window of the next ops is looked at, so the time is linear in the circuit. */
-#include "plan/planner.h"
+#include "plan/conflicts.h"
 
 #include <string.h>
 
@@ -18,7 +18,7 @@ typedef struct trial {
   qv_span span;
   slot_set waiting;
   size_t gain;
-  uint64_t lacks[MAX_WINDOW];
+  uint64_t *lacks; /* by slot */
 } trial;
 
 struct qv_partitioner {
@@ -26,10 +26,10 @@ struct qv_partitioner {
   size_t window, words, starts;
   qv_part whole;
   size_t admitted;
-  const qv_frame_op *ops[MAX_WINDOW];
-  slot_set before[MAX_WINDOW]; /* the earlier ops that each conflicts with */
+  qv_conflicts *conflicts; /* for each word of slots; they hold the ops */
+  slot_set *before;        /* by slot, the earlier ops that it conflicts with */
   slot_set live;
-  uint16_t order[MAX_WINDOW]; /* the first `count` slots are live, oldest first */
+  uint16_t *order; /* the first `count` slots are live, oldest first */
   size_t count;
   trial first, current;
 };
@@ -40,12 +40,21 @@ qv_partitioner *qv_partitioner_create(qv_planner *planner, size_t window, size_t
   self->window = QV_MIN(window, MAX_WINDOW);
   self->words = (self->window + 63) / 64;
   self->starts = starts;
+  self->conflicts = QV_NEW(planner->scratch, qv_conflicts, self->words);
+  self->before = QV_NEW(planner->scratch, slot_set, self->window);
+  self->order = QV_NEW(planner->scratch, uint16_t, self->window);
+  self->first.lacks = QV_NEW(planner->scratch, uint64_t, self->window);
+  self->current.lacks = QV_NEW(planner->scratch, uint64_t, self->window);
   for (size_t i = 0; i < self->window; i++) self->order[i] = (uint16_t)i;
   return self;
 }
 
 static bool has(const slot_set *set, size_t slot) { return set->words[slot / 64] >> slot % 64 & 1; }
 static void toggle(slot_set *set, size_t slot) { set->words[slot / 64] ^= QV_BIT(slot % 64); }
+
+static const qv_frame_op *op_in(const qv_partitioner *self, size_t slot) {
+  return self->conflicts[slot / 64].ops[slot % 64];
+}
 
 static bool is_ready(const qv_partitioner *self, size_t slot, const slot_set *waiting) {
   uint64_t blocked = 0;
@@ -73,11 +82,9 @@ static void fill_window(qv_partitioner *self) {
   while (self->count < self->window && self->admitted < self->whole.op_count) {
     const qv_frame_op *op = self->whole.ops[self->admitted++];
     size_t slot = self->order[self->count];
-    self->ops[slot] = op;
-    self->before[slot] = (slot_set){0};
-    for (size_t i = 0; i < self->count; i++)
-      if (qv_ops_conflict(op, self->ops[self->order[i]]))
-        toggle(&self->before[slot], self->order[i]);
+    for (size_t i = 0; i < self->words; i++)
+      self->before[slot].words[i] = qv_conflicts_with(&self->conflicts[i], op);
+    qv_conflicts_add(&self->conflicts[slot / 64], slot % 64, op);
     toggle(&self->live, slot);
     self->count++;
   }
@@ -92,19 +99,19 @@ static size_t run(const qv_partitioner *self, const uint64_t *lacks, uint64_t ex
     if ((lacks[slot] && lacks[slot] != extra) || !has(waiting, slot)) continue;
     if (!is_ready(self, slot, waiting)) continue;
     toggle(waiting, slot);
-    gain += self->ops[slot]->primitive != QV_PRIMITIVE_PHASE;
+    gain += op_in(self, slot)->primitive != QV_PRIMITIVE_PHASE;
   }
   return gain;
 }
 
 static void extend(const qv_partitioner *self, trial *t, size_t chosen) {
   int rank = t->span.rank;
-  add_flips(self, &t->span, self->ops[chosen]);
+  add_flips(self, &t->span, op_in(self, chosen));
   uint64_t added = t->span.reduced[rank];
   for (size_t i = 0; i < self->count; i++) {
     uint64_t *lack = &t->lacks[self->order[i]];
     if (*lack == SEVERAL || t->span.rank > rank + 1)
-      *lack = lack_of(self, &t->span, self->ops[self->order[i]]);
+      *lack = lack_of(self, &t->span, op_in(self, self->order[i]));
     else
       *lack = QV_MIN(*lack, *lack ^ added);
   }
@@ -121,7 +128,7 @@ static size_t find_choices(const qv_partitioner *self, const trial *t, int rank,
     if (!has(&t->waiting, slot) || !is_ready(self, slot, &t->waiting)) continue;
     if (t->lacks[slot] == SEVERAL) {
       qv_span wider = t->span;
-      add_flips(self, &wider, self->ops[slot]);
+      add_flips(self, &wider, op_in(self, slot));
       if (count > 0 || (wider.rank > rank && t->gain > 0)) continue;
       choices[0] = slot;
       return 1;
@@ -157,11 +164,12 @@ static void choose_span(qv_partitioner *self, int rank, bool has_gates, qv_span 
   first->waiting = self->live;
   first->gain = has_gates;
   for (size_t i = 0; i < self->count; i++)
-    first->lacks[self->order[i]] = lack_of(self, span, self->ops[self->order[i]]);
+    first->lacks[self->order[i]] = lack_of(self, span, op_in(self, self->order[i]));
   uint16_t choices[QV_MAX_DIMENSIONS];
   size_t count = find_choices(self, first, rank, choices), best_gain = 0;
   for (size_t i = 0; i < QV_MIN(count, self->starts); i++) {
-    memcpy(current, first, offsetof(trial, lacks) + self->window * sizeof *first->lacks);
+    memcpy(current, first, offsetof(trial, lacks));
+    memcpy(current->lacks, first->lacks, self->window * sizeof *first->lacks);
     extend(self, current, choices[i]);
     grow_greedily(self, current, rank);
     if (current->gain <= best_gain) continue;
@@ -179,14 +187,15 @@ static bool take_ops(qv_partitioner *self, const qv_span *span, qv_part *part) {
     size_t kept = taken = 0;
     for (size_t i = 0; i < self->count; i++) {
       uint16_t slot = self->order[i];
-      if (!is_ready(self, slot, &self->live) || lack_of(self, span, self->ops[slot])) {
+      if (!is_ready(self, slot, &self->live) || lack_of(self, span, op_in(self, slot))) {
         self->order[kept++] = slot;
         continue;
       }
       toggle(&self->live, slot);
+      qv_conflicts_remove(&self->conflicts[slot / 64], slot % 64);
       freed[taken++] = slot;
-      part->ops[part->op_count++] = self->ops[slot];
-      has_gates |= self->ops[slot]->primitive != QV_PRIMITIVE_PHASE;
+      part->ops[part->op_count++] = op_in(self, slot);
+      has_gates |= op_in(self, slot)->primitive != QV_PRIMITIVE_PHASE;
     }
     memcpy(&self->order[kept], freed, taken * sizeof *freed);
     self->count = kept;
