@@ -3,6 +3,8 @@
 #include "lower/lowering.h"
 
 uint32_t qv_cotangent_columns(const qv_lowering *self, MlirBlock body) {
+  MlirOperation exit = qv_last_op(body);
+  if (!qv_op_is(qv_definition(qv_operand(exit, qv_operand_count(exit) - 1)), "qv.vjp")) return 0;
   uint32_t columns = 0;
   QV_EACH_OP(op, body) {
     qv_op_class op_class = qv_ops_classify(self->ops, op).op_class;

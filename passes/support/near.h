@@ -10,9 +10,9 @@
 
 /* Zero is empty. */
 typedef struct qv_near_map {
-  qv_map page_by_number;
+  struct qv_near_slot *slots; /* lead to the pages */
   struct qv_near_page *pages;
-  size_t capacity;
+  size_t slot_count, page_count, page_capacity;
 } qv_near_map;
 
 /* Each divides an address by a size that no two such objects lie within. */

@@ -26,6 +26,8 @@ typedef struct simplifier {
   qv_sums sums;
   qv_wires wires;
   qv_conditions conditions;
+  MlirOperation first_measurement;
+  qv_map collapses; /* as they were before any gate went */
   bool may_find_more;
   bool has_ended_run;  /* one that was not empty */
   bool has_late_value; /* one that may have to stay behind a gate or an event */
@@ -197,6 +199,25 @@ static void build_merged_gate(simplifier *self, const qv_node *node) {
                     qv_location_of(node->op));
 }
 
+static bool are_kin(void *user, uint32_t earlier, uint32_t later) {
+  const simplifier *self = user;
+  const qv_node *first = node_at(self, earlier), *second = node_at(self, later);
+  return family_of(self, first) == family_of(self, second) ||
+         qv_gate_describe(first->kind)->inverse == second->kind;
+}
+
+/* Whether a rule may now hold for a gate that was taken while a removed one stood before it. */
+static bool has_new_meeting(simplifier *self) {
+  for (size_t i = 0; i < self->wires.behind_gaps.count; i++) {
+    uint32_t node = self->wires.behind_gaps.items[i];
+    parity_rotation match;
+    if (!node_at(self, node)->removed && (match_parity_rotation(self, node, &match) ||
+                                          qv_wires_meet(&self->wires, node, are_kin, self)))
+      return true;
+  }
+  return false;
+}
+
 /* Old ops go only now, since new arithmetic is placed by the first of each stage. */
 static void end_run(simplifier *self) {
   const qv_node *nodes = self->wires.nodes.items;
@@ -204,7 +225,7 @@ static void end_run(simplifier *self) {
     if (nodes[i].merged && !nodes[i].removed) build_merged_gate(self, &nodes[i]);
   for (size_t i = 0; i < self->wires.nodes.count; i++)
     if (nodes[i].merged || nodes[i].removed) mlirOperationDestroy(nodes[i].op);
-  self->may_find_more |= self->wires.left_a_gap;
+  self->may_find_more |= has_new_meeting(self);
   if (self->angles.stages.starts.count) {
     self->has_late_value |= self->has_ended_run || self->angles.stages.current;
     self->has_ended_run = true;
@@ -215,6 +236,10 @@ static void end_run(simplifier *self) {
 }
 
 static void take_event(simplifier *self, MlirOperation op, qv_op_class op_class) {
+  if (op_class == QV_OP_MEASURE && !self->first_measurement.ptr) {
+    self->first_measurement = op;
+    self->collapses = qv_find_collapses(self->ops, op);
+  }
   if (op_class == QV_OP_MEASURE || op_class == QV_OP_OUTCOME || op_class == QV_OP_RESET)
     qv_wires_fence(&self->wires, qv_number(op, "qubit"), op_class == QV_OP_RESET ? '-' : 'z');
   if (op_class == QV_OP_BEGIN_IF) qv_conditions_begin(&self->conditions, op);
@@ -275,17 +300,14 @@ static void simplify_block(qv_ops *ops, MlirBlock block) {
   self.sums.angles = &self.angles;
   for (int i = 0; self.may_find_more && i < MAX_SWEEPS; i++) sweep(&self, block);
   qv_angles_clear(&self.angles);
+  qv_keep_collapses(ops, self.first_measurement, &self.collapses);
+  qv_map_clear(&self.collapses);
 }
 
 bool qv_simplify_run(MlirOperation module) {
   qv_ops *ops = qv_ops_create(mlirOperationGetContext(module));
   QV_EACH_OP(function, qv_body(module)) {
-    if (!qv_is_circuit(function)) continue;
-    MlirBlock body = qv_body(function);
-    qv_map collapses = qv_find_collapses(ops, body);
-    simplify_block(ops, body);
-    qv_keep_collapses(ops, body, &collapses);
-    qv_map_clear(&collapses);
+    if (qv_is_circuit(function)) simplify_block(ops, qv_body(function));
   }
   qv_ops_destroy(ops);
   return true;

@@ -9,6 +9,13 @@
 /* What storing a node costs beside evaluating it, in steps. */
 enum { NODE_STEPS = 2 };
 
+enum { FEW_RECENT_NODES = 32, MANY_RECENT_NODES = 1024 };
+
+typedef struct qv_qasm_recent_node {
+  qv_qasm_node node;
+  uint32_t number;
+} recent_node;
+
 void qv_qasm_circuit_destroy(qv_qasm_circuit *circuit) {
   free(circuit->inputs.items);
   free(circuit->qubit_registers.items);
@@ -61,6 +68,25 @@ static bool same_real(qv_qasm_real a, qv_qasm_real b) {
   return a.node == b.node && key_of(a) == key_of(b);
 }
 
+static bool is_node(const qv_qasm_node *a, const qv_qasm_node *b) {
+  return a->op == b->op && same_real(a->a, b->a) && same_real(a->b, b->b);
+}
+
+static recent_node *find_recent(const qv_qasm_circuit *circuit, const qv_qasm_node *node) {
+  const uint64_t odd = 0x9E3779B97F4A7C15;
+  uint64_t hash = ((key_of(node->a) * odd + key_of(node->b)) * odd + node->op) * odd >> 40;
+  return &circuit->recent[hash & (circuit->recent_count - 1)];
+}
+
+static void resize_recent(qv_qasm_circuit *circuit, size_t count) {
+  const recent_node *old = circuit->recent;
+  size_t old_count = circuit->recent_count;
+  circuit->recent = qv_qasm_allocate(circuit->unit, &circuit->unit->lasting, count, sizeof *old);
+  circuit->recent_count = count;
+  for (size_t i = 0; i < old_count; i++)
+    if (old[i].number) *find_recent(circuit, &old[i].node) = old[i];
+}
+
 qv_qasm_real qv_qasm_compute(qv_qasm_circuit *circuit, qv_operator op, qv_qasm_real a,
                              qv_qasm_real b) {
   if (!a.node && !b.node) return qv_qasm_constant(qv_operator_evaluate(op, a.constant, b.constant));
@@ -70,14 +96,17 @@ qv_qasm_real qv_qasm_compute(qv_qasm_circuit *circuit, qv_operator op, qv_qasm_r
   if ((adds || op == QV_OPERATOR_SUB) && qv_qasm_is_constant(b, 0)) return a;
   if ((multiplies || op == QV_OPERATOR_DIV) && qv_qasm_is_constant(b, 1)) return a;
 
-  const uint64_t odd = 0x9E3779B97F4A7C15;
-  size_t slot = (((key_of(a) * odd + key_of(b)) * odd + op) * odd >> 40) % QV_QASM_RECENT_NODES;
-  qv_qasm_node *known = &circuit->recent[slot].node;
-  if (known->op != op || !same_real(known->a, a) || !same_real(known->b, b)) {
-    *known = (qv_qasm_node){op, circuit->place, a, b};
-    circuit->recent[slot].number = add_node(circuit, *known);
+  if (!circuit->recent) resize_recent(circuit, FEW_RECENT_NODES);
+  qv_qasm_node node = {op, circuit->place, a, b};
+  recent_node *known = find_recent(circuit, &node);
+  if (known->number && is_node(&known->node, &node)) return (qv_qasm_real){0, known->number};
+  /* It starts small, since clearing its full size would be much of a small circuit's import. */
+  while (known->number && circuit->recent_count < MANY_RECENT_NODES) {
+    resize_recent(circuit, 2 * circuit->recent_count);
+    known = find_recent(circuit, &node);
   }
-  return (qv_qasm_real){0, circuit->recent[slot].number};
+  *known = (recent_node){node, add_node(circuit, node)};
+  return (qv_qasm_real){0, known->number};
 }
 
 void qv_qasm_circuit_require_room(qv_qasm_circuit *circuit, double count) {

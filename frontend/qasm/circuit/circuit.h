@@ -62,8 +62,6 @@ typedef struct qv_qasm_result_bit {
   qv_qasm_place place;
 } qv_qasm_result_bit;
 
-enum { QV_QASM_RECENT_NODES = 1024 };
-
 typedef struct qv_qasm_circuit {
   qv_qasm_unit *unit;
   qv_qasm_place place; /* given to whatever is added next */
@@ -80,10 +78,8 @@ typedef struct qv_qasm_circuit {
   QV_QASM_VECTOR(qv_control) controls;
 
   /* A loop computes the same angle again and again; this lets it share the node. */
-  struct {
-    qv_qasm_node node;
-    uint32_t number;
-  } recent[QV_QASM_RECENT_NODES];
+  struct qv_qasm_recent_node *recent;
+  size_t recent_count;
 
   /* Past `keep_bytes` the circuit only counts, so that a runaway program fails in little memory.
    * One that then ends within the limits is run again without the cap. */

@@ -121,6 +121,13 @@ static void emit_result_bit(emitter *e, size_t index) {
                                  qv_qasm_locate(circuit->unit, bit->place));
 }
 
+static size_t most_operands(const qv_qasm_circuit *circuit) {
+  size_t most = 0;
+  for (size_t i = 0; i < circuit->gates.count; i++)
+    if (circuit->gates.items[i].operand_count > most) most = circuit->gates.items[i].operand_count;
+  return most;
+}
+
 MlirModule qv_qasm_circuit_emit(qv_qasm_circuit *circuit, MlirContext context) {
   /* All that can fail comes before the builder, which an error would leak. */
   qv_qasm_unit *unit = circuit->unit;
@@ -128,8 +135,7 @@ MlirModule qv_qasm_circuit_emit(qv_qasm_circuit *circuit, MlirContext context) {
       .circuit = circuit,
       .needs = qv_qasm_find_needs(circuit),
       .values = qv_qasm_allocate(unit, &unit->lasting, circuit->nodes.count + 1, sizeof(MlirValue)),
-      .operands = qv_qasm_allocate(unit, &unit->lasting, (size_t)2 << 2 * QV_QASM_MAX_POWER_QUBITS,
-                                   sizeof(MlirValue)),
+      .operands = qv_qasm_allocate(unit, &unit->lasting, most_operands(circuit), sizeof(MlirValue)),
   };
   e.builder = qv_circuit_builder_create(context, qv_qasm_locate(unit, (qv_qasm_place){0, 1, 1}));
   if (!e.builder) qv_qasm_fail(unit, (qv_qasm_place){0}, "out of memory");

@@ -13,15 +13,19 @@ qv_qasm_lexer qv_qasm_lexer_start(qv_qasm_unit *unit, const qv_qasm_source *sour
 }
 
 void qv_qasm_lexer_advance(qv_qasm_lexer *lexer, size_t bytes) {
-  for (; bytes > 0; bytes--, lexer->at++) {
-    char c = *lexer->at;
-    if (c == '\n' || (c == '\r' && qv_qasm_lexer_peek(lexer, 1) != '\n')) {
-      lexer->place.line++;
-      lexer->place.column = 1;
+  /* In a local, since a store through `lexer` might change the text for all the compiler knows. */
+  qv_qasm_place place = lexer->place;
+  for (size_t i = 0; i < bytes; i++) {
+    char c = lexer->at[i];
+    if (c == '\n' || (c == '\r' && qv_qasm_lexer_peek(lexer, i + 1) != '\n')) {
+      place.line++;
+      place.column = 1;
     } else if ((c & 0xC0) != 0x80) {
-      lexer->place.column++;
+      place.column++;
     }
   }
+  lexer->place = place;
+  lexer->at += bytes;
 }
 
 void qv_qasm_lexer_skip_line(qv_qasm_lexer *lexer) {

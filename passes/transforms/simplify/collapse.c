@@ -11,11 +11,9 @@ static void add_qubits(qv_map *qubits, qv_circuit_gate gate) {
     qv_map_set(qubits, qv_key_number(gate.controls[i].qubit), 0);
 }
 
-qv_map qv_find_collapses(qv_ops *ops, MlirBlock block) {
-  QV_ARRAY(MlirOperation) tail = {0}; /* from the first measurement on */
-  QV_EACH_OP(op, block) {
-    if (tail.count || qv_ops_classify(ops, op).op_class == QV_OP_MEASURE) QV_PUSH(tail, op);
-  }
+qv_map qv_find_collapses(qv_ops *ops, MlirOperation first) {
+  QV_ARRAY(MlirOperation) tail = {0};
+  for (MlirOperation op = first; op.ptr; op = mlirOperationGetNextInBlock(op)) QV_PUSH(tail, op);
   qv_map acted_on = {0}, collapses = {0};
   for (size_t i = tail.count; i-- > 0;) {
     MlirOperation op = tail.items[i];
@@ -31,10 +29,10 @@ qv_map qv_find_collapses(qv_ops *ops, MlirBlock block) {
   return collapses;
 }
 
-void qv_keep_collapses(qv_ops *ops, MlirBlock block, const qv_map *before) {
+void qv_keep_collapses(qv_ops *ops, MlirOperation first, const qv_map *before) {
   if (!before->count) return;
-  qv_map after = qv_find_collapses(ops, block);
-  QV_EACH_OP(op, block) {
+  qv_map after = qv_find_collapses(ops, first);
+  for (MlirOperation op = first; op.ptr; op = mlirOperationGetNextInBlock(op)) {
     if (!holds(before, qv_key_pointer(op.ptr)) || holds(&after, qv_key_pointer(op.ptr))) continue;
     MlirOperation next = mlirOperationGetNextInBlock(op);
     uint32_t bit = qv_number(op, "bit");

@@ -5,10 +5,10 @@
 
 #include "dialect/ops.h"
 
-/* The set of the block's qv.measure ops whose qubit is acted on later. The caller clears it. */
-qv_map qv_find_collapses(qv_ops *ops, MlirBlock block);
+/* The set of qv.measure ops from `first` on whose qubit is acted on later. The caller clears it. */
+qv_map qv_find_collapses(qv_ops *ops, MlirOperation first);
 
 /* Makes those of an earlier qv_find_collapses collapse still. */
-void qv_keep_collapses(qv_ops *ops, MlirBlock block, const qv_map *before);
+void qv_keep_collapses(qv_ops *ops, MlirOperation first, const qv_map *before);
 
 #endif

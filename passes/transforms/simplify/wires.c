@@ -70,13 +70,23 @@ void qv_wires_fence(qv_wires *wires, uint32_t qubit, char axis) {
   link_last(wires, (uint32_t)wires->pins.count - 1);
 }
 
+static void list_followers(qv_wires *wires, uint32_t pin) {
+  const qv_pin *at = &wires->pins.items[pin];
+  for (int passed = 0; passed <= QV_LOOK_BACK; passed++) {
+    at = &wires->pins.items[at->next];
+    if (at->node != QV_NONE)
+      QV_PUSH(wires->behind_gaps, at->node);
+    else if (at->axis == '-')
+      return;
+  }
+}
+
 void qv_wires_remove(qv_wires *wires, uint32_t node) {
   qv_node *gone = &wires->nodes.items[node];
   qv_pin *pins = wires->pins.items;
   gone->removed = true;
   for (uint32_t i = gone->first_pin; i < gone->first_pin + gone->pin_count; i++) {
-    const qv_pin *next = &pins[pins[i].next];
-    wires->left_a_gap |= next->node != QV_NONE || next->axis != '-';
+    list_followers(wires, i);
     pins[pins[i].previous].next = pins[i].next;
     pins[pins[i].next].previous = pins[i].previous;
   }
@@ -130,6 +140,7 @@ bool qv_wires_meet(const qv_wires *wires, uint32_t node,
 void qv_wires_clear(qv_wires *wires) {
   free(wires->nodes.items);
   free(wires->pins.items);
+  free(wires->behind_gaps.items);
   qv_map_clear(&wires->ring_by_qubit);
   *wires = (qv_wires){0};
 }

@@ -34,7 +34,7 @@ typedef struct qv_wires {
   QV_ARRAY(qv_node) nodes;
   QV_ARRAY(qv_pin) pins;
   qv_map ring_by_qubit;
-  bool left_a_gap; /* a node was removed from before others, which may now meet */
+  QV_ARRAY(uint32_t) behind_gaps; /* nodes that a removed one stood shortly before, some twice */
 } qv_wires;
 
 /* A phase gate multiplies the states in which its target and controls all hold, so its target is
