@@ -80,8 +80,7 @@ test_runtime() {
 }
 
 test_install() {
-  if command -v dpkg >/dev/null; then require_packages deb; fi
-  build_release all
+  build_for_packaging
   CC=gcc CXX=$llvm/bin/clang++ "$root/.ci/install-check/run" "$build"
 }
 
