@@ -7,14 +7,15 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-import qulacs
-from qulacs import gate
-from qulacs.circuit import QuantumCircuitOptimizer
 
 from bench.cases import Table
 from bench.circuit import Circuit
 from bench.engine import Engine, Job, Settings
+from bench.engines.qulacs_build import import_qulacs
 from bench.engines.steps import Step, Steps, square
+
+qulacs = import_qulacs()
+gate = qulacs.gate
 
 _GATES = {
     "h": gate.H,
@@ -69,9 +70,9 @@ def _parametric(steps: Steps) -> tuple[Any, Table]:
 
 def _optimised(circuit: Any, optimiser: str) -> Any:
     if optimiser == "light":
-        QuantumCircuitOptimizer().optimize_light(circuit)
+        qulacs.circuit.QuantumCircuitOptimizer().optimize_light(circuit)
     elif optimiser != "none":
-        QuantumCircuitOptimizer().optimize(circuit, int(optimiser))
+        qulacs.circuit.QuantumCircuitOptimizer().optimize(circuit, int(optimiser))
     return circuit
 
 
@@ -105,7 +106,7 @@ def _survives_light(circuit: Circuit) -> bool:
 
 class Qulacs(Engine):
     def version(self) -> str:
-        return f"Qulacs {qulacs.__version__}"
+        return f"Qulacs {qulacs.__version__}, built for this CPU"
 
     def choices(self, circuit: Circuit) -> Mapping[str, Sequence[int | str]]:
         """WHEN-OPTIMISER, where a number is the size of the optimiser's blocks."""
