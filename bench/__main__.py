@@ -22,9 +22,9 @@ from bench.record import Record
 from bench.results import CaseResult
 from bench.venue import Shape, Venue
 
-_QUICK = {"repeats": 3, "call_seconds": 0.12, "patience": 5.0, "minutes": 20.0}
-# A case takes about so many times the patience.
-_CASE_PATIENCES = 5
+_QUICK = {"repeats": 3, "call_seconds": 0.12, "patience": 5.0, "tuning": 2.0, "minutes": 20.0}
+# A case takes about so many times the patience, and the time for tuning.
+_CASE_PATIENCES, _CASE_TUNINGS = 4, 2
 
 _EXAMPLES = """examples:
   ./dev bench --quick                          every case and peer, in about 20 minutes
@@ -51,9 +51,11 @@ def _parse_arguments() -> tuple[argparse.Namespace, list[Case]]:
     quick = " ".join(f"--{name.replace('_', '-')} {value:g}" for name, value in _QUICK.items())
     add("--quick", action="store_true", help=f"changes the defaults to {quick}")
     add_common_options(parser)
-    patience = "seconds for tuning and repeating the best peer on a case (default: %(default)s)"
+    patience = "seconds for repeating the best peer on a case (default: %(default)s)"
     add("--patience", type=positive_real, default=Options.patience, metavar="S", help=patience)
-    minutes = "lower the patience while the run is set to take longer"
+    tuning = "seconds in which each peer may try its settings on a case (default: %(default)s)"
+    add("--tuning", type=positive_real, default=Options.tuning, metavar="S", help=tuning)
+    minutes = "lower both while the run is set to take longer"
     add("--minutes", type=positive_real, default=float("inf"), metavar="M", help=minutes)
     add("--jit", choices=["on", "off"], default="on", help="in qvmap's warm calls; default: on")
     kept = parser.add_mutually_exclusive_group().add_argument
@@ -114,12 +116,14 @@ def _compare(arguments: argparse.Namespace, cases: list[Case], record: Record) -
     if arguments.retune:
         notebook.forget()
     announce, deadline = announcer(), time.monotonic() + 60 * arguments.minutes
+    usual = _CASE_PATIENCES * arguments.patience + _CASE_TUNINGS * arguments.tuning
     with closing(Venue(notebook, ((e.shape, e.result) for e in record.entries.values()))) as venue:
         for number, case in enumerate(cases):
             announce(f"{case.name} ({number + 1} of {len(cases)})")
-            affordable = (deadline - time.monotonic()) / (len(cases) - number) / _CASE_PATIENCES
-            patience = min(arguments.patience, max(affordable, arguments.patience / 3))
-            own = replace(options, patience=patience, jit=arguments.jit)
+            affordable = (deadline - time.monotonic()) / (len(cases) - number)
+            share = min(1, max(affordable / usual, 1 / 3))
+            patience, tuning = share * arguments.patience, share * arguments.tuning
+            own = replace(options, patience=patience, tuning=tuning, jit=arguments.jit)
             result = venue.race(case, contenders, own)
             for name, why in result.failures.items():
                 announce(f"{name} failed: {why}")

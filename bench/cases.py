@@ -46,6 +46,10 @@ class Case:
     # In place of probabilities: the mean of the sum of Z on all qubits, and then its gradient.
     gradients: bool = False
 
+    @property
+    def is_workload(self) -> bool:
+        return is_workload_batch(self.name, self.rows, self.gradients)
+
     def table(self, rows: int) -> Table:
         """The first `rows` rows, which are the same in every process and for every count."""
         return np.random.default_rng(0).uniform(-np.pi, np.pi, (rows, self.circuit.columns))
@@ -53,6 +57,11 @@ class Case:
 
 def family(name: str) -> str:
     return name.partition("-")[0]
+
+
+def is_workload_batch(name: str, rows: int, gradients: bool) -> bool:
+    """The goals are for these. Any other case has only to beat its best peer."""
+    return family(name) in WORKLOADS and rows > 1 and not gradients
 
 
 def parse_case(name: str) -> Case:

@@ -29,7 +29,8 @@ class Options:
     instruction_set: str | None = None  # None leaves each engine its best
     repeats: int = 5
     call_seconds: float = 1.0  # a peer whose call would take longer gets fewer rows
-    patience: float = 40.0  # the seconds that the best peer may spend on a case; others get less
+    patience: float = 40.0  # the seconds for the best peer's repeats on a case; others get less
+    tuning: float = 20.0  # the seconds in which each peer may try its settings on a case
     jit: str = "on"  # qvmap's second tier, in its warm calls
 
 

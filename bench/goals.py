@@ -4,12 +4,11 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from bench.cases import family
+from bench.cases import is_workload_batch
 from bench.contenders import OURS, PEERS, Contender
 from bench.limits import GOAL_SHARE, Limit
 from bench.results import CaseResult
 from bench.venue import Shape
-from bench.workloads import WORKLOADS
 
 AER_FLOOR = 10
 
@@ -24,8 +23,7 @@ class Entry:
 
 
 def is_workload(shape: Shape) -> bool:
-    """The goals are for batches of these. Any other case has only to beat its best peer."""
-    return family(shape.name) in WORKLOADS and shape.rows > 1 and not shape.gradients
+    return is_workload_batch(shape.name, shape.rows, shape.gradients)
 
 
 def goal_of(shape: Shape, ours: Contender) -> float:

@@ -1,5 +1,6 @@
 """The comparison on the CPU, as Markdown."""
 
+from bench import digest
 from bench.contenders import OURS, PEERS
 from bench.goals import AER_FLOOR, Entry, Standing, is_workload, standings
 from bench.limits import GOAL_SHARE
@@ -46,6 +47,12 @@ def _summary(entries: list[Entry]) -> str:
     )
 
 
+def _tuning_summary(results: list[CaseResult]) -> str:
+    peers = {peer.name for peer in PEERS}
+    untried = [t.setup.untried for r in results for name, t in r.timings.items() if name in peers]
+    return f"In {untried.count(0)} of the peers' {len(untried)} times, no setting was left untried."
+
+
 def _facts(record: Record, results: list[CaseResult]) -> dict[str, str]:
     versions = (timing.setup.version for r in results for timing in r.timings.values())
     return record.facts | {
@@ -63,23 +70,30 @@ def as_markdown(record: Record) -> str:
     known = {name for r in results for name in [*r.timings, *r.failures, *r.skips]}
     names = [contender.name for contender in [*OURS, *PEERS] if contender.name in known]
 
-    sections = [
-        facts_list(_facts(record, results)),
+    sections = [facts_list(_facts(record, results))]
+    if workloads := digest.workloads_table(entries):
+        sections += ["## The workloads", "The best peer's warm time over qvmap's.", workloads]
+    sections += [
         "## Against the goals",
         _summary(entries),
-        goals_table(entries),
+        digest.ratios_table(entries),
         "## Warm calls",
         "Milliseconds for all rows: the median of the repeats, ± half their range if there were "
         "several. † Timed on the first rows only, and scaled up; the settings say how many.",
-        grid(results, names, time_cell),
-        "## First calls",
+        digest.times_table(entries, names),
+        "## First calls and memory",
         "Milliseconds from the circuit to all rows' results, in a process that has run another "
-        "circuit. † The other rows are added at the warm rate.",
+        "circuit; and resident MB above the idle process, results included. † Measured on the "
+        "first rows; a time adds the others at the warm rate.",
+        digest.costs_table(entries),
+        "## The furthest from its goal first",
+        goals_table(entries),
+        "## Every first call",
         grid(results, names, first_call_cell),
-        "## Peak memory",
-        "Resident MB above the idle process, results included. † For the timed rows only.",
+        "## Every peak of memory",
         grid(results, names, memory_cell),
         "## Settings",
+        _tuning_summary(results),
         settings_table(results, names),
     ]
     for title, reasons in ("Skipped", "skips"), ("Failures", "failures"):

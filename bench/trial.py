@@ -2,7 +2,6 @@
 
 import math
 import time
-from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,12 +12,14 @@ from bench.engine import Options, Settings
 from bench.notebook import LARGE_QUBITS, Note, Notebook
 from bench.race import SkippedError
 from bench.results import Setup
-from bench.tuning import descend, grow_rows
+from bench.tuning import Choices, best_first, descend_twice, grow_rows
 from bench.worker import FirstCall
 
 _REPEAT_SECONDS = 0.2
 # In a call this long on a large state, what only a first run does is lost in the noise.
 _LONG_SECONDS = 1.0
+# A trial that takes less of the time for tuning may be repeated.
+_CHEAP_SHARE = 1 / 25
 # No peer gains from threads within a smaller state.
 _THREADED_QUBITS = 13
 # About what JAX and Catalyst compile in a second.
@@ -49,7 +50,8 @@ class ProcessTrial:
         self._reference = reference
         self._ready: tuple[Settings, int] | None = None
         self._firsts: dict[str, tuple[FirstCall, int]] = {}
-        self._limit = None if not contender.is_peer else options.patience * (4 if rival else 20)
+        patiences = 4 if rival and not case.is_workload else 20
+        self._limit = options.patience * patiences if contender.is_peer else None
         if rival and self._limit:
             fewest = min(case.rows, options.threads)
             self._limit = max(self._limit, 1.5 * rival * fewest / case.rows)
@@ -59,27 +61,24 @@ class ProcessTrial:
         rows, allowance, untried = case.rows, math.inf, 0
         if contender.is_peer:
             note = notebook.read(self._crew.version, case)
-            choices = {
-                name: sorted(values, key=lambda value: value != note.best.get(name))
-                for name, values in choices.items()
-            }
+            choices = best_first(choices, note.best)
             settings = {name: values[0] for name, values in choices.items()}
             try:
                 rows = self._rows_in_time(settings)
-                whole = self._row_seconds(settings, rows) * case.rows
+                self._row_seconds(settings, rows)
             except TimeoutError:
                 raise SkippedError(f"stopped after {self._limit:.3g} s") from None
-            # The further a peer is behind the best, the less time goes into it.
-            allowance = options.patience * min(1, (rival or whole) / whole)
-            untried = self._tune(choices, rows, note, allowance / 2)
+            untried = self._tune(choices, rows, note)
             notebook.write(self._crew.version, case, note)
             settings, self._limit = note.best, None
         self.seconds = self._row_seconds(settings, rows) * case.rows
+        if contender.is_peer:  # the further it is behind the best, the fewer repeats it gets
+            allowance = options.patience * min(1, (rival or self.seconds) / self.seconds)
         self.setup = replace(self._describe(allowance), untried=untried)
         if not reference.exists():
             self._crew.ask("save", reference)
 
-    def _choices(self) -> dict[str, Sequence[int | str]]:
+    def _choices(self) -> Choices:
         case, options = self._case, self._options
         is_large = case.circuit.qubits >= _THREADED_QUBITS and options.threads > 1
         parallel = ["rows", "state"][: 1 + is_large][:: -1 if case.rows < options.threads else 1]
@@ -128,22 +127,25 @@ class ProcessTrial:
             self._options.threads,
         )
 
-    def _tune(
-        self, choices: Mapping[str, Sequence[int | str]], rows: int, note: Note, seconds: float
-    ) -> int:
+    def _tune(self, choices: Choices, rows: int, note: Note) -> int:
         """Brings the note up to date. Returns how many settings there was no time to try."""
-        deadline = time.monotonic() - self._crews.starting_seconds + seconds
+
+        def clock() -> float:
+            return time.monotonic() - self._crews.starting_seconds
+
         # Compiling counts, although the job that is ready may have found it done.
         attempt = self._attempt_seconds + max(c.preparing for c, _ in self._firsts.values())
+        # After a loser, the best has to be made ready again.
+        last_start = clock() + self._options.tuning - attempt - self._call_seconds
         tried: list[Settings] = []
-        untried = 0
+        untried, is_first_descent = 0, True
 
         def cost(settings: Settings) -> float:
             nonlocal untried
             if tried and settings in note.beaten:
                 return math.inf
-            if tried and time.monotonic() - self._crews.starting_seconds + attempt > deadline:
-                untried += 1
+            if tried and clock() > last_start:
+                untried += is_first_descent
                 return math.inf
             tried.append(settings)
             try:
@@ -151,8 +153,15 @@ class ProcessTrial:
             except (TimeoutError, RuntimeError):  # the first setting has run already
                 return math.inf
 
-        note.best, _ = descend(choices, cost)
-        note.beaten += [s for s in tried if s != note.best and s not in note.beaten]
+        def is_cheap() -> bool:
+            nonlocal is_first_descent
+            is_first_descent = False
+            return attempt < _CHEAP_SHARE * self._options.tuning
+
+        note.best = descend_twice(choices, cost, is_cheap)
+        for settings in tried:
+            if settings != note.best and settings not in note.beaten:
+                note.beaten.append(settings)
         return untried
 
     def _describe(self, allowance: float) -> Setup:

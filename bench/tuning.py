@@ -1,9 +1,14 @@
 """Finds the settings at which a peer is fastest on a case, and how many rows it has time for."""
 
+import math
 import time
 from collections.abc import Callable, Mapping, Sequence
 
 from bench.engine import Settings
+
+Choices = Mapping[str, Sequence[int | str]]
+
+_CLEAR_LOSS = 1.3
 
 
 def time_calls(run: Callable[[], object], at_least_seconds: float) -> list[float]:
@@ -19,9 +24,7 @@ def time_calls(run: Callable[[], object], at_least_seconds: float) -> list[float
             return seconds
 
 
-def descend(
-    choices: Mapping[str, Sequence[int | str]], cost: Callable[[Settings], float]
-) -> tuple[Settings, float]:
+def descend(choices: Choices, cost: Callable[[Settings], float]) -> tuple[Settings, float]:
     """Tries each value of one setting at a time, with the others at their best so far."""
     best: Settings = {name: values[0] for name, values in choices.items()}
     least = cost(best)
@@ -31,6 +34,33 @@ def descend(
             if (seconds := cost(candidate)) < least:
                 best, least = candidate, seconds
     return best, least
+
+
+def best_first(choices: Choices, best: Settings) -> Choices:
+    return {
+        name: sorted(values, key=lambda value: value != best.get(name))
+        for name, values in choices.items()
+    }
+
+
+def descend_twice(
+    choices: Choices, cost: Callable[[Settings], float], is_cheap: Callable[[], bool]
+) -> Settings:
+    """Settings depend on each other, and a short time is noisy. So if trials are cheap, a second
+    descent starts from the first one's end, and measures all but the clear losers again.
+    """
+    costs: dict[frozenset[tuple[str, int | str]], float] = {}
+
+    def least_cost(settings: Settings) -> float:
+        key = frozenset(settings.items())
+        if key not in costs or costs[key] < _CLEAR_LOSS * min(costs.values()):
+            costs[key] = min(cost(settings), costs.get(key, math.inf))
+        return costs[key]
+
+    best, _ = descend(choices, least_cost)
+    if len(costs) > 1 and is_cheap():
+        best, _ = descend(best_first(choices, best), least_cost)
+    return best
 
 
 def rows_within(seconds: float, row_seconds: float, all_rows: int, threads: int) -> int:

@@ -73,7 +73,7 @@ class Venue:
             precision, expected = contender.precision, forecasts[contender.name] or 0
             call = expected * min(case.rows, options.threads) / case.rows
             is_behind = expected > _CLOSE * hopes.get(precision, math.inf)
-            if contender.is_peer and is_behind and call > options.patience:
+            if contender.is_peer and is_behind and not case.is_workload and call > options.patience:
                 raise SkippedError(
                     f"about {expected:.3g} s by its earlier cases, behind another peer"
                 )

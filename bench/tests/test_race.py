@@ -64,14 +64,14 @@ def test_tuning_goes_on_where_the_last_run_stopped(tmp_path, monkeypatch):
 
     with closing(Venue(Notebook(path))) as venue:
 
-        def setup(patience):
-            options = replace(OPTIONS, call_seconds=math.inf, patience=patience)
+        def setup(tuning):
+            options = replace(OPTIONS, call_seconds=math.inf, tuning=tuning)
             return venue.race(case, contenders, options).timings["Tunable"].setup
 
-        hurried = setup(patience=0.5)
+        hurried = setup(tuning=0.5)
         assert (hurried.settings["delay"], hurried.untried) == (200, 1)
-        assert setup(patience=100).settings["delay"] == 0
-        hurried = setup(patience=0.5)
+        assert setup(tuning=100).settings["delay"] == 0
+        hurried = setup(tuning=0.5)
         assert (hurried.settings["delay"], hurried.untried) == (0, 0)
     assert Notebook(path).read("plain", case).best["delay"] == 0
     assert Notebook(path, "another machine").read("plain", case).best == {}

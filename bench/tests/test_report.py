@@ -1,5 +1,8 @@
+from dataclasses import replace
+
 import pytest
 
+from bench import digest
 from bench.goals import Entry, standings
 from bench.limits import Limit, Peaks
 from bench.record import Record
@@ -38,6 +41,27 @@ def test_the_case_furthest_from_its_goal_comes_first():
     rows = [line.split(" | ")[:2] for line in goals_table(cases).splitlines()[2:]]
     order = [(name.strip("| `"), precision) for name, precision in rows]
     assert order == [("qv-9x1", "f32"), ("hea-8x9", "f64"), ("hea-8x9", "f32"), ("qv-9x1", "f64")]
+
+
+def test_the_compact_tables_name_the_best_and_the_soonest_peer_and_each_miss():
+    case = entry("qaoa-8x1000", 8, 1000, aer=30, qulacs=12, qsim=5)
+    aer = case.result.timings["aer"]
+    setup = replace(aer.setup, first_seconds=1, peak_bytes=0)
+    case.result.timings["aer"] = replace(aer, setup=setup)
+    cases = [case, entry("qasmbench-file", 9, 1)]
+
+    def rows(text):
+        return text.splitlines()[2:]
+
+    assert rows(digest.workloads_table(cases)) == ["| 8 × 1,000 |  | 12× |  |  | 5× |  |"]
+    assert rows(digest.ratios_table(cases)) == [
+        "| `qaoa-8x1000` | Qulacs | **12**, missed | 20 | 10% of FMA | **5** | 4 | 10% of FMA |",
+        "| `file` |  |  | 1 | 10% of FMA |  | 1 | 10% of FMA |",
+    ]
+    assert rows(digest.costs_table(cases)) == [
+        "| `qaoa-8x1000` | 2,000 | 1,000 Aer | 2,000 | 2,000 | 5 | 5 | 5 | 5 |",
+        "| `file` | 2,000 |  | 2,000 |  | 5 |  | 5 |  |",
+    ]
 
 
 def test_a_record_reads_back_and_its_report_hides_no_skip_or_failure():

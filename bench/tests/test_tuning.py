@@ -1,6 +1,6 @@
 import pytest
 
-from bench.tuning import descend, grow_rows, rows_within
+from bench.tuning import descend, descend_twice, grow_rows, rows_within
 
 
 def test_descent_keeps_the_best_value_of_each_setting_and_tries_none_twice():
@@ -12,6 +12,26 @@ def test_descent_keeps_the_best_value_of_each_setting_and_tries_none_twice():
 
     assert descend({"width": [2, 4, 5], "mode": ["a", "b"]}, cost) == ({"width": 4, "mode": "b"}, 1)
     assert tried == [(2, "a"), (4, "a"), (5, "a"), (4, "b")]
+
+
+@pytest.mark.parametrize(
+    ("times", "once", "twice"),
+    [
+        # A pair that no single step from the start reaches.
+        ({"2a": [10], "4a": [11], "2b": [9, 9], "4b": [5]}, "2b", "4b"),
+        # Noise in a close loser's time. The clear loser has no second time to give.
+        ({"2a": [10, 10], "4a": [20], "2b": [11, 8]}, "2a", "2b"),
+    ],
+)
+def test_cheap_trials_get_a_second_descent(times, once, twice):
+    for is_cheap, expected in (False, once), (True, twice):
+        left = {name: iter(own) for name, own in times.items()}
+        best = descend_twice(
+            {"width": [2, 4], "mode": ["a", "b"]},
+            lambda settings, left=left: next(left["{width}{mode}".format(**settings)]),
+            lambda is_cheap=is_cheap: is_cheap,
+        )
+        assert "{width}{mode}".format(**best) == expected
 
 
 @pytest.mark.parametrize(
