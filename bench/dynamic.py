@@ -1,8 +1,9 @@
-"""Sweeps of dynamic circuits beside Aer: ./dev bench --only dynamic
+"""Sweeps of dynamic circuits beside Aer.
 
 Both run on one thread, and the times are the processor's, so other work disturbs them little.
 """
 
+import argparse
 import time
 import timeit
 from collections.abc import Callable, Iterator
@@ -126,6 +127,7 @@ def race(sweep: Sweep) -> str:
 
 
 def main() -> None:
+    argparse.ArgumentParser(prog="./dev bench --only dynamic", description=__doc__).parse_args()
     print(f"Milliseconds for {SHOTS} shots a row, beside Aer {qiskit_aer.__version__}\n")
     print("| Circuit | Qubits | Rows | Exact | Shots | Aer | Ratio |\n" + "|---" * 7 + "|")
     for sweep in [

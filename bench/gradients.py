@@ -41,7 +41,7 @@ def _ratio(circuit: Circuit, precision: Precision, seconds: float) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(prog="./dev bench --only gradients", description=__doc__)
     parser.add_argument("--qubits", type=int, nargs="+", default=[4, 8, 12, 16, 20])
     parser.add_argument("--precision", choices=["f64", "f32"], default="f64")
     parser.add_argument("--seconds", type=float, default=0.5, help="the least for each figure")

@@ -1,7 +1,4 @@
-"""What the second tier gains on the CPU, and how well `auto` chooses.
-
-./dev bench --only jit gain|auto|calls
-"""
+"""What the second tier gains on the CPU, and how well `auto` chooses."""
 
 import argparse
 import shutil
@@ -117,8 +114,9 @@ def main() -> None:
         "auto": (auto, ["Case", "Cache", *modes]),
         "calls": (calls, ["Case", "Calls", *modes]),
     }
-    parser = argparse.ArgumentParser(prog="bench.jit", description=__doc__)
-    parser.add_argument("table", choices=list(tables), help="warm calls, qrun, or loops of calls")
+    parser = argparse.ArgumentParser(prog="./dev bench --only jit", description=__doc__)
+    kinds = "warm calls (the default), qrun, or loops of calls"
+    parser.add_argument("table", nargs="?", choices=list(tables), default="gain", help=kinds)
     parser.add_argument("--cases", nargs="+", help="as for ./dev bench")
     parser.add_argument("--precision", choices=["f64", "f32"], default="f64")
     parser.add_argument("--gradients", action="store_true", help="for gain and calls")

@@ -1,5 +1,6 @@
-"""What the Python package adds to a run: ./dev bench --only overhead"""
+"""What the Python package adds to a run."""
 
+import argparse
 import subprocess
 import sys
 import time
@@ -34,6 +35,7 @@ def long_circuit() -> qvmap.Circuit:
 
 
 def main() -> None:
+    argparse.ArgumentParser(prog="./dev bench --only overhead", description=__doc__).parse_args()
     starts = [
         float(subprocess.check_output([sys.executable, "-c", FIRST_RESULT])) for _ in range(7)
     ]

@@ -1,4 +1,4 @@
-"""States in pieces beside resident ones: ./dev bench --only pieces [--qubits N] [--ranks 2]
+"""States in pieces beside resident ones.
 
 Each case is one row of the mean of ZZ on a ring plus X on each qubit, so no qubit is pruned. The
 seconds are those of qrun's `compute` stage, and the memory is the process's peak.
@@ -106,7 +106,7 @@ def measure(name: str, options: argparse.Namespace, folder: Path) -> list[str]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(prog="./dev bench --only pieces", description=__doc__)
     parser.add_argument("--qubits", type=int, default=24)
     parser.add_argument("--bound", type=float, default=1e-3, help="under a quarter of the state")
     parser.add_argument("--ranks", type=int, default=1, help="split the state, and do not compress")

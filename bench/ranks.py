@@ -1,4 +1,4 @@
-"""Ranks, and a checkpoint, beside one plain process on the same cores: ./dev bench --only ranks
+"""Ranks, and a checkpoint, beside one plain process on the same cores.
 
 It needs qrun and mpirun on the PATH. Times are qrun's own totals, so they leave out the launcher's
 start, which is printed apart. It fails if any two files of a case differ.
@@ -83,7 +83,7 @@ def measure(case: Case, rows: int, counts: list[int], repeats: int, folder: Path
 
 def main() -> None:
     cores = len(os.sched_getaffinity(0))
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(prog="./dev bench --only ranks", description=__doc__)
     parser.add_argument("--ranks", type=positive, nargs="+", default=sorted({2, max(cores, 2)}))
     parser.add_argument("--repeats", type=positive, default=3, help="the best counts")
     options = parser.parse_args()

@@ -1,4 +1,4 @@
-"""The codec beside zfp and SZ3, on one thread: python -m bench.codec.peers [TENSOR.npy...]
+"""The codec beside zfp and SZ3, on one thread.
 
 Without files, it takes an intermediate of QAOA's amplitude on 52 nodes at p = 3.
 
@@ -105,7 +105,7 @@ def row(name: str, tensor: NDArray[Any], fraction: float) -> list[str]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m bench.codec.peers", description=__doc__)
+    parser = argparse.ArgumentParser(prog="./dev bench --only codec", description=__doc__)
     parser.add_argument("tensors", nargs="*", type=Path, metavar="TENSOR.npy")
     parser.add_argument(
         "--bounds", nargs="+", type=float, default=[0.05, 1e-2, 1e-3, 1e-5], help="of the range"

@@ -1,4 +1,4 @@
-"""Times the peers' samplers on the first cases of main.c: python -m bench.shots.peers."""
+"""Times the peers' samplers on the first cases of main.c."""
 
 from collections.abc import Callable
 from functools import partial
@@ -44,7 +44,7 @@ def lightning(qubits: int, table: Table, shots: int) -> Callable[[], object]:
     return partial(qml.device("lightning.qubit", wires=qubits).execute, [*map(tape, table)])
 
 
-def main() -> None:
+def print_times() -> None:
     print("| Qubits | Rows | Shots | Aer, ms | lightning, ms |\n|---|---|---|---|---|")
     for qubits, rows, timed_rows, shots in CASES:
         table = np.random.default_rng(0).uniform(0, 6, (timed_rows, 8 * qubits))
@@ -53,7 +53,3 @@ def main() -> None:
             min(processor_seconds(run) for _ in range(2)) * 1e3 * rows / timed_rows for run in runs
         ]
         print(f"| {qubits} | {rows} | {shots} | {times[0]:.0f} | {times[1]:.0f} |", flush=True)
-
-
-if __name__ == "__main__":
-    main()

@@ -45,7 +45,7 @@ def measure(case: Case, bounds: list[float], options: argparse.Namespace) -> lis
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser("python -m bench.tensor.compress", description=__doc__)
+    parser = argparse.ArgumentParser("./dev bench --only contraction", description=__doc__)
     parser.add_argument("--bounds", nargs="+", type=float, default=[1e-4, 1e-3])
     parser.add_argument("--seeds", nargs="+", type=int, default=[0, 1, 2], help="of the graphs")
     parser.add_argument("--device", default="cpu")

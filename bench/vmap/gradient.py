@@ -1,7 +1,4 @@
-"""The gradient of a loss over a vmap of hea, beside Catalyst.
-
-OMP_NUM_THREADS=1 PYTHONPATH=build/python python -m bench.vmap.gradient [WIRES]...
-"""
+"""The gradient of a loss over a vmap of hea, beside Catalyst."""
 
 import argparse
 import resource
@@ -80,7 +77,7 @@ def measure(wires: int) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(prog="./dev bench --only vmap-gradient", description=__doc__)
     parser.add_argument("wires", nargs="*", type=int, default=[4, 8, 12])
     print(cpu_model(), versions(), sep="\n")
     print("| Wires | qvmap, ms | Catalyst, ms | Ratio | First call: qvmap, s | Catalyst, s |")
