@@ -25,6 +25,7 @@ add_library(qvmap_objects OBJECT
   src/cpu/results.c
   src/cpu/run.c
   src/cpu/share.c
+  src/cpu/shelves.c
   src/cpu/steps.c
   src/cpu/workspace.c
   src/direct.c

@@ -51,10 +51,12 @@ typedef struct qv_seat {
 /* What one thread works with. */
 typedef struct qv_worker {
   qv_norms norms;  /* after the pass that is bound */
-  char *slots;     /* one allocation with the two below */
+  char *slots;     /* of that pass: the room, or its shelf */
+  char *room;      /* one allocation with the two below */
   double *scratch; /* a readout's totals, a sweep's bins, or the taps' scales and bins */
   qv_cursor *cursors;
-  const qv_pass *bound_pass;
+  const qv_pass *pass_in_room;
+  char *shelves; /* may be NULL; it starts with a byte for each pass, set once that is filled */
   bool rescales;         /* a backward pass that is bound does */
   _Atomic uint64_t held; /* tasks that others may steal; see share.c */
 } qv_worker;
@@ -73,10 +75,11 @@ typedef struct qv_cpu_runner {
   size_t batch_rows;
   size_t rounds, states; /* of backward passes for a batch, and in a seat */
   uint64_t tiles;        /* in the pass that has the most */
+  size_t *shelves, shelves_bytes; /* each pass's place on a worker's shelves, or 0 */
 
   /* What the memory limit allows. */
   size_t max_seats, max_workers;
-  bool may_keep_start, pads_to_huge_pages;
+  bool may_keep_start, may_have_shelves, pads_to_huge_pages;
   double operations; /* of its runs, until they repay that padding */
 
   qv_seat *seats; /* as many as threads; so are the workers */
@@ -123,12 +126,16 @@ void qv_cpu_add_parts(double *sums, const double *parts, size_t count, size_t le
 void qv_cpu_write_observable(const qv_cpu_runner *runner, const qv_result *result,
                              const qv_seat *seat, const qv_destination *to);
 
-/* Gives a worker's slots to a pass. The caller fills them. */
-static inline qv_coefficients qv_take_slots(qv_worker *worker, const qv_seat *seat,
-                                            const qv_pass *pass) {
-  bool has_shared = worker->bound_pass == pass;
-  worker->bound_pass = pass;
-  return (qv_coefficients){seat->values, seat->batch.rows, worker->slots, has_shared};
+/* shelves.c. The first is false without memory. The second gives a worker's slots to a pass, and
+ * the caller fills them. */
+bool qv_cpu_plan_shelves(qv_cpu_runner *runner);
+qv_coefficients qv_take_slots(const qv_cpu_runner *runner, qv_worker *worker, const qv_seat *seat,
+                              const qv_pass *pass);
+
+/* Among the forward passes and then the backward ones. */
+static inline size_t qv_pass_index(const qv_plan *plan, const qv_pass *pass) {
+  return pass->taps ? plan->pass_count + (size_t)(pass - plan->gradient->passes)
+                    : (size_t)(pass - plan->passes);
 }
 
 /* A task is 2^this tiles: all that add into one part. */

@@ -28,7 +28,7 @@ void qv_job_bind_backward(const qv_job *job, qv_worker *worker, const qv_seat *s
   const qv_pass *pass = turn->pass;
   if (!pass->taps) return;
   worker->norms = seat->norms[backward_step(turn) % 2];
-  qv_coefficients work = qv_take_slots(worker, seat, pass);
+  qv_coefficients work = qv_take_slots(job->runner, worker, seat, pass);
   worker->rescales = job->runner->kernels->bind_pair(pass, &work, &worker->norms, &seat->tap_scale,
                                                      worker->scratch);
 }

@@ -38,10 +38,12 @@ static inline void qv_leave_kernel_mode(unsigned mode) {
 #endif
 }
 
-/* Loads and stores count as four operations, and a formula as ten. */
+enum { QV_FORMULA_OPERATIONS = 10 };
+
+/* Loads and stores count as four operations. */
 static inline double qv_pass_operations(const qv_pass *pass) {
   return (pass->operations + 4) * (double)QV_BIT(pass->state_bits) +
-         10 * (double)pass->formula_count;
+         QV_FORMULA_OPERATIONS * (double)pass->formula_count;
 }
 
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): each atomic has a line to itself. */

@@ -77,7 +77,7 @@ void qv_job_bind(const qv_job *job, qv_worker *worker, const qv_seat *seat, cons
   const qv_pass *pass = turn->pass;
   worker->norms = seat->norms[turn->number % 2];
   if (pass->formula_count == 0) return;
-  qv_coefficients work = qv_take_slots(worker, seat, pass);
+  qv_coefficients work = qv_take_slots(job->runner, worker, seat, pass);
   job->runner->kernels->bind(pass, &work, &worker->norms);
 }
 

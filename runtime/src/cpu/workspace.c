@@ -87,7 +87,8 @@ static qv_status refused(size_t bytes) {
 static void release_all(qv_cpu_runner *runner) {
   for (size_t i = 0; i < runner->device->threads; i++) {
     free(runner->seats[i].state);
-    free(runner->workers[i].slots);
+    free(runner->workers[i].room);
+    free(runner->workers[i].shelves);
     runner->seats[i] = (qv_seat){0};
     runner->workers[i] = (qv_worker){0};
   }
@@ -170,7 +171,8 @@ qv_status qv_cpu_create_runner(void *opaque, const qv_plan *plan, qv_precision p
   for (size_t i = 0; i < plan->result_count; i++) runner->has_zeros |= plan->results[i].has_zeros;
   if (plan->gradient) make_room_for_gradient(runner, plan->gradient);
   qv_special_create(runner, device->context);
-  qv_status status = device->visitor ? qv_special_foresee(runner) : QV_OK;
+  qv_status status = !qv_cpu_plan_shelves(runner) ? qv_status_out_of_memory()
+                     : device->visitor ? qv_special_foresee(runner) : QV_OK;
   if (status == QV_OK)
     *out_runner = runner;
   else
@@ -182,6 +184,7 @@ void qv_cpu_destroy_runner(void *opaque) {
   qv_cpu_runner *runner = opaque;
   qv_special_destroy(runner);
   release_all(runner);
+  free(runner->shelves);
   free(runner->seats);
   free(runner->workers);
   free(runner);
@@ -226,9 +229,12 @@ qv_status qv_cpu_limit_memory(void *opaque, uint64_t bytes, qv_executable_info *
   runner->max_workers = QV_MIN(QV_MIN(threads, runner->max_seats * runner->tiles), left / worker);
   left -= runner->max_workers * worker;
   runner->may_keep_start = start && start <= left;
+  if (runner->may_keep_start) left -= start;
+  size_t shelves = runner->max_workers * runner->shelves_bytes;
+  runner->may_have_shelves = shelves && shelves <= left;
 
   info->min_workspace_bytes = least;
-  info->workspace_bytes = bytes - left + (runner->may_keep_start ? start : 0);
+  info->workspace_bytes = bytes - left + (runner->may_have_shelves ? shelves : 0);
   info->row_multiple = runner->max_seats * runner->batch_rows;
   return QV_OK;
 }
@@ -248,11 +254,17 @@ qv_status qv_cpu_reserve(qv_cpu_runner *runner, size_t seats, size_t workers, bo
     seat->adjoints = (double *)((char *)seat->parts + runner->parts_bytes);
   }
   for (qv_worker *worker = runner->workers; worker < runner->workers + workers; worker++) {
-    if (worker->slots) continue;
-    worker->slots = qv_cpu_acquire(worker_bytes(runner));
-    if (!worker->slots) return refused(worker_bytes(runner));
-    worker->scratch = (double *)(worker->slots + slots_bytes(runner));
-    worker->cursors = (qv_cursor *)(worker->slots + slots_bytes(runner) + runner->scratch_bytes);
+    if (worker->room) continue;
+    worker->slots = worker->room = qv_cpu_acquire(worker_bytes(runner));
+    if (!worker->room) return refused(worker_bytes(runner));
+    worker->scratch = (double *)(worker->room + slots_bytes(runner));
+    worker->cursors = (qv_cursor *)(worker->room + slots_bytes(runner) + runner->scratch_bytes);
+  }
+  for (size_t i = 0; runner->may_have_shelves && i < workers; i++) {
+    if (runner->workers[i].shelves) continue;
+    char *shelves = qv_cpu_acquire(runner->shelves_bytes);
+    if (!shelves) return refused(runner->shelves_bytes);
+    runner->workers[i].shelves = memset(shelves, 0, qv_count_passes(runner->plan));
   }
   if (start && !runner->start) runner->start = qv_cpu_acquire(runner->state_bytes);
   return start && !runner->start ? refused(runner->state_bytes) : QV_OK;

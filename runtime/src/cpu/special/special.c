@@ -86,10 +86,7 @@ qv_status qv_special_begin_run(qv_cpu_runner *runner, const qv_run *run) {
 }
 
 void qv_special_choose(const qv_cpu_runner *runner, qv_tile_work *work) {
-  const qv_plan *plan = runner->plan;
   work->code = qv_tier_kernels(&runner->special.tier);
   if (!work->code) return;
-  size_t pass = work->pass->taps ? plan->pass_count + (size_t)(work->pass - plan->gradient->passes)
-                                 : (size_t)(work->pass - plan->passes);
-  work->special = runner->special.portfolio->passes[pass];
+  work->special = runner->special.portfolio->passes[qv_pass_index(runner->plan, work->pass)];
 }
