@@ -15,7 +15,7 @@ endif()
 add_library(qv_runtime_test_support STATIC support.c)
 target_link_libraries(qv_runtime_test_support PUBLIC qv_runtime_test_helpers PkgConfig::Check)
 
-foreach(name allocation conflicts conformance cores executable gradient host_memory layouts limits pauli_sum plan plan_counts program random ranks results sharing stream)
+foreach(name allocation conflicts conformance cores executable gradient host_memory layouts limits pauli_sum plan plan_counts program random ranks results sharing shelves stream)
   qv_add_test(runtime_${name}_test SOURCES ${name}_test.c LINK qv_runtime_test_support)
 endforeach()
 qv_add_test(runtime_shots_test SOURCES shots_test.c LINK qv_runtime_test_support qv_shot_cases)

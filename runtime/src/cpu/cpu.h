@@ -57,7 +57,7 @@ typedef struct qv_worker {
   qv_cursor *cursors;
   const qv_pass *pass_in_room;
   char *shelves; /* may be NULL; it starts with a byte for each pass, set once that is filled */
-  bool rescales;         /* a backward pass that is bound does */
+  bool rescales; /* a backward pass that is bound does */
   _Atomic uint64_t held; /* tasks that others may steal; see share.c */
 } qv_worker;
 
@@ -73,14 +73,16 @@ typedef struct qv_cpu_runner {
   const qv_kernels *kernels;
   size_t element_size, state_bytes, parts_bytes, scratch_bytes;
   size_t batch_rows;
-  size_t rounds, states; /* of backward passes for a batch, and in a seat */
-  uint64_t tiles;        /* in the pass that has the most */
+  size_t rounds, states;          /* of backward passes for a batch, and in a seat */
+  uint64_t tiles;                 /* in the pass that has the most */
   size_t *shelves, shelves_bytes; /* each pass's place on a worker's shelves, or 0 */
 
   /* What the memory limit allows. */
   size_t max_seats, max_workers;
   bool may_keep_start, may_have_shelves, pads_to_huge_pages;
   double operations; /* of its runs, until they repay that padding */
+
+  double most_operations, last_end; /* of the runs so far that could use several threads */
 
   qv_seat *seats; /* as many as threads; so are the workers */
   qv_worker *workers;

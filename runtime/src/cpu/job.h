@@ -40,10 +40,10 @@ static inline void qv_leave_kernel_mode(unsigned mode) {
 
 enum { QV_FORMULA_OPERATIONS = 10 };
 
-/* Loads and stores count as four operations. */
+/* Loads and stores count as four operations. Constant slots are kept, or are few beside those. */
 static inline double qv_pass_operations(const qv_pass *pass) {
   return (pass->operations + 4) * (double)QV_BIT(pass->state_bits) +
-         QV_FORMULA_OPERATIONS * (double)pass->formula_count;
+         QV_FORMULA_OPERATIONS * (double)(pass->formula_count - pass->shared_formula_count);
 }
 
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): each atomic has a line to itself. */

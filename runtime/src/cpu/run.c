@@ -7,10 +7,14 @@
 #include <string.h>
 
 /* In operations on a vector, each about a cycle. */
-#define WORTH_A_THREAD 5e4
+#define WORTH_A_SPINNING_THREAD 1.8e4
+#define WORTH_A_SLEEPING_THREAD 5e4
 #define SHORTEST_CLAIM 1e4
 #define LONGEST_CLAIM 4e5
 #define WORTH_A_REPORT 3e7
+
+/* Between runs, in seconds. It is well below the time that a thread spins. */
+#define SHORT_PAUSE 2e-4
 
 static double sum_operations(const qv_pass *passes, size_t count) {
   double sum = 0;
@@ -97,6 +101,16 @@ static bool clear_ahead(const qv_cpu_runner *runner, const qv_run *run) {
   return false;
 }
 
+/* To wake a thread takes longer than a short run gains by it, unless more runs follow while it
+ * spins. A run larger than all before it takes what they might, so that they allocate nothing. */
+static double worthwhile_threads(qv_cpu_runner *runner, double operations) {
+  if (operations < WORTH_A_SPINNING_THREAD) return 1;
+  bool is_brisk =
+      operations > runner->most_operations || qv_trace_now() < runner->last_end + SHORT_PAUSE;
+  runner->most_operations = fmax(runner->most_operations, operations);
+  return operations / (is_brisk ? WORTH_A_SPINNING_THREAD : WORTH_A_SLEEPING_THREAD) + 1;
+}
+
 /* Without passes, it only checks the rows' values. */
 static qv_status run_passes(qv_cpu_runner *runner, const qv_run *run, size_t batches,
                             size_t first_pass, size_t end_pass) {
@@ -115,7 +129,7 @@ static qv_status run_passes(qv_cpu_runner *runner, const qv_run *run, size_t bat
   job.batch_operations += sum_operations(plan->passes + first_pass, end_pass - first_pass);
   if (writes && plan->gradient) add_rounds(&job, plan->gradient);
   size_t seats = QV_MIN(runner->max_seats, batches);
-  double worthwhile = job.batch_operations * (double)batches / WORTH_A_THREAD + 1;
+  double worthwhile = worthwhile_threads(runner, job.batch_operations * (double)batches);
   job.workers =
       (size_t)fmin((double)QV_MIN(runner->max_workers, seats * runner->tiles), worthwhile);
   bool shares_tiles = runner->tiles > 1 && end_pass > 0;
@@ -134,6 +148,7 @@ static qv_status run_passes(qv_cpu_runner *runner, const qv_run *run, size_t bat
                      : qv_job_is_stopped(&job) ? qv_job_blame(&job, &runner->seats[0])
                                                : QV_OK;
   qv_leave_kernel_mode(job.caller_mode);
+  if (runner->most_operations > 0) runner->last_end = qv_trace_now();
   return status;
 }
 
@@ -164,7 +179,9 @@ static qv_status run_one_row_for_all(qv_cpu_runner *runner, const qv_run *run) {
 static qv_status run_rows(qv_cpu_runner *runner, const qv_run *run) {
   size_t shared = runner->plan->shared_pass_count, batches = count_batches(runner, run);
   if (batches > 1 && prefers_copies(runner)) return run_one_row_for_all(runner, run);
-  if (runner->may_keep_start && !runner->has_start && batches > 1) {
+  /* A small start is kept for later runs too. */
+  bool repays_start = batches > 1 || !qv_cpu_fetches(runner, 2);
+  if (runner->may_keep_start && !runner->has_start && repays_start) {
     QV_TRY(run_passes(runner, run, 1, 0, shared));
     memcpy(runner->start, runner->seats[0].state, runner->state_bytes);
     runner->start_norms = runner->seats[0].norms[shared % 2];

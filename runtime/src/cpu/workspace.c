@@ -95,6 +95,7 @@ static void release_all(qv_cpu_runner *runner) {
   free(runner->start);
   runner->start = NULL;
   runner->has_start = false;
+  runner->most_operations = 0;
 }
 
 static void *allocate_zeroed(size_t bytes) {
@@ -172,7 +173,8 @@ qv_status qv_cpu_create_runner(void *opaque, const qv_plan *plan, qv_precision p
   if (plan->gradient) make_room_for_gradient(runner, plan->gradient);
   qv_special_create(runner, device->context);
   qv_status status = !qv_cpu_plan_shelves(runner) ? qv_status_out_of_memory()
-                     : device->visitor ? qv_special_foresee(runner) : QV_OK;
+                     : device->visitor            ? qv_special_foresee(runner)
+                                                  : QV_OK;
   if (status == QV_OK)
     *out_runner = runner;
   else
