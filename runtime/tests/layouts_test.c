@@ -162,6 +162,20 @@ START_TEST(the_last_chunk_of_a_map_is_not_a_batch_of_its_own) {
 }
 END_TEST
 
+START_TEST(a_circuit_without_parameters_has_only_the_plan_for_one_row) {
+  test_circuit circuit = test_layered_circuit(4 + (uint32_t)_i, 2);
+  for (size_t i = 0; i < circuit.gate_count; i++)
+    circuit.gates[i].angles[0] = (test_angle){1, 0, 0};
+  qv_context *context = test_context(1, 0);
+  qv_executable *executable = test_executable(context, test_program(&circuit), NULL);
+  ck_assert_ptr_null(executable->layouts);
+  ck_assert_int_eq(has_qubits_in_lanes(executable), _i > 0);
+  qv_executable_destroy(executable);
+  qv_context_destroy(context);
+  test_circuit_destroy(&circuit);
+}
+END_TEST
+
 START_TEST(shots_have_one_plan) {
   qv_context *context = test_context(1, 0);
   qv_executable *executable = make(context, (qv_request){.shots = 10, .likely_rows = 1});
@@ -179,5 +193,6 @@ void test_register(TCase *tests) {
   tcase_add_loop_test(tests, earlier_runs_hints_threads_and_limits_change_no_bit, 0, 2);
   tcase_add_loop_test(tests, with_the_batchs_rows_given_no_cut_changes_a_bit, 0, 2);
   tcase_add_test(tests, the_last_chunk_of_a_map_is_not_a_batch_of_its_own);
+  tcase_add_loop_test(tests, a_circuit_without_parameters_has_only_the_plan_for_one_row, 0, 3);
   tcase_add_test(tests, shots_have_one_plan);
 }

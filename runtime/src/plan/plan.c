@@ -5,13 +5,14 @@
 #include <math.h>
 #include <stdlib.h>
 
+enum { ONE_ROW_QUBITS = 5 }; /* from here, one row is quicker with qubits in the lanes */
+
 /* Where no row differs from the first, only that one runs, and the other lanes would idle. */
 static bool may_have_rows_in_lanes(const qv_planner *planner) {
   const qv_plan *plan = planner->plan;
   const qv_geometry *geometry = &plan->geometry;
   bool has_one_row = plan->input_count == 0 && !qv_is_prepared(planner);
-  if (has_one_row && plan->live_qubits >= geometry->lane_bits + geometry->register_bits)
-    return false;
+  if (has_one_row && plan->live_qubits >= ONE_ROW_QUBITS) return false;
   return plan->live_qubits <= QV_MIN(geometry->max_row_qubits, geometry->whole_bits);
 }
 
@@ -19,7 +20,7 @@ static bool may_have_rows_in_lanes(const qv_planner *planner) {
  * little more than its share at 11, in any circuit. From 9 qubits on it also pays that such rows
  * spread over more threads than their few batches would. */
 static uint64_t count_few_rows(const qv_plan *plan) {
-  enum { FULL_VECTOR_QUBITS = 9, ONE_ROW_QUBITS = 5 };
+  enum { FULL_VECTOR_QUBITS = 9 };
   if (plan->live_qubits < ONE_ROW_QUBITS || plan->geometry.lists_actions) return 0;
   uint64_t many = QV_BIT(plan->geometry.lane_bits + plan->live_qubits) >> FULL_VECTOR_QUBITS;
   return QV_MAX(many, (uint64_t)plan->live_qubits - ONE_ROW_QUBITS + 2) - 1;
@@ -29,8 +30,7 @@ static void choose_lanes(qv_planner *planner) {
   qv_plan *plan = planner->plan;
   uint64_t rows = plan->geometry.batch_rows;
   bool has_rows = may_have_rows_in_lanes(planner);
-  if (has_rows && plan->input_count + qv_is_prepared(planner))
-    plan->few_rows = count_few_rows(plan);
+  if (has_rows) plan->few_rows = count_few_rows(plan);
   plan->lane_qubits = has_rows && (!rows || rows > plan->few_rows) ? 0 : plan->geometry.lane_bits;
 }
 
