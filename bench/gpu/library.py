@@ -2,6 +2,7 @@
 
 import ctypes
 import math
+import time
 from collections.abc import Callable
 from ctypes import byref, c_bool, c_char_p, c_double, c_int, c_int32, c_size_t, c_uint32, c_uint64
 from ctypes import c_void_p as pointer
@@ -106,10 +107,12 @@ class Executable:
                 base = name[len(controls) :].encode()
                 library.add_gate(program, base, target, mask, *(angle or (-1, math.nan)))
             head = context.handle, program, precision == "f32"
+            start = time.perf_counter()
             if question == "probs":
                 library.plan(*head, byref(self._handle))
             else:
                 library.plan_sum(*head, circuit.qubits, question == "gradient", byref(self._handle))
+            self.planning_seconds = time.perf_counter() - start
         finally:
             library.destroy_program(program)
         self.operations_per_amplitude = float(library.operations(self._handle))

@@ -3,9 +3,8 @@
 import ctypes
 import statistics
 import sys
-import time
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -45,13 +44,12 @@ class Runner:
         # Aligned, as the package's own results are.
         room = np.empty(size + _LINE_BYTES, np.uint8)
         self._out = room[-address(room) % _LINE_BYTES :][:size].view(float).reshape(case.rows, -1)
-        context, start = Context(library, "cpu"), time.perf_counter()
-        self._executable = Executable(context, case.circuit, "f64")
-        plan_seconds = time.perf_counter() - start
+        self._plan = partial(Executable, Context(library, "cpu"), case.circuit, "f64")
+        self._executable = self._plan()
         self._run()
         adapter, handle = ctypes.CDLL(str(folder / ADAPTER)), self._executable.handle
         footprint = Footprint(
-            plan_seconds,
+            self._executable.planning_seconds,
             memory.growth(),
             status_field("Threads") - others,
             bind(adapter.traffic_workspace_bytes, ctypes.c_uint64, ctypes.c_void_p)(handle),
@@ -63,6 +61,10 @@ class Runner:
 
     def _run(self) -> None:
         self._executable.run(address(self._table), len(self._table), address(self._out))
+
+    def plan_again(self) -> float:
+        with closing(self._plan()) as executable:
+            return executable.planning_seconds
 
     def repeat(self) -> float:
         return statistics.median(time_calls(self._run, _REPEAT_SECONDS))
@@ -82,4 +84,8 @@ def in_turns(
             c.ask("start", folder, case) for c, (case, _) in zip(children, runs, strict=True)
         ]
         spreads = timing.in_turns((partial(child.ask, "repeat") for child in children), repeats)
-    return list(zip(footprints, spreads, strict=True))
+        plans = timing.in_turns((partial(child.ask, "plan_again") for child in children), repeats)
+    return [
+        (replace(footprint, plan_seconds=plan.median), spread)
+        for footprint, plan, spread in zip(footprints, plans, spreads, strict=True)
+    ]
