@@ -96,7 +96,7 @@ qv_qasm_real qv_qasm_compute(qv_qasm_circuit *circuit, qv_operator op, qv_qasm_r
   if ((adds || op == QV_OPERATOR_SUB) && qv_qasm_is_constant(b, 0)) return a;
   if ((multiplies || op == QV_OPERATOR_DIV) && qv_qasm_is_constant(b, 1)) return a;
 
-  if (!circuit->recent) resize_recent(circuit, FEW_RECENT_NODES);
+  if (!circuit->recent_count) resize_recent(circuit, FEW_RECENT_NODES);
   qv_qasm_node node = {op, circuit->place, a, b};
   recent_node *known = find_recent(circuit, &node);
   if (known->number && is_node(&known->node, &node)) return (qv_qasm_real){0, known->number};

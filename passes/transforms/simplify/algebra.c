@@ -24,6 +24,10 @@ static double identity_entry(size_t targets, size_t index) {
 /* No double is 2 pi, so a whole turn passes with the error of writing it down. The allowance
  * shrinks with the angle, or else many tiny rotations would all be lost. */
 static bool is_identity(qv_gate_kind kind, const double *angles, double magnitude) {
+  /* Most rotations are far from a whole turn, which takes no matrix to see. */
+  if (qv_gate_describe(kind)->traits & QV_GATE_IS_ADDITIVE &&
+      fabs(*angles - (2 * M_PI * rint(*angles / (2 * M_PI)))) > 0.125)
+    return false;
   double allowed = DBL_EPSILON * fmin(magnitude, 8 * M_PI);
   double matrix[MAX_ENTRIES];
   if (!evaluate(kind, angles, matrix)) return false;

@@ -46,7 +46,8 @@ static double cores_in(const char *group) {
 static double memory_left(const char *group, const char *limit, const char *usage,
                           const char *active, const char *inactive) {
   double left = read_number(group, limit, "", 0);
-  if (isnan(left)) return left;
+  /* Version 1 writes "no limit" as nearly 2^63, and the files below are slow to read. */
+  if (!(left < 0x1p62)) return NAN;
   double cache =
       read_number(group, "memory.stat", active, 0) + read_number(group, "memory.stat", inactive, 0);
   return left - fmax(read_number(group, usage, "", 0) - fmax(cache, 0), 0);

@@ -2,14 +2,15 @@
  * properties, so this is only for modules that are known to have none. */
 #include "cache/outline.h"
 
+#include "dialect/ops.h"
 #include "passes/places.h"
-#include "support/ir.h"
 #include "support/near.h"
 
 enum { BUFFER_WORDS = 4096 };
 
 typedef struct walker {
   qv_outline *outline;
+  qv_ops *ops;
   qv_hasher hasher;
   /* Both give numbers, in the order of first appearance. */
   qv_near_map values;
@@ -118,8 +119,15 @@ static void add_region(walker *self, MlirRegion region) {
 
 static void add_op(walker *self, MlirOperation op) {
   add_identifier(self, mlirOperationGetName(op));
-  add(self, qv_outline_place(self->outline, qv_place_of(op), true));
-  add_attributes(self, op);
+  qv_op_class op_class = qv_ops_classify(self->ops, op).op_class;
+  /* A program keeps no place of a value, and the builder gives arithmetic no flags. To list the
+   * attributes of these ops, MLIR would make a dictionary for each. */
+  if (op_class == QV_OP_CONSTANT) {
+    add_attribute(self, qv_attribute(op, "value"));
+  } else if (op_class != QV_OP_ARITHMETIC) {
+    add(self, qv_outline_place(self->outline, qv_place_of(op), true));
+    add_attributes(self, op);
+  }
   size_t operands = qv_operand_count(op);
   add(self, (uint32_t)operands);
   for (size_t i = 0; i < operands; i++) {
@@ -137,6 +145,7 @@ static void add_op(walker *self, MlirOperation op) {
 void qv_outline_built(MlirModule module, qv_outline *out_outline) {
   *out_outline = (qv_outline){0};
   walker self = {.outline = out_outline,
+                 .ops = qv_ops_create(mlirModuleGetContext(module)),
                  .name = mlirIdentifierGet(mlirModuleGetContext(module), qv_ref("name")),
                  .ok = true};
   qv_hasher_begin(&self.hasher, "built circuit");
@@ -146,4 +155,5 @@ void qv_outline_built(MlirModule module, qv_outline *out_outline) {
   out_outline->is_whole = self.ok;
   qv_near_clear(&self.values);
   qv_map_clear(&self.known);
+  qv_ops_destroy(self.ops);
 }
