@@ -90,32 +90,23 @@ static void fill_window(qv_partitioner *self) {
   }
 }
 
-/* Takes out of `waiting` what runs if the subspace gains `extra`, and counts the gates. */
-static size_t run(const qv_partitioner *self, const uint64_t *lacks, uint64_t extra,
-                  slot_set *waiting) {
-  size_t gain = 0;
-  for (size_t i = 0; i < self->count; i++) {
-    size_t slot = self->order[i];
-    if ((lacks[slot] && lacks[slot] != extra) || !has(waiting, slot)) continue;
-    if (!is_ready(self, slot, waiting)) continue;
-    toggle(waiting, slot);
-    gain += op_in(self, slot)->primitive != QV_PRIMITIVE_PHASE;
-  }
-  return gain;
-}
-
+/* Adds what the chosen op lacks, takes what then runs out of `waiting`, and counts the gates. */
 static void extend(const qv_partitioner *self, trial *t, size_t chosen) {
   int rank = t->span.rank;
   add_flips(self, &t->span, op_in(self, chosen));
   uint64_t added = t->span.reduced[rank];
   for (size_t i = 0; i < self->count; i++) {
-    uint64_t *lack = &t->lacks[self->order[i]];
+    size_t slot = self->order[i];
+    if (!has(&t->waiting, slot)) continue;
+    uint64_t *lack = &t->lacks[slot];
     if (*lack == SEVERAL || t->span.rank > rank + 1)
-      *lack = lack_of(self, &t->span, op_in(self, self->order[i]));
+      *lack = lack_of(self, &t->span, op_in(self, slot));
     else
       *lack = QV_MIN(*lack, *lack ^ added);
+    if (*lack || !is_ready(self, slot, &t->waiting)) continue;
+    toggle(&t->waiting, slot);
+    t->gain += op_in(self, slot)->primitive != QV_PRIMITIVE_PHASE;
   }
-  t->gain += run(self, t->lacks, 0, &t->waiting);
 }
 
 /* The ready ops that each lack another dimension, oldest first. A matrix that lacks several is
@@ -140,20 +131,50 @@ static size_t find_choices(const qv_partitioner *self, const trial *t, int rank,
   return count;
 }
 
+/* The first waiting op that a slot conflicts with, or MAX_WINDOW if it is ready. */
+static size_t a_blocker(const qv_partitioner *self, size_t slot, const slot_set *waiting) {
+  for (size_t i = 0; i < self->words; i++) {
+    uint64_t blockers = self->before[slot].words[i] & waiting->words[i];
+    if (blockers) return (64 * i) + (size_t)__builtin_ctzll(blockers);
+  }
+  return MAX_WINDOW;
+}
+
+/* The first of the choices whose dimension lets the most gates run. One pass tries them all, since
+ * an op can run only by the choice that frees the ops before it. */
+static size_t best_choice(const qv_partitioner *self, const trial *t, const uint16_t *choices,
+                          size_t count) {
+  slot_set waiting[QV_MAX_DIMENSIONS];
+  size_t gains[QV_MAX_DIMENSIONS] = {0}, best = 0;
+  uint8_t freed_by[MAX_WINDOW]; /* a choice, or `count` */
+  memset(freed_by, (int)count, self->window);
+  for (size_t c = 0; c < count; c++) waiting[c] = t->waiting;
+  for (size_t i = 0; i < self->count; i++) {
+    size_t slot = self->order[i];
+    if (!has(&t->waiting, slot)) continue;
+    size_t blocker = a_blocker(self, slot, &t->waiting), c = 0;
+    uint64_t lack = t->lacks[slot];
+    if (blocker < MAX_WINDOW)
+      c = freed_by[blocker];
+    else
+      while (c < count && t->lacks[choices[c]] != lack) c++;
+    if (c == count || (lack && lack != t->lacks[choices[c]]) || !is_ready(self, slot, &waiting[c]))
+      continue;
+    freed_by[slot] = (uint8_t)c;
+    toggle(&waiting[c], slot);
+    gains[c] += op_in(self, slot)->primitive != QV_PRIMITIVE_PHASE;
+  }
+  for (size_t c = 1; c < count; c++)
+    if (gains[c] > gains[best]) best = c;
+  return best;
+}
+
 static void grow_greedily(const qv_partitioner *self, trial *t, int rank) {
   while (t->span.rank < rank) {
     uint16_t choices[QV_MAX_DIMENSIONS];
-    size_t count = find_choices(self, t, rank, choices), best = 0, best_gain = 0;
+    size_t count = find_choices(self, t, rank, choices);
     if (count == 0) return;
-    for (size_t i = 0; count > 1 && i < count; i++) {
-      slot_set waiting = t->waiting;
-      size_t gain = run(self, t->lacks, t->lacks[choices[i]], &waiting);
-      if (gain > best_gain) {
-        best = i;
-        best_gain = gain;
-      }
-    }
-    extend(self, t, choices[best]);
+    extend(self, t, choices[count > 1 ? best_choice(self, t, choices, count) : 0]);
   }
 }
 
