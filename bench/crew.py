@@ -17,6 +17,8 @@ from bench.engine import Options, Settings
 from bench.worker import FirstCall
 
 _THREAD_VARIABLES = ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"]
+# qvmap asks for huge pages, and its warm calls write into memory that is there. So may a peer's.
+_MALLOC = {"hugetlb": 1, "mmap_max": 0, "trim_threshold": 2**40}
 
 
 class Crew:
@@ -29,6 +31,9 @@ class Crew:
         groups = [[core] for core in cores] if shares_rows else [cores]
         variables = dict.fromkeys(_THREAD_VARIABLES, str(len(groups[0])))
         variables["OMP_PROC_BIND"] = "true"
+        if contender.is_peer:
+            tunables = (f"glibc.malloc.{name}={value}" for name, value in _MALLOC.items())
+            variables["GLIBC_TUNABLES"] = ":".join(tunables)
         self._children = [
             Child(contender.python, "bench.worker:Worker", group, variables) for group in groups
         ]
