@@ -43,6 +43,12 @@ has_gained_mpi() {
     mpicc -E -x c - <<<'#include <mpi.h>' &>/dev/null
 }
 
+# A dry run ends at CMake's check of globs, unless the manifest goes by a name that is no target.
+is_up_to_date() {
+  ninja -C "$build" build.ninja &>/dev/null &&
+    [[ $(ninja -C "$build" -f "$build/build.ninja" -n "$@" 2>&1) == *"no work to do"* ]]
+}
+
 # build_release TARGET...: silent when there is nothing to do.
 build_release() {
   mkdir -p "$build"
@@ -51,7 +57,7 @@ build_release() {
     flock 9 || exit
     is_configured "$build" || configure "$build" -DQVMAP_TESTS=OFF || exit
     if has_gained_mpi "$build"; then configure "$build" || exit; fi
-    [[ $(ninja -C "$build" -n "$@" 2>&1) == *"no work to do"* ]] || ninja -C "$build" "$@"
+    is_up_to_date "$@" || ninja -C "$build" "$@"
   ) 9>"$build/lock"
 }
 
