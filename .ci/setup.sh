@@ -100,7 +100,13 @@ offer_packages() {
   (require_packages "$@") || say "going on without them"
 }
 
-pip_install() { "$1/bin/pip" install --quiet --disable-pip-version-check --requirement "$2"; }
+# A line "# no-deps: PIN..." names packages whose own requirements are not to be followed.
+pip_install() {
+  local alone install=("$1/bin/pip" install --quiet --disable-pip-version-check)
+  "${install[@]}" --requirement "$2"
+  read -ra alone <<<"$(sed -n 's/^# no-deps://p' "$2")"
+  if ((${#alone[@]})); then "${install[@]}" --no-deps "${alone[@]}"; fi
+}
 
 # uv downloads and unpacks in parallel, and can leave out a dependency.
 uv_install() {
