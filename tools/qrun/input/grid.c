@@ -5,6 +5,7 @@
 #include "input/binding.h"
 
 #include <stdlib.h>
+#include <sys/stat.h>
 
 bool qv_grid_open(qv_grid *grid, const qv_source_flag *flags, size_t flag_count,
                   const qv_inputs *inputs, qv_diagnostic_sink sink) {
@@ -33,6 +34,23 @@ void qv_grid_destroy(qv_grid *grid) {
   }
   free(grid->axes);
   *grid = (qv_grid){0};
+}
+
+static uint64_t guess_count(const qv_axis *axis) {
+  enum { BYTES_A_CELL = 12 };
+  const qv_table_file *table = axis->table;
+  if (!table || axis->block) return axis->count;
+  if (!table->is_text) return table->rows.rows;
+  struct stat file;
+  if (fstat(table->fd, &file) != 0 || !S_ISREG(file.st_mode) || !table->column_count) return 0;
+  return 1 + ((uint64_t)file.st_size / BYTES_A_CELL / table->column_count);
+}
+
+uint64_t qv_grid_guess_rows(const qv_grid *grid) {
+  uint64_t rows = 1;
+  for (size_t i = 0; i < grid->axis_count; i++)
+    if (__builtin_mul_overflow(rows, guess_count(&grid->axes[i]), &rows)) return 0;
+  return rows;
 }
 
 bool qv_grid_load(qv_grid *grid) {

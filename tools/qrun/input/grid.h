@@ -33,6 +33,10 @@ bool qv_grid_open(qv_grid *grid, const qv_source_flag *flags, size_t flag_count,
                   const qv_inputs *inputs, qv_diagnostic_sink sink);
 void qv_grid_destroy(qv_grid *grid);
 
+/* Before it is loaded too: an array's header has its rows, and a text file's size about as many. 0
+ * if there is no telling, as for text from a pipe. */
+uint64_t qv_grid_guess_rows(const qv_grid *grid);
+
 /* Reads and checks the tables. */
 bool qv_grid_load(qv_grid *grid);
 

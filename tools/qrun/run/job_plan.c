@@ -72,17 +72,9 @@ bool qv_job_follow_earlier_run(qv_job *j) {
   return succeeded(j, qv_run_device_reopen(j->device, options));
 }
 
-/* 0 while a table has not been read. */
-static uint64_t known_rows(const qv_grid *grid) {
-  uint64_t rows = 1;
-  for (const qv_axis *axis = grid->axes; axis < grid->axes + grid->axis_count; axis++)
-    if (axis->table || __builtin_mul_overflow(rows, axis->count, &rows)) return grid->rows;
-  return rows;
-}
-
 bool qv_job_plan(qv_job *j) {
   qv_request *request = j->selection->request;
-  request->likely_rows = known_rows(&j->grid);
+  request->likely_rows = qv_grid_guess_rows(&j->grid);
   qv_run_profile_enter(j->profile, QV_STAGE_PLAN);
   j->profile->counts.plans++;
   if (qv_team_is_many(j->team))

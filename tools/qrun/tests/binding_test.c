@@ -65,6 +65,15 @@ START_TEST(sources_make_the_same_grid_in_chunks_of_any_size) {
 }
 END_TEST
 
+START_TEST(a_short_text_table_is_taken_for_few_rows_before_it_is_read) {
+  loaded result =
+      load_sources("a b", (source[]){{.bytes = "a\n0.25\n"}, {.flag = "--sweep b=0:1:3"}, {0}}, 1);
+  ck_assert(result.ok);
+  ck_assert_uint_eq(result.guessed_rows, 3);
+  loaded_destroy(&result);
+}
+END_TEST
+
 START_TEST(a_circuit_without_inputs_has_one_row) {
   loaded result = load_sources("", (source[]){{0}}, 1);
   ck_assert(result.ok);
@@ -76,6 +85,7 @@ END_TEST
 TCase *binding_tests(void) {
   TCase *tests = tcase_create("binding");
   tcase_add_loop_test(tests, sources_make_the_same_grid_in_chunks_of_any_size, 0, COUNT_OF(cases));
+  tcase_add_test(tests, a_short_text_table_is_taken_for_few_rows_before_it_is_read);
   tcase_add_test(tests, a_circuit_without_inputs_has_one_row);
   return tests;
 }

@@ -48,7 +48,9 @@ START_TEST(an_array_gives_its_rows_or_names_its_fault) {
   for (int version = 1; version <= 3; version++) {
     unsigned char bytes[256];
     size_t size = make_npy(bytes, version, cases[_i].header, cases[_i].data_size);
-    expect_loaded(load_table(cases[_i].inputs, bytes, size), cases[_i].rows, cases[_i].said);
+    loaded result = load_table(cases[_i].inputs, bytes, size);
+    if (result.ok) ck_assert_uint_eq(result.guessed_rows, result.rows);
+    expect_loaded(result, cases[_i].rows, cases[_i].said);
   }
 }
 END_TEST

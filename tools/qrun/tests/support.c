@@ -85,8 +85,9 @@ loaded load_sources(const char *names, const source *sources, size_t chunk_rows)
   qv_prose said = {0};
   qv_grid grid;
   loaded result = {0};
-  result.ok =
-      qv_grid_open(&grid, flags, count, &inputs, recording_sink(&said)) && qv_grid_load(&grid);
+  result.ok = qv_grid_open(&grid, flags, count, &inputs, recording_sink(&said));
+  if (result.ok) result.guessed_rows = qv_grid_guess_rows(&grid);
+  result.ok = result.ok && qv_grid_load(&grid);
   if (result.ok) collect_rows(&grid, chunk_rows, &result);
   result.said = said.text;
   qv_grid_destroy(&grid);

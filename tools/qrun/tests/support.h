@@ -20,7 +20,7 @@ typedef struct source {
 
 typedef struct loaded {
   bool ok;
-  uint64_t rows;
+  uint64_t rows, guessed_rows;
   double *values;
   char *text; /* the rows as "1 2|3 4" */
   char *said;
