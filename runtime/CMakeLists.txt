@@ -51,8 +51,10 @@ add_library(qvmap_objects OBJECT
   src/plan/encode_seed.c
   src/plan/encode_sweep.c
   src/plan/encode_taps.c
+  src/plan/forks.c
   src/plan/frame.c
   src/plan/global_phase.c
+  src/plan/growth.c
   src/plan/index.c
   src/plan/launches.c
   src/plan/layout.c
@@ -67,11 +69,13 @@ add_library(qvmap_objects OBJECT
   src/plan/results.c
   src/plan/rewrite/bases.c
   src/plan/rewrite/decompose.c
+  src/plan/rewrite/forks.c
   src/plan/rewrite/fuse.c
   src/plan/rewrite/implied.c
   src/plan/rewrite/resets.c
   src/plan/rewrite/rewrite.c
   src/plan/rewrite/turns.c
+  src/plan/rewrite/varying.c
   src/plan/rewrite/wires.c
   src/plan/schedule.c
   src/plan/seeds.c
@@ -80,6 +84,7 @@ add_library(qvmap_objects OBJECT
   src/plan/source.c
   src/plan/stages.c
   src/plan/tiling.c
+  src/plan/twists.c
   src/plan/undos.c
   src/plan/values.c
   src/program/check_gate.c

@@ -86,6 +86,8 @@ void qv_kernel_gate(qv_emitter *self, qv_operands *operands, qv_complex *set) {
       set[k] = multiply(self, set[k], qv_operands_entry(self, operands, k));
     else if (kind == QV_OP_ROTATE_Y || kind == QV_OP_ROTATE_Y_HALVES)
       rotate_y(self, operands, set, k);
+    else if (kind == QV_OP_TWIST)
+      set[k] = qv_kernel_partner(self, set[k], operands->op->lane_flip);
     else
       mix(self, operands, set, k);
   }

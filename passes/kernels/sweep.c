@@ -4,7 +4,7 @@
 #include "mlir-c/Dialect/LLVM.h"
 
 enum { LINE_BYTES = 64, SET_OF_PAIR = 1 << QV_BACKWARD_SET_BITS };
-enum { FRAME, WORDS, STEPS, CURSOR, SET, END, ARGUMENT_COUNT };
+enum { FRAME, WORDS, STEPS, CURSOR, SETS, ARGUMENT_COUNT };
 enum { PSI, LAMBDA };
 
 typedef struct sweep {
@@ -173,8 +173,7 @@ static void run_sets(sweep *self) {
   MlirValue cursor[QV_LENGTH(fields)];
   for (size_t i = 0; i < QV_LENGTH(fields); i++)
     cursor[i] = load_field(e, e->word, given[CURSOR], fields[i]);
-  MlirValue count = to_index(e, qv_kernel_binary(e, "arith.subi", given[END], given[SET]));
-  MlirValue second = qv_kernel_with(e, "arith.addi", given[SET], 1);
+  MlirValue count = to_index(e, given[SETS]);
   qv_builder outer = e->builder;
   MlirValue counter =
       qv_open_for(&e->builder, (qv_index){.value = count}, QV_LENGTH(cursor), cursor);
@@ -182,15 +181,13 @@ static void run_sets(sweep *self) {
   if (e->sketch->is_backward ? e->target.fetches_backward : e->target.fetches_forward)
     fetch_some(self);
   run_set(self, cursor[0]);
-  MlirValue number = qv_kernel_binary(
-      e, "arith.addi", second, qv_emit(e->builder, "arith.index_cast", e->word, 1, &counter));
+  MlirValue number = qv_kernel_with(
+      e, "arith.addi", qv_emit(e->builder, "arith.index_cast", e->word, 1, &counter), 1);
   MlirValue step = step_to(e, given[STEPS], QV_LENGTH(fields) * sizeof(uint64_t), number);
   for (size_t i = 0; i < QV_LENGTH(fields); i++)
     cursor[i] =
         qv_kernel_binary(e, "arith.xori", cursor[i], load_field(e, e->word, step, fields[i]));
   qv_close(&e->builder, outer, QV_LENGTH(cursor), cursor);
-  for (size_t i = 0; i < QV_LENGTH(fields); i++)
-    qv_kernel_store(e, cursor[i], qv_kernel_field(e, given[CURSOR], fields[i]));
 }
 
 static void begin_function(sweep *self, MlirModule module, const char *name) {
@@ -198,7 +195,7 @@ static void begin_function(sweep *self, MlirModule module, const char *name) {
   MlirType types[ARGUMENT_COUNT];
   MlirBlock body = mlirBlockCreate(0, NULL, NULL);
   for (size_t i = 0; i < ARGUMENT_COUNT; i++) {
-    types[i] = i < SET ? e->pointer : e->word;
+    types[i] = i < SETS ? e->pointer : e->word;
     self->arguments[i] = mlirBlockAddArgument(body, types[i], e->builder.location);
   }
   MlirRegion region = mlirRegionCreate();

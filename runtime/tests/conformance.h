@@ -9,7 +9,7 @@ typedef struct trial {
   uint64_t seed;
   size_t rows;
   const double *table; /* TEST_PARAMETERS a row; NULL for random ones */
-  /* Shrinks tiles and blocks at random, so that a few qubits cross every boundary. */
+  /* Shrinks tiles at random, so that a few qubits cross every boundary. */
   bool small_geometry;
   /* Asks for a random marginal, measurement, bit order or set of outcomes. */
   bool random_request;

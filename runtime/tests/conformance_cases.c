@@ -246,6 +246,41 @@ static void circuits_that_the_planner_rewrites_agree(int index) {
   ask_and_destroy(&circuit, &q, (trial){.seed = seed, .rows = 2, .small_geometry = true});
 }
 
+/* Chains of gates on pairs become forks, and rings of CX twist the lanes. A few other gates must
+ * follow both. */
+static void dense_circuits_agree(int index) {
+  static test_circuit (*const families[])(uint32_t) = {test_entangler, test_volume, test_hea,
+                                                       test_heisenberg, test_volume_of_matrices};
+  uint64_t seed = seed_of(33, index);
+  uint32_t qubits = 6 + (uint32_t)test_random(&seed, 4);
+  test_circuit circuit = families[index % 5](qubits);
+  for (uint64_t left = test_random(&seed, 4); left > 0; left--) {
+    qv_gate_kind kind = left == 3 ? QV_GATE_MATRIX : left == 2 ? QV_GATE_RY : QV_GATE_X;
+    test_add_random(&circuit, &seed, kind, 2, test_random(&seed, 3));
+    test_gate *gate = &circuit.gates[test_random(&seed, circuit.gate_count - 1)], old = *gate;
+    *gate = circuit.gates[circuit.gate_count - 1];
+    circuit.gates[circuit.gate_count - 1] = old;
+  }
+  question q = {0};
+  question_add(&q, &seed, qubits, index % 2 ? QV_RESULT_STATE : QV_RESULT_PROBS, 0);
+  ask_and_destroy(&circuit, &q, (trial){.seed = seed, .rows = 1, .small_geometry = index % 7});
+}
+
+/* Each fork's cosines are as far apart as may be. Were all their ratios in one table, amplitudes
+ * would underflow in f32. */
+static void steep_forks_keep_their_range(int index) {
+  uint64_t seed = seed_of(34, index);
+  test_circuit circuit = test_layered_circuit(index ? 8 : 3, 1);
+  for (int i = 0; i < 120; i++) {
+    test_add_simple(&circuit, QV_GATE_RY, 1, -1, (test_angle){.offset = 1.53});
+    test_add_simple(&circuit, QV_GATE_X, 1, 0, (test_angle){0});
+    test_add_simple(&circuit, QV_GATE_RY, 1, -1, (test_angle){.offset = 1.57});
+    test_add_simple(&circuit, QV_GATE_X, 1, 0, (test_angle){0});
+    test_add_simple(&circuit, QV_GATE_RX, 1, 2, (test_angle){0, 1, (uint32_t)i % TEST_PARAMETERS});
+  }
+  check_and_destroy(&circuit, (trial){.seed = seed, .rows = 2});
+}
+
 static void qubits_that_others_imply_agree(int index) {
   uint64_t seed = seed_of(32, index);
   uint32_t qubits = 3 + (uint32_t)index % 7;
@@ -279,6 +314,8 @@ const test_case conformance_cases[] = {
     TEST_CASE(thousands_of_terms_and_a_result_for_each_qubit_agree, 4),
     TEST_CASE(deep_circuits_keep_their_precision, 3),
     TEST_CASE(circuits_that_the_planner_rewrites_agree, 100),
+    TEST_CASE(dense_circuits_agree, 30),
+    TEST_CASE(steep_forks_keep_their_range, 2),
     TEST_CASE(qubits_that_others_imply_agree, 100),
     {0},
 };

@@ -6,16 +6,16 @@
 #include <string.h>
 
 static void shrink(qv_geometry *g, uint64_t seed) {
-  g->block_bits = g->register_bits + (int)test_random(&seed, 3);
-  g->tile_bits = g->block_bits + (int)test_random(&seed, 3);
+  int least = g->register_bits + (int)test_random(&seed, 3);
+  g->tile_bits = least + (int)test_random(&seed, 3);
   g->whole_bits = g->tile_bits + (int)test_random(&seed, 2);
   g->run_bits = (int)test_random(&seed, (uint64_t)g->register_bits);
-  g->block_set_bits = 1 + (int)test_random(&seed, 2);
-  g->tile_set_bits = g->block_set_bits + (int)test_random(&seed, 3);
+  g->first_set_bits = 1 + (int)test_random(&seed, 2);
+  g->second_set_bits = g->first_set_bits + (int)test_random(&seed, 3);
   g->max_row_qubits = (int)test_random(&seed, 8);
   g->pass_operations = test_random(&seed, 4) ? -1e4 : 0;
   g->slots_per_pass = (size_t)8 << test_random(&seed, 8);
-  g->backward_tile_bits = g->block_bits + (int)test_random(&seed, 3);
+  g->backward_tile_bits = least + (int)test_random(&seed, 3);
   g->backward_whole_bits = g->backward_tile_bits + (int)test_random(&seed, 2);
 }
 

@@ -120,6 +120,27 @@ static void add_ladder(test_circuit *c, uint32_t x, uint32_t z, test_angle angle
   change_basis(c, x, z, true, by_s);
 }
 
+test_circuit test_heisenberg(uint32_t qubits) {
+  test_circuit c = test_layered_circuit(qubits, 1);
+  for (uint32_t half_step = 0; half_step < 8; half_step++)
+    for (uint32_t q = half_step % 2; q + 1 < qubits; q += 2)
+      for (uint32_t word = 1; word <= 3; word++)
+        add_ladder(&c, word & 1 ? 3U << q : 0, word & 2 ? 3U << q : 0,
+                   (test_angle){.offset = 0.1 * word}, false);
+  return c;
+}
+
+test_circuit test_entangler(uint32_t qubits) {
+  static const qv_gate_kind kinds[] = {QV_GATE_RX, QV_GATE_RY, QV_GATE_RZ};
+  test_circuit c = {.qubit_count = qubits};
+  for (uint32_t layer = 0; layer < 4; layer++) {
+    for (uint32_t i = 0; i < 3 * qubits; i++)
+      test_add_simple(&c, kinds[i % 3], i / 3, -1, own_angle(&c));
+    for (uint32_t q = 0; q < qubits; q++) add_cx(&c, q, (q + 1 + layer % (qubits - 1)) % qubits);
+  }
+  return c;
+}
+
 /* With an even number of Y in each word, it is the Hermitian part that turns. */
 static void add_excitation(test_circuit *c, uint32_t from, uint32_t to, test_angle angle,
                            int y_parity, bool by_s) {

@@ -14,6 +14,10 @@ test_circuit test_qft(uint32_t qubits);
 /* Random pairs, each with three CX between general gates, or with a matrix. */
 test_circuit test_volume(uint32_t qubits);
 test_circuit test_volume_of_matrices(uint32_t qubits);
+/* Steps of a chain's XX, YY and ZZ in ladders, with constant angles. */
+test_circuit test_heisenberg(uint32_t qubits);
+/* Layers of RX, RY and RZ, each followed by a ring of CX that reaches one further. */
+test_circuit test_entangler(uint32_t qubits);
 /* The single and double excitations that keep the spin, as ladders of CX. */
 test_circuit test_uccsd(uint32_t qubits);
 /* Toffoli gates in H, T and CX, between general gates. */

@@ -34,7 +34,7 @@ static team create(uint32_t threads, question q) {
   team t = {test_context(threads, 0), NULL, test_table(MAX_ROWS),
             test_allocate(LENGTH, sizeof(double))};
   qv_geometry g = t.context->backend->geometry(t.context->device, QV_PRECISION_F64);
-  g.block_bits = g.tile_bits = g.whole_bits = QUBITS - g.lane_bits - 4;
+  g.tile_bits = g.whole_bits = QUBITS - g.lane_bits - 4;
   g.backward_tile_bits = g.backward_whole_bits = g.tile_bits - 1;
   qv_program *program = test_layered_program(QUBITS, LAYERS);
   qv_request *request = ask(q);

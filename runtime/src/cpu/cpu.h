@@ -52,12 +52,12 @@ typedef struct qv_seat {
 typedef struct qv_worker {
   qv_norms norms;  /* after the pass that is bound */
   char *slots;     /* of that pass: the room, or its shelf */
-  char *room;      /* one allocation with the two below */
+  char *room;      /* one allocation with the scratch */
   double *scratch; /* a readout's totals, a sweep's bins, or the taps' scales and bins */
-  qv_cursor *cursors;
   const qv_pass *pass_in_room;
   char *shelves; /* may be NULL; it starts with a byte for each pass, set once that is filled */
-  bool rescales; /* a backward pass that is bound does */
+  uint64_t first_tile;   /* that it has run since it bound a forward pass, or UINT64_MAX */
+  bool rescales;         /* a backward pass that is bound does */
   _Atomic uint64_t held; /* tasks that others may steal; see share.c */
 } qv_worker;
 

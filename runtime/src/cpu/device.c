@@ -98,15 +98,6 @@ static void close_device(void *device) {
   free(device);
 }
 
-/* Zen's second cache keeps up with its FMA units, and blocks were measured to cost it time. */
-static bool needs_blocks(void) {
-#if defined(__x86_64__)
-  return !__builtin_cpu_is("amd");
-#else
-  return true;
-#endif
-}
-
 static qv_geometry geometry(const void *opaque, qv_precision precision) {
   enum { FIRST_CACHE_BITS = 15, WAY_BITS = 3, RUN_BYTE_BITS = 9 };
   const qv_cpu_device *device = opaque;
@@ -118,16 +109,15 @@ static qv_geometry geometry(const void *opaque, qv_precision precision) {
       .lane_bits = kernels->lane_bits,
       .vector_byte_bits = vector,
       .register_bits = kernels->register_bits,
-      /* Each leaves room beside it: for coefficients, and for the next tile on its way in. */
-      .block_bits = needs_blocks() ? first - 1 : second - 1,
+      /* It leaves room beside it: for coefficients, and for the next tile on its way in. */
       .tile_bits = second - 2,
       .whole_bits = second - 1,
       /* For two states. */
       .backward_tile_bits = second - 3,
       .backward_whole_bits = second - 2,
       .run_bits = RUN_BYTE_BITS - vector,
-      .block_set_bits = first - WAY_BITS,
-      .tile_set_bits = second - WAY_BITS,
+      .first_set_bits = first - WAY_BITS,
+      .second_set_bits = second - WAY_BITS,
       /* Below this, one row's state is too small to repay computing its coefficients alone. */
       .max_row_qubits = 11,
       .slots_per_pass = 2048,

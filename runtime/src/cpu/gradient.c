@@ -67,10 +67,8 @@ void qv_job_run_backward(const qv_job *job, qv_worker *worker, qv_seat *seat, co
   bool keeps_state = runner->rounds > 1;
   const qv_pass *joined = backward_step(turn) == 0 ? turn->seed->joined : NULL;
   bool copies = backward_step(turn) == 0 && (keeps_state || seat->scales_state);
-  qv_tile_work work = {.pass = pass,
-                       .state = keeps_state ? seat->spare : seat->state,
-                       .slots = worker->slots,
-                       .cursors = worker->cursors};
+  qv_tile_work work = {
+      .pass = pass, .state = keeps_state ? seat->spare : seat->state, .slots = worker->slots};
   qv_pair_work pair = {.lambda = seat->lambda,
                        .scales = worker->scratch,
                        .bins = worker->scratch + (pass->rescale_count + 1) * count_lanes(runner),

@@ -42,9 +42,12 @@ typedef struct qv_tile_work {
   const qv_pass *pass;
   char *state;
   const char *slots;
-  qv_cursor *cursors; /* scratch, one for each group */
   uint64_t tile;
+  /* A tile that grows, and that no later pass reads, may take the place of another that is done and
+   * still in the cache. This is the XOR of their numbers. */
+  uint64_t moved;
   bool fetches_next; /* tile + 1 follows, from beyond the caches */
+  bool next_moves;
   /* NULL in the first tier. */
   const qv_code_directory *code;
   const qv_special_group *special; /* for each group of the pass */
@@ -100,6 +103,8 @@ typedef struct qv_kernels {
   /* Fills a tile with a prepared state. False if an amplitude is not finite. */
   bool (*load_tile)(const qv_source *source, const qv_tile_work *work, const qv_inputs *inputs,
                     qv_batch batch);
+  /* Fills a tile from its originals, for a pass with a growth. */
+  void (*grow_tile)(const qv_tile_work *work);
   void (*run_tile)(const qv_tile_work *work);
   /* Copies a finished tile along its pass's spreads. */
   void (*spread_tile)(const qv_tile_work *work, bool streams);
@@ -125,6 +130,10 @@ typedef struct qv_kernels {
 
 static inline uint64_t qv_tile_origin(const qv_pass *pass, uint64_t tile) {
   return pass->origin_address ^ qv_combine(pass->tile_origins, tile);
+}
+
+static inline uint64_t qv_work_origin(const qv_tile_work *work) {
+  return qv_tile_origin(work->pass, work->tile ^ work->moved);
 }
 
 /* From place next - 1 of a walk to place `next`. */

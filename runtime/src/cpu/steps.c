@@ -76,6 +76,7 @@ void qv_job_bind(const qv_job *job, qv_worker *worker, const qv_seat *seat, cons
   }
   const qv_pass *pass = turn->pass;
   worker->norms = seat->norms[turn->number % 2];
+  worker->first_tile = UINT64_MAX;
   if (pass->formula_count == 0) return;
   qv_coefficients work = qv_take_slots(job->runner, worker, seat, pass);
   job->runner->kernels->bind(pass, &work, &worker->norms);
@@ -96,6 +97,7 @@ static void run_tile(const qv_job *job, size_t pass, qv_tile_work *work, uint64_
   const qv_cpu_runner *runner = job->runner;
   bool copies = pass > 0 && pass == job->first_pass;
   if (copies) copy_start(runner, work);
+  if (work->pass->growth) runner->kernels->grow_tile(work);
   work->fetches_next = work->tile + 1 < end_tile && !copies && qv_cpu_fetches(runner, 1);
   qv_special_choose(runner, work);
   runner->kernels->run_tile(work);
@@ -133,8 +135,9 @@ bool qv_job_run_tasks(const qv_job *job, qv_worker *worker, qv_seat *seat, const
   const qv_pass *pass = turn->pass;
   size_t number = turn->number;
   const qv_source *source = number == 0 ? runner->plan->source : NULL;
-  qv_tile_work work = {
-      .pass = pass, .state = seat->state, .slots = worker->slots, .cursors = worker->cursors};
+  qv_tile_work work = {.pass = pass, .state = seat->state, .slots = worker->slots};
+  work.next_moves =
+      pass->growth && number + 1 == runner->plan->pass_count && !runner->plan->gradient;
   int tile_bits = qv_task_tile_bits(pass);
   size_t length = qv_part_length(runner, pass);
   bool has_parts = qv_has_parts(pass), has_sections = !has_parts && pass->readout && length;
@@ -144,6 +147,8 @@ bool qv_job_run_tasks(const qv_job *job, qv_worker *worker, qv_seat *seat, const
                                   : seat->sums;
     if (has_parts || has_sections) memset(sums, 0, length * sizeof *sums);
     for (work.tile = task << tile_bits; work.tile < (task + 1) << tile_bits; work.tile++) {
+      if (worker->first_tile == UINT64_MAX) worker->first_tile = work.tile;
+      if (work.next_moves) work.moved = work.tile ^ worker->first_tile;
       if (source && !runner->kernels->load_tile(source, &work, &job->run->inputs, seat->batch))
         return false;
       run_tile(job, number, &work, (tasks.end + tasks.continues) << tile_bits);

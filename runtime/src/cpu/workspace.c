@@ -49,8 +49,7 @@ static size_t seat_bytes(const qv_cpu_runner *runner, bool padded) {
 }
 
 static size_t worker_bytes(const qv_cpu_runner *runner) {
-  size_t cursors = runner->plan->max_groups * sizeof(qv_cursor);
-  return round_up(slots_bytes(runner) + runner->scratch_bytes + cursors, ALIGNMENT);
+  return round_up(slots_bytes(runner) + runner->scratch_bytes, ALIGNMENT);
 }
 
 static char *acquire(size_t bytes, bool in_huge_pages) {
@@ -260,7 +259,6 @@ qv_status qv_cpu_reserve(qv_cpu_runner *runner, size_t seats, size_t workers, bo
     worker->slots = worker->room = qv_cpu_acquire(worker_bytes(runner));
     if (!worker->room) return refused(worker_bytes(runner));
     worker->scratch = (double *)(worker->room + slots_bytes(runner));
-    worker->cursors = (qv_cursor *)(worker->room + slots_bytes(runner) + runner->scratch_bytes);
   }
   for (size_t i = 0; runner->may_have_shelves && i < workers; i++) {
     if (runner->workers[i].shelves) continue;

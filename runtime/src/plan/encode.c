@@ -1,14 +1,12 @@
-/* Walks the schedule, and opens and closes passes, blocks and groups around its ops. */
+/* Walks the schedule, and opens and closes passes and groups around its ops. */
 #include "plan/encoder.h"
 
 typedef struct writer {
   qv_encoder encoder;
-  QV_ARRAY(qv_block) blocks;
   QV_ARRAY(qv_group) groups;
   /* What is open, or NULL. */
-  const qv_basis *tile, *block, *registers;
+  const qv_basis *tile, *registers;
   qv_tiling tiling;
-  qv_span all_blocks; /* the block's basis, then what numbers the blocks of a tile */
   const qv_stage *stage;
   bool state_exists;
 } writer;
@@ -29,7 +27,7 @@ static void close_group(writer *self) {
   }
   qv_group group = {.dense = encoder->dense,
                     .creates = !self->state_exists,
-                    .sweep_bits = self->block->rank - encoder->registers.rank,
+                    .sweep_bits = self->tile->rank - encoder->registers.rank,
                     .steps = steps};
   if (planner->is_backward) {
     qv_arrange_pair(encoder, &group);
@@ -43,33 +41,22 @@ static void close_group(writer *self) {
   self->state_exists = true;
 }
 
-static void close_block(writer *self) {
-  qv_planner *planner = self->encoder.planner;
-  close_group(self);
-  if (self->block && self->groups.count)
-    QV_PUSH(planner->scratch, self->blocks,
-            (qv_block){QV_KEEP(&planner->plan->arena, self->groups), self->groups.count,
-                       self->tiling.tile_bits - self->block->rank});
-  self->groups.count = 0;
-  self->block = NULL;
-}
-
 static void close_pass(writer *self, bool ends_stage) {
   qv_encoder *encoder = &self->encoder;
   qv_planner *planner = encoder->planner;
   qv_plan *plan = planner->plan;
-  close_block(self);
+  close_group(self);
   if (!self->tile) return;
 
   qv_pass *pass = qv_add_plain_pass(planner, &self->tiling);
   pass->rescales = QV_KEEP(&plan->arena, encoder->rescales);
   pass->rescale_count = encoder->rescales.count;
   pass->leaves_headroom = qv_is_prepared(planner);
-  pass->blocks = QV_KEEP(&plan->arena, self->blocks);
-  pass->block_count = self->blocks.count;
+  pass->groups = QV_KEEP(&plan->arena, self->groups);
+  pass->group_count = self->groups.count;
   pass->operations = encoder->operations;
-  for (size_t i = 0; i < pass->block_count; i++) pass->group_count += pass->blocks[i].group_count;
-  plan->max_groups = QV_MAX(plan->max_groups, pass->group_count);
+  if (planner->passes.count > 1 && pass[-1].spread_count)
+    qv_take_over_spreads(planner, &self->tiling, pass - 1, pass);
   if (ends_stage) qv_add_spreads(planner, self->stage, pass);
   pass->origin = self->stage->origin;
   pass->origin_address = qv_address(planner, qv_vector_part(planner, pass->origin));
@@ -84,36 +71,33 @@ static void open_pass(writer *self, const qv_task *task) {
   self->stage = task->stage;
   qv_tile_of_task(self->encoder.planner, task, &self->tiling);
   qv_slots_start_pass(&self->encoder.slots);
-  self->blocks.count = self->encoder.rescales.count = 0;
+  self->groups.count = self->encoder.rescales.count = 0;
   self->encoder.operations = 0;
 }
 
-static void open_block(writer *self, const qv_basis *block) {
-  self->block = block;
-  self->all_blocks.rank = 0;
-  qv_span_extend(&self->all_blocks, block->vectors, block->rank, block->rank);
-  qv_span_extend(&self->all_blocks, self->tile->vectors, self->tile->rank, self->tile->rank);
+/* Any register's index may be added to a direction. This does so until the form does not change
+ * along the directions, if the registers in `spare` can, and uses up one of those. */
+static void align_to(qv_encoder *encoder, uint64_t form, uint64_t *spare, int *count) {
+  int found = 0;
+  while (found < *count && !qv_parity(form & spare[found])) found++;
+  if (found == *count) return;
+  uint64_t used = spare[found];
+  spare[found] = spare[--*count];
+  for (int i = 0; i < *count; i++) spare[i] ^= qv_parity(form & spare[i]) ? used : 0;
+  for (int i = 0; i < encoder->direction_count; i++)
+    encoder->directions[i] ^= qv_parity(form & encoder->directions[i]) ? used : 0;
 }
 
-/* Any register's index may be added to a direction. Doing so until the gates' conditions do not
- * change along the directions lets each gate skip the same registers in every set. */
+/* A change of twist must be the same in every set. A gate whose conditions are so too skips the
+ * same registers in all. */
 static void align_directions(qv_encoder *encoder, const qv_task *task, const qv_task *end) {
-  uint64_t spare[QV_MAX_DIMENSIONS];
-  int count = encoder->registers.rank;
-  for (int i = 0; i < count; i++) spare[i] = encoder->registers.basis[i];
-  for (const qv_task *t = task; t < end && t->registers == task->registers; t++) {
-    for (uint32_t c = 0; t->gate && c < t->gate->condition_count; c++) {
-      uint64_t form = qv_vector_part(encoder->planner, t->gate->forms[c]);
-      int found = 0;
-      while (found < count && !qv_parity(form & spare[found])) found++;
-      if (found == count) continue;
-      uint64_t used = spare[found];
-      spare[found] = spare[--count];
-      for (int i = 0; i < count; i++) spare[i] ^= qv_parity(form & spare[i]) ? used : 0;
-      for (int i = 0; i < encoder->direction_count; i++)
-        encoder->directions[i] ^= qv_parity(form & encoder->directions[i]) ? used : 0;
-    }
-  }
+  qv_span spare = encoder->registers;
+  for (int i = 0; task->twist != task->next_twist && i < QV_MAX_LANE_BITS; i++)
+    align_to(encoder, task->twist->forms[i] ^ task->next_twist->forms[i], spare.basis, &spare.rank);
+  for (const qv_task *t = task; t < end && t->registers == task->registers; t++)
+    for (uint32_t c = 0; t->gate && c < t->gate->condition_count; c++)
+      align_to(encoder, qv_vector_part(encoder->planner, t->gate->forms[c]), spare.basis,
+               &spare.rank);
 }
 
 static bool is_matrix(const qv_task *task) {
@@ -132,12 +116,10 @@ static void open_group(writer *self, const qv_task *task, const qv_task *end, bo
     qv_span_extend(&encoder->registers, task->registers->vectors, task->registers->rank, set_bits);
 
   qv_span sweep = encoder->registers;
-  qv_span_extend(&sweep, self->block->vectors, self->block->rank, self->block->rank);
+  qv_span_extend(&sweep, self->tile->vectors, self->tile->rank, self->tile->rank);
   encoder->direction_count = 0;
   for (int i = encoder->registers.rank; i < self->tiling.all.rank; i++) {
-    const qv_span *from = i < self->block->rank  ? &sweep
-                          : i < self->tile->rank ? &self->all_blocks
-                                                 : &self->tiling.all;
+    const qv_span *from = i < self->tile->rank ? &sweep : &self->tiling.all;
     encoder->selectors[encoder->direction_count] = 0;
     encoder->directions[encoder->direction_count++] = from->basis[i];
   }
@@ -148,12 +130,12 @@ static void open_group(writer *self, const qv_task *task, const qv_task *end, bo
   encoder->rescale_is_open = false;
 }
 
-/* Whether the open group has room for a task and a rescale. */
+/* Whether the open group has room for a task, a rescale and a twist. */
 static bool has_room(const qv_encoder *encoder, const qv_task *task) {
   uint32_t forms = task->gate ? task->gate->read_count : 0;
   for (size_t i = 0; i < task->phase_count; i++) forms += task->phases[i]->condition_count;
   if (task->phase_count > 1) forms = QV_MIN(forms, QV_MAX_TABLE_BITS);
-  return !encoder->dense && encoder->op_count + 2 <= QV_MAX_GROUP_OPS &&
+  return !encoder->dense && encoder->op_count + 3 <= QV_MAX_GROUP_OPS &&
          encoder->selector_bits + (int)forms <= QV_SELECTOR_BITS;
 }
 
@@ -172,9 +154,7 @@ static void make_room(writer *self, const qv_task *task, const qv_task *end) {
   bool is_full = !self->registers && (task->gate || task->phase_count) &&
                  encoder->slots.all.count > encoder->planner->plan->geometry.slots_per_pass;
   if (task->tile != self->tile || is_full) close_pass(self, task->stage != self->stage);
-  if (self->block && task->block != self->block) close_block(self);
   if (!self->tile) open_pass(self, task);
-  if (!self->block) open_block(self, task->block);
   if (is_matrix(task) && !self->state_exists) {
     open_group(self, task, end, false);
     close_group(self);
@@ -189,6 +169,13 @@ static void write_op(qv_encoder *encoder, const qv_task *task) {
     qv_encode_gate(encoder, task->gate);
   else if (task->phase_count)
     qv_encode_phases(encoder, task->phases, task->phase_count);
+}
+
+static void write_twist(qv_encoder *encoder, const qv_task *task) {
+  qv_op *op = &encoder->ops[encoder->op_count++];
+  *op = (qv_op){.code = QV_OP_CODE(QV_OP_TWIST, 0, 0)};
+  for (size_t k = 0; k < QV_BIT(encoder->registers.rank); k++)
+    op->offsets[k] = (uint16_t)qv_untwisting_lanes(task, qv_combine(encoder->registers.basis, k));
 }
 
 /* The task's taps as one op, or else what it undoes. */
@@ -230,6 +217,8 @@ void qv_plan_encode(qv_planner *planner) {
     } else {
       make_room(self, task, end);
       write_op(&self->encoder, task);
+      bool ends_group = task + 1 == end || task[1].registers != task->registers;
+      if (ends_group && task->twist != task->next_twist) write_twist(&self->encoder, task);
     }
   }
   close_pass(self, true);

@@ -57,7 +57,47 @@ qv_slot *qv_tabulate_gate(qv_encoder *encoder, const qv_frame_op *gate, qv_slot 
   return table;
 }
 
+static void add_gate(qv_encoder *encoder, const qv_frame_op *gate, const qv_index *index,
+                     qv_slot *table, bool scaled) {
+  qv_planner *planner = encoder->planner;
+  qv_op *op = qv_encoder_add_op(encoder, index, table, QV_SLOT_ONE, scaled ? 2 : 4);
+  unsigned flip =
+      (unsigned)qv_span_coordinates(&encoder->registers, qv_vector_part(planner, gate->flips[0]));
+  op->lane_flip = (uint8_t)qv_lane_part(planner, gate->flips[0]);
+  qv_op_kind kind = choose_kind(gate->primitive, scaled, op, flip);
+  op->code = (uint16_t)QV_OP_CODE(kind, op->lane_flip != 0, flip);
+}
+
+static qv_slot negated(qv_slots *slots, qv_slot a) {
+  return qv_slot_product(slots, a, qv_slot_constant(slots, -1, 0));
+}
+
+/* With its shrinking, a fork grows all amplitudes as its other angle does. */
+static void encode_fork(qv_encoder *encoder, const qv_frame_op *gate) {
+  qv_slots *slots = &encoder->slots;
+  qv_slot tangents[] = {qv_slot_tangent(slots, gate->other_angle),
+                        qv_slot_tangent(slots, gate->angle)};
+  cover_by_rescale(encoder, tangents[0]);
+  qv_omit_cosine(encoder->planner, gate->other_angle);
+  qv_index index;
+  index.forms.rank = index.test_count = 0;
+  qv_table_form condition = qv_index_add_form(encoder, &index, gate->forms[0]);
+  qv_table_form target = qv_index_add_form(encoder, &index, gate->forms[1]);
+  qv_slot *table = QV_NEW(&encoder->planner->plan->arena, qv_slot, QV_BIT(index.forms.rank));
+  for (size_t entry = 0; entry < QV_BIT(index.forms.rank); entry++) {
+    qv_slot one =
+        qv_slot_select(slots, qv_form_lanes(encoder, condition, entry), tangents[1], tangents[0]);
+    table[entry] =
+        qv_slot_select(slots, qv_form_lanes(encoder, target, entry), one, negated(slots, one));
+  }
+  add_gate(encoder, gate, &index, table, true);
+}
+
 void qv_encode_gate(qv_encoder *encoder, const qv_frame_op *gate) {
+  if (gate->forks) {
+    encode_fork(encoder, gate);
+    return;
+  }
   qv_planner *planner = encoder->planner;
   qv_slots *slots = &encoder->slots;
   bool about_y = gate->primitive == QV_PRIMITIVE_ROTATE_Y;
@@ -68,9 +108,7 @@ void qv_encode_gate(qv_encoder *encoder, const qv_frame_op *gate) {
   qv_slot one = gate->primitive == QV_PRIMITIVE_FLIP ? qv_slot_constant(slots, 0, 1)
                 : scaled                             ? qv_slot_tangent(slots, gate->angle)
                                                      : qv_slot_cis(slots, gate->angle);
-  qv_slot zero = !about_y ? one
-                 : scaled ? qv_slot_product(slots, one, qv_slot_constant(slots, -1, 0))
-                          : qv_slot_conjugate(slots, one);
+  qv_slot zero = !about_y ? one : scaled ? negated(slots, one) : qv_slot_conjugate(slots, one);
   if (scaled && planner->is_backward) {
     encoder->notes[encoder->op_count].tangent = one;
   } else if (scaled) {
@@ -80,10 +118,5 @@ void qv_encode_gate(qv_encoder *encoder, const qv_frame_op *gate) {
 
   qv_index index;
   qv_slot *table = qv_tabulate_gate(encoder, gate, one, zero, QV_SLOT_ONE, &index);
-  qv_op *op = qv_encoder_add_op(encoder, &index, table, QV_SLOT_ONE, scaled ? 2 : 4);
-  unsigned flip =
-      (unsigned)qv_span_coordinates(&encoder->registers, qv_vector_part(planner, gate->flips[0]));
-  op->lane_flip = (uint8_t)qv_lane_part(planner, gate->flips[0]);
-  qv_op_kind kind = choose_kind(gate->primitive, scaled, op, flip);
-  op->code = (uint16_t)QV_OP_CODE(kind, op->lane_flip != 0, flip);
+  add_gate(encoder, gate, &index, table, scaled);
 }

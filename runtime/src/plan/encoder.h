@@ -23,7 +23,7 @@ typedef struct qv_encoder {
   bool rescale_is_open; /* the last of them is of this group */
   double operations;
   qv_span registers;
-  /* What tells its sets of registers apart: within a block, then in a tile, then in the state. */
+  /* What tells its sets of registers apart: within a tile, and then in the state. */
   int direction_count;
   uint64_t directions[QV_MAX_DIMENSIONS];
   uint64_t selectors[QV_MAX_DIMENSIONS]; /* what each direction adds to the selector */

@@ -1,4 +1,4 @@
-/* Where each vector of a state lives. Strides that are powers of two would crowd a block into a few
+/* Where each vector of a state lives. Strides that are powers of two would crowd a tile into a few
  * cache sets, so higher bits of an index are XORed into the bits that choose the set. */
 #include "base/memo.h"
 #include "plan/planner.h"
@@ -19,15 +19,16 @@ static uint64_t crowding(const uint64_t *addresses, const qv_basis *basis, int s
 
 static uint64_t cost(const qv_planner *planner, const uint64_t *addresses) {
   const qv_geometry *geometry = &planner->plan->geometry;
-  const qv_basis *tile = NULL, *block = NULL;
-  uint64_t total = 0, of_tile = 0, of_block = 0;
+  const qv_basis *tile = NULL, *registers = NULL;
+  uint64_t total = 0, of_tile = 0, of_registers = 0;
   for (size_t i = 0; i < QV_MIN(planner->tasks.count, SAMPLED_TASKS); i++) {
     const qv_task *task = &planner->tasks.data[i];
-    if (task->tile != tile) of_tile = crowding(addresses, task->tile, geometry->tile_set_bits);
-    if (task->block != block) of_block = crowding(addresses, task->block, geometry->block_set_bits);
+    if (task->tile != tile) of_tile = crowding(addresses, task->tile, geometry->second_set_bits);
+    if (task->registers != registers)
+      of_registers = crowding(addresses, task->registers, geometry->first_set_bits);
     tile = task->tile;
-    block = task->block;
-    total += of_tile + of_block;
+    registers = task->registers;
+    total += of_tile + of_registers;
   }
   return total;
 }
@@ -41,7 +42,7 @@ void qv_plan_layout(qv_planner *planner) {
     for (int i = 0; i < bits; i++) {
       /* Only lower bits are disturbed, which keeps it one to one, and runs together. */
       uint64_t mask =
-          i < geometry->block_set_bits ? 0 : QV_BIT(QV_MIN(i, geometry->tile_set_bits)) - 1;
+          i < geometry->first_set_bits ? 0 : QV_BIT(QV_MIN(i, geometry->second_set_bits)) - 1;
       addresses[i] = QV_BIT(i) | (qv_scramble(trial * 64 + (uint64_t)i) & mask);
     }
     uint64_t crowded = cost(planner, addresses);

@@ -2,6 +2,7 @@
  * conflicts with. The one that is due first opens a table there, and those due next fill it. */
 #include "plan/planner.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 enum {
@@ -16,6 +17,7 @@ typedef struct term {
 } term;
 
 typedef struct table {
+  const qv_twist *twist;
   qv_span forms;
   const qv_frame_op *terms[QV_MAX_TABLE_PHASES];
   size_t count;
@@ -47,10 +49,10 @@ static double added_variety(const qv_planner *planner, const table *t, const qv_
 }
 
 /* Filling a table must stay cheap beside applying it. */
-static int small_bits(const qv_geometry *geometry, int vector_bits) {
-  if (geometry->lists_actions)
-    return QV_MIN(QV_MAX(vector_bits - geometry->table_margin, 3), SMALL_BITS);
-  return vector_bits <= SMALL_BITS ? vector_bits : QV_MIN(vector_bits - 3, SMALL_BITS);
+static int small_bits(const qv_plan *plan, int stage_bits) {
+  if (!plan->geometry.lists_actions && plan->vector_bits <= SMALL_BITS) return stage_bits;
+  int margin = plan->geometry.lists_actions ? plan->geometry.table_margin : 3;
+  return QV_MIN(QV_MAX(stage_bits - margin, 3), SMALL_BITS);
 }
 
 static bool try_add(const qv_planner *planner, table *t, const qv_frame_op *op) {
@@ -59,7 +61,8 @@ static bool try_add(const qv_planner *planner, table *t, const qv_frame_op *op) 
     return false;
   int rank = t->forms.rank, small = t->small_bits;
   for (uint32_t i = 0; i < op->condition_count; i++)
-    qv_span_add(&t->forms, qv_vector_part(planner, op->forms[i]));
+    qv_span_add(&t->forms,
+                qv_vector_part(planner, qv_twisted_form(planner, t->twist, op->forms[i])));
   double variety = t->variety * added_variety(planner, t, op);
   bool repeats = t->forms.rank <= QV_MAX_TABLE_BITS && variety <= (double)QV_BIT(t->variety_bits);
   if (t->count > 0 && t->forms.rank > small && !repeats) {
@@ -73,10 +76,11 @@ static bool try_add(const qv_planner *planner, table *t, const qv_frame_op *op) 
 
 static qv_task open_table(qv_planner *planner, term *terms, size_t count, qv_task place) {
   table t;
+  t.twist = place.twist;
   t.forms.rank = 0;
   t.count = 0;
   t.variety = 1;
-  t.small_bits = small_bits(&planner->plan->geometry, place.stage->basis.rank);
+  t.small_bits = small_bits(planner->plan, place.stage->basis.rank);
   t.variety_bits = QV_MIN(t.small_bits + planner->plan->geometry.lists_actions, SMALL_BITS);
   size_t due = terms[0].due;
   for (size_t i = 0; i < QV_MIN(count, REACH) && t.count < QV_MAX_TABLE_PHASES; i++)
@@ -88,16 +92,29 @@ static qv_task open_table(qv_planner *planner, term *terms, size_t count, qv_tas
   return place;
 }
 
+/* A factor that shrinks comes before its fork, so that no amplitude outgrows the norm. `taken` has
+ * the bits of range that such factors may hold at each gate, and it goes back only so far. */
+static void bound_shrinking(term *t, double *taken) {
+  double bits = -log2(fabs(t->op->angle.factor));
+  size_t first = t->due;
+  while (first > t->earliest && taken[first - 1] + bits <= QV_MAX_SHRINKING_BITS)
+    taken[--first] += bits;
+  taken[t->due] += bits;
+  t->earliest = first;
+}
+
 void qv_place_phases(qv_planner *planner, const qv_tasks *gates, const qv_op_list *phases,
                      const size_t *places, bool more_follows) {
   size_t end = gates->count - 1, count = 0;
   term *terms = QV_NEW(planner->scratch, term, phases->count);
+  double *taken = QV_NEW(planner->scratch, double, gates->count);
   for (size_t i = 0; i < phases->count; i++) {
     term t = {phases->data[i], places[i], places[i], i};
     while (t.earliest > 0 && places[i] - t.earliest < REACH &&
            !qv_reads_flip_of(t.op, gates->data[t.earliest - 1].gate))
       t.earliest--;
-    while (t.due < end && t.due - places[i] < REACH &&
+    if (t.op->shrinks) bound_shrinking(&t, taken);
+    while (!t.op->shrinks && t.due < end && t.due - places[i] < REACH &&
            !qv_reads_flip_of(t.op, gates->data[t.due].gate))
       t.due++;
     if (t.due < end || more_follows || t.op->start) terms[count++] = t;

@@ -110,6 +110,7 @@ static qv_status run_steps(qv_planner *planner, uint64_t memory_limit) {
   plan->value_count = planner->values.count;
   qv_plan_share(planner);
   qv_plan_frame(planner);
+  qv_plan_forks(planner);
   planner->max_stage_bits = max_stage_bits(plan, memory_limit);
   qv_plan_stages(planner);
   qv_plan_schedule(planner);

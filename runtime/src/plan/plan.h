@@ -1,7 +1,7 @@
 /* A program and a request, laid out for a device. docs/planner.md explains the method.
  *
  * A state is an array of complex vectors: the real parts of all lanes, then the imaginary parts.
- * Lanes are either rows or the lowest qubits. A pass visits tiles, a tile blocks, and a block sets
+ * Lanes are either rows or the lowest qubits. A pass visits tiles, and a group a tile's sets
  * of registers; each is a coset of a subspace of the vectors' indices, so a walk is a chain of
  * XORs.
  */
@@ -22,19 +22,18 @@ typedef struct qv_geometry {
   int lane_bits;
   int vector_byte_bits;
   int register_bits;
-  int block_bits; /* stays in the first cache */
-  int tile_bits;  /* stays in the second */
+  int tile_bits;  /* stays in the second cache */
   int whole_bits; /* a state of up to this size is one tile */
   int pair_bits;  /* if not 0, it caps both where there are derivatives */
   int backward_tile_bits, backward_whole_bits; /* if not 0, caps for the backward passes alone */
   int run_bits;                                /* adjacent in memory, within a tile */
-  int block_set_bits, tile_set_bits; /* of an address, that choose a set in those caches */
-  int max_row_qubits;                /* up to here, lanes are rows */
-  uint64_t batch_rows;               /* if not 0 and only a few, lanes are qubits there too */
-  size_t slots_per_pass;             /* a pass ends once it has more coefficients */
-  double pass_operations;            /* on a vector, that take as long as starting a pass */
+  int first_set_bits, second_set_bits; /* of an address, that choose a set in those caches */
+  int max_row_qubits;                  /* up to here, lanes are rows */
+  uint64_t batch_rows;                 /* if not 0 and only a few, lanes are qubits there too */
+  size_t slots_per_pass;               /* a pass ends once it has more coefficients */
+  double pass_operations;              /* on a vector, that take as long as starting a pass */
   /* For a device without lanes that chooses its own registers and addresses: passes have actions in
-   * place of blocks, and measurements have Pauli words in place of sweeps. */
+   * place of groups, and measurements have Pauli words in place of sweeps. */
   bool lists_actions;
   int min_stage_bits; /* a state of up to one more has no stages */
   int table_margin;   /* with actions: a table of phases has this many bits fewer than its state */
@@ -107,7 +106,7 @@ typedef struct qv_group {
   const qv_op *ops;
   const qv_dense *dense;
   bool creates;   /* it starts from amplitudes of 1, and loads nothing */
-  int sweep_bits; /* sets of registers in a block */
+  int sweep_bits; /* sets of registers in a tile */
   uint64_t registers[QV_MAX_REGISTERS];
   /* Sets are numbered through the whole state; from i - 1 to i, XOR steps[ctz(i)]. The selector has
    * the bits that ops choose their entries by. */
@@ -117,17 +116,19 @@ typedef struct qv_group {
   uint32_t first_rescale, end_rescale;
 } qv_group;
 
-typedef struct qv_block {
-  const qv_group *groups;
-  size_t group_count;
-  int count_bits; /* blocks in a tile */
-} qv_block;
-
 typedef struct qv_spread {
   uint64_t address;
   unsigned lane_flip;
   uint64_t flip; /* of an index */
 } qv_spread;
+
+/* Spreads that lie within a pass's tiles, so that each tile starts as copies of a part of itself.
+ */
+typedef struct qv_tile_growth {
+  const qv_spread *spreads;
+  int spread_count;
+  const uint64_t *steps, *origins; /* of those parts, as a pass's of its tiles */
+} qv_tile_growth;
 
 typedef struct qv_pass {
   /* Those that are the same for all rows come first. With blocks, both parts start with their
@@ -136,8 +137,8 @@ typedef struct qv_pass {
   size_t formula_count, shared_formula_count;
   const qv_rescale *rescales;
   size_t rescale_count;
-  const qv_block *blocks;
-  size_t block_count, group_count;
+  const qv_group *groups;
+  size_t group_count;
   const qv_action *actions;
   size_t action_count, slot_count;
   /* A backward pass has these in place of actions, and no slots. It covers the indices `origin` ^ j
@@ -145,7 +146,7 @@ typedef struct qv_pass {
   const qv_undo *undos;
   size_t undo_count;
   uint64_t origin, origin_address;
-  const qv_taps *taps; /* of a backward pass with blocks */
+  const qv_taps *taps; /* of a backward pass with groups */
   const qv_seeding *seeding;
   const uint64_t
       *basis;     /* of its indices: `tile_bits` span a tile, and the rest number the tiles */
@@ -156,8 +157,9 @@ typedef struct qv_pass {
   /* A finished tile is copied along each sum of these, into the part that later passes add. */
   const qv_spread *spreads;
   int spread_count;
-  double operations;    /* on an amplitude of its subspace */
-  bool leaves_headroom; /* it rescales early, as the state's own norm is unknown */
+  const qv_tile_growth *growth; /* or NULL; only a pass with groups has one */
+  double operations;            /* on an amplitude of its subspace */
+  bool leaves_headroom;         /* it rescales early, as the state's own norm is unknown */
   /* From the circuit's last pass on, at most one of these reads each finished tile. */
   const qv_readout *readout;
   const qv_measurement *measurement;
@@ -198,7 +200,7 @@ typedef struct qv_plan {
   const qv_pass *passes;
   size_t pass_count;
   size_t shared_pass_count; /* leading passes that are the same for all rows */
-  size_t max_slots, max_groups;
+  size_t max_slots;
   const qv_source *source; /* NULL if all qubits start in |0> */
   qv_result *results; /* those that are written: the values, unless omitted, then the derivatives */
   size_t result_count, columns; /* the columns of all of them */

@@ -10,8 +10,10 @@ enum {
   QV_MAX_TABLE_PHASES = 64,
   QV_MAX_TABLE_CONDITIONS = 8, /* a phase with more has a table to itself */
   QV_MAX_TABLE_BITS = 11,
-  QV_SHORT_CIRCUIT = 2000, /* in a longer one, a wider search for a schedule does not repay */
-  QV_MIN_PART_BITS = 6,    /* a sum over many tiles has enough parts for all threads */
+  QV_SHORT_CIRCUIT = 2000,    /* in a longer one, a wider search for a schedule does not repay */
+  QV_MAX_SHRINKING_BITS = 12, /* of range, that forks may take from an amplitude at a time */
+  QV_MAX_LANE_BITS = 4,
+  QV_MIN_PART_BITS = 6, /* a sum over many tiles has enough parts for all threads */
 };
 
 typedef qv_scaled qv_angle;
@@ -48,6 +50,11 @@ typedef struct qv_frame_op {
   const qv_wire_op *start_ops;
   uint32_t start_op_count;
   bool start;
+  /* A Y rotation that `forks` has one condition, and turns by the other angle where that fails. A
+   * phase that `shrinks` belongs to the next of those, and its angle's factor is a real multiplier.
+   */
+  bool forks, shrinks;
+  qv_angle other_angle;
   /* In the backward passes. An op that `stays` need not be undone. */
   bool taps, stays;
   const uint32_t *tapped;
@@ -86,14 +93,20 @@ typedef struct qv_stage {
 typedef QV_ARRAY(qv_stage) qv_stages;
 typedef QV_ARRAY(qv_pass) qv_passes;
 
+/* For each bit of a lane's number, the form on a vector's index that inverts it; see twists.c. */
+typedef struct qv_twist {
+  uint64_t forms[QV_MAX_LANE_BITS];
+} qv_twist;
+
 /* One entry of the schedule: a gate, or phases that share a table. Neighbours with the same
- * `registers` form a group, with the same `block` a block, and with the same `tile` a pass. */
+ * `registers` form a group, and with the same `tile` a pass. */
 typedef struct qv_task {
-  const qv_basis *tile, *block, *registers;
+  const qv_basis *tile, *registers;
   const qv_frame_op *gate;
   const qv_frame_op **phases;
   size_t phase_count;
   const qv_stage *stage;
+  const qv_twist *twist, *next_twist; /* of its group and after it; NULL if the plan has none */
 } qv_task;
 
 typedef QV_ARRAY(qv_task) qv_tasks;
@@ -179,9 +192,11 @@ qv_status qv_plan_paulis(qv_planner *planner);
 void qv_plan_share(qv_planner *planner);
 void qv_plan_frame(qv_planner *planner);
 void qv_reverse_order(qv_op_list *list);
+/* Joins neighbouring rotations, for forward passes with groups. */
+void qv_plan_forks(qv_planner *planner);
 void qv_plan_stages(qv_planner *planner);
 void qv_plan_schedule(qv_planner *planner);
-/* Chooses addresses that spread each block and tile over the sets of the caches. */
+/* Chooses addresses that spread each set of registers and each tile over the sets of the caches. */
 void qv_plan_layout(qv_planner *planner);
 /* For a prepared state. It adds a pass of its own if the first one's tiles do not suit the table.
  */
@@ -244,12 +259,23 @@ qv_location qv_plan_keep_location(qv_planner *planner, qv_location location);
 void qv_omit_phase(qv_planner *planner, qv_angle angle);
 void qv_omit_cosine(qv_planner *planner, qv_angle angle);
 
+/* Whether rotations by these angles would join. */
+bool qv_makes_a_fork(double angle, double other);
+const qv_frame_op *qv_shrinking_of(qv_planner *planner, const qv_frame_op *fork);
+
 /* Splits `ops` into parts of up to `rank` dimensions, `given` among them. It looks `window` ops
  * ahead, and tries up to `starts` first choices for each part. */
 typedef struct qv_partitioner qv_partitioner;
 qv_partitioner *qv_partitioner_create(qv_planner *planner, size_t window, size_t starts);
 void qv_partition(qv_partitioner *self, qv_part whole, qv_basis given, int rank,
                   qv_parts *out_parts);
+
+/* For each stage's gates, before they have tables. The second rewrites the finished schedule. */
+void qv_choose_twists(qv_planner *planner, const qv_tasks *of_stages);
+void qv_apply_twists(qv_planner *planner);
+qv_form qv_twisted_form(const qv_planner *planner, const qv_twist *twist, qv_form form);
+/* How the lanes of a register flip at the end of the task's group. */
+unsigned qv_untwisting_lanes(const qv_task *task, uint64_t vector);
 
 /* Appends `gates` to the schedule, with tables among them for `phases`. Phase i stood before gate
  * places[i]. Unless `more_follows`, phases that no gate depends on are dropped. */
@@ -272,6 +298,9 @@ void qv_sort_tile(qv_tiling *tiling);
 /* Appends a pass without ops. The pointer lasts until the next is added. */
 qv_pass *qv_add_plain_pass(qv_planner *planner, const qv_tiling *tiling);
 void qv_add_spreads(qv_planner *planner, const qv_stage *stage, qv_pass *pass);
+/* Moves those that the tiles hold from the pass before to this one's growth. */
+void qv_take_over_spreads(qv_planner *planner, const qv_tiling *tiling, qv_pass *before,
+                          qv_pass *pass);
 
 /* Around the flips that wait first. */
 void qv_tile_around_runs(const qv_planner *planner, const qv_word_runs *waiting,

@@ -1,4 +1,4 @@
-/* Orders the circuit into passes, blocks and groups. */
+/* Orders the circuit into passes and groups. */
 #include "plan/planner.h"
 
 typedef struct level {
@@ -8,25 +8,34 @@ typedef struct level {
   qv_parts parts;
 } level;
 
-enum { TILES, BLOCKS, GROUPS, LEVELS };
+enum { TILES, GROUPS, LEVELS };
+
+/* A stage's gates in their order, and its phases with the gates that they stood before. */
+typedef struct draft {
+  qv_tasks *gates;
+  qv_op_list phases;
+  QV_ARRAY(size_t) places;
+} draft;
 
 typedef struct scheduler {
   qv_planner *planner;
   level levels[LEVELS];
   const qv_basis *bases[LEVELS];
   const qv_stage *stage;
-  qv_tasks gates;
-  qv_op_list phases;
-  QV_ARRAY(size_t) places;
+  draft *draft;
 } scheduler;
 
 static void add_task(scheduler *self, const qv_frame_op *gate) {
-  QV_PUSH(self->planner->scratch, self->gates,
+  QV_PUSH(self->planner->scratch, *self->draft->gates,
           (qv_task){.tile = self->bases[TILES],
-                    .block = self->bases[BLOCKS],
                     .registers = self->bases[GROUPS],
                     .gate = gate,
                     .stage = self->stage});
+}
+
+static void add_phase(scheduler *self, const qv_frame_op *phase) {
+  QV_PUSH(self->planner->scratch, self->draft->phases, phase);
+  QV_PUSH(self->planner->scratch, self->draft->places, self->draft->gates->count);
 }
 
 enum { MAX_SORTED = 96 };
@@ -54,12 +63,12 @@ static void add_group(scheduler *self, qv_part group) {
   for (size_t i = 0; !self->planner->is_backward && i < group.op_count; i += MAX_SORTED)
     sort_by_tables(group.ops + i, QV_MIN(group.op_count - i, MAX_SORTED));
   for (size_t i = 0; i < group.op_count; i++) {
-    if (group.ops[i]->primitive != QV_PRIMITIVE_PHASE) {
-      add_task(self, group.ops[i]);
-      continue;
-    }
-    QV_PUSH(self->planner->scratch, self->phases, group.ops[i]);
-    QV_PUSH(self->planner->scratch, self->places, self->gates.count);
+    const qv_frame_op *op = group.ops[i];
+    if (op->forks) add_phase(self, qv_shrinking_of(self->planner, op));
+    if (op->primitive == QV_PRIMITIVE_PHASE)
+      add_phase(self, op);
+    else
+      add_task(self, op);
   }
 }
 
@@ -83,15 +92,13 @@ static void descend(scheduler *self, int depth, qv_part whole) {
   }
 }
 
-static void schedule(scheduler *self, const qv_stage *stage, bool is_last) {
+static void schedule(scheduler *self, const qv_stage *stage, draft *out_draft) {
+  self->draft = out_draft;
   self->stage = stage;
   self->levels[TILES].rank = qv_tile_rank(self->planner, stage->basis.rank);
-  self->gates.count = self->phases.count = self->places.count = 0;
   descend(self, TILES, (qv_part){stage->basis, stage->ops.data, stage->ops.count});
   /* A last task without a gate gives the tables after all gates a place. */
   add_task(self, NULL);
-  qv_place_phases(self->planner, &self->gates, &self->phases, self->places.data,
-                  !is_last || self->planner->keeps_phases);
 }
 
 void qv_plan_schedule(qv_planner *planner) {
@@ -109,12 +116,19 @@ void qv_plan_schedule(qv_planner *planner) {
   scheduler self = {.planner = planner};
   self.levels[TILES] = (level){.partitioner = qv_partitioner_create(planner, 24 * qubits, starts),
                                .given = {geometry->run_bits, units}};
-  self.levels[BLOCKS] =
-      (level){.partitioner = qv_partitioner_create(planner, 10 * qubits, QV_MIN(starts, 4)),
-              .rank = geometry->block_bits};
   self.levels[GROUPS] =
       (level){.partitioner = qv_partitioner_create(planner, 64, QV_MIN(starts, 8)),
               .rank = qv_set_bits(planner)};
-  for (size_t i = 0; i < planner->stages.count; i++)
-    schedule(&self, &planner->stages.data[i], i + 1 == planner->stages.count);
+  size_t count = planner->stages.count;
+  qv_tasks *gates = QV_NEW(planner->scratch, qv_tasks, count);
+  draft *drafts = QV_NEW(planner->scratch, draft, count);
+  for (size_t i = 0; i < count; i++) {
+    drafts[i].gates = &gates[i];
+    schedule(&self, &planner->stages.data[i], &drafts[i]);
+  }
+  qv_choose_twists(planner, gates);
+  for (size_t i = 0; i < count; i++)
+    qv_place_phases(planner, &gates[i], &drafts[i].phases, drafts[i].places.data,
+                    i + 1 < count || planner->keeps_phases);
+  qv_apply_twists(planner);
 }

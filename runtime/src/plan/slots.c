@@ -159,7 +159,9 @@ static void apply_start_op(qv_slots *slots, const qv_wire_op *op, qv_slot amplit
 
 void qv_slots_of_phase(qv_slots *slots, const qv_frame_op *op, qv_slot out_factors[2]) {
   out_factors[0] = QV_SLOT_ONE;
-  out_factors[1] = op->start ? QV_SLOT_ZERO : qv_slot_cis(slots, op->angle);
+  out_factors[1] = op->start     ? QV_SLOT_ZERO
+                   : op->shrinks ? qv_slot_constant(slots, op->angle.factor, 0)
+                                 : qv_slot_cis(slots, op->angle);
   for (uint32_t i = 0; i < op->start_op_count; i++)
     apply_start_op(slots, &op->start_ops[i], out_factors);
 }

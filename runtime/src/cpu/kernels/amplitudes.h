@@ -78,7 +78,7 @@ INLINE void write_amplitude_rows(const qv_readout *readout, const char *state, c
 
 INLINE void write_amplitude_columns(const qv_readout *readout, const qv_tile_work *work,
                                     correction c, real *row, bool streams) {
-  uint64_t address = qv_tile_origin(work->pass, work->tile);
+  uint64_t address = qv_work_origin(work);
   uint64_t column = readout->first_column ^ qv_combine(readout->section_columns, work->tile);
   for (uint64_t next = 1; next <= QV_BIT(readout->total_bits); next++) {
     cvec v = amplitude(work->state + address, c);
@@ -97,7 +97,7 @@ INLINE void write_amplitude_columns(const qv_readout *readout, const qv_tile_wor
 static void scatter_amplitudes(const qv_plan *plan, const qv_tile_work *work, const correction *c,
                                const qv_destination *to) {
   const qv_readout *readout = work->pass->readout;
-  uint64_t address = qv_tile_origin(work->pass, work->tile), next = 1;
+  uint64_t address = qv_work_origin(work), next = 1;
   uint64_t column = readout->first_column ^ qv_combine(readout->section_columns, work->tile);
   size_t lanes = plan->lane_qubits ? readout->kept_lanes + 1 : to->rows;
   ptrdiff_t lane_bytes = plan->lane_qubits ? 0 : to->row_bytes;
@@ -121,8 +121,7 @@ static void pick_amplitudes(const qv_plan *plan, const qv_tile_work *work, const
   const qv_pick *pick = qv_first_pick(readout, work->tile);
   for (; pick < readout->picks + readout->pick_count && pick->section == work->tile; pick++) {
     uint64_t place = (uint64_t)pick->total << (work->pass->tile_bits - readout->total_bits);
-    uint64_t address =
-        qv_tile_origin(work->pass, work->tile) ^ qv_combine(readout->steps, place ^ place >> 1);
+    uint64_t address = qv_work_origin(work) ^ qv_combine(readout->steps, place ^ place >> 1);
     cvec v = amplitude(work->state + address, *c);
     for (size_t row = 0; row < (plan->lane_qubits ? 1 : to->rows); row++) {
       real *pair = (real *)(to->first_row + (ptrdiff_t)row * to->row_bytes) + 2 * pick->column;

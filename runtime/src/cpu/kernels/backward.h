@@ -105,14 +105,13 @@ INLINE void run_pair_ops(char *psi, char *lambda, const uint64_t *places, op_con
 }
 
 static __attribute__((noinline)) void sweep_pair(const qv_tile_work *work, const qv_pair_work *pair,
-                                                 const qv_group *group, uint64_t block,
-                                                 qv_cursor *saved, qv_fetcher *fetch) {
+                                                 const qv_group *group, qv_cursor cursor,
+                                                 qv_fetcher *fetch) {
   char *psi = work->state, *lambda = pair->lambda;
-  qv_cursor cursor = *saved;
   op_context c = {choose_ops(work, pair, group), work->slots, 0, HOLDS_BOTH};
   cvec saved_sets[(HOLDS_BOTH ? 1 : QV_MAX_MEETINGS) * SET_SIZE];
   tap_context t = {.saved = saved_sets, .bins = pair->bins};
-  uint64_t set = block << group->sweep_bits, end = set + QV_BIT(group->sweep_bits);
+  uint64_t set = 0, end = QV_BIT(group->sweep_bits);
   do {
     if (fetch) fetch_some((const char *[]){psi, lambda}, 2, fetch);
     uint64_t places[SET_SIZE] = {cursor.address};
@@ -123,15 +122,13 @@ static __attribute__((noinline)) void sweep_pair(const qv_tile_work *work, const
     cursor.address = scalar(cursor.address ^ step->address);
     cursor.selector = scalar(cursor.selector) ^ step->selector;
   } while (set < end);
-  *saved = cursor;
 }
 
 static __attribute__((noinline)) void tap_dense(const qv_tile_work *work, const qv_pair_work *pair,
-                                                const qv_group *group, uint64_t block,
-                                                qv_cursor cursor) {
+                                                const qv_group *group, qv_cursor cursor) {
   const qv_dense *dense = group->dense;
   size_t vectors = (size_t)1 << dense->rank, terms = (size_t)1 << dense->target_count;
-  uint64_t set = block << group->sweep_bits, end = set + QV_BIT(group->sweep_bits);
+  uint64_t set = 0, end = QV_BIT(group->sweep_bits);
   for (; set < end; qv_step(&cursor, group->steps, ++set)) {
     if ((cursor.selector & dense->test_mask) != dense->test_value) continue;
     for (size_t i = 0; i < vectors; i++) {
@@ -150,13 +147,12 @@ static __attribute__((noinline)) void tap_dense(const qv_tile_work *work, const 
 }
 
 static void sweep_dense_pair(const qv_tile_work *work, const qv_pair_work *pair,
-                             const qv_group *group, uint64_t block, qv_cursor *cursor) {
-  qv_cursor first = *cursor;
-  sweep_dense(work, group, block, cursor);
-  if (group->dense->taps) tap_dense(work, pair, group, block, first);
+                             const qv_group *group, qv_cursor cursor) {
+  sweep_dense(work, group, cursor);
+  if (group->dense->taps) tap_dense(work, pair, group, cursor);
   qv_tile_work on_lambda = *work;
   on_lambda.state = pair->lambda;
-  sweep_dense(&on_lambda, group, block, &first);
+  sweep_dense(&on_lambda, group, cursor);
 }
 
 static void empty_bins(const qv_taps *taps, const qv_pair_work *pair) {
@@ -185,22 +181,16 @@ static void run_pair_tile(const qv_tile_work *work, const qv_pair_work *pair) {
   qv_sweep_frame frame = {
       .state = work->state, .lambda = pair->lambda, .slots = work->slots, .bins = pair->bins};
   qv_fetcher *fetch = start_fetching(work, SET_SIZE, &frame.fetcher);
-  size_t first = 0;
   memset(pair->bins, 0, pass->taps->bin_count * sizeof(vec));
-  for (const qv_block *block = pass->blocks; block < pass->blocks + pass->block_count; block++) {
-    place_cursors(work, block);
-    for (uint64_t b = 0; b < QV_BIT(block->count_bits); b++) {
-      for (size_t g = 0; g < block->group_count; g++) {
-        const qv_group *group = &block->groups[g];
-        if (has_kernel(work, first + g) && choose_ops(work, pair, group) == group->ops)
-          sweep_special(work, first + g, group, b, &work->cursors[g], &frame);
-        else if (group->dense)
-          sweep_dense_pair(work, pair, group, b, &work->cursors[g]);
-        else
-          sweep_pair(work, pair, group, b, &work->cursors[g], fetch);
-      }
-    }
-    first += block->group_count;
+  for (size_t g = 0; g < pass->group_count; g++) {
+    const qv_group *group = &pass->groups[g];
+    qv_cursor cursor = first_set(work, group);
+    if (has_kernel(work, g) && choose_ops(work, pair, group) == group->ops)
+      sweep_special(work, g, group, cursor, &frame);
+    else if (group->dense)
+      sweep_dense_pair(work, pair, group, cursor);
+    else
+      sweep_pair(work, pair, group, cursor, fetch);
   }
   empty_bins(pass->taps, pair);
 }

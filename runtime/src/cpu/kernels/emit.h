@@ -61,7 +61,7 @@ INLINE void write_rows(const qv_readout *readout, const char *state, vec scale,
 
 INLINE void write_columns(const qv_readout *readout, const qv_tile_work *work, vec scale, real *row,
                           bool streams) {
-  uint64_t address = qv_tile_origin(work->pass, work->tile);
+  uint64_t address = qv_work_origin(work);
   uint64_t column = readout->first_column ^ qv_combine(readout->section_columns, work->tile);
   for (uint64_t next = 1; next <= QV_BIT(readout->total_bits); next++) {
     store_result(row + column, probability(work->state + address, scale), streams);
@@ -100,29 +100,10 @@ static void stream(char *to, const char *from, size_t bytes) {
   copy_or_clear(to, from, tail, bytes);
 }
 
-static void spread_tile(const qv_tile_work *work, bool streams) {
-  const qv_pass *pass = work->pass;
-  qv_spread to = {0};
-  /* In Gray code, which changes one spread at a time. */
-  for (uint64_t copy = 1; copy < QV_BIT(pass->spread_count); copy++) {
-    to.address ^= pass->spreads[__builtin_ctzll(copy)].address;
-    to.lane_flip ^= pass->spreads[__builtin_ctzll(copy)].lane_flip;
-    ivec pattern = flip_pattern(to.lane_flip);
-    uint64_t address = qv_tile_origin(pass, work->tile);
-    for (uint64_t next = 1; next <= QV_BIT(pass->tile_bits); next++) {
-      const cvec *original = (const cvec *)(work->state + address);
-      cvec *twin = (cvec *)(work->state + (address ^ to.address));
-      store_result(&twin->re, permute(original->re, pattern), streams);
-      store_result(&twin->im, permute(original->im, pattern), streams);
-      address ^= pass->tile_steps[__builtin_ctzll(next)];
-    }
-  }
-}
-
 static void sum_tile(const qv_tile_work *work, const qv_norms *norms, double *totals) {
   const qv_readout *readout = work->pass->readout;
   vec scale = scale_of(norms);
-  uint64_t address = qv_tile_origin(work->pass, work->tile), next = 1;
+  uint64_t address = qv_work_origin(work), next = 1;
   uint64_t terms = QV_BIT(work->pass->tile_bits - readout->total_bits);
   for (uint64_t total = 0; total < QV_BIT(readout->total_bits); total++) {
     wide sum = {0};

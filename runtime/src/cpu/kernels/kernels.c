@@ -7,6 +7,7 @@
 #include "cpu/kernels/load.h"
 #include "cpu/kernels/measure.h"
 #include "cpu/kernels/seed.h"
+#include "cpu/kernels/spread.h"
 #include "cpu/kernels/sweep.h"
 
 const qv_kernels QV_KERNELS = {
@@ -18,6 +19,7 @@ const qv_kernels QV_KERNELS = {
     .bind = bind,
     .find_phase = find_phase,
     .load_tile = load_tile,
+    .grow_tile = grow_tile,
     .run_tile = run_tile,
     .spread_tile = spread_tile,
     .write_tile = write_tile,

@@ -18,8 +18,7 @@ INLINE bool load_walk(const qv_source *source, const qv_tile_work *work, const q
     firsts[lane] = qv_table_entry(table, rows[lane], column);
   }
   ptrdiff_t stride = layout == ADJACENT_PARTS ? 1 : table->column_stride;
-  qv_cursor at = {qv_tile_origin(work->pass, work->tile),
-                  qv_combine(source->tile_amplitudes, work->tile)};
+  qv_cursor at = {qv_work_origin(work), qv_combine(source->tile_amplitudes, work->tile)};
   char *state = work->state;
   wide_bits poison = {0};
   for (uint64_t next = 1, count = QV_BIT(work->pass->tile_bits); next <= count; next++) {

@@ -55,7 +55,7 @@ INLINE wide signed_weight(const qv_word *word, const wide *values, uint64_t tile
 static void add_means(const qv_sweep *sweep, const qv_tile_work *work, const qv_tally *tally,
                       const wide *scale) {
   wide *bins = (wide *)tally->scratch, *sums = (wide *)tally->sums;
-  uint64_t origin = qv_tile_origin(work->pass, work->tile);
+  uint64_t origin = qv_work_origin(work);
   if (sweep->has_imaginary)
     fill_bins(sweep, work->state, origin, bins, BOTH_PARTS, sweep->lane_flip);
   else if (sweep->partner || sweep->lane_flip)
@@ -106,7 +106,7 @@ static void apply_sweep(const qv_sweep *sweep, const qv_tile_work *work, const q
                         const wide *scale, cwide *image) {
   wide *bins = (wide *)tally->scratch;
   weigh_bins(sweep, (const wide *)tally->values, work->tile, scale, bins);
-  uint64_t origin = qv_tile_origin(work->pass, work->tile);
+  uint64_t origin = qv_work_origin(work);
   if (sweep->has_imaginary)
     add_partners(sweep, work->state, origin, bins, image, true);
   else
@@ -122,7 +122,7 @@ static void add_moments(const qv_application *application, const qv_tile_work *w
   for (size_t i = 0; i < application->sweep_count; i++)
     apply_sweep(&application->sweeps[i], work, tally, scale, image);
   wide mean = {0}, square = {0};
-  uint64_t address = qv_tile_origin(work->pass, work->tile);
+  uint64_t address = qv_work_origin(work);
   for (uint64_t i = 0; i < count; i++) {
     cwide v = load_wide(work->state, address, false, (ivec){0});
     mean += v.re * image[i].re + v.im * image[i].im;

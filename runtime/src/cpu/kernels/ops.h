@@ -60,6 +60,11 @@ INLINE void phase(cvec *v, op_context c, bool everywhere) {
   }
 }
 
+INLINE void twist(cvec *v, op_context c) {
+  UNROLL for (int k = 1; k < REGISTERS; k++) v[k] =
+      partner(v[k], true, flip_pattern(c.op->offsets[k]));
+}
+
 INLINE void rotate_x(cvec *v, op_context c, bool across, int flip) {
   ivec pattern = flip_pattern(c.op->lane_flip);
   vec t = slot_at(c, 0)->re;

@@ -19,7 +19,7 @@ INLINE void put_partners(const qv_sweep *sweep, const qv_tile_work *work, const 
   const char *from = work->state;
   char *to = seed->to;
   uint64_t count = QV_BIT(sweep->bin_bits), terms = QV_BIT(sweep->walk_bits - sweep->bin_bits);
-  uint64_t address = qv_tile_origin(work->pass, work->tile), flip = sweep->partner;
+  uint64_t address = qv_work_origin(work), flip = sweep->partner;
   for (uint64_t bin = 0, next = 1; bin < count; bin++) {
     cwide factor = {bins[bin], bins[has_imaginary ? count + bin : bin]};
     for (uint64_t end = next + terms; next < end; next++) {
@@ -110,8 +110,7 @@ INLINE void seed_columns(const qv_tile_work *work, const qv_seed_work *seed, boo
     const cvec *phase = (const cvec *)seed->phase;
     factor = (cwide){0.5 * widen(phase->re), -0.5 * widen(phase->im)};
   }
-  qv_cursor at = {qv_tile_origin(work->pass, work->tile),
-                  qv_combine(seeding->tile_columns, work->tile)};
+  qv_cursor at = {qv_work_origin(work), qv_combine(seeding->tile_columns, work->tile)};
   for (uint64_t next = 1, count = QV_BIT(work->pass->tile_bits); next <= count; next++) {
     wide re = {0}, im = {0};
     UNROLL for (size_t lane = 0; lane < LANES; lane++) {

@@ -1,4 +1,4 @@
-/* Layout: a tile in the second cache, a block of it in the first, and a set of it in registers.
+/* Layout: a tile in the second cache, and a set of it in registers.
  * Bound by: the FMA units, while a group's ops outlast its stores; else by the caches. */
 #ifndef QV_CPU_KERNELS_SWEEP_H
 #define QV_CPU_KERNELS_SWEEP_H
@@ -54,6 +54,9 @@ INLINE void run_ops(cvec *v, op_context c) {
     case QV_OP_CODE(QV_OP_RESCALE, 0, 0):
       rescale(v, c);
       continue;
+    case QV_OP_CODE(QV_OP_TWIST, 0, 0):
+      twist(v, c);
+      return;
     case QV_OP_CODE(QV_OP_PHASE, 0, 0):
       phase(v, c, true);
       continue;
@@ -73,12 +76,11 @@ INLINE void run_ops(cvec *v, op_context c) {
 }
 
 static __attribute__((noinline)) void sweep(const qv_tile_work *work, const qv_group *group,
-                                            uint64_t block, qv_cursor *saved, qv_fetcher *fetch) {
+                                            qv_cursor cursor, qv_fetcher *fetch) {
   char *state = work->state;
-  qv_cursor cursor = *saved;
   op_context c = {group->ops, work->slots, 0, 0};
   if (c.op->code == QV_OP_CODE(QV_OP_RESCALE, 0, 0) && slot_at(c, 0)->im[0] == 0) c.op++;
-  uint64_t set = block << group->sweep_bits, end = set + QV_BIT(group->sweep_bits);
+  uint64_t set = 0, end = QV_BIT(group->sweep_bits);
   do {
     cvec v[REGISTERS];
     if (group->creates) {
@@ -92,21 +94,20 @@ static __attribute__((noinline)) void sweep(const qv_tile_work *work, const qv_g
     store_set(v, state, group, cursor.address);
     qv_step(&cursor, group->steps, ++set);
   } while (set < end);
-  *saved = cursor;
 }
 
 static __attribute__((noinline)) void sweep_dense(const qv_tile_work *work, const qv_group *group,
-                                                  uint64_t block, qv_cursor *cursor) {
+                                                  qv_cursor cursor) {
   const qv_dense *dense = group->dense;
   size_t vectors = (size_t)1 << dense->rank, terms = (size_t)1 << dense->target_count;
   cvec old[1 << QV_MATRIX_MAX_TARGETS];
-  uint64_t set = block << group->sweep_bits, end = set + QV_BIT(group->sweep_bits);
-  for (; set < end; qv_step(cursor, group->steps, ++set)) {
-    if ((cursor->selector & dense->test_mask) != dense->test_value) continue;
+  uint64_t set = 0, end = QV_BIT(group->sweep_bits);
+  for (; set < end; qv_step(&cursor, group->steps, ++set)) {
+    if ((cursor.selector & dense->test_mask) != dense->test_value) continue;
     for (size_t i = 0; i < vectors; i++)
-      old[i] = *(const cvec *)(work->state + (cursor->address ^ dense->places[i].address));
+      old[i] = *(const cvec *)(work->state + (cursor.address ^ dense->places[i].address));
     for (size_t i = 0; i < vectors; i++) {
-      size_t entry = (cursor->selector & dense->mask) ^ dense->places[i].selector;
+      size_t entry = (cursor.selector & dense->mask) ^ dense->places[i].selector;
       cvec sum = {{0}, {0}};
       for (size_t d = 0; d < terms; d++) {
         cvec term = multiply(*(const cvec *)(work->slots + dense->table[entry * terms + d]),
@@ -114,29 +115,21 @@ static __attribute__((noinline)) void sweep_dense(const qv_tile_work *work, cons
                                      flip_pattern(dense->lane_flips[d])));
         sum = (cvec){sum.re + term.re, sum.im + term.im};
       }
-      *(cvec *)(work->state + (cursor->address ^ dense->places[i].address)) = sum;
+      *(cvec *)(work->state + (cursor.address ^ dense->places[i].address)) = sum;
     }
   }
 }
 
 /* Steps are running XORs, so a direction is the difference of two. */
-INLINE qv_cursor tile_cursor(const qv_group *group, int set_bits, uint64_t tile) {
-  qv_cursor cursor = {0};
-  for (; tile; tile &= tile - 1) {
-    int bit = set_bits + __builtin_ctzll(tile);
+INLINE qv_cursor first_set(const qv_tile_work *work, const qv_group *group) {
+  qv_cursor cursor = {.address = qv_tile_origin(work->pass, work->moved)};
+  for (uint64_t tile = work->tile; tile; tile &= tile - 1) {
+    int bit = group->sweep_bits + __builtin_ctzll(tile);
     qv_cursor below = bit ? group->steps[bit - 1] : (qv_cursor){0};
     cursor.address ^= group->steps[bit].address ^ below.address;
     cursor.selector ^= group->steps[bit].selector ^ below.selector;
   }
   return cursor;
-}
-
-INLINE void place_cursors(const qv_tile_work *work, const qv_block *block) {
-  for (size_t g = 0; g < block->group_count; g++) {
-    const qv_group *group = &block->groups[g];
-    work->cursors[g] = tile_cursor(group, group->sweep_bits + block->count_bits, work->tile);
-    work->cursors[g].address ^= work->pass->origin_address;
-  }
 }
 
 /* Returns `fetch`, or NULL if there is nothing to fetch. */
@@ -145,7 +138,14 @@ INLINE qv_fetcher *start_fetching(const qv_tile_work *work, int set_size, qv_fet
   *fetch = (qv_fetcher){.steps = pass->tile_steps, .next = 1, .count = QV_BIT(pass->tile_bits)};
   if (!work->fetches_next || !pass->group_count) return NULL;
   fetch->address = qv_tile_origin(pass, work->tile + 1);
-  fetch->rate = ((uint64_t)256 * set_size + pass->group_count - 1) / pass->group_count;
+  int spared_bits = 0;
+  if (work->next_moves) {
+    spared_bits = pass->growth->spread_count;
+    fetch->steps = pass->growth->steps;
+    fetch->address = qv_combine(pass->growth->origins, work->tile + 1);
+    fetch->count >>= spared_bits;
+  }
+  fetch->rate = (((uint64_t)256 * set_size >> spared_bits) + pass->group_count) / pass->group_count;
   return fetch;
 }
 
@@ -158,33 +158,26 @@ INLINE bool has_kernel(const qv_tile_work *work, size_t group) {
 }
 
 INLINE void sweep_special(const qv_tile_work *work, size_t number, const qv_group *group,
-                          uint64_t block, qv_cursor *cursor, qv_sweep_frame *frame) {
+                          qv_cursor cursor, qv_sweep_frame *frame) {
   const qv_special_group *special = &work->special[number];
   qv_special_kernel kernel =
       (qv_special_kernel)((const char *)work->code + work->code->offsets[special->kernel]);
-  kernel(frame, special->words, group->steps, cursor, block << group->sweep_bits,
-         (block + 1) << group->sweep_bits);
+  kernel(frame, special->words, group->steps, &cursor, QV_BIT(group->sweep_bits));
 }
 
 static void run_tile(const qv_tile_work *work) {
   const qv_pass *pass = work->pass;
   qv_sweep_frame frame = {.state = work->state, .slots = work->slots};
   qv_fetcher *fetch = start_fetching(work, REGISTERS, &frame.fetcher);
-  size_t first = 0;
-  for (const qv_block *block = pass->blocks; block < pass->blocks + pass->block_count; block++) {
-    place_cursors(work, block);
-    for (uint64_t b = 0; b < QV_BIT(block->count_bits); b++) {
-      for (size_t g = 0; g < block->group_count; g++) {
-        const qv_group *group = &block->groups[g];
-        if (has_kernel(work, first + g))
-          sweep_special(work, first + g, group, b, &work->cursors[g], &frame);
-        else if (group->dense)
-          sweep_dense(work, group, b, &work->cursors[g]);
-        else
-          sweep(work, group, b, &work->cursors[g], fetch);
-      }
-    }
-    first += block->group_count;
+  for (size_t g = 0; g < pass->group_count; g++) {
+    const qv_group *group = &pass->groups[g];
+    qv_cursor cursor = first_set(work, group);
+    if (has_kernel(work, g))
+      sweep_special(work, g, group, cursor, &frame);
+    else if (group->dense)
+      sweep_dense(work, group, cursor);
+    else
+      sweep(work, group, cursor, fetch);
   }
 }
 

@@ -58,11 +58,10 @@ static void weigh(qv_cpu_runner *runner) {
     qv_pass_use use = qv_pass_use_at(runner, i);
     other_cycles += FORMULA_CYCLES * use.runs *
                     (double)(use.pass->formula_count - use.pass->shared_formula_count);
-    for (const qv_block *b = use.pass->blocks; b < use.pass->blocks + use.pass->block_count; b++) {
-      for (const qv_group *group = b->groups; group < b->groups + b->group_count; group++) {
-        special->saved_cycles += qv_saved_cycles(runner, use, group);
-        special->op_count += group->dense ? 0 : count_ops(group);
-      }
+    for (size_t g = 0; g < use.pass->group_count; g++) {
+      const qv_group *group = &use.pass->groups[g];
+      special->saved_cycles += qv_saved_cycles(runner, use, group);
+      special->op_count += group->dense ? 0 : count_ops(group);
     }
   }
   if (special->saved_cycles < LEAST_GAIN * other_cycles) special->saved_cycles = 0;

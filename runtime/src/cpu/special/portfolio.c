@@ -82,9 +82,7 @@ static void add_group(gatherer *self, qv_pass_use use, const qv_group *group,
 static const qv_special_group *add_pass(gatherer *self, qv_pass_use use) {
   const qv_pass *pass = use.pass;
   qv_special_group *all = QV_NEW(&self->portfolio->arena, qv_special_group, pass->group_count);
-  qv_special_group *next = all;
-  for (const qv_block *block = pass->blocks; block < pass->blocks + pass->block_count; block++)
-    for (size_t g = 0; g < block->group_count; g++) add_group(self, use, &block->groups[g], next++);
+  for (size_t g = 0; g < pass->group_count; g++) add_group(self, use, &pass->groups[g], &all[g]);
   return all;
 }
 

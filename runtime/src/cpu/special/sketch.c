@@ -76,10 +76,20 @@ static void add_entries(qv_sketch *sketch, qv_sketch_op *own, const qv_op *op, r
   }
 }
 
+/* One op for each bit of a register's number. The code generator joins their shuffles. */
+static void add_twist(qv_sketch *sketch, const qv_op *op, int set_size) {
+  for (int bit = 1; bit < set_size; bit *= 2) {
+    qv_sketch_op own = {.kind = QV_OP_TWIST, .lane_flip = (uint8_t)op->offsets[bit]};
+    for (int k = 0; k < set_size; k++) own.active |= (uint8_t)(k & bit ? 1 << k : 0);
+    if (own.lane_flip) sketch->ops[sketch->op_count++] = own;
+  }
+}
+
 static void add_op(qv_sketch *sketch, const qv_op *op, int set_size) {
   qv_op_kind kind = (qv_op_kind)(op->code >> (QV_MAX_REGISTER_BITS + 1));
   bool across = op->code >> QV_MAX_REGISTER_BITS & 1;
-  if (kind == QV_OP_RESCALE) return;
+  if (kind == QV_OP_TWIST) add_twist(sketch, op, set_size);
+  if (kind == QV_OP_RESCALE || kind == QV_OP_TWIST) return;
   unsigned flip =
       kind == QV_OP_TAP_X_SOME || kind == QV_OP_TAP_Y_SOME ? op->flip : op->code % QV_MAX_REGISTERS;
   reading reads = reading_of(kind, flip, op->active);

@@ -79,10 +79,10 @@ typedef struct qv_sweep_frame {
   qv_fetcher fetcher;
 } qv_sweep_frame;
 
-/* Runs the sets from `set` to `end`, and leaves the cursor there. It and each step are an address
- * and a selector, as in a group. */
+/* Runs so many sets, from the cursor on. It and each step are an address and a selector, as in a
+ * group. */
 typedef void (*qv_special_kernel)(qv_sweep_frame *frame, const uint64_t *words, const void *steps,
-                                  void *cursor, uint64_t set, uint64_t end);
+                                  const void *cursor, uint64_t sets);
 
 /* The generator's code starts with this. It runs at any address that is a multiple of 64, and calls
  * nothing outside itself. */

@@ -1,7 +1,7 @@
 /* Sketches as bytes. */
 #include "cpu/special/sketch.h"
 
-const qv_format qv_cpu_plan_format = {QV_CPU_PLAN_MAGIC, "plan for CPU kernels", 1};
+const qv_format qv_cpu_plan_format = {QV_CPU_PLAN_MAGIC, "plan for CPU kernels", 2};
 
 enum { SECTION_SKETCHES = 2 };
 

@@ -28,7 +28,6 @@ qv_geometry qv_engine_geometry(const qv_card *card, qv_precision precision) {
   return (qv_geometry){
       .vector_byte_bits = amplitude,
       .register_bits = QV_GPU_REGISTER_BITS,
-      .block_bits = QV_MAX_DIMENSIONS,
       .tile_bits = QV_MIN(whole, TILE_BYTE_BITS - amplitude),
       .whole_bits = whole,
       .pair_bits = pair,

@@ -1,38 +1,24 @@
 /* A constant matrix as primitives: by Euler's angles on one qubit, and Cartan's on two. */
 #include "plan/rewrite/rewriter.h"
 
-/* In an entry. It lets a product's rounding through, and no matrix that is only roughly unitary. */
-#define TOLERANCE 2e-14
-
-static double norm(double complex z) { return creal(z) * creal(z) + cimag(z) * cimag(z); }
-static bool is_near(double complex a, double complex b) {
-  return norm(a - b) < TOLERANCE * TOLERANCE;
-}
-static double complex cis(double angle) { return cos(angle) + I * sin(angle); }
-
-/* exp(i global) P(after) RY(turn) P(before). */
-typedef struct euler {
-  double global, before, turn, after;
-} euler;
-
 /* The phases of the larger entries are kept as they are, as the smaller ones' may be all noise. */
-static bool find_euler(const qv_unitary *u, euler *out) {
+bool qv_find_euler(const qv_unitary *u, qv_euler *out) {
   double c = cabs(u->at[0][0]), s = cabs(u->at[1][0]);
   if (s < QV_REWRITE_ROUNDING) s = 0;
   if (c < QV_REWRITE_ROUNDING) c = 0;
-  euler e = {.global = carg(c ? u->at[0][0] : u->at[1][0]), .turn = atan2(s, c)};
+  qv_euler e = {.global = carg(c ? u->at[0][0] : u->at[1][0]), .turn = atan2(s, c)};
   e.after = s ? carg(u->at[1][0]) - e.global : 0;
   e.before = c > s ? carg(u->at[1][1]) - e.global - e.after : carg(-u->at[0][1]) - e.global;
   c = cos(e.turn);
   s = sin(e.turn);
   *out = e;
-  return is_near(u->at[0][0], c * cis(e.global)) &&
-         is_near(u->at[0][1], -s * cis(e.global + e.before)) &&
-         is_near(u->at[1][0], s * cis(e.global + e.after)) &&
-         is_near(u->at[1][1], c * cis(e.global + e.before + e.after));
+  return qv_entries_agree(u->at[0][0], c * qv_cis(e.global)) &&
+         qv_entries_agree(u->at[0][1], -s * qv_cis(e.global + e.before)) &&
+         qv_entries_agree(u->at[1][0], s * qv_cis(e.global + e.after)) &&
+         qv_entries_agree(u->at[1][1], c * qv_cis(e.global + e.before + e.after));
 }
 
-static void emit_euler(const qv_rewriter *self, qv_wire_ops *out, int position, euler e) {
+static void emit_euler(const qv_rewriter *self, qv_wire_ops *out, int position, qv_euler e) {
   /* A half turn is X after Z, and the Z joins the phase before it. */
   bool flips = e.turn == M_PI_2;
   qv_emit_phase(self, out, position, qv_fixed_angle(e.before + (flips ? M_PI : 0)));
@@ -45,24 +31,10 @@ static void emit_euler(const qv_rewriter *self, qv_wire_ops *out, int position, 
 }
 
 bool qv_emit_single(const qv_rewriter *self, qv_wire_ops *out, int position, const qv_unitary *u) {
-  euler e;
-  if (!find_euler(u, &e)) return false;
+  qv_euler e;
+  if (!qv_find_euler(u, &e)) return false;
   emit_euler(self, out, position, e);
   return true;
-}
-
-static qv_unitary product(qv_unitary a, qv_unitary b) {
-  qv_unitary c = {0};
-  for (int i = 0; i < 16; i++)
-    for (int k = 0; k < 4; k++) c.at[i / 4][i % 4] += a.at[i / 4][k] * b.at[k][i % 4];
-  return c;
-}
-
-static qv_unitary transposed(qv_unitary a, bool conjugates) {
-  qv_unitary t;
-  for (int i = 0; i < 16; i++)
-    t.at[i % 4][i / 4] = conjugates ? conj(a.at[i / 4][i % 4]) : a.at[i / 4][i % 4];
-  return t;
 }
 
 /* In the basis of these columns, a product of two one-qubit gates is real up to a phase, and XX, YY
@@ -89,8 +61,9 @@ static qv_unitary diagonalize(qv_unitary *m) {
     for (int i = 0; i < 16; i++) {
       int p = i / 4, q = i % 4;
       double complex gap = m->at[p][p] - m->at[q][q], off = m->at[p][q] + m->at[q][p];
-      if (p >= q || norm(off) < QV_REWRITE_ROUNDING * QV_REWRITE_ROUNDING / 4) continue;
-      double angle = atan2(2 * creal(gap * conj(off)), norm(gap) - norm(off)) / 4;
+      if (p >= q || qv_squared_size(off) < QV_REWRITE_ROUNDING * QV_REWRITE_ROUNDING / 4) continue;
+      double angle =
+          atan2(2 * creal(gap * conj(off)), qv_squared_size(gap) - qv_squared_size(off)) / 4;
       double c = cos(angle), s = sin(angle);
       for (int k = 0; k < 4; k++) rotate(&m->at[p][k], &m->at[q][k], c, s);
       for (int k = 0; k < 4; k++) rotate(&m->at[k][p], &m->at[k][q], c, s);
@@ -102,24 +75,26 @@ static qv_unitary diagonalize(qv_unitary *m) {
 }
 
 /* False unless the matrix, given in the magic basis, is one gate on each qubit. */
-static bool split(qv_unitary in_magic, euler out[2]) {
-  qv_unitary u = product(product(magic, in_magic), transposed(magic, true)), low = {0}, high = {0};
+static bool split(qv_unitary in_magic, qv_euler out[2]) {
+  qv_unitary u = qv_unitary_product(qv_unitary_product(magic, in_magic),
+                                    qv_transposed(magic, true)),
+             low = {0}, high = {0};
   int row = 0, column = 0;
   for (int i = 0; i < 16; i++) {
-    if (norm(u.at[i / 4][i % 4]) <= norm(u.at[row][column])) continue;
+    if (qv_squared_size(u.at[i / 4][i % 4]) <= qv_squared_size(u.at[row][column])) continue;
     row = i / 4;
     column = i % 4;
   }
-  double scale = sqrt(norm(u.at[row][column]) + norm(u.at[row ^ 1][column]));
+  double scale = sqrt(qv_squared_size(u.at[row][column]) + qv_squared_size(u.at[row ^ 1][column]));
   for (int i = 0; i < 4; i++) {
     low.at[i / 2][i % 2] = u.at[(row & 2) + i / 2][(column & 2) + i % 2] / scale;
     high.at[i / 2][i % 2] =
         u.at[(i & 2) + (row & 1)][2 * (i % 2) + (column & 1)] * scale / u.at[row][column];
   }
+  qv_unitary both = qv_side_by_side(&low, &high);
   for (int i = 0; i < 16; i++)
-    if (!is_near(u.at[i / 4][i % 4], high.at[i / 8][i % 4 / 2] * low.at[i / 4 % 2][i % 2]))
-      return false;
-  return find_euler(&low, &out[0]) && find_euler(&high, &out[1]);
+    if (!qv_entries_agree(u.at[i / 4][i % 4], both.at[i / 4][i % 4])) return false;
+  return qv_find_euler(&low, &out[0]) && qv_find_euler(&high, &out[1]);
 }
 
 /* The diagonal matrix of these angles in the magic basis, between S and its inverse on the first
@@ -140,17 +115,17 @@ static void emit_core(const qv_rewriter *self, qv_wire_ops *out, int a, int b, c
 /* In the magic basis u is L D R, with L and R real and D diagonal, and so u^T u is R^T D^2 R. */
 bool qv_emit_pair(const qv_rewriter *self, qv_wire_ops *out, const int positions[2],
                   const qv_unitary *u) {
-  qv_unitary m = product(product(transposed(magic, true), *u), magic);
-  qv_unitary square = product(transposed(m, false), m), axes = diagonalize(&square);
-  qv_unitary left = product(m, axes);
+  qv_unitary m = qv_unitary_product(qv_unitary_product(qv_transposed(magic, true), *u), magic);
+  qv_unitary square = qv_unitary_product(qv_transposed(m, false), m), axes = diagonalize(&square);
+  qv_unitary left = qv_unitary_product(m, axes);
   double angles[4];
   for (int j = 0; j < 4; j++) {
     angles[j] = carg(square.at[j][j]) / 2;
-    double complex inverse = cis(-angles[j]);
+    double complex inverse = qv_cis(-angles[j]);
     for (int i = 0; i < 4; i++) left.at[i][j] *= inverse;
   }
-  euler before[2], after[2];
-  if (!split(transposed(axes, false), before)) return false;
+  qv_euler before[2], after[2];
+  if (!split(qv_transposed(axes, false), before)) return false;
   if (!split(left, after)) {
     /* L is a reflection, which another root of D^2 mends. */
     angles[0] += M_PI;

@@ -9,6 +9,26 @@ double qv_wire_cost(const qv_wire_op *op) {
   return op->control_count ? qv_controlled_cost(op->control_count) : QV_ROTATION_COST;
 }
 
+/* Two constant Y rotations of a qubit, with a CX onto it between them. */
+static bool starts_fork(const qv_wire_op *ops) {
+  for (int i = 0; i < 3; i++)
+    if (ops[i].primitive != (i == 1 ? QV_PRIMITIVE_FLIP : QV_PRIMITIVE_ROTATE_Y) ||
+        ops[i].control_count != (i == 1) || ops[i].angle.value != QV_NO_VALUE ||
+        ops[i].targets[0] != ops->targets[0])
+      return false;
+  return qv_makes_a_fork(ops[0].angle.factor, ops[2].angle.factor);
+}
+
+double qv_wires_cost(const qv_rewriter *self, qv_wire_ops ops, size_t first) {
+  bool has_forks = qv_gains_from_forks(self->planner);
+  double cost = 0;
+  for (size_t i = first; i < ops.count; i++) {
+    cost += qv_wire_cost(&ops.data[i]);
+    if (has_forks && i + 2 < ops.count && starts_fork(&ops.data[i])) i += 2;
+  }
+  return cost;
+}
+
 void qv_emit_flip(const qv_rewriter *self, qv_wire_ops *out, int target, int control) {
   QV_PUSH(self->planner->scratch, *out,
           (qv_wire_op){.primitive = QV_PRIMITIVE_FLIP,
@@ -50,12 +70,6 @@ void qv_emit_rotation(const qv_rewriter *self, qv_wire_ops *out, qv_primitive pr
     qv_emit_phase(self, out, QV_NO_POSITION,
                   qv_fixed_angle((sine < 0 ? M_PI : 0) - (about_y ? M_PI : M_PI_2)));
   }
-}
-
-static double cost_of(qv_wire_ops ops) {
-  double cost = 0;
-  for (size_t i = 0; i < ops.count; i++) cost += qv_wire_cost(&ops.data[i]);
-  return cost;
 }
 
 /* Frees the list that the new one replaces, unless that is the planner's own. */
@@ -107,12 +121,13 @@ size_t qv_plan_rewrite(qv_planner *planner, size_t qubits) {
   best = fuse(self, best);
   if (has_turned) {
     qv_wire_ops other = fuse(self, planner->wire_ops), turned = best;
-    if (cost_of(other) <= cost_of(turned)) {
+    if (qv_wires_cost(self, other, 0) <= qv_wires_cost(self, turned, 0)) {
       best = other;
       other = turned;
     }
     replace(planner, &other, best);
   }
+  replace(planner, &best, qv_fuse_varying(self, best));
   if (best.data != planner->wire_ops.data)
     qv_arena_free_block(planner->scratch, planner->wire_ops.data);
   planner->wire_ops = best;

@@ -5,9 +5,7 @@
 
 #include "base/arena_block.h"
 #include "plan/planner.h"
-
-#include <complex.h>
-#include <math.h>
+#include "plan/rewrite/matrices.h"
 
 /* A sine or an entry this small is a rounded 0. */
 #define QV_REWRITE_ROUNDING 2e-15
@@ -15,6 +13,7 @@
 /* In operations on an amplitude. A phase mostly shares a table with a few others. */
 #define QV_ROTATION_COST 2.0
 #define QV_PHASE_COST 1.25
+#define QV_SINGLE_COST (QV_ROTATION_COST + 2 * QV_PHASE_COST) /* a general gate on one qubit */
 
 enum {
   QV_NO_POSITION = -1,
@@ -53,7 +52,14 @@ static inline double qv_controlled_cost(uint32_t controls) {
   return 1 + 2 * QV_ROTATION_COST / (double)QV_BIT(controls);
 }
 
+/* A GPU and the backward passes run a fork as two rotations. */
+static inline bool qv_gains_from_forks(const qv_planner *planner) {
+  return !planner->plan->geometry.lists_actions && !planner->gradient;
+}
+
 double qv_wire_cost(const qv_wire_op *op);
+/* Of the ops from `first` on, with each fork as one rotation where that gains. */
+double qv_wires_cost(const qv_rewriter *self, qv_wire_ops ops, size_t first);
 
 /* The control of a flip and the qubit of a phase may be QV_NO_POSITION. Each leaves out what is the
  * identity, and a rotation by a multiple of pi/2 becomes a flip and phases. */
@@ -66,20 +72,21 @@ void qv_emit_rotation(const qv_rewriter *self, qv_wire_ops *out, qv_primitive pr
 qv_wire_ops qv_rewrite_turns(const qv_rewriter *self, qv_wire_ops ops);
 qv_wire_ops qv_fuse_pairs(const qv_rewriter *self, qv_wire_ops ops);
 qv_wire_ops qv_fuse_singles(const qv_rewriter *self, qv_wire_ops ops);
+qv_wire_ops qv_fuse_varying(const qv_rewriter *self, qv_wire_ops ops);
 
 /* Takes qubits out of the state that the others imply, and returns how many are left. */
 size_t qv_drop_implied(const qv_rewriter *rewriter);
 /* Whether the resets among the ops, each a QV_PRIMITIVE_END, are all of qubits that are 0. */
 bool qv_resets_find_zeros(const qv_rewriter *rewriter, qv_wire_ops ops);
 
-/* By rows. On two qubits, the first is the low bit; on one, the top left corner holds it. */
-typedef struct qv_unitary {
-  double complex at[4][4];
-} qv_unitary;
-
 /* False, with nothing written, unless the ops would give the matrix to within rounding. */
 bool qv_emit_single(const qv_rewriter *self, qv_wire_ops *out, int position, const qv_unitary *u);
 bool qv_emit_pair(const qv_rewriter *self, qv_wire_ops *out, const int positions[2],
                   const qv_unitary *u);
+
+/* As qv_emit_pair, but a gate on each qubit is still to follow, and a failure may leave ops behind.
+ */
+bool qv_emit_forks(const qv_rewriter *self, qv_wire_ops *out, const int positions[2],
+                   const qv_unitary *u, qv_unitary out_last[2]);
 
 #endif
