@@ -71,7 +71,8 @@ static void run_batch(qv_job *job, size_t number, size_t batch) {
 /* Claims shrink towards the end: long ones are seldom contested, and short ones even it out. */
 static void work_on_batches(void *argument, size_t number) {
   qv_job *job = argument;
-  unsigned mode = qv_enter_kernel_mode();
+  /* The caller is in that mode already, and a second change is a fifth of the shortest run. */
+  unsigned mode = number > 0 ? qv_enter_kernel_mode() : 0;
   size_t least = (size_t)(SHORTEST_CLAIM / job->batch_operations);
   size_t most = (size_t)(LONGEST_CLAIM / job->batch_operations);
   for (size_t first = atomic_load(&job->next); first < job->batches && !qv_job_is_stopped(job);) {
@@ -80,7 +81,7 @@ static void work_on_batches(void *argument, size_t number) {
     if (!atomic_compare_exchange_weak(&job->next, &first, end)) continue;
     for (; first < end; first++) run_batch(job, number, first);
   }
-  qv_leave_kernel_mode(mode);
+  if (number > 0) qv_leave_kernel_mode(mode);
 }
 
 /* Zeros are written first, by all threads, if a batch's rows outgrow the cache or other results
