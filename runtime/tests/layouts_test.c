@@ -1,5 +1,6 @@
 /* The two plans of a small state: which batches take which, and that nothing else moves a bit. */
 #include "executable.h"
+#include "families.h"
 #include "program/request.h"
 #include "question.h"
 #include "support.h"
@@ -57,6 +58,23 @@ START_TEST(few_rows_follow_from_the_qubits_and_the_lanes) {
     }
     qv_program_destroy(program);
   }
+  qv_context_destroy(context);
+}
+END_TEST
+
+START_TEST(constant_gates_make_more_rows_few) {
+  qv_context *context = test_context(1, 0);
+  qv_geometry geometry = context->backend->geometry(context->device, QV_PRECISION_F64);
+  geometry.lane_bits = 4;
+  geometry.whole_bits = 11;
+  test_circuit circuit = test_volume(_i ? 11 : 7);
+  qv_program *program = test_program(&circuit);
+  qv_plan *plan;
+  CHECK_OK(qv_plan_create(program, &(qv_request){0}, &geometry, UINT64_MAX, &plan));
+  ck_assert_uint_eq(plan->few_rows, _i ? 127 : 7);
+  qv_plan_destroy(plan);
+  qv_program_destroy(program);
+  test_circuit_destroy(&circuit);
   qv_context_destroy(context);
 }
 END_TEST
@@ -188,6 +206,7 @@ END_TEST
 
 void test_register(TCase *tests) {
   tcase_add_loop_test(tests, few_rows_follow_from_the_qubits_and_the_lanes, 0, 3);
+  tcase_add_loop_test(tests, constant_gates_make_more_rows_few, 0, 2);
   tcase_add_loop_test(tests, each_run_takes_the_plan_for_its_rows_and_agrees_with_the_reference, 0,
                       5);
   tcase_add_loop_test(tests, earlier_runs_hints_threads_and_limits_change_no_bit, 0, 2);

@@ -16,21 +16,34 @@ static bool may_have_rows_in_lanes(const qv_planner *planner) {
   return plan->live_qubits <= QV_MIN(geometry->max_row_qubits, geometry->whole_bits);
 }
 
+static bool is_mostly_constant(const qv_wire_ops *ops) {
+  size_t count = 0, varying = 0;
+  for (size_t i = 0; i < ops->count; i++) {
+    const qv_wire_op *op = &ops->data[i];
+    if (op->primitive == QV_PRIMITIVE_FLIP) continue;
+    count++;
+    varying += op->primitive == QV_PRIMITIVE_MATRIX || op->angle.value != QV_NO_VALUE;
+  }
+  return 4 * varying < count;
+}
+
 /* With qubits in the lanes, a row takes from a third of a full batch's time at 6 qubits down to
- * little more than its share at 11, in any circuit. From 9 qubits on it also pays that such rows
- * spread over more threads than their few batches would. */
-static uint64_t count_few_rows(const qv_plan *plan) {
+ * little more than its share at 11; with few coefficients of its own, about half of that. From 9
+ * qubits on it also pays that such rows spread over more threads than their few batches would. */
+static uint64_t count_few_rows(const qv_planner *planner) {
   enum { FULL_VECTOR_QUBITS = 9 };
+  const qv_plan *plan = planner->plan;
   if (plan->live_qubits < ONE_ROW_QUBITS || plan->geometry.lists_actions) return 0;
-  uint64_t many = QV_BIT(plan->geometry.lane_bits + plan->live_qubits) >> FULL_VECTOR_QUBITS;
-  return QV_MAX(many, (uint64_t)plan->live_qubits - ONE_ROW_QUBITS + 2) - 1;
+  int qubits = plan->live_qubits + is_mostly_constant(&planner->wire_ops);
+  uint64_t many = QV_BIT(plan->geometry.lane_bits + qubits) >> FULL_VECTOR_QUBITS;
+  return QV_MAX(many, (uint64_t)qubits - ONE_ROW_QUBITS + 2) - 1;
 }
 
 static void choose_lanes(qv_planner *planner) {
   qv_plan *plan = planner->plan;
   uint64_t rows = plan->geometry.batch_rows;
   bool has_rows = may_have_rows_in_lanes(planner);
-  if (has_rows) plan->few_rows = count_few_rows(plan);
+  if (has_rows) plan->few_rows = count_few_rows(planner);
   plan->lane_qubits = has_rows && (!rows || rows > plan->few_rows) ? 0 : plan->geometry.lane_bits;
 }
 
