@@ -119,7 +119,8 @@ fill_angles(const qv_formula *f, const qv_formula *end, const double *values, cv
   size_t count = 0;
   for (size_t most = QV_MIN((size_t)(end - f), MOST); count < most && f[count].kind == f->kind;
        count++)
-    angles[count] = f[count].x * (f[count].a == QV_NO_VALUE ? 1 : values[f[count].a * LANES]);
+    angles[count] =
+        f[count].x * (f[count].a == QV_NO_VALUE ? 1 : values[(size_t)f[count].a * LANES]);
   memset(angles + count, 0, sizeof(wide));
   _Alignas(vec) real re[MOST], im[MOST];
   for (size_t i = 0; i < count; i += LANES) {
