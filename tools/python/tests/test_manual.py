@@ -2,6 +2,7 @@ import re
 from pathlib import Path
 
 import numpy as np
+import qvmap
 from numpy.testing import assert_allclose
 
 
@@ -21,7 +22,10 @@ def test_the_manuals_examples_run():
     assert_allclose(names["flips"][:, 0], np.cos(np.arcsin([0.1, 0.9])))
 
 
-def test_the_tensor_methods_example_runs():
+def test_the_tensor_methods_example_runs(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[3])
+    monkeypatch.chdir(tmp_path)
     names = run("tensor.md")
+    assert qvmap.compile("qaoa52.qasm").inputs
     assert_allclose(names["means"][:, 0], np.cos([0.5, 1]))
     assert_allclose(names["amplitudes"][:, 0], np.sin([0.25, 0.5]))
