@@ -64,6 +64,8 @@ static bool names_a_built_in_file(const char *at) {
 /* It may err on the safe side, as for the word in a comment: the source is then only parsed. */
 static bool may_read_files(const qv_source *source) {
   static const char word[] = "include";
+  /* In UTF-16 and UTF-32, zeros stand between the word's letters. */
+  if (memchr(source->text, 0, source->length)) return true;
   const char *end = source->text + source->length;
   for (const char *at = source->text; (at = memmem(at, (size_t)(end - at), word, strlen(word)));) {
     at += strlen(word);

@@ -113,8 +113,10 @@ def test_another_precision_is_a_miss():
     assert (cost, program.probs([0.3]).dtype) == ((1, 0), np.float32)
 
 
-def test_a_changed_include_is_a_miss(tmp_path):
-    source = written(tmp_path / "a.qasm", HEAD + 'include "g.inc";\nqubit q;\ng q;\n')
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-32-be"])
+def test_a_changed_include_is_a_miss(tmp_path, encoding):
+    source = tmp_path / "a.qasm"
+    source.write_text(HEAD + 'include "g.inc";\nqubit q;\ng q;\n', encoding)
     for angle, cost in (1, (1, 0)), (1, (0, 1)), (2, (1, 0)), (1, (0, 1)):
         written(tmp_path / "g.inc", f"gate g a {{ ry({angle}) a; }}\n")
         program, actual = compiled(source)
