@@ -104,11 +104,7 @@ MlirModule qv_qasm_import_with(MlirContext context, const char *path, const char
     run_guarded(run, context, path, text, length);
     MlirModule module = run->module;
     bool must_repeat = run->must_repeat;
-    for (size_t i = 1; module.ptr && options.includes.note && i < run->unit.sources.count; i++) {
-      const qv_qasm_source *source = run->unit.sources.items[i];
-      if (source->is_file)
-        options.includes.note(options.includes.user, source->path, source->text, source->length);
-    }
+    if (module.ptr) qv_qasm_note_includes(&run->unit);
     destroy_attempt(run);
     if (!must_repeat) return module;
   }

@@ -125,7 +125,8 @@ qv_compiled *qv_driver_compile_file_with(const char *path, const qv_compile_opti
   qv_source source;
   if (!qv_source_read(path, sink, &source)) return NULL;
   if (options && options->includes.note)
-    options->includes.note(options->includes.user, source.name, source.text, source.length);
+    options->includes.note(options->includes.user, source.name,
+                           (qv_included_file){source.name, source.text, source.length});
   double read_seconds = qv_now() - started_at;
   qv_language language = QV_LANGUAGE_QASM;
   qv_language_of_path(path, &language);

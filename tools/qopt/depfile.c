@@ -28,8 +28,8 @@ void qopt_depfile_add(qopt_depfile *depfile, const char *path) {
   put_path(stream, path);
 }
 
-static void note(void *depfile, const char *path, const char *text, size_t length) {
-  (void)text, (void)length;
+static void note(void *depfile, const char *path, qv_included_file file) {
+  (void)file;
   qopt_depfile_add(depfile, path);
 }
 

@@ -4,12 +4,18 @@
 
 #include <stddef.h>
 
+/* Several paths may lead to one file, and `path` is the first that did. */
+typedef struct qv_included_file {
+  const char *path, *text;
+  size_t length;
+} qv_included_file;
+
 /* Both functions are optional. The built-in libraries are no files. */
 typedef struct qv_includes {
-  /* After a success, it gets each file that was read, once and as UTF-8. */
-  void (*note)(void *user, const char *path, const char *text, size_t length);
-  /* The text that stands for a file, and lasts for the import. With NULL the file is read. */
-  const char *(*find)(void *user, const char *path, size_t *out_length);
+  /* After a success, it gets each path that was read, once, with its file as UTF-8. */
+  void (*note)(void *user, const char *path, qv_included_file file);
+  /* What stands for a path, and lasts for the import. Without a text the file is read. */
+  qv_included_file (*find)(void *user, const char *path);
   void *user;
 } qv_includes;
 

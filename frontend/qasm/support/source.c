@@ -61,7 +61,7 @@ static _Noreturn void fail_to_read(qv_qasm_unit *unit, const char *path, qv_qasm
 }
 
 static void check_room(qv_qasm_unit *unit, const char *path, qv_qasm_place place) {
-  if (unit->sources.count == QV_QASM_MAX_FILES)
+  if (unit->sources.count + unit->aliases.count >= QV_QASM_MAX_FILES)
     fail_to_read(unit, path, place,
                  qv_qasm_format(unit, "a program may have %d files", QV_QASM_MAX_FILES));
 }
@@ -70,21 +70,26 @@ static qv_qasm_source *include_again(qv_qasm_unit *unit, qv_qasm_source *known, 
                                      qv_qasm_place place) {
   if (known->is_open) fail_to_read(unit, path, place, "the includes form a cycle");
   /* Files that include each other twice over multiply as calls do; the constant is for stat. */
-  qv_qasm_spend(unit, 500 + known->index + known->length);
+  qv_qasm_spend(unit, 500 + known->index + unit->aliases.count + known->length);
+  if (strcmp(known->path, path) == 0) return known;
+  for (size_t i = 0; i < unit->aliases.count; i++)
+    if (strcmp(unit->aliases.items[i].path, path) == 0) return known;
+  check_room(unit, path, place);
+  qv_qasm_alias alias = {qv_qasm_format(unit, "%s", path), known};
+  *QV_QASM_EXTEND(unit, unit->aliases, 1) = alias;
   return known;
 }
 
 /* The caller's own copy of the file, or NULL. */
 static qv_qasm_source *find_copy(qv_qasm_unit *unit, const char *path, qv_qasm_place place) {
-  size_t length = 0;
-  const char *text =
-      unit->includes.find ? unit->includes.find(unit->includes.user, path, &length) : NULL;
-  if (!text) return NULL;
+  if (!unit->includes.find) return NULL;
+  qv_included_file copy = unit->includes.find(unit->includes.user, path);
+  if (!copy.text) return NULL;
   for (size_t i = 0; i < unit->sources.count; i++)
-    if (strcmp(unit->sources.items[i]->path, path) == 0)
+    if (strcmp(unit->sources.items[i]->path, copy.path) == 0)
       return include_again(unit, unit->sources.items[i], path, place);
   check_room(unit, path, place);
-  return add_source(unit, qv_qasm_format(unit, "%s", path), text, length, NULL);
+  return add_source(unit, qv_qasm_format(unit, "%s", copy.path), copy.text, copy.length, NULL);
 }
 
 static qv_qasm_source *read_source(qv_qasm_unit *unit, const char *path, const struct stat *file,
@@ -125,6 +130,19 @@ qv_qasm_source *qv_qasm_source_from_include(qv_qasm_unit *unit, const char *name
       return include_again(unit, known, path, place);
   }
   return read_source(unit, path, &file, place);
+}
+
+static void note(qv_includes includes, const char *path, const qv_qasm_source *source) {
+  if (includes.note && source->is_file)
+    includes.note(includes.user, path,
+                  (qv_included_file){source->path, source->text, source->length});
+}
+
+void qv_qasm_note_includes(const qv_qasm_unit *unit) {
+  for (size_t i = 1; i < unit->sources.count; i++)
+    note(unit->includes, unit->sources.items[i]->path, unit->sources.items[i]);
+  for (size_t i = 0; i < unit->aliases.count; i++)
+    note(unit->includes, unit->aliases.items[i].path, unit->aliases.items[i].source);
 }
 
 const char *qv_qasm_source_line(const qv_qasm_source *source, uint32_t line, size_t *out_length) {

@@ -51,6 +51,7 @@ typedef struct qv_qasm_unit {
   qv_qasm_arena scratch; /* a statement's temporaries; a declaration's stay for its scope */
   qv_includes includes;
   QV_QASM_VECTOR(struct qv_qasm_source *) sources;
+  QV_QASM_VECTOR(struct qv_qasm_alias) aliases;
   struct qv_qasm_name **names; /* an open-addressed hash table */
   size_t name_count, name_capacity;
 

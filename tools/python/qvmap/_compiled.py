@@ -61,10 +61,14 @@ class Options(NamedTuple):
 
 class Compiled(Stored):
     def __init__(
-        self, source: File | Recording, options: Options, included: Mapping[bytes, bytes] = {}
+        self,
+        source: File | Recording,
+        options: Options,
+        included: Mapping[bytes, tuple[bytes, bytes]] = {},
     ) -> None:
         self._source, self._options = source, options
-        # These texts stand for the files of their paths. Compiling adds those that it reads.
+        # For each path, the first that led to its file, and the text that stands for that file.
+        # Compiling adds those that it reads.
         self._included = dict(included)
         self.contexts = options.open()
         self.precision, self.bit_order = options.precision, options.bit_order

@@ -89,7 +89,7 @@ class Executable:
         """The most that it keeps of the host's memory after a run of so many rows."""
 
 def compile_text(
-    name: bytes, text: bytes, included: dict[bytes, bytes], f32: bool, cache: bool, /
+    name: bytes, text: bytes, included: dict[bytes, tuple[bytes, bytes]], f32: bool, cache: bool, /
 ) -> Program: ...
 def compile_circuit(
     qubits: int, bits: int, words: bytes, constants: bytes, names: bytes, f32: bool, cache: bool, /

@@ -17,31 +17,36 @@ PyObject *qv_py_program_create(qv_compiled *compiled, qv_py_messages *messages) 
 
 /* The compile runs without the GIL, and calls the two functions on the thread that gave it up. */
 typedef struct included_files {
-  PyObject *texts; /* of the included files, by their paths; both are bytes */
+  PyObject *by_path; /* a tuple of the file's first path and its text; all three are bytes */
   PyThreadState *thread;
 } included_files;
 
-static void note_file(void *user, const char *path, const char *text, size_t length) {
+static void note_file(void *user, const char *path, qv_included_file file) {
   included_files *self = user;
   PyEval_RestoreThread(self->thread);
-  PyObject *bytes = PyErr_Occurred() ? NULL : PyBytes_FromStringAndSize(text, (Py_ssize_t)length);
-  PyObject *key = bytes ? PyBytes_FromString(path) : NULL;
-  if (key) (void)PyDict_SetItem(self->texts, key, bytes);
+  PyObject *text =
+      PyErr_Occurred() ? NULL : PyBytes_FromStringAndSize(file.text, (Py_ssize_t)file.length);
+  PyObject *pair = text ? Py_BuildValue("yN", file.path, text) : NULL;
+  PyObject *key = pair ? PyBytes_FromString(path) : NULL;
+  if (key) (void)PyDict_SetItem(self->by_path, key, pair);
   Py_XDECREF(key);
-  Py_XDECREF(bytes);
+  Py_XDECREF(pair);
   self->thread = PyEval_SaveThread();
 }
 
-static const char *find_file(void *user, const char *path, size_t *out_length) {
+static qv_included_file find_file(void *user, const char *path) {
   included_files *self = user;
   PyEval_RestoreThread(self->thread);
   PyObject *key = PyErr_Occurred() ? NULL : PyBytes_FromString(path);
-  PyObject *bytes = key ? PyDict_GetItemWithError(self->texts, key) : NULL;
-  const char *text = bytes ? PyBytes_AsString(bytes) : NULL;
-  if (text) *out_length = (size_t)PyBytes_Size(bytes);
+  PyObject *pair = key ? PyDict_GetItemWithError(self->by_path, key) : NULL, *text;
+  qv_included_file file = {0};
+  if (pair && PyArg_ParseTuple(pair, "yS", &file.path, &text)) {
+    file.text = PyBytes_AsString(text);
+    file.length = (size_t)PyBytes_Size(text);
+  }
   Py_XDECREF(key);
   self->thread = PyEval_SaveThread();
-  return text;
+  return file;
 }
 
 PyObject *qv_py_compile_text(PyObject *module, PyObject *arguments) {
@@ -55,7 +60,7 @@ PyObject *qv_py_compile_text(PyObject *module, PyObject *arguments) {
                         &uses_cache) ||
       !qv_py_cache_find(uses_cache, &cache))
     return NULL;
-  included_files files = {.texts = included};
+  included_files files = {.by_path = included};
   qv_compile_options options = {.cache = &cache,
                                 .includes = {note_file, find_file, &files},
                                 .precision = is_f32 ? QV_PRECISION_F32 : QV_PRECISION_F64};

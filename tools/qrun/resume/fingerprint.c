@@ -16,9 +16,9 @@ static void add_count(qv_hasher *hasher, uint64_t count) {
   llvm_blake3_hasher_update(hasher, &count, sizeof count);
 }
 
-static void add_file(void *sources, const char *path, const char *text, size_t length) {
+static void add_file(void *sources, const char *path, qv_included_file file) {
   (void)path;
-  qv_hasher_add(sources, text, length);
+  qv_hasher_add(sources, file.text, file.length);
 }
 
 qv_includes qv_fingerprint_sources(const qv_command *command, qv_hasher *out_sources) {

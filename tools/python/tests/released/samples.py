@@ -9,7 +9,9 @@ from pathlib import Path
 import numpy as np
 import qvmap
 
-TURN = 'include "stdgates.inc"; include "turn.inc"; input float a; qubit q; turn(a) q;'
+# Two paths lead to one file, whose gate is thus defined once.
+TURN = """include "stdgates.inc"; include "turn.inc"; include "./turn.inc";
+input float a; qubit q; turn(a) q;"""
 
 
 def circuit():

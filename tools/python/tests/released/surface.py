@@ -18,7 +18,7 @@ def signature(function):
 
 def members(kind):
     for base in (base for base in kind.__mro__ if base.__module__.startswith("qvmap")):
-        for name in [*vars(base), *vars(base).get("__annotations__", ())]:
+        for name in [*vars(base), *inspect.get_annotations(base)]:
             value = getattr(kind, name, None)
             if inspect.isfunction(value) or inspect.ismethod(value):
                 is_operator = name.endswith("__") and name not in _NOT_OPERATORS
