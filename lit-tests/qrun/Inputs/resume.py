@@ -9,32 +9,21 @@ import zlib
 from pathlib import Path
 
 import numpy as np
-from helpers import MIXED, TWO, command, entangling_circuit, qrun, run_tests, write_circuit
+from checkpoints import (
+    ARITHMETIC,
+    CIRCUIT_DIGEST,
+    HEAD_BYTES,
+    RECORD_BYTES,
+    ROWS,
+    SAMPLE,
+    SAMPLE_JOB,
+    kill_part_way,
+    record,
+    with_changed_head,
+    write_job,
+)
+from helpers import command, entangling_circuit, qrun, run_tests, sliced_job
 from launch import files, has_saved, profile_of, running, size_of
-
-SAMPLE = TWO.with_name("sweep_1.checkpoint")
-SAMPLE_JOB = [TWO, "--sweep=a=0:3:50", "--set=b=1", "--shots=4"]
-HEAD_BYTES = 208
-ROWS = 6000
-
-
-def write_job():
-    """It has every kind of input."""
-    Path("turn.inc").write_text("gate turn(t) q { ry(t) q; }")
-    Path("b.csv").write_text("b\n0.5\n1\n2\n")
-    Path("h.txt").write_text("0.5 Z0 X1\nY2\n")
-    np.save("state.npy", np.array([0.6, 0.8]))
-    circuit = write_circuit(f'include "turn.inc"; {MIXED} turn(a) q[1];')
-    job = [circuit, f"--sweep=a=0:3:{ROWS // 3}", "--params=b.csv", "--expval=h.txt", "--grad"]
-    return [*job, "--initial-state=state.npy", "--initial-qubits=1"]
-
-
-def kill_part_way(job, name="out.csv.checkpoint"):
-    """A full pipe holds the run, however fast the machine is."""
-    flags = ["--format=csv", "--memory-limit=20K", "--threads=1", f"--resume={name}"]
-    with running(command(*job, *flags), lambda process: process.stdout.read(100000)) as process:
-        process.kill()
-    return Path(name).read_bytes()
 
 
 def resume(job, *flags, out="out.csv"):
@@ -123,24 +112,20 @@ def test_the_kept_sample_and_its_seed():
     """It holds the first 32 rows, of the seed 11."""
     shutil.copy(SAMPLE, "out.csv.checkpoint")
     expect_refusal("the seed has changed: it was 11", *SAMPLE_JOB, "--seed=12", "--resume")
-    assert resume(SAMPLE_JOB)[0] == 32
-    assert Path("out.csv").read_bytes() == qrun(*SAMPLE_JOB, "--seed=11", "--format=csv").stdout
-
-
-def compiled_otherwise(kept):
-    """The head and first chunk, from a release whose passes make another circuit of the sources."""
-    head, chunk = bytearray(kept[: HEAD_BYTES - 4]), kept[HEAD_BYTES:]
-    head[64] ^= 1
-    head_sum = zlib.crc32(head)
-    sums = [struct.pack("<I", n) for n in (head_sum, zlib.crc32(chunk[:36], head_sum))]
-    return head + sums[0] + chunk[:36] + sums[1] + chunk[40:]
+    shutil.copy(SAMPLE, "out.npy.checkpoint")
+    assert resume(SAMPLE_JOB, out="out.npy")[0] == 32
+    # A later release may draw other shots from the seed.
+    qrun(*SAMPLE_JOB, "--seed=11", "-o", "whole.npy")
+    expected = np.load("whole.npy")
+    expected[:32] = np.fromfile(SAMPLE, "<i8", offset=HEAD_BYTES + RECORD_BYTES).reshape(32, 4)
+    assert np.array_equal(np.load("out.npy"), expected)
 
 
 def test_a_kept_sample_of_every_input_outlives_a_change_of_the_compiler():
     job = write_job()
     kept = SAMPLE.with_name("inputs_1.checkpoint").read_bytes()
     qrun(*job, "-o", "whole.npy")
-    for sample in (kept, compiled_otherwise(kept)):
+    for sample in (kept, with_changed_head(kept, CIRCUIT_DIGEST)):
         Path("out.npy.checkpoint").write_bytes(sample)
         resumed, said = resume(job, out="out.npy")
         assert resumed == 16
@@ -150,6 +135,18 @@ def test_a_kept_sample_of_every_input_outlives_a_change_of_the_compiler():
     expect_refusal("the circuit", *job[:-1], "--initial-qubits=0", "--resume")
     Path("turn.inc").write_text("gate turn(t) q { rx(t) q; }")
     expect_refusal("the circuit", *job, "--resume")
+
+
+def test_a_part_goes_on_with_the_same_slices_alone():
+    """Other slices give a part other values, and not only other bits."""
+    job, limit = [*sliced_job(12, "")[:-1], "--sweep=a=1:2:3", "--part=1/2"], "--memory-limit=24K"
+    kept = record([*job, limit], 1)
+    elsewhere = with_changed_head(kept, ARITHMETIC)
+    Path("out.csv.checkpoint").write_bytes(elsewhere)
+    expect_refusal("the slices have changed", *job, "--memory-limit=1G", "--resume")
+    assert resume(job, limit)[0] == 1
+    Path("out.csv.checkpoint").write_bytes(with_changed_head(kept, CIRCUIT_DIGEST))
+    expect_refusal("the slices have changed", *job, limit, "--resume")
 
 
 def test_a_user_s_file_in_the_checkpoint_s_place_is_left_alone():
@@ -211,7 +208,7 @@ def test_few_results_of_slow_rows_are_saved_long_before_the_end():
     Path("out.npy").write_text("old")
     Path("out.npy").chmod(0o600)
     with running(
-        command(*job, "--resume"), has_saved("out.npy.checkpoint", HEAD_BYTES + 40)
+        command(*job, "--resume"), has_saved("out.npy.checkpoint", HEAD_BYTES + RECORD_BYTES)
     ) as process:
         process.send_signal(signal.SIGSTOP)
         assert "another run is using it" in qrun(*job, "--resume", status=1).said

@@ -5,11 +5,9 @@ import struct
 import zlib
 from pathlib import Path
 
+from checkpoints import HEAD_BYTES, RECORD_BYTES
 from helpers import qrun, run_tests, sliced_job
 from launch import mpirun
-
-HEAD_BYTES = 208
-RECORD_BYTES = 40
 
 
 def with_changed_byte(kept, at):

@@ -141,9 +141,12 @@ static void cut_into_tasks(qv_tensor_planner *planner) {
       facts->task_count *= 2;
     }
     const qv_puzzle *puzzle = &planner->search.puzzles.data[planner->networks.data[i].puzzle];
-    if (contraction->sliced_count)
-      plan->digest = qv_scramble(plan->digest ^ qv_scramble(i ^ puzzle->trials << 32) ^
-                                 (facts->task_count << 8 | puzzle->width));
+    if (!contraction->sliced_count) continue;
+    plan->digest = qv_scramble(plan->digest ^ qv_scramble(i ^ puzzle->trials << 32) ^
+                               (facts->task_count << 8 | puzzle->width));
+    /* Where the sliced indices lie decides what a part is, and another release may cut others. */
+    for (uint32_t leaf = 0; leaf < contraction->leaf_count; leaf++)
+      plan->digest = qv_scramble(plan->digest + leaf) ^ contraction->tensors[leaf].slices;
   }
 }
 

@@ -40,14 +40,20 @@ static const char *device_name(uint32_t device) {
   return device == QV_DEVICE_CUDA ? "cuda" : "cpu";
 }
 
-bool qv_describe_changes(qv_prose *text, const qv_journal_head *earlier,
-                         const qv_journal_head *now) {
+bool qv_describe_changes(qv_prose *text, const qv_journal_head *earlier, const qv_journal_head *now,
+                         bool is_part) {
   if (describe_inputs(text, earlier, now)) return true;
   if (earlier->seed != now->seed) {
     qv_prose_add(text, "the seed has changed: it was %" PRIu64, earlier->seed);
   } else if (earlier->device != now->device) {
     qv_prose_add(text, "the device has changed from %s to %s, which rounds differently",
                  device_name(earlier->device), device_name(now->device));
+  } else if (is_part && (earlier->plan_digest != now->plan_digest ||
+                         differs(earlier, now, QV_ASPECT_CIRCUIT))) {
+    qv_prose_add(text,
+                 "the slices have changed, and with them what --part adds up: they were cut by %s "
+                 "under --memory-limit %" PRIu64,
+                 qv_phrase_text(earlier->arithmetic).text, earlier->memory_limit);
   } else if (earlier->plan_digest != now->plan_digest && !qv_arithmetic_differs(earlier, now)) {
     qv_prose_add(text,
                  "the plan has changed, and with it the results' bits: it was made under "

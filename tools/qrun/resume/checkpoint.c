@@ -109,10 +109,14 @@ static bool start_afresh(qv_checkpoint *c) {
   return qv_journal_start(&c->journal, c->fd, &c->head) || fail(c, "write");
 }
 
+static bool describe_changes(qv_prose *text, const qv_checkpoint *c) {
+  return qv_describe_changes(text, &c->journal.head, &c->head, c->command->part_count > 1);
+}
+
 static bool go_on(qv_checkpoint *c) {
   const qv_journal *journal = &c->journal;
   qv_prose changes = {0};
-  if (qv_describe_changes(&changes, &journal->head, &c->head)) {
+  if (describe_changes(&changes, c)) {
     qv_say(c->sink, QV_SEVERITY_ERROR, spot_of(c), "cannot resume, since %s", changes.text);
     qv_say(c->sink, QV_SEVERITY_NOTE, spot_of(c),
            "repeat the earlier run's inputs and flags, or delete this file to start anew");
@@ -122,7 +126,9 @@ static bool go_on(qv_checkpoint *c) {
   if (qv_arithmetic_differs(&journal->head, &c->head))
     qv_say(c->sink, QV_SEVERITY_WARNING, spot_of(c),
            "its rows are from %s, and the rest will be from %s, which may round differently",
-           qv_phrase_text(journal->head.arithmetic).text, c->head.arithmetic);
+           qv_phrase_text(journal->head.arithmetic).text,
+           strcmp(journal->head.arithmetic, c->head.arithmetic) != 0 ? c->head.arithmetic
+                                                                     : "another build of it");
   qv_prose lost = {0};
   if (journal->lost_bytes)
     qv_prose_add(&lost, "; another %s are damaged or cut short, and are computed again",
@@ -146,8 +152,7 @@ static void meet_leftover(qv_checkpoint *c) {
   } else {
     qv_prose changes = {0};
     c->is_waiting = false;
-    c->is_of_this_run =
-        take_digests(c) && !qv_describe_changes(&changes, &c->journal.head, &c->head);
+    c->is_of_this_run = take_digests(c) && !describe_changes(&changes, c);
     free(changes.text);
     qv_say(c->sink, QV_SEVERITY_WARNING, spot_of(c),
            "this holds %s of an earlier run, so the present one saves none; %s", name_work(c).text,

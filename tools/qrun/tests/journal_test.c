@@ -138,7 +138,7 @@ END_TEST
 
 static void expect_change(qv_journal_head now, const char *words) {
   qv_prose text = {0};
-  ck_assert_int_eq(qv_describe_changes(&text, &head, &now), words != NULL);
+  ck_assert_int_eq(qv_describe_changes(&text, &head, &now, false), words != NULL);
   if (words) ck_assert_ptr_nonnull(strstr(text.text, words));
   free(text.text);
 }
