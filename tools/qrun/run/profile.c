@@ -85,6 +85,9 @@ static const char *device_name(const qv_run_profile *profile) {
   return profile->context.device == QV_DEVICE_CUDA || profile->totals.gpu_rows ? "cuda" : "cpu";
 }
 
+/* A description opens no device, and runs nothing. */
+static bool has_device(const qv_run_profile *profile) { return profile->context.threads > 0; }
+
 static const char *instruction_set(const qv_run_profile *profile) {
   return profile->context.instruction_set ? profile->context.instruction_set : "none";
 }
@@ -165,8 +168,7 @@ void qv_run_profile_print_text(const qv_run_profile *profile, FILE *stream) {
     qv_prose_add(&text, "%-12s %10.6f s  %5.1f%%\n", stage_names[i], profile->seconds[i],
                  100 * profile->seconds[i] / total);
   qv_prose_add(&text, "%-12s %10.6f s\n", "total", total);
-  /* A description opens no device, and runs nothing. */
-  if (profile->context.threads) {
+  if (has_device(profile)) {
     add_device(&text, profile);
     (profile->is_of_function ? add_call : add_rows)(&text, profile);
   }
@@ -191,6 +193,36 @@ static void add_method_json(qv_prose *text, const qv_executable_info *info) {
   qv_prose_add(text, "\"error_estimate\": %.6g, ", fmin(info->error_estimate, DBL_MAX));
 }
 
+static void add_run_json(qv_prose *text, const qv_run_profile *profile) {
+  qv_prose_add(text, "\"instruction_set\": \"%s\", \"threads\": %" PRIu32 ", ",
+               instruction_set(profile), profile->context.threads);
+  if (profile->gpu_count) {
+    qv_prose_add(text, "\"gpu\": ");
+    qv_gpu_profile_add_json(text, profile);
+    qv_prose_add(text, ", ");
+  }
+  const qv_work_counts *counts = &profile->counts;
+  qv_prose_add(text, "\"plans\": %" PRIu64 ", \"runs\": %" PRIu64 ", ", counts->plans,
+               counts->runs);
+  if (profile->is_of_function) {
+    qv_prose_add(text, "\"allocations\": %" PRIu64 ", \"bytes_allocated\": %" PRIu64 ", ",
+                 counts->allocations, counts->bytes_allocated);
+    qv_prose_add(text, "\"copies\": %" PRIu64 ", \"bytes_copied\": %" PRIu64 ", ", counts->copies,
+                 counts->bytes_copied);
+    qv_prose_add(text, "\"blas_calls\": %" PRIu64 ", ", profile->blas_calls);
+  } else {
+    qv_prose_add(text, "\"rows\": %" PRIu64 ", \"chunk_rows\": %zu, ", profile->rows,
+                 profile->chunk_rows);
+    qv_prose_add(text, "\"resumed_rows\": %" PRIu64 ", ", profile->resumed_rows);
+    if (profile->shots)
+      qv_prose_add(text, "\"shots\": %" PRIu64 ", \"seed\": %" PRIu64 ", ", profile->shots,
+                   profile->seed);
+    qv_prose_add(text, "\"simulated_qubits\": %" PRIu32 ", \"passes\": %zu, ",
+                 profile->executable.simulated_qubits, profile->executable.passes);
+    add_method_json(text, &profile->executable);
+  }
+}
+
 void qv_run_profile_print_json(const qv_run_profile *profile, FILE *stream) {
   qv_prose text = {0};
   qv_prose_add(&text, "{\"seconds\": {");
@@ -205,33 +237,8 @@ void qv_run_profile_print_json(const qv_run_profile *profile, FILE *stream) {
                ", \"failures\": %" PRIu64 ", \"runs\": %" PRIu64 ", \"seconds\": %.9f}, ",
                totals->jit_compiles, totals->jit_cache_hits, totals->jit_failures, totals->jit_runs,
                totals->jit_seconds);
-  qv_prose_add(&text, "\"device\": \"%s\", \"instruction_set\": \"%s\", \"threads\": %" PRIu32 ", ",
-               device_name(profile), instruction_set(profile), profile->context.threads);
-  if (profile->gpu_count) {
-    qv_prose_add(&text, "\"gpu\": ");
-    qv_gpu_profile_add_json(&text, profile);
-    qv_prose_add(&text, ", ");
-  }
-  const qv_work_counts *counts = &profile->counts;
-  qv_prose_add(&text, "\"plans\": %" PRIu64 ", \"runs\": %" PRIu64 ", ", counts->plans,
-               counts->runs);
-  if (profile->is_of_function) {
-    qv_prose_add(&text, "\"allocations\": %" PRIu64 ", \"bytes_allocated\": %" PRIu64 ", ",
-                 counts->allocations, counts->bytes_allocated);
-    qv_prose_add(&text, "\"copies\": %" PRIu64 ", \"bytes_copied\": %" PRIu64 ", ", counts->copies,
-                 counts->bytes_copied);
-    qv_prose_add(&text, "\"blas_calls\": %" PRIu64 ", ", profile->blas_calls);
-  } else {
-    qv_prose_add(&text, "\"rows\": %" PRIu64 ", \"chunk_rows\": %zu, ", profile->rows,
-                 profile->chunk_rows);
-    qv_prose_add(&text, "\"resumed_rows\": %" PRIu64 ", ", profile->resumed_rows);
-    if (profile->shots)
-      qv_prose_add(&text, "\"shots\": %" PRIu64 ", \"seed\": %" PRIu64 ", ", profile->shots,
-                   profile->seed);
-    qv_prose_add(&text, "\"simulated_qubits\": %" PRIu32 ", \"passes\": %zu, ",
-                 profile->executable.simulated_qubits, profile->executable.passes);
-    add_method_json(&text, &profile->executable);
-  }
+  qv_prose_add(&text, "\"device\": \"%s\", ", device_name(profile));
+  if (has_device(profile)) add_run_json(&text, profile);
   qv_tensors_profile_add_json(&text, &profile->totals);
   qv_ranks_profile_add_json(&text, profile);
   qv_prose_add(&text, "\"machine_code\": %s}\n", profile->has_machine_code ? "true" : "false");
