@@ -101,6 +101,14 @@ static int set_emit(qopt_options *options, const char *name) {
   return bad_usage("--emit takes mlir, program, llvm, object or header, not '%s'", name);
 }
 
+static bool names_an_option(const struct option *table, const char *word) {
+  word += strspn(word, "-");
+  size_t length = strcspn(word, "=");
+  for (; table->name; table++)
+    if (strlen(table->name) == length && strncmp(table->name, word, length) == 0) return true;
+  return false;
+}
+
 static int apply(qopt_options *options, int code, const char *name, const char *word) {
   switch (code) {
   case 1:
@@ -167,6 +175,7 @@ static int parse(int argc, char **argv, struct option *table, qopt_options *opti
   size_t count = 0;
   for (; count < sizeof switches / sizeof *switches; count++)
     table[count] = (struct option){switches[count].name, no_argument, NULL, SWITCH + (int)count};
+  table[count++] = (struct option){"o", required_argument, NULL, 'o'}; /* for -o=FILE and --o */
   table[count++] = (struct option){"from", required_argument, NULL, FROM};
   table[count++] = (struct option){"emit", required_argument, NULL, EMIT};
   table[count++] = (struct option){"entry", required_argument, NULL, ENTRY};
@@ -193,7 +202,7 @@ static int parse(int argc, char **argv, struct option *table, qopt_options *opti
     if (code < 0) break;
     const char *name = index < 0 ? NULL : table[index].name;
     /* getopt takes any unique start of a name, which a later release could make ambiguous. */
-    if (name && strcspn(word + strspn(word, "-"), "=") != strlen(name))
+    if ((name || code == ':') && !names_an_option(table, word))
       status = bad_usage("unknown option '%s'", word);
     else if (code >= SWITCH)
       *switches[code - SWITCH].field = true;

@@ -307,8 +307,7 @@ static bool fail_on_unknown_flag(const char *word, qv_diagnostic_sink sink) {
   return false;
 }
 
-/* getopt takes any unique start of a name, which a later release's new flag could make ambiguous.
- */
+/* getopt takes any unique start of a name, which a later release could make ambiguous. */
 static bool check_spelt_out(int id, const char *word, qv_diagnostic_sink sink) {
   if (!flag_name(id) || strncmp(word, "--", 2) != 0) return true;
   size_t length = strcspn(word + 2, "=");
@@ -440,7 +439,7 @@ bool qv_command_parse(qv_command *command, int argc, char **argv, qv_diagnostic_
     const char *word = argv[optind ? optind : 1];
     int id = getopt_long(argc, argv, "-:ho:", flags, NULL);
     if (id == -1) break;
-    if (!check_spelt_out(id, word, sink)) return false;
+    if (!check_spelt_out(id == ':' || id == '?' ? optopt : id, word, sink)) return false;
     if (id == FLAG_HELP || id == FLAG_VERSION) {
       command->action = id == FLAG_HELP ? QV_ACTION_HELP : QV_ACTION_VERSION;
       return true;
