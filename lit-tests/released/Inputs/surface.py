@@ -76,8 +76,11 @@ def flags(tool):
 
 
 def variables():
-    names = re.findall(rb"\0(QVMAP_[A-Z_]+)(?=\0)", (BUILD / "bin" / "qrun").read_bytes())
-    return (f"variable {name.decode()}" for name in names)
+    """From the sources, since a build without CUDA or MPI reads fewer."""
+    for path in [*ROOT.glob("runtime/src/**/*.c"), *ROOT.glob("tools/**/*.c")]:
+        if "tests" not in path.relative_to(ROOT).parts:
+            names = re.findall(rb'"(QVMAP_[A-Z_]+)"', path.read_bytes())
+            yield from (f"variable {name.decode()}" for name in names)
 
 
 print(*sorted({*library(), *flags("qrun"), *flags("qopt"), *variables()}), sep="\n")
