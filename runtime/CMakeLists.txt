@@ -16,6 +16,7 @@ add_library(qvmap_objects OBJECT
   src/binding.c
   src/communicator.c
   src/context.c
+  src/cpu/assist.c
   src/cpu/beacon.c
   src/cpu/blame.c
   src/cpu/device.c
@@ -24,6 +25,7 @@ add_library(qvmap_objects OBJECT
   src/cpu/pool.c
   src/cpu/results.c
   src/cpu/run.c
+  src/cpu/shards.c
   src/cpu/share.c
   src/cpu/shelves.c
   src/cpu/steps.c

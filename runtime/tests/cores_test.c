@@ -42,7 +42,7 @@ START_TEST(a_helper_yields_its_core_to_a_borrower_and_joins_the_same_run_afterwa
 END_TEST
 
 static void *wait_for_change(void *beacon) {
-  qv_beacon_wait(beacon, 0, true);
+  qv_beacon_wait(beacon, 0, QV_SPIN_LONG);
   return NULL;
 }
 
@@ -68,9 +68,21 @@ START_TEST(a_pool_with_more_threads_than_cores_does_not_spin) {
   size_t cores = qv_available_cores("");
   qv_pool *pool = qv_pool_create(cores + 1);
   qv_pool_run(pool, cores, do_nothing, NULL);
-  ck_assert(qv_pool_may_spin(pool));
+  ck_assert_int_ne(qv_pool_spin(pool), QV_SPIN_NEVER);
   qv_pool_run(pool, cores + 1, do_nothing, NULL);
-  ck_assert(!qv_pool_may_spin(pool));
+  ck_assert_int_eq(qv_pool_spin(pool), QV_SPIN_NEVER);
+  qv_pool_destroy(pool);
+}
+END_TEST
+
+START_TEST(only_stalls_that_recur_put_a_pool_out_of_step_and_only_for_a_while) {
+  qv_pool *pool = qv_pool_create(SIZE);
+  double now = 100;
+  for (int i = 0; i < 100; i++) qv_pool_note_stall(pool, now += 0.02, 0.003);
+  ck_assert(qv_pool_keeps_step(pool, now));
+  for (int i = 0; i < 4; i++) qv_pool_note_stall(pool, now += 0.004, 0.003);
+  ck_assert(!qv_pool_keeps_step(pool, now + 0.1));
+  ck_assert(qv_pool_keeps_step(pool, now + 1));
   qv_pool_destroy(pool);
 }
 END_TEST
@@ -101,5 +113,6 @@ void test_register(TCase *tests) {
   tcase_add_test(tests, a_helper_yields_its_core_to_a_borrower_and_joins_the_same_run_afterwards);
   tcase_add_test(tests, waiters_stop_spinning_and_a_change_wakes_them);
   tcase_add_test(tests, a_pool_with_more_threads_than_cores_does_not_spin);
+  tcase_add_test(tests, only_stalls_that_recur_put_a_pool_out_of_step_and_only_for_a_while);
   tcase_add_test(tests, openblas_starts_only_the_threads_that_it_is_asked_for);
 }

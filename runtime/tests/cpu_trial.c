@@ -1,6 +1,7 @@
 #include "cpu_trial.h"
 
 #include "backend.h"
+#include "cpu/cpu.h"
 #include "helpers.h"
 
 #include <string.h>
@@ -30,6 +31,7 @@ unsigned char *run_on_cpu(const setup *s, qv_context_options options, bool least
     return NULL;
   }
   CHECK_OK(status);
+  ((qv_cpu_device *)context->device)->always_shards = (s->trial->seed >> 24) % 2;
   qv_geometry geometry = context->backend->geometry(context->device, s->precision);
   if (s->trial->small_geometry) shrink(&geometry, s->trial->seed);
   /* Some trials take the plan for a few rows, whatever theirs are. */

@@ -1,5 +1,6 @@
 /* The default limits, read from made-up /proc and /sys trees. */
 #include "base/limits.h"
+#include "cpu/pool.h"
 #include "support.h"
 
 #include <ftw.h>
@@ -64,6 +65,17 @@ START_TEST(the_tightest_ancestor_decides_and_its_file_cache_is_free) {
 }
 END_TEST
 
+START_TEST(a_quota_that_binds_shortens_the_spin) {
+  put("proc/self/cgroup", "0::/\n");
+  put("sys/fs/cgroup/cpu.max", "999950000 100000\n");
+  ck_assert_int_eq(qv_affordable_spin(1, root), QV_SPIN_LONG);
+  put("sys/fs/cgroup/cpu.max", "100000 100000\n");
+  ck_assert_int_eq(qv_affordable_spin(1, root),
+                   qv_allowed_cpus() > 1 ? QV_SPIN_SHORT : QV_SPIN_LONG);
+  ck_assert_int_eq(qv_affordable_spin(2, root), QV_SPIN_NEVER);
+}
+END_TEST
+
 /* A container sees its own group at the top, whatever path /proc gives. */
 START_TEST(version_1_groups_are_read_too) {
   put("proc/self/cgroup", "7:memory:/docker/abc\n3:cpu,cpuacct:/docker/abc\n");
@@ -80,5 +92,6 @@ void test_register(TCase *tests) {
   tcase_add_checked_fixture(tests, make_root, remove_root);
   tcase_add_test(tests, without_a_limit_the_machine_decides);
   tcase_add_test(tests, the_tightest_ancestor_decides_and_its_file_cache_is_free);
+  tcase_add_test(tests, a_quota_that_binds_shortens_the_spin);
   tcase_add_test(tests, version_1_groups_are_read_too);
 }

@@ -89,12 +89,16 @@ uint32_t qv_core_quota(const char *root) {
   return cores >= 1 && cores < UINT32_MAX ? (uint32_t)cores : 0;
 }
 
-uint32_t qv_available_cores(const char *root) {
+uint32_t qv_allowed_cpus(void) {
   /* The kernel refuses a set that is shorter than its own, and one holds only 1,024 CPUs. */
   cpu_set_t sets[8];
   long cpus = sched_getaffinity(0, sizeof sets, sets) == 0 ? CPU_COUNT_S(sizeof sets, sets)
                                                            : sysconf(_SC_NPROCESSORS_ONLN);
-  uint32_t cores = (uint32_t)QV_MAX(cpus, 1), quota = qv_core_quota(root);
+  return (uint32_t)QV_MAX(cpus, 1);
+}
+
+uint32_t qv_available_cores(const char *root) {
+  uint32_t cores = qv_allowed_cpus(), quota = qv_core_quota(root);
   return quota ? QV_MIN(cores, quota) : cores;
 }
 

@@ -7,7 +7,10 @@
 /* The cores' worth of time that the cgroups grant, rounded up; 0 without a limit. */
 uint32_t qv_core_quota(const char *root);
 
-/* The fewer of that and of the CPUs that the calling thread may run on. */
+/* The CPUs that the calling thread may run on. */
+uint32_t qv_allowed_cpus(void);
+
+/* The fewer of those two. */
 uint32_t qv_available_cores(const char *root);
 
 /* The bytes that the process could still take. Caches that the kernel would give up count. */

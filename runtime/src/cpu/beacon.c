@@ -5,6 +5,8 @@
 
 #include <limits.h>
 #include <linux/futex.h>
+#include <sched.h>
+#include <stdbool.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -39,14 +41,19 @@ static bool is_crowded(double now) {
   return now < until;
 }
 
-static void spin(qv_beacon *beacon, unsigned seen) {
+/* A thread that becomes ready on this core need not preempt, so the long spin gives way to it. */
+static void spin_for(qv_beacon *beacon, unsigned seen, qv_spin spin) {
   double start = qv_trace_now();
-  if (!changes_by(beacon, seen, start + SHORT_SPIN) && !is_crowded(start))
-    changes_by(beacon, seen, start + LONG_SPIN);
+  for (double now = start; !changes_by(beacon, seen, now + SHORT_SPIN);) {
+    if (spin != QV_SPIN_LONG || is_crowded(now)) return;
+    sched_yield();
+    now = qv_trace_now();
+    if (now > start + LONG_SPIN) return;
+  }
 }
 
-void qv_beacon_wait(qv_beacon *beacon, unsigned seen, bool may_spin) {
-  if (may_spin && atomic_load(&beacon->value) == seen) spin(beacon, seen);
+void qv_beacon_wait(qv_beacon *beacon, unsigned seen, qv_spin spin) {
+  if (spin != QV_SPIN_NEVER && atomic_load(&beacon->value) == seen) spin_for(beacon, seen, spin);
   while (atomic_load(&beacon->value) == seen) {
     atomic_fetch_add(&beacon->sleepers, 1);
     syscall(SYS_futex, &beacon->value, FUTEX_WAIT_PRIVATE, seen, NULL, NULL, 0);

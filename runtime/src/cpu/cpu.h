@@ -16,6 +16,7 @@ typedef struct qv_cpu_device {
   qv_pool *pool;
   qv_context *context;
   const struct qv_plan_visitor *visitor; /* NULL but in qv_foresee_plans */
+  bool always_shards;                    /* for tests: however little it repays */
 } qv_cpu_device;
 
 /* One pass of a batch. The forward passes come first. Each round of a derivative then has its
@@ -49,6 +50,7 @@ typedef struct qv_seat {
 } qv_seat;
 
 /* What one thread works with. */
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): others write two of its lines. */
 typedef struct qv_worker {
   qv_norms norms;  /* after the pass that is bound */
   char *slots;     /* of that pass: the room, or its shelf */
@@ -59,6 +61,11 @@ typedef struct qv_worker {
   uint64_t first_tile;   /* that it has run since it bound a forward pass, or UINT64_MAX */
   bool rescales;         /* a backward pass that is bound does */
   _Atomic uint64_t held; /* tasks that others may steal; see share.c */
+  /* The shards of its tile that others may take, a bit for each; see assist.c. */
+  _Alignas(64) _Atomic uint64_t shards_left;
+  const struct qv_offer *offer;
+  _Alignas(64) atomic_uint shards_unfinished;
+  qv_beacon done;
 } qv_worker;
 
 typedef struct qv_cpu_runner {

@@ -50,7 +50,9 @@ static inline double qv_pass_operations(const qv_pass *pass) {
 typedef struct qv_job {
   qv_cpu_runner *runner;
   const qv_run *run;
-  size_t batches, workers;
+  size_t batches;
+  size_t threads, workers; /* only the first `workers` threads have memory, and take tasks */
+  bool has_assistants;     /* a thread without a task stays, and takes shards of others' tiles */
   size_t first_pass, end_pass; /* a first pass above 0 starts from the kept state */
   size_t end_turn;
   bool streams;
@@ -62,9 +64,16 @@ typedef struct qv_job {
   bool cancelled;
   _Alignas(64) atomic_size_t next;
   _Alignas(64) atomic_bool stopped;
+  /* Batches of one tile that are not done, or else such tasks of the passes that have begun. */
+  _Alignas(64) atomic_size_t open_tasks;
+  _Alignas(64) qv_beacon news; /* changes when there is more to take, or never will be */
 } qv_job;
 
-static inline void qv_job_stop(qv_job *job) { atomic_store(&job->stopped, true); }
+static inline void qv_job_stop(qv_job *job) {
+  atomic_store(&job->stopped, true);
+  qv_beacon_signal(&job->news, SIZE_MAX);
+}
+
 static inline bool qv_job_is_stopped(qv_job *job) {
   return atomic_load_explicit(&job->stopped, memory_order_relaxed);
 }
@@ -92,8 +101,25 @@ typedef struct qv_tasks {
   bool continues; /* task `end` is likely the worker's next, and worth fetching ahead */
 } qv_tasks;
 
+/* A tile of a forward pass, from filling it to all copies and results that sum nothing. */
+typedef struct qv_tile_turn {
+  qv_tile_work work;
+  bool copies_start;
+  const qv_seat *seat;
+  const qv_norms *norms;
+} qv_tile_turn;
+
+void qv_job_run_tile(const qv_job *job, const qv_tile_turn *turn);
+
+/* assist.c: sets `threads`, to no more than are worthwhile, and `has_assistants`. */
+void qv_job_call_assistants(qv_job *job, double worthwhile);
+/* As qv_job_run_tile, with the help of idle threads. */
+void qv_job_offer_tile(qv_job *job, qv_worker *worker, const qv_tile_turn *whole);
+/* Gives that help. False if nobody asks for it. */
+bool qv_job_assist(qv_job *job, size_t number);
+
 /* False if a prepared amplitude is not finite. */
-bool qv_job_run_tasks(const qv_job *job, qv_worker *worker, qv_seat *seat, const qv_turn *turn,
+bool qv_job_run_tasks(qv_job *job, qv_worker *worker, qv_seat *seat, const qv_turn *turn,
                       qv_tasks tasks);
 
 /* After all of a pass's tasks. */

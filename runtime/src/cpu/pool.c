@@ -2,12 +2,17 @@
 
 #include "base/limits.h"
 #include "base/thread.h"
-#include "cpu/beacon.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 enum { NAP_MICROSECONDS = 500 };
+
+/* Stalls may take this share of the time, and so many seconds beyond it. Then follows a pause. */
+#define STALLED_SHARE 0.25
+#define STALL_ALLOWANCE 5e-3
+#define PAUSE_SECONDS 0.2
 
 /* A helper's state. The caller offers work and takes back an offer that nobody took in time. */
 enum { IDLE, OFFERED, WORKING, STOPPED };
@@ -20,7 +25,8 @@ typedef struct helper {
 
 struct qv_pool {
   size_t size, started;
-  atomic_bool outnumbers_cores;
+  _Atomic qv_spin spin;
+  _Atomic double stalls_repaid, back_in_step; /* times; an update that is lost does no harm */
   pid_t process;
   helper *helpers;
   void (*work)(void *argument, size_t number);
@@ -54,13 +60,30 @@ bool qv_pool_yield_core(size_t number) {
   return lacks_core;
 }
 
-bool qv_pool_may_spin(const qv_pool *pool) { return !pool->outnumbers_cores; }
+qv_spin qv_pool_spin(const qv_pool *pool) { return pool->spin; }
+
+qv_spin qv_affordable_spin(size_t threads, const char *root) {
+  uint32_t cpus = qv_allowed_cpus(), quota = qv_core_quota(root);
+  if (threads > cpus || (quota && threads > quota)) return QV_SPIN_NEVER;
+  return quota && quota < cpus ? QV_SPIN_SHORT : QV_SPIN_LONG;
+}
+
+void qv_pool_note_stall(qv_pool *pool, double now, double seconds) {
+  double repaid = fmax(pool->stalls_repaid, now - seconds) + seconds / STALLED_SHARE;
+  bool pauses = (repaid - now) * STALLED_SHARE > STALL_ALLOWANCE;
+  if (pauses) pool->back_in_step = now + PAUSE_SECONDS;
+  pool->stalls_repaid = pauses ? now : repaid;
+}
+
+bool qv_pool_keeps_step(const qv_pool *pool, double time) {
+  return pool->spin != QV_SPIN_NEVER && time >= pool->back_in_step;
+}
 
 static void *help(void *argument) {
   helper *h = argument;
   size_t number = (size_t)(h - h->pool->helpers) + 1;
   for (;;) {
-    qv_beacon_wait(&h->state, IDLE, qv_pool_may_spin(h->pool));
+    qv_beacon_wait(&h->state, IDLE, qv_pool_spin(h->pool));
     while (atomic_load(&h->state.value) != STOPPED && qv_pool_yield_core(number)) {
     }
     unsigned state = OFFERED;
@@ -81,7 +104,7 @@ static void forget_lost_helpers(qv_pool *pool) {
 }
 
 static void start_helpers(qv_pool *pool, size_t count) {
-  pool->outnumbers_cores = count >= qv_available_cores("");
+  pool->spin = qv_affordable_spin(count + 1, "");
   for (; pool->started < count; pool->started++) {
     helper *h = &pool->helpers[pool->started];
     *h = (helper){.pool = pool};
@@ -93,6 +116,7 @@ qv_pool *qv_pool_create(size_t size) {
   qv_pool *pool = calloc(1, sizeof *pool);
   if (!pool) return NULL;
   pool->size = size;
+  pool->spin = QV_SPIN_SHORT;
   pool->helpers = aligned_alloc(_Alignof(helper), size * sizeof(helper));
   if (pool->helpers) return pool;
   free(pool);
@@ -123,6 +147,6 @@ void qv_pool_run(qv_pool *pool, size_t count, void (*work)(void *argument, size_
   for (size_t i = 0; i < helpers; i++) {
     unsigned offered = OFFERED;
     if (!atomic_compare_exchange_strong(&pool->helpers[i].state.value, &offered, IDLE))
-      qv_beacon_wait(&pool->helpers[i].state, WORKING, qv_pool_may_spin(pool));
+      qv_beacon_wait(&pool->helpers[i].state, WORKING, qv_pool_spin(pool));
   }
 }

@@ -2,6 +2,8 @@
 #ifndef QV_CPU_POOL_H
 #define QV_CPU_POOL_H
 
+#include "cpu/beacon.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -16,8 +18,15 @@ void qv_pool_destroy(qv_pool *pool);
 void qv_pool_run(qv_pool *pool, size_t count, void (*work)(void *argument, size_t number),
                  void *argument);
 
-/* False once it has started more threads than the process has cores. */
-bool qv_pool_may_spin(const qv_pool *pool);
+/* Never, once it has started more threads than the process has cores. Short where a quota sets
+ * that number: the process then pays for time on cores that nobody else wants. */
+qv_spin qv_pool_spin(const qv_pool *pool);
+qv_spin qv_affordable_spin(size_t threads, const char *root);
+
+/* Threads that meet every few microseconds need a core each. Whoever has waited so many seconds for
+ * one that lost its core says so. If that recurs, the pool is out of step for a while. */
+void qv_pool_note_stall(qv_pool *pool, double now, double seconds);
+bool qv_pool_keeps_step(const qv_pool *pool, double time);
 
 /* A thread of no pool, such as a compiler's, borrows one of the process's `cores` for its work.
  * Meanwhile the helpers that would have none are late. */

@@ -68,19 +68,36 @@ static void run_batch(qv_job *job, size_t number, size_t batch) {
   }
 }
 
+static void assist_to_the_end(qv_job *job, size_t number) {
+  for (;;) {
+    unsigned seen = atomic_load(&job->news.value);
+    if (qv_job_is_stopped(job) || atomic_load(&job->open_tasks) == 0) return;
+    if (!qv_pool_yield_core(number) && !qv_job_assist(job, number))
+      qv_beacon_wait(&job->news, seen, qv_pool_spin(job->runner->device->pool));
+  }
+}
+
 /* Claims shrink towards the end: long ones are seldom contested, and short ones even it out. */
-static void work_on_batches(void *argument, size_t number) {
-  qv_job *job = argument;
-  /* The caller is in that mode already, and a second change is a fifth of the shortest run. */
-  unsigned mode = number > 0 ? qv_enter_kernel_mode() : 0;
+static void claim_batches(qv_job *job, size_t number) {
   size_t least = (size_t)(SHORTEST_CLAIM / job->batch_operations);
   size_t most = (size_t)(LONGEST_CLAIM / job->batch_operations);
   for (size_t first = atomic_load(&job->next); first < job->batches && !qv_job_is_stopped(job);) {
     size_t left = job->batches - first, fair = QV_MIN(left / (3 * job->workers), most);
     size_t end = first + QV_MIN(QV_MAX(fair, least) + 1, left);
     if (!atomic_compare_exchange_weak(&job->next, &first, end)) continue;
+    size_t count = end - first;
     for (; first < end; first++) run_batch(job, number, first);
+    if (job->has_assistants && atomic_fetch_sub(&job->open_tasks, count) == count)
+      qv_beacon_signal(&job->news, SIZE_MAX);
   }
+}
+
+static void work_on_batches(void *argument, size_t number) {
+  qv_job *job = argument;
+  /* The caller is in that mode already, and a second change is a fifth of the shortest run. */
+  unsigned mode = number > 0 ? qv_enter_kernel_mode() : 0;
+  if (number < job->workers) claim_batches(job, number);
+  if (job->has_assistants) assist_to_the_end(job, number);
   if (number > 0) qv_leave_kernel_mode(mode);
 }
 
@@ -136,6 +153,8 @@ static qv_status run_passes(qv_cpu_runner *runner, const qv_run *run, size_t bat
   bool shares_tiles = runner->tiles > 1 && end_pass > 0;
   seats = QV_MIN(seats, job.workers);
   if (!shares_tiles) job.workers = seats;
+  qv_job_call_assistants(&job, worthwhile);
+  job.open_tasks = shares_tiles ? seats : batches;
   qv_cpu_count_work(runner, job.batch_operations * (double)batches);
   QV_TRY(qv_cpu_reserve(runner, seats, job.workers, end_pass > 0 && !writes));
   job.clears = writes && clear_ahead(runner, run);
@@ -144,7 +163,7 @@ static qv_status run_passes(qv_cpu_runner *runner, const qv_run *run, size_t bat
   if (shares_tiles)
     qv_job_share_tiles(&job, seats);
   else
-    qv_pool_run(runner->device->pool, job.workers, work_on_batches, &job);
+    qv_pool_run(runner->device->pool, job.threads, work_on_batches, &job);
   qv_status status = job.cancelled ? qv_status_create(QV_CODE_CANCELLED, "the run was cancelled")
                      : qv_job_is_stopped(&job) ? qv_job_blame(&job, &runner->seats[0])
                                                : QV_OK;

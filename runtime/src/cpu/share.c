@@ -1,7 +1,6 @@
 /* Shares the tiles of large states among threads. Each seat goes through its passes at its own
  * pace: whoever ends one pass holds all tasks of the next, and idle threads steal half of a hold.
  * So a thread walks neighbouring tiles, which it can fetch ahead, and no row waits for another. */
-#include "cpu/beacon.h"
 #include "cpu/job.h"
 
 /* Tasks that nobody has begun. Seat i's are numbered from i times the runner's `tiles`. A pass
@@ -17,13 +16,7 @@ typedef struct sharing {
   qv_job *job;
   size_t seats, turns_a_batch;
   atomic_size_t turns_left; /* that have not been opened, in all batches */
-  qv_beacon news;           /* changes when there is more to steal, or never will be */
 } sharing;
-
-static void announce(sharing *s, size_t listeners) {
-  atomic_fetch_add(&s->news.value, 1);
-  qv_beacon_wake(&s->news, listeners);
-}
 
 /* After a seat's last task: gives the worker its next pass, or the first of another batch. */
 static void advance(sharing *s, qv_worker *worker, size_t place) {
@@ -42,11 +35,12 @@ static void advance(sharing *s, qv_worker *worker, size_t place) {
   }
   uint64_t tasks = qv_task_count(seat->turn.pass);
   atomic_store(&seat->unfinished, tasks);
+  atomic_fetch_add(&job->open_tasks, tasks);
   atomic_store(&worker->held, pack((hold){place * job->runner->tiles, tasks}));
   if (atomic_fetch_sub(&s->turns_left, 1) == 1)
-    announce(s, job->workers);
-  else if (tasks > 1)
-    announce(s, tasks - 1);
+    qv_beacon_signal(&job->news, SIZE_MAX);
+  else if (tasks > 1) /* The sleeper that wakes first may be one that only assists. */
+    qv_beacon_signal(&job->news, tasks - 1 + job->threads - job->workers);
 }
 
 /* Takes a hold's first task. Returns the hold as it was. */
@@ -107,6 +101,7 @@ static void work_through_hold(sharing *s, size_t number) {
   }
   qv_finish_streaming();
   if (atomic_fetch_sub(&seat->unfinished, done) == done) advance(s, worker, place);
+  if (atomic_fetch_sub(&job->open_tasks, done) == done) qv_beacon_signal(&job->news, SIZE_MAX);
 }
 
 static void work_on_tiles(void *argument, size_t number) {
@@ -114,19 +109,19 @@ static void work_on_tiles(void *argument, size_t number) {
   qv_job *job = s->job;
   const qv_worker *worker = &job->runner->workers[number];
   unsigned mode = qv_enter_kernel_mode();
-  while (!qv_job_is_stopped(job)) {
-    unsigned seen = atomic_load(&s->news.value);
-    bool is_ending = atomic_load(&s->turns_left) == 0;
-    bool has_tasks = atomic_load(&worker->held);
+  for (;;) {
+    unsigned seen = atomic_load(&job->news.value);
+    if (qv_job_is_stopped(job)) break;
+    bool is_ending = atomic_load(job->has_assistants ? &job->open_tasks : &s->turns_left) == 0;
+    bool is_worker = number < job->workers, has_tasks = is_worker && atomic_load(&worker->held);
     if (!has_tasks && !is_ending && qv_pool_yield_core(number)) continue;
-    if (has_tasks || steal(job, number))
+    if (has_tasks || (is_worker && steal(job, number)))
       work_through_hold(s, number);
     else if (is_ending)
       break;
-    else if (!qv_job_is_stopped(job))
-      qv_beacon_wait(&s->news, seen, qv_pool_may_spin(job->runner->device->pool));
+    else if (!qv_job_assist(job, number))
+      qv_beacon_wait(&job->news, seen, qv_pool_spin(job->runner->device->pool));
   }
-  if (qv_job_is_stopped(job)) announce(s, job->workers);
   qv_leave_kernel_mode(mode);
 }
 
@@ -142,5 +137,5 @@ void qv_job_share_tiles(qv_job *job, size_t seats) {
   }
   for (size_t i = 0; i < job->workers; i++)
     atomic_store(&runner->workers[i].held, pack((hold){i * runner->tiles, i < seats}));
-  qv_pool_run(runner->device->pool, job->workers, work_on_tiles, &s);
+  qv_pool_run(runner->device->pool, job->threads, work_on_tiles, &s);
 }

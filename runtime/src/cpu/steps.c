@@ -93,39 +93,48 @@ static void copy_start(const qv_cpu_runner *runner, const qv_tile_work *work) {
   }
 }
 
-static void run_tile(const qv_job *job, size_t pass, qv_tile_work *work, uint64_t end_tile) {
-  const qv_cpu_runner *runner = job->runner;
-  bool copies = pass > 0 && pass == job->first_pass;
-  if (copies) copy_start(runner, work);
-  if (work->pass->growth) runner->kernels->grow_tile(work);
-  work->fetches_next = work->tile + 1 < end_tile && !copies && qv_cpu_fetches(runner, 1);
-  qv_special_choose(runner, work);
-  runner->kernels->run_tile(work);
-  if (!work->pass->spread_count) return;
-  int spread_bits = work->pass->state_bits + work->pass->spread_count;
-  runner->kernels->spread_tile(work, QV_BIT(spread_bits + runner->kernels->vector_byte_bits) >
-                                         QV_STREAMING_BYTES);
-}
-
-/* Takes from a finished tile what its pass measures. `sums` are its task's. */
-static void read_tile(const qv_job *job, qv_worker *worker, const qv_seat *seat,
-                      const qv_tile_work *work, double *sums) {
+static void write_tile(const qv_job *job, const qv_tile_turn *turn) {
   const qv_kernels *kernels = job->runner->kernels;
   const qv_plan *plan = job->runner->plan;
-  const qv_readout *readout = work->pass->readout;
-  if (work->pass->measurement)
-    kernels->measure_tile(work, &worker->norms, &(qv_tally){seat->values, sums, worker->scratch});
-  if (!readout) return;
-  qv_destination destination = qv_job_destination(job, seat, readout->result);
+  const qv_readout *readout = turn->work.pass->readout;
+  qv_destination destination = qv_job_destination(job, turn->seat, readout->result);
   if (readout->of_amplitudes)
-    kernels->write_amplitudes(plan, work, &worker->norms, &seat->phase, &destination);
-  else if (readout->is_straight)
-    kernels->write_tile(plan, work, &worker->norms, &destination);
+    kernels->write_amplitudes(plan, &turn->work, turn->norms, &turn->seat->phase, &destination);
   else
-    kernels->sum_tile(work, &worker->norms, sums);
+    kernels->write_tile(plan, &turn->work, turn->norms, &destination);
 }
 
-bool qv_job_run_tasks(const qv_job *job, qv_worker *worker, qv_seat *seat, const qv_turn *turn,
+void qv_job_run_tile(const qv_job *job, const qv_tile_turn *turn) {
+  const qv_kernels *kernels = job->runner->kernels;
+  const qv_tile_work *work = &turn->work;
+  const qv_pass *pass = work->pass;
+  if (turn->copies_start) copy_start(job->runner, work);
+  if (pass->growth) kernels->grow_tile(work);
+  kernels->run_tile(work);
+  if (pass->spread_count) {
+    int byte_bits = pass->state_bits + pass->spread_count + kernels->vector_byte_bits;
+    kernels->spread_tile(work, QV_BIT(byte_bits) > QV_STREAMING_BYTES);
+  }
+  if (pass->readout && pass->readout->is_straight) write_tile(job, turn);
+}
+
+/* Takes from a finished tile what else its pass measures. `sums` are its task's. */
+static void read_tile(const qv_job *job, qv_worker *worker, const qv_tile_turn *turn,
+                      double *sums) {
+  const qv_kernels *kernels = job->runner->kernels;
+  const qv_tile_work *work = &turn->work;
+  const qv_readout *readout = work->pass->readout;
+  if (work->pass->measurement)
+    kernels->measure_tile(work, turn->norms,
+                          &(qv_tally){turn->seat->values, sums, worker->scratch});
+  if (!readout || readout->is_straight) return;
+  if (readout->of_amplitudes)
+    write_tile(job, turn);
+  else
+    kernels->sum_tile(work, turn->norms, sums);
+}
+
+bool qv_job_run_tasks(qv_job *job, qv_worker *worker, qv_seat *seat, const qv_turn *turn,
                       qv_tasks tasks) {
   if (turn->seed) {
     qv_job_run_backward(job, worker, seat, turn, tasks);
@@ -135,8 +144,12 @@ bool qv_job_run_tasks(const qv_job *job, qv_worker *worker, qv_seat *seat, const
   const qv_pass *pass = turn->pass;
   size_t number = turn->number;
   const qv_source *source = number == 0 ? runner->plan->source : NULL;
-  qv_tile_work work = {.pass = pass, .state = seat->state, .slots = worker->slots};
-  work.next_moves =
+  qv_tile_turn own = {.work = {.pass = pass, .state = seat->state, .slots = worker->slots},
+                      .copies_start = number > 0 && number == job->first_pass,
+                      .seat = seat,
+                      .norms = &worker->norms};
+  qv_tile_work *work = &own.work;
+  work->next_moves =
       pass->growth && number + 1 == runner->plan->pass_count && !runner->plan->gradient;
   int tile_bits = qv_task_tile_bits(pass);
   size_t length = qv_part_length(runner, pass);
@@ -146,13 +159,16 @@ bool qv_job_run_tasks(const qv_job *job, qv_worker *worker, qv_seat *seat, const
                    : has_sections ? worker->scratch
                                   : seat->sums;
     if (has_parts || has_sections) memset(sums, 0, length * sizeof *sums);
-    for (work.tile = task << tile_bits; work.tile < (task + 1) << tile_bits; work.tile++) {
-      if (worker->first_tile == UINT64_MAX) worker->first_tile = work.tile;
-      if (work.next_moves) work.moved = work.tile ^ worker->first_tile;
-      if (source && !runner->kernels->load_tile(source, &work, &job->run->inputs, seat->batch))
+    for (work->tile = task << tile_bits; work->tile < (task + 1) << tile_bits; work->tile++) {
+      if (worker->first_tile == UINT64_MAX) worker->first_tile = work->tile;
+      if (work->next_moves) work->moved = work->tile ^ worker->first_tile;
+      if (source && !runner->kernels->load_tile(source, work, &job->run->inputs, seat->batch))
         return false;
-      run_tile(job, number, &work, (tasks.end + tasks.continues) << tile_bits);
-      read_tile(job, worker, seat, &work, sums);
+      work->fetches_next = work->tile + 1 < (tasks.end + tasks.continues) << tile_bits &&
+                           !own.copies_start && qv_cpu_fetches(runner, 1);
+      qv_special_choose(runner, work);
+      qv_job_offer_tile(job, worker, &own);
+      read_tile(job, worker, &own, sums);
     }
     if (!has_sections) continue;
     qv_destination destination = qv_job_destination(job, seat, pass->readout->result);
