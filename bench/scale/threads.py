@@ -10,9 +10,10 @@ from bench.markdown import milliseconds, number, table
 from bench.peaks import Probe
 from bench.scale.runner import in_turns
 
-# On 16 cores, calls of a few milliseconds and then of ten or more.
-CASES = ["hea-4x262144", "brick-8x16384", "qaoa-12x1024", "hea-16x64", "qaoa-20x1"]
-CASES += ["brick-8x131072", "hea-16x512", "hea-20x16", "hea-24x1", "qv-22x1"]
+# Many rows, then about as many as 16 cores or fewer, and then one.
+CASES = ["hea-4x262144", "brick-8x16384", "qaoa-12x1024", "hea-16x64"]
+CASES += ["qv-16x17", "hea-20x16", "hea-20x3"]
+CASES += ["qv-16x1", "qaoa-18x1", "qaoa-20x1", "qv-22x1", "hea-24x1"]
 _LEAST_EFFICIENCY = 0.75
 
 
@@ -53,7 +54,7 @@ def _rows(cases: list[Case], counts: list[int], folder: Path, repeats: int) -> I
 
 
 def threads_table(cases: list[Case], cores: int, folder: Path, repeats: int) -> str:
-    counts = sorted({cores, *(2**power for power in range(cores.bit_length()))})
+    counts = sorted({cores, *(2**power for power in range(0, cores.bit_length(), 2))})
     header = ["Case", "1 core", *(f"Gain on {count}" for count in counts[1:]), "Share of memory"]
     header += [f"At least {_LEAST_EFFICIENCY * cores:g}", "More threads than cores"]
     return table(header, _rows(cases, counts, folder, repeats))

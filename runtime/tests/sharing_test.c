@@ -2,8 +2,9 @@
  * the threads often meet. */
 #include "backend.h"
 #include "circuit.h"
-#include "cpu/cpu.h"
+#include "cpu/job.h"
 #include "executable.h"
+#include "qvmap/trace.h"
 #include "support.h"
 
 #include <math.h>
@@ -114,6 +115,24 @@ START_TEST(a_failed_row_stops_all_threads_and_leaves_no_tasks_behind) {
 }
 END_TEST
 
+static size_t threads_for_a_row(const team *t, double worthwhile) {
+  qv_job job = {.runner = t->executable->bound.runner, .batches = 1, .workers = 1, .end_pass = 1};
+  qv_job_call_assistants(&job, worthwhile);
+  ck_assert(job.has_assistants == (job.threads > 1));
+  return job.threads;
+}
+
+START_TEST(a_lone_row_calls_assistants_if_they_are_enough_and_keep_step) {
+  team t = create(16, PROBS, TILES, LAYERS);
+  ck_assert_uint_eq(threads_for_a_row(&t, 100), 16);
+  ck_assert_uint_eq(threads_for_a_row(&t, 5), 5);
+  ck_assert_uint_eq(threads_for_a_row(&t, 3), 1);
+  qv_pool_note_stall(((qv_cpu_device *)t.context->device)->pool, qv_trace_now() + 1e6, 1);
+  ck_assert_uint_eq(threads_for_a_row(&t, 100), 1);
+  destroy(&t);
+}
+END_TEST
+
 static bool refuse(void *user, double fraction) {
   (void)user, (void)fraction;
   return false;
@@ -137,5 +156,6 @@ void test_register(TCase *tests) {
                       QUESTIONS * DIVISIONS);
   tcase_add_loop_test(tests, a_failed_row_stops_all_threads_and_leaves_no_tasks_behind, 0,
                       DIVISIONS);
+  tcase_add_test(tests, a_lone_row_calls_assistants_if_they_are_enough_and_keep_step);
   tcase_add_test(tests, a_cancelled_row_releases_those_who_assist);
 }
