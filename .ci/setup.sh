@@ -100,12 +100,13 @@ offer_packages() {
   (require_packages "$@") || say "going on without them"
 }
 
-# A line "# no-deps: PIN..." names packages whose own requirements are not to be followed.
+# Lines "# no-deps: PIN" name packages to install last, without their own requirements.
 pip_install() {
-  local alone install=("$1/bin/pip" install --quiet --disable-pip-version-check)
+  local pin install=("$1/bin/pip" install --quiet --disable-pip-version-check)
   "${install[@]}" --requirement "$2"
-  read -ra alone <<<"$(sed -n 's/^# no-deps://p' "$2")"
-  if ((${#alone[@]})); then "${install[@]}" --no-deps "${alone[@]}"; fi
+  while read -r pin; do
+    "${install[@]}" --no-deps --requirement <(echo "$pin")
+  done < <(sed -n 's/^# no-deps: //p' "$2")
 }
 
 # uv downloads and unpacks in parallel, and can leave out a dependency.

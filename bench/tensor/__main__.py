@@ -23,6 +23,7 @@ from bench.tensor.sliced import measure_sliced
 _SHAPES = [("energy", 52, 3), ("energy", 256, 1), ("amplitude", 52, 3), ("amplitude", 256, 1)]
 _THREAD_VARIABLES = ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"]
 _PEER_BYTES = 14 << 30
+_STOPPED = "stopped after"
 _TOLERANCE = 1e-8  # relative
 
 
@@ -42,14 +43,14 @@ def time_child(name: str, setting: str, case: Case, seconds: int) -> dict[str, A
         command, env=environment, capture_output=True, text=True, preexec_fn=set_limits
     )
     if done.returncode == -signal.SIGXCPU:
-        return f"stopped after {seconds} s"
+        return f"{_STOPPED} {seconds} s"
     if done.returncode != 0:
         return (done.stderr.strip().splitlines() or [f"exit status {done.returncode}"])[-1]
     return dict(json.loads(done.stdout.splitlines()[-1]))
 
 
 def race(case: Case, names: list[str], seconds: int) -> tuple[list[list[str]], bool]:
-    """A line for each contender and setting, and whether all that finished agree with qvmap."""
+    """A line for each contender and setting, and whether all that had the time agree with qvmap."""
     ours = time_child("qvmap", "default", case, seconds)
     if isinstance(ours, str):
         raise RuntimeError(f"qvmap failed on {case.name}: {ours}")
@@ -59,6 +60,7 @@ def race(case: Case, names: list[str], seconds: int) -> tuple[list[list[str]], b
             result = ours if name == "qvmap" else time_child(name, setting, case, seconds)
             if isinstance(result, str):
                 lines.append([case.name, f"{name}, {setting}", result, "", "", "", ""])
+                agree &= result.startswith(_STOPPED) or "MemoryError" in result
                 continue
             error = abs(complex(*result["value"]) / expected - 1)
             agree &= error <= _TOLERANCE
@@ -96,7 +98,7 @@ def main() -> int:
         flags = ["--device", options.device, "--memory-limit", options.memory_limit]
         print(measure_sliced(cases[-1], flags, options.whole))
     if not agree:
-        print("error: a peer disagrees with qvmap", file=sys.stderr)
+        print("error: a peer failed, or disagrees with qvmap", file=sys.stderr)
     return 0 if agree else 1
 
 
