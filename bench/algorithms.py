@@ -1,4 +1,4 @@
-"""Circuits of three well-known algorithms, in the gates that an OpenQASM export would have."""
+"""Circuits of well-known algorithms, in the gates that an OpenQASM export would have."""
 
 import math
 import random
@@ -46,6 +46,45 @@ def quantum_volume(qubits: int) -> Iterator[Gate]:
         order = source.sample(range(qubits), qubits)
         for a, b in zip(order[::2], order[1::2], strict=False):
             yield from _two_qubit_gate(a, b, source)
+
+
+def _coupling(letter: str, a: int, b: int, angle: Angle) -> Iterator[Gate]:
+    """RXX, RYY or RZZ."""
+
+    def basis(turn: float) -> Iterator[Gate]:
+        for qubit in (a, b) if letter != "z" else ():
+            yield Gate("h", (qubit,)) if letter == "x" else Gate("rx", (qubit,), fixed(turn))
+
+    parity = Gate("cx", (a, b))
+    yield from (*basis(math.pi / 2), parity, Gate("rz", (b,), angle), parity, *basis(-math.pi / 2))
+
+
+def heisenberg(qubits: int) -> Iterator[Gate]:
+    """Eight Trotter steps of an XXZ chain, whose two couplings are a row's last columns."""
+    yield from _input_state(qubits)
+    for stagger in (0, 1) * 8:
+        for a, letter in product(range(stagger, qubits - 1, 2), "xyz"):
+            yield from _coupling(letter, a, a + 1, Angle(qubits + (letter == "z"), 0.25))
+
+
+def random_circuit_sampling(qubits: int) -> Iterator[Gate]:
+    """Fourteen cycles on a grid: a root of X, Y or W on each qubit, then fSim on neighbours."""
+    source, width = random.Random(qubits), math.isqrt(qubits)
+    axes = [-1.0] * qubits
+    yield from _input_state(qubits)
+    for cycle in range(14):
+        for qubit in range(qubits):
+            axes[qubit] = source.choice([x for x in (0, 0.25, 0.5) if x != axes[qubit]])
+            turn = math.pi * axes[qubit]
+            for name, angle in (("rz", -turn), ("rx", math.pi / 2), ("rz", turn)):
+                yield from [Gate(name, (qubit,), fixed(angle))] if angle else []
+        is_vertical, stagger = divmod((0, 1, 2, 3, 2, 3, 0, 1)[cycle % 8], 2)
+        for a in range(qubits):
+            b = a + (width if is_vertical else 1)
+            if b < qubits and (is_vertical or b % width) and sum(divmod(a, width)) % 2 == stagger:
+                swap = fixed(math.pi / 2 + source.uniform(-0.1, 0.1))
+                yield from (*_coupling("x", a, b, swap), *_coupling("y", a, b, swap))
+                yield Gate("cp", (a, b), fixed(-math.pi / 6))
 
 
 def _excitation(orbitals: Sequence[int], column: int) -> Iterator[Gate]:

@@ -25,6 +25,7 @@ _OTHERS = [
     *["hea-4x1", "qaoa-10x1", "brick-15x1", "hea-21x1"],
     *["qv-11x1", "qv-8x3", "hea-9x1-grad"],
     *["qft-11x999", "qft-22x1", "qv-9x999", "qv-20x1", "uccsd-8x256", "uccsd-12x8"],
+    *["heisenberg-13x9", "rcs-19x1"],
     *["hea-4x256-grad", "brick-9x256-grad", "qaoa-12x64-grad", "hea-16x16-grad"],
 ]
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from itertools import count
 
-from bench.algorithms import qft, quantum_volume, uccsd
+from bench.algorithms import heisenberg, qft, quantum_volume, random_circuit_sampling, uccsd
 from bench.circuit import Angle, Circuit, Gate
 
 HEA_LAYERS = 4
@@ -47,7 +47,13 @@ def brick(qubits: int) -> Iterator[Gate]:
 
 
 WORKLOADS: dict[str, Callable[[int], Iterator[Gate]]] = {"hea": hea, "qaoa": qaoa, "brick": brick}
-FAMILIES = WORKLOADS | {"qft": qft, "qv": quantum_volume, "uccsd": uccsd}
+FAMILIES = WORKLOADS | {
+    "qft": qft,
+    "qv": quantum_volume,
+    "uccsd": uccsd,
+    "heisenberg": heisenberg,
+    "rcs": random_circuit_sampling,
+}
 
 
 def generate(workload: str, qubits: int) -> Circuit:

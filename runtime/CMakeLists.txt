@@ -41,6 +41,7 @@ add_library(qvmap_objects OBJECT
   src/pauli/tokens.c
   src/plan/actions.c
   src/plan/backward.c
+  src/plan/carry.c
   src/plan/chain.c
   src/plan/conflicts.c
   src/plan/derivatives.c

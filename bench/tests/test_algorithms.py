@@ -27,6 +27,16 @@ def test_uccsd_keeps_the_electrons_of_each_spin():
     } == {(2, 1)}
 
 
+def test_the_heisenberg_chain_moves_an_excitation_and_keeps_it():
+    probabilities = simulate(generate("heisenberg", 5), [np.pi, 0, 0, 0, 0, 1.0, 0.7])
+    assert np.nonzero(probabilities > 1e-20)[0].tolist() == [1, 2, 4, 8, 16]
+
+
+def test_random_circuit_sampling_couples_each_pair_of_neighbours_on_its_grid():
+    pairs = {gate.qubits for gate in generate("rcs", 6).gates if gate.name == "cp"}
+    assert pairs == {(0, 1), (2, 3), (4, 5), (0, 2), (1, 3), (2, 4), (3, 5)}
+
+
 def test_a_peer_gets_one_matrix_for_each_gate_of_quantum_volume():
     steps = Steps(generate("qv", 7)).all
     assert {step.name for step in steps[7:]} == {"matrix"}

@@ -3,7 +3,7 @@
 
 #include "mlir-c/Dialect/LLVM.h"
 
-enum { LINE_BYTES = 64, SET_OF_PAIR = 1 << QV_BACKWARD_SET_BITS };
+enum { SET_OF_PAIR = 1 << QV_BACKWARD_SET_BITS };
 enum { FRAME, WORDS, STEPS, CURSOR, SETS, ARGUMENT_COUNT };
 enum { PSI, LAMBDA };
 
@@ -57,9 +57,9 @@ static void fetch_some(sweep *self) {
   MlirValue due = qv_kernel_load(e, e->word, FETCHER(due));
   due = qv_kernel_binary(e, "arith.addi", due, qv_kernel_load(e, e->word, FETCHER(rate)));
   qv_kernel_store(e, qv_kernel_with(e, "arith.andi", due, 255), FETCHER(due));
-  MlirValue vectors = to_index(e, qv_kernel_with(e, "arith.shrui", due, 8));
+  MlirValue runs = to_index(e, qv_kernel_with(e, "arith.shrui", due, 8));
   qv_builder outer = e->builder;
-  qv_open_for(&e->builder, (qv_index){.value = vectors}, 0, NULL);
+  qv_open_for(&e->builder, (qv_index){.value = runs}, 0, NULL);
   MlirValue next = qv_kernel_load(e, e->word, FETCHER(next));
   MlirValue count = qv_kernel_load(e, e->word, FETCHER(count));
   qv_open_if(
@@ -68,9 +68,11 @@ static void fetch_some(sweep *self) {
       NULL);
   MlirValue address = qv_kernel_load(e, e->word, FETCHER(address));
   for (int state = PSI; state <= (e->sketch->is_backward ? LAMBDA : PSI); state++) {
-    MlirValue vector = qv_kernel_offset(e, self->states[state], address);
-    for (int line = 0; line < 2 * e->target.vector_bytes; line += LINE_BYTES)
-      prefetch(e, qv_kernel_field(e, vector, (size_t)line));
+    MlirValue base =
+        state == PSI ? qv_kernel_load(e, e->pointer, FETCHER(base)) : self->states[LAMBDA];
+    MlirValue run = qv_kernel_offset(e, base, address);
+    for (int line = 0; line < QV_FETCHED_BYTES; line += QV_LINE_BYTES)
+      prefetch(e, qv_kernel_field(e, run, (size_t)line));
   }
   MlirValue steps = qv_kernel_load(e, e->pointer, FETCHER(steps));
   MlirValue step = qv_kernel_load(e, e->word, step_to(e, steps, sizeof(uint64_t), next));
@@ -178,8 +180,7 @@ static void run_sets(sweep *self) {
   MlirValue counter =
       qv_open_for(&e->builder, (qv_index){.value = count}, QV_LENGTH(cursor), cursor);
   e->selector = cursor[1];
-  if (e->sketch->is_backward ? e->target.fetches_backward : e->target.fetches_forward)
-    fetch_some(self);
+  if (e->sketch->fetches) fetch_some(self);
   run_set(self, cursor[0]);
   MlirValue number = qv_kernel_with(
       e, "arith.addi", qv_emit(e->builder, "arith.index_cast", e->word, 1, &counter), 1);

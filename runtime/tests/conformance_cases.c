@@ -266,6 +266,24 @@ static void dense_circuits_agree(int index) {
   ask_and_destroy(&circuit, &q, (trial){.seed = seed, .rows = 1, .small_geometry = index % 7});
 }
 
+/* CX and X around them give the two rotations any forms and flips. */
+static void carried_rotations_agree(int index) {
+  uint64_t seed = seed_of(35, index);
+  test_circuit circuit = test_layered_circuit(4 + (uint32_t)index % 5, 1);
+  for (int i = 0; i < 12; i++) {
+    test_gate plain = *test_add_random(&circuit, &seed, QV_GATE_RY, 0, 1);
+    circuit.gates[circuit.gate_count - 1].angles[0].factor = 1;
+    if (test_random(&seed, 2))
+      test_add_simple(&circuit, QV_GATE_X, plain.targets[0], -1, plain.angles[0]);
+    plain.control_count = 0;
+    test_add(&circuit, plain);
+    test_add_random(&circuit, &seed, i % 3 ? QV_GATE_RX : QV_GATE_X, 0, i % 3 == 0 && index % 2);
+  }
+  question q = {0};
+  question_add(&q, &seed, circuit.qubit_count, QV_RESULT_STATE, 0);
+  ask_and_destroy(&circuit, &q, (trial){.seed = seed, .rows = 2, .small_geometry = true});
+}
+
 /* Each fork's cosines are as far apart as may be. Were all their ratios in one table, amplitudes
  * would underflow in f32. */
 static void steep_forks_keep_their_range(int index) {
@@ -315,6 +333,7 @@ const test_case conformance_cases[] = {
     TEST_CASE(deep_circuits_keep_their_precision, 3),
     TEST_CASE(circuits_that_the_planner_rewrites_agree, 100),
     TEST_CASE(dense_circuits_agree, 30),
+    TEST_CASE(carried_rotations_agree, 20),
     TEST_CASE(steep_forks_keep_their_range, 2),
     TEST_CASE(qubits_that_others_imply_agree, 100),
     {0},

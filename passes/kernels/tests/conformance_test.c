@@ -93,8 +93,12 @@ START_TEST(every_kind_of_op_agrees_with_the_first_tier) {
   run_first_seeds(conformance_cases);
   run_first_seeds(gradient_cases);
   run_named(conformance_cases, "rotations_by_pi_neither_overflow_nor_lose_precision");
+  run_named(conformance_cases, "carried_rotations_agree");
+  CHECK(!has_instruction_set("avx2") || compiled_forms[false][QV_OP_ROTATE_Y_HALVES][3],
+        "no rotation was tested");
   run_named(gradient_cases, "derivatives_of_rotations_that_share_angles_agree");
   for (int kind = QV_OP_PHASE; kind < KINDS; kind++) {
+    if (kind == QV_OP_MIX_OR_ROTATE) continue; /* a sketch has its two parts */
     CHECK(!has_instruction_set("avx2") || has_any_form(false, kind), "AVX2 never met op %d", kind);
     CHECK(!has_instruction_set("avx512") || kind == QV_OP_SAVE || kind == QV_OP_SWITCH ||
               has_any_form(true, kind),

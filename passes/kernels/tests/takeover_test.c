@@ -138,7 +138,7 @@ END_TEST
 START_TEST(a_damaged_plan_is_refused) {
   uint8_t bytes[128];
   qv_sink sink = {.data = bytes, .capacity = sizeof bytes};
-  size_t section, frame = qv_begin_sketches(&sink, (qv_sketch_target){32, 8, 0, 0}, 1, &section);
+  size_t section, frame = qv_begin_sketches(&sink, (qv_sketch_target){32, 8}, 1, &section);
   qv_put_sketch(&sink, &(qv_sketch){.op_count = 1, .ops = &(qv_sketch_op){.kind = QV_OP_TAP_X}});
   qv_end_section(&sink, section);
   qv_end_frame(&sink, frame);

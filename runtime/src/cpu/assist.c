@@ -106,6 +106,7 @@ static void run_shard(const qv_job *job, const qv_offer *offer, unsigned shard) 
   own.work.tile = own.work.tile << stretch->bits | shard;
   own.work.moved <<= stretch->bits;
   own.work.fetches_next = false;
+  if (!sharded.pass.readout) own.work.far_row = NULL;
   if (own.work.code) own.work.special += stretch->first_group;
   qv_job_run_tile(job, &own);
 }

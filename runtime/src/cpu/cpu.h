@@ -104,6 +104,11 @@ static inline bool qv_cpu_fetches(const qv_cpu_runner *runner, size_t states) {
   return states * runner->state_bytes > runner->device->second_cache_bytes;
 }
 
+/* Whether the pass writes whole vectors of one row's results. */
+static inline bool qv_cpu_fetches_results(const qv_cpu_runner *runner, const qv_pass *pass) {
+  return runner->plan->lane_qubits && pass->readout && pass->readout->is_straight;
+}
+
 /* workspace.c: a runner's memory. */
 qv_status qv_cpu_create_runner(void *opaque, const qv_plan *plan, qv_precision precision,
                                void **out_runner);

@@ -48,6 +48,7 @@ typedef struct qv_tile_work {
   uint64_t moved;
   bool fetches_next; /* tile + 1 follows, from beyond the caches */
   bool next_moves;
+  const char *far_row; /* where its readout will write, if that is worth fetching; or NULL */
   /* NULL in the first tier. */
   const qv_code_directory *code;
   const qv_special_group *special; /* for each group of the pass */
@@ -60,6 +61,10 @@ typedef struct qv_destination {
   size_t rows;
   bool streams; /* past the caches */
 } qv_destination;
+
+static inline bool qv_streams_to(const qv_destination *to, size_t vector_bytes) {
+  return to->streams && ((uintptr_t)to->first_row | (uintptr_t)to->row_bytes) % vector_bytes == 0;
+}
 
 /* What a measurement reads beside the state, and where it adds. Each holds a double for each lane.
  */

@@ -134,6 +134,17 @@ static void read_tile(const qv_job *job, qv_worker *worker, const qv_tile_turn *
     kernels->sum_tile(work, turn->norms, sums);
 }
 
+/* Results that outgrow the cache would each wait for their line, unless their stores pass it. */
+static const char *far_row_of(const qv_job *job, const qv_seat *seat, const qv_pass *pass) {
+  const qv_cpu_runner *runner = job->runner;
+  size_t bytes = job->batches * runner->plan->columns * runner->element_size;
+  if (!qv_cpu_fetches_results(runner, pass) ||
+      bytes + runner->state_bytes <= runner->device->second_cache_bytes)
+    return NULL;
+  qv_destination to = qv_job_destination(job, seat, pass->readout->result);
+  return qv_streams_to(&to, QV_BIT(runner->kernels->vector_byte_bits - 1)) ? NULL : to.first_row;
+}
+
 bool qv_job_run_tasks(qv_job *job, qv_worker *worker, qv_seat *seat, const qv_turn *turn,
                       qv_tasks tasks) {
   if (turn->seed) {
@@ -151,6 +162,7 @@ bool qv_job_run_tasks(qv_job *job, qv_worker *worker, qv_seat *seat, const qv_tu
   qv_tile_work *work = &own.work;
   work->next_moves =
       pass->growth && number + 1 == runner->plan->pass_count && !runner->plan->gradient;
+  work->far_row = far_row_of(job, seat, pass);
   int tile_bits = qv_task_tile_bits(pass);
   size_t length = qv_part_length(runner, pass);
   bool has_parts = qv_has_parts(pass), has_sections = !has_parts && pass->readout && length;

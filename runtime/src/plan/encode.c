@@ -132,7 +132,7 @@ static void open_group(writer *self, const qv_task *task, const qv_task *end, bo
 
 /* Whether the open group has room for a task, a rescale and a twist. */
 static bool has_room(const qv_encoder *encoder, const qv_task *task) {
-  uint32_t forms = task->gate ? task->gate->read_count : 0;
+  uint32_t forms = task->gate ? task->gate->read_count + task->gate->carries : 0;
   for (size_t i = 0; i < task->phase_count; i++) forms += task->phases[i]->condition_count;
   if (task->phase_count > 1) forms = QV_MIN(forms, QV_MAX_TABLE_BITS);
   return !encoder->dense && encoder->op_count + 3 <= QV_MAX_GROUP_OPS &&

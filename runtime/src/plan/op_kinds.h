@@ -25,8 +25,9 @@ typedef enum qv_op_kind {
   QV_OP_ROTATE_Y_HALVES, /* the same, where e depends only on the lowest flipped register bit */
   QV_OP_MIX_REAL,        /* re(e) v + im(e) p, in the active registers, if the test holds */
   QV_OP_MIX_HALVES, /* the same for a Y rotation, where all pairs take their entry by offsets[0] */
-  QV_OP_MIX_IMAG,   /* re(e) v - i im(e) p, likewise */
-  QV_OP_TWIST,      /* p, where offsets[k] flips register k's lanes; it is a group's last op */
+  QV_OP_MIX_OR_ROTATE, /* that where it would run; elsewhere a rotation's halves, by offsets[1] */
+  QV_OP_MIX_IMAG,      /* re(e) v - i im(e) p, where a real mix would run */
+  QV_OP_TWIST,         /* p, where offsets[k] flips register k's lanes; it is a group's last op */
   /* A backward pass's ops run on both states at once, or else on psi, and after a switch on lambda.
    * A tap adds to its bin. It takes v from lambda, and p from psi or its copy at a meeting. */
   QV_OP_SAVE,

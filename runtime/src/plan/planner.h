@@ -54,6 +54,7 @@ typedef struct qv_frame_op {
    * phase that `shrinks` belongs to the next of those, and its angle's factor is a real multiplier.
    */
   bool forks, shrinks;
+  bool carries; /* a controlled Y rotation that also turns all amplitudes by the other angle */
   qv_angle other_angle;
   /* In the backward passes. An op that `stays` need not be undone. */
   bool taps, stays;
@@ -269,6 +270,9 @@ typedef struct qv_partitioner qv_partitioner;
 qv_partitioner *qv_partitioner_create(qv_planner *planner, size_t window, size_t starts);
 void qv_partition(qv_partitioner *self, qv_part whole, qv_basis given, int rank,
                   qv_parts *out_parts);
+
+/* Joins ops of a forward group that has no actions. */
+void qv_carry_rotations(qv_planner *planner, qv_part *group);
 
 /* For each stage's gates, before they have tables. The second rewrites the finished schedule. */
 void qv_choose_twists(qv_planner *planner, const qv_tasks *of_stages);

@@ -139,6 +139,10 @@ static qv_slot times_part(qv_slots *slots, qv_formula_kind kind, qv_slot a, qv_s
                          fold(slots, kind == QV_FORMULA_TIMES_REAL ? creal(z) : cimag(z)));
 }
 
+qv_slot qv_slot_of_tangent(qv_slots *slots, qv_slot tangent) {
+  return sum(slots, QV_SLOT_ONE, times_part(slots, QV_FORMULA_TIMES_REAL, fold(slots, I), tangent));
+}
+
 static void apply_start_op(qv_slots *slots, const qv_wire_op *op, qv_slot amplitudes[2]) {
   const qv_slot old[2] = {amplitudes[0], amplitudes[1]};
   for (int bit = 0; bit <= 1; bit++) {

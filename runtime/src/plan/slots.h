@@ -32,6 +32,8 @@ qv_slot qv_slot_constant(qv_slots *slots, double real, double imag);
 qv_slot qv_slot_values(qv_slots *slots, uint32_t real, uint32_t imag);
 qv_slot qv_slot_cis(qv_slots *slots, qv_angle angle);
 qv_slot qv_slot_tangent(qv_slots *slots, qv_angle angle);
+/* 1 + it, for a slot of the tangent t. */
+qv_slot qv_slot_of_tangent(qv_slots *slots, qv_slot tangent);
 qv_slot qv_slot_conjugate(qv_slots *slots, qv_slot a);
 qv_slot qv_slot_product(qv_slots *slots, qv_slot a, qv_slot b);
 qv_slot qv_slot_select(qv_slots *slots, unsigned lanes, qv_slot in_lanes, qv_slot elsewhere);

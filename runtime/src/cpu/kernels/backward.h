@@ -113,7 +113,7 @@ static __attribute__((noinline)) void sweep_pair(const qv_tile_work *work, const
   tap_context t = {.saved = saved_sets, .bins = pair->bins};
   uint64_t set = 0, end = QV_BIT(group->sweep_bits);
   do {
-    if (fetch) fetch_some((const char *[]){psi, lambda}, 2, fetch);
+    if (fetch) fetch_some(lambda, fetch);
     uint64_t places[SET_SIZE] = {cursor.address};
     FOR_SET if (k) places[k] = cursor.address ^ group->registers[k];
     c.selector = cursor.selector;
@@ -180,7 +180,8 @@ static void run_pair_tile(const qv_tile_work *work, const qv_pair_work *pair) {
   const qv_pass *pass = work->pass;
   qv_sweep_frame frame = {
       .state = work->state, .lambda = pair->lambda, .slots = work->slots, .bins = pair->bins};
-  qv_fetcher *fetch = start_fetching(work, SET_SIZE, &frame.fetcher);
+  uint64_t steps[QV_MAX_DIMENSIONS];
+  qv_fetcher *fetch = start_fetching(work, SET_SIZE, steps, &frame.fetcher);
   memset(pair->bins, 0, pass->taps->bin_count * sizeof(vec));
   for (size_t g = 0; g < pass->group_count; g++) {
     const qv_group *group = &pass->groups[g];

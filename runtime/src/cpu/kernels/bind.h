@@ -69,10 +69,13 @@ INLINE size_t read_table(const qv_plan *plan, size_t i, const qv_table *table, s
 
 INLINE size_t read_row(const qv_plan *plan, size_t i, const qv_table *table, size_t first_column,
                        size_t row, wide *out) {
+  ptrdiff_t ahead = row + 1 < table->rows ? table->row_stride : 0;
   for (size_t end = plan->input_count; i < end; i++) {
     size_t number = plan->values[i].a - first_column;
     if (number >= table->columns) break;
-    out[i] = splat_wide(*qv_table_entry(table, row, number));
+    const double *entry = qv_table_entry(table, row, number);
+    out[i] = splat_wide(*entry);
+    __builtin_prefetch(entry + ahead, 0, 2);
   }
   return i;
 }

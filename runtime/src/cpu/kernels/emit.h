@@ -30,9 +30,7 @@ INLINE void transpose(vec *square) {
   }
 }
 
-INLINE bool can_stream(const qv_destination *to) {
-  return to->streams && ((uintptr_t)to->first_row | (uintptr_t)to->row_bytes) % sizeof(vec) == 0;
-}
+INLINE bool can_stream(const qv_destination *to) { return qv_streams_to(to, sizeof(vec)); }
 
 /* Vector i holds each row's result in column `first` + i. */
 INLINE void store_square(vec *square, const qv_destination *to, size_t first, bool streams) {

@@ -155,6 +155,23 @@ INLINE void mix_halves(cvec *v, op_context c, bool across, int flip) {
   }
 }
 
+INLINE void mix_or_rotate(cvec *v, op_context c, bool across, int flip) {
+  ivec pattern = flip_pattern(c.op->lane_flip);
+  size_t entry = first_entry(c);
+  vec t = slot_at(c, entry ^ c.op->offsets[1])->re;
+  if (test_fails(c)) {
+    FOR_PAIRS(flip) rotate_y_pair(v, k, flip, t, across, pattern);
+    return;
+  }
+  cvec e = *slot_at(c, entry ^ c.op->offsets[0]), f = partner(e, across, pattern);
+  FOR_PAIRS(flip) {
+    if (is_active(c, k))
+      mix_y_pair(v, k, flip, e, f, across, pattern);
+    else
+      rotate_y_pair(v, k, flip, t, across, pattern);
+  }
+}
+
 INLINE void mix_real(cvec *v, op_context c, bool across, int flip) {
   mix(v, c, across, flip, false);
 }

@@ -78,15 +78,28 @@ INLINE vec blend(ivec mask, vec ones, vec zeros) {
 
 INLINE ivec lanes_in(unsigned bits) { return ((1 << lane_numbers()) & (lane_int)bits) != 0; }
 
-/* What `permute` needs to bring lane l ^ flip to lane l. */
-INLINE ivec flip_pattern(unsigned flip) {
+/* AVX2 permutes only by 32-bit indices. */
 #if QV_VECTOR_BYTES == 32
-  /* AVX2 permutes only by 32-bit indices. */
-  return (ivec)_mm256_xor_si256(_mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7),
-                                _mm256_set1_epi32((int)flip * (QV_REAL_BYTES / 4)));
+typedef int32_t lane_index;
 #else
-  return lane_numbers() ^ (lane_int)flip;
+typedef lane_int lane_index;
 #endif
+
+/* Row i has each j ^ i. */
+#define XORS_OF_2(i) (i), (i) ^ 1
+#define XORS_OF_4(i) XORS_OF_2(i), XORS_OF_2((i) ^ 2)
+#define XORS_OF_8(i) XORS_OF_4(i), XORS_OF_4((i) ^ 4)
+#define XOR_ROW(i) {XORS_OF_8(i), XORS_OF_8((i) ^ 8)}
+#define XOR_ROWS(i) XOR_ROW(i), XOR_ROW((i) + 1), XOR_ROW((i) + 2), XOR_ROW((i) + 3)
+static const _Alignas(64) lane_index xors[16][16] = {XOR_ROWS(0), XOR_ROWS(4), XOR_ROWS(8),
+                                                     XOR_ROWS(12)};
+
+/* What `permute` needs to bring lane l ^ flip to lane l. Computing it would take the unit that the
+ * permutes wait for. */
+INLINE ivec flip_pattern(size_t flip) {
+  ivec pattern;
+  memcpy(&pattern, xors[flip * (sizeof(real) / sizeof(lane_index))], sizeof pattern);
+  return pattern;
 }
 
 INLINE vec permute(vec x, ivec pattern) {

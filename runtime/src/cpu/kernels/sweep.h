@@ -3,18 +3,8 @@
 #ifndef QV_CPU_KERNELS_SWEEP_H
 #define QV_CPU_KERNELS_SWEEP_H
 
+#include "cpu/kernels/fetch.h"
 #include "cpu/kernels/ops.h"
-
-enum { LINE_BYTES = 64 };
-
-INLINE void fetch_some(const char *const *states, int count, qv_fetcher *f) {
-  for (f->due += f->rate; f->due >= 256 && f->next <= f->count; f->due -= 256) {
-    for (int i = 0; i < count; i++)
-      for (size_t line = 0; line < sizeof(cvec); line += LINE_BYTES)
-        __builtin_prefetch(states[i] + f->address + line, 0, 2);
-    f->address ^= f->steps[__builtin_ctzll(f->next++)];
-  }
-}
 
 /* A case for each partner that a register can have, among four of them or among all. */
 #define CASE(kind, function, across, flip)                                                         \
@@ -68,6 +58,7 @@ INLINE void run_ops(cvec *v, op_context c) {
       CASES(QV_OP_ROTATE_Y_HALVES, rotate_y_halves)
       CASES(QV_OP_MIX_REAL, mix_real)
       CASES(QV_OP_MIX_HALVES, mix_halves)
+      CASES(QV_OP_MIX_OR_ROTATE, mix_or_rotate)
       CASES(QV_OP_MIX_IMAG, mix_imag)
     default:
       __builtin_unreachable();
@@ -83,12 +74,15 @@ static __attribute__((noinline)) void sweep(const qv_tile_work *work, const qv_g
   uint64_t set = 0, end = QV_BIT(group->sweep_bits);
   do {
     cvec v[REGISTERS];
-    if (group->creates) {
-      UNROLL for (int k = 0; k < REGISTERS; k++) v[k] = (cvec){splat(1), splat(0)};
+    if (__builtin_expect(group->creates, 0)) {
+      /* Pinned, or the compiler would fill the registers before every load too. */
+      cvec one = {splat(1), splat(0)};
+      pin(&one.re, &one.im);
+      UNROLL for (int k = 0; k < REGISTERS; k++) v[k] = one;
     } else {
       load_set(v, state, group, cursor.address);
     }
-    if (fetch) fetch_some((const char *[]){state}, 1, fetch);
+    if (fetch) fetch_some(NULL, fetch);
     c.selector = cursor.selector;
     run_ops(v, c);
     store_set(v, state, group, cursor.address);
@@ -132,23 +126,6 @@ INLINE qv_cursor first_set(const qv_tile_work *work, const qv_group *group) {
   return cursor;
 }
 
-/* Returns `fetch`, or NULL if there is nothing to fetch. */
-INLINE qv_fetcher *start_fetching(const qv_tile_work *work, int set_size, qv_fetcher *fetch) {
-  const qv_pass *pass = work->pass;
-  *fetch = (qv_fetcher){.steps = pass->tile_steps, .next = 1, .count = QV_BIT(pass->tile_bits)};
-  if (!work->fetches_next || !pass->group_count) return NULL;
-  fetch->address = qv_tile_origin(pass, work->tile + 1);
-  int spared_bits = 0;
-  if (work->next_moves) {
-    spared_bits = pass->growth->spread_count;
-    fetch->steps = pass->growth->steps;
-    fetch->address = qv_combine(pass->growth->origins, work->tile + 1);
-    fetch->count >>= spared_bits;
-  }
-  fetch->rate = (((uint64_t)256 * set_size >> spared_bits) + pass->group_count) / pass->group_count;
-  return fetch;
-}
-
 INLINE bool has_kernel(const qv_tile_work *work, size_t group) {
   if (!work->code || !work->special[group].words) return false;
   const qv_special_group *special = &work->special[group];
@@ -168,7 +145,8 @@ INLINE void sweep_special(const qv_tile_work *work, size_t number, const qv_grou
 static void run_tile(const qv_tile_work *work) {
   const qv_pass *pass = work->pass;
   qv_sweep_frame frame = {.state = work->state, .slots = work->slots};
-  qv_fetcher *fetch = start_fetching(work, REGISTERS, &frame.fetcher);
+  uint64_t steps[QV_MAX_DIMENSIONS];
+  qv_fetcher *fetch = start_fetching(work, REGISTERS, steps, &frame.fetcher);
   for (size_t g = 0; g < pass->group_count; g++) {
     const qv_group *group = &pass->groups[g];
     qv_cursor cursor = first_set(work, group);

@@ -27,7 +27,7 @@ typedef struct gatherer {
 } gatherer;
 
 static qv_digest digest_of(const qv_sketch *sketch) {
-  qv_digest digest = {sketch->is_backward, sketch->creates};
+  qv_digest digest = {sketch->is_backward, sketch->creates + 2U * sketch->fetches};
   for (size_t i = 0; i < sketch->op_count; i++) {
     uint64_t halves[2];
     _Static_assert(sizeof halves == sizeof *sketch->ops, "an op has no padding");
@@ -67,6 +67,8 @@ static void add_group(gatherer *self, qv_pass_use use, const qv_group *group,
   if (saved_cycles <= 0) return;
   qv_sketch_group(group, qv_sketch_set_size(self->portfolio->target, use.is_backward),
                   use.is_backward, &self->sketch);
+  self->sketch.fetches = qv_cpu_fetches(self->runner, 1 + use.is_backward) ||
+                         qv_cpu_fetches_results(self->runner, use.pass);
   candidate *shared = find_candidate(self);
   shared->saved_cycles += saved_cycles;
   uint64_t *words = QV_NEW(arena, uint64_t, self->sketch.word_count);
@@ -136,9 +138,7 @@ static bool gather(gatherer *self) {
   self->sketch.words = QV_NEW(&self->scratch, qv_sketch_word, QV_MAX_SKETCH_WORDS);
   portfolio->target =
       (qv_sketch_target){.vector_bytes = 1 << (runner->kernels->vector_byte_bits - 1),
-                         .real_bytes = (int)runner->element_size,
-                         .fetches_forward = qv_cpu_fetches(runner, 1),
-                         .fetches_backward = qv_cpu_fetches(runner, 2)};
+                         .real_bytes = (int)runner->element_size};
   size_t count = qv_count_passes(runner->plan);
   portfolio->passes = QV_NEW(&portfolio->arena, const qv_special_group *, count);
   for (size_t i = 0; i < count; i++)

@@ -85,14 +85,15 @@ static void add_twist(qv_sketch *sketch, const qv_op *op, int set_size) {
   }
 }
 
-static void add_op(qv_sketch *sketch, const qv_op *op, int set_size) {
-  qv_op_kind kind = (qv_op_kind)(op->code >> (QV_MAX_REGISTER_BITS + 1));
+static unsigned flip_of(qv_op_kind kind, const qv_op *op) {
+  return kind == QV_OP_TAP_X_SOME || kind == QV_OP_TAP_Y_SOME ? op->flip
+                                                              : op->code % QV_MAX_REGISTERS;
+}
+
+static void add_as(qv_sketch *sketch, const qv_op *op, qv_op_kind kind, reading reads,
+                   int set_size) {
   bool across = op->code >> QV_MAX_REGISTER_BITS & 1;
-  if (kind == QV_OP_TWIST) add_twist(sketch, op, set_size);
-  if (kind == QV_OP_RESCALE || kind == QV_OP_TWIST) return;
-  unsigned flip =
-      kind == QV_OP_TAP_X_SOME || kind == QV_OP_TAP_Y_SOME ? op->flip : op->code % QV_MAX_REGISTERS;
-  reading reads = reading_of(kind, flip, op->active);
+  unsigned flip = flip_of(kind, op);
   qv_sketch_op *own = &sketch->ops[sketch->op_count++];
   *own = (qv_sketch_op){.kind = (uint8_t)kind,
                         .flip = (uint8_t)flip,
@@ -112,6 +113,27 @@ static void add_op(qv_sketch *sketch, const qv_op *op, int set_size) {
   }
   if (qv_is_tap(kind)) add_word(sketch, op->bin);
   add_entries(sketch, own, op, reads, set_size);
+}
+
+/* A mix, and a rotation in the other registers or else in the sets that fail its one test. */
+static void add_mix_or_rotation(qv_sketch *sketch, const qv_op *op, unsigned flip, int set_size) {
+  add_as(sketch, op, QV_OP_MIX_HALVES, reading_of(QV_OP_MIX_HALVES, flip, op->active), set_size);
+  qv_op other = *op;
+  other.offsets[0] = op->offsets[1];
+  other.test_value ^= op->test_mask;
+  unsigned active = op->test_mask ? ALL_REGISTERS : ~op->active;
+  add_as(sketch, &other, QV_OP_ROTATE_Y_HALVES, reading_of(QV_OP_MIX_HALVES, flip, active),
+         set_size);
+}
+
+static void add_op(qv_sketch *sketch, const qv_op *op, int set_size) {
+  qv_op_kind kind = (qv_op_kind)(op->code >> (QV_MAX_REGISTER_BITS + 1));
+  if (kind == QV_OP_TWIST)
+    add_twist(sketch, op, set_size);
+  else if (kind == QV_OP_MIX_OR_ROTATE)
+    add_mix_or_rotation(sketch, op, flip_of(kind, op), set_size);
+  else if (kind != QV_OP_RESCALE)
+    add_as(sketch, op, kind, reading_of(kind, flip_of(kind, op), op->active), set_size);
 }
 
 void qv_sketch_group(const qv_group *group, int set_size, bool is_backward, qv_sketch *sketch) {

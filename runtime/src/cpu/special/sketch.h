@@ -42,7 +42,7 @@ enum {
 
 /* The first words are the addresses of a set's registers after the first. */
 typedef struct qv_sketch {
-  bool is_backward, creates;
+  bool is_backward, creates, fetches;
   size_t op_count, word_count;
   qv_sketch_op *ops;
   qv_sketch_word *words;
@@ -50,7 +50,6 @@ typedef struct qv_sketch {
 
 typedef struct qv_sketch_target {
   int vector_bytes, real_bytes; /* 32 bytes are AVX2, and 64 are AVX-512 */
-  bool fetches_forward, fetches_backward;
 } qv_sketch_target;
 
 static inline int qv_sketch_set_size(qv_sketch_target target, bool is_backward) {
@@ -64,11 +63,15 @@ qv_sketch_target qv_take_sketch_target(qv_byte_source *source, size_t *out_count
 /* Its two lists have room for the most. */
 void qv_take_sketch(qv_byte_source *source, qv_sketch_target target, qv_sketch *sketch);
 
-/* Brings in the next tile a little at a time, so that memory works while the FMA units do. */
+enum { QV_LINE_BYTES = 64, QV_FETCHED_BYTES = 4 * QV_LINE_BYTES };
+
+/* Brings in what comes next a little at a time, so that memory works while the FMA units do. */
 typedef struct qv_fetcher {
+  const char *base; /* a backward kernel also fetches the same of lambda */
   const uint64_t *steps;
   uint64_t address, next, count;
-  uint64_t due, rate; /* in 256ths of a vector; `rate` falls due for each set of registers */
+  uint64_t due,
+      rate; /* in 256ths of a run of those bytes; `rate` falls due for each set of registers */
 } qv_fetcher;
 
 /* What all of a tile's kernels work on. */

@@ -1,7 +1,7 @@
 /* Sketches as bytes. */
 #include "cpu/special/sketch.h"
 
-const qv_format qv_cpu_plan_format = {QV_CPU_PLAN_MAGIC, "plan for CPU kernels", 2};
+const qv_format qv_cpu_plan_format = {QV_CPU_PLAN_MAGIC, "plan for CPU kernels", 3};
 
 enum { SECTION_SKETCHES = 2 };
 
@@ -13,8 +13,6 @@ size_t qv_begin_sketches(qv_sink *sink, qv_sketch_target target, size_t count,
   qv_put_text(sink, qv_version());
   qv_put_number(sink, target.vector_bytes == 64);
   qv_put_number(sink, target.real_bytes == 8);
-  qv_put_number(sink, target.fetches_forward);
-  qv_put_number(sink, target.fetches_backward);
   qv_put_number(sink, count);
   return frame;
 }
@@ -25,8 +23,6 @@ qv_sketch_target qv_take_sketch_target(qv_byte_source *source, size_t *out_count
   (void)qv_take_text(source);
   target.vector_bytes = qv_take_flag(source) ? 64 : 32;
   target.real_bytes = qv_take_flag(source) ? 8 : 4;
-  target.fetches_forward = qv_take_flag(source);
-  target.fetches_backward = qv_take_flag(source);
   *out_count = qv_take_count(source);
   return target;
 }
@@ -34,6 +30,7 @@ qv_sketch_target qv_take_sketch_target(qv_byte_source *source, size_t *out_count
 void qv_put_sketch(qv_sink *sink, const qv_sketch *sketch) {
   qv_put_number(sink, sketch->is_backward);
   qv_put_number(sink, sketch->creates);
+  qv_put_number(sink, sketch->fetches);
   qv_put_number(sink, sketch->op_count);
   for (const qv_sketch_op *op = sketch->ops; op < sketch->ops + sketch->op_count; op++) {
     const uint8_t fields[] = {op->kind,    op->flip,      op->lane_flip,  op->active,
@@ -69,6 +66,7 @@ static qv_sketch_op take_op(qv_byte_source *source, qv_sketch_target target, boo
 void qv_take_sketch(qv_byte_source *source, qv_sketch_target target, qv_sketch *sketch) {
   sketch->is_backward = qv_take_flag(source);
   sketch->creates = qv_take_flag(source);
+  sketch->fetches = qv_take_flag(source);
   sketch->op_count = qv_take_kind(source, QV_MAX_SKETCH_OPS + 1, "a count of ops of");
   sketch->word_count = (size_t)qv_sketch_set_size(target, sketch->is_backward) - 1;
   for (qv_sketch_op *op = sketch->ops; op < sketch->ops + sketch->op_count; op++) {
