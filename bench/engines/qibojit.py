@@ -8,6 +8,7 @@ import numpy as np
 import qibo
 from qibo import gates
 
+from bench.aligned import aligned_empty
 from bench.cases import Table
 from bench.circuit import Circuit, Gate, fixed
 from bench.engine import Engine, Job, Options, Precision, Settings
@@ -59,7 +60,7 @@ class Qibojit(Engine):
                 program.add(_GATES[step.name](*wires, *arguments, **keywords))
         if settings["fusion"]:
             program = program.fuse(max_qubits=settings["fusion"])
-        rows, out = steps.angles(table).tolist(), np.empty((len(table), 2**circuit.qubits))
+        rows, out = steps.angles(table).tolist(), aligned_empty((len(table), 2**circuit.qubits))
 
         def run() -> None:
             for row, probabilities in zip(rows, out, strict=True):

@@ -7,6 +7,7 @@ from ctypes import c_bool, c_size_t, c_uint, c_void_p
 import numpy as np
 from numpy.typing import NDArray
 
+from bench.aligned import aligned_empty
 from bench.cases import Table
 from bench.circuit import Angle, Circuit
 from bench.engine import Engine, Job, Options, Precision, Settings
@@ -71,7 +72,7 @@ class Qsim(Engine):
         )
         if not batch:
             raise RuntimeError("qsim could not fuse the circuit or allocate its states")
-        out = np.empty((len(table), 2**circuit.qubits), np.float32)
+        out = aligned_empty((len(table), 2**circuit.qubits), np.float32)
         # These pointers keep their arrays alive.
         arguments = table.ctypes.data_as(c_void_p), *table.shape, out.ctypes.data_as(c_void_p)
         return Job(lambda: run(batch, *arguments), lambda: out, lambda: destroy(batch))

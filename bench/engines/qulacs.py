@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from bench.aligned import aligned_empty
 from bench.cases import Table
 from bench.circuit import Circuit
 from bench.engine import Engine, Job, Settings
@@ -135,7 +136,7 @@ class Qulacs(Engine):
         if when == "once":
             parametric, shares = _parametric(steps)
             bind, values = _binder(_optimised(parametric, optimiser)), values @ shares
-        rows, out = values.tolist(), np.empty((len(table), 2**circuit.qubits))
+        rows, out = values.tolist(), aligned_empty((len(table), 2**circuit.qubits))
 
         def run() -> None:
             for row, probabilities in zip(rows, out, strict=True):

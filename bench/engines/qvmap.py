@@ -6,6 +6,7 @@ from ctypes import c_bool, c_char_p, c_double, c_int, c_size_t, c_uint32, c_void
 
 import numpy as np
 
+from bench.aligned import aligned_empty
 from bench.cases import Table
 from bench.circuit import Circuit
 from bench.engine import BUILD, DTYPES, Engine, Job, Options, Precision, Settings
@@ -59,7 +60,7 @@ class Qvmap(Engine):
         """The first call is a user's, who leaves the second tier to qvmap."""
         workers = [self._plan(circuit, len(table), settings, gradients, "auto")]
         columns = 1 + circuit.columns if gradients else 2**circuit.qubits
-        out = np.empty((len(table), columns), DTYPES[self.precision])
+        out = aligned_empty((len(table), columns), DTYPES[self.precision])
         # These pointers keep their arrays alive.
         arguments = table.ctypes.data_as(c_void_p), len(table), out.ctypes.data_as(c_void_p)
 

@@ -8,10 +8,9 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-
 from bench import timing
 from bench.agreement import TOLERANCES
+from bench.aligned import aligned_empty
 from bench.cases import Case
 from bench.child import Child, allowed_cores
 from bench.gpu.card import address
@@ -22,7 +21,6 @@ from bench.results import Spread
 from bench.tuning import time_calls
 
 _REPEAT_SECONDS = 0.05
-_LINE_BYTES = 64
 
 
 @dataclass(frozen=True)
@@ -40,10 +38,8 @@ class Runner:
     def start(self, folder: Path, case: Case) -> Footprint:
         library, others = Library(folder), status_field("Threads") - 1
         memory = PeakMemory()
-        self._table, size = case.table(case.rows), 8 * case.rows * 2**case.circuit.qubits
-        # Aligned, as the package's own results are.
-        room = np.empty(size + _LINE_BYTES, np.uint8)
-        self._out = room[-address(room) % _LINE_BYTES :][:size].view(float).reshape(case.rows, -1)
+        self._table = case.table(case.rows)
+        self._out = aligned_empty((case.rows, 2**case.circuit.qubits))
         self._plan = partial(Executable, Context(library, "cpu"), case.circuit, "f64")
         self._executable = self._plan()
         self._run()
