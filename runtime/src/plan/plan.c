@@ -126,6 +126,7 @@ static qv_status run_steps(qv_planner *planner, uint64_t memory_limit) {
   qv_plan_forks(planner);
   planner->max_stage_bits = max_stage_bits(plan, memory_limit);
   qv_plan_stages(planner);
+  if (plan->geometry.lists_actions) qv_narrow_tiles(planner);
   qv_plan_schedule(planner);
   qv_plan_layout(planner);
   write_passes(planner);

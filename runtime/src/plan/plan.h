@@ -35,8 +35,9 @@ typedef struct qv_geometry {
   /* For a device without lanes that chooses its own registers and addresses: passes have actions in
    * place of groups, and measurements have Pauli words in place of sweeps. */
   bool lists_actions;
-  int min_stage_bits; /* a state of up to one more has no stages */
-  int table_margin;   /* with actions: a table of phases has this many bits fewer than its state */
+  int min_stage_bits;    /* a state of up to one more has no stages */
+  int launch_stage_bits; /* if not 0, the last stage but one may be this small, in its own launch */
+  int table_margin; /* with actions: a table of phases has this many bits fewer than its state */
 } qv_geometry;
 
 /* Coefficients. Each slot is a complex vector, computed for a pass from the rows' values. */

@@ -286,6 +286,8 @@ unsigned qv_untwisting_lanes(const qv_task *task, uint64_t vector);
 void qv_place_phases(qv_planner *planner, const qv_tasks *gates, const qv_op_list *phases,
                      const size_t *places, bool more_follows);
 
+/* For a GPU, once the stages are known. */
+void qv_narrow_tiles(qv_planner *planner);
 /* The rank of a stage's tiles. */
 int qv_tile_rank(const qv_planner *planner, int stage_rank);
 /* A task's tile extended to its stage: tiles that add into the same results are numbered together.

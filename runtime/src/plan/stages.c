@@ -70,13 +70,22 @@ static void order_qubits(grower *self) {
   }
 }
 
+/* A stage of less than a warp gains only in a launch of its own, where a warp has more rows. */
+static bool may_have_launch(const grower *self, int size, int next_size) {
+  const qv_planner *planner = self->planner;
+  const qv_geometry *geometry = &planner->plan->geometry;
+  int least = geometry->launch_stage_bits;
+  return least && size >= least && size <= geometry->min_stage_bits && next_size == self->qubits &&
+         next_size > least + 1 && !planner->gradient && !planner->shared_ops.count;
+}
+
 /* Whether the gates on `size` qubits save more in a stage than its pass and its copies cost. */
 static bool repays_a_stage(const grower *self, int size, int next_size) {
   const qv_plan *plan = self->planner->plan;
   int bits = size - plan->lane_qubits;
-  if (!self->reached[size] || bits > self->planner->max_stage_bits ||
-      bits < QV_MAX(plan->geometry.register_bits, plan->geometry.min_stage_bits))
-    return false;
+  bool is_usual = bits <= self->planner->max_stage_bits &&
+                  bits >= QV_MAX(plan->geometry.register_bits, plan->geometry.min_stage_bits);
+  if (!self->reached[size] || !(is_usual || may_have_launch(self, size, next_size))) return false;
   double gates = 0;
   for (size_t i = 0; i < self->count; i++)
     gates += self->ops->data[i]->primitive != QV_PRIMITIVE_PHASE &&
@@ -85,6 +94,7 @@ static bool repays_a_stage(const grower *self, int size, int next_size) {
   if (self->planner->is_backward) gates *= 3;
   double small = (double)QV_BIT(bits);
   double large = (double)QV_BIT(next_size - plan->lane_qubits);
+  if (!is_usual) return gates * (large - small) > 12 * large + 32 * small;
   /* A stage of several tiles moves its state through memory. */
   double distance = bits > plan->geometry.whole_bits ? 3 : 1;
   return 3 * gates * (large - small) >

@@ -11,6 +11,22 @@ int qv_tile_rank(const qv_planner *planner, int stage_rank) {
   return stage_rank <= whole ? stage_rank : tile;
 }
 
+/* Where most gates run in the early stages, the last one loads its state anyway, and has too few
+ * gates to need a wide tile. With narrow ones, more blocks overlap their loads and arithmetic. */
+void qv_narrow_tiles(qv_planner *planner) {
+  qv_geometry *geometry = &planner->plan->geometry;
+  if (planner->gradient || planner->shared_ops.count ||
+      planner->plan->vector_bits > geometry->whole_bits)
+    return;
+  size_t gates[2] = {0};
+  for (size_t i = 0; i < planner->stages.count; i++) {
+    const qv_op_list *ops = &planner->stages.data[i].ops;
+    for (size_t j = 0; j < ops->count; j++)
+      gates[i + 1 == planner->stages.count] += ops->data[j]->primitive != QV_PRIMITIVE_PHASE;
+  }
+  if (gates[0] > gates[1]) geometry->whole_bits = geometry->tile_bits;
+}
+
 void qv_tile_of_task(const qv_planner *planner, const qv_task *task, qv_tiling *out_tiling) {
   const qv_basis *stage = &task->stage->basis;
   int measured = QV_MAX(planner->measured_qubits - planner->plan->lane_qubits, 0);

@@ -2,7 +2,7 @@
 set(includes "${PROJECT_SOURCE_DIR}/runtime/include" "${PROJECT_SOURCE_DIR}/runtime/src")
 
 set(fatbin "${CMAKE_CURRENT_BINARY_DIR}/kernels.fatbin")
-file(GLOB kernel_sources CONFIGURE_DEPENDS kernels/* shot_call.h ../../shots/*.h)
+file(GLOB kernel_sources CONFIGURE_DEPENDS kernels/* angles.h shot_call.h ../../shots/*.h)
 list(TRANSFORM includes PREPEND -I OUTPUT_VARIABLE include_flags)
 if(QVMAP_CUDA_FATBIN)
   set(fatbin "${QVMAP_CUDA_FATBIN}")
@@ -31,9 +31,10 @@ if(NOT QVMAP_CUDA_FATBIN OR NOT EXISTS "${parts}")
 endif()
 
 add_library(qv_cuda_engine OBJECT backward.c cells.c chain.c course.c engine.c enqueue.c fatbin.c
-            fuse.c image.c launch.c measure.c ops.c readout.c seed.c shape.c shots.c tasks.c
-            undo_ops.c undo_passes.c "${fatbin}" ptx/bind.c ptx/estimate.c ptx/group.c ptx/linear.c ptx/measure.c ptx/module.c
-            ptx/ops.c ptx/parts.c ptx/round.c ptx/seat.c ptx/seed.c ptx/table.c ptx/taps.c ptx/text.c "${parts}")
+            fuse.c image.c launch.c measure.c ops.c readout.c seed.c shape.c shots.c states.c tasks.c
+            undo_ops.c undo_passes.c "${fatbin}" ptx/angles.c ptx/bind.c ptx/estimate.c
+            ptx/group.c ptx/linear.c ptx/measure.c ptx/module.c ptx/ops.c ptx/parts.c ptx/round.c
+            ptx/seat.c ptx/seed.c ptx/table.c ptx/taps.c ptx/text.c "${parts}")
 set_source_files_properties(ptx/parts.c PROPERTIES OBJECT_DEPENDS "${parts}"
                             COMPILE_DEFINITIONS QV_PARTS="${parts}")
 target_include_directories(qv_cuda_engine PRIVATE ${includes})

@@ -24,17 +24,19 @@ typedef struct qv_job {
   uint32_t shared_bytes, first_step;
   uint64_t from, to;
   bool reads_start; /* `from` is in the record of the start that all rows share */
+  /* If not 0, in place of those two: a state between legs, by its size. */
+  int taken_bits, handed_bits;
   qv_gpu_reduction reduction;
   qv_gpu_adjoint adjoint;
   bool is_of_one_round; /* the adjoint's first */
+  qv_gpu_binding binding;
+  bool binds_in_place;
 } qv_job;
 
 /* The start that all rows share, or all that follows it. */
 typedef struct qv_course {
   QV_ARRAY(qv_job) jobs;
   size_t round_jobs; /* so many at the end run for each round of the derivatives */
-  qv_gpu_binding binding;
-  bool binds_in_place;
 } qv_course;
 
 struct qv_engine {
@@ -42,7 +44,8 @@ struct qv_engine {
   const qv_plan *plan;
   qv_card card;
   bool is_f32;
-  bool is_resident; /* one launch takes a row from its first pass to its results */
+  bool is_resident; /* a state is one tile, and only a small stage's goes through memory */
+  uint64_t handed_amplitudes; /* in all such stages, so each has its own bit */
   QV_ARRAY(char) image;
   qv_course start, rest;
   /* A record has the state, the state before it grew, cells, and sums. */
@@ -54,7 +57,8 @@ struct qv_engine {
   struct qv_shot_engine *shots; /* for a plan with shots, in place of all the above */
 };
 
-/* The cells of a course: the slots, those that are read to the end, and those of the binding alone.
+/* The cells of a leg, which is passes with one binding: the slots, those that are read to the end,
+ * and those of the binding alone.
  */
 typedef struct qv_cells {
   uint32_t slot_count;
@@ -66,6 +70,10 @@ typedef struct qv_cells {
   struct qv_pass_cells {
     uint32_t first_slot, slot_count;
     uint32_t *slots; /* for each of the plan's, counted from `first_slot` */
+    /* A forward action whose slots are all constant finds them here, once for all rows. */
+    uint32_t *constant_slots;
+    uint32_t constants, constant_bytes; /* in the image; a multiple of 16 */
+    bool *is_constant;                  /* for each action */
     /* For each action: the slot of the rescale before it, or its matrix's first cell, or none. */
     uint32_t *extras;
   } *passes; /* by the plan's numbers */
@@ -103,7 +111,11 @@ typedef struct qv_builder {
   uint64_t sum_count, total_count, first_part, next_part;
   qv_sum_list *sums; /* where each of the plan's sums has its terms */
   qv_course *course;
+  bool *is_checked; /* for each of the plan's uses, by an earlier leg */
+  /* The leg being written. */
   qv_cells cells;
+  qv_gpu_binding binding;
+  bool binds_in_place;
   /* The launch being written. */
   qv_job job;
   QV_ARRAY(qv_draft) drafts;
@@ -132,7 +144,7 @@ void qv_sort_by_image(uint64_t *vectors, int count, const qv_linear *function);
 uint32_t qv_place_form(const qv_draft *draft, qv_form form);
 uint32_t qv_register_form(const qv_draft *draft, qv_form form);
 
-/* cells.c: finds the builder's cells for these passes, and writes the course's binding. */
+/* cells.c: finds the builder's cells for these passes, and writes their binding. */
 void qv_build_cells(qv_builder *builder, size_t first_pass, size_t end_pass);
 
 /* shape.c. With `lanes` the first `count` directions are those; it fails if fewer than `needed`
@@ -198,8 +210,26 @@ void qv_finish_job(qv_builder *builder);
 /* course.c */
 bool qv_has_same_tiles(const qv_pass *a, const qv_pass *b);
 void qv_build_courses(qv_builder *builder);
+
+/* states.c. The first returns a resident engine's `handed_amplitudes`. */
+uint64_t qv_choose_handed_stages(const qv_plan *plan);
+/* Whether a leg ends with this pass, and leaves the next a state whose norm is 1. */
+bool qv_hands_over(const qv_builder *builder, size_t pass);
+/* Of the rows that interleave a state that is handed over. */
+int qv_woven_bits(const qv_engine *engine, int state_bits);
+/* What a job loads or saves, but for the first row's address. */
+qv_gpu_states qv_states_of(const qv_engine *engine, const qv_job *job, bool is_saved);
+void qv_lay_out_states(qv_builder *builder);
 /* Where a record has the state after a pass. */
 uint64_t qv_state_offset(const qv_builder *builder, size_t pass);
+
+static inline uint64_t qv_handed_bytes(const qv_engine *engine) {
+  return engine->handed_amplitudes << engine->plan->geometry.vector_byte_bits;
+}
+
+static inline uint64_t qv_row_bytes(const qv_engine *engine) {
+  return engine->record_bytes + qv_handed_bytes(engine);
+}
 
 static inline uint64_t qv_linear_step(const qv_linear *function, uint64_t vector) {
   return qv_combine(function->of_bit, vector);

@@ -1,4 +1,4 @@
-/* Finds the coefficients that a course's steps read, and the rescales that keep its state in range.
+/* Finds the coefficients that a leg's steps read, and the rescales that keep its state in range.
  */
 #include "cuda/engine/tasks.h"
 
@@ -9,6 +9,7 @@ typedef struct collector {
   qv_task_graph graph;
   QV_ARRAY(uint32_t) rescales; /* their slots */
   QV_ARRAY(qv_term) growths;
+  QV_ARRAY(qv_term) constants; /* of the open pass */
   qv_term tangents[QV_GPU_GROWTH_TANGENTS];
   uint32_t tangent_count; /* after the last rescale */
 } collector;
@@ -35,28 +36,64 @@ static uint32_t cover(collector *self, struct qv_pass_cells *own, qv_term tangen
   return own->slot_count++;
 }
 
+static bool are_constant(const collector *self, const qv_term *terms, const uint32_t *slots,
+                         size_t count) {
+  for (size_t i = 0; i < count; i++)
+    if (!qv_graph_is_constant(&self->graph, terms[slots[i]])) return false;
+  return true;
+}
+
+static void write_constants(collector *self, struct qv_pass_cells *own) {
+  qv_builder *builder = self->builder;
+  size_t count = self->constants.count;
+  own->constant_bytes = (uint32_t)((count << builder->amplitude_bits) + QV_CELL_BYTES - 1) /
+                        QV_CELL_BYTES * QV_CELL_BYTES;
+  own->constants = qv_image_add(builder, NULL, own->constant_bytes, 1);
+  void *parts = builder->engine->image.data + own->constants;
+  for (size_t i = 0; i < 2 * count; i++) {
+    const qv_gpu_task *task = &self->graph.terms.data[self->constants.data[i / 2]].task;
+    double part = i % 2 ? task->y : task->x;
+    if (builder->engine->is_f32)
+      ((float *)parts)[i] = (float)part;
+    else
+      ((double *)parts)[i] = part;
+  }
+  self->constants.count = 0;
+}
+
 static void add_slots(collector *self, size_t number) {
-  qv_cells *cells = &self->builder->cells;
-  const qv_pass *pass = &self->builder->plan->passes[number];
+  qv_builder *builder = self->builder;
+  const qv_pass *pass = &builder->plan->passes[number];
   const qv_term *terms = qv_graph_add_formulas(&self->graph, number);
-  struct qv_pass_cells *own = &cells->passes[number];
-  *own = (struct qv_pass_cells){.first_slot = cells->slot_count,
-                                .slots = new_nones(self->builder, pass->slot_count),
-                                .extras = new_nones(self->builder, pass->action_count)};
+  bool is_forward = !qv_is_backward(builder, number);
+  struct qv_pass_cells *own = &builder->cells.passes[number];
+  *own =
+      (struct qv_pass_cells){.first_slot = builder->cells.slot_count,
+                             .slots = new_nones(builder, pass->slot_count),
+                             .constant_slots = new_nones(builder, pass->slot_count),
+                             .is_constant = QV_NEW(builder->scratch, bool, pass->action_count + 1),
+                             .extras = new_nones(builder, pass->action_count)};
   for (size_t i = 0; i < pass->action_count; i++) {
     const qv_action *action = &pass->actions[i];
     if (action->primitive == QV_PRIMITIVE_FLIP || action->primitive == QV_PRIMITIVE_MATRIX)
       continue;
     const uint32_t *slots = action->table ? action->table : &action->slot;
-    for (size_t j = 0; j < (action->table ? QV_BIT(action->condition_count) : 1); j++) {
-      if (own->slots[slots[j]] != QV_GPU_NONE) continue;
-      own->slots[slots[j]] = own->slot_count;
-      qv_graph_put_in_slot(&self->graph, terms[slots[j]], own->first_slot + own->slot_count++);
+    size_t count = action->table ? QV_BIT(action->condition_count) : 1;
+    own->is_constant[i] = is_forward && are_constant(self, terms, slots, count);
+    for (const uint32_t *slot = slots; slot < slots + count; slot++) {
+      if (own->is_constant[i] && own->constant_slots[*slot] == QV_GPU_NONE) {
+        own->constant_slots[*slot] = (uint32_t)self->constants.count;
+        QV_PUSH(builder->scratch, self->constants, terms[*slot]);
+      } else if (!own->is_constant[i] && own->slots[*slot] == QV_GPU_NONE) {
+        own->slots[*slot] = own->slot_count;
+        qv_graph_put_in_slot(&self->graph, terms[*slot], own->first_slot + own->slot_count++);
+      }
     }
-    if (action->target_count && !action->condition_count && !qv_is_backward(self->builder, number))
+    if (action->target_count && !action->condition_count && is_forward)
       own->extras[i] = cover(self, own, terms[action->slot]);
   }
-  cells->slot_count += own->slot_count;
+  if (self->constants.count) write_constants(self, own);
+  builder->cells.slot_count += own->slot_count;
 }
 
 /* One that is the same for all rows stays in the image. */
@@ -143,6 +180,7 @@ void qv_build_cells(qv_builder *builder, size_t first_pass, size_t end_pass) {
   close_rescale(&self);
 
   qv_gpu_binding binding = limits_of(builder);
+  if (first_pass > 0 && qv_hands_over(builder, first_pass - 1)) binding.first_norm = 1;
   cells->count = builder->engine->is_f32 ? (cells->slot_count + 1) / 2 : cells->slot_count;
   binding.norm_cell = cells->count++;
   if (is_last && plan->gradient) keep_slopes(&self, plan->gradient);
@@ -157,5 +195,5 @@ void qv_build_cells(qv_builder *builder, size_t first_pass, size_t end_pass) {
   binding.rescale_count = (uint32_t)self.rescales.count;
   binding.rescales =
       qv_image_add(builder, self.rescales.data, self.rescales.count, sizeof(uint32_t));
-  builder->course->binding = binding;
+  builder->binding = binding;
 }

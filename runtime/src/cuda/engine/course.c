@@ -1,4 +1,4 @@
-/* Cuts the plan's passes into launches, and lays out shared memory and a row's record. */
+/* Cuts the plan's passes into legs and launches, and lays out shared memory and a row's record. */
 #include "cuda/engine/adjoint.h"
 #include "cuda/engine/ptx/ptx.h"
 
@@ -7,19 +7,6 @@
 enum { BITS = QV_GPU_REGISTER_BITS, LINE_BYTES = 128, RECORD_ALIGNMENT = 256 };
 
 static uint64_t round_up(uint64_t bytes, uint64_t unit) { return (bytes + unit - 1) / unit * unit; }
-
-/* A stage loads the one before it while it stores its own state, so they take turns in two places.
- */
-static bool is_in_small_state(const qv_plan *plan, size_t pass) {
-  bool is_small = false;
-  for (; pass < plan->pass_count && plan->passes[pass].state_bits < plan->vector_bits; pass++)
-    is_small ^= plan->passes[pass].spread_count > 0;
-  return is_small;
-}
-
-uint64_t qv_state_offset(const qv_builder *builder, size_t pass) {
-  return is_in_small_state(builder->plan, pass) ? builder->engine->small_state_offset : 0;
-}
 
 /* A matrix taps while the tile is in use, so it needs the tally that sums have. */
 static size_t count_tally_lines(const qv_plan *plan, size_t first_pass, size_t end_pass) {
@@ -43,23 +30,25 @@ static qv_gpu_kernel kernel_of(const qv_builder *builder, bool adjoint) {
   return adjoint ? QV_KERNEL_ADJOINT_F64 : QV_KERNEL_TILES_F64;
 }
 
-/* Shared memory has slots and lasting cells, a tally for sums, and one or two tiles. Until
- * the first step, the binding's other cells lie over all but the first. */
+/* Shared memory has slots and lasting cells, a pass's constants, a tally for sums, and one or two
+ * tiles. Until the first step, the binding's other cells lie over all but the first. */
 static qv_job shape_job(const qv_builder *builder, size_t first_pass, size_t end_pass, int row_bits,
                         bool binds_in_place) {
   const qv_plan *plan = builder->plan;
   const qv_pass *widest = &plan->passes[QV_MAX(QV_MIN(end_pass, plan->pass_count) - 1, first_pass)];
   bool adjoint = is_adjoint(builder, end_pass);
   const qv_cells *cells = &builder->cells;
-  uint64_t slots = 0, scratch = 0;
-  for (size_t pass = first_pass; pass < end_pass; pass++)
+  uint64_t slots = 0, constants = 0, scratch = 0;
+  for (size_t pass = first_pass; pass < end_pass; pass++) {
     slots = QV_MAX(slots, (uint64_t)cells->passes[pass].slot_count << builder->amplitude_bits);
+    constants = QV_MAX(constants, cells->passes[pass].constant_bytes);
+  }
   if (binds_in_place) {
     slots = (uint64_t)cells->kept_end * QV_CELL_BYTES;
     scratch = (uint64_t)cells->count * QV_CELL_BYTES << row_bits;
   }
   int team_bits = widest->tile_bits - BITS;
-  uint64_t tally = round_up(slots << row_bits, LINE_BYTES), tile = tally;
+  uint64_t tally = round_up((slots << row_bits) + constants, LINE_BYTES), tile = tally;
   uint64_t tally_bytes = count_tally_lines(plan, first_pass, end_pass) * sizeof(double);
   tile += round_up(tally_bytes << (team_bits + row_bits), LINE_BYTES);
   uint64_t tile_bytes = QV_BIT(widest->tile_bits + builder->amplitude_bits + row_bits);
@@ -84,13 +73,15 @@ static bool fits(const qv_builder *builder, const qv_job *job, uint64_t spare_by
 }
 
 /* Small states fill a warp with rows, as far as their slots allow. */
-static int most_row_bits(const qv_builder *builder) {
-  if (builder->course == &builder->engine->start || !builder->engine->is_resident) return 0;
-  return QV_MAX(QV_WARP_BITS - (builder->plan->vector_bits - BITS), 0);
+static int most_row_bits(const qv_builder *builder, size_t first_pass, size_t end_pass) {
+  const qv_plan *plan = builder->plan;
+  if (builder->course == &builder->engine->start || qv_is_backward(builder, first_pass)) return 0;
+  int bits = plan->passes[QV_MIN(end_pass, plan->pass_count) - 1].state_bits;
+  return QV_MAX(QV_WARP_BITS - (bits - BITS), 0);
 }
 
 static bool try_binding_in_place(qv_builder *builder, size_t first_pass, size_t end_pass) {
-  int most = most_row_bits(builder);
+  int most = most_row_bits(builder, first_pass, end_pass);
   for (int bits = most; builder->engine->is_resident && bits >= QV_MAX(most - 2, 0); bits--) {
     builder->job = shape_job(builder, first_pass, end_pass, bits, true);
     if (fits(builder, &builder->job, QV_MAX_SLOT_BYTES)) return true;
@@ -98,9 +89,11 @@ static bool try_binding_in_place(qv_builder *builder, size_t first_pass, size_t 
   return false;
 }
 
+/* Smaller teams waste less on the narrow levels. Beside a large state only their latency counts. */
 static void add_binding(qv_builder *builder) {
-  uint32_t team_bits = QV_WARP_BITS;
-  while (QV_BIT(team_bits) < QV_MIN(builder->cells.widest_level / 2, QV_GPU_PLAIN_THREADS))
+  enum { LARGE_BITS = 15 };
+  uint32_t team_bits = QV_WARP_BITS, rounds = builder->plan->vector_bits < LARGE_BITS ? 4 : 2;
+  while (QV_BIT(team_bits) < QV_MIN(builder->cells.widest_level / rounds, QV_GPU_PLAIN_THREADS))
     team_bits++;
   QV_PUSH(&builder->engine->arena, builder->course->jobs,
           (qv_job){.kernel = QV_KERNEL_BIND, .shape = {.team_bits = team_bits}});
@@ -120,38 +113,48 @@ static bool continues(const qv_builder *builder, size_t first_pass, size_t numbe
          pass->action_count > 0 && qv_has_same_tiles(pass, before);
 }
 
-/* Returns the cells that a record needs. */
-static uint32_t build_course(qv_builder *builder, qv_course *course, size_t first_pass,
-                             size_t end_pass) {
-  builder->course = course;
-  qv_build_cells(builder, first_pass, end_pass);
-  course->binds_in_place = try_binding_in_place(builder, first_pass, end_pass);
-  if (course->binds_in_place) {
-    qv_build_launch(builder, first_pass, end_pass);
-    return builder->cells.slope_count ? builder->cells.first_slope + builder->cells.slope_count : 0;
-  }
+static void build_bound_launches(qv_builder *builder, size_t first_pass, size_t end_pass) {
   add_binding(builder);
   for (size_t first = first_pass, end; first < end_pass; first = end) {
     for (end = first + 1; end < end_pass && continues(builder, first, end);) end++;
-    int bits = most_row_bits(builder);
+    int bits = most_row_bits(builder, first, end);
     do builder->job = shape_job(builder, first, end, bits, false);
     while (!fits(builder, &builder->job, QV_MAX_SLOT_BYTES) && bits-- > 0);
     (qv_is_backward(builder, first) ? qv_build_backward_launch : qv_build_launch)(builder, first,
                                                                                   end);
   }
-  return builder->cells.count;
 }
 
-static void lay_out_states(qv_builder *builder) {
-  const qv_plan *plan = builder->plan;
-  qv_engine *engine = builder->engine;
-  if (builder->engine->is_resident && !plan->shared_pass_count) return;
-  uint64_t small = 0;
-  for (size_t i = 0; !builder->engine->is_resident && i < plan->pass_count; i++)
-    if (plan->passes[i].spread_count && is_in_small_state(plan, i))
-      small = QV_BIT(plan->passes[i].state_bits + builder->amplitude_bits);
-  engine->small_state_offset = QV_BIT(plan->vector_bits + builder->amplitude_bits);
-  engine->cell_offset = engine->small_state_offset + small;
+/* Gives the course's jobs from `first` on the builder's binding. */
+static void bind_jobs(const qv_builder *builder, size_t first) {
+  for (size_t i = first; i < builder->course->jobs.count; i++) {
+    builder->course->jobs.data[i].binding = builder->binding;
+    builder->course->jobs.data[i].binds_in_place = builder->binds_in_place;
+  }
+}
+
+/* Returns the cells that a record needs. */
+static uint32_t build_leg(qv_builder *builder, size_t first_pass, size_t end_pass) {
+  size_t first_job = builder->course->jobs.count;
+  qv_build_cells(builder, first_pass, end_pass);
+  builder->binds_in_place = try_binding_in_place(builder, first_pass, end_pass);
+  (builder->binds_in_place ? qv_build_launch : build_bound_launches)(builder, first_pass, end_pass);
+  bind_jobs(builder, first_job);
+  if (!builder->binds_in_place) return builder->cells.count;
+  return builder->cells.slope_count ? builder->cells.first_slope + builder->cells.slope_count : 0;
+}
+
+static uint32_t build_course(qv_builder *builder, qv_course *course, size_t first_pass,
+                             size_t end_pass) {
+  uint32_t cells = 0;
+  builder->course = course;
+  for (size_t first = first_pass, end = first + 1; first < end_pass; end++) {
+    if (end < end_pass && !qv_hands_over(builder, end - 1)) continue;
+    uint32_t own = build_leg(builder, first, end);
+    cells = QV_MAX(cells, own);
+    first = end;
+  }
+  return cells;
 }
 
 /* The backward passes change psi in place, unless another round or another tile still reads it. */
@@ -186,6 +189,7 @@ static void finish_adjoint(qv_builder *builder) {
   qv_engine *engine = builder->engine;
   qv_course *course = &engine->rest;
   qv_build_chain(builder);
+  bind_jobs(builder, 0);
   size_t first = 0;
   while (first < course->jobs.count && !course->jobs.data[first].adjoint.tile_bytes &&
          course->jobs.data[first].kernel != QV_KERNEL_CHAIN)
@@ -204,28 +208,29 @@ static void add_outline(qv_builder *builder) {
   qv_gpu_job *jobs = QV_NEW(builder->scratch, qv_gpu_job, rest->jobs.count + 1);
   for (size_t i = 0; i < rest->jobs.count; i++) {
     const qv_job *job = &rest->jobs.data[i];
-    jobs[i] = (qv_gpu_job){.shape = job->shape,
-                           .shared_bytes = job->shared_bytes,
-                           .first_step = job->first_step,
-                           .binds = job->first_step ? rest->binds_in_place
-                                                    : job->kernel == QV_KERNEL_BIND,
-                           .reads_start = job->reads_start,
-                           .tap_count = job->adjoint.tap_count,
-                           .tile_bytes = job->adjoint.tile_bytes,
-                           .first_part = job->adjoint.first_part};
+    jobs[i] =
+        (qv_gpu_job){.shape = job->shape,
+                     .shared_bytes = job->shared_bytes,
+                     .first_step = job->first_step,
+                     .binds = job->first_step ? job->binds_in_place : job->kernel == QV_KERNEL_BIND,
+                     .binds_in_place = job->binds_in_place,
+                     .from = qv_states_of(engine, job, false),
+                     .to = qv_states_of(engine, job, true),
+                     .tap_count = job->adjoint.tap_count,
+                     .tile_bytes = job->adjoint.tile_bytes,
+                     .first_part = job->adjoint.first_part,
+                     .binding = job->binding};
   }
   qv_gpu_outline outline = {.jobs = qv_image_add(builder, jobs, rest->jobs.count, sizeof *jobs),
                             .job_count = (uint32_t)rest->jobs.count,
                             .result_count = (uint32_t)builder->plan->result_count,
                             .is_f32 = engine->is_f32,
-                            .binds_in_place = rest->binds_in_place,
                             .has_start = engine->start.jobs.count > 0,
                             .card_shared_bytes = engine->card.shared_bytes,
                             .record_bytes = engine->record_bytes,
                             .cell_offset = engine->cell_offset,
                             .sum_offset = engine->sum_offset,
-                            .sums_per_round = engine->sums_per_round,
-                            .binding = rest->binding};
+                            .sums_per_round = engine->sums_per_round};
   qv_image_add(builder, &outline, 1, sizeof outline);
 }
 
@@ -233,10 +238,11 @@ void qv_build_courses(qv_builder *builder) {
   const qv_plan *plan = builder->plan;
   qv_engine *engine = builder->engine;
   builder->sums = QV_NEW(builder->scratch, qv_sum_list, plan->sum_count + 1);
+  builder->is_checked = QV_NEW(builder->scratch, bool, plan->use_count + 1);
   builder->first_part = qv_most_totals(plan);
   /* Offset 0 is none. */
   qv_image_add(builder, NULL, 1, 1);
-  lay_out_states(builder);
+  qv_lay_out_states(builder);
   if (builder->adjoint) lay_out_adjoint(builder);
   size_t shared = plan->shared_pass_count;
   uint32_t start_cells = shared ? build_course(builder, &engine->start, 0, shared) : 0;

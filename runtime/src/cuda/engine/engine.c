@@ -36,7 +36,8 @@ qv_geometry qv_engine_geometry(const qv_card *card, qv_precision precision) {
       .pass_operations = 20000,
       .lists_actions = true,
       .min_stage_bits = QV_GPU_REGISTER_BITS + QV_WARP_BITS - 1,
-      .table_margin = 5,
+      .launch_stage_bits = 6,
+      .table_margin = 7,
   };
 }
 
@@ -100,6 +101,7 @@ qv_status qv_engine_create(const qv_plan *plan, const qv_card *card, qv_precisio
                         .card = *card,
                         .is_f32 = precision == QV_PRECISION_F32,
                         .is_resident = is_resident(plan),
+                        .handed_amplitudes = is_resident(plan) ? qv_choose_handed_stages(plan) : 0,
                         .max_tables = QV_MIN(plan->parameter_count, QV_MAX_LISTED_TABLES)};
   qv_plan extended = *plan;
   extended.arena = scratch;
@@ -149,7 +151,7 @@ qv_engine_info qv_engine_describe(const qv_engine *engine) {
   uint64_t busy = QV_MAX(multiprocessors << BUSY_BITS >> engine->plan->vector_bits, 1);
   uint64_t ample = QV_MIN(multiprocessors << AMPLE_BITS >> engine->plan->vector_bits,
                           QV_BIT(AMPLE_BYTE_BITS + (engine->plan->gradient ? 2 : 0)) /
-                              QV_MAX(engine->record_bytes, 1));
+                              QV_MAX(qv_row_bytes(engine), 1));
   return (qv_engine_info){.image = engine->image.data,
                           .image_bytes = engine->image.count,
                           .row_multiple = busy,

@@ -1,15 +1,17 @@
-/* A chunk's launches. The workspace has the start's norm, the list of buffers, and the records. */
+/* A chunk's launches. The workspace has the start's norm, the list of buffers, the states between
+ * legs, and the records. */
 #include "base/error.h"
 #include "cuda/engine/builder.h"
 #include "cuda/engine/shots.h"
 
-enum { HEAD_ALIGNMENT = 256 };
+enum { HEAD_ALIGNMENT = 256, SPARE_ROWS = 16 /* that complete the last of the interleaved ones */ };
 
 typedef struct sender {
   const qv_engine *engine;
   const qv_launcher *launcher;
   qv_gpu_call call;
   uint64_t start_record;
+  uint64_t handed, handed_rows;
   uint32_t layers;
   size_t job;
 } sender;
@@ -19,12 +21,16 @@ static uint64_t head_bytes(const qv_engine *engine) {
   return (list / HEAD_ALIGNMENT + 2) * HEAD_ALIGNMENT;
 }
 
+static uint64_t fixed_bytes(const qv_engine *engine) {
+  return head_bytes(engine) + SPARE_ROWS * qv_handed_bytes(engine);
+}
+
 uint64_t qv_engine_workspace_bytes(const qv_engine *engine, size_t rows) {
   if (engine->shots) return qv_shot_engine_workspace_bytes(engine->shots, rows);
   /* A single row starts in its own record. */
   uint64_t records = rows > 1 && engine->start.jobs.count ? rows + 1 : QV_MAX(rows, 1), bytes;
-  if (records < rows || __builtin_mul_overflow(records, engine->record_bytes, &bytes) ||
-      __builtin_add_overflow(bytes, head_bytes(engine), &bytes))
+  if (records < rows || __builtin_mul_overflow(records, qv_row_bytes(engine), &bytes) ||
+      __builtin_add_overflow(bytes, fixed_bytes(engine), &bytes))
     return UINT64_MAX;
   return bytes;
 }
@@ -96,16 +102,29 @@ static uint64_t count_blocks(const qv_job *job, uint64_t rows) {
   return (((rows - 1) >> job->shape.row_bits) + 1) << job->shape.tile_number_bits;
 }
 
+static qv_gpu_states find_states(const sender *self, const qv_job *job, bool is_saved) {
+  qv_gpu_states states = qv_states_of(self->engine, job, is_saved);
+  if (is_saved ? job->handed_bits : job->taken_bits)
+    states.first =
+        self->handed + self->handed_rows * (qv_handed_bytes(self->engine) % states.stride);
+  else if (is_saved)
+    states.first = self->call.records + job->to;
+  else
+    states.first = (job->reads_start ? self->start_record : self->call.records) + job->from;
+  return states;
+}
+
 static qv_status run_job(sender *self, const qv_job *job, uint64_t round) {
   const qv_engine *engine = self->engine;
   qv_gpu_call *call = &self->call;
   if (job->is_of_one_round && job->adjoint.first_round != round) return QV_OK;
   call->shape = job->shape;
   call->first_step = job->first_step;
+  call->binding = job->binding;
+  call->binds_in_place = job->binds_in_place;
   call->reduction = job->reduction;
-  call->from = (job->reads_start ? self->start_record : call->records) + job->from;
-  call->from_stride = job->reads_start ? 0 : call->record_bytes;
-  call->to = call->records + job->to;
+  call->from = find_states(self, job, false);
+  call->to = find_states(self, job, true);
   call->adjoint = job->adjoint;
   call->adjoint.first_round = round;
   call->adjoint.first_own_sum = engine->first_own_sum;
@@ -121,8 +140,6 @@ static qv_status run_course(sender *self, const qv_course *course, uint64_t reco
   qv_gpu_call *call = &self->call;
   call->records = records;
   call->rows = rows;
-  call->binding = course->binding;
-  call->binds_in_place = course->binds_in_place;
   call->ends_start = course == &self->engine->start;
   const qv_job *jobs = course->jobs.data;
   size_t once = course->jobs.count - course->round_jobs;
@@ -141,8 +158,8 @@ static uint64_t most_records(const qv_engine *engine, const qv_chunk *chunk) {
   uint64_t most = INT32_MAX;
   for (size_t i = 0; i < engine->rest.jobs.count; i++)
     most = QV_MIN(most, INT32_MAX / count_blocks(&engine->rest.jobs.data[i], 1));
-  if (engine->record_bytes == 0) return most;
-  return QV_MIN(most, (chunk->workspace_bytes - head_bytes(engine)) / engine->record_bytes);
+  if (qv_row_bytes(engine) == 0) return most;
+  return QV_MIN(most, (chunk->workspace_bytes - fixed_bytes(engine)) / qv_row_bytes(engine));
 }
 
 qv_status qv_engine_enqueue(const qv_engine *engine, const qv_chunk *chunk,
@@ -182,6 +199,9 @@ qv_status qv_engine_enqueue(const qv_engine *engine, const qv_chunk *chunk,
   }
   /* Turns of equal size, so that the last is not too small to fill the GPU. */
   uint64_t turns = (chunk->rows - 1) / most + 1, rows = (chunk->rows - 1) / turns + 1;
+  self.handed = records;
+  self.handed_rows = rows + SPARE_ROWS;
+  records += self.handed_rows * qv_handed_bytes(engine);
   for (uint64_t first = 0; first < chunk->rows; first += rows) {
     self.call.first_row = first;
     if (has_start && (first == 0 || !keeps_start))

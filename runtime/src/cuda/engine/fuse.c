@@ -12,9 +12,9 @@ static uint32_t bits_touched(qv_gpu_op op) {
   if (op.code == TAKEN) return 0;
   if (is_turn(op)) return 1U << target_of_turn(op);
   if (is_among(op.code, QV_DO_PHASE, BITS)) return 1U << (op.code - QV_DO_PHASE);
-  if (op.code >= QV_DO_TWO)
+  if (op.code >= QV_DO_TWO && op.code < QV_DO_CY_Y)
     return 1U << (op.code - QV_DO_TWO) / (2 * BITS) % BITS | 1U << (op.code - QV_DO_TWO) % BITS;
-  if (!is_among(op.code, QV_DO_CY, 2 * BITS * BITS)) return ~0U;
+  if (!is_among(op.code, QV_DO_CY, 2 * BITS * BITS) && op.code < QV_DO_CY_Y) return ~0U;
   uint32_t pair = (op.code - QV_DO_CY) % (BITS * BITS);
   return 1U << pair / BITS | 1U << pair % BITS;
 }
@@ -48,6 +48,16 @@ static void join_change_of_basis(qv_gpu_op *ops) {
   ops[0].code = TAKEN;
 }
 
+/* Returns whether a rotation has become part of the controlled one after it. */
+static bool join_controlled(qv_gpu_op *ops) {
+  uint32_t pair = ops[1].code - QV_DO_CY;
+  if (pair >= BITS * BITS || ops[0].code != QV_DO_Y + pair % BITS || ops[0].a != ops[1].a)
+    return false;
+  ops[1].code = QV_DO_CY_Y + pair;
+  ops[1].slots |= ops[0].slots << 16;
+  return true;
+}
+
 /* The rest keep their order, so that one run of generated code rounds like both lists. */
 static size_t drop_rescales(qv_gpu_op *ops, size_t count) {
   size_t kept = 0;
@@ -68,6 +78,8 @@ uint32_t qv_add_fused_ops(qv_builder *builder, const qv_gpu_op *ops, size_t coun
   qv_gpu_op *list = QV_NEW(builder->scratch, qv_gpu_op, count + 2);
   size_t kept = 0;
   for (size_t i = 0; i < count; i++) list[i] = ops[i];
+  for (size_t i = 0; i < count; i++)
+    if (join_controlled(list + i)) list[i].code = TAKEN;
   for (size_t i = 0; i < count + 2; i++) {
     if (is_among(list[i].code, QV_DO_CX, BITS * BITS)) join_change_of_basis(list + i);
     if (is_turn(list[i])) find_partner(list + i, count - i);

@@ -24,6 +24,9 @@ enum {
   QV_GPU_PLACE_BITS = 31,
   QV_GPU_PADDING_SHIFT = 48, /* a "column" with bits from here up is of a qubit that pads a state */
   QV_GPU_BY_FORMS = 0xffff,
+  /* On a slot's byte, or a table's op: it is among the pass's constants, which a block's rows
+     share. */
+  QV_GPU_CONSTANT = 1,
   QV_GPU_CALL_BUFFERS = 12,
   QV_GPU_PLAIN_THREADS = 256, /* in a block of the kernels that hold no tile */
 };
@@ -74,7 +77,7 @@ typedef struct qv_gpu_map {
 /* A row's coefficients are computed in cells, each a complex f64. A task writes cell `out`. */
 typedef enum qv_gpu_task_kind {
   QV_TASK_CIS,     /* exp(ixa) */
-  QV_TASK_TANGENT, /* tan(xa), at most y */
+  QV_TASK_TANGENT, /* tan(xa), with a cosine of at least y in size */
   QV_TASK_SHEAR, /* tan(b / 2) + i sin(b), for the b within a quarter turn that has that tangent */
   QV_TASK_COSINE_SIGN, /* of xa */
   QV_TASK_PRODUCT,
@@ -84,7 +87,7 @@ typedef enum qv_gpu_task_kind {
   QV_TASK_CONSTANT,  /* x + iy */
   QV_TASK_PAIR,      /* of the real parts of a and b */
   QV_TASK_NARROW,    /* a, to slot `out` in f32 */
-  QV_TASK_GROWTH,    /* of the squared norm, by the tangents whose cells are listed at offset a */
+  QV_TASK_GROWTH,    /* of the squared norm: x, and by the b tangents listed at offset a */
   QV_TASK_CHECK,     /* writes nothing; if a is not finite, it is the fault of use b */
   QV_TASK_OPERATION, /* plus a qv_operator, on real parts */
 } qv_gpu_task_kind;
@@ -139,6 +142,8 @@ typedef enum qv_gpu_code {
    * puts the values back in their registers, which after one alone takes as many moves as FMAs. It
    * adds 2 * QV_GPU_REGISTER_BITS times the first's distance from QV_DO_X, and the second's. */
   QV_DO_TWO = QV_DO_CX_Y + QV_GPU_REGISTER_BITS * QV_GPU_REGISTER_BITS,
+  /* CY, and Y on its target by the other slot. Where CY acts, their coefficients are multiplied. */
+  QV_DO_CY_Y = QV_DO_TWO + 4 * QV_GPU_REGISTER_BITS * QV_GPU_REGISTER_BITS,
   /* Backward ops are never joined, and have these instead. The first two have their first tap's
    * byte in place of the other slot. */
   QV_DO_TAP_SIGNS = QV_DO_CX_Y, /* listed at `a` */
@@ -186,6 +191,8 @@ typedef enum qv_gpu_flag {
   QV_STEP_NORMALISES = 1 << 9,  /* the tile has psi as the forward passes left it */
   QV_GROUP_DROPS_PSI = 1 << 10, /* it saves only lambda */
   QV_GROUP_TAPS = 1 << 11,
+  QV_GROUP_BRINGS_CONSTANTS = 1 << 12,
+  QV_GROUP_SAVES_NORMAL = 1 << 13, /* it divides by the norm first */
 } qv_gpu_flag;
 
 /* What a block does between two barriers. After it come 16 uint32_t for each four bits of a place,
@@ -194,7 +201,7 @@ typedef struct __attribute__((aligned(16))) qv_gpu_step {
   uint16_t kind, flags;
   uint32_t next;
   uint32_t members;     /* of a team, that take part */
-  uint32_t list, count; /* its ops, conditions, picks, words, observables or seeds */
+  uint32_t list, count; /* its ops and constants, conditions, picks, words, observables or seeds */
   uint32_t first[QV_GPU_REGISTER_BITS], last[QV_GPU_REGISTER_BITS]; /* before and after the ops */
   uint32_t in, out, columns;
   uint32_t result, unused;
@@ -202,7 +209,7 @@ typedef struct __attribute__((aligned(16))) qv_gpu_step {
     struct {
       uint32_t first_slot, slot_count; /* to bring in from the row's cells */
       uint32_t quick_list;             /* its ops without the rescales */
-      uint32_t unused;
+      uint32_t constants; /* `count` times 16 bytes, to bring in just below the tally */
     } group;
     struct {
       uint32_t entries, flips, size; /* map `in` gives the entry on the diagonal */
@@ -275,6 +282,12 @@ typedef struct qv_gpu_buffer {
   uint64_t end_column; /* of a result; or of a table, with those before it */
 } qv_gpu_buffer;
 
+/* Where the rows' states are. Rows that differ only in `woven` interleave their amplitudes. */
+typedef struct qv_gpu_states {
+  uint64_t first, stride;
+  uint32_t woven, unused;
+} qv_gpu_states;
+
 /* How a launch lays out its blocks. */
 typedef struct qv_gpu_shape {
   uint32_t row_bits, team_bits, tile_number_bits, nibbles; /* `nibbles` of a place */
@@ -286,7 +299,7 @@ typedef struct qv_gpu_call {
   const char *image;
   char *memory; /* NULL; the compiler knows that what is reached from it is global memory */
   uint64_t records, record_bytes;
-  uint64_t from, from_stride, to; /* the first row's states */
+  qv_gpu_states from, to;
   uint64_t cell_offset, sum_offset;
   uint64_t start_norm; /* the address of the squared norm of the start that rows share, or 0 */
   uint64_t first_row, rows;

@@ -55,8 +55,19 @@ static void store_by(qv_builder *builder, size_t pass, unsigned flag,
   draft->flags |= flag;
 }
 
+static int woven_bits(const qv_builder *builder, int handed_bits) {
+  return handed_bits ? qv_woven_bits(builder->engine, handed_bits) : 0;
+}
+
+static bool any_lanes(const qv_builder *builder, qv_draft *draft) {
+  (void)builder;
+  (void)draft;
+  return true;
+}
+
 void qv_draft_save(qv_builder *builder, size_t number, unsigned flags) {
-  store_by(builder, number, QV_GROUP_SAVES | flags, qv_try_runs);
+  store_by(builder, number, QV_GROUP_SAVES | flags,
+           woven_bits(builder, builder->job.handed_bits) ? any_lanes : qv_try_runs);
 }
 
 static size_t end_of_group(const qv_pass *pass, size_t first) {
@@ -78,7 +89,8 @@ void qv_draft_actions(qv_builder *builder, size_t number, unsigned arrival) {
   if (arrival) {
     qv_draft *draft = add_group(builder, number, 0, end_of_group(pass, 0));
     draft->flags |= arrival;
-    if (arrival == QV_GROUP_FETCHES && !qv_try_runs(builder, draft)) {
+    if (arrival == QV_GROUP_FETCHES && !woven_bits(builder, builder->job.taken_bits) &&
+        !qv_try_runs(builder, draft)) {
       draft->end = 0;
       qv_try_runs(builder, draft);
     }
@@ -109,7 +121,7 @@ static void draft_pass(qv_builder *builder, size_t number, bool is_first, bool s
   else
     arrival = QV_GROUP_CREATES;
   qv_draft_actions(builder, number, arrival);
-  if (saves) qv_draft_save(builder, number, 0);
+  if (saves) qv_draft_save(builder, number, builder->job.handed_bits ? QV_GROUP_SAVES_NORMAL : 0);
   if (pass->readout && is_straight(plan, pass->readout))
     store_by(builder, number, QV_GROUP_WRITES, try_columns);
   else if (pass->readout)
@@ -118,12 +130,13 @@ static void draft_pass(qv_builder *builder, size_t number, bool is_first, bool s
 }
 
 /* The byte of an index in a stage's packed state. One outside it repeats one within. */
-static qv_linear state_bytes(const qv_builder *builder, const qv_pass *pass) {
+static qv_linear state_bytes(const qv_builder *builder, const qv_pass *pass, int handed_bits) {
   qv_span span = qv_sorted_span(pass, pass->state_bits);
   uint64_t images[QV_MAX_DIMENSIONS] = {0};
   for (int i = 0; i < span.rank; i++) images[i] = QV_BIT(i);
   for (int i = 0; i < pass->spread_count; i++) qv_span_add(&span, pass->spreads[i].flip);
-  return qv_linear_on(span.basis, images, span.rank, builder->amplitude_bits);
+  return qv_linear_on(span.basis, images, span.rank,
+                      builder->amplitude_bits + woven_bits(builder, handed_bits));
 }
 
 /* The same for a stage that is in the tile. */
@@ -147,14 +160,21 @@ static void write_group(qv_builder *builder, qv_draft *draft, qv_gpu_step *step,
         draft->flags & QV_GROUP_FETCHES ? builder->fetched : spread_bytes(builder, pass - 1);
     step->in = qv_image_add_map(builder, draft, &in);
   }
-  if (brings_slots && !builder->course->binds_in_place) {
-    step->group.first_slot = builder->cells.passes[draft->pass].first_slot;
-    step->group.slot_count = builder->cells.passes[draft->pass].slot_count;
+  const struct qv_pass_cells *cells = &builder->cells.passes[draft->pass];
+  if (brings_slots && !builder->binds_in_place) {
+    step->group.first_slot = cells->first_slot;
+    step->group.slot_count = cells->slot_count;
+  }
+  if (brings_slots && cells->constants) {
+    step->flags |= QV_GROUP_BRINGS_CONSTANTS;
+    step->group.constants = cells->constants;
+    step->count = cells->constant_bytes / QV_CELL_BYTES;
   }
   bool is_backward = qv_is_backward(builder, draft->pass);
   (is_backward ? qv_write_undo_ops : qv_write_ops)(builder, draft, step);
   if (draft->flags & QV_GROUP_SAVES) {
-    qv_linear out = is_backward ? qv_saved_bytes(builder, draft->pass) : state_bytes(builder, pass);
+    qv_linear out = is_backward ? qv_saved_bytes(builder, draft->pass)
+                                : state_bytes(builder, pass, builder->job.handed_bits);
     step->out = qv_image_add_map(builder, draft, &out);
   }
   if (draft->flags & QV_GROUP_WRITES) {
@@ -234,6 +254,10 @@ static bool has_observables(const qv_plan *plan) {
   return false;
 }
 
+static int handed_bits(const qv_builder *builder, size_t pass) {
+  return qv_hands_over(builder, pass) ? builder->plan->passes[pass].state_bits : 0;
+}
+
 void qv_build_launch(qv_builder *builder, size_t first_pass, size_t end_pass) {
   const qv_plan *plan = builder->plan;
   bool goes_on = end_pass<builder->end_pass, goes_back = end_pass> plan->pass_count;
@@ -246,9 +270,11 @@ void qv_build_launch(qv_builder *builder, size_t first_pass, size_t end_pass) {
   builder->job.reads_start = first_pass > 0 && first_pass == plan->shared_pass_count;
   changes |= builder->job.reads_start;
   builder->job.to = qv_state_offset(builder, end_pass - 1);
+  builder->job.handed_bits = handed_bits(builder, end_pass - 1);
   if (first_pass > 0) {
     builder->job.from = qv_state_offset(builder, first_pass - 1);
-    builder->fetched = state_bytes(builder, &plan->passes[first_pass - 1]);
+    builder->job.taken_bits = handed_bits(builder, first_pass - 1);
+    builder->fetched = state_bytes(builder, &plan->passes[first_pass - 1], builder->job.taken_bits);
   }
 
   for (size_t pass = first_pass; pass < end_pass; pass++)
@@ -258,7 +284,7 @@ void qv_build_launch(qv_builder *builder, size_t first_pass, size_t end_pass) {
   qv_shape_layout(builder, &plan->passes[end_pass - 1]);
   bool observes = is_last && has_observables(plan);
   if (observes && builder->engine->is_resident) draft_plain(builder, QV_GPU_STEP_OBSERVABLES);
-  if (builder->course->binds_in_place && builder->cells.slope_count)
+  if (builder->binds_in_place && builder->cells.slope_count)
     draft_plain(builder, QV_GPU_STEP_EXPORT);
   qv_finish_job(builder);
   if (!observes || builder->engine->is_resident) return;

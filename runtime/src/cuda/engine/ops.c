@@ -6,8 +6,21 @@ enum { BITS = QV_GPU_REGISTER_BITS };
 /* Of a slot that is counted from its pass's first. */
 static uint32_t slot_byte(const qv_op_writer *self, uint32_t slot) {
   const qv_builder *builder = self->builder;
-  if (builder->course->binds_in_place) slot += self->cells->first_slot;
+  if (builder->binds_in_place) slot += self->cells->first_slot;
   return slot << ((uint32_t)builder->amplitude_bits + builder->job.shape.row_bits);
+}
+
+static uint32_t constant_flag(const qv_op_writer *self, const qv_action *action) {
+  const qv_action *first = qv_pass_of(self->builder, self->draft)->actions;
+  return self->cells->is_constant[action - first] ? QV_GPU_CONSTANT : 0;
+}
+
+/* Of one of an action's slots, by the plan's number. */
+static uint32_t own_byte(const qv_op_writer *self, const qv_action *action, uint32_t slot) {
+  const struct qv_pass_cells *cells = self->cells;
+  if (!constant_flag(self, action)) return slot_byte(self, cells->slots[slot]);
+  return self->builder->job.shape.tally_offset - cells->constant_bytes +
+         (cells->constant_slots[slot] << self->builder->amplitude_bits);
 }
 
 void qv_add_op(qv_op_writer *self, int code, uint32_t slots, uint32_t a, uint32_t b) {
@@ -108,10 +121,10 @@ static void add_table(qv_op_writer *self, const qv_action *action, bool sets) {
     uint64_t first = qv_combine(found.entries, number);
     for (size_t k = 0; k < QV_GPU_REGISTERS; k++)
       bytes[((k / 8 << found.bits) + number) * 8 + k % 8] =
-          (uint16_t)slot_byte(self, self->cells->slots[action->table[first ^ entries[k]]]);
+          (uint16_t)own_byte(self, action, action->table[first ^ entries[k]]);
   }
-  qv_add_op(self, sets ? QV_DO_TABLE_SET : QV_DO_TABLE, found.shift << 16, offset,
-            (uint32_t)found.bits);
+  qv_add_op(self, sets ? QV_DO_TABLE_SET : QV_DO_TABLE,
+            found.shift << 16 | constant_flag(self, action), offset, (uint32_t)found.bits);
 }
 
 /* Changes the registers' basis until the flip is one of its vectors, and returns which. */
@@ -164,7 +177,7 @@ void qv_add_action(qv_op_writer *self, const qv_action *action) {
     add_general(self, QV_DO_FLIP_SOME + isolate_flip(self, action), 0, action);
     return;
   }
-  uint32_t byte = slot_byte(self, self->cells->slots[action->slot]);
+  uint32_t byte = own_byte(self, action, action->slot) | constant_flag(self, action);
   if (action->primitive == QV_PRIMITIVE_PHASE)
     add_phase(self, action, byte);
   else if (action->primitive == QV_PRIMITIVE_ROTATE_Y)

@@ -18,22 +18,31 @@ qv_term qv_graph_constant(qv_task_graph *graph, double real, double imag) {
 }
 
 qv_term qv_graph_growth(qv_task_graph *graph, const qv_term *tangents, uint32_t count) {
-  const qv_term *list = qv_arena_copy(graph->builder->scratch, tangents, count, sizeof *tangents);
-  return append(graph, (qv_term_info){.task = {.kind = QV_TASK_GROWTH, .b = count}, .list = list});
+  qv_term *list = QV_NEW(graph->builder->scratch, qv_term, count);
+  qv_gpu_task task = {.kind = QV_TASK_GROWTH, .x = 1};
+  for (uint32_t i = 0; i < count; i++) {
+    double constant = graph->terms.data[tangents[i]].task.x;
+    if (qv_graph_is_constant(graph, tangents[i]))
+      task.x *= 1 + constant * constant;
+    else
+      list[task.b++] = tangents[i];
+  }
+  return append(graph, (qv_term_info){.task = task, .list = list});
 }
 
-static void add_check(qv_task_graph *graph, qv_term value, uint32_t use) {
+/* A parameter is checked wherever it is read, and the last leg checks all that is left. */
+static void add_check(qv_task_graph *graph, qv_term value, uint32_t use, bool is_last) {
   qv_term_info *term = &graph->terms.data[value];
-  if (term->is_input)
+  if (term->is_input) {
     term->task.b = use;
-  else if (term->task.kind != QV_TASK_CONSTANT || !isfinite(term->task.x))
+    term->is_needed = is_last && !graph->builder->is_checked[use];
+  } else if (is_last && (term->task.kind != QV_TASK_CONSTANT || !isfinite(term->task.x))) {
     value = qv_graph_add(graph, QV_TASK_CHECK, value, use, 0);
-  else
-    return;
-  graph->terms.data[value].is_needed = true;
+    graph->terms.data[value].is_needed = true;
+  }
 }
 
-qv_task_graph qv_graph_create(qv_builder *builder, bool checks) {
+qv_task_graph qv_graph_create(qv_builder *builder, bool is_last) {
   const qv_plan *plan = builder->plan;
   qv_task_graph graph = {.builder = builder};
   for (const qv_node *node = plan->values; node < plan->values + plan->value_count; node++) {
@@ -46,9 +55,9 @@ qv_task_graph qv_graph_create(qv_builder *builder, bool checks) {
                                              .a = node->a,
                                              .b = node->b}});
   }
-  if (!checks || graph.terms.count == 0) return graph;
+  if (graph.terms.count == 0) return graph;
   for (uint32_t use = 0; use < plan->use_count; use++)
-    add_check(&graph, plan->uses[use].value, use);
+    add_check(&graph, plan->uses[use].value, use, is_last);
   return graph;
 }
 
@@ -59,7 +68,7 @@ static qv_term add_tangent(qv_task_graph *graph, uint32_t value, double factor) 
   if (value != QV_NO_VALUE)
     return append(
         graph,
-        (qv_term_info){.task = {.kind = QV_TASK_TANGENT, .a = value, .x = factor, .y = most}});
+        (qv_term_info){.task = {.kind = QV_TASK_TANGENT, .a = value, .x = factor, .y = 1 / most}});
   double tangent = fmax(fmin(tan(factor), most), -most);
   return qv_graph_constant(graph, is_f32 ? (float)tangent : tangent, 0);
 }
@@ -153,6 +162,11 @@ static void find_levels(qv_task_graph *graph) {
     terms[i].level = !terms[i].is_input;
     for (uint32_t j = 0; j < count; j++)
       terms[i].level = QV_MAX(terms[i].level, terms[operands[j]].level + 1);
+    for (uint32_t j = 0; terms[i].is_needed && j < count; j++) {
+      qv_term_info *operand = &terms[operands[j]];
+      if (operand->task.out == QV_GPU_NONE)
+        operand->last_level = QV_MAX(operand->last_level, terms[i].level);
+    }
   }
 }
 
@@ -178,6 +192,31 @@ static qv_gpu_task with_cells(qv_task_graph *graph, const qv_term_info *term) {
   return task;
 }
 
+typedef struct spare_cells {
+  uint32_t *data;
+  size_t count, capacity;
+} spare_cells;
+
+/* Cells that only the binding reads lie over the tile. Past its end, they are used again. */
+static uint32_t take_cell(qv_builder *builder, spare_cells *spare) {
+  uint64_t tile = QV_BIT(builder->plan->vector_bits + builder->amplitude_bits) / QV_CELL_BYTES;
+  if (spare->count && builder->cells.count >= builder->cells.kept_end + tile)
+    return spare->data[--spare->count];
+  return builder->cells.count++;
+}
+
+static void free_operands(qv_task_graph *graph, const qv_term_info *term, spare_cells *spare) {
+  qv_term pair[2];
+  uint32_t count;
+  const qv_term *operands = operands_of(term, pair, &count);
+  for (uint32_t i = 0; i < count; i++) {
+    qv_term_info *operand = &graph->terms.data[operands[i]];
+    if (operand->last_level != term->level) continue;
+    operand->last_level = 0;
+    QV_PUSH(graph->builder->scratch, *spare, operand->task.out);
+  }
+}
+
 void qv_graph_write(qv_task_graph *graph, qv_gpu_binding *binding) {
   enum { MAX_TEAM = 1024 };
   qv_builder *builder = graph->builder;
@@ -191,9 +230,11 @@ void qv_graph_write(qv_task_graph *graph, qv_gpu_binding *binding) {
   QV_ARRAY(qv_gpu_input) inputs = {0};
   QV_ARRAY(qv_gpu_task) tasks = {0};
   QV_ARRAY(uint32_t) ends = {0};
+  spare_cells spare = {0};
   for (size_t i = 0, first = 0; i < count; i++) {
     qv_gpu_task *task = &order[i]->task;
-    if (task->out == QV_GPU_NONE) task->out = builder->cells.count++;
+    if (task->out == QV_GPU_NONE) task->out = take_cell(builder, &spare);
+    if (order[i]->is_input && task->b != QV_GPU_NONE) builder->is_checked[task->b] = true;
     if (order[i]->is_input)
       QV_PUSH(builder->scratch, inputs, (qv_gpu_input){task->a, task->out, task->b, 0});
     else
@@ -201,7 +242,7 @@ void qv_graph_write(qv_task_graph *graph, qv_gpu_binding *binding) {
     if (i + 1 < count && order[i + 1]->level == order[i]->level) continue;
     if (!order[i]->is_input) QV_PUSH(builder->scratch, ends, (uint32_t)tasks.count);
     builder->cells.widest_level = QV_MAX(builder->cells.widest_level, (uint32_t)(i + 1 - first));
-    first = i + 1;
+    while (first <= i) free_operands(graph, order[first++], &spare);
   }
   binding->input_count = (uint32_t)inputs.count;
   binding->inputs = qv_image_add(builder, inputs.data, inputs.count, sizeof *inputs.data);

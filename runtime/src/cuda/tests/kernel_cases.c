@@ -1,4 +1,4 @@
-/* What the kernels do in their own way: operators, long lists of tables, and long circuits. */
+/* What the kernels do in their own way: operators, angles, joined ops, legs, and long circuits. */
 #include "base/array.h"
 #include "harness.h"
 
@@ -78,10 +78,82 @@ static void brickwork_agrees_at_each_resident_size(int index) {
   check_and_destroy(&circuit, (trial){.seed = seed_of(32, index), .rows = 2});
 }
 
+/* An early stage hands its state over, in rows that interleave, and each leg has its own binding.
+ */
+static void results_agree_after_a_stage_with_its_own_launch(int index) {
+  static const qv_result_kind kinds[] = {QV_RESULT_STATE, QV_RESULT_EXPVAL, QV_RESULT_VARIANCE,
+                                         QV_RESULT_PROBS};
+  uint64_t seed = seed_of(33, index);
+  uint32_t qubits = 8 + (uint32_t)index % 3;
+  test_circuit circuit = test_brickwork_circuit(qubits, 10);
+  if (index >= 3) test_prepare(&circuit, &seed, 2);
+  question q = {0};
+  for (size_t i = 0; i < QV_LENGTH(kinds); i++) question_add(&q, &seed, qubits, kinds[i], 4);
+  check_and_destroy(&circuit, (trial){.seed = seed, .rows = 19, .question = &q});
+  question_destroy(&q);
+}
+
+/* Only the first leg reads the parameter of the first gate, and only the last that of the last. */
+static void each_leg_finds_a_parameter_that_is_not_finite(int index) {
+  enum { QUBITS = 8, ROWS = 3 };
+  test_circuit circuit = test_brickwork_circuit(QUBITS, 8);
+  for (size_t i = 0; i < circuit.gate_count; i++) circuit.gates[i].angles[0].parameter = 0;
+  test_gate *gate = &circuit.gates[index ? circuit.gate_count - 1 : 0];
+  gate->angles[0] = (test_angle){0, 1, 1};
+  double table[ROWS][TEST_PARAMETERS] = {[1] = {[1] = INFINITY}}, out[ROWS << QUBITS];
+  qv_executable *executable = test_executable(harness_context(false), test_program(&circuit), NULL);
+  qv_status status = test_run(executable, table[0], ROWS, out);
+  qv_executable_destroy(executable);
+  test_circuit_destroy(&circuit);
+  CHECK(status != QV_OK && qv_status_row(status) == 1, "row 1 is not named");
+  CHECK_FAILS(status, QV_CODE_NON_FINITE, "an angle of 'ry' is infinite");
+}
+
+/* Half turns have the greatest tangents, and from 2^21 on a rotation takes the toolkit's sine. */
+static void angles_of_every_size_agree(int index) {
+  static const double angles[] = {0,       M_PI, -M_PI, M_PI_2,        3 * M_PI, 1e-300,
+                                  -5e-9,   -4.0, 7.5,   1001 * M_PI,   -1234.5,  0x1p21 - 1e-3,
+                                  -0x1p21, 3e6,  -1e15, 600001 * M_PI, 1e300};
+  double table[QV_LENGTH(angles)][TEST_PARAMETERS];
+  for (size_t row = 0; row < QV_LENGTH(angles); row++)
+    for (size_t i = 0; i < TEST_PARAMETERS; i++)
+      table[row][i] = angles[(row + i / 4 * i) % QV_LENGTH(angles)];
+  test_circuit circuit = test_brickwork_circuit(index ? 8 : 3, 8);
+  for (size_t i = 0; i < circuit.gate_count; i++) circuit.gates[i].angles[0].offset = 0;
+  check_and_destroy(
+      &circuit, (trial){.seed = seed_of(34, index), .rows = QV_LENGTH(angles), .table = table[0]});
+}
+
+/* In either order, with constant angles or not, and with controls in registers, lanes and tiles. */
+static void an_ry_beside_a_controlled_one_agrees(int index) {
+  uint64_t seed = seed_of(35, index);
+  uint32_t qubits = 2 + (uint32_t)index % 7;
+  test_circuit circuit = test_layered_circuit(qubits, 1);
+  for (int i = 0; i < 16; i++) {
+    uint32_t target = (uint32_t)test_random(&seed, qubits);
+    uint32_t other = (target + 1 + (uint32_t)test_random(&seed, qubits - 1)) % qubits;
+    for (uint64_t left = 2 + test_random(&seed, 3); left > 0; left--) {
+      test_angle angle = {test_uniform(&seed, -3, 3), (double)test_random(&seed, 2),
+                          (uint32_t)left};
+      test_add_simple(&circuit, QV_GATE_RY, target, test_random(&seed, 2) ? (int)other : -1, angle);
+      uint64_t between = test_random(&seed, 8);
+      if (between < 2)
+        test_add_simple(&circuit, between ? QV_GATE_X : QV_GATE_RX, other, -1, angle);
+    }
+    test_add_simple(&circuit, i % 2 ? QV_GATE_X : QV_GATE_RX, target, i % 4 == 1 ? (int)other : -1,
+                    (test_angle){0, 1, 0});
+  }
+  check_and_destroy(&circuit, (trial){.seed = seed, .rows = 3, .small_geometry = index % 2});
+}
+
 const test_case kernel_cases[] = {
     TEST_CASE(each_operator_agrees_with_the_hosts, QV_OPERATOR_COUNT),
     TEST_CASE(a_table_for_each_parameter_agrees, 2),
     TEST_CASE(a_long_circuit_of_one_angle_agrees, 1),
     TEST_CASE(brickwork_agrees_at_each_resident_size, 10),
+    TEST_CASE(results_agree_after_a_stage_with_its_own_launch, 6),
+    TEST_CASE(each_leg_finds_a_parameter_that_is_not_finite, 2),
+    TEST_CASE(angles_of_every_size_agree, 2),
+    TEST_CASE(an_ry_beside_a_controlled_one_agrees, 14),
     {0},
 };

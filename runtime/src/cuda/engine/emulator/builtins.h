@@ -56,6 +56,7 @@ template <class T> DEVICE T fused(T a, T b, T c) { return a * b + c; }
 DEVICE void __syncthreads() { qv_fibers_wait(); }
 DEVICE void __syncwarp() { qv_fibers_wait_for_warp(); }
 DEVICE uint32_t __popc(uint32_t bits) { return (uint32_t)__builtin_popcount(bits); }
+DEVICE double rough_reciprocal(double x) { return (float)(1 / x); }
 DEVICE double rsqrt(double x) { return 1 / sqrt(x); }
 template <class T> DEVICE T __ldcg(const T *from) { return *from; }
 template <class T> DEVICE void __stcs(T *to, T value) { *to = value; }

@@ -35,6 +35,7 @@ typedef enum qv_ptx_verb {
   PTX_NOT,
   PTX_OR,
   PTX_POPC,
+  PTX_RCP,
   PTX_RET,
   PTX_RSQRT,
   PTX_SELP,

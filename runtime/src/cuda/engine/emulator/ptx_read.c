@@ -56,9 +56,10 @@ static bool read_operand(reader *self, qv_ptx_instruction *in, const char *word)
 
 static bool read_opcode(qv_ptx_instruction *in, const char *opcode) {
   static const char *const verbs[PTX_VERB_COUNT] = {
-      "abs", "add",   "and",  "bar",  "bra",  "call", "copysign", "cvt", "cvta", "div",   "exit",
-      "fma", "ld",    "mad",  "max",  "min",  "mov",  "mul",      "neg", "not",  "or",    "popc",
-      "ret", "rsqrt", "selp", "setp", "shfl", "shl",  "shr",      "st",  "sub",  "testp", "xor"};
+      "abs",  "add",  "and", "bar",  "bra", "call",  "copysign", "cvt",  "cvta",
+      "div",  "exit", "fma", "ld",   "mad", "max",   "min",      "mov",  "mul",
+      "neg",  "not",  "or",  "popc", "rcp", "ret",   "rsqrt",    "selp", "setp",
+      "shfl", "shl",  "shr", "st",   "sub", "testp", "xor"};
   size_t length = strcspn(opcode, ".");
   while (in->verb < PTX_VERB_COUNT &&
          (strlen(verbs[in->verb]) != length || !starts(opcode, verbs[in->verb])))

@@ -61,6 +61,8 @@ template <class T> static uint64_t on_reals(const qv_ptx_instruction &in, const 
     return bits_of((T)fmax(a, b));
   case PTX_COPYSIGN:
     return bits_of((T)copysign(b, a));
+  case PTX_RCP:
+    return bits_of((T)rough_reciprocal(a));
   case PTX_RSQRT:
     return bits_of((T)rsqrt(a));
   case PTX_CVT:

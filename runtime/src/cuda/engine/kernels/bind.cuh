@@ -3,7 +3,7 @@
 #ifndef QV_CUDA_ENGINE_KERNELS_BIND_CUH
 #define QV_CUDA_ENGINE_KERNELS_BIND_CUH
 
-#include "cuda/engine/kernels/device.cuh"
+#include "cuda/engine/kernels/angles.cuh"
 #include "qvmap/operator.h"
 
 /* Rare and long, so it stays out of the way of the other tasks. */
@@ -86,15 +86,14 @@ template <class T> DEVICE complex<T> &slot_at(row_cells cells, uint32_t number) 
 
 /* The tangent and the cosine's sign come from the same cosine, so they always suit each other. */
 template <class T, bool UNDOES> DEVICE cell of_angle(const qv_gpu_task &task, double value) {
-  cell cis;
-  sincos(task.x * value, &cis.im, &cis.re);
+  cell cis = cis_of(task.x * value);
   if (task.kind == QV_TASK_CIS) return cis;
   if (task.kind == QV_TASK_COSINE_SIGN) return {copysign(1.0, cis.re), 0};
   if (UNDOES && task.kind == QV_TASK_SHEAR) {
     double sine = cis.im * copysign(1.0, cis.re);
-    return {sine / (1 + fabs(cis.re)), sine};
+    return {quotient(sine, 1 + fabs(cis.re)), sine};
   }
-  return {(T)fmax(fmin(cis.im / cis.re, task.y), -task.y), 0};
+  return {(T)quotient(cis.im, fabs(cis.re) < task.y ? copysign(task.y, cis.re) : cis.re), 0};
 }
 
 template <class T, bool UNDOES>
@@ -114,11 +113,15 @@ DEVICE void run_task(const qv_gpu_call &call, const seat &at, row_cells cells, q
     struct alignas(16) tangents {
       uint32_t cells[QV_GPU_GROWTH_TANGENTS];
     } list = *in_image<tangents>(call, task.a);
-    out = {1, 0};
+    double factors[QV_GPU_GROWTH_TANGENTS];
     UNROLL for (uint32_t i = 0; i < QV_GPU_GROWTH_TANGENTS; i++) {
       double tangent = i < task.b ? cell_at(cells, list.cells[i]).re : 0;
-      out.re *= fused(tangent, tangent, 1.0);
+      factors[i] = fused(tangent, tangent, 1.0);
     }
+    UNROLL for (uint32_t step = 1; step < QV_GPU_GROWTH_TANGENTS; step *= 2)
+        UNROLL for (uint32_t i = 0; i < QV_GPU_GROWTH_TANGENTS; i += 2 * step) factors[i] *=
+        factors[i + step];
+    out.re *= factors[0];
   } else if (task.kind == QV_TASK_CHECK) {
     check_finite(call, at.row, call.first_use_fault + task.b, cell_at(cells, task.a).re);
     return;

@@ -4,6 +4,8 @@
 
 #include "cuda/engine/image.h"
 
+enum { SHARED_ALIGNMENT = 512 }; /* a slot of each of a block's rows */
+
 /* The emulator defines these for the host. */
 #ifdef __CUDACC__
 #define DEVICE static __device__ __forceinline__
@@ -14,7 +16,8 @@
 #define KERNEL(name, most_threads)                                                                 \
   extern "C" __global__ void __launch_bounds__(most_threads, 1)                                    \
       name(const __grid_constant__ qv_gpu_call call)
-extern __shared__ __align__(16) char shared_memory[];
+extern __shared__ __align__(SHARED_ALIGNMENT)
+char shared_memory[];
 
 #ifdef QV_JOINS_BLOCKS
 /* Each y of a generated kernel's block stands for a block of its own. */
@@ -45,6 +48,12 @@ DEVICE uint32_t early(uint32_t number) {
 
 /* The compiler fuses nothing by itself, so that both tiers round alike. */
 template <class T> DEVICE T fused(T a, T b, T c) { return fma(a, b, c); }
+
+/* To 20 bits. */
+DEVICE double rough_reciprocal(double x) {
+  asm("rcp.approx.ftz.f64 %0, %0;" : "+d"(x));
+  return x;
+}
 #endif
 
 enum { BITS = QV_GPU_REGISTER_BITS, REGISTERS = QV_GPU_REGISTERS };
@@ -167,6 +176,12 @@ DEVICE seat find_seat(const qv_gpu_call &call) {
 
 template <class T> DEVICE T *in_record(const qv_gpu_call &call, uint64_t row, uint64_t offset) {
   return in_memory<T>(call, call.records + row * call.record_bytes + offset);
+}
+
+template <class T>
+DEVICE char *find_state(const qv_gpu_call &call, const qv_gpu_states &states, uint32_t row) {
+  return in_memory<char>(call, states.first + (row & ~states.woven) * states.stride +
+                                   (row & states.woven) * (uint32_t)sizeof(complex<T>));
 }
 
 DEVICE cell read_cell(const qv_gpu_call &call, const seat &at, uint32_t number) {

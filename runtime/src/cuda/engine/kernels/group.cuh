@@ -47,6 +47,20 @@ DEVICE void bring_slots(const qv_gpu_call &call, const qv_gpu_step *step, const 
       copy[i << call.shape.row_bits] = slots[i];
 }
 
+DEVICE void bring_constants(const qv_gpu_call &call, const qv_gpu_step *step) {
+  enum { AT_ONCE = 4 };
+  const cell *constants = in_image<cell>(call, step->group.constants);
+  uint32_t count = step->count;
+  cell *copy = &in_shared<cell>(call.shape.tally_offset) - count;
+  ROLLED for (uint32_t first = hardware_thread(); first < count; first += AT_ONCE * blockDim.x) {
+    cell some[AT_ONCE];
+    UNROLL for (uint32_t i = 0; i < AT_ONCE; i++) some[i] =
+        constants[first + i * blockDim.x < count ? first + i * blockDim.x : first];
+    UNROLL for (uint32_t i = 0; i < AT_ONCE; i++) if (first + i * blockDim.x < count)
+        copy[first + i * blockDim.x] = some[i];
+  }
+}
+
 template <class T>
 DEVICE void write_probabilities(const qv_gpu_call &call, const qv_gpu_step *step, const seat &at,
                                 const complex<T> *v) {
@@ -64,7 +78,7 @@ DEVICE void write_probabilities(const qv_gpu_call &call, const qv_gpu_step *step
 /* Returns the next step. */
 template <class T>
 DEVICE uint32_t store_group(const qv_gpu_call &call, const qv_gpu_step *step, uint32_t byte,
-                            const complex<T> *v) {
+                            complex<T> *v) {
   step_head head = read_head(step);
   uint32_t basis[BITS];
   UNROLL for (int i = 0; i < BITS; i++) basis[i] = early(step->last[i]);
@@ -72,8 +86,15 @@ DEVICE uint32_t store_group(const qv_gpu_call &call, const qv_gpu_step *step, ui
   uint32_t flags = at.member < head.members ? head.flags : 0;
   if (flags & QV_GROUP_KEEPS)
     walk(byte, basis, [&](int k, uint32_t near) { in_tile<T>(call, near) = v[k]; });
+  if (flags & QV_GROUP_SAVES_NORMAL) {
+    T factor = (T)read_cell(call, at, call.binding.norm_cell).re;
+    FOR_REGISTERS {
+      scale(v[k].re, factor);
+      scale(v[k].im, factor);
+    }
+  }
   if (flags & QV_GROUP_SAVES) {
-    char *state = in_memory<char>(call, call.to + at.row * call.record_bytes);
+    char *state = find_state<T>(call, call.to, at.row);
     walk_map(call, step->out, at,
              [&](int k, uint64_t far) { *(complex<T> *)(state + far) = v[k]; });
   }
@@ -115,19 +136,20 @@ DEVICE uint32_t run_group(const qv_gpu_call &call, const qv_gpu_step *step, cons
   op_context<T> c = {call, at.place, slot_address(row_byte), *list, {}};
   __syncthreads();
   double norm = read_cell(call, at, call.binding.norm_cell).im;
+  if (flags & QV_GROUP_BRINGS_CONSTANTS) bring_constants(call, step);
 
   complex<T> v[REGISTERS];
   if (!takes_part || flags & QV_GROUP_CREATES) {
     FOR_REGISTERS set_to_one(v[k]);
   } else if (flags & QV_GROUP_FETCHES) {
-    const char *state = in_memory<char>(call, call.from + at.row * call.from_stride);
+    const char *state = find_state<T>(call, call.from, at.row);
     walk_map(call, step->in, at,
              [&](int k, uint64_t far) { v[k] = *(const complex<T> *)(state + far); });
   } else {
     walk(from, start.basis, [&](int k, uint32_t near) { v[k] = in_tile<T>(call, near); });
   }
   if (start.slot_count) bring_slots<T>(call, step, at);
-  if (start.slot_count || flags & QV_GROUP_SPREADS) __syncthreads();
+  if (start.slot_count || flags & (QV_GROUP_SPREADS | QV_GROUP_BRINGS_CONSTANTS)) __syncthreads();
   if (!takes_part) return start.head.next;
 
   if (norm < 0) {

@@ -69,7 +69,8 @@ template <class T>
 DEVICE void add_moments(const qv_gpu_call &call, const qv_gpu_step *step, const seat &at) {
   enum { PIECE_BITS = 3, PIECE = 1 << PIECE_BITS };
   const qv_gpu_map *map = in_image<qv_gpu_map>(call, step->in);
-  const char *state = in_memory<char>(call, call.from + at.row * call.from_stride);
+  /* A state of several tiles never interleaves, and find_state here makes the ops' loop spill. */
+  const char *state = in_memory<char>(call, call.from.first + at.row * call.from.stride);
   uint32_t byte = tile_byte<T>(call, step, at);
   uint64_t far_byte = map_place(call, map, at.place);
   double scale = read_cell(call, at, call.binding.norm_cell).re, mean = 0, square = 0;

@@ -18,6 +18,16 @@ template <class T> struct op_context {
   complex<T> by; /* its slot */
 };
 
+/* A constant's address lacks the row's part, which is in the lowest bits. */
+template <class T> DEVICE uint32_t first_slot(const op_context<T> &c, uint32_t half) {
+  return c.slots & ~((half & QV_GPU_CONSTANT) * (SHARED_ALIGNMENT - 1));
+}
+
+/* For either half of an op's `slots`. */
+template <class T> DEVICE uint32_t find_slot(const op_context<T> &c, uint32_t half) {
+  return first_slot(c, half) + (half & (0xffff - QV_GPU_CONSTANT));
+}
+
 DEVICE uint32_t holds_in(const qv_gpu_call &call, uint32_t place, uint32_t list, uint32_t number) {
   qv_gpu_condition condition = in_image<qv_gpu_condition>(call, list)[number];
   return condition.registers ^ (0U - parity(condition.form & place));
@@ -69,10 +79,11 @@ DEVICE void apply_table(complex<T> *v, const op_context<T> &c) {
   slot_octet octets[REGISTERS / 8];
   UNROLL for (uint32_t i = 0; i < REGISTERS / 8; i++) octets[i] =
       ((const slot_octet *)quad)[(i << c.op.b) + number];
+  uint32_t first = STATES > 1 ? c.slots : first_slot(c, c.op.slots);
   FOR_REGISTERS {
     uint32_t pair = octets[k / 8].pairs[k % 8 / 2];
     complex<T> entry;
-    read_slot(entry, c.slots + (k & 1 ? pair >> 16 : pair & 0xffff));
+    read_slot(entry, first + (k & 1 ? pair >> 16 : pair & 0xffff));
     if (SETS)
       v[k] = entry;
     else
@@ -115,7 +126,7 @@ template <int FIRST, int SECOND, class T>
 DEVICE void turn_two(complex<T> *v, const op_context<T> &c) {
   if constexpr (FIRST % BITS < SECOND % BITS) {
     T other;
-    read_slot(other, c.slots + (c.op.slots >> 16));
+    read_slot(other, find_slot(c, c.op.slots >> 16));
     turn_one<FIRST>(v, c);
     turn_by<SECOND>(v, other, c.op.b & c.place);
   }
@@ -169,6 +180,27 @@ DEVICE void controlled_y(complex<T> *v, const op_context<T> &c) {
   }
 }
 
+/* The product has the tangent's norm, so the halves stay in proportion. */
+template <int CONTROL, int TARGET, class T>
+DEVICE void controlled_y_y(complex<T> *v, const op_context<T> &c) {
+  T t;
+  read_slot(t, find_slot(c, c.op.slots >> 16));
+  complex<T> by = {fused(-t, c.by.im, c.by.re), fused(t, c.by.re, c.by.im)};
+  if (!parity(c.op.b & c.place)) by = {1, t};
+  uint32_t backwards = parity(c.op.a & c.place);
+  t = negate_if(backwards, t);
+  by.im = negate_if(backwards, by.im);
+  FOR_PAIRS(TARGET) {
+    if (p >> CONTROL & 1) {
+      rotate(v[k].re, v[p].re, by.re, by.im);
+      rotate(v[k].im, v[p].im, by.re, by.im);
+    } else {
+      turn(v[k].re, v[p].re, t);
+      turn(v[k].im, v[p].im, t);
+    }
+  }
+}
+
 /* It changes the registers' basis, so that the next op flips one bit of their number. */
 template <int CONTROL, int TARGET, class T>
 DEVICE void controlled_x(complex<T> *v, const op_context<T> &) {
@@ -194,6 +226,7 @@ DEVICE void controlled_x_y(complex<T> *v, const op_context<T> &c) {
   CASE(QV_DO_CY + BITS * (control) + (target), controlled_y<control, target>)                      \
   CASE(QV_DO_CX + BITS * (control) + (target), controlled_x<control, target>)                      \
   CASE(QV_DO_CX_Y + BITS * (control) + (target), controlled_x_y<control, target>)                  \
+  CASE(QV_DO_CY_Y + BITS * (control) + (target), controlled_y_y<control, target>)                  \
   CASE_OF_TWO(control, target)                                                                     \
   CASE_OF_TWO(control, BITS + (target))                                                            \
   CASE_OF_TWO(BITS + (control), target) CASE_OF_TWO(BITS + (control), BITS + (target))
@@ -214,7 +247,7 @@ DEVICE void controlled_x_y(complex<T> *v, const op_context<T> &c) {
 template <class T> DEVICE void run_ops(complex<T> *v, op_context<T> c, const qv_gpu_op *list) {
   ROLLED for (qv_gpu_op next = c.op;;) {
     c.op = next;
-    read_slot(c.by, c.slots + (c.op.slots & 0xffff));
+    read_slot(c.by, find_slot(c, c.op.slots));
     switch (c.op.code) {
       CASE(QV_DO_RESCALE, rescale)
       CASE(QV_DO_TABLE, apply_table<false, 1>)

@@ -38,8 +38,4 @@ DEVICE void run_part(const qv_gpu_call &call, uint32_t number) {
   }
 QV_GPU_PARTS(DEFINE_PART)
 
-PART cell qv_part_cis(double angle) {
-  cell cis;
-  sincos(angle, &cis.im, &cis.re);
-  return cis;
-}
+PART cell qv_part_cis(double angle) { return cis_of(angle); }

@@ -111,7 +111,7 @@ DEVICE void apply_words(const seed_context<T> &s, const qv_gpu_term &term, compl
       factors[k] = 0;
     };
     if (word.flags & QV_WORD_IS_FAR) {
-      const char *psi = in_memory<char>(call, call.from + s.at.row * call.from_stride);
+      const char *psi = find_state<T>(call, call.from, s.at.row);
       walk_map(call, s.step->in, s.at,
                [&](int k, uint64_t far) { add(k, stream_in<T>(psi + (far ^ word.partner))); });
     } else {
@@ -180,8 +180,7 @@ DEVICE void run_seed(const qv_gpu_call &call, const qv_gpu_step *step, const sea
   uint64_t round = call.adjoint.first_round + blockIdx.z;
   qv_gpu_seed seed = find_seed(call, step, round);
   seed_context<T> s = {call, step, at, tile_byte<T>(call, step, at), 1, round - seed.first_round};
-  if (step->flags & QV_GROUP_FETCHES)
-    fetch_tile(s, in_memory<char>(call, call.from + at.row * call.from_stride), 0);
+  if (step->flags & QV_GROUP_FETCHES) fetch_tile(s, find_state<T>(call, call.from, at.row), 0);
   __syncthreads();
   if (step->flags & QV_STEP_NORMALISES) s.scale = (T)read_cell(call, at, call.binding.norm_cell).re;
 
@@ -198,7 +197,7 @@ DEVICE void run_seed(const qv_gpu_call &call, const qv_gpu_step *step, const sea
   }
   if (!(step->flags & QV_GROUP_SAVES)) return;
   complex<T> v[REGISTERS];
-  char *state = in_memory<char>(call, call.to + at.row * call.record_bytes);
+  char *state = find_state<T>(call, call.to, at.row);
   walk(s.byte, step->first, [&](int k, uint32_t near) { v[k] = in_lambda<T>(call, near); });
   walk_map(call, step->in, at, [&](int k, uint64_t far) { *(complex<T> *)(state + far) = v[k]; });
 }

@@ -163,7 +163,7 @@ DEVICE uint32_t store_both(const qv_gpu_call &call, const qv_gpu_step *step, uin
       in_lambda<T>(call, near) = v[REGISTERS + k];
     });
   if (flags & QV_GROUP_SAVES) {
-    char *psi = in_memory<char>(call, call.to + at.row * call.record_bytes);
+    char *psi = find_state<T>(call, call.to, at.row);
     char *lambda = lambda_in_memory(call, at.row);
     walk_map(call, step->out, at, [&](int k, uint64_t far) {
       if (far >> QV_GPU_PADDING_SHIFT) return;
@@ -187,7 +187,7 @@ DEVICE uint32_t undo_group(const qv_gpu_call &call, const qv_gpu_step *step, con
   if (at.member >= start.head.members) {
     FOR_BOTH_STATES set_to_zero(v[k]);
   } else if (flags & QV_GROUP_FETCHES) {
-    const char *psi = in_memory<char>(call, call.from + at.row * call.from_stride);
+    const char *psi = find_state<T>(call, call.from, at.row);
     const char *lambda = lambda_in_memory(call, at.row);
     walk_map(call, step->in, at, [&](int k, uint64_t far) {
       v[k] = stream_in<T>(psi + far);

@@ -7,7 +7,7 @@ enum { WARP = 1 << QV_WARP_BITS, MAX_ROUNDS = 256 };
 static void read_parameters(qv_ptx_binder *b) {
   enum { AT_ONCE = 8 };
   qv_ptx_writer *w = b->w;
-  const qv_gpu_binding *binding = &w->outline->binding;
+  const qv_gpu_binding *binding = &w->job->binding;
   const qv_gpu_input *inputs = qv_ptx_in_image(w, binding->inputs);
   uint32_t team = 1U << w->shape.team_bits, table = (uint32_t)w->outline->result_count;
   qv_ptx is_done = QV_TEST(w, "setp.eq.u32", QV_ARGUMENT(w, QV_PTX_U32, table_count), "1");
@@ -46,16 +46,17 @@ static void read_parameters(qv_ptx_binder *b) {
   qv_ptx_label(w, skip);
 }
 
+/* Tangents, which follow those of exp(ix) and start alike, may fill the last round of those. */
 static uint32_t round_length(const qv_gpu_task *tasks, uint32_t most) {
-  uint32_t count = 1;
-  while (count < most && tasks[count].kind == tasks->kind) count++;
+  uint32_t count = 1, kind = tasks->kind == QV_TASK_CIS ? QV_TASK_TANGENT : tasks->kind;
+  while (count < most && (tasks[count].kind == tasks->kind || tasks[count].kind == kind)) count++;
   return count;
 }
 
 /* In a team of several warps each round takes the next whole ones, and the others pass it by.
  * Rounds of all warps go a few at a time, so that their waits overlap. */
 static void write_level(qv_ptx_binder *b, uint32_t first, uint32_t end) {
-  enum { AT_ONCE = 4 };
+  enum { AT_ONCE = 8 };
   qv_ptx_writer *w = b->w;
   uint32_t team = 1U << w->shape.team_bits, member = 0;
   qv_ptx_round rounds[AT_ONCE];
@@ -85,7 +86,7 @@ static void write_level(qv_ptx_binder *b, uint32_t first, uint32_t end) {
 static void track_norm(qv_ptx_binder *b) {
   enum { MAX_GROWTHS = 64 };
   qv_ptx_writer *w = b->w;
-  const qv_gpu_binding *binding = &w->outline->binding;
+  const qv_gpu_binding *binding = &w->job->binding;
   qv_ptx skip = qv_ptx_if(w, qv_ptx_is_among(w, 1));
   if (binding->rescale_count > MAX_GROWTHS) {
     qv_ptx_call(w, QV_PART_NORM, "0");
@@ -110,7 +111,7 @@ static void track_norm(qv_ptx_binder *b) {
 }
 
 size_t qv_ptx_count_rounds(qv_gpu_image image, const qv_gpu_job *job) {
-  const qv_gpu_binding *binding = &qv_outline_of(image)->binding;
+  const qv_gpu_binding *binding = &job->binding;
   const qv_gpu_input *inputs = (const qv_gpu_input *)(image.data + binding->inputs);
   const qv_gpu_task *tasks = (const qv_gpu_task *)(image.data + binding->tasks);
   const uint32_t *ends = (const uint32_t *)(image.data + binding->level_ends);
@@ -125,9 +126,9 @@ size_t qv_ptx_count_rounds(qv_gpu_image image, const qv_gpu_job *job) {
 }
 
 void qv_ptx_bind(qv_ptx_writer *w) {
-  const qv_gpu_binding *binding = &w->outline->binding;
+  const qv_gpu_binding *binding = &w->job->binding;
   const uint32_t *ends = qv_ptx_in_image(w, binding->level_ends);
-  bool in_place = w->outline->binds_in_place;
+  bool in_place = w->job->binds_in_place;
   qv_ptx_binder b = {.w = w,
                      .tasks = qv_ptx_in_image(w, binding->tasks),
                      .load = in_place ? "ld.shared" : "ld.global",

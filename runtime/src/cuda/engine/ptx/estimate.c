@@ -26,6 +26,7 @@ static size_t estimate_op(qv_gpu_image image, const qv_gpu_op *op, bool is_backw
   if (op->code >= QV_DO_CX && op->code < QV_DO_CX_Y) return 0;
   if (op->code <= QV_DO_TABLE_SET) return is_backward ? 2 * TABLE - TURN : TABLE;
   if (is_backward) return op->code >= QV_DO_X && op->code < QV_DO_X_SOME ? 4 * TURN : TABLE;
+  if (op->code >= QV_DO_CY_Y) return 3 * TURN / 2;
   return op->code >= QV_DO_TWO ? 2 * TURN : TURN;
 }
 
@@ -84,6 +85,7 @@ size_t qv_ptx_estimate(qv_gpu_image image, size_t number) {
     }
     has_gates = true;
     written += GROUP + SLOT * (step->group.slot_count >> job->shape.team_bits);
+    written += SLOT * (size_t)(step->count >> (job->shape.row_bits + job->shape.team_bits));
     const qv_gpu_op *op = at(image, is_backward ? step->list : step->group.quick_list);
     for (; op->code != QV_DO_END; op++) written += estimate_op(image, op, is_backward);
   }
@@ -106,6 +108,8 @@ qv_ptx_block qv_ptx_choose_block(qv_gpu_image image, size_t number) {
   size_t length = qv_ptx_estimate(image, number);
   uint32_t together = length <= CACHED ? 2 : 8;
   if (own == 1 && (job->tile_bytes || length / 2 <= CACHED)) together = QV_MIN(together, 4);
+  /* The short legs around a small stage gain more from the overlap. */
+  if (length <= CACHED / 2 && (job->from.woven || job->to.woven)) together = 1;
   if (job->shape.row_bits + job->shape.team_bits < QV_WARP_BITS || !job->first_step) together = 1;
 
   qv_ptx_block best = {.joined = 1, .shared_bytes = job->shared_bytes};

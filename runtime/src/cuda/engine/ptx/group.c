@@ -37,8 +37,7 @@ static void load(qv_ptx_group *g, const qv_gpu_step *step) {
   }
   for (int first = 0; first < g->count; first += REGISTERS) {
     qv_ptx_addresses far =
-        by_map(w, step->in,
-               first ? lambda_in_memory(w) : qv_ptx_in_record(w, offsetof(qv_gpu_call, from)));
+        by_map(w, step->in, first ? lambda_in_memory(w) : qv_ptx_find_state(w, false));
     for (int k = 0; k < REGISTERS; k++)
       read_into(g, first + k, is_backward(step) ? "ld.global.cg.v2.$" : "ld.global.v2.$",
                 qv_ptx_address(w, &far, k, 0));
@@ -67,6 +66,32 @@ static void bring_slots(qv_ptx_writer *w, const qv_gpu_step *step) {
                    slots[i]);
       w->guard = NULL;
     }
+  }
+}
+
+static void bring_constants(qv_ptx_writer *w, const qv_gpu_step *step) {
+  enum { AT_ONCE = 4 };
+  qv_ptx image = QV_ARGUMENT(w, QV_PTX_U64, image), bytes = NUMBER(QV_CELL_BYTES);
+  uint32_t count = step->count, start = w->shape.tally_offset - count * QV_CELL_BYTES;
+  for (uint32_t first = 0; first < count;) {
+    qv_ptx_complex some[AT_ONCE];
+    qv_ptx places[AT_ONCE], are_own[AT_ONCE];
+    size_t taken = 0;
+    for (; taken < AT_ONCE && first < count; taken++, first += w->threads) {
+      bool is_full = count - first >= w->threads;
+      qv_ptx own = is_full ? w->thread : QV_U32(w, "min.u32", w->thread, NUMBER(count - first - 1));
+      qv_ptx from = QV_U64(w, "mad.wide.u32", own, bytes, image);
+      uint64_t offset = (uint64_t)first * QV_CELL_BYTES;
+      some[taken] = qv_ptx_load(w, "ld.global.nc", QV_PTX_F64,
+                                qv_ptx_at(w, from, step->group.constants + offset));
+      places[taken] = qv_ptx_at(w, QV_U32(w, "mad.lo.u32", own, bytes, w->shared), start + offset);
+      are_own[taken] = is_full ? NULL : QV_TEST(w, "setp.eq.u32", own, w->thread);
+    }
+    for (size_t i = 0; i < taken; i++) {
+      w->guard = are_own[i];
+      qv_ptx_store(w, "st.shared", QV_PTX_F64, places[i], some[i]);
+    }
+    w->guard = NULL;
   }
 }
 
@@ -107,8 +132,9 @@ static void store(qv_ptx_group *g, const qv_gpu_step *step) {
     for (int k = 0; k < g->count; k++)
       qv_ptx_store(w, "st.shared", w->real, tile_address(w, &near, k), g->v[k]);
   }
+  if (step->flags & QV_GROUP_SAVES_NORMAL) qv_ptx_scale(g, qv_ptx_read_scale(w));
   if (step->flags & QV_GROUP_SAVES && !(step->flags & QV_GROUP_DROPS_PSI))
-    save(g, step, 0, qv_ptx_in_record(w, offsetof(qv_gpu_call, to)));
+    save(g, step, 0, qv_ptx_find_state(w, true));
   if (step->flags & QV_GROUP_SAVES && is_backward(step))
     save(g, step, REGISTERS, lambda_in_memory(w));
   if (step->flags & QV_GROUP_WRITES) write_probabilities(g, step);
@@ -118,29 +144,48 @@ static void wait_if(qv_ptx_writer *w, bool waits) {
   if (waits) QV_DO(w, "bar.sync", "0");
 }
 
+static qv_ptx_complex new_amplitude(qv_ptx_writer *w) {
+  qv_ptx re = qv_ptx_register(w, w->real);
+  return (qv_ptx_complex){re, qv_ptx_register(w, w->real)};
+}
+
+void qv_ptx_fetch_early(qv_ptx_writer *w) {
+  const qv_gpu_step *step = qv_ptx_in_image(w, w->job->first_step);
+  if (step->kind != QV_GPU_STEP_GROUP || !(step->flags & QV_GROUP_FETCHES) ||
+      step->members < QV_BIT(w->shape.team_bits))
+    return;
+  qv_ptx_group *g = QV_NEW(w->arena, qv_ptx_group, 1);
+  *g = (qv_ptx_group){.w = w, .count = REGISTERS};
+  for (int k = 0; k < REGISTERS; k++) g->v[k] = new_amplitude(w);
+  load(g, step);
+  w->fetched = g->v;
+}
+
 void qv_ptx_write_group(qv_ptx_writer *w, const qv_gpu_step *step, bool is_first) {
   qv_ptx_group g = {.w = w, .count = is_backward(step) ? 2 * REGISTERS : REGISTERS};
   uint32_t flags = step->flags, lanes = 1U << QV_WARP_BITS >> w->shape.row_bits;
   wait_if(w, !is_first);
   if (!w->rescales && !is_backward(step))
-    w->rescales = QV_TEST(w, "setp.lt.f64", qv_ptx_read_cell(w, w->outline->binding.norm_cell).im,
+    w->rescales = QV_TEST(w, "setp.lt.f64", qv_ptx_read_cell(w, w->job->binding.norm_cell).im,
                           qv_ptx_real(w, QV_PTX_F64, 0));
   qv_ptx takes_part = qv_ptx_is_among(w, step->members);
-  bool waits = step->group.slot_count || flags & (QV_GROUP_SPREADS | QV_GROUP_TAPS);
+  bool waits = step->group.slot_count ||
+               flags & (QV_GROUP_SPREADS | QV_GROUP_TAPS | QV_GROUP_BRINGS_CONSTANTS);
   /* A forward group without a second barrier is one branch for the threads that take no part. */
   qv_ptx whole = waits || is_backward(step) ? NULL : qv_ptx_if(w, takes_part);
   if (whole) takes_part = NULL;
   for (int k = 0; k < g.count; k++) {
-    g.v[k].re = qv_ptx_register(w, w->real);
-    g.v[k].im = qv_ptx_register(w, w->real);
+    g.v[k] = w->fetched ? w->fetched[k] : new_amplitude(w);
     if (!takes_part && !(flags & QV_GROUP_CREATES)) continue;
     QV_DO(w, "mov.$", g.v[k].re, qv_ptx_real(w, w->real, flags & QV_GROUP_CREATES ? 1 : 0));
     QV_DO(w, "mov.$", g.v[k].im, qv_ptx_real(w, w->real, 0));
   }
   qv_ptx end = qv_ptx_if(w, takes_part);
-  if (!(flags & QV_GROUP_CREATES)) load(&g, step);
+  if (!(flags & QV_GROUP_CREATES) && !w->fetched) load(&g, step);
+  w->fetched = NULL;
   qv_ptx_label(w, end);
   if (step->group.slot_count) bring_slots(w, step);
+  if (flags & QV_GROUP_BRINGS_CONSTANTS) bring_constants(w, step);
   wait_if(w, waits);
 
   g.slots = qv_ptx_slots(w);

@@ -68,8 +68,8 @@ qv_ptx qv_ptx_slots(qv_ptx_writer *w) {
 }
 
 /* Bits that are the same in all threads go into the instructions' offsets. */
-qv_ptx_addresses qv_ptx_find_addresses(qv_ptx_writer *w, const qv_ptx_linear *function,
-                                       const uint64_t *basis, qv_ptx start) {
+static qv_ptx_addresses find_addresses(qv_ptx_writer *w, const qv_ptx_linear *function,
+                                       const uint64_t *basis, qv_ptx start, qv_ptx lane_row) {
   uint64_t varying = ~(uint64_t)MAX_OFFSET, flips[QV_GPU_REGISTERS];
   for (int i = 0; i < QV_GPU_PLACE_BITS; i++) varying |= function->of_bit[i];
   qv_ptx own = qv_ptx_evaluate(w, function, 0);
@@ -77,7 +77,7 @@ qv_ptx_addresses qv_ptx_find_addresses(qv_ptx_writer *w, const qv_ptx_linear *fu
     qv_ptx high = QV_U32(w, "mov.u32", qv_ptx_evaluate(w, function, 32));
     own = QV_U64(w, "mov.b64", qv_ptx_format(w, "{%s, %s}", QV_U32(w, "mov.u32", own), high));
   } else {
-    own = QV_U32(w, "mad.lo.u32", w->lane_row, NUMBER(QV_BIT(w->amplitude_bits)), own);
+    own = QV_U32(w, "mad.lo.u32", lane_row, NUMBER(QV_BIT(w->amplitude_bits)), own);
   }
   qv_ptx_addresses found;
   for (uint64_t k = 0; k < QV_GPU_REGISTERS; k++) {
@@ -93,6 +93,16 @@ qv_ptx_addresses qv_ptx_find_addresses(qv_ptx_writer *w, const qv_ptx_linear *fu
       found.bases[k] = QV_U32(w, "add.u32", QV_U32(w, "xor.b32", own, NUMBER(flips[k])), w->shared);
   }
   return found;
+}
+
+qv_ptx_addresses qv_ptx_find_addresses(qv_ptx_writer *w, const qv_ptx_linear *function,
+                                       const uint64_t *basis, qv_ptx start) {
+  return find_addresses(w, function, basis, start, w->lane_row);
+}
+
+qv_ptx_addresses qv_ptx_find_constants(qv_ptx_writer *w, const qv_ptx_linear *function,
+                                       const uint64_t *basis) {
+  return find_addresses(w, function, basis, NULL, "0");
 }
 
 qv_ptx_addresses qv_ptx_in_tile(qv_ptx_writer *w, const qv_gpu_step *step, const uint32_t *basis,

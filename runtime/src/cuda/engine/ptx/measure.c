@@ -84,7 +84,7 @@ void qv_ptx_add_means(qv_ptx_writer *w, const qv_gpu_step *step) {
     qv_ptx sum = qv_ptx_signed_sum(w, &sums, QV_GPU_REGISTER_BITS, word->register_form);
     total = QV_F64(w, "fma.rn.f64", weight, sum, total);
     if (!(word->flags & QV_WORD_ENDS)) continue;
-    qv_ptx norm = QV_F64(w, "abs.f64", qv_ptx_read_cell(w, w->outline->binding.norm_cell).im);
+    qv_ptx norm = QV_F64(w, "abs.f64", qv_ptx_read_cell(w, w->job->binding.norm_cell).im);
     total = QV_F64(w, "div.rn.f64", total, norm);
     add_over_team(w, total);
     qv_ptx to = sum_address(w, NUMBER(step->measure.parts * sizeof(double)), part++);

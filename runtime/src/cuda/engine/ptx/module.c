@@ -23,7 +23,7 @@ static void write_steps(qv_ptx_writer *w) {
   for (uint32_t offset = w->job->first_step; offset;) {
     const qv_gpu_step *step = qv_ptx_in_image(w, offset);
     if (step->kind == QV_GPU_STEP_GROUP || step->kind == QV_GPU_STEP_UNDO)
-      qv_ptx_write_group(w, step, offset == w->job->first_step && !w->outline->binds_in_place);
+      qv_ptx_write_group(w, step, offset == w->job->first_step && !w->job->binds_in_place);
     else if (!qv_ptx_estimate_step(w->image, step))
       qv_ptx_call(w, parts[step->kind], NUMBER(offset));
     else if (step->kind == QV_GPU_STEP_MEANS)
@@ -64,6 +64,7 @@ static __attribute__((noinline)) qv_status guard_writing(qv_ptx_writer *w, jmp_b
                                                          char **out_text) {
   if (setjmp(*out_of_memory)) return qv_status_out_of_memory();
   qv_ptx_find_seat(w);
+  if (w->job->binds && w->job->first_step) qv_ptx_fetch_early(w);
   if (w->job->binds) qv_ptx_bind(w);
   write_steps(w);
   *out_text = strdup(assemble(w).data);

@@ -40,7 +40,7 @@ void qv_ptx_scale(qv_ptx_group *g, qv_ptx factor) {
 }
 
 static qv_ptx slot_of(const qv_ptx_group *g, qv_gpu_op op) {
-  return qv_ptx_at(g->w, g->slots, op.slots & 0xffff);
+  return qv_ptx_at(g->w, qv_ptx_first_slot(g, op), op.slots & (0xffff - QV_GPU_CONSTANT));
 }
 
 /* A loop of two rounds, which is half as long to compile. */
@@ -177,6 +177,34 @@ static void write_op_of_pair(qv_ptx_group *g, qv_gpu_op op) {
   if (op.code >= QV_DO_CX_Y) turn_pairs(g, op, 2 * BITS + control);
 }
 
+static void write_joined_y(qv_ptx_group *g, qv_gpu_op op) {
+  qv_ptx_writer *w = g->w;
+  uint32_t control = (op.code - QV_DO_CY_Y) / BITS, target = (op.code - QV_DO_CY_Y) % BITS;
+  qv_ptx_selection active = where(w, ALL, op.b);
+  qv_ptx t = QV_REAL(w, "ld.shared.$", slot_of(g, (qv_gpu_op){.slots = op.slots >> 16}));
+  qv_ptx_complex cis = qv_ptx_load(w, "ld.shared", w->real, slot_of(g, op)), by;
+  by.re = QV_REAL(w, "fma.rn.$", QV_REAL(w, "neg.$", t), cis.im, cis.re);
+  by.im = QV_REAL(w, "fma.rn.$", t, cis.re, cis.im);
+  if (!active.registers) by = (qv_ptx_complex){qv_ptx_real(w, w->real, 1), t};
+  if (active.test) {
+    by.re = QV_REAL(w, "selp.$", by.re, qv_ptx_real(w, w->real, 1), active.test);
+    by.im = QV_REAL(w, "selp.$", by.im, t, active.test);
+  }
+  t = qv_ptx_signed(w, w->real, op.a, t);
+  by.im = qv_ptx_signed(w, w->real, op.a, by.im);
+  for (uint32_t k = 0; k < REGISTERS; k++) {
+    if (k >> target & 1) continue;
+    qv_ptx_complex low = g->v[k], high = g->v[k | 1U << target];
+    if (control == target || k >> control & 1) {
+      rotate(w, low.re, high.re, by.re, by.im);
+      rotate(w, low.im, high.im, by.re, by.im);
+    } else {
+      turn(w, low.re, high.re, t);
+      turn(w, low.im, high.im, t);
+    }
+  }
+}
+
 static void write_tap(qv_ptx_group *g, qv_gpu_op op) {
   if (op.code == QV_DO_TAP_SIGNS) {
     qv_ptx_tap_signs(g, op);
@@ -208,6 +236,8 @@ static void write_op(qv_ptx_group *g, qv_gpu_op op) {
     write_tap(g, op);
   } else if (op.code < QV_DO_TWO) {
     write_op_of_pair(g, op);
+  } else if (op.code >= QV_DO_CY_Y) {
+    write_joined_y(g, op);
   } else {
     turn_pairs(g, op, (op.code - QV_DO_TWO) / (2 * BITS));
     turn_pairs(g, (qv_gpu_op){.slots = op.slots >> 16, .a = op.b},

@@ -12,18 +12,18 @@
 /* One of the launches that each row takes. */
 typedef struct qv_gpu_job {
   qv_gpu_shape shape;
-  uint32_t shared_bytes, first_step, binds, reads_start;
+  uint32_t shared_bytes, first_step, binds, binds_in_place;
   uint32_t tap_count, tile_bytes;
+  qv_gpu_states from, to; /* but for their `first` */
   uint64_t first_part;
+  qv_gpu_binding binding;
 } qv_gpu_job;
 
 /* An image ends with this: what its launches' arguments have in common. */
 typedef struct qv_gpu_outline {
   uint32_t jobs, job_count, result_count;
-  uint32_t is_f32, binds_in_place, has_start;
+  uint32_t is_f32, has_start, unused;
   uint64_t card_shared_bytes, record_bytes, cell_offset, sum_offset, sums_per_round;
-  qv_gpu_binding binding;
-  uint64_t unused;
 } qv_gpu_outline;
 
 _Static_assert(sizeof(qv_gpu_outline) % 16 == 0, "the image adds no padding after it");

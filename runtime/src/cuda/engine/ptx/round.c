@@ -60,11 +60,10 @@ qv_ptx qv_ptx_field_value(qv_ptx_writer *w, qv_ptx_field field) {
 }
 
 static qv_ptx locate(qv_ptx_writer *w, qv_ptx first, qv_ptx_field number, uint64_t bytes) {
-  if (w->outline->binds_in_place) bytes <<= w->shape.row_bits;
+  if (w->job->binds_in_place) bytes <<= w->shape.row_bits;
   if (number.own)
-    first = w->outline->binds_in_place
-                ? QV_U32(w, "mad.lo.u32", number.own, NUMBER(bytes), first)
-                : QV_U64(w, "mad.wide.u32", number.own, NUMBER(bytes), first);
+    first = w->job->binds_in_place ? QV_U32(w, "mad.lo.u32", number.own, NUMBER(bytes), first)
+                                   : QV_U64(w, "mad.wide.u32", number.own, NUMBER(bytes), first);
   return qv_ptx_at(w, first, number.constant * bytes);
 }
 
@@ -92,8 +91,10 @@ static const char *opcode_of(uint32_t kind) {
   }
 }
 
-static size_t count_operands(uint32_t kind) {
-  if (kind == QV_TASK_GROWTH) return QV_GPU_GROWTH_TANGENTS;
+static uint32_t count_operands(const qv_gpu_task *tasks, uint32_t count) {
+  uint32_t kind = tasks->kind, most = 0;
+  for (uint32_t i = 0; i < count; i++) most = QV_MAX(most, tasks[i].b);
+  if (kind == QV_TASK_GROWTH) return most;
   if (kind == QV_TASK_CONSTANT || (kind >= QV_TASK_OPERATION && !opcode_of(kind))) return 0;
   return kind <= QV_TASK_COSINE_SIGN || kind == QV_TASK_NARROW || kind == QV_TASK_CHECK ? 1 : 2;
 }
@@ -103,7 +104,8 @@ static void describe(const qv_ptx_binder *b, qv_ptx_round *round) {
   qv_ptx_writer *w = b->w;
   const qv_gpu_task *tasks = b->tasks + round->first;
   bool grows = tasks->kind == QV_TASK_GROWTH, has_same_constants = true;
-  size_t operands = count_operands(tasks->kind), width = 1 + operands + grows;
+  round->operand_count = count_operands(tasks, round->count);
+  size_t operands = round->operand_count, width = 1 + operands + grows;
   uint32_t *numbers = QV_NEW(w->arena, uint32_t, width * round->count);
   for (size_t i = 0; i < round->count; i++) {
     uint32_t *own = numbers + i * width, pair[] = {tasks[i].a, tasks[i].b};
@@ -121,14 +123,13 @@ static void describe(const qv_ptx_binder *b, qv_ptx_round *round) {
   }
   qv_ptx task = QV_U64(w, "mad.wide.u32", round->index, NUMBER(sizeof *tasks),
                        QV_ARGUMENT(w, QV_PTX_U64, image));
-  uint64_t offset =
-      w->outline->binding.tasks + round->first * sizeof *tasks + offsetof(qv_gpu_task, x);
+  uint64_t offset = w->job->binding.tasks + round->first * sizeof *tasks + offsetof(qv_gpu_task, x);
   round->constants = qv_ptx_load(w, "ld.global.nc", QV_PTX_F64, qv_ptx_at(w, task, offset));
 }
 
 static void read_operands(const qv_ptx_binder *b, qv_ptx_round *round) {
   uint32_t kind = b->tasks[round->first].kind;
-  for (size_t i = 0; i < count_operands(kind); i++) {
+  for (size_t i = 0; i < round->operand_count; i++) {
     bool is_complex = (kind >= QV_TASK_PRODUCT && kind <= QV_TASK_SUM) || kind == QV_TASK_NARROW;
     if (is_complex && !(kind == QV_TASK_TIMES_REAL && i == 1))
       round->operands[i] =
@@ -138,45 +139,26 @@ static void read_operands(const qv_ptx_binder *b, qv_ptx_round *round) {
   }
 }
 
-static qv_ptx_complex of_angle(qv_ptx_writer *w, uint32_t kind, const qv_ptx_round *round,
-                               qv_ptx zero) {
-  qv_ptx angle = QV_F64(w, "mul.rn.f64", round->constants.re, round->operands[0].re);
-  const char *opening = "{\n.param .align 16 .b8 cis[16];\n";
-  qv_ptx_append(w, w->text, opening, strlen(opening));
-  QV_DO(w, "call", "(cis)", "qv_part_cis", qv_ptx_format(w, "(%s)", angle));
-  qv_ptx_complex cis = qv_ptx_load(w, "ld.param", QV_PTX_F64, "[cis+0]");
-  qv_ptx_append(w, w->text, "}\n", 2);
-  if (kind == QV_TASK_CIS) return cis;
-  if (kind == QV_TASK_TANGENT) {
-    qv_ptx most = round->constants.im, tangent = QV_F64(w, "div.rn.f64", cis.im, cis.re);
-    tangent = QV_F64(w, "min.f64", tangent, most);
-    tangent = QV_F64(w, "max.f64", tangent, QV_F64(w, "neg.f64", most));
-    if (w->real == QV_PTX_F32)
-      tangent = QV_F64(w, "cvt.f64.f32", QV_REAL(w, "cvt.rn.f32.f64", tangent));
-    return (qv_ptx_complex){tangent, zero};
-  }
-  qv_ptx sign = QV_F64(w, "copysign.f64", cis.re, DOUBLE(1));
-  if (kind == QV_TASK_COSINE_SIGN) return (qv_ptx_complex){sign, zero};
-  qv_ptx sine = QV_F64(w, "mul.rn.f64", cis.im, sign);
-  qv_ptx below = QV_F64(w, "add.rn.f64", QV_F64(w, "abs.f64", cis.re), DOUBLE(1));
-  return (qv_ptx_complex){QV_F64(w, "div.rn.f64", sine, below), sine};
-}
-
+/* In a tree, as each product waits for the one before it. */
 static qv_ptx growth(qv_ptx_writer *w, const qv_ptx_round *round) {
-  qv_ptx count = qv_ptx_field_value(w, round->fields[1 + QV_GPU_GROWTH_TANGENTS]), product = NULL;
-  for (uint64_t i = 0; i < QV_GPU_GROWTH_TANGENTS; i++) {
+  uint32_t most = round->operand_count;
+  qv_ptx count = qv_ptx_field_value(w, round->fields[1 + most]),
+         factors[QV_GPU_GROWTH_TANGENTS] = {0};
+  for (uint32_t i = 0; i < most; i++) {
     qv_ptx tangent = QV_F64(w, "selp.f64", round->operands[i].re, DOUBLE(0),
                             QV_TEST(w, "setp.gt.u32", count, NUMBER(i)));
-    qv_ptx factor = QV_F64(w, "fma.rn.f64", tangent, tangent, DOUBLE(1));
-    product = product ? QV_F64(w, "mul.rn.f64", product, factor) : factor;
+    factors[i] = QV_F64(w, "fma.rn.f64", tangent, tangent, DOUBLE(1));
   }
-  return product;
+  for (uint32_t step = 1; step < most; step *= 2)
+    for (uint32_t i = 0; i + step < most; i += 2 * step)
+      factors[i] = QV_F64(w, "mul.rn.f64", factors[i], factors[i + step]);
+  return most ? QV_F64(w, "mul.rn.f64", round->constants.re, factors[0]) : round->constants.re;
 }
 
 static qv_ptx_complex compute(qv_ptx_writer *w, uint32_t kind, const qv_ptx_round *round) {
   qv_ptx_complex a = round->operands[0], b = round->operands[1], out;
   qv_ptx zero = QV_F64(w, "mov.f64", DOUBLE(0));
-  if (kind <= QV_TASK_COSINE_SIGN) return of_angle(w, kind, round, zero);
+  if (kind <= QV_TASK_COSINE_SIGN) return qv_ptx_of_angle(w, kind, round, zero);
   if (kind == QV_TASK_CONSTANT) return round->constants;
   if (kind == QV_TASK_PAIR) return (qv_ptx_complex){a.re, b.re};
   if (kind == QV_TASK_GROWTH) return (qv_ptx_complex){growth(w, round), zero};
@@ -216,12 +198,19 @@ static void finish(const qv_ptx_binder *b, const qv_ptx_round *round) {
     leave_to_first_tier(w, round, NULL);
     return;
   }
-  qv_ptx_complex out = compute(w, kind, round);
+  uint32_t last_kind = b->tasks[round->first + round->count - 1].kind, leading = 0;
+  qv_ptx_complex out = compute(w, last_kind, round);
+  while (b->tasks[round->first + leading].kind != last_kind) leading++;
+  if (leading) {
+    qv_ptx is_cis = QV_TEST(w, "setp.lt.u32", round->index, NUMBER(leading));
+    out.re = QV_F64(w, "selp.f64", round->operands[0].re, out.re, is_cis);
+    out.im = QV_F64(w, "selp.f64", round->operands[0].im, out.im, is_cis);
+  }
   w->guard = round->is_active;
   if (kind == QV_TASK_NARROW)
     qv_ptx_store(w, b->store, QV_PTX_F32,
-                 locate(w, w->outline->binds_in_place ? qv_ptx_slots(w) : b->cells,
-                        round->fields[0], 2 * sizeof(float)),
+                 locate(w, w->job->binds_in_place ? qv_ptx_slots(w) : b->cells, round->fields[0],
+                        2 * sizeof(float)),
                  out);
   else
     qv_ptx_store(w, b->store, QV_PTX_F64, qv_ptx_cell(b, round->fields[0]), out);
@@ -231,5 +220,6 @@ static void finish(const qv_ptx_binder *b, const qv_ptx_round *round) {
 void qv_ptx_run_rounds(const qv_ptx_binder *b, qv_ptx_round *rounds, size_t count) {
   for (size_t i = 0; i < count; i++) describe(b, &rounds[i]);
   for (size_t i = 0; i < count; i++) read_operands(b, &rounds[i]);
+  qv_ptx_find_cis(b, rounds, count);
   for (size_t i = 0; i < count; i++) finish(b, &rounds[i]);
 }

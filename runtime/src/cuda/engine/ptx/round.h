@@ -1,4 +1,5 @@
-/* A round of a binding: tasks of one kind, or inputs, for neighbouring members of a team. */
+/* A round of a binding: tasks of one kind, angles, or inputs, for neighbouring members of a team.
+ */
 #ifndef QV_CUDA_ENGINE_PTX_ROUND_H
 #define QV_CUDA_ENGINE_PTX_ROUND_H
 
@@ -21,7 +22,7 @@ enum { QV_PTX_MAX_FIELDS = 2 + QV_GPU_GROWTH_TANGENTS };
 
 /* Members without a task repeat the last one's, and store nothing. */
 typedef struct qv_ptx_round {
-  uint32_t first, count;
+  uint32_t first, count, operand_count;
   qv_ptx index, is_active; /* NULL if all are */
   qv_ptx_field fields[QV_PTX_MAX_FIELDS];
   qv_ptx_complex operands[QV_GPU_GROWTH_TANGENTS], constants;
@@ -41,5 +42,10 @@ qv_ptx qv_ptx_cell(const qv_ptx_binder *b, qv_ptx_field number);
 qv_ptx qv_ptx_real_part(const qv_ptx_binder *b, qv_ptx_field number);
 /* Their tasks must not depend on each other. */
 void qv_ptx_run_rounds(const qv_ptx_binder *b, qv_ptx_round *rounds, size_t count);
+
+/* angles.c. The first replaces the operand x of each round that takes an angle by exp(ix). */
+void qv_ptx_find_cis(const qv_ptx_binder *b, qv_ptx_round *rounds, size_t count);
+qv_ptx_complex qv_ptx_of_angle(qv_ptx_writer *w, uint32_t kind, const qv_ptx_round *round,
+                               qv_ptx zero);
 
 #endif

@@ -65,30 +65,39 @@ qv_ptx qv_ptx_buffer_row(qv_ptx_writer *w, uint32_t buffer, uint32_t element_byt
   return QV_U64(w, "mad.lo.u64", QV_U64(w, "mul.lo.u64", row, stride), NUMBER(element_bytes), data);
 }
 
+static qv_ptx in_row(qv_ptx_writer *w, qv_ptx row, uint64_t stride, qv_ptx first) {
+  return QV_U64(w, "mad.lo.u64", QV_U64(w, "cvt.u64.u32", row), NUMBER(stride), first);
+}
+
 qv_ptx qv_ptx_in_record(qv_ptx_writer *w, size_t offset) {
-  bool is_shared = offset == offsetof(qv_gpu_call, from) && w->job->reads_start;
-  qv_ptx first = qv_ptx_argument(w, QV_PTX_U64, offset);
-  if (is_shared) return first;
-  return QV_U64(w, "mad.lo.u64", QV_U64(w, "cvt.u64.u32", w->row), NUMBER(w->outline->record_bytes),
+  return in_row(w, w->row, w->outline->record_bytes, qv_ptx_argument(w, QV_PTX_U64, offset));
+}
+
+qv_ptx qv_ptx_find_state(qv_ptx_writer *w, bool is_saved) {
+  qv_gpu_states states = is_saved ? w->job->to : w->job->from;
+  qv_ptx first =
+      is_saved ? QV_ARGUMENT(w, QV_PTX_U64, to.first) : QV_ARGUMENT(w, QV_PTX_U64, from.first);
+  first = in_row(w, QV_U32(w, "and.b32", w->row, NUMBER(~states.woven)), states.stride, first);
+  return in_row(w, QV_U32(w, "and.b32", w->row, NUMBER(states.woven)), QV_BIT(w->amplitude_bits),
                 first);
 }
 
 qv_ptx qv_ptx_row_cells(qv_ptx_writer *w) {
-  if (w->outline->binds_in_place)
+  if (w->job->binds_in_place)
     return QV_U32(w, "mad.lo.u32", w->lane_row, NUMBER(QV_CELL_BYTES), w->shared);
   return QV_U64(w, "add.u64", qv_ptx_in_record(w, offsetof(qv_gpu_call, records)),
                 NUMBER(w->outline->cell_offset));
 }
 
 qv_ptx_complex qv_ptx_read_cell(qv_ptx_writer *w, uint32_t number) {
-  bool in_place = w->outline->binds_in_place;
+  bool in_place = w->job->binds_in_place;
   uint64_t byte = (uint64_t)number * QV_CELL_BYTES << (in_place ? w->shape.row_bits : 0);
   return qv_ptx_load(w, in_place ? "ld.shared" : "ld.global", QV_PTX_F64,
                      qv_ptx_at(w, qv_ptx_row_cells(w), byte));
 }
 
 qv_ptx qv_ptx_read_scale(qv_ptx_writer *w) {
-  return qv_ptx_narrow(w, qv_ptx_read_cell(w, w->outline->binding.norm_cell).re);
+  return qv_ptx_narrow(w, qv_ptx_read_cell(w, w->job->binding.norm_cell).re);
 }
 
 qv_ptx qv_ptx_is_among(qv_ptx_writer *w, uint32_t count) {

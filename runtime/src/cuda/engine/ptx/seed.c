@@ -16,8 +16,8 @@ static void fetch(const seeder *s, uint64_t partner, qv_ptx_complex *out) {
   const qv_gpu_map *map = qv_ptx_in_image(w, s->step->in);
   qv_ptx_linear function = qv_ptx_read_map(w, map);
   function.constant ^= partner;
-  qv_ptx_addresses far = qv_ptx_find_addresses(w, &function, map->registers,
-                                               qv_ptx_in_record(w, offsetof(qv_gpu_call, from)));
+  qv_ptx_addresses far =
+      qv_ptx_find_addresses(w, &function, map->registers, qv_ptx_find_state(w, false));
   for (int k = 0; k < REGISTERS; k++)
     out[k] = qv_ptx_load(w, "ld.global.cg", w->real, qv_ptx_address(w, &far, k, 0));
 }

@@ -7,12 +7,18 @@ typedef struct table {
   qv_ptx_linear number; /* of the thread's class */
   uint32_t bits, offset;
   const uint16_t *bytes;
+  bool is_constant;
+  qv_ptx first_slot;
 } table;
 
-static table read_table(const qv_ptx_writer *w, qv_gpu_op op) {
+static table read_table(const qv_ptx_group *g, qv_gpu_op op) {
+  const qv_ptx_writer *w = g->w;
   uint32_t shift = op.slots >> 16, form_count = shift == QV_GPU_BY_FORMS ? op.b : 0;
   const uint32_t *forms = qv_ptx_in_image(w, op.a);
-  table t = {.bits = op.b, .offset = op.a + (form_count + 3) / 4 * 16};
+  table t = {.bits = op.b,
+             .offset = op.a + (form_count + 3) / 4 * 16,
+             .is_constant = op.slots & QV_GPU_CONSTANT,
+             .first_slot = qv_ptx_first_slot(g, op)};
   t.bytes = qv_ptx_in_image(w, t.offset);
   for (uint32_t i = 0; i < w->shape.team_bits + w->shape.tile_number_bits; i++)
     for (uint32_t bit = 0; bit < t.bits; bit++)
@@ -42,13 +48,14 @@ static bool try_computing(qv_ptx_writer *w, const table *t, qv_ptx *out) {
         return false;
   for (int i = 0; i < QV_GPU_PLACE_BITS; i++)
     function.of_bit[i] = qv_combine(of_number, t->number.of_bit[i]);
-  qv_ptx_addresses addresses = qv_ptx_find_addresses(w, &function, of_register, NULL);
+  qv_ptx_addresses addresses = t->is_constant
+                                   ? qv_ptx_find_constants(w, &function, of_register)
+                                   : qv_ptx_find_addresses(w, &function, of_register, NULL);
   for (int k = 0; k < REGISTERS; k++) out[k] = qv_ptx_address(w, &addresses, k, least);
   return true;
 }
 
-static void look_up(qv_ptx_group *g, const table *t, qv_ptx *out) {
-  qv_ptx_writer *w = g->w;
+static void look_up(qv_ptx_writer *w, const table *t, qv_ptx *out) {
   qv_ptx own = QV_U64(w, "mad.wide.u32", qv_ptx_evaluate(w, &t->number, 0), "16",
                       QV_ARGUMENT(w, QV_PTX_U64, image));
   for (size_t first = 0; first < REGISTERS; first += 8) {
@@ -59,7 +66,7 @@ static void look_up(qv_ptx_group *g, const table *t, qv_ptx *out) {
           qv_ptx_at(w, own, t->offset + (2 * first << t->bits)));
     for (size_t i = 0; i < 8; i++) {
       qv_ptx byte = QV_U32(w, i % 2 ? "shr.u32" : "and.b32", pairs[i / 2], i % 2 ? "16" : "65535");
-      out[first + i] = qv_ptx_at(w, QV_U32(w, "add.u32", byte, g->slots), 0);
+      out[first + i] = qv_ptx_at(w, QV_U32(w, "add.u32", byte, t->first_slot), 0);
     }
   }
 }
@@ -72,13 +79,13 @@ static bool have_same_slots(const table *t, uint64_t k, uint64_t other) {
 
 void qv_ptx_apply_table(qv_ptx_group *g, qv_gpu_op op) {
   qv_ptx_writer *w = g->w;
-  table t = read_table(w, op);
+  table t = read_table(g, op);
   qv_ptx addresses[REGISTERS];
   if (t.bits == 0)
     for (uint64_t k = 0; k < REGISTERS; k++)
-      addresses[k] = qv_ptx_at(w, g->slots, byte_of(&t, 0, k));
+      addresses[k] = qv_ptx_at(w, t.first_slot, byte_of(&t, 0, k));
   else if (!try_computing(w, &t, addresses))
-    look_up(g, &t, addresses);
+    look_up(w, &t, addresses);
 
   uint32_t done = 0;
   for (int first = 0; first < REGISTERS; first++) {

@@ -45,7 +45,8 @@ typedef struct qv_ptx_writer {
 
   /* The thread's seat. Its `place` lacks QV_GPU_ONE. */
   qv_ptx shared, thread, lane_row, member, tile, place, row;
-  qv_ptx rescales; /* whether the row does, once that is known */
+  qv_ptx rescales;               /* whether the row does, once that is known */
+  const qv_ptx_complex *fetched; /* the first group's amplitudes, until it takes them, or NULL */
 } qv_ptx_writer;
 
 /* A linear function of the place. */
@@ -104,6 +105,8 @@ qv_ptx qv_ptx_buffer_field(qv_ptx_writer *w, uint32_t buffer, size_t offset);
 qv_ptx qv_ptx_buffer_row(qv_ptx_writer *w, uint32_t buffer, uint32_t element_bytes);
 /* The row's address, where the first row's is the argument at `offset`. */
 qv_ptx qv_ptx_in_record(qv_ptx_writer *w, size_t offset);
+/* The state that the launch loads, or saves. */
+qv_ptx qv_ptx_find_state(qv_ptx_writer *w, bool is_saved);
 qv_ptx qv_ptx_row_cells(qv_ptx_writer *w);
 qv_ptx_complex qv_ptx_read_cell(qv_ptx_writer *w, uint32_t number);
 /* What gives the state a norm of 1, in its type. */
@@ -125,6 +128,9 @@ typedef struct qv_ptx_addresses {
  * `start` from there in the GPU's memory. */
 qv_ptx_addresses qv_ptx_find_addresses(qv_ptx_writer *w, const qv_ptx_linear *function,
                                        const uint64_t *basis, qv_ptx start);
+/* The same in the part of shared memory that a block's rows share. */
+qv_ptx_addresses qv_ptx_find_constants(qv_ptx_writer *w, const qv_ptx_linear *function,
+                                       const uint64_t *basis);
 /* A step's amplitudes from the tile's start, or their partners across some bytes. */
 qv_ptx_addresses qv_ptx_in_tile(qv_ptx_writer *w, const qv_gpu_step *step, const uint32_t *basis,
                                 uint64_t partner);
@@ -186,6 +192,8 @@ void qv_ptx_tap_some(qv_ptx_group *g, qv_gpu_op op, const qv_ptx_selection *sele
 void qv_ptx_flush_taps(qv_ptx_writer *w, uint32_t first, uint32_t count);
 
 /* group.c: a forward or a backward group. */
+/* Before a binding in place, so that the wait for the memory passes beside it. */
+void qv_ptx_fetch_early(qv_ptx_writer *w);
 void qv_ptx_write_group(qv_ptx_writer *w, const qv_gpu_step *step, bool is_first);
 
 /* parts.c: the module's head, and the functions that the written code calls. */
@@ -198,6 +206,10 @@ static inline const void *qv_ptx_in_image(const qv_ptx_writer *w, uint32_t offse
 static inline qv_ptx qv_ptx_address(qv_ptx_writer *w, const qv_ptx_addresses *addresses, int k,
                                     uint64_t more) {
   return qv_ptx_at(w, addresses->bases[k], addresses->offsets[k] + more);
+}
+
+static inline qv_ptx qv_ptx_first_slot(const qv_ptx_group *g, qv_gpu_op op) {
+  return op.slots & QV_GPU_CONSTANT ? g->w->shared : g->slots;
 }
 
 /* From f64 to the state's type. */

@@ -78,6 +78,60 @@ START_TEST(a_long_circuit_stays_resident_after_its_binding) {
 }
 END_TEST
 
+START_TEST(a_stage_with_many_gates_has_a_launch_of_full_warps) {
+  built b = build(test_brickwork_circuit((uint32_t)_i, 8), UINT64_MAX);
+  ck_assert_uint_eq(count_launches(b, 1000, 1000), 2);
+  const qv_job *jobs = b.engine->rest.jobs.data;
+  ck_assert(jobs[0].binds_in_place && jobs[1].binds_in_place);
+  ck_assert_uint_eq(jobs[0].shape.row_bits + jobs[0].shape.team_bits, QV_WARP_BITS);
+  ck_assert_uint_le(qv_row_bytes(b.engine), (16U << _i) / 4);
+  destroy(b);
+}
+END_TEST
+
+START_TEST(the_widest_resident_state_stays_out_of_memory) {
+  built b = build(test_layered_circuit(13, 4), UINT64_MAX);
+  ck_assert_uint_eq(count_launches(b, 1000, 1000), 2);
+  ck_assert_uint_le(qv_row_bytes(b.engine), (16U << 13) / 4);
+  destroy(b);
+}
+END_TEST
+
+static size_t count_ops(const qv_engine *engine, uint32_t first_code, uint32_t codes) {
+  size_t count = 0;
+  for (size_t i = 0; i < engine->rest.jobs.count; i++)
+    for (uint32_t offset = engine->rest.jobs.data[i].first_step; offset;) {
+      const qv_gpu_step *step = (const qv_gpu_step *)(engine->image.data + offset);
+      const qv_gpu_op *op = (const qv_gpu_op *)(engine->image.data + step->list);
+      for (; op->code != QV_DO_END; op++) count += op->code - first_code < codes;
+      offset = step->next;
+    }
+  return count;
+}
+
+/* Of the 28, only the last layer's have no RY after them. */
+START_TEST(a_controlled_ry_joins_the_ry_on_its_target) {
+  built b = build(test_brickwork_circuit(8, 8), UINT64_MAX);
+  ck_assert_uint_eq(count_ops(b.engine, QV_DO_CY_Y, 16), 25);
+  ck_assert_uint_eq(count_ops(b.engine, QV_DO_CY, 16), 3);
+  destroy(b);
+}
+END_TEST
+
+START_TEST(the_rows_of_a_block_share_their_constants) {
+  enum { GATES = 400 };
+  test_circuit circuit = test_layered_circuit(5, 1);
+  for (uint32_t i = 0; i < GATES; i++)
+    test_add_simple(&circuit, i % 2 ? QV_GATE_RX : QV_GATE_RY, i % 5, (int)((i + 2) % 5),
+                    (test_angle){.offset = 0.01 * (i + 1)});
+  built b = build(circuit, UINT64_MAX);
+  const qv_job *job = b.engine->rest.jobs.data;
+  ck_assert_uint_eq(job->shape.row_bits, 4);
+  ck_assert_uint_lt(job->shared_bytes, (GATES << job->shape.row_bits) * QV_CELL_BYTES / 2);
+  destroy(b);
+}
+END_TEST
+
 START_TEST(rows_take_turns_in_a_small_workspace) {
   built b = build(test_layered_circuit(16, 4), UINT64_MAX);
   ck_assert_uint_eq(count_launches(b, 10, 4), 3 * count_launches(b, 10, 10));
@@ -123,9 +177,9 @@ START_TEST(groups_are_free_of_bank_conflicts) {
   for (size_t i = 0; i < b.engine->rest.jobs.count; i++) {
     for (uint32_t offset = b.engine->rest.jobs.data[i].first_step; offset; groups++) {
       const qv_gpu_step *step = (const qv_gpu_step *)(b.engine->image.data + offset);
-      unsigned banks = 0;
+      unsigned banks = 0, rows = 1U << b.engine->rest.jobs.data[i].shape.row_bits;
       for (size_t lane = 0; lane < 8; lane++)
-        banks |= 1U << ((const uint32_t *)(step + 1))[lane] % 128 / 16;
+        banks |= 1U << (((const uint32_t *)(step + 1))[lane / rows] % 128 / 16 + lane % rows);
       ck_assert_uint_eq(banks, 0xff);
       offset = step->next;
     }
@@ -136,8 +190,12 @@ START_TEST(groups_are_free_of_bank_conflicts) {
 END_TEST
 
 void test_register(TCase *tests) {
-  tcase_add_loop_test(tests, a_resident_state_takes_one_launch_and_no_memory, 2, 14);
+  tcase_add_loop_test(tests, a_resident_state_takes_one_launch_and_no_memory, 2, 13);
   tcase_add_test(tests, a_long_circuit_stays_resident_after_its_binding);
+  tcase_add_loop_test(tests, a_stage_with_many_gates_has_a_launch_of_full_warps, 8, 11);
+  tcase_add_test(tests, the_widest_resident_state_stays_out_of_memory);
+  tcase_add_test(tests, a_controlled_ry_joins_the_ry_on_its_target);
+  tcase_add_test(tests, the_rows_of_a_block_share_their_constants);
   tcase_add_test(tests, rows_take_turns_in_a_small_workspace);
   tcase_add_test(tests, a_state_that_nearly_fills_the_memory_still_fits);
   tcase_add_loop_test(tests, a_small_state_stays_on_the_chip_for_all_of_a_jacobian, 2, 10);
