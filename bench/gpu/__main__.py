@@ -40,7 +40,7 @@ def _parse_arguments() -> tuple[argparse.Namespace, list[Case]]:
     add("--peers", nargs="*", choices=peers, default=usual, help="default: %(default)s")
     add("--only", nargs="+", choices=PARTS, default=PARTS, help="some of the parts")
     add("--gradients", action="store_true", help="time gradients, in place of the parts")
-    add("--jit", choices=["on", "off"], default="off", help="for qvmap's warm calls; default: off")
+    add("--jit", choices=["on", "off"], default="on", help="for qvmap's warm calls; default: on")
     add("--tiers", action="store_true", help="time both tiers, in place of the parts")
     add("--calls", nargs="+", type=positive, help="with --tiers, time so many calls in each mode")
     add("--f32", action="store_true", help="time qvmap in f32 too")
