@@ -6,6 +6,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 static size_t calls, failing_call = SIZE_MAX, aligned_bytes, huge_bytes;
 
@@ -52,6 +53,33 @@ START_TEST(a_warm_run_allocates_nothing_and_a_cold_one_keeps_the_limit) {
   free(out);
   qv_executable_destroy(executable);
   qv_context_destroy(context);
+}
+END_TEST
+
+/* A run after a pause takes fewer threads than one that follows at once. Here the start that all
+ * rows share is more work than either. */
+START_TEST(a_pause_leaves_no_allocation_to_a_later_run) {
+  enum { QUBITS = 8, MOST_ROWS = 512 };
+  test_circuit circuit = test_layered_circuit(QUBITS, 400);
+  for (size_t i = 0; i < circuit.gate_count - circuit.gate_count / 200; i++)
+    for (size_t j = 0; j < 3; j++)
+      circuit.gates[i].angles[j] = (test_angle){0.3 + (double)(i + j), 0, 0};
+  qv_context *context = test_context(4, 0);
+  qv_executable *executable = test_executable(context, test_program(&circuit), NULL);
+  double *table = test_table(MOST_ROWS), *out = test_allocate(MOST_ROWS << QUBITS, sizeof *out);
+  for (size_t rows = 8; rows <= MOST_ROWS; rows *= 2) {
+    usleep(1000);
+    CHECK_OK(test_run(executable, table, rows, out));
+    size_t cold = calls;
+    for (int run = 0; run < 3; run++) CHECK_OK(test_run(executable, table, rows, out));
+    size_t warm = calls;
+    ck_assert_uint_eq(warm, cold);
+  }
+  free(table);
+  free(out);
+  qv_executable_destroy(executable);
+  qv_context_destroy(context);
+  test_circuit_destroy(&circuit);
 }
 END_TEST
 
@@ -242,6 +270,7 @@ END_TEST
 
 void test_register(TCase *tests) {
   tcase_add_loop_test(tests, a_warm_run_allocates_nothing_and_a_cold_one_keeps_the_limit, 0, 3);
+  tcase_add_test(tests, a_pause_leaves_no_allocation_to_a_later_run);
   tcase_add_test(tests, a_small_state_takes_a_huge_page_only_once_its_runs_repay_it);
   tcase_add_loop_test(tests, a_list_of_results_on_a_prepared_state_is_counted_and_warm_too, 0, 3);
   tcase_add_loop_test(tests, derivatives_are_counted_and_warm_too, 0, 3);

@@ -89,7 +89,8 @@ typedef struct qv_cpu_runner {
   bool may_keep_start, may_have_shelves, pads_to_huge_pages;
   double operations; /* of its runs, until they repay that padding */
 
-  double most_operations, last_end; /* of the runs so far that could use several threads */
+  size_t most_rows; /* of a run, since its memory was last freed */
+  double last_end;  /* of a run that could use several threads */
 
   qv_seat *seats; /* as many as threads; so are the workers */
   qv_worker *workers;

@@ -121,11 +121,9 @@ static bool clear_ahead(const qv_cpu_runner *runner, const qv_run *run) {
 
 /* To wake a thread takes longer than a short run gains by it, unless more runs follow while it
  * spins. A run larger than all before it takes what they might, so that they allocate nothing. */
-static double worthwhile_threads(qv_cpu_runner *runner, double operations) {
+static double worthwhile_threads(const qv_cpu_runner *runner, size_t rows, double operations) {
   if (operations < WORTH_A_SPINNING_THREAD) return 1;
-  bool is_brisk =
-      operations > runner->most_operations || qv_trace_now() < runner->last_end + SHORT_PAUSE;
-  runner->most_operations = fmax(runner->most_operations, operations);
+  bool is_brisk = rows > runner->most_rows || qv_trace_now() < runner->last_end + SHORT_PAUSE;
   return operations / (is_brisk ? WORTH_A_SPINNING_THREAD : WORTH_A_SLEEPING_THREAD) + 1;
 }
 
@@ -147,7 +145,8 @@ static qv_status run_passes(qv_cpu_runner *runner, const qv_run *run, size_t bat
   job.batch_operations += sum_operations(plan->passes + first_pass, end_pass - first_pass);
   if (writes && plan->gradient) add_rounds(&job, plan->gradient);
   size_t seats = QV_MIN(runner->max_seats, batches);
-  double worthwhile = worthwhile_threads(runner, job.batch_operations * (double)batches);
+  double worthwhile =
+      worthwhile_threads(runner, run->inputs.rows, job.batch_operations * (double)batches);
   job.workers =
       (size_t)fmin((double)QV_MIN(runner->max_workers, seats * runner->tiles), worthwhile);
   bool shares_tiles = runner->tiles > 1 && end_pass > 0;
@@ -168,7 +167,7 @@ static qv_status run_passes(qv_cpu_runner *runner, const qv_run *run, size_t bat
                      : qv_job_is_stopped(&job) ? qv_job_blame(&job, &runner->seats[0])
                                                : QV_OK;
   qv_leave_kernel_mode(job.caller_mode);
-  if (runner->most_operations > 0) runner->last_end = qv_trace_now();
+  if (worthwhile > 1) runner->last_end = qv_trace_now();
   return status;
 }
 
@@ -215,6 +214,7 @@ qv_status qv_cpu_run(void *opaque, const qv_run *run) {
   qv_tier *tier = &runner->special.tier;
   QV_TRY(qv_special_begin_run(runner, run));
   qv_status status = run_rows(runner, run);
+  if (status == QV_OK) runner->most_rows = QV_MAX(runner->most_rows, run->inputs.rows);
   qv_tier_end_run(tier, qv_tier_kernels(tier) != NULL);
   return status;
 }

@@ -94,7 +94,7 @@ static void release_all(qv_cpu_runner *runner) {
   free(runner->start);
   runner->start = NULL;
   runner->has_start = false;
-  runner->most_operations = 0;
+  runner->most_rows = 0;
 }
 
 static void *allocate_zeroed(size_t bytes) {
