@@ -38,6 +38,7 @@ static void destroy(qv_executable *executable) {
 static qv_executable_info describe(const qv_executable *executable) {
   qv_executable_info info = executable->bound.info;
   info.row_seconds = executable->bound.row_seconds;
+  info.plan_digest = qv_layouts_digest(executable->layouts);
   return info;
 }
 

@@ -11,7 +11,8 @@ struct qv_layouts {
   qv_request *request;
   qv_precompiled precompiled; /* on offer when the first was made */
   qv_binding idle;
-  bool is_released; /* the idle runner holds no states, and does not know the limit */
+  bool is_released;  /* the idle runner holds no states, and does not know the limit */
+  bool has_stood_in; /* a plan has run a batch of the other, for which the limit was too low */
 };
 
 qv_status qv_layouts_create(qv_executable *executable, const qv_program *program,
@@ -42,8 +43,7 @@ void qv_layouts_destroy(qv_layouts *layouts) {
   free(layouts);
 }
 
-/* The caller has accepted the limit for the other plan. This one may need a little more, and to
- * refuse it would let the limit choose the layout. */
+/* Or the least that the plan can run in. */
 static qv_status keep_limit(qv_binding *binding, uint64_t bytes) {
   return binding->backend->limit_memory(
       binding->runner, QV_MAX(bytes, binding->info.min_workspace_bytes), &binding->info);
@@ -56,6 +56,7 @@ void qv_layouts_release(qv_layouts *layouts) {
 
 static qv_status plan_second(qv_executable *executable, uint64_t rows) {
   qv_layouts *layouts = executable->layouts;
+  if (layouts->idle.runner) return QV_OK;
   qv_context *context = executable->context;
   const qv_precompiled *offered = context->precompiled;
   context->precompiled = &layouts->precompiled;
@@ -74,10 +75,12 @@ static qv_status plan_second(qv_executable *executable, uint64_t rows) {
   return QV_OK;
 }
 
-static qv_status suit(qv_executable *executable, qv_binding *cpu, uint64_t rows) {
+static bool suits(const qv_plan *plan, uint64_t rows) {
+  return (rows <= plan->few_rows) == (plan->lane_qubits > 0);
+}
+
+static qv_status exchange(qv_executable *executable, qv_binding *cpu) {
   qv_layouts *layouts = executable->layouts;
-  if ((rows <= cpu->plan->few_rows) == (cpu->plan->lane_qubits > 0)) return QV_OK;
-  if (!layouts->idle.runner) QV_TRY(plan_second(executable, rows));
   if (layouts->is_released) QV_TRY(keep_limit(&layouts->idle, executable->memory_limit));
   qv_binding next = layouts->idle;
   layouts->idle = *cpu;
@@ -90,15 +93,28 @@ static qv_status suit(qv_executable *executable, qv_binding *cpu, uint64_t rows)
 
 qv_status qv_layouts_run(qv_executable *executable, const qv_run *run) {
   qv_binding *bound = &executable->bound;
-  if (executable->layouts && !bound->backend->gpu) QV_TRY(suit(executable, bound, run->batch_rows));
+  qv_layouts *layouts = executable->layouts;
+  if (layouts && !bound->backend->gpu && !suits(bound->plan, run->batch_rows)) {
+    QV_TRY(plan_second(executable, run->batch_rows));
+    if (layouts->idle.info.min_workspace_bytes <= executable->memory_limit)
+      QV_TRY(exchange(executable, bound));
+    else
+      layouts->has_stood_in = true;
+  }
   return qv_binding_run(bound, executable->context, run);
 }
+
+uint64_t qv_layouts_digest(const qv_layouts *layouts) { return layouts && layouts->has_stood_in; }
 
 qv_status qv_executable_set_batch_rows(qv_executable *executable, uint64_t rows) {
   if (!executable->layouts || !rows) return QV_OK;
   qv_context_begin_turn(executable->context);
   qv_binding *cpu = executable->bound.backend->gpu ? &executable->choice.other : &executable->bound;
-  qv_status status = suit(executable, cpu, rows);
+  qv_status status = QV_OK;
+  if (!suits(cpu->plan, rows)) {
+    status = plan_second(executable, rows);
+    if (status == QV_OK) status = exchange(executable, cpu);
+  }
   if (status == QV_OK) {
     qv_layouts_destroy(executable->layouts);
     executable->layouts = NULL;

@@ -120,21 +120,39 @@ START_TEST(earlier_runs_hints_threads_and_limits_change_no_bit) {
   qv_executable *plain = make(one, (qv_request){0});
   qv_executable *other = make(three, (qv_request){.likely_rows = _i ? 1 : MANY});
   ck_assert_int_eq(has_qubits_in_lanes(other), _i);
+  uint64_t least = 0; /* for either plan */
   for (size_t turn = 0; turn < 6; turn++) {
-    if (turn == 2)
-      CHECK_OK(
-          qv_executable_limit_memory(other, qv_executable_describe(other).min_workspace_bytes));
+    if (turn == 2) CHECK_OK(qv_executable_limit_memory(other, least));
     size_t rows = turn % 2 ? 3 : MANY;
     ck_assert(are_same(probs_of(plain, rows, rows), probs_of(other, rows, rows), rows));
     qv_executable_info info = qv_executable_describe(other);
-    if (turn >= 2)
-      ck_assert_uint_le(info.workspace_bytes,
-                        QV_MAX(other->memory_limit, info.min_workspace_bytes));
+    least = QV_MAX(least, info.min_workspace_bytes);
+    ck_assert_uint_le(info.workspace_bytes, other->memory_limit);
+    ck_assert_uint_eq(info.plan_digest, 0);
   }
   qv_executable_destroy(plain);
   qv_executable_destroy(other);
   qv_context_destroy(one);
   qv_context_destroy(three);
+}
+END_TEST
+
+START_TEST(the_plan_in_use_stands_in_for_one_that_passes_the_limit) {
+  qv_context *context = test_context(2, 0);
+  qv_executable *few = make(context, (qv_request){.batch_rows = 1});
+  qv_executable *many = make(context, (qv_request){.batch_rows = MANY});
+  qv_executable *tight = make(context, (qv_request){.likely_rows = 1});
+  uint64_t needed = qv_executable_describe(many).min_workspace_bytes;
+  CHECK_OK(qv_executable_limit_memory(tight, needed - 1));
+  ck_assert(are_same(probs_of(few, MANY, MANY), probs_of(tight, MANY, MANY), MANY));
+  ck_assert_uint_lt(qv_executable_describe(tight).workspace_bytes, needed);
+  ck_assert_uint_ne(qv_executable_describe(tight).plan_digest, 0);
+  CHECK_OK(qv_executable_limit_memory(tight, needed));
+  ck_assert(are_same(probs_of(many, MANY, MANY), probs_of(tight, MANY, MANY), MANY));
+  qv_executable_destroy(few);
+  qv_executable_destroy(many);
+  qv_executable_destroy(tight);
+  qv_context_destroy(context);
 }
 END_TEST
 
@@ -210,6 +228,7 @@ void test_register(TCase *tests) {
   tcase_add_loop_test(tests, each_run_takes_the_plan_for_its_rows_and_agrees_with_the_reference, 0,
                       5);
   tcase_add_loop_test(tests, earlier_runs_hints_threads_and_limits_change_no_bit, 0, 2);
+  tcase_add_test(tests, the_plan_in_use_stands_in_for_one_that_passes_the_limit);
   tcase_add_loop_test(tests, with_the_batchs_rows_given_no_cut_changes_a_bit, 0, 2);
   tcase_add_test(tests, the_last_chunk_of_a_map_is_not_a_batch_of_its_own);
   tcase_add_loop_test(tests, a_circuit_without_parameters_has_only_the_plan_for_one_row, 0, 3);

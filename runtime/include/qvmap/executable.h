@@ -111,8 +111,8 @@ QV_API void qv_executable_set_progress(qv_executable *executable, qv_progress_ca
  * result on one device is the same, bit for bit, for any thread count and wherever the row stands
  * in a table; for tables of other sizes, see qv_request_set_batch_rows. A non-finite angle is
  * QV_CODE_NON_FINITE, with the first such row and its gate; after any failure `out_probs` holds no
- * meaning. Only a run with more rows than those before it allocates, or the first with only a few,
- * or one that branches on measurements or fetches specialised kernels. */
+ * meaning. Only a run with more rows than those before it by its plan allocates, or one that
+ * branches on measurements or fetches specialised kernels. */
 QV_API QV_MUST_USE qv_status qv_executable_probs(qv_executable *executable, qv_table params,
                                                  qv_slice out_probs);
 
