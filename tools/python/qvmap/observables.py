@@ -7,7 +7,7 @@ import os
 import re
 from collections.abc import Iterable, Mapping
 from numbers import Complex
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -66,7 +66,22 @@ class Observable(Stored):
     __slots__ = ("_hash", "_terms")
     __array_ufunc__ = None  # so that NumPy's scalars leave the arithmetic to this class
 
-    def __init__(self, terms: Iterable[Term]) -> None:
+    _terms: tuple[Term, ...]
+    _hash: int
+
+    def __init__(self, *_: object) -> None:
+        raise InputTypeError(
+            "Observable is only the type of PauliSum, Hermitian and their sums; make one of "
+            "those, or give text such as '0.5*Z0 Z1' as it is"
+        )
+
+    @classmethod
+    def _of(cls, terms: Iterable[Term]) -> Self:
+        made = cls.__new__(cls)
+        made._hold(terms)
+        return made
+
+    def _hold(self, terms: Iterable[Term]) -> None:
         self._terms = tuple(terms)
         self._hash = hash(self._terms)
 
@@ -81,13 +96,13 @@ class Observable(Stored):
         return {"terms": self._terms}
 
     def _restore(self, fields: dict[str, Any]) -> None:
-        Observable.__init__(self, fields["terms"])
+        self._hold(fields["terms"])
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {len(self._terms)} term(s)>"
 
     def __add__(self, other: Observable | float | Value) -> Observable:
-        return Observable(self._terms + _as_sum(other)._terms)
+        return Observable._of(self._terms + _as_sum(other)._terms)
 
     def __radd__(self, other: float) -> Observable:
         return self if type(other) is int and other == 0 else self + other
@@ -102,7 +117,7 @@ class Observable(Stored):
         return -self + other
 
     def __mul__(self, factor: float | Value) -> Observable:
-        return self @ Observable([(*_coefficient(factor, "factor"), "", (), ())])
+        return self @ Observable._of([(*_coefficient(factor, "factor"), "", (), ())])
 
     __rmul__ = __mul__
 
@@ -112,7 +127,7 @@ class Observable(Stored):
     def __matmul__(self, other: Observable) -> Observable:
         if not isinstance(other, Observable):
             return NotImplemented
-        return Observable(_product(a, b) for a in self._terms for b in other._terms)
+        return Observable._of(_product(a, b) for a in self._terms for b in other._terms)
 
     def qubits(self) -> set[int]:
         """Those that it acts on."""
@@ -124,7 +139,7 @@ class Observable(Stored):
         def moved(qubits: tuple[int, ...]) -> tuple[int, ...]:
             return tuple(numbers[qubit] for qubit in qubits)
 
-        return Observable(
+        return Observable._of(
             (factor, column, letters, moved(qubits), tuple((moved(q), *m) for q, *m in matrices))  # type: ignore[misc]
             for factor, column, letters, qubits, matrices in self._terms
         )
@@ -133,7 +148,7 @@ class Observable(Stored):
 def _as_sum(value: Observable | float | Value) -> Observable:
     if isinstance(value, Observable):
         return value
-    return Observable([(*_coefficient(value, "term"), "", (), ())])
+    return Observable._of([(*_coefficient(value, "term"), "", (), ())])
 
 
 def _pauli_term(term: Any, name: str) -> Term:
@@ -177,7 +192,7 @@ class PauliSum(Observable):
     def __init__(self, terms: Iterable[Any] = ()) -> None:
         if several(terms) is not terms:
             raise InputTypeError(f"terms: expected a list of terms, not {type_name(terms)}")
-        super().__init__(_pauli_term(term, f"terms[{i}]") for i, term in enumerate(terms))
+        self._hold(_pauli_term(term, f"terms[{i}]") for i, term in enumerate(terms))
 
     @classmethod
     def from_masks(cls, coefficients: ArrayLike, x: ArrayLike, z: ArrayLike) -> PauliSum:
@@ -193,15 +208,10 @@ class PauliSum(Observable):
         letters = np.frombuffer(b"IXZY", np.uint8)[codes[places]].tobytes().decode()
         qubits = tuple(places[1].tolist())
         ends = np.count_nonzero(codes, axis=1).cumsum().tolist()
-        made = cls.__new__(cls)
-        Observable.__init__(
-            made,
-            (
-                (*_coefficient(factor, "coefficients"), letters[start:end], qubits[start:end], ())
-                for factor, start, end in zip(factors.tolist(), [0, *ends], ends, strict=False)
-            ),
+        return cls._of(
+            (*_coefficient(factor, "coefficients"), letters[start:end], qubits[start:end], ())
+            for factor, start, end in zip(factors.tolist(), [0, *ends], ends, strict=False)
         )
-        return made
 
 
 class Hermitian(Observable):
@@ -216,7 +226,7 @@ class Hermitian(Observable):
             factor = (numbers, b"", entries.column)
         else:
             factor = (numbers, entries.tobytes(), 0)
-        super().__init__([(1.0, -1, "", (), (factor,))])
+        self._hold([(1.0, -1, "", (), (factor,))])
 
 
 class File(NamedTuple):

@@ -108,6 +108,7 @@ def test_equal_observables_share_a_plan(pair, table):
         (lambda: {"Z0": 1j}, r"observables\['Z0'\]: expected a real coefficient"),
         (lambda: np.eye(3), r"observables: expected a matrix of the shape \(4, 4\)"),
         (list, "observables: expected at least one"),
+        (lambda: qvmap.Observable("Z0"), "only the type of PauliSum, Hermitian"),
         (lambda: 3, "observables: expected text, a path"),
         (lambda: PauliSum([(1, "Z0"), (1j, "Z0")]), r"terms\[1\]: expected a real coefficient"),
         (lambda: PauliSum([(1, "Z0 X0")]), r"terms\[0\]: qubit 0 is listed twice"),
