@@ -94,8 +94,8 @@ def compile_text(
 def compile_circuit(
     qubits: int, bits: int, words: bytes, constants: bytes, names: bytes, f32: bool, cache: bool, /
 ) -> Program: ...
-def plan(context: Context, program: Program, request: _Request, /) -> Executable | None:
-    """None if the context is busy."""
+def plan(context: Context, program: Program, request: _Request, rows: int, /) -> Executable | None:
+    """None if the context is busy. `rows` are those of the first run, or 0 if they are unknown."""
 
 def compress_capacity(array: View, /) -> int: ...
 def compress(

@@ -101,9 +101,9 @@ class Plans:
         self.made: dict[_Place, _core.Executable] = {}
         self.most_rows = 0
 
-    def make(self, gpu: int, lane: int) -> _core.Executable | None:
-        """None if that context is busy."""
-        executable = _core.plan(self._contexts.get(gpu, lane), self._program, self._request)
+    def make(self, gpu: int, lane: int, rows: int) -> _core.Executable | None:
+        """None if that context is busy. The first run's rows, if not 0, may spare a second plan."""
+        executable = _core.plan(self._contexts.get(gpu, lane), self._program, self._request, rows)
         if executable is None:
             return None
         self.made[gpu, lane] = executable

@@ -59,6 +59,8 @@ class Function(Stored):
         values: bool = True,
         initial_state: bool | Iterable[int] = False,
         bit_order: str | None = None,
+        *,
+        _awaits_rows: bool = False,
     ) -> None:
         if not isinstance(initial_state, bool):
             initial_state = distinct_qubits(initial_state, "initial_state")
@@ -94,10 +96,16 @@ class Function(Stored):
 
         description = (request.real == "float32", is_msb, self._shots, prepared, (*request.items,))
         self._plans = Plans(compiled.contexts, compiled.program, description)
-        # Planning now reports a bad request here, and not at a later call.
+        self._is_planned = False
+        if not _awaits_rows:
+            self._plan(0)
+
+    def _plan(self, rows: int) -> None:
+        """Reports a bad request, before any room is taken for its results."""
         for lane in itertools.count():
-            if self._plans.make(self._contexts.gpu, lane):
+            if self._plans.make(self._contexts.gpu, lane, rows):
                 break
+        self._is_planned = True
 
     def _choose_state(
         self, compiled: Compiled, prepared: tuple[int, ...] | None, is_given: bool
@@ -151,7 +159,7 @@ class Function(Stored):
         rows, gpu, plans = whole_number(rows, "rows"), self._contexts.gpu, self._plans
         lane = 0
         while True:
-            executable = plans.made.get((gpu, lane)) or plans.make(gpu, lane)
+            executable = plans.made.get((gpu, lane)) or plans.make(gpu, lane, rows)
             if executable and (text := executable.explain(rows)):
                 return text
             lane += 1
@@ -273,6 +281,8 @@ class Function(Stored):
             operands = operands + self._read_cotangents(cotangents)
             tables = operands if self.wrt else tables
         rows = _count_rows(operands, rows)
+        if not self._is_planned:
+            self._plan(rows)
         if seed is not None:
             seed = whole_number(seed, "seed", 0, 64)
         elif self._shots:
@@ -317,13 +327,15 @@ class Function(Stored):
         plans = self._plans
         if gpu < 0:
             gpu, stream = self._contexts.gpu, 0
-        if rows > plans.most_rows:
+        if grows := rows > plans.most_rows:
             plans.expect(rows)
         lane = 0
         try:
             while True:
-                executable = plans.made.get((gpu, lane)) or plans.make(gpu, lane)
+                executable = plans.made.get((gpu, lane)) or plans.make(gpu, lane, rows)
                 if executable and executable.run(tables, results, rows, seed, first_row, stream):
+                    if grows:  # the run may have taken a plan with larger states
+                        plans.expect(plans.most_rows)
                     if run := executable.profile():
                         self._compiled.profile = after_run(self._compiled.profile, run)
                     if self._compresses:

@@ -43,7 +43,7 @@ _KEPT_FUNCTIONS = 32
 def _prepare_one(
     compiled: Compiled, measurement: type[Measurement], fields: tuple[Any, ...], *options: Any
 ) -> Function:
-    return Function(compiled, [measurement(*fields)], *options)
+    return Function(compiled, [measurement(*fields)], *options, _awaits_rows=True)
 
 
 class Program(Stored):

@@ -11,6 +11,7 @@ typedef struct executable {
   qv_py_context *context;
   qv_executable *executable;
   qv_executable_info info;
+  uint64_t last_rows; /* a run of other rows may take another plan, and so change the info */
   bool compresses;
   qv_profile profile; /* of the last run, if it contracts or compresses */
 } executable;
@@ -26,7 +27,8 @@ static void destroy(PyObject *object) {
   qv_py_free_object(object);
 }
 
-static PyObject *plan(qv_py_context *context, const qv_py_order *order) {
+static PyObject *plan(qv_py_context *context, const qv_py_order *order, uint64_t rows) {
+  order->request->likely_rows = rows;
   executable *self = (executable *)PyType_GenericAlloc(qv_py_executable_type, 0);
   if (!self) return NULL;
   self->context = (qv_py_context *)Py_NewRef((PyObject *)context);
@@ -51,12 +53,13 @@ PyObject *qv_py_plan(PyObject *module, PyObject *arguments) {
   qv_py_context *context;
   qv_py_program *program;
   PyObject *description;
-  if (!PyArg_ParseTuple(arguments, "O!O!O!", qv_py_context_type, &context, qv_py_program_type,
-                        &program, &PyTuple_Type, &description))
+  unsigned long long rows;
+  if (!PyArg_ParseTuple(arguments, "O!O!O!K", qv_py_context_type, &context, qv_py_program_type,
+                        &program, &PyTuple_Type, &description, &rows))
     return NULL;
   if (context->is_busy) Py_RETURN_NONE;
   qv_py_order order = {.circuit = program->compiled->circuit};
-  PyObject *planned = qv_py_order_read(&order, description) ? plan(context, &order) : NULL;
+  PyObject *planned = qv_py_order_read(&order, description) ? plan(context, &order, rows) : NULL;
   qv_py_order_destroy(&order);
   return planned;
 }
@@ -146,9 +149,13 @@ static qv_status submit(executable *self, call *c) {
         self->executable, c->tables, table_count, c->slices, self->info.result_count,
         &(qv_submit_options){.synchronous = true, .randomness = {c->seed, c->first_row}});
   if (keeps_profile(self)) self->profile = qv_py_context_take_profile(self->context);
-  if (self->compresses)
-    self->info.error_estimate = qv_executable_describe(self->executable).error_estimate;
+  bool may_differ = self->compresses || c->rows != self->last_rows;
+  qv_executable_info info = may_differ ? qv_executable_describe(self->executable) : self->info;
   qv_py_context_leave(self->context);
+  self->info.workspace_bytes = info.workspace_bytes;
+  self->info.min_workspace_bytes = info.min_workspace_bytes;
+  self->info.error_estimate = info.error_estimate;
+  self->last_rows = c->rows;
   qv_py_counts.runs++;
   return status;
 }

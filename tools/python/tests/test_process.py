@@ -254,6 +254,25 @@ def test_idle_plans_keep_a_bounded_number_of_states(monkeypatch):
     assert [f._plans.host_bytes() for f in functions] == [size, 0, 0, 0, size, size]
 
 
+def test_a_first_call_of_one_row_makes_only_the_plan_for_a_few():
+    """The limit is too low for a state with rows in the lanes, so that plan would be refused."""
+    table = np.linspace(0, 1, 200)
+    program, roomy = deep(11, 1, memory_limit="60K"), deep(11, 1)
+    assert np.array_equal(program.probs(table[:1]), roomy.probs(table[:1]))
+    assert_allclose(program.probs(table), roomy.probs(table), atol=1e-14)
+    with pytest.raises(qvmap.OutOfMemoryError):
+        deep(11, 1, memory_limit="60K").probs(table)
+
+
+def test_the_states_of_a_second_plan_are_counted():
+    programs = deep(11, 1), deep(11, 1)
+    programs[0].probs([0.2])
+    for program in programs:
+        program.probs(np.zeros(200))
+    late, early = (reference() for reference in list(_devices._large)[-2:])
+    assert late is not early and late.host_bytes() == early.host_bytes() > 0
+
+
 def test_small_plans_do_not_push_each_other_out_on_many_cores():
     program = deep(10, 1, threads=256)
     functions = [program.prepare(qvmap.Expval("Z0")) for _ in range(64)]
