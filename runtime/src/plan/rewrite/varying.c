@@ -93,7 +93,7 @@ qv_wire_ops qv_fuse_varying(const qv_rewriter *self, qv_wire_ops ops) {
   qv_arena *arena = self->planner->scratch;
   run *runs = QV_NEW(arena, run, (size_t)self->count);
   for (int i = 0; i < self->count; i++) runs[i].is_entangled = qv_is_prepared(self->planner);
-  qv_wire_ops out = {0};
+  qv_wire_ops out = {.data = QV_NEW_BLOCK(arena, qv_wire_op, ops.count), .capacity = ops.count};
   bool gains = false;
   for (const qv_wire_op *op = ops.data; op != ops.data + ops.count; op++) {
     bool joins = qv_wire_width(op) == 1 && op->primitive != QV_PRIMITIVE_MATRIX;
