@@ -1,8 +1,6 @@
 /* Walks the schedule, and writes each pass as a list of actions. */
 #include "plan/encoder.h"
 
-#include <string.h>
-
 typedef struct lister {
   qv_encoder encoder;
   QV_ARRAY(qv_action) actions;
@@ -15,50 +13,6 @@ static void add(lister *self, const qv_task *task, qv_action action, double oper
   self->registers = task->registers;
   self->encoder.operations += operations;
   QV_PUSH(self->encoder.planner->scratch, self->actions, action);
-}
-
-/* Whether the action leaves a qubit alone, whose flip and value these are. */
-static bool passes_by(const qv_action *action, uint64_t flip, qv_form value) {
-  for (uint32_t i = 0; i < action->condition_count + action->target_count; i++)
-    if (qv_parity(action->forms[i] & flip)) return false;
-  for (uint32_t i = 0; i < action->target_count; i++)
-    if (qv_parity(action->flips[i] & value)) return false;
-  return true;
-}
-
-static bool is_y(const qv_action *action, uint32_t conditions) {
-  return action->primitive == QV_PRIMITIVE_ROTATE_Y && action->condition_count == conditions;
-}
-
-static bool are_partners(const qv_action *plain, const qv_action *controlled) {
-  return is_y(plain, 0) && is_y(controlled, 1) && plain->flips[0] == controlled->flips[0] &&
-         plain->forms[0] == controlled->forms[1];
-}
-
-/* An RY and a controlled RY of one qubit commute, and a device runs them as one rotation if the
- * plain one comes just before the other. This brings the last action to such a partner. */
-static void join_last(lister *self) {
-  enum { REACH = 16 };
-  qv_action *list = self->actions.data, last = list[self->actions.count - 1];
-  size_t end = self->actions.count - 1, place = end;
-  if (!is_y(&last, 0) && !is_y(&last, 1)) return;
-  qv_form value = last.forms[last.condition_count];
-  do {
-    if (list[place].starts_group || end - place == REACH) return;
-  } while (passes_by(&list[--place], last.flips[0], value));
-  qv_action partner = list[place];
-  bool is_taken = place > 0 && !partner.starts_group && are_partners(&list[place - 1], &partner);
-  if (is_taken || !(are_partners(&last, &partner) || are_partners(&partner, &last))) return;
-  /* Only the plain one moves, as nothing is known of the other's control. */
-  size_t first = last.condition_count ? end - 1 : place;
-  if (last.condition_count)
-    memmove(list + place, list + place + 1, (first - place) * sizeof *list);
-  else
-    memmove(list + place + 1, list + place, (end - place) * sizeof *list);
-  list[first] = last.condition_count ? partner : last;
-  list[place + 1].starts_group = list[first].starts_group = false;
-  list[place].starts_group = partner.starts_group;
-  self->encoder.operations -= 1;
 }
 
 static void add_op(lister *self, const qv_task *task, const qv_frame_op *op) {
@@ -86,12 +40,31 @@ static void add_op(lister *self, const qv_task *task, const qv_frame_op *op) {
     operations = 2;
   }
   add(self, task, action, operations);
-  join_last(self);
+}
+
+/* A device runs the two as one rotation, if the plain one comes just before the other. */
+static void add_gate(lister *self, const qv_task *task) {
+  if (task->gate->carries) {
+    qv_frame_op plain = *task->gate;
+    plain.forms++;
+    plain.condition_count = 0;
+    plain.angle = plain.other_angle;
+    add_op(self, task, &plain);
+    self->encoder.operations -= 1;
+  }
+  add_op(self, task, task->gate);
+}
+
+static bool is_fixed_half(const qv_frame_op *phase) {
+  return phase->condition_count == 1 && phase->angle.value == QV_NO_VALUE;
 }
 
 static void add_phases(lister *self, const qv_task *task) {
-  /* Two phases take no more arithmetic than a table, and look nothing up. */
-  bool needs_table = task->phase_count > 2;
+  /* Two phases take no more arithmetic than a table, and look nothing up. But one op is quicker
+   * than two, and a constant table costs nothing to fill. */
+  bool needs_table =
+      task->phase_count > 2 ||
+      (task->phase_count == 2 && is_fixed_half(task->phases[0]) && is_fixed_half(task->phases[1]));
   for (size_t i = 0; i < task->phase_count; i++) needs_table |= task->phases[i]->start;
   if (!needs_table) {
     for (size_t i = 0; i < task->phase_count; i++) add_op(self, task, task->phases[i]);
@@ -151,7 +124,7 @@ void qv_plan_actions(qv_planner *planner) {
       open_pass(self, task);
     }
     if (task->gate)
-      add_op(self, task, task->gate);
+      add_gate(self, task);
     else
       add_phases(self, task);
   }

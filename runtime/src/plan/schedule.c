@@ -61,9 +61,10 @@ static void sort_by_tables(const qv_frame_op **ops, size_t count) {
 
 static void add_group(scheduler *self, qv_part group) {
   const qv_geometry *geometry = &self->planner->plan->geometry;
-  /* Carrying takes three more coefficients, and saves an operation on each vector. */
-  if (!self->planner->is_backward && !geometry->lists_actions &&
-      (double)QV_BIT(self->stage->basis.rank) > geometry->pass_operations / 10)
+  /* Carrying saves an operation on each vector. On the CPU it takes three more coefficients. */
+  if (!self->planner->is_backward &&
+      (geometry->lists_actions ||
+       (double)QV_BIT(self->stage->basis.rank) > geometry->pass_operations / 10))
     qv_carry_rotations(self->planner, &group);
   for (size_t i = 0; !self->planner->is_backward && i < group.op_count; i += MAX_SORTED)
     sort_by_tables(group.ops + i, QV_MIN(group.op_count - i, MAX_SORTED));
