@@ -32,6 +32,13 @@ def resume(job, *flags, out="out.csv"):
     return profile_of(done)["resumed_rows"], done.said
 
 
+def test_the_last_rows_are_not_planned_as_a_batch_of_a_few():
+    job = [entangling_circuit(11), "--sweep=a=0:3:70", "--device=cpu"]
+    Path("out.npy.checkpoint").write_bytes(record(job, 67))
+    assert resume(job, out="out.npy")[0] == 67
+    assert Path("out.npy").read_bytes() == Path("recorded.npy").read_bytes()
+
+
 def test_every_format_and_a_plot_are_those_of_an_unbroken_run():
     job = write_job()
     kept = kill_part_way(job)
