@@ -145,6 +145,7 @@ MlirValue qv_circuit_builder_constant(qv_circuit_builder *builder, double consta
   qv_near_set(&builder->constant_by_number, qv_near_float(number),
               (uint32_t)builder->constants.count);
   QV_PUSH(builder->constants, value);
+  qv_places_note_constant(builder->ops->context);
   return value;
 }
 

@@ -10,6 +10,7 @@ struct qv_places {
   MlirLocation stand_in;
   qv_near_map by_op;
   QV_ARRAY(qv_location) list;
+  size_t constant_count;
   const char *last_file; /* the context's copy */
 };
 
@@ -33,7 +34,9 @@ void qv_places_close(qv_places *places) {
   free(places);
 }
 
-size_t qv_places_op_count(const qv_places *places) { return places->list.count; }
+size_t qv_places_op_count(const qv_places *places) {
+  return places->list.count + places->constant_count;
+}
 
 MlirLocation qv_places_location(MlirContext context, qv_location place) {
   const qv_places *places = innermost;
@@ -55,6 +58,10 @@ void qv_places_note(MlirOperation op, qv_location place) {
   qv_near_set(&places->by_op, qv_near_op(op), (uint32_t)places->list.count);
   QV_PUSH(places->list, place.file ? (qv_location){places->last_file, place.line, place.column}
                                    : (qv_location){0});
+}
+
+void qv_places_note_constant(MlirContext context) {
+  if (innermost && innermost->context.ptr == context.ptr) innermost->constant_count++;
 }
 
 qv_location qv_place_of(MlirOperation op) {

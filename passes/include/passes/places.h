@@ -16,12 +16,14 @@ typedef struct qv_places qv_places;
 qv_places *qv_places_open(MlirContext context);
 void qv_places_close(qv_places *places);
 
-/* How many ops it has noted. */
+/* How many ops it has noted, constants included. */
 size_t qv_places_op_count(const qv_places *places);
 
 /* For a builder: the location to build an op with, and what it calls next with that op. */
 MlirLocation qv_places_location(MlirContext context, qv_location place);
 void qv_places_note(MlirOperation op, qv_location place);
+/* A constant has no place of its own, but one gate may bring thousands into the context. */
+void qv_places_note_constant(MlirContext context);
 
 /* Of any op, with or without a list. A file's name lives as long as the context. */
 qv_location qv_place_of(MlirOperation op);

@@ -45,6 +45,28 @@ START_TEST(a_context_is_replaced_before_it_grows_large) {
 }
 END_TEST
 
+/* As a dense matrix does, with far more constants than gates. */
+static bool write_constants(void *user, qv_circuit_builder *builder) {
+  double *next = user;
+  qv_circuit_builder_declare_qubits(builder, "q", 1, true, (qv_location){"built", 1, 1});
+  for (int i = 0; i < 4000; i++) qv_circuit_builder_constant(builder, ++*next);
+  return true;
+}
+
+START_TEST(constants_count_towards_a_contexts_size) {
+  ck_assert(compiles(1));
+  size_t before = qv_workshop_context_count(), messages = 0;
+  double next = 0;
+  for (int i = 0; i < 15; i++) {
+    qv_compiled *compiled = qv_driver_compile_built("built", write_constants, &next,
+                                                    (qv_diagnostic_sink){count_message, &messages});
+    ck_assert_ptr_nonnull(compiled);
+    qv_compiled_destroy(compiled);
+  }
+  ck_assert_uint_ge(qv_workshop_context_count(), before + 2);
+}
+END_TEST
+
 static void *compile_many(void *ok) {
   for (unsigned turns = 1; turns < 50; turns++) *(bool *)ok &= compiles(turns);
   return NULL;
@@ -88,6 +110,7 @@ TCase *workshop_tests(void) {
   TCase *tests = tcase_create("workshop");
   tcase_add_test(tests, small_circuits_share_one_context);
   tcase_add_test(tests, a_context_is_replaced_before_it_grows_large);
+  tcase_add_test(tests, constants_count_towards_a_contexts_size);
   tcase_add_test(tests, threads_compile_side_by_side);
   tcase_add_test(tests, an_error_goes_to_its_own_compile_alone);
   return tests;
