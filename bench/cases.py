@@ -20,7 +20,7 @@ Table = NDArray[np.float64]
 CPU_SHAPES = [(4, 2**18), (8, 2**14), (12, 2**10), (16, 64), (20, 8), (24, 2)]
 GPU_SHAPES = [(8, 2**18), (12, 2**14), (16, 2**10), (20, 64), (24, 8), (28, 1)]
 
-GPU_OTHERS = ["qft-11x32768", "qft-26x1", "qv-9x65536"]
+GPU_OTHERS = ["qft-11x32768", "qft-26x1", "qv-9x65536", "qv-15x1", "qv-21x1", "uccsd-8x4096"]
 _OTHERS = [
     *["hea-4x1", "qaoa-10x1", "brick-15x1", "hea-21x1"],
     *["qv-11x1", "qv-8x3", "hea-9x1-grad"],

@@ -18,7 +18,7 @@ from bench.gpu.measure import PARTS, measure
 
 _EXAMPLES = """examples:
   ./dev gpu-bench                                       everything
-  ./dev gpu-bench --only calls --peers custatevec       the 18 cases, beside one peer
+  ./dev gpu-bench --only calls --peers custatevec       the warm calls, beside one peer
   ./dev gpu-bench --only calls --cases hea-13x77 --peers    any size, qvmap alone
   ./dev gpu-bench --gradients --peers                   gradients against values alone
   ./dev gpu-bench --tiers --f32                         compiled kernels against the first tier

@@ -2,13 +2,11 @@
 
 from dataclasses import dataclass, field
 
-from bench.cases import family
-from bench.gpu.contenders import OURS, size_class
+from bench.gpu.contenders import OURS, CaseClass, case_class
 from bench.gpu.first_call import FirstCall
 from bench.gpu.transfers import Transfers
 from bench.limits import GOAL_SHARE, Limit, Peaks
 from bench.results import CaseResult
-from bench.workloads import WORKLOADS
 
 
 @dataclass(frozen=True)
@@ -23,14 +21,16 @@ class Race:
         return self.limit.share(self.result.timings[OURS.name].seconds.median) if self.limit else 0
 
     @property
+    def kind(self) -> CaseClass:
+        return case_class(self.result.name, self.qubits)
+
+    @property
     def ratio(self) -> float | None:
-        goal = size_class(self.qubits).goal
-        return self.result.ratio(goal.ours, goal.peer)
+        return self.result.ratio(self.kind.goal.ours, self.kind.goal.peer)
 
     @property
     def goal(self) -> float:
-        """The goals are the workloads'. Any other circuit has only to be faster."""
-        return size_class(self.qubits).goal.ratio if family(self.result.name) in WORKLOADS else 1
+        return self.kind.goal.ratio
 
     @property
     def progress(self) -> float:

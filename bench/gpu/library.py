@@ -73,7 +73,7 @@ class Library:
 
 class Context:
     def __init__(self, library: Library, device: str, jit: Jit = "off") -> None:
-        self.library = library
+        self.library, self.jit = library, jit
         self.handle = pointer()
         library.create_context(device.encode(), JIT_MODES.index(jit), byref(self.handle))
 

@@ -4,7 +4,7 @@ import json
 from dataclasses import asdict
 
 from bench.floors import times_table
-from bench.gpu.contenders import LARGE, SMALL, size_class
+from bench.gpu.contenders import LARGE, OTHER, SMALL
 from bench.gpu.findings import Findings, Race
 from bench.gpu.first_call import EXTRA_SECONDS, FirstCall
 from bench.gpu.transfers import ORDINARY_SPEED_UP, PINNED_CHUNKS, PINNED_RATIO, Transfers
@@ -57,7 +57,7 @@ def limits_table(races: list[Race]) -> str:
     return (
         f"{table([*header, 'Share reached', 'Verdict'], rows)}\n\n"
         f"A workload's goal is {SMALL.goal.ratio:g} "
-        f"times {SMALL.goal.peer}'s speed {SMALL.title.lower()} and {LARGE.goal.ratio:g} times "
+        f"times {SMALL.goal.peer}'s speed up to 12 qubits and {LARGE.goal.ratio:g} times "
         f"above, or {GOAL_SHARE:.0%} of the binding limit."
     )
 
@@ -106,9 +106,9 @@ def first_calls_table(entries: list[FirstCall]) -> str:
 
 def as_markdown(findings: Findings) -> str:
     sections = [facts_list(_facts(findings))]
-    for size in (SMALL, LARGE):
-        if results := [race.result for race in findings.races if size_class(race.qubits) is size]:
-            sections += [f"## {size.title}", times_table(results, findings.names, size.floors)]
+    for kind in (SMALL, LARGE, OTHER):
+        if results := [race.result for race in findings.races if race.kind is kind]:
+            sections += [f"## {kind.title}", times_table(results, findings.names, kind.floors)]
     if results := [race.result for race in findings.races]:
         sections += ["## Against the goals", limits_table(findings.races)]
         sections += ["## From the circuit to the first results, in milliseconds"]

@@ -83,6 +83,7 @@ class CardVenue:
             held = job.peak_bytes or max(0, free - self._card.free_bytes())
             if not reference:
                 reference.append(job.results().copy())
+            job.settle()
             setup = Setup(
                 engine.version(),
                 settings,

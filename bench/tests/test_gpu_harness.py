@@ -72,21 +72,23 @@ def test_a_status_becomes_an_error_with_its_message():
 
 
 @pytest.mark.parametrize(
-    ("qubits", "custatevec", "jax", "limit", "floor", "goal"),
+    ("name", "qubits", "custatevec", "jax", "limit", "floor", "goal"),
     [
-        (12, 10, 25, 0.1, "met", "met"),
-        (12, 4, 25, 0.69, "met", "**missed**"),
-        (12, 3.9, 25, 0.7, "**missed**", "met"),
-        (12, 4, 24, 0.1, "**missed**", "**missed**"),
-        (13, 1.5, 10, 0.1, "met", "**missed**"),
-        (13, 4, 9, 0.1, "**missed**", "met"),
+        ("hea", 12, 10, 25, 0.1, "met", "met"),
+        ("hea", 12, 4, 25, 0.69, "met", "**missed**"),
+        ("hea", 12, 3.9, 25, 0.7, "**missed**", "met"),
+        ("hea", 12, 4, 24, 0.1, "**missed**", "**missed**"),
+        ("hea", 13, 1.5, 10, 0.1, "met", "**missed**"),
+        ("hea", 13, 4, 9, 0.1, "**missed**", "met"),
+        ("qv", 12, 1, 1, 0.1, "met", "met"),
+        ("qv", 13, 0.9, 10, 0.1, "**missed**", "**missed**"),
     ],
 )
-def test_floors_and_goals_depend_on_the_size(qubits, custatevec, jax, limit, floor, goal):
+def test_floors_and_goals_depend_on_the_case(name, qubits, custatevec, jax, limit, floor, goal):
     timings = {"qvmap-f64": timing(1), "custatevec": timing(custatevec), "jax": timing(jax)}
-    race = Race(qubits, CaseResult("hea", 100, timings), Limit(1, limit, limit / 2))
+    race = Race(qubits, CaseResult(name, 100, timings), Limit(1, limit, limit / 2))
     text = report.as_markdown(Findings("card", Peaks(1, 1), list(timings), [race]))
-    verdicts = [line.split()[-2] for line in text.splitlines() if line.startswith("| hea |")]
+    verdicts = [line.split()[-2] for line in text.splitlines() if line.startswith(f"| {name} |")]
     assert verdicts == [floor, goal]
 
 
@@ -119,3 +121,16 @@ def test_tiers_are_timed_and_their_bits_compared(monkeypatch):
         assert finding.compile_seconds > 0
     assert "| brick-3x2 | f32 |" in tiers.as_markdown([finding])
     assert "| brick-3x2 | 3 |" in tiers.races_as_markdown([tiers.race(SITE, case, 3, "probs")])
+
+
+def test_only_the_warm_calls_wait_for_the_second_tier(monkeypatch):
+    modes = []
+    plan = Executable.__init__
+
+    def spy(self, context, *arguments):
+        modes.append(context.jit)
+        plan(self, context, *arguments)
+
+    monkeypatch.setattr(Executable, "__init__", spy)
+    assert not run(["hea-3x2"], [OURS], ["calls"]).has_failed
+    assert modes[:2] == ["auto", SITE.jit]
