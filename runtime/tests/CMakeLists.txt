@@ -1,6 +1,6 @@
 # These two do without Check, as the GPU's conformance program does.
 add_library(qv_runtime_test_helpers STATIC EXCLUDE_FROM_ALL
-  circuit.c derivative.c families.c helpers.c observable.c question.c reference.c thread_ranks.c)
+  circuit.c derivative.c edges.c families.c helpers.c observable.c question.c reference.c thread_ranks.c)
 target_include_directories(qv_runtime_test_helpers PUBLIC . ../src)
 target_link_libraries(qv_runtime_test_helpers PUBLIC qvmap_static m)
 add_library(qv_conformance_cases OBJECT EXCLUDE_FROM_ALL conformance.c conformance_cases.c cpu_trial.c gradient_cases.c)

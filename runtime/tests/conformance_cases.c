@@ -1,5 +1,6 @@
 /* The circuits and requests that every back end must get right. A case's index is its seed. */
 #include "conformance.h"
+#include "edges.h"
 #include "families.h"
 #include "helpers.h"
 
@@ -299,6 +300,22 @@ static void steep_forks_keep_their_range(int index) {
   check_and_destroy(&circuit, (trial){.seed = seed, .rows = 2});
 }
 
+/* The rows of one vector fall into different cases of each row's Euler angles. */
+static void degenerate_gates_and_angles_agree(int index) {
+  enum { ROWS = 5 };
+  uint64_t seed = seed_of(36, index);
+  uint32_t qubits = 2 + (uint32_t)index % 7;
+  test_circuit circuit = test_edge_circuit(&seed, qubits, 1 + test_random(&seed, 12));
+  if (test_random(&seed, 6) == 0) test_prepare(&circuit, &seed, 2);
+  double table[ROWS * TEST_PARAMETERS];
+  for (size_t i = 0; i < (size_t)ROWS * TEST_PARAMETERS; i++) table[i] = test_edge_angle(&seed);
+  question q = {0};
+  question_add(&q, &seed, qubits,
+               index % 3 ? QV_RESULT_STATE : (qv_result_kind)test_random(&seed, 4), 3);
+  ask_and_destroy(&circuit, &q,
+                  (trial){.seed = seed, .rows = ROWS, .table = table, .small_geometry = index % 8});
+}
+
 static void qubits_that_others_imply_agree(int index) {
   uint64_t seed = seed_of(32, index);
   uint32_t qubits = 3 + (uint32_t)index % 7;
@@ -335,6 +352,7 @@ const test_case conformance_cases[] = {
     TEST_CASE(dense_circuits_agree, 30),
     TEST_CASE(carried_rotations_agree, 20),
     TEST_CASE(steep_forks_keep_their_range, 2),
+    TEST_CASE(degenerate_gates_and_angles_agree, TEST_ANY_COUNT),
     TEST_CASE(qubits_that_others_imply_agree, 100),
     {0},
 };

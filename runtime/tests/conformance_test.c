@@ -17,12 +17,16 @@ static unsigned char *run(const setup *s, uint32_t threads, bool least_memory, s
   return run_on_cpu(s, (qv_context_options){.threads = threads}, least_memory, first_row);
 }
 
+static uint32_t count_threads(uint64_t choice) {
+  return 2 + (uint32_t)(choice / 8 % (choice % 8 ? 4 : 15));
+}
+
 static void check_setup(const setup *s) {
   unsigned char *first = run(s, 1, false, 0);
   if (!first) return;
   compare_with_reference(s, first);
   size_t row_bytes = s->stride * s->element_size, skipped = s->trial->rows > 1;
-  unsigned char *threaded = run(s, 2 + (uint32_t)(s->trial->seed >> 40) % 4, false, 0);
+  unsigned char *threaded = run(s, count_threads(s->trial->seed >> 40), false, 0);
   CHECK(memcmp(first, threaded, s->trial->rows * row_bytes) == 0, "%s: threads change the result",
         s->label);
   unsigned char *moved = run(s, 2, true, skipped);

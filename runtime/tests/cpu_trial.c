@@ -31,7 +31,10 @@ unsigned char *run_on_cpu(const setup *s, qv_context_options options, bool least
     return NULL;
   }
   CHECK_OK(status);
-  ((qv_cpu_device *)context->device)->always_shards = (s->trial->seed >> 24) % 2;
+  qv_cpu_device *device = context->device;
+  device->always_shards = (s->trial->seed >> 24) % 2;
+  /* From 256 KiB to 2 MiB, whatever this processor has. */
+  device->second_cache_bytes = (size_t)1 << (18 + (s->trial->seed >> 28) % 4);
   qv_geometry geometry = context->backend->geometry(context->device, s->precision);
   if (s->trial->small_geometry) shrink(&geometry, s->trial->seed);
   /* Some trials take the plan for a few rows, whatever theirs are. */
