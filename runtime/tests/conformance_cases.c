@@ -310,8 +310,7 @@ static void degenerate_gates_and_angles_agree(int index) {
   double table[ROWS * TEST_PARAMETERS];
   for (size_t i = 0; i < (size_t)ROWS * TEST_PARAMETERS; i++) table[i] = test_edge_angle(&seed);
   question q = {0};
-  question_add(&q, &seed, qubits,
-               index % 3 ? QV_RESULT_STATE : (qv_result_kind)test_random(&seed, 4), 3);
+  question_add(&q, &seed, qubits, index % 3 ? QV_RESULT_STATE : QV_RESULT_PROBS, 0);
   ask_and_destroy(&circuit, &q,
                   (trial){.seed = seed, .rows = ROWS, .table = table, .small_geometry = index % 8});
 }

@@ -120,13 +120,46 @@ static void add_ladder(test_circuit *c, uint32_t x, uint32_t z, test_angle angle
   change_basis(c, x, z, true, by_s);
 }
 
-test_circuit test_heisenberg(uint32_t qubits) {
+static test_circuit heisenberg(uint32_t qubits, bool varies) {
   test_circuit c = test_layered_circuit(qubits, 1);
   for (uint32_t half_step = 0; half_step < 8; half_step++)
     for (uint32_t q = half_step % 2; q + 1 < qubits; q += 2)
       for (uint32_t word = 1; word <= 3; word++)
         add_ladder(&c, word & 1 ? 3U << q : 0, word & 2 ? 3U << q : 0,
-                   (test_angle){.offset = 0.1 * word}, false);
+                   varies ? (test_angle){0, 0.25, word & 1} : (test_angle){.offset = 0.1 * word},
+                   false);
+  return c;
+}
+
+test_circuit test_heisenberg(uint32_t qubits) { return heisenberg(qubits, false); }
+test_circuit test_heisenberg_sweep(uint32_t qubits) { return heisenberg(qubits, true); }
+
+static void add_fsim(test_circuit *c, uint64_t *seed, uint32_t a, uint32_t b) {
+  uint32_t pair = 1U << a | 1U << b;
+  test_angle swap = {.offset = M_PI_2 + test_uniform(seed, -0.1, 0.1)};
+  add_ladder(c, pair, 0, swap, false);
+  add_ladder(c, pair, pair, swap, false);
+  test_add_simple(c, QV_GATE_P, b, (int)a, (test_angle){.offset = -M_PI / 6});
+}
+
+test_circuit test_rcs(uint32_t qubits) {
+  static const uint32_t patterns[] = {0, 1, 2, 3, 2, 3, 0, 1};
+  uint64_t seed = qubits, axes[TEST_MAX_QUBITS] = {0};
+  uint32_t width = (uint32_t)sqrt(qubits);
+  test_circuit c = {.qubit_count = qubits};
+  for (uint32_t q = 0; q < qubits; q++) test_add_simple(&c, QV_GATE_RY, q, -1, own_angle(&c));
+  for (uint32_t cycle = 0; cycle < 14; cycle++) {
+    for (uint32_t q = 0; q < qubits; q++) {
+      axes[q] = (axes[q] + 1 + test_random(&seed, 2)) % 3;
+      add_fixed(&c, QV_GATE_RZ, q, -M_PI_4 * (double)axes[q]);
+      add_fixed(&c, QV_GATE_RX, q, M_PI_2);
+      add_fixed(&c, QV_GATE_RZ, q, M_PI_4 * (double)axes[q]);
+    }
+    uint32_t pattern = patterns[cycle % QV_LENGTH(patterns)], step = pattern / 2 ? width : 1;
+    for (uint32_t a = 0; a + step < qubits; a++)
+      if ((step > 1 || (a + 1) % width) && (a / width + a % width) % 2 == pattern % 2)
+        add_fsim(&c, &seed, a, a + step);
+  }
   return c;
 }
 

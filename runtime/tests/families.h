@@ -16,6 +16,10 @@ test_circuit test_volume(uint32_t qubits);
 test_circuit test_volume_of_matrices(uint32_t qubits);
 /* Steps of a chain's XX, YY and ZZ in ladders, with constant angles. */
 test_circuit test_heisenberg(uint32_t qubits);
+/* The same with two parameters, one for XX and YY and one for ZZ. */
+test_circuit test_heisenberg_sweep(uint32_t qubits);
+/* Cycles on a grid: a root of X, Y or W on each qubit, and then fSim on neighbours. */
+test_circuit test_rcs(uint32_t qubits);
 /* Layers of RX, RY and RZ, each followed by a ring of CX that reaches one further. */
 test_circuit test_entangler(uint32_t qubits);
 /* The single and double excitations that keep the spin, as ladders of CX. */
