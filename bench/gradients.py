@@ -13,6 +13,7 @@ import qvmap
 from bench import markdown
 from bench.circuit import Circuit
 from bench.engine import Precision
+from bench.jit import Mode
 from bench.machine import cpu_model
 from bench.timing import processor_seconds
 from bench.workloads import WORKLOADS, generate
@@ -23,9 +24,12 @@ _MAX_ROWS = 4096
 _MIN_PAIRS = 7
 
 
-def _ratio(circuit: Circuit, precision: Precision, seconds: float) -> str:
+def _ratio(circuit: Circuit, precision: Precision, jit: Mode, seconds: float) -> str:
     """The two run in turns, so that the machine's other work touches both alike."""
-    program = qvmap.compile(circuit.qasm(), device="cpu", threads=1, precision=precision)
+    # Left to choose, the two calls may take different methods and tiers.
+    program = qvmap.compile(
+        circuit.qasm(), "cpu", threads=1, precision=precision, method="statevector", jit=jit
+    )
     rows = max(1, min(_MAX_ROWS, _AMPLITUDES >> circuit.qubits))
     table = np.random.default_rng(1).uniform(0, 2 * np.pi, (rows, circuit.columns))
     observable = " + ".join(f"Z{qubit}" for qubit in range(circuit.qubits))
@@ -44,9 +48,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench --only gradients", description=__doc__)
     parser.add_argument("--qubits", type=int, nargs="+", default=[4, 8, 12, 16, 20])
     parser.add_argument("--precision", choices=["f64", "f32"], default="f64")
+    parser.add_argument("--jit", choices=["on", "off"], default="on")
     parser.add_argument("--seconds", type=float, default=0.5, help="the least for each figure")
     options = parser.parse_args()
-    ratio = partial(_ratio, precision=options.precision, seconds=options.seconds)
+    ratio = partial(_ratio, precision=options.precision, jit=options.jit, seconds=options.seconds)
     rows = [[str(n), *(ratio(generate(name, n)) for name in WORKLOADS)] for n in options.qubits]
     print(cpu_model(), markdown.table(["Qubits", *WORKLOADS], rows), sep="\n\n")
 
