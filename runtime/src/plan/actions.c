@@ -1,6 +1,8 @@
 /* Walks the schedule, and writes each pass as a list of actions. */
 #include "plan/encoder.h"
 
+#include <math.h>
+
 typedef struct lister {
   qv_encoder encoder;
   QV_ARRAY(qv_action) actions;
@@ -32,6 +34,13 @@ static void add_op(lister *self, const qv_task *task, const qv_frame_op *op) {
     operations *= (double)QV_BIT(op->target_count);
   } else if (op->primitive == QV_PRIMITIVE_FLIP) {
     operations = 0;
+  } else if (op->forks) {
+    action.forks = true;
+    action.slot =
+        qv_slot_constant(&self->encoder.slots, tan(op->other_angle.factor), tan(op->angle.factor));
+    qv_omit_cosine(planner, op->other_angle);
+  } else if (op->shrinks) {
+    action.slot = qv_slot_constant(&self->encoder.slots, op->angle.factor, 0);
   } else if (op->condition_count > 0) {
     action.slot = qv_slot_cis(&self->encoder.slots, op->angle);
   } else {

@@ -21,6 +21,9 @@ typedef struct qv_action {
   /* A rotation without conditions has its tangent here, and leaves its cosine out. Other rotations
    * and phases have exp(i angle). */
   uint32_t slot;
+  /* A Y rotation with one condition, which turns all amplitudes and leaves its cosines out. Its
+   * tangent is the slot's imaginary part where the condition holds, and else the real part. */
+  bool forks;
   const uint32_t *table;
   const uint32_t *entries; /* a matrix's values, by rows, each real part before its imaginary one */
 } qv_action;

@@ -51,7 +51,7 @@ static void join_in(qv_planner *planner, qv_op_list *list) {
 }
 
 void qv_plan_forks(qv_planner *planner) {
-  if (planner->plan->geometry.lists_actions) return;
+  if (planner->plan->geometry.lists_actions && !qv_gains_from_forks(planner)) return;
   join_in(planner, &planner->shared_ops);
   join_in(planner, &planner->row_ops);
 }

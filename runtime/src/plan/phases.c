@@ -23,6 +23,7 @@ typedef struct table {
   size_t count;
   double variety; /* a bound on the distinct entries */
   int small_bits, variety_bits;
+  bool varies; /* from row to row */
 } table;
 
 static int compare_terms(const void *left, const void *right) {
@@ -60,6 +61,10 @@ static bool try_add(const qv_planner *planner, table *t, const qv_frame_op *op) 
       QV_MAX(op->condition_count, t->terms[0]->condition_count) > QV_MAX_TABLE_CONDITIONS)
     return false;
   int rank = t->forms.rank, small = t->small_bits;
+  bool varies = t->varies || op->start || op->angle.value != QV_NO_VALUE;
+  /* No row fills a constant table, so it may cover a GPU's group at any size of the state. */
+  if (!varies && planner->plan->geometry.lists_actions && !planner->is_backward)
+    small = QV_MAX(small, planner->plan->geometry.register_bits);
   for (uint32_t i = 0; i < op->condition_count; i++)
     qv_span_add(&t->forms,
                 qv_vector_part(planner, qv_twisted_form(planner, t->twist, op->forms[i])));
@@ -70,6 +75,7 @@ static bool try_add(const qv_planner *planner, table *t, const qv_frame_op *op) 
     return false;
   }
   t->variety = variety;
+  t->varies = varies;
   t->terms[t->count++] = op;
   return true;
 }
@@ -79,6 +85,7 @@ static qv_task open_table(qv_planner *planner, term *terms, size_t count, qv_tas
   t.twist = place.twist;
   t.forms.rank = 0;
   t.count = 0;
+  t.varies = false;
   t.variety = 1;
   t.small_bits = small_bits(planner->plan, place.stage->basis.rank);
   t.variety_bits = QV_MIN(t.small_bits + planner->plan->geometry.lists_actions, SMALL_BITS);

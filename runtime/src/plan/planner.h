@@ -260,6 +260,8 @@ qv_location qv_plan_keep_location(qv_planner *planner, qv_location location);
 void qv_omit_phase(qv_planner *planner, qv_angle angle);
 void qv_omit_cosine(qv_planner *planner, qv_angle angle);
 
+/* The backward passes run a fork as two rotations. */
+static inline bool qv_gains_from_forks(const qv_planner *planner) { return !planner->gradient; }
 /* Whether rotations by these angles would join. */
 bool qv_makes_a_fork(double angle, double other);
 const qv_frame_op *qv_shrinking_of(qv_planner *planner, const qv_frame_op *fork);

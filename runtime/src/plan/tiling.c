@@ -12,19 +12,26 @@ int qv_tile_rank(const qv_planner *planner, int stage_rank) {
 }
 
 /* Where most gates run in the early stages, the last one loads its state anyway, and has too few
- * gates to need a wide tile. With narrow ones, more blocks overlap their loads and arithmetic. */
+ * gates to need a wide tile. With narrow ones, more blocks overlap their loads and arithmetic.
+ * Many forks outweigh their passes' way through memory. So a state that would fill a multiprocessor
+ * loses little by narrow tiles, and one row of it gets several. */
 void qv_narrow_tiles(qv_planner *planner) {
+  enum { FILLING_BYTE_BITS = 17, MANY_FORKS = 100 };
   qv_geometry *geometry = &planner->plan->geometry;
   if (planner->gradient || planner->shared_ops.count ||
       planner->plan->vector_bits > geometry->whole_bits)
     return;
-  size_t gates[2] = {0};
+  size_t gates[2] = {0}, forks = 0;
   for (size_t i = 0; i < planner->stages.count; i++) {
     const qv_op_list *ops = &planner->stages.data[i].ops;
-    for (size_t j = 0; j < ops->count; j++)
+    for (size_t j = 0; j < ops->count; j++) {
       gates[i + 1 == planner->stages.count] += ops->data[j]->primitive != QV_PRIMITIVE_PHASE;
+      forks += ops->data[j]->forks;
+    }
   }
-  if (gates[0] > gates[1]) geometry->whole_bits = geometry->tile_bits;
+  bool fills = planner->plan->vector_bits + geometry->vector_byte_bits >= FILLING_BYTE_BITS;
+  if (gates[0] > gates[1] || (fills && forks >= MANY_FORKS))
+    geometry->whole_bits = geometry->tile_bits;
 }
 
 void qv_tile_of_task(const qv_planner *planner, const qv_task *task, qv_tiling *out_tiling) {

@@ -22,6 +22,7 @@ typedef struct qv_job {
   qv_gpu_kernel kernel;
   qv_gpu_shape shape;
   uint32_t shared_bytes, first_step;
+  uint32_t first_byte, end_byte; /* of its steps in the image, with their ops and tables */
   uint64_t from, to;
   bool reads_start; /* `from` is in the record of the start that all rows share */
   /* If not 0, in place of those two: a state between legs, by its size. */
@@ -45,6 +46,7 @@ struct qv_engine {
   qv_card card;
   bool is_f32;
   bool is_resident; /* a state is one tile, and only a small stage's goes through memory */
+  bool has_forks;
   uint64_t handed_amplitudes; /* in all such stages, so each has its own bit */
   QV_ARRAY(char) image;
   qv_course start, rest;

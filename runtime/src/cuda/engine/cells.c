@@ -89,7 +89,7 @@ static void add_slots(collector *self, size_t number) {
         qv_graph_put_in_slot(&self->graph, terms[*slot], own->first_slot + own->slot_count++);
       }
     }
-    if (action->target_count && !action->condition_count && is_forward)
+    if (action->target_count && (!action->condition_count || action->forks) && is_forward)
       own->extras[i] = cover(self, own, terms[action->slot]);
   }
   if (self->constants.count) write_constants(self, own);

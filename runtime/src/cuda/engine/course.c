@@ -26,8 +26,11 @@ static bool is_adjoint(const qv_builder *builder, size_t end_pass) {
 }
 
 static qv_gpu_kernel kernel_of(const qv_builder *builder, bool adjoint) {
-  if (builder->engine->is_f32) return adjoint ? QV_KERNEL_ADJOINT_F32 : QV_KERNEL_TILES_F32;
-  return adjoint ? QV_KERNEL_ADJOINT_F64 : QV_KERNEL_TILES_F64;
+  bool is_f32 = builder->engine->is_f32;
+  if (adjoint) return is_f32 ? QV_KERNEL_ADJOINT_F32 : QV_KERNEL_ADJOINT_F64;
+  if (builder->engine->has_forks)
+    return is_f32 ? QV_KERNEL_FULL_TILES_F32 : QV_KERNEL_FULL_TILES_F64;
+  return is_f32 ? QV_KERNEL_TILES_F32 : QV_KERNEL_TILES_F64;
 }
 
 /* Shared memory has slots and lasting cells, a pass's constants, a tally for sums, and one or two
@@ -38,17 +41,16 @@ static qv_job shape_job(const qv_builder *builder, size_t first_pass, size_t end
   const qv_pass *widest = &plan->passes[QV_MAX(QV_MIN(end_pass, plan->pass_count) - 1, first_pass)];
   bool adjoint = is_adjoint(builder, end_pass);
   const qv_cells *cells = &builder->cells;
-  uint64_t slots = 0, constants = 0, scratch = 0;
+  uint64_t coefficients = 0;
   for (size_t pass = first_pass; pass < end_pass; pass++) {
-    slots = QV_MAX(slots, (uint64_t)cells->passes[pass].slot_count << builder->amplitude_bits);
-    constants = QV_MAX(constants, cells->passes[pass].constant_bytes);
+    uint64_t slots = binds_in_place
+                         ? (uint64_t)cells->kept_end * QV_CELL_BYTES
+                         : (uint64_t)cells->passes[pass].slot_count << builder->amplitude_bits;
+    coefficients = QV_MAX(coefficients, (slots << row_bits) + cells->passes[pass].constant_bytes);
   }
-  if (binds_in_place) {
-    slots = (uint64_t)cells->kept_end * QV_CELL_BYTES;
-    scratch = (uint64_t)cells->count * QV_CELL_BYTES << row_bits;
-  }
+  uint64_t scratch = binds_in_place ? (uint64_t)cells->count * QV_CELL_BYTES << row_bits : 0;
   int team_bits = widest->tile_bits - BITS;
-  uint64_t tally = round_up((slots << row_bits) + constants, LINE_BYTES), tile = tally;
+  uint64_t tally = round_up(coefficients, LINE_BYTES), tile = tally;
   uint64_t tally_bytes = count_tally_lines(plan, first_pass, end_pass) * sizeof(double);
   tile += round_up(tally_bytes << (team_bits + row_bits), LINE_BYTES);
   uint64_t tile_bytes = QV_BIT(widest->tile_bits + builder->amplitude_bits + row_bits);

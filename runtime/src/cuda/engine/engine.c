@@ -60,6 +60,13 @@ static bool is_resident(const qv_plan *plan) {
          (early <= late || plan->vector_bits < MIN_SPLIT_BITS);
 }
 
+static bool has_forks(const qv_plan *plan) {
+  for (const qv_pass *pass = plan->passes; pass < plan->passes + plan->pass_count; pass++)
+    for (size_t i = 0; i < pass->action_count; i++)
+      if (pass->actions[i].forks) return true;
+  return false;
+}
+
 /* Apart from its caller, so that no local that the jump could clobber is read after it. */
 static __attribute__((noinline)) qv_status guard_build(qv_builder *builder, qv_plan *plan,
                                                        jmp_buf *out_of_memory) {
@@ -100,6 +107,7 @@ qv_status qv_engine_create(const qv_plan *plan, const qv_card *card, qv_precisio
                         .plan = plan,
                         .card = *card,
                         .is_f32 = precision == QV_PRECISION_F32,
+                        .has_forks = has_forks(plan),
                         .is_resident = is_resident(plan),
                         .handed_amplitudes = is_resident(plan) ? qv_choose_handed_stages(plan) : 0,
                         .max_tables = QV_MIN(plan->parameter_count, QV_MAX_LISTED_TABLES)};

@@ -114,12 +114,26 @@ static qv_gpu_states find_states(const sender *self, const qv_job *job, bool is_
   return states;
 }
 
+/* It pays where a multiprocessor gets few blocks, and as far as its cache holds the steps. Forks
+ * come with many tables, for which it pays longer. */
+static uint32_t bytes_ahead(const sender *self, const qv_job *job) {
+  enum { MOST_BYTES = 48 << 10, BLOCKS_WITH_FORKS = 8 };
+  const qv_engine *engine = self->engine;
+  uint64_t few =
+      (uint64_t)engine->card.multiprocessors * (engine->has_forks ? BLOCKS_WITH_FORKS : 1);
+  if (count_blocks(job, self->call.rows) * self->layers > few) return 0;
+  return QV_MIN(job->end_byte - job->first_byte, MOST_BYTES);
+}
+
 static qv_status run_job(sender *self, const qv_job *job, uint64_t round) {
   const qv_engine *engine = self->engine;
   qv_gpu_call *call = &self->call;
   if (job->is_of_one_round && job->adjoint.first_round != round) return QV_OK;
   call->shape = job->shape;
   call->first_step = job->first_step;
+  uint32_t ahead = bytes_ahead(self, job);
+  call->ahead = job->first_byte;
+  call->ahead_end = ahead ? job->first_byte + ahead : 0;
   call->binding = job->binding;
   call->binds_in_place = job->binds_in_place;
   call->reduction = job->reduction;

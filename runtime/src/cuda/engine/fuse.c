@@ -10,6 +10,7 @@ static uint32_t target_of_turn(qv_gpu_op op) { return (op.code - QV_DO_X) % BITS
 /* The bits of a register's number that an op flips or reads, or more. */
 static uint32_t bits_touched(qv_gpu_op op) {
   if (op.code == TAKEN) return 0;
+  if (op.code >= QV_DO_FORK) return ~0U;
   if (is_turn(op)) return 1U << target_of_turn(op);
   if (is_among(op.code, QV_DO_PHASE, BITS)) return 1U << (op.code - QV_DO_PHASE);
   if (op.code >= QV_DO_TWO && op.code < QV_DO_CY_Y)

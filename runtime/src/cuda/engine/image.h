@@ -35,6 +35,8 @@ enum {
 #define QV_GPU_KERNELS(X)                                                                          \
   X(QV_KERNEL_TILES_F64, qv_tiles_f64)                                                             \
   X(QV_KERNEL_TILES_F32, qv_tiles_f32)                                                             \
+  X(QV_KERNEL_FULL_TILES_F64, qv_full_tiles_f64)                                                   \
+  X(QV_KERNEL_FULL_TILES_F32, qv_full_tiles_f32)                                                   \
   X(QV_KERNEL_ADJOINT_F64, qv_adjoint_f64)                                                         \
   X(QV_KERNEL_ADJOINT_F32, qv_adjoint_f32)                                                         \
   X(QV_KERNEL_CHAIN, qv_chain)                                                                     \
@@ -144,6 +146,12 @@ typedef enum qv_gpu_code {
   QV_DO_TWO = QV_DO_CX_Y + QV_GPU_REGISTER_BITS * QV_GPU_REGISTER_BITS,
   /* CY, and Y on its target by the other slot. Where CY acts, their coefficients are multiplied. */
   QV_DO_CY_Y = QV_DO_TWO + 4 * QV_GPU_REGISTER_BITS * QV_GPU_REGISTER_BITS,
+  /* It adds the target. Y by the slot's real part, or where a condition holds by its imaginary
+   * part. In place of the other slot are two bits for each pair of registers: the lower's says to
+   * turn backwards, and the upper's that the condition holds. Form a inverts the first, and b the
+   * second.
+   */
+  QV_DO_FORK = QV_DO_CY_Y + QV_GPU_REGISTER_BITS * QV_GPU_REGISTER_BITS,
   /* Backward ops are never joined, and have these instead. The first two have their first tap's
    * byte in place of the other slot. */
   QV_DO_TAP_SIGNS = QV_DO_CX_Y, /* listed at `a` */
@@ -308,6 +316,7 @@ typedef struct qv_gpu_call {
   uint32_t result_count, table_count;
   uint32_t is_f32, binds_in_place, ends_start;
   uint32_t first_step;
+  uint32_t ahead, ahead_end; /* a part of the image, which a block reads into its cache first */
   qv_gpu_shape shape;
   qv_gpu_binding binding;
   qv_gpu_reduction reduction;

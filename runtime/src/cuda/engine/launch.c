@@ -233,7 +233,9 @@ static void write_steps(qv_builder *builder) {
 void qv_finish_job(qv_builder *builder) {
   builder->last_step = 0;
   builder->next_part = builder->first_part;
+  builder->job.first_byte = (uint32_t)builder->engine->image.count;
   write_steps(builder);
+  builder->job.end_byte = (uint32_t)builder->engine->image.count;
   if (builder->adjoint) qv_place_taps(builder);
   qv_arena *arena = &builder->engine->arena;
   QV_PUSH(arena, builder->course->jobs, builder->job);

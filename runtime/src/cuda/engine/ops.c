@@ -159,6 +159,15 @@ static void add_y(qv_op_writer *self, const qv_action *action, int target, uint3
     add_general(self, QV_DO_Y_SOME + target, byte, action);
 }
 
+static void add_fork(qv_op_writer *self, const qv_action *action, int target, uint32_t byte) {
+  qv_gpu_condition holds = qv_condition_of(self->draft, action->forms[0]);
+  qv_gpu_condition sign = qv_condition_of(self->draft, action->forms[1]);
+  uint32_t choices = 0;
+  for (uint32_t k = 0; k < QV_GPU_REGISTERS; k++)
+    choices |= (k >> target & 1 ? holds : sign).registers & 1U << k;
+  qv_add_op(self, QV_DO_FORK + target, byte | choices << 16, sign.form, holds.form);
+}
+
 static void add_phase(qv_op_writer *self, const qv_action *action, uint32_t byte) {
   int control;
   uint32_t test;
@@ -180,6 +189,8 @@ void qv_add_action(qv_op_writer *self, const qv_action *action) {
   uint32_t byte = own_byte(self, action, action->slot) | constant_flag(self, action);
   if (action->primitive == QV_PRIMITIVE_PHASE)
     add_phase(self, action, byte);
+  else if (action->forks)
+    add_fork(self, action, isolate_flip(self, action), byte);
   else if (action->primitive == QV_PRIMITIVE_ROTATE_Y)
     add_y(self, action, isolate_flip(self, action), byte);
   else if (action->condition_count)

@@ -50,7 +50,7 @@ static void align(const qv_builder *builder, const qv_draft *draft, aligner self
     const qv_action *action = &actions[i];
     uint32_t count = action->table ? 0 : action->condition_count;
     count += targets && action->primitive == QV_PRIMITIVE_ROTATE_Y;
-    for (uint32_t j = 0; j < count; j++) align_form(&self, action->forms[j]);
+    for (uint32_t j = 0; j < count && !action->forks; j++) align_form(&self, action->forms[j]);
   }
 }
 

@@ -22,6 +22,7 @@ qv_term qv_graph_growth(qv_task_graph *graph, const qv_term *tangents, uint32_t 
   qv_gpu_task task = {.kind = QV_TASK_GROWTH, .x = 1};
   for (uint32_t i = 0; i < count; i++) {
     double constant = graph->terms.data[tangents[i]].task.x;
+    if (graph->builder->engine->is_f32) constant = (float)constant;
     if (qv_graph_is_constant(graph, tangents[i]))
       task.x *= 1 + constant * constant;
     else

@@ -1,5 +1,6 @@
 /* What the kernels do in their own way: operators, angles, joined ops, legs, and long circuits. */
 #include "base/array.h"
+#include "families.h"
 #include "harness.h"
 
 #include <math.h>
@@ -146,6 +147,32 @@ static void an_ry_beside_a_controlled_one_agrees(int index) {
   check_and_destroy(&circuit, (trial){.seed = seed, .rows = 3, .small_geometry = index % 2});
 }
 
+/* Forks with their forms in registers, lanes and tiles, also in a start that the rows share. */
+static void dense_constant_gates_agree(int index) {
+  uint64_t seed = seed_of(36, index);
+  uint32_t qubits = (uint32_t[]){3, 5, 7, 10}[index / 2];
+  test_circuit circuit = test_volume(qubits);
+  for (size_t i = 0; index % 2 && i < circuit.gate_count; i++)
+    circuit.gates[i].angles[0].factor = 0;
+  test_add_simple(&circuit, QV_GATE_RX, 1, -1, (test_angle){0, 1, 0});
+  question q = {0};
+  question_add(&q, &seed, qubits, QV_RESULT_STATE, 0);
+  check_and_destroy(
+      &circuit, (trial){.seed = seed, .rows = 2, .question = &q, .small_geometry = index % 3 == 1});
+  question_destroy(&q);
+}
+
+/* The slots of a later pass lie where the constants of an earlier one were, and the reverse. */
+static void passes_of_constants_and_of_slots_take_turns(int index) {
+  enum { GATES = 1500 };
+  test_circuit circuit = test_layered_circuit(5, 1);
+  for (uint32_t i = 0; i < 3 * GATES; i++)
+    test_add_simple(&circuit, i % 2 ? QV_GATE_RX : QV_GATE_RY, i % 5, (int)((i + 2) % 5),
+                    (test_angle){.offset = 0.001 * (i + 1), .factor = i / GATES != 1});
+  check_and_destroy(&circuit,
+                    (trial){.seed = seed_of(37, index), .rows = 2, .f32_tolerance = 1e-3});
+}
+
 const test_case kernel_cases[] = {
     TEST_CASE(each_operator_agrees_with_the_hosts, QV_OPERATOR_COUNT),
     TEST_CASE(a_table_for_each_parameter_agrees, 2),
@@ -155,5 +182,7 @@ const test_case kernel_cases[] = {
     TEST_CASE(each_leg_finds_a_parameter_that_is_not_finite, 2),
     TEST_CASE(angles_of_every_size_agree, 2),
     TEST_CASE(an_ry_beside_a_controlled_one_agrees, 14),
+    TEST_CASE(dense_constant_gates_agree, 8),
+    TEST_CASE(passes_of_constants_and_of_slots_take_turns, 1),
     {0},
 };

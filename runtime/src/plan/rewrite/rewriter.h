@@ -52,11 +52,6 @@ static inline double qv_controlled_cost(uint32_t controls) {
   return 1 + 2 * QV_ROTATION_COST / (double)QV_BIT(controls);
 }
 
-/* A GPU and the backward passes run a fork as two rotations. */
-static inline bool qv_gains_from_forks(const qv_planner *planner) {
-  return !planner->plan->geometry.lists_actions && !planner->gradient;
-}
-
 double qv_wire_cost(const qv_wire_op *op);
 /* Of the ops from `first` on, with each fork as one rotation where that gains. */
 double qv_wires_cost(const qv_rewriter *self, qv_wire_ops ops, size_t first);

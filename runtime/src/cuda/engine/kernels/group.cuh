@@ -121,7 +121,7 @@ DEVICE group_start read_group_start(const qv_gpu_call &call, const qv_gpu_step *
   return start;
 }
 
-template <class T>
+template <class T, bool FORKS>
 DEVICE uint32_t run_group(const qv_gpu_call &call, const qv_gpu_step *step, const seat &at,
                           group_start start) {
   uint32_t flags = start.head.flags, from = start.byte;
@@ -156,7 +156,7 @@ DEVICE uint32_t run_group(const qv_gpu_call &call, const qv_gpu_step *step, cons
     list = in_image<qv_gpu_op>(call, start.head.list);
     c.op = *list;
   }
-  run_ops(v, c, list);
+  run_ops<FORKS>(v, c, list);
   return store_group(call, step, start.byte, v);
 }
 

@@ -67,6 +67,11 @@ DEVICE uint32_t copy_here(const qv_gpu_call &call, uint32_t number) {
   return number;
 }
 
+/* A use without an effect, which neither compiler removes. */
+DEVICE void keep_alive(uint32_t number) {
+  if (number == QV_GPU_NONE) __nanosleep(0);
+}
+
 /* Each op has its own copy of this. With one for all, the compiler spills what it fetches. */
 template <int CODE> DEVICE void fetch_next(qv_gpu_op &op, const qv_gpu_op *&list) {
   asm volatile("add.u64 %4, %4, 16; ld.global.nc.v4.u32 {%0, %1, %2, %3}, [%4]; // op %5"
@@ -77,6 +82,7 @@ template <int CODE> DEVICE void fetch_next(qv_gpu_op &op, const qv_gpu_op *&list
 template <int> DEVICE void fetch_next(qv_gpu_op &op, const qv_gpu_op *&list) { op = *++list; }
 DEVICE uint32_t copy_here(const qv_gpu_call &, uint32_t number) { return number; }
 DEVICE uint32_t slot_address(uint32_t offset) { return offset; }
+DEVICE void keep_alive(uint32_t) {}
 template <class T> DEVICE void read_slot(T &out, uint32_t address) { out = in_shared<T>(address); }
 template <class T> DEVICE void set_to_one(complex<T> &z) { z = {1, 0}; }
 template <class T> DEVICE void set_to_zero(complex<T> &z) { z = {}; }

@@ -6,7 +6,20 @@
 #include "cuda/engine/kernels/shots.cuh"
 #include "cuda/engine/kernels/undo.cuh"
 
-template <class T, bool UNDOES> DEVICE void run_tiles(const qv_gpu_call &call) {
+/* Without other warps to run meanwhile, each step and op would wait for the second cache. */
+DEVICE void read_ahead(const qv_gpu_call &call) {
+  enum { AT_ONCE = 8, SECTOR_BYTES = 32 };
+  uint32_t stride = blockDim.x * SECTOR_BYTES, sum = 0;
+  ROLLED for (uint32_t first = call.ahead + hardware_thread() * SECTOR_BYTES;
+              first < call.ahead_end; first += AT_ONCE * stride)
+      UNROLL for (uint32_t i = 0; i < AT_ONCE; i++) sum ^=
+      *in_image<uint32_t>(call, first + i * stride < call.ahead_end ? first + i * stride : first);
+  keep_alive(sum);
+}
+
+template <class T, bool UNDOES, bool IS_FULL = true>
+DEVICE void run_tiles(const qv_gpu_call &call) {
+  if (IS_FULL && call.ahead_end) read_ahead(call);
   if (call.binds_in_place) {
     seat at = find_seat(call);
     bind<T, UNDOES>(call, at, {shared_memory, call.shape.row_bits, at.lane_row});
@@ -17,7 +30,7 @@ template <class T, bool UNDOES> DEVICE void run_tiles(const qv_gpu_call &call) {
     group_start start = read_group_start<T>(call, step, at);
     uint32_t kind = start.head.kind;
     if (kind == QV_GPU_STEP_GROUP) {
-      offset = run_group<T>(call, step, at, start);
+      offset = run_group<T, IS_FULL>(call, step, at, start);
       continue;
     }
     if (UNDOES && kind == QV_GPU_STEP_UNDO) {
@@ -49,8 +62,12 @@ template <class T, bool UNDOES> DEVICE void run_tiles(const qv_gpu_call &call) {
 }
 
 /* The bounds leave a thread 128 and 80 registers, so that 16 and 24 warps fit a multiprocessor. */
-KERNEL(qv_tiles_f64, 512) { run_tiles<double, false>(call); }
-KERNEL(qv_tiles_f32, 768) { run_tiles<float, false>(call); }
+KERNEL(qv_tiles_f64, 512) { run_tiles<double, false, false>(call); }
+KERNEL(qv_tiles_f32, 768) { run_tiles<float, false, false>(call); }
+
+/* These also run forks and read ahead. With that code in them, other ops take up to 5% longer. */
+KERNEL(qv_full_tiles_f64, 512) { run_tiles<double, false>(call); }
+KERNEL(qv_full_tiles_f32, 768) { run_tiles<float, false>(call); }
 
 /* With two states, a thread has 168 and 128 registers. They run a resident row's forward steps too.
  */

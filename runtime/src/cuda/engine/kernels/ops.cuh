@@ -141,6 +141,17 @@ template <int TARGET, class T> DEVICE void turn_y_signed(complex<T> *v, const op
   }
 }
 
+template <int TARGET, class T> DEVICE void turn_fork(complex<T> *v, const op_context<T> &c) {
+  uint32_t lower = 0, choices = c.op.slots >> 16;
+  FOR_PAIRS(TARGET) lower |= 1U << k;
+  choices ^= parity(c.op.a & c.place) * lower ^ parity(c.op.b & c.place) * (lower << (1 << TARGET));
+  FOR_PAIRS(TARGET) {
+    T own = negate_if(choices >> k, choices >> p & 1 ? c.by.im : c.by.re);
+    turn(v[k].re, v[p].re, own);
+    turn(v[k].im, v[p].im, own);
+  }
+}
+
 template <int TARGET, class T> DEVICE void rotate_x_some(complex<T> *v, const op_context<T> &c) {
   complex<T> by = c.by;
   uint32_t active = active_registers(c.call, c.place, c.op, 0);
@@ -230,11 +241,18 @@ DEVICE void controlled_x_y(complex<T> *v, const op_context<T> &c) {
   CASE_OF_TWO(control, target)                                                                     \
   CASE_OF_TWO(control, BITS + (target))                                                            \
   CASE_OF_TWO(BITS + (control), target) CASE_OF_TWO(BITS + (control), BITS + (target))
+#define FORK(target)                                                                               \
+  case QV_DO_FORK + (target):                                                                      \
+    if (!FORKS) return;                                                                            \
+    fetch_next<QV_DO_FORK + (target)>(next, list);                                                 \
+    turn_fork<target>(v, c);                                                                       \
+    continue;
 #define CASES_OF_TARGET(target)                                                                    \
   CASE(QV_DO_PHASE + (target), phase<target>)                                                      \
   CASE(QV_DO_X + (target), turn_one<target>)                                                       \
   CASE(QV_DO_Y + (target), turn_one<BITS + (target)>)                                              \
   CASE(QV_DO_Y_SIGNED + (target), turn_y_signed<target>)                                           \
+  FORK(target)                                                                                     \
   CASE(QV_DO_X_SOME + (target), rotate_x_some<target>)                                             \
   CASE(QV_DO_Y_SOME + (target), rotate_y_some<target>)                                             \
   CASE(QV_DO_FLIP_SOME + (target), flip_some<target>)                                              \
@@ -244,7 +262,8 @@ DEVICE void controlled_x_y(complex<T> *v, const op_context<T> &c) {
 
 /* Each op is fetched while the one before it runs; one more follows the list's end for that. Its
  * slot is read during the jump. */
-template <class T> DEVICE void run_ops(complex<T> *v, op_context<T> c, const qv_gpu_op *list) {
+template <bool FORKS, class T>
+DEVICE void run_ops(complex<T> *v, op_context<T> c, const qv_gpu_op *list) {
   ROLLED for (qv_gpu_op next = c.op;;) {
     c.op = next;
     read_slot(c.by, find_slot(c, c.op.slots));

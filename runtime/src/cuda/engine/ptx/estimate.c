@@ -26,6 +26,7 @@ static size_t estimate_op(qv_gpu_image image, const qv_gpu_op *op, bool is_backw
   if (op->code >= QV_DO_CX && op->code < QV_DO_CX_Y) return 0;
   if (op->code <= QV_DO_TABLE_SET) return is_backward ? 2 * TABLE - TURN : TABLE;
   if (is_backward) return op->code >= QV_DO_X && op->code < QV_DO_X_SOME ? 4 * TURN : TABLE;
+  if (op->code >= QV_DO_FORK) return 4 * TURN / 3;
   if (op->code >= QV_DO_CY_Y) return 3 * TURN / 2;
   return op->code >= QV_DO_TWO ? 2 * TURN : TURN;
 }

@@ -205,6 +205,25 @@ static void write_joined_y(qv_ptx_group *g, qv_gpu_op op) {
   }
 }
 
+static void write_fork(qv_ptx_group *g, qv_gpu_op op) {
+  qv_ptx_writer *w = g->w;
+  uint32_t flip = 1U << (op.code - QV_DO_FORK), choices = op.slots >> 16;
+  qv_ptx_selection inverts = where(w, ALL, op.b);
+  qv_ptx_complex by = qv_ptx_load(w, "ld.shared", w->real, slot_of(g, op));
+  if (inverts.registers) exchange_where(w, inverts.test, &by.re, &by.im);
+  qv_ptx tangents[2][2];
+  for (int holds = 0; holds < 2; holds++) {
+    tangents[holds][0] = qv_ptx_signed(w, w->real, op.a, holds ? by.im : by.re);
+    tangents[holds][1] = qv_ptx_signed(w, w->real, QV_GPU_ONE, tangents[holds][0]);
+  }
+  for (uint32_t k = 0; k < REGISTERS; k++) {
+    if (k & flip) continue;
+    qv_ptx own = tangents[choices >> (k | flip) & 1][choices >> k & 1];
+    turn(w, g->v[k].re, g->v[k | flip].re, own);
+    turn(w, g->v[k].im, g->v[k | flip].im, own);
+  }
+}
+
 static void write_tap(qv_ptx_group *g, qv_gpu_op op) {
   if (op.code == QV_DO_TAP_SIGNS) {
     qv_ptx_tap_signs(g, op);
@@ -236,6 +255,8 @@ static void write_op(qv_ptx_group *g, qv_gpu_op op) {
     write_tap(g, op);
   } else if (op.code < QV_DO_TWO) {
     write_op_of_pair(g, op);
+  } else if (op.code >= QV_DO_FORK) {
+    write_fork(g, op);
   } else if (op.code >= QV_DO_CY_Y) {
     write_joined_y(g, op);
   } else {

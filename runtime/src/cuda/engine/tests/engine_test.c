@@ -1,6 +1,7 @@
 /* Counts launches, bytes and bank conflicts. qvmap-conformance checks the numbers. */
 #include "circuit.h"
 #include "cuda/engine/builder.h"
+#include "families.h"
 #include "support.h"
 
 static const qv_card card = {132, 227 << 10, 50 << 20};
@@ -10,19 +11,20 @@ typedef struct built {
   qv_engine *engine;
 } built;
 
-static built build_for(test_circuit circuit, const qv_request *request, uint64_t memory_limit) {
+static built build_on(const qv_card *gpu, test_circuit circuit, const qv_request *request,
+                      uint64_t memory_limit) {
   qv_program *program = test_program(&circuit);
-  qv_geometry geometry = qv_engine_geometry(&card, QV_PRECISION_F64);
+  qv_geometry geometry = qv_engine_geometry(gpu, QV_PRECISION_F64);
   built b;
   CHECK_OK(qv_plan_create(program, request, &geometry, memory_limit, &b.plan));
-  CHECK_OK(qv_engine_create(b.plan, &card, QV_PRECISION_F64, &b.engine));
+  CHECK_OK(qv_engine_create(b.plan, gpu, QV_PRECISION_F64, &b.engine));
   qv_program_destroy(program);
   test_circuit_destroy(&circuit);
   return b;
 }
 
 static built build(test_circuit circuit, uint64_t memory_limit) {
-  return build_for(circuit, &(qv_request){0}, memory_limit);
+  return build_on(&card, circuit, &(qv_request){0}, memory_limit);
 }
 
 /* The Jacobian of so many observables, each with Z on every qubit. */
@@ -34,7 +36,7 @@ static built build_jacobian(uint32_t qubits, size_t layers, int observables) {
   CHECK_OK(qv_request_create(&request));
   while (observables-- > 0) CHECK_OK(qv_request_add_expval(request, (qv_observable){&term, 1}));
   CHECK_OK(qv_request_add_jacobian(request, NULL, 0));
-  built b = build_for(test_layered_circuit(qubits, layers), request, UINT64_MAX);
+  built b = build_on(&card, test_layered_circuit(qubits, layers), request, UINT64_MAX);
   qv_request_destroy(request);
   return b;
 }
@@ -50,15 +52,20 @@ static qv_status count_launch(void *count, const qv_launch *launch) {
   return QV_OK;
 }
 
-static size_t count_launches(built b, size_t rows, size_t rows_in_flight) {
+static size_t count_with(qv_status (*add)(void *, const qv_launch *), built b, size_t rows,
+                         size_t rows_in_flight) {
   size_t count = 0;
   qv_chunk chunk = {.workspace_bytes = qv_engine_workspace_bytes(b.engine, rows_in_flight),
                     .rows = rows,
                     .tables = &(qv_table){.columns = TEST_PARAMETERS},
                     .table_count = 1,
                     .results = (qv_slice[8]){{0}}};
-  CHECK_OK(qv_engine_enqueue(b.engine, &chunk, &(qv_launcher){count_launch, &count}));
+  CHECK_OK(qv_engine_enqueue(b.engine, &chunk, &(qv_launcher){add, &count}));
   return count;
+}
+
+static size_t count_launches(built b, size_t rows, size_t rows_in_flight) {
+  return count_with(count_launch, b, rows, rows_in_flight);
 }
 
 START_TEST(a_resident_state_takes_one_launch_and_no_memory) {
@@ -132,6 +139,51 @@ START_TEST(the_rows_of_a_block_share_their_constants) {
 }
 END_TEST
 
+/* One pass has many constants and a later one many slots, each as one group. */
+START_TEST(constants_and_slots_of_different_passes_share_their_room) {
+  enum { GATES = 2600 };
+  qv_card small = {82, _i ? 163 << 10 : 99 << 10, 6 << 20};
+  uint32_t qubits = 12 + (uint32_t)_i;
+  test_circuit circuit = test_layered_circuit(qubits, 8);
+  for (uint32_t i = 0; i < 2 * GATES; i++)
+    test_add_simple(&circuit, i % 2 ? QV_GATE_RX : QV_GATE_RY, i % 3, (int)((i + 1) % 3),
+                    (test_angle){.offset = 0.001 * (i + 1), .factor = i >= GATES});
+  destroy(build_on(&small, circuit, &(qv_request){0}, UINT64_MAX));
+}
+END_TEST
+
+/* Two for each general gate on two qubits, and only a few other rotations. */
+START_TEST(constant_gates_on_two_qubits_become_forks) {
+  enum { QUBITS = 12, PAIRS = QUBITS * QUBITS / 2, MOST_OPS = 5 * PAIRS };
+  built b = build(test_volume(QUBITS), UINT64_MAX);
+  ck_assert_uint_gt(count_ops(b.engine, QV_DO_FORK, QV_GPU_REGISTER_BITS), 3 * PAIRS / 2);
+  ck_assert_uint_lt(count_ops(b.engine, 0, UINT32_MAX), MOST_OPS);
+  destroy(b);
+}
+END_TEST
+
+START_TEST(one_dense_row_of_the_widest_resident_size_has_several_tiles) {
+  built b = build(test_volume(13), UINT64_MAX);
+  ck_assert_uint_eq(b.engine->rest.jobs.data[b.engine->rest.jobs.count - 1].shape.tile_number_bits,
+                    2);
+  destroy(b);
+}
+END_TEST
+
+static qv_status count_reads_ahead(void *count, const qv_launch *launch) {
+  const qv_gpu_call *call = launch->argument;
+  *(size_t *)count += call->ahead_end > call->ahead;
+  return QV_OK;
+}
+
+START_TEST(only_a_launch_of_few_blocks_reads_its_steps_ahead) {
+  built b = build(test_volume(7), UINT64_MAX);
+  ck_assert_uint_eq(count_with(count_reads_ahead, b, 1, 1), 1);
+  ck_assert_uint_eq(count_with(count_reads_ahead, b, 100000, 100000), 0);
+  destroy(b);
+}
+END_TEST
+
 START_TEST(rows_take_turns_in_a_small_workspace) {
   built b = build(test_layered_circuit(16, 4), UINT64_MAX);
   ck_assert_uint_eq(count_launches(b, 10, 4), 3 * count_launches(b, 10, 10));
@@ -196,6 +248,10 @@ void test_register(TCase *tests) {
   tcase_add_test(tests, the_widest_resident_state_stays_out_of_memory);
   tcase_add_test(tests, a_controlled_ry_joins_the_ry_on_its_target);
   tcase_add_test(tests, the_rows_of_a_block_share_their_constants);
+  tcase_add_loop_test(tests, constants_and_slots_of_different_passes_share_their_room, 0, 2);
+  tcase_add_test(tests, constant_gates_on_two_qubits_become_forks);
+  tcase_add_test(tests, one_dense_row_of_the_widest_resident_size_has_several_tiles);
+  tcase_add_test(tests, only_a_launch_of_few_blocks_reads_its_steps_ahead);
   tcase_add_test(tests, rows_take_turns_in_a_small_workspace);
   tcase_add_test(tests, a_state_that_nearly_fills_the_memory_still_fits);
   tcase_add_loop_test(tests, a_small_state_stays_on_the_chip_for_all_of_a_jacobian, 2, 10);
