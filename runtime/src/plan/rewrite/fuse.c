@@ -47,6 +47,7 @@ static qv_unitary matrix_of(const qv_planner *planner, const qv_wire_op *op) {
 }
 
 static void multiply(const fuser *self, const run *r, const qv_wire_op *op, qv_unitary *u) {
+  /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a tail names only ops that were fused */
   size_t size = r->positions[1] == QV_NO_POSITION ? 2 : 4, terms = QV_BIT(op->target_count);
   uint64_t bits[2] = {0}, all = 0, ones = 0;
   for (uint32_t i = 0; i < qv_wire_width(op); i++) {
